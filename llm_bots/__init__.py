@@ -1,0 +1,1 @@
+"""Seats a language model, or a rule, in any oTree app."""

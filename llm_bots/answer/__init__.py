@@ -1,0 +1,1 @@
+"""The answer that a form asks for: its schema, and a strict reading of replies."""

@@ -1,0 +1,1 @@
+"""Reads a page as a person gets it: HTML in, a `View` out."""

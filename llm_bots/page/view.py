@@ -1,0 +1,60 @@
+"""What a person can see and do on one page."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+FieldKind = Literal["integer", "decimal", "text", "choice", "checkbox"]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One option. A model is shown the label alone; the value is what the form posts."""
+
+    label: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Field:
+    """One thing to decide. Radio buttons, drop-downs and buttons with a value are choices."""
+
+    name: str
+    label: str
+    kind: FieldKind
+    required: bool = True
+    choices: tuple[Choice, ...] = ()
+    minimum: Decimal | None = None
+    maximum: Decimal | None = None
+    step: Decimal | None = None
+    max_length: int | None = None
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A paragraph, heading, list or table, or a whole section marked as instructions."""
+
+    text: str
+    is_instructions: bool = False
+
+
+@dataclass(frozen=True)
+class View:
+    title: str
+    blocks: tuple[Block, ...] = ()
+    fields: tuple[Field, ...] = ()
+    errors: tuple[str, ...] = ()
+    can_submit: bool = True
+    #: Fields of oTree's form that have no control which a person can see.
+    unseen_fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FormField:
+    """What oTree's form stores in a field, which hand-written HTML does not say."""
+
+    stores: Literal["integer", "decimal", "text", "boolean"]
+    required: bool = True
+    #: oTree rounds a currency field to this many places, so a seat must not exceed them.
+    places: int | None = None

@@ -1,0 +1,110 @@
+"""The contract between a seat and a provider."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a model is asked. `None` is not sent."""
+
+    max_tokens: int
+    temperature: float | None = None
+    effort: str | None = None
+    thinking_budget: int | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: tuple[Message, ...]
+    #: JSON Schema of the answer. The messages describe it too, for servers that take none.
+    schema: dict[str, Any] | None
+    options: Options
+    #: Drawn from the session's seed for this seat, page and attempt.
+    seed: int
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Input includes the cached tokens, and output the reasoning. `None` is not reported."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    stop: Literal["complete", "truncated", "refused"] = "complete"
+    model_version: str = ""
+    usage: Usage = Usage()
+    #: The provider's summary of the model's thinking.
+    thinking: str = ""
+    refusal_category: str = ""
+    #: The request's body as it was sent, less the messages.
+    sent: dict[str, Any] = field(default_factory=dict)
+    #: The response's body.
+    raw: str = ""
+    #: Each way in which the call differs from what was asked for, in a few words.
+    changes: tuple[str, ...] = ()
+
+
+ErrorKind = Literal[
+    "transient",  # worth trying again after a pause
+    "adapted",  # the provider has changed how it asks: try again at once
+    "overflow",  # the prompt does not fit the model's window
+    "invalid",  # this request can never succeed
+    "fatal",  # no request can succeed: a bad key, an empty account, an unknown model
+]
+
+
+class CallError(Exception):
+    """A call that gave no reply."""
+
+    def __init__(
+        self,
+        kind: ErrorKind,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        sent: dict[str, Any] | None = None,
+        raw: str = "",
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.retry_after = retry_after
+        self.sent = sent or {}
+        self.raw = raw
+        self.usage = usage or Usage()
+
+
+class Provider(ABC):
+    """One model on one server. Making one is cheap, and touches neither network nor SDK."""
+
+    #: Whether a trial call is needed to learn if the model takes a temperature or an effort.
+    needs_trial_call = True
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    async def check(self, options: Options) -> None:  # noqa: B027
+        """Raise `SettingError` if the key, the model or an option is wrong. Spend no tokens."""
+
+    @abstractmethod
+    async def complete(self, request: Request) -> Reply:
+        """Send exactly one request, or raise `CallError`."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release connections."""
