@@ -1,1 +1,23 @@
 """Providers make one call each. Retrying and the log live above them, in the seat."""
+
+from llm_bots.providers.anthropic import AnthropicProvider
+from llm_bots.providers.base import CallError, Message, Options, Provider, Reply, Request, Usage
+from llm_bots.providers.models import Models
+from llm_bots.providers.openai import OpenAIProvider
+from llm_bots.providers.registry import make_provider, register_provider
+
+__all__ = [
+    "CallError",
+    "Message",
+    "Models",
+    "Options",
+    "Provider",
+    "Reply",
+    "Request",
+    "Usage",
+    "make_provider",
+    "register_provider",
+]
+
+register_provider("openai", OpenAIProvider)
+register_provider("anthropic", AnthropicProvider)

@@ -95,9 +95,25 @@ class Provider(ABC):
 
     #: Whether a trial call is needed to learn if the model takes a temperature or an effort.
     needs_trial_call = True
+    #: Simultaneous calls to this server, unless the user sets a limit.
+    max_concurrent = 200
+    #: Whether calls cost nothing.
+    free = False
+    #: Whether the server is known to refuse a prompt that is too long, and never to cut it.
+    refuses_overflow = False
+    #: The server's address. Models with the same prefix and address share their limits.
+    address = ""
+    #: The seller's id in genai-prices, such as `openai`.
+    seller = ""
+    #: Keys, to be struck from all that is logged or shown.
+    secrets: tuple[str, ...] = ()
 
     def __init__(self, name: str) -> None:
         self.name = name
+
+    async def prepare(self) -> None:
+        """Do slow set-up, such as loading weights. It precedes every call and has no deadline."""
+        return
 
     async def check(self, options: Options) -> None:  # noqa: B027
         """Raise `SettingError` if the key, the model or an option is wrong. Spend no tokens."""

@@ -1,0 +1,55 @@
+"""How many calls one server gets, and how fast."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from llm_bots.errors import SettingError
+from llm_bots.priority import PrioritySemaphore
+from llm_bots.providers.profiles import Profile
+
+#: One reply may not hold up every seat for longer than this, whatever it asks.
+LONGEST_PAUSE_SECONDS = 120.0
+
+
+class Limiter:
+    def __init__(self, max_concurrent: int, requests_per_minute: float | None = None) -> None:
+        self._calls = PrioritySemaphore(max_concurrent)
+        self._turnstile = PrioritySemaphore(1)
+        # Evenly spaced, since providers enforce a minute's limit over shorter spans too.
+        self._gap = 60 / requests_per_minute if requests_per_minute else 0.0
+        self._next_start = 0.0
+
+    @classmethod
+    def configured(cls, profile: Profile, default_concurrent: int) -> "Limiter":
+        """A profile's limits come first, then the environment's, then the provider's own."""
+        slots = profile.max_concurrent or positive_variable("LLM_LAB_MAX_CONCURRENT")
+        rate = profile.requests_per_minute or positive_variable("LLM_LAB_REQUESTS_PER_MINUTE")
+        return cls(slots or default_concurrent, rate)
+
+    @asynccontextmanager
+    async def slot(self, priority: int) -> AsyncIterator[None]:
+        async with self._calls.slot(priority):
+            async with self._turnstile.slot(priority):
+                # A loop, because a pause can begin or grow during the sleep.
+                while (wait := self._next_start - time.monotonic()) > 0:
+                    await asyncio.sleep(wait)
+                self._next_start = time.monotonic() + self._gap
+            yield
+
+    def pause(self, seconds: float) -> None:
+        """Start no call for so long."""
+        until = time.monotonic() + min(seconds, LONGEST_PAUSE_SECONDS)
+        self._next_start = max(self._next_start, until)
+
+
+def positive_variable(variable: str) -> int | None:
+    """A whole number from the environment, or None where it is unset or empty."""
+    text = os.environ.get(variable, "").strip()
+    if not text:
+        return None
+    if not text.isdecimal() or int(text) < 1:
+        raise SettingError.about(variable, text, "must be a whole number, 1 or more.")
+    return int(text)

@@ -1,0 +1,156 @@
+"""Every model that one event loop talks to, with what they share."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from llm_bots.errors import LabError, SettingError
+from llm_bots.providers import prices
+from llm_bots.providers.base import CallError, Options, Provider, Reply, Request, Usage
+from llm_bots.providers.limits import Limiter
+from llm_bots.providers.partial_reads import PartialReadGuard
+from llm_bots.providers.profiles import Profile
+from llm_bots.providers.registry import resolve
+from llm_bots.providers.remote import Clients, RemoteProvider
+from llm_bots.providers.scrub import LONGEST_MESSAGE, Scrubber
+
+CHECK_SECONDS = 10.0
+
+
+@dataclass
+class _Model:
+    provider: Provider
+    profile: Profile
+    partial_reads: PartialReadGuard = field(default_factory=PartialReadGuard)
+
+
+class Models:
+    """Call `check` when a session is created, then `complete` inside `slot` for each attempt."""
+
+    def __init__(self) -> None:
+        self._models: dict[str, _Model] = {}
+        self._limiters: dict[tuple[str, str], Limiter] = {}
+        self._clients = Clients()
+        self._price_table: asyncio.Future[None] | None = None
+
+    async def check(self, spec: str, options: Options) -> None:
+        """Raise `SettingError` if the model cannot be asked in this way. Spends no tokens."""
+        # Kept only if it passes, so that a corrected profile is read at the next try.
+        model = self._models.get(spec) or self._make(spec)
+        provider = model.provider
+        try:
+            if isinstance(provider, RemoteProvider):
+                await provider.prepare()  # a slow import is not the server's fault
+            async with asyncio.timeout(CHECK_SECONDS):
+                await provider.check(options)
+        except SettingError as error:
+            raise SettingError(self._scrubber(model).text(str(error), LONGEST_MESSAGE)) from None
+        except TimeoutError:
+            problem = f"{provider.address or 'its server'} did not answer in {CHECK_SECONDS:g} s."
+            raise SettingError.about("llm_model", spec, f"{problem} Try again.") from None
+        except Exception as error:
+            problem = self._scrubber(model).text(_describe(error), LONGEST_MESSAGE)
+            raise SettingError.about("llm_model", spec, problem) from None
+        self._limiter(model)
+        self._models.setdefault(spec, model)
+        await self._load_prices(provider)
+
+    def needs_trial_call(self, spec: str) -> bool:
+        return self._model(spec).provider.needs_trial_call
+
+    @asynccontextmanager
+    async def slot(self, spec: str, priority: int) -> AsyncIterator[None]:
+        """Wait for a turn at the model's server. Lower priorities go first."""
+        try:
+            limiter = self._limiter(self._model(spec))
+        except SettingError:
+            limiter = Limiter(1)  # `complete` meets the same error, and reports it as a call's
+        async with limiter.slot(priority):
+            yield
+
+    async def complete(self, spec: str, request: Request, deadline_seconds: float) -> Reply:
+        """Send one request. Every failure is a `CallError`."""
+        try:
+            model = self._model(spec)
+            limiter = self._limiter(model)
+        except SettingError as error:
+            raise CallError("fatal", str(error)) from None
+        try:
+            reply = await self._call(model, request, deadline_seconds)
+            return self._scrubber(model).reply(reply)
+        except CallError as error:
+            failure = error
+        except LabError as error:
+            failure = CallError("fatal", str(error))
+        except OSError as error:
+            failure = CallError("transient", _describe(error))
+        except Exception as error:
+            # A bug would only repeat, and each repeat may be paid for.
+            failure = CallError("invalid", _describe(error))
+        if failure.retry_after and failure.kind == "transient":
+            limiter.pause(failure.retry_after)
+        # Raised out here, so that no traceback carries the unscrubbed error along.
+        raise self._scrubber(model).error(failure)
+
+    def cost_usd(self, spec: str, usage: Usage, model_version: str = "") -> float | None:
+        """None where the price or the usage is unknown."""
+        try:
+            model = self._model(spec)
+        except SettingError:
+            return None
+        return prices.cost_usd(model.provider, model.profile, usage, model_version)
+
+    async def close(self) -> None:
+        models, self._models = self._models, {}
+        for model in models.values():
+            with suppress(Exception):  # one provider's failure must not leave the rest open
+                await model.provider.close()
+        await self._clients.close()
+
+    async def _call(self, model: _Model, request: Request, deadline_seconds: float) -> Reply:
+        await model.provider.prepare()
+        await self._load_prices(model.provider)
+        try:
+            async with asyncio.timeout(deadline_seconds):
+                reply = await model.provider.complete(request)
+        except TimeoutError:
+            raise CallError("transient", f"No reply within {deadline_seconds:g} s.") from None
+        if not model.provider.refuses_overflow:
+            model.partial_reads.inspect(request, reply)
+        return reply
+
+    async def _load_prices(self, provider: Provider) -> None:
+        if provider.free or not (provider.seller or provider.address):
+            return
+        if self._price_table is None:
+            self._price_table = asyncio.ensure_future(asyncio.to_thread(prices.load_price_table))
+        await asyncio.shield(self._price_table)
+
+    def _model(self, spec: str) -> _Model:
+        if spec not in self._models:
+            self._models[spec] = self._make(spec)
+        return self._models[spec]
+
+    def _make(self, spec: str) -> _Model:
+        provider, profile = resolve(spec)
+        if isinstance(provider, RemoteProvider):
+            provider.share(self._clients)
+        return _Model(provider, profile)
+
+    def _limiter(self, model: _Model) -> Limiter:
+        server = (model.profile.name, model.provider.address)
+        if server not in self._limiters:
+            default = model.provider.max_concurrent
+            self._limiters[server] = Limiter.configured(model.profile, default)
+        return self._limiters[server]
+
+    def _scrubber(self, model: _Model) -> Scrubber:
+        models = (model, *self._models.values())
+        return Scrubber(secret for each in models for secret in each.provider.secrets)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, CallError | LabError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,63 @@
+"""What a call cost, from a profile's prices or from genai-prices' offline table."""
+
+from functools import cache
+
+from llm_bots.providers.base import Provider, Usage
+from llm_bots.providers.profiles import Prices, Profile
+
+
+@cache
+def load_price_table() -> None:
+    """Takes half a second, so it is called in a thread before the first price is needed."""
+    _listed_cost(Usage(1, 1), "gpt-6-luna", "openai")
+
+
+def cost_usd(provider: Provider, profile: Profile, usage: Usage, version: str) -> float | None:
+    names = [name for name in (version.partition(" via ")[0], provider.name) if name]
+    own = next((profile.prices[name] for name in (*names, "*") if name in profile.prices), None)
+    if own is None and provider.free:
+        return 0.0
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    if own is not None:
+        return _own_cost(usage, own)
+    seller = _seller_at(provider.address) or provider.seller
+    costs = (_listed_cost(usage, name, seller) for name in names if seller)
+    return next((cost for cost in costs if cost is not None), None)
+
+
+def _own_cost(usage: Usage, prices: Prices) -> float:
+    read, written = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
+    return (
+        max((usage.input_tokens or 0) - read - written, 0) * prices.input
+        + read * (prices.input if prices.cache_read is None else prices.cache_read)
+        + written * (prices.input if prices.cache_write is None else prices.cache_write)
+        + (usage.output_tokens or 0) * prices.output
+    ) / 1e6
+
+
+@cache
+def _seller_at(address: str) -> str:
+    if not address:
+        return ""
+    from genai_prices.data_snapshot import get_snapshot
+
+    try:
+        return get_snapshot().find_provider(None, None, address).id
+    except LookupError:
+        return ""
+
+
+def _listed_cost(usage: Usage, model: str, seller: str) -> float | None:
+    import genai_prices
+
+    tokens = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=usage.cache_read_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+    )
+    try:
+        return float(genai_prices.calc_price(tokens, model, provider_id=seller).total_price)
+    except (LookupError, ValueError):  # an unlisted model, or counts that contradict each other
+        return None

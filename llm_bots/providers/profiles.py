@@ -1,0 +1,186 @@
+"""Reads llm_profiles.toml: named servers, and limits and prices for any provider."""
+
+import codecs
+import math
+import re
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from llm_bots.errors import SettingError, allowed
+
+PROFILES_FILE = "llm_profiles.toml"
+PREFIX = re.compile(r"[a-z][a-z0-9_-]*")
+RESERVED = ("baseline", "replay")
+APIS = ("openai", "anthropic", "ollama")
+SCHEMA_MODES = ("json_schema", "json_schema_without_bounds", "json_object", "prompt")
+
+_SECRET_NAME = re.compile(r"(.*[_-])?(key|apikey|token|secret|password|authorization)", re.I)
+_SECRET_VALUE = re.compile(r"(sk-|AIza|hf_|Bearer )[\w-]{12,}")
+# The session's settings own these, so that the export says how the model was asked.
+_OWNED_OPTIONS = {
+    "temperature": "set llm_temperature in the session",
+    "reasoning_effort": "set llm_effort in the session",
+    "max_tokens": "set llm_max_tokens in the session",
+    "max_completion_tokens": "set llm_max_tokens in the session",
+    "response_format": "set schema_mode",
+    "model": "name it in llm_model",
+    **dict.fromkeys(("messages", "system", "stream", "n", "truncate"), "the lab sets it"),
+}
+
+
+@dataclass(frozen=True)
+class Prices:
+    """US dollars for a million tokens. A cache rate that is not given is the input rate."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One table of the file. Without `api`, it adjusts the provider of the same name."""
+
+    name: str
+    api: str = ""
+    base_url: str = ""
+    key_variable: str = ""
+    check_model: bool = True
+    schema_mode: str = "json_schema"
+    max_concurrent: int | None = None
+    requests_per_minute: float | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    prices: dict[str, Prices] = field(default_factory=dict)
+
+
+def read_profiles(registered: Collection[str]) -> dict[str, Profile]:
+    """The profiles in the working directory's file, if there is one."""
+    try:
+        tables = tomllib.loads(_decode(Path(PROFILES_FILE).read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except UnicodeDecodeError:
+        raise SettingError(f"{PROFILES_FILE} cannot be read: save it as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise SettingError(f"{PROFILES_FILE} cannot be read: {error}.") from None
+    profiles = {}
+    for name, table in tables.items():
+        try:
+            profiles[name] = _profile(name, table, name in registered)
+        except ValueError as problem:
+            raise SettingError(f"{PROFILES_FILE}, [{name}]: {problem}") from None
+    return profiles
+
+
+def address_problem(address: str) -> str:
+    """What is wrong with a server's address, in words that do not repeat it."""
+    try:
+        parts = urlsplit(address)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or re.search(r"\s", address):
+        return "must be an address such as https://example.org/v1 or http://localhost:8000/v1."
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        return "must hold no password and no ?query. A key belongs in .env."
+    return ""
+
+
+def _decode(content: bytes) -> str:
+    # Windows PowerShell writes UTF-16, and Notepad may add a byte-order mark.
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if wide else "utf-8-sig")
+
+
+def _profile(name: str, table: object, registered: bool) -> Profile:
+    _refuse_secrets(name, table)
+    if not isinstance(table, dict):
+        raise ValueError("each setting goes under a heading such as [my-server].")
+    if not PREFIX.fullmatch(name) or name in RESERVED:
+        raise ValueError(
+            "a profile's name has lower-case letters, digits, - and _, "
+            f"and is neither {' nor '.join(RESERVED)}."
+        )
+    _refuse_unknown(table, [known.name for known in fields(Profile)][1:])
+    if not registered:
+        _check_server(table)
+    elif moved := sorted(table.keys() & {"api", "base_url", "key_variable"}):
+        raise ValueError(
+            f"{name}: is a provider already, so {moved[0]} cannot be set here. "
+            "Give the profile another name."
+        )
+    if not isinstance(table.get("check_model", True), bool):
+        raise ValueError("check_model must be true or false, without quotes.")
+    if (mode := table.get("schema_mode", SCHEMA_MODES[0])) not in SCHEMA_MODES:
+        raise ValueError(f"schema_mode={mode!r} is unknown. {allowed(SCHEMA_MODES, mode)}")
+    if type(slots := table.get("max_concurrent", 1)) is not int or slots < 1:
+        raise ValueError(f"max_concurrent={slots!r} must be a whole number, 1 or more.")
+    if not _is_amount(rate := table.get("requests_per_minute", 1)) or rate == 0:
+        raise ValueError(f"requests_per_minute={rate!r} must be a number above 0.")
+    _check_options(table.get("options", {}))
+    return Profile(name, **{**table, "prices": _prices(name, table.get("prices", {}))})
+
+
+def _check_server(table: dict[str, Any]) -> None:
+    if (api := table.get("api", "")) not in APIS:
+        raise ValueError(f"api={api!r} must say what the server speaks. {allowed(APIS, api)}")
+    if problem := address_problem(str(table.get("base_url", ""))):
+        raise ValueError(f"base_url {problem}")
+    variable = table.get("key_variable", "UNSET")
+    # Not shown, since it may well be the key itself.
+    if not isinstance(variable, str) or not re.fullmatch(r"[A-Z_][A-Z0-9_]*", variable):
+        raise ValueError(
+            "key_variable is the name of a variable in capitals, such as MY_SERVER_KEY. "
+            "The key itself belongs in .env."
+        )
+
+
+def _check_options(options: object) -> None:
+    if not isinstance(options, dict):
+        raise ValueError("options must be a table, such as options = { top_p = 0.9 }.")
+    if owned := sorted(options.keys() & _OWNED_OPTIONS.keys()):
+        raise ValueError(f"options.{owned[0]} cannot be set here: {_OWNED_OPTIONS[owned[0]]}.")
+
+
+def _prices(name: str, models: object) -> dict[str, Prices]:
+    form = f'write [{name}.prices."MODEL"] with input and output, in dollars for a million tokens.'
+    if not isinstance(models, dict):
+        raise ValueError(form)
+    for model, rates in models.items():
+        if isinstance(rates, dict) and not any(isinstance(rate, dict) for rate in rates.values()):
+            _refuse_unknown(rates, [known.name for known in fields(Prices)])
+            if {"input", "output"} <= rates.keys() and all(map(_is_amount, rates.values())):
+                continue
+        raise ValueError(f"the prices of {model} are not usable: {form}")
+    return {model: Prices(**rates) for model, rates in models.items()}
+
+
+def _is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and math.isfinite(value) and value >= 0
+
+
+def _refuse_unknown(table: dict[str, Any], known: list[str]) -> None:
+    for key in table:
+        if key not in known:
+            raise ValueError(f"{key} is not a setting. {allowed(known, key)}")
+
+
+def _refuse_secrets(key: str, value: object) -> None:
+    if isinstance(value, dict):
+        for inner_key, inner in value.items():
+            _refuse_secrets(inner_key, inner)
+    elif isinstance(value, list):
+        for inner in value:
+            _refuse_secrets(key, inner)
+    elif isinstance(value, str):
+        named_like_a_key = _SECRET_NAME.fullmatch(key) and key != "prompt_cache_key"
+        if named_like_a_key or _SECRET_VALUE.match(value):
+            raise ValueError(
+                f"{key} looks like a key, and this file gets shared with a study. Put the key in "
+                '.env as MY_SERVER_KEY=..., and write key_variable = "MY_SERVER_KEY" here.'
+            )

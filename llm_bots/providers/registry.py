@@ -1,0 +1,51 @@
+"""From `prefix:name` to a provider."""
+
+from collections.abc import Callable
+
+from llm_bots.errors import SettingError, allowed
+from llm_bots.providers.base import Provider
+from llm_bots.providers.profiles import PREFIX, PROFILES_FILE, RESERVED, Profile, read_profiles
+from llm_bots.providers.remote import RemoteProvider
+
+Factory = Callable[[str], Provider]
+_factories: dict[str, Factory] = {}
+
+
+def register_provider(prefix: str, factory: Factory) -> None:
+    """Make `llm_model="PREFIX:NAME"` ask `factory(NAME)`. The last factory for a prefix wins."""
+    if not PREFIX.fullmatch(prefix) or prefix in RESERVED:
+        raise ValueError(
+            f"{prefix!r} cannot be a provider's prefix: use lower-case letters, digits, - and _, "
+            f"and neither {' nor '.join(RESERVED)}."
+        )
+    _factories[prefix] = factory
+
+
+def make_provider(spec: str) -> Provider:
+    """The provider for a model such as `openai:gpt-6-luna`."""
+    return resolve(spec)[0]
+
+
+def resolve(spec: str) -> tuple[Provider, Profile]:
+    """A model's provider, and the profile that holds its limits and prices."""
+    prefix, colon, name = (part.strip() for part in spec.partition(":"))
+    profiles = read_profiles(registered=_factories)
+    if not colon or (prefix not in _factories and prefix not in profiles):
+        prefixes = [f"{known}:" for known in dict.fromkeys([*_factories, *profiles, "baseline"])]
+        raise SettingError.about(
+            "llm_model",
+            spec,
+            "write PROVIDER:NAME, such as openai:gpt-6-luna. "
+            f"{allowed(prefixes, prefix.lower() + ':')} Name other servers in {PROFILES_FILE}.",
+        )
+    profile = profiles.get(prefix, Profile(prefix))
+    provider = _factories[profile.api or prefix](name)
+    if not provider.name:
+        raise SettingError.about("llm_model", spec, f"add the model's name after {prefix}:")
+    if isinstance(provider, RemoteProvider):
+        provider.configure(profile)
+    elif profile.api or profile.options:
+        raise SettingError(
+            f"{PROFILES_FILE}, [{prefix}]: {profile.api or prefix} takes limits and prices only."
+        )
+    return provider, profile

@@ -1,0 +1,181 @@
+"""What the providers that speak HTTP share: an address, a key, a client and failures."""
+
+import asyncio
+import os
+from abc import abstractmethod
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from llm_bots.errors import SettingError
+from llm_bots.providers.base import CallError, ErrorKind, Options, Provider, Usage
+from llm_bots.providers.profiles import PROFILES_FILE, Profile, address_problem
+from llm_bots.providers.response import Response
+
+
+class Unreachable(CallError):
+    """No connection could be made, so nothing was sent."""
+
+
+class Clients:
+    """One client for each server and key. Each is made in a thread, as it imports its SDK."""
+
+    def __init__(self) -> None:
+        self._clients: dict[Hashable, asyncio.Future[Any]] = {}
+
+    async def get(self, identity: Hashable, make: Callable[[], Any]) -> Any:
+        if identity not in self._clients:
+            self._clients[identity] = asyncio.ensure_future(asyncio.to_thread(make))
+        try:
+            return await asyncio.shield(self._clients[identity])
+        except Exception:
+            self._clients.pop(identity, None)
+            raise
+
+    async def close(self) -> None:
+        clients, self._clients = self._clients, {}
+        for client in await asyncio.gather(*clients.values(), return_exceptions=True):
+            if not isinstance(client, BaseException):
+                await (client.aclose() if hasattr(client, "aclose") else client.close())
+
+
+class RemoteProvider(Provider):
+    """A provider that a profile can point at another server."""
+
+    prefix: str
+    default_address: str
+    address_variable: str
+    default_key_variable = ""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._clients = self._own_clients = Clients()
+        self.configure(Profile(self.prefix))
+
+    def configure(self, profile: Profile) -> None:
+        """Read the address and the key together, so that neither can meet another's."""
+        self.profile = profile
+        self.spec = f"{profile.name}:{self.name}"
+        if profile.api:
+            address, self.key_variable = profile.base_url, profile.key_variable
+        else:
+            address, self.key_variable = self.address_from_environment(), self.default_key_variable
+        self.address = address.rstrip("/")
+        self.key = os.environ.get(self.key_variable, "").strip() if self.key_variable else ""
+        self.secrets = (self.key,)
+
+    def address_from_environment(self) -> str:
+        return os.environ.get(self.address_variable, "").strip() or self.default_address
+
+    @property
+    def official(self) -> bool:
+        return self.address == self.default_address
+
+    def share(self, clients: Clients) -> None:
+        self._clients = clients
+
+    async def prepare(self) -> None:
+        await self.client()
+
+    async def close(self) -> None:
+        await self._own_clients.close()
+
+    async def client(self) -> Any:
+        self._check_connection_settings()
+        identity = (self.prefix, self.profile.name, self.address, self.key)
+        return await self._clients.get(identity, self.make_client)
+
+    @abstractmethod
+    def make_client(self) -> Any:
+        """Runs in a thread."""
+
+    @abstractmethod
+    async def send(self, path: str, body: dict[str, Any] | None = None) -> Response:
+        """One POST, or a GET if there is no body. Raises `CallError` if no response comes."""
+
+    async def post(self, path: str, body: dict[str, Any]) -> Response:
+        try:
+            return await self.send(path, body)
+        except CallError as error:
+            error.sent = without_messages(body)
+            raise
+
+    async def look_up(self, path: str, body: dict[str, Any] | None = None) -> Response:
+        """Ask about a model. Raise only if the address or the key is plainly wrong."""
+        try:
+            response = await self.send(path, body)
+        except Unreachable as error:
+            raise self.model_error(str(error)) from None
+        except CallError:
+            return Response(502, "")
+        # A restricted key may be allowed to call a model, but not to look it up.
+        bad_key = response.key_refused and not response.says("scope|permission")
+        if bad_key or (300 <= response.status < 400 and self.key):
+            raise self.model_error(response.verdict(Options(1), self.key_variable)[1])
+        return response
+
+    def with_profile_options(self, body: dict[str, Any]) -> dict[str, Any]:
+        return _merged(self.profile.options, body)
+
+    def model_error(self, problem: str) -> SettingError:
+        return SettingError.about("llm_model", self.spec, problem)
+
+    def lost_connection(self, cause: BaseException) -> CallError:
+        detail = f"{type(cause).__name__}: {cause}".rstrip(": ")
+        # By name, since httpx and httpx2 each have their own classes.
+        if type(cause).__name__ not in ("ConnectError", "ConnectTimeout", "ProxyError"):
+            return CallError("transient", f"The connection to {self.address} broke ({detail}).")
+        source = f"base_url in {PROFILES_FILE}" if self.profile.api else self.address_variable
+        return Unreachable(
+            "transient",
+            f"{self.address} cannot be reached ({detail}). "
+            f"Check the network, that the server is running, and {source}.",
+        )
+
+    def failure(
+        self, response: Response, body: dict[str, Any], options: Options, usage: Usage
+    ) -> CallError:
+        kind: ErrorKind = "transient"
+        message = "The server answered 200, but with no reply from a model."
+        if response.failed:
+            kind, message = response.verdict(options, self.key_variable)
+        return CallError(
+            kind,
+            message,
+            retry_after=response.retry_after,
+            sent=without_messages(body),
+            raw=response.text,
+            usage=usage,
+        )
+
+    def _check_connection_settings(self) -> None:
+        if problem := address_problem(self.address):
+            raise SettingError(f"{self.address_variable} {problem}")
+        if self.key_variable and not self.key:
+            needs_real_key = self.official or self.profile.api
+            raise self.model_error(
+                f"{self.key_variable} is not set. Put the line {self.key_variable}=your-key in "
+                "the file .env in the project folder, and start the lab again."
+                + ("" if needs_real_key else " If the server needs no key, any word will do.")
+            )
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise self.model_error(
+                f"{self.key_variable} holds a character that no key has, such as a curly quote "
+                "or a line break. Copy it into .env again."
+            )
+
+
+def without_messages(body: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in body.items() if key not in ("messages", "system")}
+
+
+def adapted(change: str, response: Response, body: dict[str, Any]) -> CallError:
+    message = f"{change}. HTTP {response.status}: {response.message}"
+    return CallError("adapted", message, sent=without_messages(body), raw=response.text)
+
+
+def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    result = {**base, **over}
+    for key in base.keys() & over.keys():
+        if isinstance(base[key], dict) and isinstance(over[key], dict):
+            result[key] = _merged(base[key], over[key])
+    return result

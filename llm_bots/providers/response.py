@@ -1,0 +1,154 @@
+"""A server's response, read without trusting its shape, and what each failure means."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import Any
+
+from llm_bots.providers.base import ErrorKind, Options
+
+_OVERFLOW = (
+    r"context.length.exceeded|maximum context|context (length|window|size|limit)"
+    r"|(prompt|input) is too long|too many (input )?tokens|input token count.*exceeds"
+)
+_EMPTY_ACCOUNT = r"insufficient.quota|credit.balance|spend.limit.reached|billing.hard.limit"
+_BAD_KEY = r"api.key.(not.valid|invalid|expired)|(valid|incorrect).api.key"
+_UNKNOWN_MODEL = r"model.not.found|not a valid model|model identifier is invalid|invalid model"
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """`value[a][b]...`, or None where any step is missing or of another type."""
+    for step in path:
+        if isinstance(step, str) and isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(step, int) and isinstance(value, list) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def text_at(value: Any, *path: str | int) -> str:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def count_at(value: Any, *path: str | int) -> int | None:
+    found = dig(value, *path)
+    return found if type(found) is int and 0 <= found < 2**31 else None
+
+
+@dataclass(frozen=True)
+class Response:
+    http_status: int
+    text: str
+    #: With lower-case names.
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def body(self) -> Any:
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError):
+            return None
+
+    @cached_property
+    def error(self) -> Any:
+        """The error object: Gemini wraps it in a list, and OpenRouter may put it in a choice."""
+        places: list[tuple[str | int, ...]] = [("error",), (0, "error"), ("choices", 0, "error")]
+        return next(filter(None, (dig(self.body, *place) for place in places)), None)
+
+    @property
+    def failed(self) -> bool:
+        return self.http_status != 200 or self.error is not None
+
+    @property
+    def status(self) -> int:
+        """The HTTP status, or the one that an error inside a 200 stands for."""
+        if self.http_status != 200 or self.error is None:
+            return self.http_status
+        if 400 <= (code := count_at(self.error, "code") or 0) < 600:
+            return code
+        return 400 if text_at(self.error, "type") == "invalid_request_error" else 502
+
+    @cached_property
+    def message(self) -> str:
+        stated = text_at(self.error) or text_at(self.error, "message")
+        return " ".join((stated or text_at(self.body, "message") or self.text).split())
+
+    def says(self, pattern: str) -> bool:
+        """Whether the error's message or one of its codes matches."""
+        codes = [text_at(self.error, key) for key in ("type", "code", "param", "error_code")]
+        codes += [text_at(self.error, "details", "error_code")]
+        codes += [text_at(self.error, "metadata", "raw")]  # OpenRouter's upstream error
+        return bool(re.search(pattern, " ".join([*codes, self.message[:2000]]), re.IGNORECASE))
+
+    @property
+    def key_refused(self) -> bool:
+        return self.status == 401 or (self.status in (400, 403) and self.says(_BAD_KEY))
+
+    @property
+    def overflowed(self) -> bool:
+        return self.status == 413 or (self.status in (400, 422, 500) and self.says(_OVERFLOW))
+
+    @property
+    def retry_after(self) -> float | None:
+        for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+            seconds = _seconds(self.headers.get(header, ""), unit)
+            if seconds is not None and math.isfinite(seconds):
+                return max(seconds, 0.0)
+        return None
+
+    def refused_setting(self, options: Options) -> str:
+        """The session's setting that this error is about, with its value."""
+        settings = (
+            ("llm_temperature", options.temperature, "temperature"),
+            ("llm_effort", options.effort, r"effort|think|reasoning(?!.model)"),
+            ("llm_thinking_budget", options.thinking_budget, "think|budget"),
+            ("llm_max_tokens", options.max_tokens, r"max.?(completion.|output.|new.)?tokens"),
+        )
+        for key, value, pattern in settings:
+            if self.status in (400, 422) and value is not None and self.says(pattern):
+                return f"{key}={value!r}"
+        return ""
+
+    def verdict(self, options: Options, key_variable: str = "") -> tuple[ErrorKind, str]:
+        """What kind of failure this is, and a message with the fix."""
+        said = f"HTTP {self.status}: {self.message}"
+        if self.key_refused:
+            fix = f"Correct {key_variable} in .env." if key_variable else "Give it a key."
+            return "fatal", f"The server refused the key. {fix} {said}"
+        if self.status == 402 or (self.status < 500 and self.says(_EMPTY_ACCOUNT)):
+            return "fatal", f"The account has no credit left, or is at its limit. {said}"
+        if self.overflowed:
+            return "overflow", f"The prompt does not fit the model. Shorten llm_memory. {said}"
+        if self.status in (408, 409, 429) or self.status >= 500:
+            return "transient", said
+        if 300 <= self.status < 400:
+            return "fatal", (
+                f"The server redirects to {self.headers.get('location', 'another address')}, "
+                "and a key is never sent on. If you trust that address, set it as the base URL."
+            )
+        if setting := self.refused_setting(options):
+            return "fatal", f"{setting}: the model refuses this. Change it or unset it. {said}"
+        # OpenRouter answers 403 to a single prompt that its moderation flags.
+        denied = self.status == 403 and not self.says("moderation|flagged")
+        if denied or self.status in (404, 405, 410) or self.says(_UNKNOWN_MODEL):
+            return "fatal", f"Check llm_model, the address and the key's rights. {said}"
+        return "invalid", said
+
+
+def _seconds(value: str, unit: float) -> float | None:
+    try:
+        return float(value) * unit
+    except ValueError:
+        pass
+    try:
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return None

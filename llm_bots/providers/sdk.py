@@ -1,0 +1,67 @@
+"""Calls through the openai and anthropic SDKs, which are built alike."""
+
+import importlib
+from abc import abstractmethod
+from typing import Any
+
+from llm_bots.providers.remote import RemoteProvider
+from llm_bots.providers.response import Response
+
+CONNECT_SECONDS = 8.0
+_PLAIN_HEADERS = frozenset(
+    {"host", "accept", "accept-encoding", "connection", "content-length", "content-type"}
+    | {"user-agent", "anthropic-version"}
+)
+
+
+class SdkProvider(RemoteProvider):
+    #: The name of the SDK's asynchronous client. The SDK's module is named as the prefix.
+    client_class: str
+
+    @abstractmethod
+    def key_headers(self) -> dict[str, str]: ...
+
+    def make_client(self) -> Any:
+        import httpx2
+
+        sdk = importlib.import_module(self.prefix)
+        http_client = sdk.DefaultAsyncHttpxClient(
+            # A redirect would carry x-api-key to whichever host it names.
+            follow_redirects=False,
+            event_hooks={"request": [self._send_own_key_only] if self.profile.api else []},
+        )
+        return getattr(sdk, self.client_class)(
+            # Never empty, or the SDK would look for a key of its own accord.
+            api_key=self.key or "none",
+            base_url=self.address,
+            # The SDK's retries are not logged, and can buy a reply twice.
+            max_retries=0,
+            # `Models` sets the deadline of the whole call.
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            http_client=http_client,
+        )
+
+    async def send(self, path: str, body: dict[str, Any] | None = None) -> Response:
+        client = await self.client()
+        import httpx2
+
+        sdk = importlib.import_module(self.prefix)
+        # The untyped methods give the body as it came, which the log keeps, and they do not
+        # import the SDK's thousands of types on the event loop.
+        try:
+            if body is None:
+                response = await client.get(path, cast_to=httpx2.Response)
+            else:
+                response = await client.post(path, cast_to=httpx2.Response, body=body)
+        except sdk.APIStatusError as error:
+            response = error.response
+        except sdk.APIConnectionError as error:
+            raise self.lost_connection(error.__cause__ or error) from None
+        return Response(response.status_code, response.text, dict(response.headers))
+
+    async def _send_own_key_only(self, request: Any) -> None:
+        """The SDKs add headers from the environment that were meant for their own service."""
+        for header in set(request.headers) - _PLAIN_HEADERS:
+            del request.headers[header]
+        if self.key:
+            request.headers.update(self.key_headers())

@@ -1,0 +1,155 @@
+"""What every provider owes a seat, whatever its server says."""
+
+import asyncio
+import json
+
+import pytest
+
+from llm_bots.providers import Message, Options
+from tests.providers.asking import QUESTION, SYSTEM, ask, everything_in, failure, objection, request
+from tests.support.loopback import (
+    Completion,
+    Drip,
+    Drop,
+    Garbage,
+    Hang,
+    Refusal,
+    Status,
+    Truncated,
+)
+
+pytestmark = pytest.mark.anyio
+
+SPECS = [
+    "openai:gpt-6-luna",
+    "anthropic:claude-haiku-4-5",
+]
+
+
+@pytest.fixture(params=SPECS)
+def spec(request, server):
+    return request.param
+
+
+async def test_a_check_spends_no_tokens(models, spec, server):
+    await models.check(spec, Options(200))
+    assert server.calls == []
+
+
+async def test_one_request_carries_the_whole_conversation_in_order(models, spec, server):
+    history = (Message("user", "Round 1: größer?"), Message("assistant", '{"offer": 7}'))
+    await ask(models, spec, request(history=history))
+    [call] = server.calls
+    assert call.text == "\n\n".join([SYSTEM, "Round 1: größer?", '{"offer": 7}', QUESTION])
+    assert list(call.schema["properties"]) == ["explanation", "offer", "mood"]
+
+
+async def test_a_reply_holds_what_the_log_needs(models, spec, server):
+    server.answer = lambda call: Completion(
+        {"offer": 40}, thinking="Be fair.", input_tokens=120, output_tokens=30
+    )
+    reply = await ask(models, spec)
+    assert (json.loads(reply.text), reply.stop) == ({"offer": 40}, "complete")
+    assert (reply.usage.input_tokens, reply.usage.output_tokens) == (120, 30)
+    assert (reply.thinking, reply.changes) == ("Be fair.", ())
+    assert reply.model_version == spec.partition(":")[2]
+    assert "Be fair." in reply.raw
+    assert "200" in json.dumps(reply.sent)
+    assert QUESTION not in json.dumps(reply.sent)
+
+
+async def test_a_temperature_is_sent_only_when_set(models, spec, server):
+    await ask(models, spec)
+    reply = await ask(models, spec, request(temperature=0.0))
+    assert "temperature" not in json.dumps(server.calls[0].body)
+    assert '"temperature": 0.0' in json.dumps(server.calls[1].body)
+    assert '"temperature": 0.0' in json.dumps(reply.sent)
+
+
+async def test_a_refused_temperature_is_fatal_and_never_dropped(models, spec, server):
+    server.answer = lambda call: Status(400, "Unsupported value: 'temperature'")
+    for _ in range(2):
+        error = await failure(models, spec, request(temperature=0.5))
+        assert error.kind == "fatal"
+        assert "llm_temperature=0.5" in str(error)
+    assert server.calls[0].body == server.calls[1].body
+
+
+async def test_a_temperature_out_of_range_stops_the_session(models, spec):
+    assert "llm_temperature=2.5" in await objection(models, spec, temperature=2.5)
+
+
+async def test_a_reply_cut_short_says_so(models, spec, server):
+    server.answer = lambda call: Truncated('{"offer": 4')
+    reply = await ask(models, spec)
+    assert (reply.text, reply.stop) == ('{"offer": 4', "truncated")
+
+
+async def test_a_refusal_gives_no_text(models, spec, server):
+    server.answer = lambda call: Refusal()
+    reply = await ask(models, spec)
+    # Ollama has no way to mark one.
+    assert (reply.text, reply.stop) == ("", "complete" if "ollama" in spec else "refused")
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"),
+    [
+        *[(Status(code), "transient") for code in (408, 409, 429, 500, 503, 529)],
+        *[(Status(code), "fatal") for code in (401, 402, 403, 404)],
+        (Status(400), "invalid"),
+        (Status(400, "prompt is too long: 300000 tokens > 200000 maximum"), "overflow"),
+        (Status(413), "overflow"),
+        (Status(200, {"error": {"message": "Upstream failed"}}), "transient"),
+        (Status(200, {}), "transient"),
+        (Status(200, [1]), "transient"),
+        (Garbage(), "transient"),
+        (Garbage(b'{"choices": [\xff', "application/json"), "transient"),
+        (Drop(), "transient"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else type(value).__name__,
+)
+async def test_a_failure_is_one_request_and_never_a_reply(models, spec, server, fault, kind):
+    server.answer = lambda call: fault
+    error = await failure(models, spec)
+    assert (error.kind, len(server.calls)) == (kind, 1)
+    assert error.sent
+
+
+@pytest.mark.parametrize("fault", [Hang, Drip])
+async def test_the_deadline_covers_the_whole_call(models, spec, server, fault):
+    server.answer = lambda call: fault()
+    error = await failure(models, spec, deadline=0.3)
+    assert (error.kind, str(error)) == ("transient", "No reply within 0.3 s.")
+
+
+async def test_retry_after_is_passed_on(models, spec, server):
+    server.answer = lambda call: Status(429, headers={"Retry-After": "7"})
+    assert (await failure(models, spec)).retry_after == 7
+
+
+async def test_a_key_that_the_server_repeats_is_struck_out(models, spec, server):
+    if "ollama" in spec:
+        spec = "keyed-ollama:model"
+    server.answer = lambda call: Status(400, f"Bad header {server.key}")
+    error = await failure(models, spec)
+    assert "Bad header [key]" in str(error)
+    assert server.key not in everything_in(error)
+    server.answer = lambda call: f"Your key is {server.key}"
+    assert server.key not in repr(await ask(models, spec))
+
+
+async def test_text_that_a_database_would_refuse_is_replaced(models, spec, server):
+    server.answer = lambda call: "a\x00b\ud800c"
+    assert (await ask(models, spec)).text == "a\ufffdb\ufffdc"
+
+
+async def test_an_unknown_model_is_fatal(models, spec):
+    assert (await failure(models, spec.partition(":")[0] + ":no-such-model")).kind == "fatal"
+
+
+async def test_simultaneous_calls_each_get_their_own_reply(models, spec, server):
+    server.answer = lambda call: call.last_message
+    texts = [f"Seat {number}" for number in range(20)]
+    replies = await asyncio.gather(*(ask(models, spec, request(text)) for text in texts))
+    assert [reply.text for reply in replies] == texts
