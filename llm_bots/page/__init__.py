@@ -1,1 +1,6 @@
 """Reads a page as a person gets it: HTML in, a `View` out."""
+
+from llm_bots.page._reader import read_page
+from llm_bots.page.view import Block, Choice, Field, FormField, View
+
+__all__ = ["Block", "Choice", "Field", "FormField", "View", "read_page"]

@@ -29,6 +29,12 @@ class Field:
     step: Decimal | None = None
     max_length: int | None = None
     unit: str = ""
+    #: What a ticked checkbox posts. A required checkbox must be ticked.
+    ticked_value: str = "y"
+    #: Left blank, a drop-down posts "", while radio buttons post nothing.
+    is_dropdown: bool = False
+    #: A text area keeps line breaks, which a one-line input cannot hold.
+    is_multiline: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,221 @@
+"""Finds the words that a person takes to belong to a control."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from llm_bots.page._errors import is_error
+from llm_bots.page._table_labels import TableLabels
+from llm_bots.page._text import button_text, one_line, text_of
+from llm_bots.page._tree import BLOCK_TAGS, CONTROL_TAGS, Element
+
+_MAX_BORROWED_CHARACTERS = 300
+
+
+class Labels:
+    """Text that becomes a label is taken out of the page, to be written with its field.
+
+    Text that a label only borrows, from a table or the sentence around it, stays in place.
+    """
+
+    def __init__(self, elements: list[Element], controls: list[Element]) -> None:
+        self.taken: set[Element] = set()
+        self._by_id: dict[str, Element] = {}
+        self._labels_for: dict[str, list[Element]] = defaultdict(list)
+        self._tables: dict[Element, TableLabels] = {}
+        #: For each element, the names of the fields with a control within it.
+        self._names_within: dict[Element, set[str]] = {}
+        self._holds_control: set[Element] = set()
+        for element in elements:
+            if "id" in element.attributes:
+                self._by_id.setdefault(element.get("id"), element)
+            if element.tag == "label" and element.get("for"):
+                self._labels_for[element.get("for")].append(element)
+            if element.tag in CONTROL_TAGS and element.type != "hidden":
+                self._holds_control.update((element, *element.ancestors()))
+        for control in controls:
+            for ancestor in control.ancestors():
+                self._names_within.setdefault(ancestor, set()).add(control.get("name"))
+
+    def of(self, control: Element) -> list[Element]:
+        """Its `label` elements."""
+        wrapper = control.closest("label")
+        own_id = control.get("id")
+        if wrapper and wrapper.get("for") in ("", own_id):
+            return [wrapper]
+        # Where an id is used twice, a browser gives all its labels to the first element.
+        labels = self._labels_for.get(own_id, [])
+        return [label for label in labels if label.parent is control.parent] or labels
+
+    def field_label(self, controls: list[Element], is_group: bool) -> tuple[str, bool]:
+        """The label, and whether it still stands in the page's text."""
+        first = controls[0]
+        name = first.get("name")
+        groups = [a for a in first.ancestors() if self._names_within.get(a) == {name}]
+        if is_group:
+            ids = {f"id_{name}", name, *(group.get("id") for group in groups)}
+            ids -= {control.get("id") for control in controls}
+            labels = [label for key in sorted(ids) for label in self._labels_for.get(key, ())]
+        else:
+            labels = [label for control in controls for label in self.of(control)]
+        labels = labels[:1] if is_group else labels
+        if text := self._take(labels):
+            return text, False
+        if text := self._take(
+            [e for g in groups if g.tag == "fieldset" for e in g.elements() if e.tag == "legend"][
+                :1
+            ]
+        ):
+            return text, False
+        named = [
+            g for g in groups if g.get("role") in ("group", "radiogroup") or g.tag == "fieldset"
+        ]
+        for element in named if is_group else [first, *named]:
+            if text := text_of(*self._referred_to(element), spoken=True):
+                return text, True
+            if text := one_line(element.get("aria-label")):
+                return text, False
+        if not is_group and first.type == "checkbox" and (text := self._take_beside([first])[0]):
+            return text, False
+        table, cells = self._table_of(controls)
+        text = self._text_before(first, cells[0] if table else None)
+        return text or (table.field_label(cells) if table else ""), True
+
+    def option_labels(self, controls: list[Element]) -> list[str]:
+        labels = [
+            button_text(control)
+            if control.type == "submit"
+            else self._take(self.of(control), False)
+            for control in controls
+        ]
+        if not any(labels):
+            labels = self._take_beside(controls)
+        table, cells = self._table_of(controls)
+        if table and not all(labels):
+            labels = [a or b for a, b in zip(labels, table.option_labels(cells), strict=True)]
+        return [
+            label or self._spoken_label(control)
+            for label, control in zip(labels, controls, strict=True)
+        ]
+
+    def unit(self, control: Element) -> str:
+        """The add-on of a Bootstrap input group, in which oTree names the currency."""
+        if not control.parent or "input-group" not in control.parent.classes:
+            return ""
+        siblings = control.parent.elements()
+        index = siblings.index(control)
+        for addon in siblings[index + 1 : index + 2] + siblings[max(index - 1, 0) : index]:
+            if "input-group-text" in addon.classes and addon.tag != "label":
+                text = text_of(addon)
+                if siblings.index(addon) > index or len(text) <= 3:  # or else it is a label
+                    self.taken.add(addon)
+                    return text
+        return ""
+
+    def _spoken_label(self, control: Element) -> str:
+        return (
+            text_of(*self.of(control), *control.children, spoken=True)
+            or text_of(*self._referred_to(control), spoken=True)
+            or one_line(control.get("aria-label"))
+        )
+
+    def _referred_to(self, element: Element) -> list[Element | str]:
+        targets = [self._by_id.get(key) for key in element.get("aria-labelledby").split()]
+        return [part for target in targets if target for part in (target, " ")]
+
+    def _take(self, labels: list[Element], spoken: bool = True) -> str:
+        if not labels:
+            return ""
+        text = text_of(*labels) or (text_of(*labels, spoken=True) if spoken else "")
+        for label in labels:
+            self._remove(label)
+        return text
+
+    def _remove(self, element: Element) -> None:
+        """A label that wraps a control loses its words and keeps the control."""
+        if element not in self._holds_control:
+            self.taken.add(element)
+        elif element.tag not in CONTROL_TAGS:
+            for child in element.elements():
+                self._remove(child)
+            element.children = [*element.elements()]
+
+    def _take_beside(self, controls: list[Element]) -> list[str]:
+        """Bare words next to each box, as in `<input> Yes <input> No`."""
+        for direction in (1, -1):
+            runs = [self._run_beside(control, direction) for control in controls]
+            texts = [text_of(*(parent.children[i] for i in run)) for parent, run in runs]
+            if all(texts):
+                for parent, run in runs:
+                    for index in run:
+                        parent.children[index] = ""
+                return texts
+        return [""] * len(controls)
+
+    def _run_beside(self, control: Element, direction: int) -> tuple[Element, list[int]]:
+        parent = control.parent or control
+        run = []
+        index = parent.children.index(control) + direction
+        while 0 <= index < len(parent.children):
+            node = parent.children[index]
+            if isinstance(node, Element) and (
+                node.tag in BLOCK_TAGS or node.tag == "br" or self._is_barrier(node)
+            ):
+                break
+            run.append(index)
+            index += direction
+        return parent, sorted(run)
+
+    def _is_barrier(self, element: Element) -> bool:
+        return element in self._holds_control or element in self.taken
+
+    def _text_before(self, first: Element, cell: Element | None) -> str:
+        """The nearest line of text before a control, but not from beyond another control."""
+        node = first
+        while node.parent and node is not cell:
+            run: list[Element | str] = []
+            index = node.parent.children.index(node)
+            for sibling in reversed(node.parent.children[:index]):
+                if isinstance(sibling, Element):
+                    if sibling in self._holds_control:
+                        return _short(text_of(*run))
+                    if sibling in self.taken or is_error(sibling):
+                        continue
+                    if sibling.tag in BLOCK_TAGS or sibling.tag == "br":
+                        if text := text_of(*run) or text_of(sibling):
+                            is_prose = text_of(*run) or sibling.tag not in ("table", "ul", "ol")
+                            return _short(text) if is_prose else ""
+                        continue
+                run.insert(0, sibling)
+            if text := text_of(*run):
+                return _short(text)
+            node = node.parent
+        return ""
+
+    def _table_of(self, controls: list[Element]) -> tuple[TableLabels | None, list[Element]]:
+        cells = [cell for control in controls if (cell := control.closest("td", "th"))]
+        table = cells[0].closest("table") if len(cells) == len(controls) else None
+        if not table:
+            return None, []
+        if table not in self._tables:
+            self._tables[table] = TableLabels(table, self._names_within)
+        labels = self._tables[table]
+        return (labels, cells) if all(map(labels.has, cells)) else (None, [])
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _MAX_BORROWED_CHARACTERS else ""
+
+
+def distinct(labels: Iterable[str]) -> list[str]:
+    """Tells options apart by their place on the page, which gives no hidden value away."""
+    labels = list(labels)
+    counts = Counter(labels)
+    result: list[str] = []
+    used = set(labels)
+    for place, label in enumerate(labels, 1):
+        if not label or counts[label] > 1:
+            while label in used:
+                label = f"{label} (option {place})" if label else f"option {place}"
+            used.add(label)
+        result.append(label)
+    return result

@@ -1,0 +1,105 @@
+"""Opens whatever a person could open with a click, so that it is read with the rest."""
+
+import re
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from llm_bots.page._appearance import Appearance, appearance
+from llm_bots.page._cascade import Cascade, Style, select
+from llm_bots.page._limits import MAX_DEPTH, too_deep
+
+_OPENERS = (
+    "details:not([open]), [data-bs-toggle], [data-bs-slide], [data-bs-slide-to], "
+    "button[popovertarget], input[popovertarget], button[commandfor], [onclick], "
+    "button[aria-controls]"
+)
+_TOGGLES = {"modal", "collapse", "offcanvas", "tab", "pill", "list"}
+_SHOWS = re.compile(r"""\.(show|showModal|showPopover|togglePopover)\(|\.modal\(\s*['"]show""")
+_CALL = re.compile(r"(?<![\w.$])([\w$]++)\s*\(")
+_MAX_ROUNDS = 20  # each round opens what the round before revealed an opener for
+
+
+def open_all(document: LexborHTMLParser, cascade: Cascade) -> dict[int, Style]:
+    """Changes the document as the clicks would, and returns the styles that then hold."""
+    styles = cascade.styles()
+    waiting = document.css(_OPENERS)
+    for _ in range(_MAX_ROUNDS):
+        sight = _Sight(styles)
+        clicked = {node.mem_id: node for node in waiting if sight.can_click(node)}
+        waiting = [node for node in waiting if node.mem_id not in clicked]
+        targets = [target for node in clicked.values() for target in _targets(document, node)]
+        if not targets:
+            break
+        for target in targets:
+            _open(target)
+        styles = cascade.styles()
+    return styles
+
+
+class _Sight:
+    def __init__(self, styles: dict[int, Style]) -> None:
+        self._styles = styles
+        self._known: dict[int, Appearance] = {}
+
+    def can_click(self, node: LexborNode) -> bool:
+        if node.tag == "details":
+            node = next((child for child in node.iter() if child.tag == "summary"), node)
+        attributes = node.attributes
+        disabled = "disabled" in attributes or "disabled" in (attributes.get("class") or "").split()
+        return not disabled and self._of(node, 0).shown
+
+    def _of(self, node: LexborNode, depth: int) -> Appearance:
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        if node.mem_id not in self._known:
+            parent, inherited = node.parent, Appearance()
+            if parent is not None and parent.is_element_node:
+                inherited = self._of(parent, depth + 1)
+                if parent.tag == "details" and "open" not in parent.attrs and node.tag != "summary":
+                    inherited = Appearance(gone=True)
+            style = self._styles.get(node.mem_id)
+            self._known[node.mem_id] = appearance(node.tag or "", node.attributes, style, inherited)
+        return self._known[node.mem_id]
+
+
+def _targets(document: LexborHTMLParser, opener: LexborNode) -> Iterator[LexborNode]:
+    attributes = {name: value or "" for name, value in opener.attributes.items()}
+    toggle = attributes.get("data-bs-toggle")
+    selector = attributes.get("data-bs-target") or attributes.get("href") or ""
+    if opener.tag == "details":
+        yield opener
+    elif toggle in _TOGGLES:
+        yield from select(document, selector)[: None if toggle == "collapse" else 1]
+    elif toggle == "dropdown" and opener.parent is not None:
+        yield from opener.parent.css(".dropdown-menu")[:1]
+    elif "data-bs-slide" in attributes or "data-bs-slide-to" in attributes:
+        yield from select(document, f"{selector} .carousel-item") if selector else ()
+    else:
+        action = attributes.get("popovertargetaction", "") + attributes.get("command", "")
+        if "hide" in action or "close" in action:
+            return
+        named = [attributes.get(name) for name in ("popovertarget", "commandfor", "aria-controls")]
+        names = {*named, *_shown_by_handler(document, attributes.get("onclick", ""))}
+        if names != {None}:
+            dialogs = document.css("dialog[id], [popover][id], .modal[id]")
+            yield from (dialog for dialog in dialogs if dialog.id in names)
+
+
+def _shown_by_handler(document: LexborHTMLParser, handler: str) -> list[str]:
+    """The words of a click handler that shows something, and of the functions that it calls."""
+    code = handler
+    for name in set(_CALL.findall(handler)):
+        definition = re.compile(rf"function\s+{re.escape(name)}\s*\([^)]*\)\s*\{{([^}}]*)")
+        for script in document.css("script:not([src])"):
+            code += "".join(definition.findall(script.text()))
+    return re.findall(r"[\w-]+", code) if _SHOWS.search(code) else []
+
+
+def _open(target: LexborNode) -> None:
+    if target.tag in ("details", "dialog") or "popover" in target.attrs:
+        target.attrs["open"] = "open"
+        return
+    classes = (target.attrs.get("class") or "").split()
+    is_pane = "tab-pane" in classes or "carousel-item" in classes
+    target.attrs["class"] = " ".join([*classes, "show active" if is_pane else "show"])

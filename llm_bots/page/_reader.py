@@ -1,0 +1,62 @@
+"""The steps from a page's HTML to its `View`."""
+
+from collections.abc import Mapping
+
+from selectolax.lexbor import LexborHTMLParser
+
+from llm_bots.page._cascade import Cascade, LoadStylesheet
+from llm_bots.page._errors import find_errors
+from llm_bots.page._fields import find_fields
+from llm_bots.page._instructions import find_instructions
+from llm_bots.page._limits import check_size, too_deep
+from llm_bots.page._openers import open_all
+from llm_bots.page._submitting import can_submit
+from llm_bots.page._text import Writer, text_of
+from llm_bots.page._tree import Element, visible_tree
+from llm_bots.page.view import FormField, View
+
+
+def read_page(html: str, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet) -> View:
+    """What a person at a desktop screen would see and could do on this page.
+
+    `form` says what oTree stores under each name; other controls are not fields.
+    `load_stylesheet` gives the text of a linked sheet, or None if it is not on this server.
+    Raises `LabError` if the page is absurdly large or deep.
+    """
+    check_size(html)
+    try:
+        return _read(LexborHTMLParser(html), form, load_stylesheet)
+    except RecursionError:  # CSS can nest too, and its parser has no limit of its own
+        raise too_deep() from None
+
+
+def _read(
+    document: LexborHTMLParser, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet
+) -> View:
+    styles = open_all(document, Cascade(document, load_stylesheet))
+    root = visible_tree(document.root, styles)
+    elements = list(root.descendants())
+    heading = _take_title(elements)
+    found = find_fields(elements, form)
+    errors = find_errors(elements, found.names)
+    instructions = find_instructions(elements, [*found.names, *errors])
+    writer = Writer(found.replaced | dict.fromkeys(errors, ""), instructions)
+    seen = {field.name for field in found.fields}
+    return View(
+        title=heading,
+        blocks=tuple(writer.blocks([root])),
+        fields=found.fields,
+        errors=tuple(errors.values()),
+        can_submit=can_submit(document),
+        unseen_fields=tuple(name for name in form if name not in seen),
+    )
+
+
+def _take_title(elements: list[Element]) -> str:
+    """oTree's title or, in a layout without one, the first top-level heading."""
+    titles = [element for element in elements if element.get("id") == "_otree-title"]
+    for title in titles or [element for element in elements if element.tag == "h1"][:1]:
+        text = text_of(title)
+        title.children = []
+        return text
+    return ""

@@ -1,0 +1,188 @@
+"""Parses CSS into the few rules that can hide or show something."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import tinycss2
+
+from llm_bots.page._media import media_applies
+
+Specificity = tuple[int, int, int]
+
+_PROPERTIES = re.compile(
+    "display|visibility|content-visibility|opacity|font-size|color|position|left|right|top|bottom"
+    "|margin-(left|top)|text-indent|clip|clip-path|transform|scale|(max-)?(width|height)"
+    "|overflow(-[xy])?|white-space|list-style-type|animation(-name)?|background-clip|--.*"
+)
+_ALIASES = {"-webkit-background-clip": "background-clip", "list-style": "list-style-type"}
+_OLD_PSEUDO_ELEMENTS = {"before", "after", "first-line", "first-letter"}
+# The pointer and the keyboard are nowhere, and nothing has been typed yet.
+_NEVER = re.compile(
+    "hover|active|focus(-visible|-within)?|target|visited|(user-)?(in)?valid|indeterminate"
+    "|(in|out-of)-range|autofill|fullscreen"
+)
+_OPEN = {"popover-open", "modal", "open"}
+_FONT_SIZE = re.compile(r"(?:^| )(0|[\d.]+(?:[a-z]+|%))(?=[ /])")
+
+
+class Declaration(NamedTuple):
+    name: str
+    value: str
+    important: bool
+
+
+@dataclass(frozen=True)
+class Rule:
+    selector: str
+    specificity: Specificity
+    #: The classes without which it cannot match, so that most rules need not be tried.
+    classes: frozenset[str]
+    declarations: tuple[Declaration, ...]
+    #: The cascade layer, or None outside any.
+    layer: str | None = None
+
+
+@dataclass(frozen=True)
+class Stylesheet:
+    imports: tuple[str, ...]
+    rules: tuple[Rule, ...]
+    layers: tuple[str, ...]
+
+
+@lru_cache(maxsize=256)
+def parse_stylesheet(css: str) -> Stylesheet:
+    nodes = tinycss2.parse_stylesheet(
+        css.lstrip("\ufeff"), skip_comments=True, skip_whitespace=True
+    )
+    imports = [
+        _imported(n) for n in nodes if n.type == "at-rule" and n.lower_at_keyword == "import"
+    ]
+    layers: list[str] = []
+    rules = tuple(_rules(nodes, [], None, layers))
+    return Stylesheet(tuple(filter(None, imports)), rules, tuple(layers))
+
+
+@lru_cache(maxsize=4096)
+def parse_inline_style(css: str) -> tuple[Declaration, ...]:
+    return _declarations(_contents(css))
+
+
+def _contents(content: Any) -> Any:
+    return tinycss2.parse_blocks_contents(content, skip_comments=True, skip_whitespace=True)
+
+
+def _source(tokens: Iterable[Any]) -> str:
+    return " ".join("".join(token.serialize() for token in tokens).split())
+
+
+def _imported(rule: Any) -> str:
+    tokens = [token for token in rule.prelude if token.type != "whitespace"]
+    media = [t.serialize() for t in tokens[1:] if not t.serialize().startswith("layer")]
+    if not tokens or not media_applies(" ".join(media)):
+        return ""
+    address = tokens[0]
+    if address.type == "function":
+        address = next((token for token in address.arguments if token.type == "string"), None)
+    return str(getattr(address, "value", ""))
+
+
+def _declarations(nodes: Iterable[Any]) -> tuple[Declaration, ...]:
+    found = []
+    for node in nodes:
+        if node.type != "declaration":
+            continue
+        name = _ALIASES.get(node.lower_name, node.lower_name)
+        if name != "font" and not _PROPERTIES.fullmatch(name):
+            continue
+        value = _source(node.value).lower()
+        if name == "font":
+            size = _FONT_SIZE.search(value)
+            name, value = "font-size", size[1] if size else "inherit"
+        found.append(Declaration(name, value, node.important))
+    return tuple(found)
+
+
+def _rules(nodes: Any, parents: list[Rule], layer: str | None, layers: list[str]) -> Iterator[Rule]:
+    """`parents` are the selectors of the rule in which these nodes are nested."""
+    if declarations := _declarations(nodes):
+        for parent in parents:
+            yield Rule(parent.selector, parent.specificity, parent.classes, declarations, layer)
+    for node in nodes:
+        if node.type == "qualified-rule":
+            if selectors := list(_selectors(node.prelude, parents)):
+                yield from _rules(_contents(node.content), selectors, layer, layers)
+        elif node.type == "at-rule":
+            keyword, condition, inner_layer = node.lower_at_keyword, _source(node.prelude), layer
+            if keyword == "layer":
+                layers += [name.strip() for name in condition.split(",")]
+                inner_layer = layer or condition
+            applies = (
+                keyword == "layer"
+                or (keyword in ("media", "container") and media_applies(condition))
+                or (keyword == "supports" and not condition.startswith("not"))
+            )
+            if applies and node.content is not None:
+                yield from _rules(_contents(node.content), parents, inner_layer, layers)
+
+
+def _split_at_commas(tokens: Iterable[Any]) -> list[list[Any]]:
+    parts: list[list[Any]] = [[]]
+    for token in tokens:
+        if token == ",":
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return parts
+
+
+def _selectors(prelude: Any, parents: list[Rule]) -> Iterator[Rule]:
+    for tokens in _split_at_commas(prelude):
+        if parents:
+            outer = f":is({','.join(parent.selector for parent in parents)})"
+            own = _source(tokens)
+            nested = own.replace("&", outer) if "&" in own else f"{outer} {own}"
+            if len(nested) > 10_000:  # each level of nesting can multiply the length
+                continue
+            tokens = tinycss2.parse_component_value_list(nested)
+        pairs = list(zip([None, *tokens], tokens, strict=False))
+        if any(
+            before == ":" and (t == ":" or getattr(t, "lower_value", "") in _OLD_PSEUDO_ELEMENTS)
+            for before, t in pairs
+        ):
+            continue  # it styles a pseudo-element, not the element
+        classes = frozenset(t.value for before, t in pairs if before == "." and t.type == "ident")
+        yield Rule(_at_rest(tokens).strip(), _specificity(tokens), classes, ())
+
+
+def _at_rest(tokens: list[Any]) -> str:
+    """The selector, with states that only a browser knows put in terms that Lexbor matches."""
+    parts = []
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        name = token.lower_value if before == ":" and token.type == "ident" else ""
+        if token.type == "function":
+            parts.append(f"{token.name}({_at_rest(token.arguments)})")
+        elif _NEVER.fullmatch(name):
+            parts.append("not(*)")
+        else:
+            parts.append("is([open])" if name in _OPEN else token.serialize())
+    return "".join(parts)
+
+
+def _specificity(tokens: list[Any]) -> Specificity:
+    ids = classes = tags = 0
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if token.type == "hash":
+            ids += 1
+        elif token.type == "function" and token.lower_name in ("is", "not", "has"):
+            inner = max(map(_specificity, _split_at_commas(token.arguments)))
+            ids, classes, tags = ids + inner[0], classes + inner[1], tags + inner[2]
+        elif token.type == "function":
+            classes += token.lower_name != "where"
+        elif token.type == "[] block" or (token.type == "ident" and before in (".", ":")):
+            classes += 1
+        elif token.type == "ident":
+            tags += 1
+    return ids, classes, tags
