@@ -1,0 +1,227 @@
+"""The answer that one form calls for."""
+
+import json
+import random
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+from llm_bots.answer._entries import (
+    Entry,
+    Value,
+    choice_by_label,
+    entry_from_model,
+    entry_from_rule,
+)
+from llm_bots.answer._random import random_value
+from llm_bots.answer._reply import FoundObject, split_reply
+from llm_bots.answer._unreadable import UnreadableAnswer, excerpt, quoted, storable
+from llm_bots.answer._wording import accepted, field_schema
+from llm_bots.page.view import Field
+
+Explain = Literal["none", "once", "each"]
+
+_FENCED = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)
+_NUMBER_IN_PROSE = re.compile(r"(?<![\w.])-?[0-9]+(?:\.[0-9]+)?")
+_WRAPPERS = ("[]", "**", "__", '""', "''", "``", "“”")
+_MAX_BARE_CHARACTERS = 1000
+_MAX_REASONS = 10
+
+
+@dataclass(frozen=True)
+class Answer:
+    #: By field, as a model would write it: a choice is its label.
+    values: dict[str, Value]
+    #: What a browser would post.
+    form: dict[str, str]
+    explanation: str
+    #: By field; empty unless each field has an explanation of its own.
+    explanations: dict[str, str]
+    _reply: dict[str, Value]
+
+    def as_json(self) -> str:
+        """The reply in the form that was asked for, whatever form it came in."""
+        return json.dumps(self._reply, ensure_ascii=False)
+
+
+class AnswerFormat:
+    """Says what to reply for these fields, and reads replies without ever guessing."""
+
+    def __init__(self, fields: Sequence[Field], explain: Explain) -> None:
+        self.fields = tuple(fields)
+        self.explain = explain
+        # The keys of a reply, in order. An explanation comes before what it explains.
+        self._keys: dict[str, Field | None] = {}
+        self._explained_field: dict[str, str] = {}
+        self._names = {field.name for field in self.fields}
+        if explain == "once":
+            self._keys[self._free_key("explanation")] = None
+        for field in self.fields:
+            if explain == "each":
+                key = self._free_key(f"{field.name}_explanation")
+                self._keys[key] = None
+                self._explained_field[key] = field.name
+            self._keys[field.name] = field
+
+    def schema(self) -> dict[str, Any]:
+        return {
+            "type": "object",
+            "properties": {
+                key: field_schema(field) if field else {"type": "string"}
+                for key, field in self._keys.items()
+            },
+            "required": list(self._keys),
+            "additionalProperties": False,
+        }
+
+    def describe(self) -> str:
+        """One line for each key of the reply."""
+        lines = []
+        for key, field in self._keys.items():
+            if field:
+                label = f" ({field.label})" if field.label else ""
+                lines.append(f"{quoted(key)}{label}: {accepted(field)}")
+            elif name := self._explained_field.get(key):
+                lines.append(f"{quoted(key)}: your reasoning for {quoted(name)}, in brief")
+            else:
+                lines.append(f"{quoted(key)}: your reasoning, in brief")
+        return "\n".join(lines)
+
+    def read(self, text: str) -> Answer:
+        """A model's reply, or `UnreadableAnswer` with the reason to send back."""
+        reply = split_reply(text)
+        if not reply.objects:
+            return self._read_bare(reply.preface.strip())
+        candidates = [found for found in reply.objects if self._names & found.members.keys()]
+        first, *others = candidates or reply.objects[:1]
+        if any(not _same(first.members, other.members) for other in others):
+            raise UnreadableAnswer("Your reply holds different answers. Send one JSON object.")
+        if missing := [f.name for f in self.fields if f.name not in first.members]:
+            keys = ", ".join(map(quoted, missing))
+            raise UnreadableAnswer(f"Your JSON object lacks {keys}. Give every key.")
+        answer = self._answer(first.members, entry_from_model)
+        for found in reply.objects:
+            self._refuse_stray_values(found)
+        afterword = " ".join(found.followed_by for found in reply.objects)
+        if any(self._names_another_value(field, answer, afterword) for field in self.fields):
+            raise UnreadableAnswer(
+                "The text after your JSON object names another value. "
+                "Send one JSON object, with nothing after it."
+            )
+        return answer
+
+    def from_values(self, values: Mapping[str, object]) -> Answer:
+        """A rule's answer, in form values. An optional field that it omits is left blank."""
+        if unknown := [name for name in values if name not in self._names]:
+            names = ", ".join(field.name for field in self.fields)
+            raise UnreadableAnswer(f"The form has no field {excerpt(unknown[0])}. It has: {names}.")
+        unticked = {field.name: False for field in self.fields if field.kind == "checkbox"}
+        return self._answer({**unticked, **values}, entry_from_rule)
+
+    def random(self, rng: random.Random) -> Answer:
+        return self.from_values({field.name: random_value(field, rng) for field in self.fields})
+
+    def _free_key(self, key: str) -> str:
+        while key in self._names or key in self._keys:
+            key += "_"
+        return key
+
+    def _answer(
+        self, given: Mapping[str, object], make_entry: Callable[[Field, object], Entry]
+    ) -> Answer:
+        values: dict[str, Value] = {}
+        form: dict[str, str] = {}
+        reply: dict[str, Value] = {}
+        explained: dict[str, str] = {}
+        reasons = []
+        for key, field in self._keys.items():
+            value = given.get(key)
+            if field is None:
+                if isinstance(value, str) and value.strip():
+                    reply[key] = explained[key] = storable(value.strip())
+                continue
+            try:
+                entry = make_entry(field, value)
+            except UnreadableAnswer as reason:
+                reasons.append(str(reason))
+                continue
+            reply[key] = values[key] = entry.value
+            if entry.posted is not None:
+                form[key] = entry.posted
+        if reasons:
+            raise UnreadableAnswer(" ".join(reasons[:_MAX_REASONS]))
+        if self.explain != "each":
+            return Answer(values, form, "".join(explained.values()), {}, reply)
+        by_field = {self._explained_field[key]: text for key, text in explained.items()}
+        joined = "\n".join(f"{name}: {text}" for name, text in by_field.items())
+        return Answer(values, form, joined, by_field, reply)
+
+    def _read_bare(self, text: str) -> Answer:
+        """A reply that is nothing but the value. Not for free text: a refusal is text too."""
+        if not text:
+            raise UnreadableAnswer("Your reply is empty. Send one JSON object.")
+        keys = ", ".join(map(quoted, self._keys))
+        reason = f"Your reply holds no JSON object. Send one with the keys {keys}."
+        if len(self.fields) == 1 and self.fields[0].kind != "text":
+            field = self.fields[0]
+            for spelling in _unwrappings(text):
+                try:
+                    return self._answer({field.name: spelling}, entry_from_model)
+                except UnreadableAnswer:
+                    continue
+            reason += f" {quoted(field.name)} must be {accepted(field)}."
+        raise UnreadableAnswer(reason)
+
+    def _refuse_stray_values(self, found: FoundObject) -> None:
+        """Prose under an unknown key is harmless. A value there may be the real answer."""
+        for key, value in found.members.items():
+            if key in self._keys or value is None:
+                continue
+            if not isinstance(value, str) or _NUMBER_IN_PROSE.fullmatch(value.strip()):
+                is_a_value = True
+            else:
+                is_a_value = any(choice_by_label(field, value) for field in self.fields)
+            if is_a_value:
+                keys = ", ".join(map(quoted, self._keys))
+                raise UnreadableAnswer(f"{excerpt(key)} is not a key. Use only {keys}.")
+
+    @staticmethod
+    def _names_another_value(field: Field, answer: Answer, prose: str) -> bool:
+        """Catches second thoughts, as in `{"offer": 40} No, make that 50.`"""
+        if field.kind in ("integer", "decimal"):
+            given = {Decimal(str(v)) for v in answer.values.values() if type(v) in (int, float)}
+            return any(Decimal(m[0]) not in given for m in _NUMBER_IN_PROSE.finditer(prose))
+        prose = prose.casefold()
+        return any(
+            re.search(rf"(?<!\w){re.escape(choice.label.casefold())}(?!\w)", prose)
+            for choice in field.choices
+            if choice.label != answer.values[field.name] and choice.label.casefold() in prose
+        )
+
+
+def _same(first: dict[str, object], second: dict[str, object]) -> bool:
+    # Types are compared because True == 1, and containers are never valid values.
+    return first.keys() == second.keys() and all(
+        type(value) is type(second[key])
+        and not isinstance(value, list | dict)
+        and value == second[key]
+        for key, value in first.items()
+    )
+
+
+def _unwrappings(text: str) -> list[str]:
+    """The text, then the text less each layer of fence, brackets, quotes and full stop."""
+    spellings = []
+    while text and len(text) <= _MAX_BARE_CHARACTERS:
+        spellings.append(text)
+        if fenced := _FENCED.fullmatch(text):
+            text = fenced[1].strip()
+        elif len(text) > 1 and text[0] + text[-1] in _WRAPPERS:
+            text = text[1:-1].strip()
+        elif text.endswith((".", "!")) and not text.endswith(".."):
+            text = text[:-1]
+        else:
+            break
+    return spellings
