@@ -152,8 +152,9 @@ def choice_by_label(field: Field, given: object) -> Choice | None:
 
 def _choice_by_value(field: Field, given: object) -> Choice | None:
     if isinstance(given, bool):
-        spellings = ("true", "1") if given else ("false", "0")
-        return next((c for c in field.choices if c.value.lower() in spellings), None)
+        truths = {c: {"1": True, "0": False}.get(c.value, _truth(c.value)) for c in field.choices}
+        is_two_way = None not in truths.values()
+        return next((c for c, truth in truths.items() if is_two_way and truth == given), None)
     if isinstance(given, str):
         return next((choice for choice in field.choices if choice.value == given), None)
     number = _number(given)

@@ -26,10 +26,11 @@ def random_value(field: Field, rng: random.Random) -> object:
 
 def _random_number(field: Field, rng: random.Random) -> Decimal:
     low, high = field.minimum, field.maximum
+    width = max(Decimal(OPEN_RANGE), field.step or Decimal(0))
     if low is None:
-        low = Decimal(0) if high is None or high > 0 else high - OPEN_RANGE
+        low = Decimal(0) if high is None or high > 0 else high - width
     if high is None:
-        high = low + max(OPEN_RANGE, 10 * (field.step or 0))
+        high = low + width
     if field.step:
         origin, step = field.minimum or Decimal(0), field.step
     elif field.kind == "integer":
