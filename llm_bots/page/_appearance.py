@@ -93,6 +93,7 @@ def _is_not_drawn(style: Style) -> bool:
         style.get("display") == "none"
         or style.get("content-visibility") == "hidden"
         or (_at_most(style.get("opacity"), 0.01, whole=1) and not animated)
+        or "opacity(0)" in style.get("filter", "")
         or style.get("scale") == "0"
         or bool(_SCALED_AWAY.search(style.get("transform", "")))
     )

@@ -29,7 +29,7 @@ BOOTSTRAP_CSS = f"""
 .position-absolute {{ position: absolute !important }}
 .position-relative {{ position: relative !important }}
 .position-fixed {{ position: fixed !important }}
-.list-unstyled {{ list-style-type: none }}
+.badge, .btn {{ display: inline-block }}
 """ + "".join(
     f".d{width}-{display} {{ display: {display} !important }}"
     for width in _BREAKPOINTS

@@ -15,7 +15,8 @@ def find_errors(elements: list[Element], names: dict[Element, str]) -> dict[Elem
     """Each message by its element. `names` holds the field's name for each control."""
     errors = {}
     for element in filter(is_error, elements):
-        if text := text_of(element):
+        holds_field = any(inner in names for inner in element.descendants())
+        if not holds_field and (text := text_of(element)):
             name = "" if _FORM_ERROR in element.classes else _field_of(element, names)
             errors[element] = f"{name}: {text}" if name else text
     return errors

@@ -55,6 +55,8 @@ def _is_usable(control: Element, labels: Labels) -> bool:
         return False
     if control.attributes.get("form", "form") != "form":  # it is sent with another form
         return False
+    if control.closest("button", "select"):  # a click goes to the outer control
+        return False
     if control.type in _BOXES:
         # Styled boxes hide the input itself, and are ticked through their label.
         return control.look.shown or any(label.look.shown for label in labels.of(control))

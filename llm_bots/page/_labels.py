@@ -24,7 +24,8 @@ class Labels:
         self._tables: dict[Element, TableLabels] = {}
         #: For each element, the names of the fields with a control within it.
         self._names_within: dict[Element, set[str]] = {}
-        self._holds_control: set[Element] = set()
+        #: For each element, how many controls it holds, itself included.
+        self._holds_control: Counter[Element] = Counter()
         for element in elements:
             if "id" in element.attributes:
                 self._by_id.setdefault(element.get("id"), element)
@@ -40,7 +41,7 @@ class Labels:
         """Its `label` elements."""
         wrapper = control.closest("label")
         own_id = control.get("id")
-        if wrapper and wrapper.get("for") in ("", own_id):
+        if wrapper and self._holds_control[wrapper] == 1 and wrapper.get("for") in ("", own_id):
             return [wrapper]
         # Where an id is used twice, a browser gives all its labels to the first element.
         labels = self._labels_for.get(own_id, [])
@@ -70,8 +71,10 @@ class Labels:
             g for g in groups if g.get("role") in ("group", "radiogroup") or g.tag == "fieldset"
         ]
         for element in named if is_group else [first, *named]:
-            if text := text_of(*self._referred_to(element), spoken=True):
+            if text := text_of(*self._referred_to(element)):
                 return text, True
+            if text := text_of(*self._referred_to(element), spoken=True):
+                return text, False
             if text := one_line(element.get("aria-label")):
                 return text, False
         if not is_group and first.type == "checkbox" and (text := self._take_beside([first])[0]):
@@ -181,9 +184,10 @@ class Labels:
                     if sibling in self.taken or is_error(sibling):
                         continue
                     if sibling.tag in BLOCK_TAGS or sibling.tag == "br":
-                        if text := text_of(*run) or text_of(sibling):
-                            is_prose = text_of(*run) or sibling.tag not in ("table", "ul", "ol")
-                            return _short(text) if is_prose else ""
+                        if text := text_of(*run):
+                            return _short(text)
+                        if text := text_of(sibling):
+                            return _short(text) if _is_one_paragraph(sibling) else ""
                         continue
                 run.insert(0, sibling)
             if text := text_of(*run):
@@ -200,6 +204,10 @@ class Labels:
             self._tables[table] = TableLabels(table, self._names_within)
         labels = self._tables[table]
         return (labels, cells) if all(map(labels.has, cells)) else (None, [])
+
+
+def _is_one_paragraph(element: Element) -> bool:
+    return not any(inner.tag in BLOCK_TAGS for inner in element.descendants())
 
 
 def _short(text: str) -> str:

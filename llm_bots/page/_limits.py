@@ -7,15 +7,12 @@ from llm_bots.errors import LabError
 MAX_CHARACTERS = 10_000_000  # images may be embedded
 MAX_TAGS = 200_000
 MAX_DEPTH = 150
+MAX_UNCLOSED = 10_000
 MAX_TABLE_CELLS = 200_000
 MAX_TABLE_CHARACTERS = 10_000_000
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*+)")
-_MAX_UNCLOSED = 5_000
-_NEED_NO_END_TAG = re.compile(
-    "area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr|p|li|dt|dd|tr|td|th|option"
-    "|circle|ellipse|line|path|polygon|polyline|rect|stop|use"
-)
+_VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
 
 
 def too_large(what: str, limit: int) -> LabError:
@@ -35,15 +32,15 @@ def check_size(html: str) -> None:
     tags = html.count("<")
     if tags > MAX_TAGS:
         raise too_large("tags", MAX_TAGS)
-    if tags <= _MAX_UNCLOSED:
+    if tags <= MAX_UNCLOSED:
         return
     # Parsing takes time in the square of the depth, so absurd depth is refused beforehand.
     unclosed: dict[str, int] = {}
     total = 0
     for closes, name in _TAG.findall(html.lower()):
-        if not _NEED_NO_END_TAG.fullmatch(name) and (not closes or unclosed.get(name)):
+        if not _VOID.fullmatch(name) and (not closes or unclosed.get(name)):
             change = -1 if closes else 1
             unclosed[name] = unclosed.get(name, 0) + change
             total += change
-            if total > _MAX_UNCLOSED:
-                raise too_deep()
+            if total > MAX_UNCLOSED:
+                raise too_large("tags without an end tag", MAX_UNCLOSED)

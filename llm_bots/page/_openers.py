@@ -14,9 +14,11 @@ _OPENERS = (
     "button[popovertarget], input[popovertarget], button[commandfor], [onclick], "
     "button[aria-controls]"
 )
+_DIALOGS = "dialog[id], [popover][id], .modal[id]"
 _TOGGLES = {"modal", "collapse", "offcanvas", "tab", "pill", "list"}
 _SHOWS = re.compile(r"""\.(show|showModal|showPopover|togglePopover)\(|\.modal\(\s*['"]show""")
 _CALL = re.compile(r"(?<![\w.$])([\w$]++)\s*\(")
+_FUNCTION = re.compile(r"function\s+([\w$]+)\s*\([^(){}]*\)\s*\{([^}]*)")
 _MAX_ROUNDS = 20  # each round opens what the round before revealed an opener for
 
 
@@ -24,11 +26,14 @@ def open_all(document: LexborHTMLParser, cascade: Cascade) -> dict[int, Style]:
     """Changes the document as the clicks would, and returns the styles that then hold."""
     styles = cascade.styles()
     waiting = document.css(_OPENERS)
+    dialogs = _Dialogs(document)
     for _ in range(_MAX_ROUNDS):
         sight = _Sight(styles)
         clicked = {node.mem_id: node for node in waiting if sight.can_click(node)}
         waiting = [node for node in waiting if node.mem_id not in clicked]
-        targets = [target for node in clicked.values() for target in _targets(document, node)]
+        targets = [
+            target for node in clicked.values() for target in _targets(document, dialogs, node)
+        ]
         if not targets:
             break
         for target in targets:
@@ -63,7 +68,9 @@ class _Sight:
         return self._known[node.mem_id]
 
 
-def _targets(document: LexborHTMLParser, opener: LexborNode) -> Iterator[LexborNode]:
+def _targets(
+    document: LexborHTMLParser, dialogs: "_Dialogs", opener: LexborNode
+) -> Iterator[LexborNode]:
     attributes = {name: value or "" for name, value in opener.attributes.items()}
     toggle = attributes.get("data-bs-toggle")
     selector = attributes.get("data-bs-target") or attributes.get("href") or ""
@@ -76,24 +83,27 @@ def _targets(document: LexborHTMLParser, opener: LexborNode) -> Iterator[LexborN
     elif "data-bs-slide" in attributes or "data-bs-slide-to" in attributes:
         yield from select(document, f"{selector} .carousel-item") if selector else ()
     else:
+        yield from dialogs.shown_by(attributes)
+
+
+class _Dialogs:
+    """The dialogs that a button names by id, in an attribute or in its click handler."""
+
+    def __init__(self, document: LexborHTMLParser) -> None:
+        self._by_id = {node.id: node for node in document.css(_DIALOGS)}
+        scripts = document.css("script:not([src])") if self._by_id else []
+        self._functions = dict(pair for s in scripts for pair in _FUNCTION.findall(s.text()))
+
+    def shown_by(self, attributes: dict[str, str]) -> list[LexborNode]:
         action = attributes.get("popovertargetaction", "") + attributes.get("command", "")
         if "hide" in action or "close" in action:
-            return
-        named = [attributes.get(name) for name in ("popovertarget", "commandfor", "aria-controls")]
-        names = {*named, *_shown_by_handler(document, attributes.get("onclick", ""))}
-        if names != {None}:
-            dialogs = document.css("dialog[id], [popover][id], .modal[id]")
-            yield from (dialog for dialog in dialogs if dialog.id in names)
-
-
-def _shown_by_handler(document: LexborHTMLParser, handler: str) -> list[str]:
-    """The words of a click handler that shows something, and of the functions that it calls."""
-    code = handler
-    for name in set(_CALL.findall(handler)):
-        definition = re.compile(rf"function\s+{re.escape(name)}\s*\([^)]*\)\s*\{{([^}}]*)")
-        for script in document.css("script:not([src])"):
-            code += "".join(definition.findall(script.text()))
-    return re.findall(r"[\w-]+", code) if _SHOWS.search(code) else []
+            return []
+        ids = [attributes.get(name) for name in ("popovertarget", "commandfor", "aria-controls")]
+        handler = attributes.get("onclick", "")
+        code = handler + "".join(self._functions.get(name, "") for name in _CALL.findall(handler))
+        if _SHOWS.search(code):
+            ids += re.findall(r"[\w-]+", code)
+        return [self._by_id[name] for name in ids if name and name in self._by_id]
 
 
 def _open(target: LexborNode) -> None:

@@ -35,15 +35,15 @@ def _read(
 ) -> View:
     styles = open_all(document, Cascade(document, load_stylesheet))
     root = visible_tree(document.root, styles)
+    title = _take_title(root)
     elements = list(root.descendants())
-    heading = _take_title(elements)
     found = find_fields(elements, form)
     errors = find_errors(elements, found.names)
     instructions = find_instructions(elements, [*found.names, *errors])
     writer = Writer(found.replaced | dict.fromkeys(errors, ""), instructions)
     seen = {field.name for field in found.fields}
     return View(
-        title=heading,
+        title=title,
         blocks=tuple(writer.blocks([root])),
         fields=found.fields,
         errors=tuple(errors.values()),
@@ -52,11 +52,18 @@ def _read(
     )
 
 
-def _take_title(elements: list[Element]) -> str:
-    """oTree's title or, in a layout without one, the first top-level heading."""
-    titles = [element for element in elements if element.get("id") == "_otree-title"]
-    for title in titles or [element for element in elements if element.tag == "h1"][:1]:
-        text = text_of(title)
-        title.children = []
-        return text
-    return ""
+def _take_title(root: Element) -> str:
+    """Removes oTree's title or, in a layout without one, the first top-level heading."""
+    heading = None
+    for element in root.descendants():
+        if element.get("id") == "_otree-title":
+            heading = element
+            break
+        if element.tag == "h1" and not heading:
+            heading = element
+    if heading is None:
+        return ""
+    title = text_of(heading)
+    if not any(inner.get("name") for inner in heading.descendants()):
+        heading.children = []
+    return title

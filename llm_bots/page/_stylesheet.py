@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import tinycss2
+from tinycss2 import parser
 
+from llm_bots.page._limits import too_large
 from llm_bots.page._media import media_applies
 
 Specificity = tuple[int, int, int]
 
+_css: Any = parser  # tinycss2 has no type annotations
+
 _PROPERTIES = re.compile(
     "display|visibility|content-visibility|opacity|font-size|color|position|left|right|top|bottom"
-    "|margin-(left|top)|text-indent|clip|clip-path|transform|scale|(max-)?(width|height)"
+    "|margin-(left|top)|text-indent|clip|clip-path|filter|transform|scale|(max-)?(width|height)"
     "|overflow(-[xy])?|white-space|list-style-type|animation(-name)?|background-clip|--.*"
 )
 _ALIASES = {"-webkit-background-clip": "background-clip", "list-style": "list-style-type"}
@@ -25,6 +28,11 @@ _NEVER = re.compile(
     "|(in|out-of)-range|autofill|fullscreen"
 )
 _OPEN = {"popover-open", "modal", "open"}
+_DISPLAY = re.compile(
+    r"(none|block|inline|flex|grid|table|flow|contents|list-item|ruby|math|initial|inherit|unset"
+    r"|revert|var|-webkit)\b"
+)
+_MAX_NESTED_SELECTOR = 2_000
 _FONT_SIZE = re.compile(r"(?:^| )(0|[\d.]+(?:[a-z]+|%))(?=[ /])")
 
 
@@ -54,9 +62,7 @@ class Stylesheet:
 
 @lru_cache(maxsize=256)
 def parse_stylesheet(css: str) -> Stylesheet:
-    nodes = tinycss2.parse_stylesheet(
-        css.lstrip("\ufeff"), skip_comments=True, skip_whitespace=True
-    )
+    nodes = _css.parse_stylesheet(css.lstrip("\ufeff"), skip_comments=True, skip_whitespace=True)
     imports = [
         _imported(n) for n in nodes if n.type == "at-rule" and n.lower_at_keyword == "import"
     ]
@@ -71,7 +77,7 @@ def parse_inline_style(css: str) -> tuple[Declaration, ...]:
 
 
 def _contents(content: Any) -> Any:
-    return tinycss2.parse_blocks_contents(content, skip_comments=True, skip_whitespace=True)
+    return _css.parse_blocks_contents(content, skip_comments=True, skip_whitespace=True)
 
 
 def _source(tokens: Iterable[Any]) -> str:
@@ -101,7 +107,8 @@ def _declarations(nodes: Iterable[Any]) -> tuple[Declaration, ...]:
         if name == "font":
             size = _FONT_SIZE.search(value)
             name, value = "font-size", size[1] if size else "inherit"
-        found.append(Declaration(name, value, node.important))
+        if name != "display" or _DISPLAY.match(value):  # a browser skips a misspelt value
+            found.append(Declaration(name, value, node.important))
     return tuple(found)
 
 
@@ -144,9 +151,9 @@ def _selectors(prelude: Any, parents: list[Rule]) -> Iterator[Rule]:
             outer = f":is({','.join(parent.selector for parent in parents)})"
             own = _source(tokens)
             nested = own.replace("&", outer) if "&" in own else f"{outer} {own}"
-            if len(nested) > 10_000:  # each level of nesting can multiply the length
-                continue
-            tokens = tinycss2.parse_component_value_list(nested)
+            if len(nested) > _MAX_NESTED_SELECTOR:  # each level can multiply the length
+                raise too_large("characters in a nested CSS selector", _MAX_NESTED_SELECTOR)
+            tokens = _css.parse_component_value_list(nested)
         pairs = list(zip([None, *tokens], tokens, strict=False))
         if any(
             before == ":" and (t == ":" or getattr(t, "lower_value", "") in _OLD_PSEUDO_ELEMENTS)

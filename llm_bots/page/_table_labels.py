@@ -84,9 +84,10 @@ class TableLabels:
         row = list(dict.fromkeys(self._grid.rows[self._grid.places[cells[0]][0]]))
         own_heads = _distinct([self._head(cell) for cell in cells])
         count = len(cells)
-        for sides in (
-            ([-1, 1], [1] * count, [-1] * count) if count == 2 else ([1] * count, [-1] * count)
-        ):
+        layouts = [[1] * count, [-1] * count]
+        if count == 2 and row.index(cells[1]) - row.index(cells[0]) <= 1:
+            layouts.insert(0, [-1, 1])  # the two buttons stand between their options
+        for sides in layouts:
             beside = []
             for cell, side in zip(cells, sides, strict=True):
                 index = row.index(cell) + side

@@ -21,6 +21,7 @@ _MARKS = {
     "q": ("“", "”"),
     **dict.fromkeys(("s", "del", "strike"), ("~~", "~~")),
 }
+_PICTURE_TAGS = ("img", "svg", "canvas")
 _FORMULAS = {"mfrac": "/", "msup": "^", "msub": "_"}
 
 
@@ -37,7 +38,8 @@ def text_of(*nodes: Element | str, spoken: bool = False) -> str:
 def button_text(button: Element) -> str:
     if button.tag == "button":
         return text_of(*button.children)
-    return one_line(button.get("alt" if button.type == "image" else "value"))
+    words = button.get("alt" if button.type == "image" else "value")
+    return one_line(words) if button.look.has_text else ""
 
 
 class Writer:
@@ -89,6 +91,8 @@ class Writer:
             side_by_side = display.endswith(("flex", "grid"))
             if is_block:
                 _end_paragraph(blocks, line)
+            if node.get("role") == "img":
+                line.append(_picture(node))
             for child in node.children:
                 if isinstance(child, str) and node.look.keeps_lines:
                     line.append(child)
@@ -125,7 +129,7 @@ class Writer:
             return "\n"
         if tag in CONTROL_TAGS:
             return f" {self._other_control(element)} "
-        if tag in ("img", "svg", "canvas") or element.get("role") == "img":
+        if tag in _PICTURE_TAGS:
             return _picture(element)
         if tag in _MARKS:
             text = one_line(self._lines(element.children))
@@ -183,8 +187,10 @@ class Writer:
         lines: list[str] = []
         after_term = False
         for group in element.children:
-            is_group = isinstance(group, Element) and group.tag == "div"
-            for part in group.children if isinstance(group, Element) and is_group else [group]:
+            parts = [group]
+            if isinstance(group, Element) and group.tag == "div" and not group.look.off_screen:
+                parts = group.children
+            for part in parts:
                 if not (text := self._lines([part])):
                     continue
                 tag = part.tag if isinstance(part, Element) else ""
@@ -228,11 +234,7 @@ def _picture(picture: Element) -> str:
     )
     described = picture.get("aria-label") if picture.get("role") == "img" else ""
     text = one_line(described or picture.get("alt"))
-    if decorative or picture.look.invisible:
-        return ""
-    if picture.tag in ("img", "svg", "canvas"):
-        return f" [image: {text}] " if text else ""
-    return f" [image: {text}] " if text else text_of(*picture.children)
+    return f" [image: {text}] " if text and not decorative and not picture.look.invisible else ""
 
 
 def _end_paragraph(blocks: list[Block], line: list[str]) -> None:
