@@ -1,1 +1,69 @@
-"""Seats a language model, or a rule, in any oTree app."""
+"""Seats a language model, or a rule, in any oTree app.
+
+Put this in the project's `project.py`:
+
+    import llm_bots
+
+    llm_bots.install()
+
+Names load on first use, so that a game's rules can be used in a notebook without oTree.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from llm_bots.baselines import Turn as Turn
+    from llm_bots.baselines import register_baseline as register_baseline
+    from llm_bots.disclosure import disclosure_for as disclosure_for
+    from llm_bots.disclosure import who_you_face as who_you_face
+    from llm_bots.draws import rng as rng
+    from llm_bots.environment import load_env as load_env
+    from llm_bots.errors import LabError as LabError
+    from llm_bots.errors import SettingError as SettingError
+    from llm_bots.export.tidy import DecisionTable as DecisionTable
+    from llm_bots.games import ExtraSeat as ExtraSeat
+    from llm_bots.games import register_game as register_game
+    from llm_bots.installation import install as install
+    from llm_bots.journal.decisions import decision_of as decision_of
+    from llm_bots.money import format_money as format_money
+    from llm_bots.otree_internals.groups import set_groups as set_groups
+    from llm_bots.otree_internals.pages import Page as Page
+    from llm_bots.otree_internals.pages import WaitPage as WaitPage
+    from llm_bots.prompt.personas import register_persona as register_persona
+    from llm_bots.providers import register_provider as register_provider
+    from llm_bots.seating.assignment import seat_of as seat_of
+    from llm_bots.unattended import SeatBot as SeatBot
+
+_HOMES = {
+    "DecisionTable": "export.tidy",
+    "ExtraSeat": "games",
+    "LabError": "errors",
+    "Page": "otree_internals.pages",
+    "SeatBot": "unattended",
+    "SettingError": "errors",
+    "Turn": "baselines",
+    "WaitPage": "otree_internals.pages",
+    "decision_of": "journal.decisions",
+    "disclosure_for": "disclosure",
+    "format_money": "money",
+    "install": "installation",
+    "load_env": "environment",
+    "register_baseline": "baselines",
+    "register_game": "games",
+    "register_persona": "prompt.personas",
+    "register_provider": "providers",
+    "rng": "draws",
+    "seat_of": "seating.assignment",
+    "set_groups": "otree_internals.groups",
+    "who_you_face": "disclosure",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'llm_bots' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"llm_bots.{_HOMES[name]}"), name)
+        return globals()[name]

@@ -1,0 +1,58 @@
+"""Rule-based players, for pilots and tests. They make no call and are never called models."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from llm_bots.page.view import View
+
+PREFIX = "baseline:"
+RANDOM = "baseline:random"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One form, as put to a rule."""
+
+    #: The page's class name.
+    page: str
+    #: oTree's player, to read and not to change.
+    player: Any
+    view: View
+    #: Seeded for this seat, page and attempt.
+    rng: Random
+
+
+#: Gives a value for each field, or `None` to leave the page to `baseline:random`.
+Rule = Callable[[Turn], Mapping[str, object] | None]
+
+_RULES: dict[tuple[str | None, str], Rule] = {}
+
+
+def register_baseline(name: str, rule: Rule, *, app: str | None = None) -> None:
+    """Make `baseline:<name>` a player of one app, or of any."""
+    _RULES[app, PREFIX + name] = rule
+
+
+def is_baseline(model: str) -> bool:
+    return model.startswith(PREFIX)
+
+
+def available(apps: Iterable[str]) -> list[str]:
+    scopes = {None, *apps}
+    return sorted({model for app, model in _RULES if app in scopes})
+
+
+def default_for(apps: Iterable[str]) -> str:
+    return "baseline:human_like" if "baseline:human_like" in available(apps) else RANDOM
+
+
+def play(model: str, app: str, turn: Turn) -> tuple[str, Mapping[str, object] | None]:
+    """The rule that really decides, and its values: `None` is any valid answer, at random."""
+    rule = _RULES.get((app, model)) or _RULES.get((None, model))
+    values = rule(turn) if rule else None
+    return (RANDOM if values is None else model), values
+
+
+register_baseline("random", lambda _: None)

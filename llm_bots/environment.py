@@ -1,0 +1,46 @@
+"""What the environment supplies: `.env`, `LLM_MODEL` and `LLM_LAB_SET`."""
+
+import io
+import os
+import shlex
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from llm_bots.errors import SettingError
+from llm_bots.userfiles import read_text
+
+
+def load_env() -> None:
+    """Read the project's `.env`. A variable that is already set, even to nothing, wins."""
+    path = Path(".env")
+    if path.is_file():
+        for name, value in dotenv_values(stream=io.StringIO(read_text(path))).items():
+            if value is not None:
+                os.environ.setdefault(name, value)
+
+
+def named_model() -> str:
+    return os.environ.get("LLM_MODEL", "").strip()
+
+
+def overrides() -> dict[str, str]:
+    """The pairs in `LLM_LAB_SET="rounds=3 seed=1"`."""
+    text = os.environ.get("LLM_LAB_SET", "").strip()
+    # cmd.exe keeps the quotes of `set LLM_LAB_SET="a=1 b=2"`.
+    if text[:1] == text[-1:] == '"' and text.count('"') == 2:
+        text = text[1:-1]
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split = True
+    words.commenters = words.escape = ""  # a backslash belongs to a Windows path
+    try:
+        return dict(_pair(word) for word in words)
+    except ValueError:
+        raise SettingError.about(
+            "LLM_LAB_SET", text, "Write key=value pairs with spaces between: rounds=3 seed=1"
+        ) from None
+
+
+def _pair(word: str) -> tuple[str, str]:
+    key, value = word.split("=", 1)
+    return key, value

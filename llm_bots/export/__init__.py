@@ -1,0 +1,1 @@
+"""Exports that say who decided, and the call log."""

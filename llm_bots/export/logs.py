@@ -1,0 +1,84 @@
+"""The call log and the decision log, as streams of text that never hold the lock for long."""
+
+import csv
+import io
+import json
+from collections.abc import AsyncIterator, Callable, Iterable
+from functools import partial
+
+from llm_bots.export.cells import inert
+from llm_bots.export.tidy import LEADING, TRAILING, who_decided
+from llm_bots.journal import calls, decisions, seats, sessions
+from llm_bots.journal.calls import Call
+from llm_bots.otree_internals.database import NEW_SEAT, turn
+from llm_bots.otree_internals.sessions import config_of, session_codes
+
+CALL_COLUMNS = (
+    *("session_code", "participant_code", "app", "round_number", "page", "page_index", "attempt"),
+    *("model", "model_version", "outcome", "error_kind", "error", "changes", "started_at"),
+    *("latency_seconds", "input_tokens", "output_tokens", "cache_read_tokens"),
+    *("cache_write_tokens", "reasoning_tokens", "cost_usd"),
+    *("messages", "sent", "reply", "thinking", "raw"),
+)
+DECISION_COLUMNS = (*LEADING, "app", "page", "page_index", "missing_fields", *TRAILING)
+_BATCH = 200
+
+
+async def _call_rows(session_code: str | None) -> AsyncIterator[list[dict[str, object]]]:
+    def rows(some: list[Call]) -> list[dict[str, object]]:
+        return [{name: getattr(call, name) for name in CALL_COLUMNS} for call in some]
+
+    yield rows(await turn(partial(sessions.trial_calls, session_code), NEW_SEAT))
+    last = None
+    while batch := await turn(partial(calls.batch, session_code, last, _BATCH), NEW_SEAT):
+        yield rows(batch)
+        last = batch[-1]
+
+
+async def calls_jsonl(session_code: str | None) -> AsyncIterator[str]:
+    async for rows in _call_rows(session_code):
+        yield "".join(json.dumps(row) + "\n" for row in rows)
+
+
+async def calls_csv(session_code: str | None) -> AsyncIterator[str]:
+    yield _csv([CALL_COLUMNS])
+    async for rows in _call_rows(session_code):
+        yield _csv(row.values() for row in rows)
+
+
+async def decisions_csv(session_code: str | None) -> AsyncIterator[str]:
+    yield _csv([DECISION_COLUMNS])
+    hashes = await turn(sessions.prompt_hashes, NEW_SEAT)
+    for code in await turn(session_codes, NEW_SEAT):
+        if code in hashes and session_code in (None, code):
+            yield _csv(await turn(partial(_decision_rows, code, hashes[code]), NEW_SEAT))
+
+
+def _decision_rows(session_code: str, prompt_hash: str) -> list[list[object]]:
+    config = config_of(session_code)
+    seated = {seat.participant_code: seat for seat in seats.of_session(session_code)}
+    rows = []
+    for made in decisions.of_session(session_code):
+        cells = config | vars(made) | who_decided(seated[made.participant_code], made)
+        cells |= {"config": config["name"], "prompt_hash": prompt_hash}
+        rows.append([cells.get(column) for column in DECISION_COLUMNS])
+    return rows
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False) if value else ""
+    return int(value) if isinstance(value, bool) else inert(value)
+
+
+FILES: dict[str, Callable[[str | None], AsyncIterator[str]]] = {
+    "llm_calls.csv": calls_csv,
+    "llm_calls.jsonl": calls_jsonl,
+    "llm_decisions.csv": decisions_csv,
+}

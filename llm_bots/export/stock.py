@@ -1,0 +1,65 @@
+"""Adds who decided to oTree's per-app and wide files, and empties the cells that nobody decided.
+
+In an app that was not written for models, oTree stores 0, False or '' for a missing decision
+so that the game can go on. Those values must not pass as data.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from llm_bots.journal import decisions
+from llm_bots.journal.decisions import Decision
+
+Rows = list[list[Any]]
+_Round = tuple[str, int]
+_ADDED = ("decided_by", "model")
+
+
+def amend_per_app(app: str, rows: Rows) -> Rows:
+    header, *body = rows
+    position = header.index("subsession.round_number")
+    return _amend(header, body, {"": [(app, row[position]) for row in body]})
+
+
+def amend_wide(rows: Rows) -> Rows:
+    header, *body = rows
+    found = (re.fullmatch(r"((\w+)\.(\d+)\.)player\.id_in_group", name) for name in header)
+    rounds = {m[1]: [(m[2], int(m[3]))] * len(body) for m in found if m}
+    return _amend(header, body, rounds) if rounds else rows
+
+
+def _amend(header: list[str], body: Rows, rounds: dict[str, list[_Round]]) -> Rows:
+    """`rounds` gives, for each prefix of columns, the app and round that it holds in each row."""
+    column = {name: position for position, name in enumerate(header)}
+    made: dict[tuple[str, str, int], list[Decision]] = {}
+    for session in {row[column["session.code"]] for row in body}:
+        for decision in decisions.of_session(session):
+            key = (decision.participant_code, decision.app, decision.round_number)
+            made.setdefault(key, []).append(decision)
+    for prefix, places in rounds.items():
+        added = [name for name in _ADDED if f"{prefix}player.{name}" not in column]
+        header += [f"{prefix}player.{name}" for name in added]
+        groups: dict[object, Rows] = {}
+        emptied = []
+        for row, place in zip(body, places, strict=True):
+            group = (
+                row[column["session.code"]],
+                place,
+                row[column[f"{prefix}group.id_in_subsession"]],
+            )
+            groups.setdefault(group, []).append(row)
+            forms = made.get((row[column["participant.code"]], *place), [])
+            counted = [form for form in forms if form.is_decision] or forms
+            row += [_distinct(getattr(form, name) for form in counted) for name in added]
+            for form in forms:
+                rows = groups[group] if form.form_model == "group" else [row]
+                emptied += [(rows, f"{prefix}{form.form_model}.{f}") for f in form.missing_fields]
+        for rows, name in emptied:
+            for row in rows if name in column else ():
+                row[column[name]] = ""
+    return [header, *body]
+
+
+def _distinct(values: Iterable[str]) -> str:
+    return ";".join(dict.fromkeys(value for value in values if value))

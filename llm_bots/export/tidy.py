@@ -1,0 +1,99 @@
+"""The columns that every game's `custom_export` shares."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from llm_bots.config import DEFAULTS
+from llm_bots.journal import decisions, seats, sessions
+from llm_bots.journal.decisions import Decision
+from llm_bots.journal.seats import Seat
+
+LEADING = ("session_code", "participant_code", "round_number", "decided_by", "model", "reasoning")
+TRAILING = (
+    "id_in_session",
+    "seat",
+    "missing_reason",
+    "after_missing",
+    "model_version",
+    "changes",
+    "option_order",
+    "persona",
+    "persona_text",
+    "prompt_hash",
+    "config",
+    *DEFAULTS,
+)
+
+
+class DecisionTable:
+    """Builds a tidy export, one row a decision:
+
+    table = DecisionTable(players, ["offer"])
+    yield table.header
+    for player in players:
+        yield table.row(player, "Offer", offer=player.offer)
+    """
+
+    def __init__(self, players: Sequence[Any], columns: Sequence[str]) -> None:
+        self.header = [*LEADING, *columns, *TRAILING]
+        self._app = type(players[0]).__module__.split(".")[0] if players else ""
+        self._hashes = sessions.prompt_hashes()
+        self._seats: dict[str, Seat] = {}
+        self._decisions: dict[tuple[str, int, str], Decision] = {}
+        for code in {player.session.code for player in players}:
+            self._seats.update({seat.participant_code: seat for seat in seats.of_session(code)})
+            for made in decisions.of_session(code):
+                if made.app == self._app:
+                    self._decisions[made.participant_code, made.round_number, made.page] = made
+
+    def decision(self, player: Any, page: str) -> Decision | None:
+        """The record of the player's form on that page, or `None` if they have not sent it."""
+        return self._decisions.get((player.participant.code, player.round_number, page))
+
+    def seat(self, player: Any) -> Seat:
+        return self._seats[player.participant.code]
+
+    def row(self, player: Any, page: str, **values: object) -> list[object]:
+        """The row of the decision on `page`. A value given here wins over a shared column's."""
+        if unknown := values.keys() - set(self.header):
+            raise ValueError(f"Not among the table's columns: {', '.join(sorted(unknown))}")
+        seat, config = self.seat(player), player.session.config
+        cells = {
+            "session_code": seat.session_code,
+            "participant_code": seat.participant_code,
+            "round_number": player.round_number,
+            "prompt_hash": self._hashes[seat.session_code],
+            "config": config["name"],
+            **{key: config.get(key) for key in DEFAULTS},
+            **who_decided(seat, self.decision(player, page)),
+            **values,
+        }
+        return [cells.get(column) for column in self.header]
+
+
+def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
+    cells: dict[str, object] = {
+        "id_in_session": seat.id_in_session,
+        "seat": seat.kind,
+        "persona": seat.persona,
+        "persona_text": "; ".join(seat.persona_text.splitlines()),
+    }
+    saw_missing = seat.saw_missing_at is not None
+    if made is None:
+        return cells | {
+            "decided_by": "missing",
+            "model": seat.model,
+            "missing_reason": "not_asked",
+            "after_missing": int(saw_missing),
+        }
+    return cells | {
+        "decided_by": made.decided_by,
+        "model": made.model,
+        "reasoning": made.reasoning,
+        "missing_reason": made.missing_reason,
+        "after_missing": int(saw_missing and (seat.saw_missing_at or 0) < made.page_index),
+        "model_version": made.model_version,
+        "changes": "; ".join(made.changes),
+        "option_order": json.dumps(made.option_order) if made.option_order else "",
+    }

@@ -1,0 +1,58 @@
+"""What a game may tell the lab about itself. An app that tells nothing is played as it is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from llm_bots.checks import Config
+
+
+@dataclass(frozen=True)
+class ExtraSeat:
+    """A machine's seat beyond the participants asked for, such as a named opponent."""
+
+    #: Empty takes the session's own models in turn.
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class Game:
+    prepare: Callable[[Config, int], None] | None = None
+    schedule: Callable[[Config], Sequence[Sequence[str]]] | None = None
+    extra_seats: Callable[[Config, int], Sequence[ExtraSeat]] | None = None
+    check_example: Callable[[str, Mapping[str, str]], str | None] | None = None
+
+
+_GAMES: dict[str, Game] = {}
+
+
+def register_game(
+    app: str,
+    *,
+    prepare: Callable[[Config, int], None] | None = None,
+    schedule: Callable[[Config], Sequence[Sequence[str]]] | None = None,
+    extra_seats: Callable[[Config, int], Sequence[ExtraSeat]] | None = None,
+    check_example: Callable[[str, Mapping[str, str]], str | None] | None = None,
+) -> None:
+    """Give an app its hooks. Call it from the app's `models.py`.
+
+    prepare(config, num_participants)
+        Checks and completes the config in place before anything is stored. Raises
+        `SettingError` to stop the session's creation.
+    schedule(config)
+        The names of the pages of each round, from `page_sequence`. It replaces `NUM_ROUNDS`,
+        so a session stores and visits only what it plays.
+    extra_seats(config, num_participants)
+        Seats to add after the participants. `llm_seats` does not count them.
+    check_example(page, answer)
+        What is wrong with a row of the examples file, or `None`.
+    """
+    _GAMES[app] = Game(prepare, schedule, extra_seats, check_example)
+
+
+def game(app: str) -> Game:
+    return _GAMES.get(app, Game())
+
+
+def schedule_of(app: str, config: Config) -> Sequence[Sequence[str]] | None:
+    schedule = game(app).schedule
+    return schedule(config) if schedule else None

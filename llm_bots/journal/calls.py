@@ -1,0 +1,158 @@
+"""The call log. A call is stored before it is sent, and its reply as soon as it arrives."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from sqlalchemy import and_, bindparam, func, select, tuple_
+
+from llm_bots.journal.tables import calls
+from llm_bots.otree_internals.database import execute
+from llm_bots.providers.base import CallError, Reply, Request
+
+Outcome = Literal[
+    "pending",  # sent, and no reply yet
+    "interrupted",  # the server stopped before the reply came
+    "error",  # no reply: see `error_kind`
+    "refused",
+    "truncated",
+    "unreadable",
+    "answered",  # readable, and not yet submitted
+    "rejected",  # by the page's own validation
+    "late",  # the page had moved on
+    "accepted",
+]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+@dataclass
+class Call:
+    """One attempt. A trial call, made while a session is created, has no participant."""
+
+    model: str
+    messages: list[dict[str, str]]
+    session_code: str = ""
+    participant_code: str = ""
+    page_index: int = 0
+    app: str = ""
+    round_number: int | None = None
+    page: str = ""
+    attempt: int = 1
+    started_at: str = field(default_factory=now)
+    #: Which explanations were asked for: `none`, `once` or `each`.
+    explain: str = "none"
+    outcome: Outcome = "pending"
+    error_kind: str = ""
+    error: str = ""
+    sent: dict[str, Any] = field(default_factory=dict)
+    changes: list[str] = field(default_factory=list)
+    reply: str = ""
+    thinking: str = ""
+    raw: str = ""
+    model_version: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    cost_usd: float | None = None
+    #: What counts against the budget: the cost, or the most it could be while that is unknown.
+    charged_usd: float = 0.0
+    latency_seconds: float | None = None
+
+    def note(self, result: Reply | CallError) -> None:
+        """Take in what the provider gave. A complete reply counts as `answered` until read."""
+        self.sent, self.raw = result.sent, result.raw
+        for name, tokens in vars(result.usage).items():
+            setattr(self, name, tokens)
+        if isinstance(result, CallError):
+            self.outcome, self.error_kind, self.error = "error", result.kind, str(result)
+            return
+        self.outcome = "answered" if result.stop == "complete" else result.stop
+        self.error = result.refusal_category
+        self.reply, self.thinking = result.text, result.thinking
+        self.model_version = result.model_version
+        self.changes = [*self.changes, *result.changes]
+
+
+def messages_of(request: Request) -> list[dict[str, str]]:
+    turns = [{"role": message.role, "content": message.text} for message in request.messages]
+    return [{"role": "system", "content": request.system}, *turns]
+
+
+_is_this_page = and_(
+    calls.c.participant_code == bindparam("code"), calls.c.page_index == bindparam("index")
+)
+_INSERT = calls.insert()
+_UPDATE = calls.update().where(and_(_is_this_page, calls.c.attempt == bindparam("number")))
+_OF_PAGE = calls.select().where(_is_this_page).order_by(calls.c.attempt)
+_TOO_LATE = (
+    calls.update().where(and_(_is_this_page, calls.c.outcome == "answered")).values(outcome="late")
+)
+_KEY = (calls.c.participant_code, calls.c.page_index, calls.c.attempt)
+
+
+def add(call: Call) -> None:
+    execute(_INSERT, vars(call))
+
+
+def save(call: Call, *only: str) -> None:
+    """Store what has changed since `add`, or only the named fields."""
+    names = only or [name for name in vars(call) if name != "messages"]
+    values = {name: getattr(call, name) for name in names}
+    execute(
+        _UPDATE, code=call.participant_code, index=call.page_index, number=call.attempt, **values
+    )
+
+
+def of_page(participant_code: str, page_index: int) -> list[Call]:
+    return [Call(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index)]
+
+
+def mark_late(participant_code: str, page_index: int) -> None:
+    execute(_TOO_LATE, code=participant_code, index=page_index)
+
+
+def mark_interrupted() -> None:
+    """For the start of a server: what is still pending was cut off by its end."""
+    execute(calls.update().where(calls.c.outcome == "pending").values(outcome="interrupted"))
+
+
+def charged_usd(session_code: str) -> float:
+    total = select([func.sum(calls.c.charged_usd)]).where(calls.c.session_code == session_code)
+    return float(execute(total).scalar() or 0)
+
+
+def batch(session_code: str | None, after: Call | None, size: int) -> list[Call]:
+    """The next calls in a fixed order, so that a long log need not be held in memory."""
+    query = calls.select().order_by(*_KEY).limit(size)
+    if session_code:
+        query = query.where(calls.c.session_code == session_code)
+    if after:
+        last = tuple_(after.participant_code, after.page_index, after.attempt)
+        query = query.where(tuple_(*_KEY) > last)
+    return [Call(**row) for row in execute(query)]
+
+
+def totals(session_code: str) -> dict[str, Any]:
+    """Counts of `calls` and of `priced` ones, and sums of tokens and known cost."""
+    sums = [
+        func.coalesce(func.sum(calls.c[name]), 0).label(name)
+        for name in ("input_tokens", "output_tokens", "cost_usd")
+    ]
+    counts = [func.count().label("calls"), func.count(calls.c.cost_usd).label("priced")]
+    query = select(counts + sums).where(calls.c.session_code == session_code)
+    return dict(execute(query).first())
+
+
+def last_error(session_code: str) -> str:
+    """The provider's words on the session's latest failed call."""
+    failed = and_(
+        calls.c.session_code == session_code,
+        calls.c.error_kind.in_(["transient", "overflow", "invalid"]),
+    )
+    query = select([calls.c.error]).where(failed).order_by(calls.c.started_at.desc()).limit(1)
+    return str(execute(query).scalar() or "")

@@ -1,0 +1,132 @@
+"""Who decided each form, and the one path that a missing decision takes in every game."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sqlalchemy import and_, bindparam, select
+
+from llm_bots.journal import calls, seats
+from llm_bots.journal.calls import Call
+from llm_bots.journal.tables import decisions
+from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.submissions import Submission
+
+DecidedBy = Literal["human", "llm", "baseline", "replay", "missing"]
+
+
+@dataclass(frozen=True)
+class Decision:
+    participant_code: str
+    session_code: str
+    page_index: int
+    app: str
+    round_number: int
+    page: str
+    is_decision: bool
+    form_model: str
+    decided_by: DecidedBy
+    model: str
+    model_version: str
+    reasoning: str
+    #: A machine's answer with its explanations, as JSON.
+    answer: str
+    missing_reason: str
+    missing_fields: list[str]
+    #: The labels as they were listed, for each field whose options were shuffled.
+    option_order: dict[str, list[str]]
+    changes: list[str]
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a machine's seat sends along with its form, or in place of one."""
+
+    decided_by: DecidedBy
+    model: str
+    reasoning: str = ""
+    answer: str = ""
+    missing_reason: str = ""
+    option_order: dict[str, list[str]] = field(default_factory=dict)
+    call: Call | None = None
+
+
+_is_this_seat = decisions.c.participant_code == bindparam("code")
+_is_this_page = and_(_is_this_seat, decisions.c.page_index == bindparam("index"))
+_INSERT = decisions.insert()
+_DELETE = decisions.delete().where(_is_this_page)
+_EXISTS = select([decisions.c.page_index]).where(_is_this_page)
+_ANSWERS = select([decisions.c.page_index, decisions.c.answer]).where(_is_this_seat)
+_BY_NAME = decisions.select().where(
+    and_(_is_this_seat, *(decisions.c[n] == bindparam(n) for n in ("app", "round_number", "page")))
+)
+
+
+def record(submission: Submission) -> None:
+    """Called for every accepted form, in its transaction, so the two cannot disagree."""
+    participant = submission.player.participant
+    code, index = participant.code, submission.page_index
+    note: Note = submission.note or _note_without_a_seat(submission)
+    if submission.note is None:
+        # A person may have gone back a page.
+        execute(_DELETE, code=code, index=index)
+    if note.call:
+        note.call.outcome = "accepted"
+        calls.save(note.call, "outcome")
+    if note.decided_by == "missing":
+        calls.mark_late(code, index)
+        if submission.is_decision:
+            affected = {code, *(player.participant.code for player in submission.affected())}
+            seats.flag_missing(affected, index)
+    decision = Decision(
+        participant_code=code,
+        session_code=submission.player.session.code,
+        page_index=index,
+        app=submission.app,
+        round_number=submission.player.round_number,
+        page=submission.page,
+        is_decision=submission.is_decision,
+        form_model=submission.form_model,
+        decided_by=note.decided_by,
+        model=note.model,
+        model_version=note.call.model_version if note.call else "",
+        reasoning=note.reasoning,
+        answer=note.answer,
+        missing_reason=note.missing_reason,
+        missing_fields=list(submission.missing_fields),
+        option_order=note.option_order,
+        changes=note.call.changes if note.call else [],
+    )
+    execute(_INSERT, vars(decision))
+
+
+def _note_without_a_seat(submission: Submission) -> Note:
+    """The form came from a browser, a scripted bot, a timeout or the experimenter."""
+    if submission.missing_fields:
+        seat = seats.find(submission.player.participant.code)
+        return Note("missing", seat.model if seat else "", missing_reason=submission.forced_by)
+    return Note("baseline", "baseline:script") if submission.is_scripted else Note("human", "")
+
+
+def is_made(participant_code: str, page_index: int) -> bool:
+    return execute(_EXISTS, code=participant_code, index=page_index).first() is not None
+
+
+def answers_of(participant_code: str) -> dict[int, str]:
+    return {row.page_index: row.answer for row in execute(_ANSWERS, code=participant_code)}
+
+
+def decision_of(player: Any, page: str) -> Decision | None:
+    """The record of this player's form on the page of that name, once it is submitted."""
+    row = execute(
+        _BY_NAME,
+        code=player.participant.code,
+        app=type(player).__module__.split(".")[0],
+        round_number=player.round_number,
+        page=page,
+    ).first()
+    return Decision(**row) if row else None
+
+
+def of_session(session_code: str) -> list[Decision]:
+    query = decisions.select().where(decisions.c.session_code == session_code)
+    return [Decision(**row) for row in execute(query.order_by(decisions.c.page_index))]

@@ -1,0 +1,39 @@
+"""What the journal keeps for a whole session."""
+
+from dataclasses import asdict
+from typing import Any
+
+from llm_bots.journal.calls import Call
+from llm_bots.journal.tables import sessions
+from llm_bots.otree_internals.database import execute
+from llm_bots.prompt.texts import Texts
+
+
+def save(session_code: str, texts: Texts, trial_calls: list[Call]) -> None:
+    """The texts are stored, so that editing a file does not change a running session."""
+    execute(
+        sessions.insert(),
+        session_code=session_code,
+        texts=asdict(texts),
+        prompt_hash=texts.digest(),
+        trial_calls=[asdict(call) | {"session_code": session_code} for call in trial_calls],
+    )
+
+
+def texts_of(session_code: str) -> Texts:
+    return Texts(**_rows(session_code)[0].texts)
+
+
+def prompt_hashes() -> dict[str, str]:
+    return {row.session_code: row.prompt_hash for row in _rows(None)}
+
+
+def trial_calls(session_code: str | None) -> list[Call]:
+    return [Call(**call) for row in _rows(session_code) for call in row.trial_calls]
+
+
+def _rows(session_code: str | None) -> list[Any]:
+    query = sessions.select()
+    if session_code:
+        query = query.where(sessions.c.session_code == session_code)
+    return list(execute(query))

@@ -1,0 +1,132 @@
+"""The journal's tables. A change that old rows cannot follow needs a step in `migrations`."""
+
+import json
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, String, Table, Text
+from sqlalchemy.types import TypeDecorator
+
+from llm_bots.otree_internals.database import metadata
+
+
+class Json(TypeDecorator):
+    """Keeps any text exactly, where Postgres would refuse a NUL or a lone surrogate."""
+
+    impl = Text
+
+    def process_bind_param(self, value: Any, dialect: Any) -> str:
+        return json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Any) -> Any:
+        return None if value is None else json.loads(value)
+
+
+# Rows refer to codes, not ids: SQLite gives a deleted session's ids to the next one.
+def _session_code(**options: bool) -> Any:
+    target = ForeignKey("otree_session.code", ondelete="CASCADE")
+    return Column("session_code", String(16), target, nullable=False, **options)
+
+
+def _participant_code() -> Any:
+    target = ForeignKey("otree_participant.code", ondelete="CASCADE")
+    return Column("participant_code", String(16), target, primary_key=True)
+
+
+def _page() -> list[Any]:
+    return [
+        _participant_code(),
+        Column("page_index", Integer, primary_key=True),
+        _session_code(index=True),
+        Column("app", Text),
+        Column("round_number", Integer),
+        Column("page", Text),
+    ]
+
+
+formats = Table(
+    "llm_bots_format",
+    metadata,
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text),
+)
+
+sessions = Table(
+    "llm_bots_session",
+    metadata,
+    _session_code(primary_key=True),
+    Column("texts", Json),
+    Column("prompt_hash", Text),
+    Column("trial_calls", Json),
+)
+
+seats = Table(
+    "llm_bots_seat",
+    metadata,
+    _participant_code(),
+    _session_code(index=True),
+    Column("id_in_session", Integer),
+    Column("kind", Text),
+    Column("model", Text),
+    Column("role", Text),
+    Column("persona", Text),
+    Column("persona_text", Json),
+    Column("is_extra", Boolean),
+    Column("partners_a_person", Boolean),
+    Column("state", Text),
+    Column("saw_missing_at", Integer),
+    Index("llm_bots_seat_state", "state"),
+)
+
+screens = Table(
+    "llm_bots_screen",
+    metadata,
+    *_page(),
+    Column("title", Json),
+    Column("blocks", Json),
+    Column("question", Json),
+)
+
+calls = Table(
+    "llm_bots_call",
+    metadata,
+    *_page(),
+    Column("attempt", Integer, primary_key=True),
+    Column("model", Text),
+    Column("started_at", Text),
+    Column("messages", Json),
+    Column("explain", Text),
+    Column("outcome", Text),
+    Column("error_kind", Text),
+    Column("error", Json),
+    Column("sent", Json),
+    Column("changes", Json),
+    Column("reply", Json),
+    Column("thinking", Json),
+    Column("raw", Json),
+    Column("model_version", Json),
+    Column("input_tokens", Integer),
+    Column("output_tokens", Integer),
+    Column("cache_read_tokens", Integer),
+    Column("cache_write_tokens", Integer),
+    Column("reasoning_tokens", Integer),
+    Column("cost_usd", Float),
+    Column("charged_usd", Float),
+    Column("latency_seconds", Float),
+)
+
+decisions = Table(
+    "llm_bots_decision",
+    metadata,
+    *_page(),
+    Column("is_decision", Boolean),
+    Column("form_model", Text),
+    Column("decided_by", Text),
+    Column("model", Text),
+    Column("model_version", Json),
+    Column("reasoning", Json),
+    Column("answer", Json),
+    Column("missing_reason", Text),
+    Column("missing_fields", Json),
+    Column("option_order", Json),
+    Column("changes", Json),
+)

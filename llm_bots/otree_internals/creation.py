@@ -1,0 +1,212 @@
+"""Session creation: checked before the lock is taken, then stored whole under it."""
+
+import asyncio
+import html
+import json
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from decimal import Decimal
+from typing import Any, Protocol
+
+import otree.session
+import otree.views.rest
+from otree.channels.consumers import BaseCreateSession, WSCreateSession
+from otree.database import db
+from otree.middleware import lock2
+from otree.models import Participant
+from otree.session import (
+    NON_EDITABLE_FIELDS,
+    SESSION_CONFIGS_DICT,
+    CreateSessionInvalidArgs,
+    SessionConfig,
+)
+from otree.views.cbv import validate_rest_key
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+
+from llm_bots import checks
+from llm_bots.checks import Config
+from llm_bots.errors import SettingError, allowed
+from llm_bots.otree_internals import schedules
+from llm_bots.otree_internals.patching import around, replace
+from llm_bots.otree_internals.startup import server_app
+
+MAX_PARTICIPANTS = 100_000
+
+
+class Plan(Protocol):
+    """A session that has passed its checks."""
+
+    @property
+    def config(self) -> Config: ...
+
+    @property
+    def num_seats(self) -> int: ...
+
+    def carry_out(self, create: Callable[[], Any]) -> Any:
+        """Call `create` for the session, and add to it in the same transaction."""
+
+
+Planner = Callable[[Config, int], Plan]
+
+# A plan made ahead of the lock, for the creation that follows in the same request.
+_made_ahead: ContextVar[Plan | None] = ContextVar("made_ahead", default=None)
+
+
+def session_configs() -> dict[str, Config]:
+    return dict(SESSION_CONFIGS_DICT)
+
+
+def config_named(name: str) -> Config:
+    if name not in SESSION_CONFIGS_DICT:
+        problem = f"No such config in settings.py. {allowed(SESSION_CONFIGS_DICT, name)}"
+        raise SettingError.about("session config", name, problem)
+    return dict(SESSION_CONFIGS_DICT[name])
+
+
+def editable_keys(config: Config) -> list[str]:
+    return list(SessionConfig(config).editable_fields())
+
+
+def cast(config: Config, key: str, text: str) -> object:
+    """A setting given as text, in the type of the value that it replaces."""
+    given = {key: text}
+    if isinstance(config[key], bool):
+        return checks.flag(given, key)
+    if isinstance(config[key], int):
+        return checks.whole_number(given, key, -(10**18), 10**18)
+    if isinstance(config[key], float | Decimal):
+        return checks.number(given, key, -1e18, 1e18)
+    return text
+
+
+def on_created(callback: Callable[[], None]) -> None:
+    @around(otree.session, "create_session")
+    def create_session(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        session = original(*args, **kwargs)
+        callback()
+        return session
+
+
+def create(plan: Plan) -> Any:
+    token = _made_ahead.set(plan)
+    try:
+        return otree.session.create_session(plan.config["name"], num_participants=plan.num_seats)
+    except CreateSessionInvalidArgs as error:
+        raise SettingError(str(error)) from None
+    finally:
+        _made_ahead.reset(token)
+
+
+def _plan(
+    planner: Planner,
+    session_config_name: str,
+    num_participants: int | None = None,
+    modified_session_config_fields: Config | None = None,
+    **_: object,
+) -> Plan:
+    config = config_named(session_config_name)
+    changes = modified_session_config_fields or {}
+    for key in changes.keys() & NON_EDITABLE_FIELDS:
+        raise SettingError.about(key, changes[key], "It can be changed in settings.py only.")
+    if num_participants is None:
+        num_participants = max(SESSION_CONFIGS_DICT[session_config_name].get_lcm(), 2)
+    if type(num_participants) is not int or not 1 <= num_participants <= MAX_PARTICIPANTS:
+        problem = f"Allowed: a whole number, 1 to {MAX_PARTICIPANTS}."
+        raise SettingError.about("num_participants", num_participants, problem)
+    return planner(config | changes, num_participants)
+
+
+def plan_every_session(planner: Planner) -> None:
+    """Put `planner` before every way of making a session: admin, REST and the commands."""
+
+    @around(otree.session, "create_session")
+    def create_session(original: Callable[..., Any], session_config_name: str, **rest: Any) -> Any:
+        plan = _made_ahead.get() or _plan(planner, session_config_name, **rest)
+        rest["num_participants"] = plan.num_seats
+        rest["modified_session_config_fields"] = {
+            key: value for key, value in plan.config.items() if key not in NON_EDITABLE_FIELDS
+        }
+        try:
+            with schedules.creating(plan.config):
+                session = plan.carry_out(lambda: original(session_config_name, **rest))
+            Participant.objects_filter(session=session).update(
+                {"_max_page_index": schedules.count_pages(plan.config)}, synchronize_session=False
+            )
+            db.commit()
+        except BaseException:
+            db.rollback()
+            raise
+        return session
+
+    def create_for_rest(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return otree.session.create_session(*args, **kwargs)
+        except SettingError as error:
+            raise CreateSessionInvalidArgs(str(error)) from None
+
+    replace(otree.views.rest, "create_session", create_for_rest)
+    _lock_creation_in_admin(planner)
+
+
+def _lock_creation_in_admin(planner: Planner) -> None:
+    """The admin creates sessions without the lock, on the connection that players are using."""
+
+    @around(otree.session, "create_session_traceback_wrapper")
+    def in_worker_thread(original: Callable[..., Any], plan: Plan, **kwargs: Any) -> Any:
+        token = _made_ahead.set(plan)
+        try:
+            return original(**kwargs)
+        finally:
+            _made_ahead.reset(token)
+
+    @around(BaseCreateSession, "create_session_then_send_start_link")
+    async def create_in_admin(
+        original: Callable[..., Awaitable[None]], socket: Any, **kwargs: Any
+    ) -> None:
+        send = type(socket).send_response_to_browser
+
+        async def send_safely(event: dict[str, str]) -> None:
+            if "SettingError" in event.get("traceback", ""):
+                event["traceback"] = " "  # the page shows an error only beside a traceback
+            elif "traceback" in event and isinstance(socket, WSCreateSession):
+                event["traceback"] = html.escape(event["traceback"])
+            await send(socket, event)
+
+        socket.send_response_to_browser = send_safely
+        try:
+            # Checking a key waits on the network, so nobody else must wait for it.
+            plan = await asyncio.to_thread(_plan, planner, **kwargs)
+        except SettingError as error:
+            await send(socket, {"error": f"Failed to create session: {error}", "traceback": " "})
+            return
+        async with lock2:
+            await original(socket, plan=plan, **kwargs)
+            db.commit()
+
+
+def plan_rest_sessions_ahead(planner: Planner) -> None:
+    """A REST request holds the lock throughout, so its checks go in front of it."""
+
+    @around(server_app(), "middleware_stack")
+    async def stack(original: Any, scope: Any, receive: Any, send: Any) -> None:
+        is_creation = (scope.get("method"), scope.get("path")) == ("POST", "/api/sessions")
+        if not is_creation or validate_rest_key(request := Request(scope, receive)):
+            await original(scope, receive, send)
+            return
+        body = await request.body()
+        try:
+            plan = await asyncio.to_thread(_plan, planner, **json.loads(body))
+        except (SettingError, ValueError, TypeError, AttributeError) as error:
+            await PlainTextResponse(str(error), status_code=400)(scope, receive, send)
+            return
+        unread = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Any:
+            return unread.pop() if unread else await receive()
+
+        token = _made_ahead.set(plan)
+        try:
+            await original(scope, replay, send)
+        finally:
+            _made_ahead.reset(token)

@@ -1,0 +1,76 @@
+"""Groups, written and read in time proportional to their size."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from otree.common import get_models_module
+from otree.constants import get_role, get_roles
+from otree.database import db
+
+from llm_bots.seating.rule import Position
+
+
+def set_groups(
+    subsession: Any,
+    matrix: Sequence[Sequence[Any]],
+    roles: Sequence[Sequence[str]] | None = None,
+) -> None:
+    """Like `set_group_matrix` with lists of players, but quick for thousands of groups.
+
+    `roles` has the matrix's shape; without it, roles follow `id_in_group` as usual. Call it
+    before anything is stored on the round's groups.
+    """
+    if sorted(p.id for row in matrix for p in row) != [p.id for p in subsession.get_players()]:
+        raise ValueError("The matrix must hold every player of the subsession exactly once.")
+    usual_roles = get_roles(subsession._Constants)
+    groups = subsession.get_groups()
+    for number in range(len(groups) + 1, len(matrix) + 1):
+        groups.append(
+            subsession._GroupClass().objects_create(
+                subsession_id=subsession.id,
+                session_id=subsession.session_id,
+                round_number=subsession.round_number,
+                id_in_subsession=number,
+            )
+        )
+    db._db.flush()
+    for row, players in enumerate(matrix):
+        for column, player in enumerate(players):
+            player.group_id = groups[row].id
+            player.id_in_group = column + 1
+            player._role = roles[row][column] if roles else get_role(usual_roles, column + 1)
+    db._db.flush()
+    for group in groups[len(matrix) :]:
+        db.delete(group)
+    db._db.flush()
+    db.expire_all()
+
+
+def first_round(session: Any, app: str) -> list[Position]:
+    """Where each participant sits in the app's first round, in the order of participants."""
+    players = get_models_module(app).Player.objects_filter(session=session, round_number=1)
+    numbers = {p.id: p.id_in_session for p in session.get_participants()}
+    positions = [
+        # An app in the old format may define `role` as a method.
+        Position(numbers[p.participant_id], p.group_id, p.role() if callable(p.role) else p.role)
+        for p in players
+    ]
+    return sorted(positions, key=lambda position: position.participant)
+
+
+def groups_by_arrival(app: str) -> bool:
+    return bool(get_models_module(app).Subsession._has_group_by_arrival_time())
+
+
+def partners_of(session: Any, participant_ids: set[int]) -> set[int]:
+    """The ids of everyone who shares a group with these participants in any round."""
+    partners: set[int] = set()
+    for app in session.config["app_sequence"]:
+        model = get_models_module(app).Player
+        rows = model.objects_filter(session=session).with_entities(
+            model.participant_id, model.group_id
+        )
+        members = rows.all()
+        groups = {group for participant, group in members if participant in participant_ids}
+        partners.update(participant for participant, group in members if group in groups)
+    return partners

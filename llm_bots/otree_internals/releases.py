@@ -1,0 +1,55 @@
+"""Lets a seat sleep on the announcement that makes a browser reload a wait page."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from otree.channels.utils import channel_layer
+
+from llm_bots.otree_internals.patching import around
+
+# Changed only under oTree's lock, as is every announcement, so none can slip past a sleeper.
+_sleepers: defaultdict[str, set["Alarm"]] = defaultdict(set)
+
+
+class Alarm:
+    """Make it in the seat's loop, then `listen` in the turn that found the wait page."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._event = asyncio.Event()
+        self._channels: tuple[str, ...] = ()
+
+    def listen(self, channels: Iterable[str]) -> None:
+        """Listen to these channels in place of the last ones."""
+        for channel in self._channels:
+            _sleepers[channel].discard(self)
+            if not _sleepers[channel]:
+                del _sleepers[channel]
+        self._channels = tuple(channels)
+        for channel in self._channels:
+            _sleepers[channel].add(self)
+
+    def ring(self) -> None:
+        """Safe from any thread."""
+        if not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._event.set)
+
+    async def sleep(self, at_most_seconds: float) -> None:
+        try:
+            async with asyncio.timeout(at_most_seconds):
+                await self._event.wait()
+        except TimeoutError:
+            pass
+        self._event.clear()
+
+
+def enable() -> None:
+    @around(channel_layer, "sync_send")
+    def announce(original: Callable[..., None], group: str, data: Any) -> None:
+        for alarm in _sleepers.get(group, ()):
+            alarm.ring()
+        # oTree starts a whole event loop to send, even to nobody.
+        if channel_layer._subs.get(group):
+            original(group, data)

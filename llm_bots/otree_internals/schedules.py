@@ -1,0 +1,75 @@
+"""Lets a session have its own number of rounds and its own pages in each."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+from typing import Any
+
+import otree.lookup
+import otree.models.session
+import otree.session
+from otree.common import get_constants, get_models_module, get_pages_module
+from otree.models import Session
+
+from llm_bots.checks import Config
+from llm_bots.games import schedule_of
+from llm_bots.otree_internals.patching import around, replace
+
+_being_created: ContextVar[Config | None] = ContextVar("being_created", default=None)
+
+
+def page_classes(app: str) -> dict[str, Any]:
+    return {page.__name__: page for page in get_pages_module(app).page_sequence}
+
+
+def _rounds(app: str, config: Config) -> list[list[Any]]:
+    schedule = schedule_of(app, config)
+    if schedule is None:
+        num_rounds: int = get_constants(app).get_normalized("num_rounds")
+        return [get_pages_module(app).page_sequence] * num_rounds
+    classes = page_classes(app)
+    return [[classes[name] for name in names] for names in schedule]
+
+
+def count_pages(config: Config) -> int:
+    return sum(len(pages) for app in config["app_sequence"] for pages in _rounds(app, config))
+
+
+@contextmanager
+def creating(config: Config) -> Iterator[None]:
+    token = _being_created.set(config)
+    try:
+        yield
+    finally:
+        _being_created.reset(token)
+
+
+@lru_cache(maxsize=256)
+def _page_lookups(session_code: str) -> dict[int, otree.lookup.PageLookup]:
+    session: Any = Session.objects_get(code=session_code)
+    lookups: dict[int, otree.lookup.PageLookup] = {}
+    for app in session.config["app_sequence"]:
+        model = get_models_module(app).Subsession
+        subsession_ids = dict(
+            model.objects_filter(session=session).with_entities(model.round_number, model.id)
+        )
+        name_in_url = get_constants(app).get_normalized("name_in_url")
+        for number, pages in enumerate(_rounds(app, session.config), start=1):
+            for page in pages:
+                lookups[len(lookups) + 1] = otree.lookup.PageLookup(
+                    app, page, number, subsession_ids[number], name_in_url, session.id
+                )
+    return lookups
+
+
+def enable() -> None:
+    replace(otree.lookup, "_get_session_lookups", _page_lookups)
+    for module in (otree.session, otree.models.session):
+
+        @around(module, "get_builtin_constant")
+        def constant(original: Callable[[str, str], Any], app: str, name: str) -> Any:
+            config = _being_created.get()
+            if name == "num_rounds" and config is not None:
+                return len(_rounds(app, config))
+            return original(app, name)

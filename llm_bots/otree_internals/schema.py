@@ -1,0 +1,59 @@
+"""Keeps a stored database in step with the code, and adds the indexes that oTree lacks."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import otree.database
+import sqlalchemy
+from otree import settings
+from otree.common import get_models_module
+from otree.database import db, engine
+from otree.models_concrete import CompletedGroupWaitPage
+
+from llm_bots.otree_internals.database import metadata
+
+logger = logging.getLogger("llm_bots")
+
+
+def add_missing_columns() -> None:
+    """oTree creates new tables but not new columns, and says to delete the database."""
+    connection = db._db.connection()
+    inspector = sqlalchemy.inspect(connection)
+    quote = engine.dialect.identifier_preparer.quote
+    for table in metadata.tables.values():
+        stored = {column["name"] for column in inspector.get_columns(table.name)}
+        for column in table.columns:
+            if column.name not in stored:
+                kind = column.type.compile(engine.dialect)
+                connection.execute(
+                    f"ALTER TABLE {quote(table.name)} ADD COLUMN {quote(column.name)} {kind}"
+                )
+                logger.info("Added %s.%s, empty in earlier sessions", table.name, column.name)
+
+
+def add_indexes() -> None:
+    """Without these, every request scans the rows of every session."""
+    quote = engine.dialect.identifier_preparer.quote
+    for table, suffix, columns in _wanted_indexes():
+        db._db.execute(
+            f"CREATE INDEX IF NOT EXISTS {quote(f'lab_{table.name}_{suffix}')} "
+            f"ON {quote(table.name)} ({columns})"
+        )
+
+
+def _wanted_indexes() -> Iterator[tuple[Any, str, str]]:
+    yield CompletedGroupWaitPage.__table__, "group", "group_id, page_index"
+    yield metadata.tables["otree_participant"], "session", "session_id"
+    for app in settings.OTREE_APPS:
+        models = get_models_module(app)
+        yield models.Player.__table__, "round", "participant_id, round_number"
+        yield models.Player.__table__, "group", "group_id"
+        yield models.Player.__table__, "sub", "subsession_id"
+        yield models.Group.__table__, "sub", "subsession_id"
+
+
+def stamp_sqlite_version() -> None:
+    """Only `devserver` stamps its file, and it asks the user to delete one with no stamp."""
+    if engine.name == "sqlite" and not db._db.execute("PRAGMA user_version").scalar():
+        db._db.execute(f"PRAGMA user_version = {otree.database.version_for_pragma()}")

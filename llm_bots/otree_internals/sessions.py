@@ -1,0 +1,16 @@
+"""Stored sessions."""
+
+from typing import Any
+
+from otree.models import Session
+
+from llm_bots.checks import Config
+
+
+def config_of(session_code: str) -> Config:
+    session: Any = Session.objects_get(code=session_code)
+    return dict(session.config)
+
+
+def session_codes() -> list[str]:
+    return [code for (code,) in Session.objects_filter().order_by("id").with_entities(Session.code)]

@@ -1,0 +1,84 @@
+"""Reports every form that oTree accepts, whoever sent it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import otree.api
+
+from llm_bots.otree_internals.pages import Page
+from llm_bots.otree_internals.patching import around
+
+
+@dataclass(frozen=True)
+class Submission:
+    player: Any
+    app: str
+    page: str
+    page_index: int
+    is_decision: bool
+    form_model: str
+    #: The fields that nobody decided. A plain app's hold oTree's 0, False or ''.
+    missing_fields: tuple[str, ...]
+    #: `timeout` or `advanced`, if oTree forced the page on.
+    forced_by: str
+    #: Sent by a bot that follows an app's own `tests.py`.
+    is_scripted: bool
+    #: What a seat passed to `visits.submit`; `None` for a browser.
+    note: Any
+    affected: Callable[[], list[Any]]
+
+
+class _NotingDefaults(dict[str, Any]):
+    """oTree's values for a timeout, noting which of them it uses."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        super().__init__(values)
+        self.used: list[str] = []
+
+    def __getitem__(self, name: str) -> Any:
+        self.used.append(name)
+        return super().__getitem__(name)
+
+
+def on_submission(callback: Callable[[Submission], None]) -> None:
+    """Call back in the request's transaction, before the page's `before_next_page`."""
+
+    @around(otree.api.Page, "_get_timeout_submission")
+    def defaults(original: Callable[[Any], dict[str, Any]], page: Any) -> _NotingDefaults:
+        page._timeout_defaults = noting = _NotingDefaults(original(page))
+        return noting
+
+    @around(otree.api.Page, "post_handle_form")
+    def handle_form(original: Callable[[Any, Any], Any], page: Any, data: Any) -> Any:
+        redisplayed = original(page, data)
+        if redisplayed is None:
+            callback(_describe(page))
+        return redisplayed
+
+
+def _describe(page: Any) -> Submission:
+    note = getattr(page, "_seat_note", None)
+    missing: list[str] = []
+    forced_by = ""
+    if page.timeout_happened:
+        forced_by = "timeout" if page._is_past_timeout() else "advanced"
+        # A plain app may rely on oTree keeping what a person had typed when time ran out.
+        keeps_typed = not isinstance(page, Page) and any(
+            name in page._form_data for name in page.form.field_names
+        )
+        missing = page._timeout_defaults.used if keeps_typed else page.form.field_names
+    affected = getattr(page, "affected_by_missing", Page.affected_by_missing)
+    return Submission(
+        player=page.player,
+        app=page._lookup.app_name,
+        page=type(page).__name__,
+        page_index=page._index_in_pages,
+        is_decision=getattr(page, "is_decision", True),
+        form_model="player" if page.get_object() is page.player else "group",
+        missing_fields=tuple(dict.fromkeys(missing)),
+        forced_by=forced_by,
+        is_scripted=bool(page.participant._is_bot),
+        note=note,
+        affected=lambda: list(affected(page.player)),
+    )

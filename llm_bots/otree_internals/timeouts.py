@@ -1,0 +1,82 @@
+"""Page timeouts for people whose browser is closed, run inside the server.
+
+oTree's own worker is a second process. It holds SQLite's write lock while it requests a page,
+which deadlocks the two; it dies for good with a dropped connection; and it outlives the server.
+"""
+
+import asyncio
+import logging
+import time
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import otree.cli.prodserver1of2
+from otree.database import db
+from otree.models import Participant
+from otree.models_concrete import TaskQueueMessage
+
+from llm_bots.otree_internals import visits
+from llm_bots.otree_internals.database import FOR_A_PERSON, turn
+from llm_bots.otree_internals.patching import replace
+
+logger = logging.getLogger("llm_bots")
+
+_POLL_SECONDS = 1
+
+
+def disable_stock_worker() -> None:
+    replace(otree.cli.prodserver1of2, "subprocess", SimpleNamespace(Popen=lambda *_, **__: None))
+
+
+async def serve() -> None:
+    while True:
+        await asyncio.sleep(_POLL_SECONDS)
+        try:
+            for task_id, codes, expired_page in await turn(_due, FOR_A_PERSON):
+                for code in codes:
+                    await _move_on(code, expired_page)
+                await turn(partial(_remove, task_id))
+        except Exception:
+            logger.exception("Page timeouts could not be checked; trying again")
+
+
+def _due() -> list[tuple[int, list[str], int | None]]:
+    due: list[tuple[int, list[str], int | None]] = []
+    tasks = TaskQueueMessage.objects_filter(TaskQueueMessage.epoch_time <= time.time())
+    for task in tasks.order_by("epoch_time"):
+        details = task.kwargs()
+        if task.method == "submit_expired_url":
+            due.append((task.id, [details["participant_code"]], details["page_index"]))
+        else:
+            # Visiting the page after a wait page is what starts its timer.
+            behind = Participant.objects_filter(
+                Participant.id.in_(details["participant_pks"]),
+                Participant._index_in_pages >= details["page_index"],
+                Participant._index_in_pages <= details["page_index"] + 1,
+            )
+            due.append((task.id, [participant.code for participant in behind], None))
+    return due
+
+
+async def _move_on(code: str, expired_page: int | None) -> None:
+    def work() -> None:
+        if expired_page is not None:
+            participant: Any = Participant.objects_first(code=code)
+            if participant is None or _has_opened_a_later_page(participant, expired_page):
+                return
+            visits.submit(code, expired_page, None)
+        visits.open_page(code)
+
+    try:
+        await turn(work)
+    except Exception:
+        logger.exception("The page of participant %s failed after its timeout", code)
+
+
+def _has_opened_a_later_page(participant: Any, page_index: int) -> bool:
+    return bool(participant.is_on_wait_page or participant._timeout_page_index != page_index)
+
+
+def _remove(task_id: int) -> None:
+    db.query(TaskQueueMessage).filter_by(id=task_id).delete(synchronize_session=False)

@@ -1,0 +1,161 @@
+"""Opens and submits a participant's pages in-process, by the code that serves a browser.
+
+Every function here runs inside `database.turn`.
+"""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from otree import constants
+from otree.api import Currency
+from otree.channels import utils as channels
+from otree.common import ADMIN_SECRET_CODE
+from otree.database import BaseCurrencyType, DecimalFieldType, db
+from otree.lookup import get_page_lookup
+from otree.models import Participant
+from sqlalchemy import types
+from starlette.datastructures import FormData
+from starlette.requests import Request
+
+from llm_bots.page.view import FormField
+
+
+@dataclass(frozen=True)
+class Finished:
+    """There are no pages left, or the session has been deleted."""
+
+
+@dataclass(frozen=True)
+class Waiting:
+    page_index: int
+    page: str
+    #: The channels on which oTree would tell a browser to reload.
+    channels: tuple[str, ...]
+    by_arrival: bool
+
+
+@dataclass(frozen=True)
+class Shown:
+    page_index: int
+    app: str
+    round_number: int
+    page: str
+    html: str = field(repr=False)
+    form: Mapping[str, FormField]
+    explain_each_field: bool
+    #: When the page times out, in seconds since the epoch.
+    deadline: float | None
+
+
+Place = Finished | Waiting | Shown
+
+
+def open_page(code: str) -> Place:
+    """Follow the redirects to the page that this participant is on."""
+    participant: Any = Participant.objects_first(code=code)
+    if participant is None:
+        return Finished()
+    participant.initialize(None)
+    while participant._index_in_pages <= participant._max_page_index:
+        page, response = _request(participant, "GET")
+        if response.status_code == 200:
+            return _place(page, response)
+    return Finished()
+
+
+def submit(
+    code: str, page_index: int, form: Mapping[str, str] | None, note: object = None
+) -> Shown | None:
+    """Post a form, or `None` for no decision. Gives the page back if oTree rejects it.
+
+    Nothing is posted if the participant has been moved on, and no form after the page's timer.
+    """
+    participant: Any = Participant.objects_first(code=code, _index_in_pages=page_index)
+    if participant is None:
+        return None
+    deadline = _deadline(participant)
+    if form is not None and deadline is not None and deadline < time.time():
+        form = note = None
+    if form is None:
+        form = {constants.timeout_happened: "1", constants.admin_secret_code: ADMIN_SECRET_CODE}
+    page, response = _request(participant, "POST", form, note)
+    if response.status_code == 200:
+        return _shown(page, response)
+    # As for a browser, the decision stands even if the next page fails.
+    db.commit()
+    return None
+
+
+def player_on(code: str, page: Shown) -> Any:
+    participant: Any = Participant.objects_get(code=code)
+    return participant.get_player(page.app, page.round_number)
+
+
+def _request(
+    participant: Any, method: str, form: Mapping[str, str] | None = None, note: object = None
+) -> tuple[Any, Any]:
+    lookup = get_page_lookup(participant._session_code, participant._index_in_pages)
+    scope = {
+        "type": "http",
+        "method": method,
+        "path": participant._url_i_should_be_on(),
+        "query_string": b"",
+        "headers": [],
+    }
+    page = lookup.page_class(scope, None, None)
+    page.request = Request(scope)
+    page._form_data = FormData(form or {})
+    page._seat_note = note
+    page.set_attributes(participant)
+    return page, page.inner_dispatch(page.request)
+
+
+def _place(page: Any, response: Any) -> Waiting | Shown:
+    if constants.wait_page_http_header not in response.headers:
+        return _shown(page, response)
+    session, index = page._session_pk, page._index_in_pages
+    if page.wait_for_all_groups:
+        release = channels.subsession_wait_page_name(session, index)
+    elif page.group_by_arrival_time:
+        release = channels.gbat_group_name(session, index)
+    else:
+        release = channels.group_wait_page_name(session, index, page.player.group_id)
+    advance = channels.auto_advance_group(page.participant.code)
+    return Waiting(index, type(page).__name__, (release, advance), page.group_by_arrival_time)
+
+
+def _shown(page: Any, response: Any) -> Shown:
+    page.remaining_timeout_seconds()  # starts the clock, if the template has not
+    names = page._get_form_fields()
+    model = type(page.get_object()) if names else None
+    return Shown(
+        page_index=page._index_in_pages,
+        app=page._lookup.app_name,
+        round_number=page.round_number,
+        page=type(page).__name__,
+        html=response.body.decode(),
+        form={name: _form_field(getattr(model, name)) for name in names or ()},
+        explain_each_field=getattr(page, "explain_each_field", False),
+        deadline=_deadline(page.participant),
+    )
+
+
+def _deadline(participant: Any) -> float | None:
+    is_this_page = participant._timeout_page_index == participant._index_in_pages
+    deadline: float | None = participant._timeout_expiration_time if is_this_page else None
+    return deadline
+
+
+def _form_field(column: Any) -> FormField:
+    required = not column.form_props.get("blank")
+    if isinstance(column.type, types.Boolean):
+        return FormField("boolean", required)
+    if isinstance(column.type, types.Integer):
+        return FormField("integer", required)
+    if isinstance(column.type, BaseCurrencyType):
+        return FormField("decimal", required, Currency.get_num_decimal_places())
+    if isinstance(column.type, DecimalFieldType):
+        return FormField("decimal", required, column.type.unit.input_places)
+    return FormField("decimal" if isinstance(column.type, types.Float) else "text", required)

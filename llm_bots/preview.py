@@ -1,0 +1,64 @@
+"""Plays a session with a rule in each model's place, and keeps the prompts that were not sent."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from llm_bots import baselines, checks
+from llm_bots.errors import SettingError
+from llm_bots.journal.calls import messages_of
+from llm_bots.otree_internals import creation, database
+from llm_bots.seat.by_model import make_request
+from llm_bots.seat.by_rule import decide_by_rule
+from llm_bots.seat.desk import Desk, Reading, Step
+from llm_bots.seat.to_the_end import play_to_the_end
+from llm_bots.seating.plan import plan_session
+from llm_bots.unattended import configs_to_play
+
+# Never checked or called. It makes the seats models' seats, as their pages may say.
+_ANY_MODEL = "openai:MODEL"
+
+
+@dataclass(frozen=True)
+class Preview:
+    seat: int
+    role: str
+    app: str
+    round_number: int
+    page: str
+    messages: list[dict[str, str]]
+    schema: dict[str, Any] | None
+    options: dict[str, Any]
+
+
+def preview_prompts(
+    config_name: str, num_participants: int | None, seats: Sequence[int] | None
+) -> tuple[list[Preview], str]:
+    """The prompts of these seats, or of the first in each role, and the rule that stood in."""
+    [config] = configs_to_play(config_name)
+    stand_in = baselines.default_for(config["app_sequence"])
+    models = [name for name in checks.names(config["llm_model"]) if not baselines.is_baseline(name)]
+    config |= {"llm_seats": "all", "llm_model": ",".join(models) or _ANY_MODEL}
+    size = num_participants or config["num_demo_participants"]
+    plan = plan_session(config, size, check_models=False)
+    for seat in seats or ():
+        if not 1 <= seat <= plan.num_seats:
+            raise SettingError.about("--seat", seat, f"Allowed: 1 to {plan.num_seats}.")
+    previews: list[Preview] = []
+    first_of_kind: dict[tuple[str, bool], int] = {}
+
+    async def keep_prompt(desk: Desk, reading: Reading) -> Step:
+        request, _ = make_request(desk, reading, [])
+        seat, shown = desk.seat, reading.shown
+        kind = (seat.role, seat.is_extra)
+        first_of_kind[kind] = min(first_of_kind.get(kind, seat.id_in_session), seat.id_in_session)
+        options = {key: value for key, value in vars(request.options).items() if value is not None}
+        place = (seat.id_in_session, seat.role, shown.app, shown.round_number, shown.page)
+        previews.append(Preview(*place, messages_of(request), request.schema, options))
+        return await decide_by_rule(desk, reading, stand_in)
+
+    database.transaction(lambda: creation.create(plan))
+    asyncio.run(play_to_the_end(model_decider=keep_prompt))
+    wanted = set(seats or first_of_kind.values())
+    return sorted((p for p in previews if p.seat in wanted), key=lambda p: p.seat), stand_in

@@ -1,0 +1,1 @@
+"""Builds what a model is sent, from the screens it has seen and from editable text files."""

@@ -1,0 +1,75 @@
+"""Example replies, for the methods `few_shot` and `chain_of_thought`."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from llm_bots.errors import SettingError, allowed
+from llm_bots.prompt.library import Library
+from llm_bots.userfiles import read_table
+
+MAX_EXAMPLES = 1000
+_NOT_FIELDS = ("page", "situation", "reason")
+
+ExampleCheck = Callable[[str, Mapping[str, str]], str | None]
+
+
+def load_examples(
+    library: Library,
+    setting: str,
+    pages: Collection[str],
+    example_checks: Sequence[ExampleCheck],
+    *,
+    with_reasons: bool,
+) -> dict[str, list[dict[str, object]]]:
+    """A table with `page`, `situation`, `reason`, and a column for each field of the forms."""
+    path = Path(setting) if setting else library.files("", ".csv").get("examples")
+    if path is None or not path.is_file():
+        problem = "No such file. This llm_method needs a CSV file of examples: see docs/prompts.md."
+        raise SettingError.about("llm_examples", setting, problem)
+    rows = read_table(path, ["page", "reason"] if with_reasons else ["page"])
+    if len(rows) > MAX_EXAMPLES:
+        raise SettingError(f"{path} has {len(rows)} examples. Keep it to {MAX_EXAMPLES}.")
+    by_lower_name = {page.lower(): page for page in pages}
+    examples: dict[str, list[dict[str, object]]] = {}
+    for row in rows:
+        given = row.cells["page"]
+        page = by_lower_name.get(given.lower())
+        if page is None:
+            raise row.error(f"no page is called {given!r}. {allowed(pages, given)}")
+        answer = {
+            name: cell for name, cell in row.cells.items() if name not in _NOT_FIELDS and cell
+        }
+        if not answer:
+            raise row.error("it has no answer. Put one in the column named after the form's field.")
+        if with_reasons and not row.cells["reason"]:
+            raise row.error("it has no reason, which llm_method=chain_of_thought needs.")
+        for check in example_checks:
+            if problem := check(page, answer) or "":
+                raise row.error(problem)
+        examples.setdefault(page, []).append(
+            {
+                "situation": row.cells.get("situation", ""),
+                "reason": row.cells["reason"] if with_reasons else "",
+                "answer": {name: _typed(cell) for name, cell in answer.items()},
+            }
+        )
+    return examples
+
+
+def _typed(cell: str) -> object:
+    number = re.fullmatch(r"(-?[0-9]{1,15})(?:[.,]([0-9]{1,15}))?", cell)
+    if not number:
+        return cell
+    return float(cell.replace(",", ".")) if int(number[2] or 0) else int(number[1])
+
+
+def render_examples(examples: Sequence[Mapping[str, Any]], *, with_reasons: bool) -> str:
+    lines = []
+    for example in examples:
+        reason = {"explanation": example["reason"]} if with_reasons else {}
+        reply = json.dumps(reason | example["answer"], ensure_ascii=False)
+        lines.append(f"{example['situation']} {reply}".strip())
+    return "\n".join(lines)

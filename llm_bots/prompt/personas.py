@@ -1,0 +1,119 @@
+"""Personas: named text files, or draws from stated distributions, spread evenly over seats."""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import accumulate
+from pathlib import Path
+from random import Random
+
+from llm_bots import checks
+from llm_bots.draws import rng
+from llm_bots.errors import SettingError, allowed
+from llm_bots.prompt.library import Library
+from llm_bots.userfiles import read_table, read_text
+
+#: Gives the descriptions of this many people.
+Draw = Callable[[Random, int], Sequence[str]]
+
+_REGISTERED: dict[str, Draw] = {}
+
+
+def register_persona(name: str, draw: Draw) -> None:
+    """Make `llm_persona=<name>` call `draw(rng, count)`, for draws that a table cannot state."""
+    _REGISTERED[name] = draw
+
+
+@dataclass(frozen=True)
+class Persona:
+    name: str
+    draw: Draw
+    #: What it is made from, for the hash of the prompts.
+    source: str = ""
+
+
+def load_personas(library: Library, setting: str) -> list[Persona]:
+    files = library.files("personas", ".txt", ".csv")
+    personas = []
+    for name in checks.names(setting) or ["none"]:
+        path = files.get(name, Path(name))
+        if name.lower() == "none":
+            personas.append(Persona("none", _always("")))
+        elif name in _REGISTERED and name not in files:
+            personas.append(Persona(name, _REGISTERED[name]))
+        elif path.suffix.lower() == ".txt" and path.is_file():
+            text = read_text(path).strip()
+            if not text:
+                raise SettingError(f"{path} is empty. Describe the persona in it.")
+            personas.append(Persona(path.stem, _always(text), text))
+        elif path.suffix.lower() == ".csv" and path.is_file():
+            personas.append(_from_distributions(path))
+        else:
+            known = allowed(["none", *sorted({*files, *_REGISTERED})], name)
+            problem = f"No persona is called {name}. {known} Or give a .txt or .csv file's path."
+            raise SettingError.about("llm_persona", setting, problem)
+    return personas
+
+
+def deal(
+    personas: Sequence[Persona], strata: Sequence[Hashable], seed: int
+) -> list[tuple[str, str]]:
+    """A name and a description for each seat, in equal shares within each stratum."""
+    members: dict[Hashable, list[int]] = {}
+    for seat, stratum in enumerate(strata):
+        members.setdefault(stratum, []).append(seat)
+    dealt: dict[int, tuple[str, str]] = {}
+    for number, seats in enumerate(members.values()):
+        draws = rng(seed, "personas", number)
+        draws.shuffle(seats)
+        # Each stratum goes on where the last one stopped, so the whole is even too.
+        start = len(dealt)
+        for turn in range(len(personas)):
+            persona = personas[(start + turn) % len(personas)]
+            share = seats[turn :: len(personas)]
+            for seat, text in zip(share, persona.draw(draws, len(share)), strict=True):
+                dealt[seat] = (persona.name, text)
+    return [dealt[seat] for seat in range(len(strata))]
+
+
+def _always(text: str) -> Draw:
+    return lambda _, count: [text] * count
+
+
+def _from_distributions(path: Path) -> Persona:
+    traits: dict[str, list[tuple[str, Decimal]]] = {}
+    for row in read_table(path, ["trait", "value", "weight"]):
+        if not row.cells["trait"] or not row.cells["value"]:
+            raise row.error("it needs both a trait and a value.")
+        traits.setdefault(row.cells["trait"], []).append((row.cells["value"], row.number("weight")))
+    for trait, values in traits.items():
+        if not any(weight for _, weight in values):
+            raise SettingError(f"{path}: every weight of {trait} is 0. Give one of them more.")
+
+    def draw(draws: Random, count: int) -> list[str]:
+        columns = [
+            [f"{trait}: {_within(value, draws)}" for value in _quota(values, count, draws)]
+            for trait, values in traits.items()
+        ]
+        return ["\n".join(lines) for lines in zip(*columns, strict=True)]
+
+    source = repr({t: [(v, float(weight)) for v, weight in values] for t, values in traits.items()})
+    return Persona(path.stem, draw, source)
+
+
+def _quota(values: Sequence[tuple[str, Decimal]], count: int, draws: Random) -> list[str]:
+    """Systematic sampling: each value's number is within one of its expected number."""
+    edges = list(accumulate(float(weight) for _, weight in values))
+    offset = draws.random()
+    points = [(offset + index) / count * edges[-1] for index in range(count)]
+    last = len(values) - 1
+    sample = [values[min(sum(edge <= point for edge in edges), last)][0] for point in points]
+    draws.shuffle(sample)
+    return sample
+
+
+def _within(value: str, draws: Random) -> str:
+    """A value such as `18 to 29` is a whole number drawn from that range."""
+    ends = re.fullmatch(r"([0-9]{1,9}) to ([0-9]{1,9})", value)
+    return str(draws.randint(*sorted(map(int, ends.groups())))) if ends else value

@@ -1,0 +1,47 @@
+"""Sends a long passage once, and points back to it where a later screen has it again."""
+
+from collections.abc import Sequence
+
+from llm_bots.prompt.texts import Texts
+
+# A shorter passage costs little, and may be a result that only happens to be the same.
+MIN_CHARACTERS = 300
+_QUOTED_WORDS = 6
+
+
+class Repeats:
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+        self._sent: dict[str, list[tuple[int, Sequence[str | None], int]]] = {}
+
+    def shorten(self, number: int, blocks: Sequence[str]) -> list[str]:
+        """The blocks of screen `number`, less each long run that stands whole on an earlier one."""
+        shortened: list[str] = []
+        in_full: list[str | None] = []
+        while (position := len(in_full)) < len(blocks):
+            earlier, length = self._longest_run(blocks, position)
+            run = blocks[position : position + length]
+            if sum(map(len, run)) < MIN_CHARACTERS:
+                shortened.append(blocks[position])
+                in_full.append(blocks[position])
+                continue
+            words = " ".join(run).split()
+            start, end = " ".join(words[:_QUOTED_WORDS]), " ".join(words[-_QUOTED_WORDS:])
+            shortened.append(self._texts.say("repeated", number=earlier, start=start, end=end))
+            in_full += [None] * length
+        for position, block in enumerate(in_full):
+            if block is not None:
+                self._sent.setdefault(block, []).append((number, in_full, position))
+        return shortened
+
+    def _longest_run(self, blocks: Sequence[str], position: int) -> tuple[int, int]:
+        best = (0, 0)
+        for number, earlier, start in self._sent.get(blocks[position], ()):
+            length = 0
+            for old, new in zip(earlier[start:], blocks[position:], strict=False):
+                if old != new:
+                    break
+                length += 1
+            if length > best[1]:
+                best = (number, length)
+        return best

@@ -1,0 +1,67 @@
+"""Every word that a prompt adds to the pages, loaded once for a session."""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field
+
+from llm_bots import checks
+from llm_bots.errors import SettingError, allowed
+from llm_bots.prompt.library import BUILT_IN, Library
+from llm_bots.userfiles import read_text
+
+_PLACEHOLDER = re.compile(r"\{([a-z]+)\}")
+
+
+@dataclass(frozen=True)
+class Texts:
+    wrapper: dict[str, str]
+    #: By page name; those for the system prompt are under "".
+    additions: dict[str, list[str]] = field(default_factory=dict)
+    #: By page name. Each has a `situation`, a `reason` and its `answer` by field.
+    examples: dict[str, list[dict[str, object]]] = field(default_factory=dict)
+    #: The files that the session's personas come from, by name.
+    personas: dict[str, str] = field(default_factory=dict)
+
+    def say(self, name: str, **values: object) -> str:
+        """Fill a wrapper text in one pass, so that braces in a value stay as they are."""
+        text = self.wrapper[name]
+        return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
+
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:12]
+
+
+def load_wrapper(library: Library) -> dict[str, str]:
+    wrapper = {path.stem: read_text(path).strip() for path in sorted(BUILT_IN.glob("*.txt"))}
+    for name, path in library.files("", ".txt").items():
+        if name.lower() not in wrapper:
+            problem = allowed([f"{known}.txt" for known in wrapper], path.name)
+            raise SettingError(f"{path} is not one of the wrapper's texts. {problem}")
+        text = read_text(path).strip()
+        for needed in _PLACEHOLDER.findall(wrapper[name.lower()]):
+            if f"{{{needed}}}" not in text:
+                raise SettingError(f"{path} lacks {{{needed}}}. Put it back where it belongs.")
+        wrapper[name.lower()] = text
+    return wrapper
+
+
+def load_additions(library: Library, setting: str, pages: Collection[str]) -> dict[str, list[str]]:
+    """`additions/NAME.txt` joins the system prompt; `additions/NAME.Page.txt` follows a page."""
+    files = library.files("additions", ".txt")
+    known = sorted({stem.partition(".")[0] for stem in files})
+    additions: dict[str, list[str]] = {}
+    for name in checks.names(setting):
+        if name not in known:
+            fix = f"Write {library.own / 'additions' / name}.txt."
+            problem = f"No addition is called {name}. {fix} {allowed(known, name) if known else ''}"
+            raise SettingError.about("llm_additions", setting, problem.strip())
+        for stem, path in files.items():
+            addition, _, page = stem.partition(".")
+            if addition != name:
+                continue
+            if page and page not in pages:
+                raise SettingError(f"{path} names no page of the session. {allowed(pages, page)}")
+            additions.setdefault(page, []).append(read_text(path).strip())
+    return additions

@@ -1,0 +1,88 @@
+"""One logged call: within the limits and the budget, stored before and after."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from llm_bots.journal import calls, decisions
+from llm_bots.journal.calls import Call, now
+from llm_bots.otree_internals import database
+from llm_bots.providers import Models
+from llm_bots.providers.base import CallError, Reply, Request, Usage
+from llm_bots.seat.budget import Budget
+from llm_bots.seat.desk import Desk
+
+
+class Caller:
+    def __init__(self, models: Models, budget: Budget) -> None:
+        self._models = models
+        self._budget = budget
+
+    async def call(
+        self, desk: Desk, call: Call, request: Request, read: Callable[[Call], None]
+    ) -> Reply | CallError | None:
+        """Send the request and fill in `call`. `None` if the page moved on before it was sent.
+
+        `read` judges a complete reply, so that its outcome is stored with it.
+        """
+        priority = database.FOR_A_PERSON if desk.seat.partners_a_person else database.UNDER_WAY
+        most_usd = call.charged_usd = self._most_usd(call, request)
+        await self._budget.reserve(most_usd)
+        try:
+            async with self._models.slot(call.model, priority):
+                if not await desk.turn(lambda: _begin(call)):
+                    call.charged_usd = 0
+                    return None
+                result = await self._send(call, request, desk.asking.call_seconds)
+            if call.outcome == "answered":
+                read(call)
+            await _store(desk, call)
+            return result
+        finally:
+            self._budget.settle(most_usd, call.charged_usd)
+
+    async def _send(self, call: Call, request: Request, seconds: float) -> Reply | CallError:
+        started = time.monotonic()
+        result: Reply | CallError
+        try:
+            result = await self._models.complete(call.model, request, seconds)
+        except CallError as error:
+            result = error
+        call.latency_seconds = round(time.monotonic() - started, 3)
+        call.note(result)
+        call.cost_usd = self._models.cost_usd(call.model, result.usage, call.model_version)
+        if call.cost_usd is not None:
+            call.charged_usd = call.cost_usd
+        elif isinstance(result, CallError) and call.latency_seconds < seconds:
+            call.charged_usd = 0  # turned away; one that ran out of time may still be billed
+        return result
+
+    def _most_usd(self, call: Call, request: Request) -> float:
+        if self._budget.cap_usd is None:
+            return 0
+        # No token is shorter than a byte.
+        size = len(repr((call.messages, request.schema)).encode(errors="replace"))
+        return self._models.cost_usd(call.model, Usage(size, request.options.max_tokens)) or 0
+
+
+def _begin(call: Call) -> bool:
+    if decisions.is_made(call.participant_code, call.page_index):
+        return False
+    call.started_at = now()
+    calls.add(call)
+    return True
+
+
+async def _store(desk: Desk, call: Call) -> None:
+    def work() -> None:
+        if call.outcome == "answered" and decisions.is_made(call.participant_code, call.page_index):
+            call.outcome = "late"
+        calls.save(call)
+
+    # The reply is paid for: give a database that has dropped its connection time to come back.
+    for pause in (1, 2, 4, 8, 16):
+        try:
+            return await desk.turn(work)
+        except Exception:
+            await asyncio.sleep(pause)
+    return await desk.turn(work)

@@ -1,0 +1,65 @@
+"""Plays one seat from wherever it is to its last page."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from llm_bots.errors import LabError
+from llm_bots.otree_internals import database
+from llm_bots.otree_internals.visits import Finished, Waiting
+from llm_bots.seat.desk import Desk, Reading, Rejected, Step
+
+logger = logging.getLogger("llm_bots")
+
+Decider = Callable[[Desk, Reading], Awaitable[Step]]
+
+# oTree leaves anyone who has been silent for 70 s out of a group by arrival.
+_BY_ARRIVAL_SECONDS = 10
+# A release is always announced in this process; this is for one made by another.
+_FAILSAFE_SECONDS = 120
+
+
+class SeatLoop:
+    def __init__(self, desk: Desk, decide: Decider) -> None:
+        self.desk = desk
+        self._decide = decide
+        #: The wait page that the seat is asleep on, if any.
+        self.asleep_on: Waiting | None = None
+        self.page_index = 0
+        self.moved_at = time.monotonic()
+
+    async def play(self) -> None:
+        step = await self.desk.open(database.NEW_SEAT)
+        while not isinstance(step, Finished):
+            index = step.page_index if isinstance(step, Waiting) else step.shown.page_index
+            if index != self.page_index:
+                self.page_index, self.moved_at = index, time.monotonic()
+            step = await (self._wait(step) if isinstance(step, Waiting) else self._act(step))
+
+    async def _wait(self, page: Waiting) -> Step:
+        self.asleep_on = page
+        await self.desk.alarm.sleep(_BY_ARRIVAL_SECONDS if page.by_arrival else _FAILSAFE_SECONDS)
+        self.asleep_on = None
+        return await self.desk.open()
+
+    async def _act(self, reading: Reading) -> Step:
+        shown, view = reading.shown, reading.view
+        if unseen := [name for name in view.unseen_fields if shown.form[name].required]:
+            # Only a script could fill these, and a prefilled value is no decision.
+            logger.warning(
+                "%s.%s requires %s, which has no visible input: the decision is missing",
+                shown.app,
+                shown.page,
+                ", ".join(unseen),
+            )
+            return await self.desk.give_up(reading, "unseen_field")
+        if reading.fields:
+            return await self._decide(self.desk, reading)
+        result = await self.desk.submit(reading, {})
+        if not isinstance(result, Rejected):
+            return result
+        if shown.deadline:
+            await self.desk.alarm.sleep(min(1, shown.deadline - time.time()))
+            return reading
+        errors = " ".join(result.view.errors)
+        raise LabError(f"{shown.app}.{shown.page} has no form, yet will not go on: {errors}")

@@ -1,0 +1,1 @@
+"""Decides who sits where, and checks a session before it is created."""

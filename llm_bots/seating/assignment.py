@@ -1,0 +1,112 @@
+"""Gives each participant of a new session their seat. A seat then stays with its participant."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from itertools import cycle
+from typing import Any
+
+from llm_bots import baselines
+from llm_bots.errors import SettingError
+from llm_bots.journal import seats
+from llm_bots.journal.seats import Seat
+from llm_bots.otree_internals import groups
+from llm_bots.otree_internals.entrances import withhold_from_links
+from llm_bots.prompt.personas import Persona, deal
+from llm_bots.seating.rule import Position, SeatRule
+
+
+@dataclass(frozen=True)
+class Seating:
+    rule: SeatRule
+    num_participants: int
+    models: Sequence[str]
+    extra_models: Sequence[str]
+    personas: Sequence[Persona]
+
+    def assign(self, session: Any) -> None:
+        """Seat everyone by the groups and roles as they stand now."""
+        seed = session.config["seed"]
+        positions = self._positions(session)
+        chosen = sorted(self.rule.choose(positions[: self.num_participants], seed))
+        models = dict(zip(chosen, cycle(self.models)))
+        models.update(enumerate(self.extra_models, start=self.num_participants + 1))
+        state = "ready" if len(models) == len(positions) else "held"
+        new_seats = []
+        for participant, position in zip(session.get_participants(), positions, strict=True):
+            seat = Seat(participant.code, session.code, position.participant, role=position.role)
+            if model := models.get(position.participant):
+                withhold_from_links(participant)
+                seat = replace(
+                    seat,
+                    kind="baseline" if baselines.is_baseline(model) else "llm",
+                    model=model,
+                    is_extra=position.participant > self.num_participants,
+                    state=state,
+                )
+            new_seats.append(seat)
+        seats.add(self._with_personas(new_seats, seed))
+
+    def complete(self, session: Any) -> None:
+        """For when every app has made its groups."""
+        if not seats.of_session(session.code):
+            self.assign(session)
+        people = {
+            seat.participant_code for seat in seats.of_session(session.code) if not seat.model
+        }
+        if 0 < len(people) < session.num_participants:
+            codes = {participant.id: participant.code for participant in session.get_participants()}
+            ids = {number for number, code in codes.items() if code in people}
+            seats.mark_partners_of_people(codes[n] for n in groups.partners_of(session, ids) - ids)
+
+    def _positions(self, session: Any) -> list[Position]:
+        """From the first app that has roles, or groups, so that a consent app can come before."""
+        apps = session.config["app_sequence"]
+        by_app = {app: groups.first_round(session, app) for app in apps}
+        if self.rule.per_group:
+            fitting = [app for app in apps if len({p.group for p in by_app[app]}) > 1]
+            fitting += [app for app in apps if groups.groups_by_arrival(app)]
+        else:
+            roles = {app: {p.role.lower() for p in by_app[app]} - {""} for app in apps}
+            fitting = [app for app in apps if self.rule.role.lower() in roles[app]]
+            fitting += [app for app in apps if roles[app]]
+        app = (fitting or apps)[0]
+        if (self.rule.role or self.rule.per_group) and groups.groups_by_arrival(app):
+            problem = f"{app} groups by arrival, so use all, participants (2-8,11) or share:0.5."
+            raise SettingError.about("llm_seats", self.rule.setting, problem)
+        return by_app[app]
+
+    def _with_personas(self, new_seats: list[Seat], seed: int) -> list[Seat]:
+        asked = [seat for seat in new_seats if seat.kind == "llm" and not seat.is_extra]
+        dealt = deal(self.personas, [(seat.model, seat.role) for seat in asked], seed)
+        changed = {
+            seat.id_in_session: replace(seat, persona=name, persona_text=text)
+            for seat, (name, text) in zip(asked, dealt, strict=True)
+        }
+        return [changed.get(seat.id_in_session, seat) for seat in new_seats]
+
+
+_in_progress: ContextVar[Seating | None] = ContextVar("seating", default=None)
+
+
+@contextmanager
+def seating_in_progress(seating: Seating) -> Iterator[None]:
+    token = _in_progress.set(seating)
+    try:
+        yield
+    finally:
+        _in_progress.reset(token)
+
+
+def seat_of(participant: Any) -> Seat:
+    """A participant's seat: its `kind` is `human`, `llm` or `baseline`.
+
+    The first call in `creating_session` fixes the seats, so set the first round's groups first.
+    """
+    seat = seats.find(participant.code)
+    if seat is None and (seating := _in_progress.get()):
+        seating.assign(participant.session)
+        seat = seats.find(participant.code)
+    # A session from before llm_bots was installed has no seats on record.
+    return seat or Seat(participant.code, participant.session.code, participant.id_in_session)

@@ -1,0 +1,120 @@
+"""Everything about a session that can be settled before it is stored."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from llm_bots import baselines, checks, environment
+from llm_bots.checks import Config
+from llm_bots.config import Asking, clean
+from llm_bots.errors import SettingError, allowed
+from llm_bots.games import game
+from llm_bots.journal import sessions
+from llm_bots.journal.calls import Call
+from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.schedules import page_classes
+from llm_bots.prompt.examples import load_examples
+from llm_bots.prompt.library import Library
+from llm_bots.prompt.personas import Persona, load_personas
+from llm_bots.prompt.texts import Texts, load_additions, load_wrapper
+from llm_bots.seating import preflight
+from llm_bots.seating.assignment import Seating, seating_in_progress
+from llm_bots.seating.rule import SeatRule
+
+
+@dataclass(frozen=True)
+class SessionPlan:
+    config: Config
+    seating: Seating
+    texts: Texts
+    trial_calls: list[Call]
+
+    @property
+    def num_seats(self) -> int:
+        return self.seating.num_participants + len(self.seating.extra_models)
+
+    def carry_out(self, create: Callable[[], Any]) -> Any:
+        with seating_in_progress(self.seating):
+            session = create()
+        self.seating.complete(session)
+        sessions.save(session.code, self.texts, self.trial_calls)
+        return session
+
+
+def plan_session(
+    config: Config, num_participants: int, *, check_models: bool = True, free_only: bool = False
+) -> SessionPlan:
+    """Check a config, or raise `SettingError`.
+
+    `free_only` puts a baseline wherever the config has a model that `LLM_MODEL` does not name.
+    """
+    config = dict(config)
+    apps = config["app_sequence"]
+    clean(config)
+    models = _models(config, free_only)
+    config["llm_model"] = ",".join(models)
+    extra_models: list[str] = []
+    for app in apps:
+        hooks = game(app)
+        if hooks.prepare:
+            hooks.prepare(config, num_participants)
+        for extra in hooks.extra_seats(config, num_participants) if hooks.extra_seats else ():
+            own = extra.model if not free_only or _is_free(extra.model) else ""
+            extra_models.append(own or models[len(extra_models) % len(models)])
+    rule = SeatRule.parse(config["llm_seats"], num_participants, config["seed"])
+    config["llm_seats"] = rule.setting
+    in_use = list(dict.fromkeys([*(models if rule.seats_a_machine else ()), *extra_models]))
+    if not in_use:
+        config["llm_model"] = ""
+    _check_baselines(in_use, apps)
+    asking = Asking.from_config(config)
+    texts, personas = _load_texts(config, asking)
+    called = [model for model in in_use if check_models and not baselines.is_baseline(model)]
+    return SessionPlan(
+        config,
+        Seating(rule, num_participants, models, extra_models, personas),
+        texts,
+        preflight.check_models(called, asking),
+    )
+
+
+def _models(config: Config, free_only: bool) -> list[str]:
+    own = [] if checks.is_unset(config["llm_model"]) else checks.names(config["llm_model"])
+    if free_only and not all(map(_is_free, own)):
+        own = []
+    default = baselines.default_for(config["app_sequence"])
+    return own or checks.names(environment.named_model()) or [default]
+
+
+def _is_free(model: str) -> bool:
+    return baselines.is_baseline(model) or model in checks.names(environment.named_model())
+
+
+def _check_baselines(models: Sequence[str], apps: Sequence[str]) -> None:
+    known = baselines.available(apps)
+    for model in models:
+        if baselines.is_baseline(model) and model not in known:
+            raise SettingError.about("llm_model", model, f"No such rule. {allowed(known, model)}")
+
+
+def _load_texts(config: Config, asking: Asking) -> tuple[Texts, list[Persona]]:
+    apps = config["app_sequence"]
+    library = Library(config["llm_prompts"], [app_folder(app) for app in apps])
+    pages = [page for app in apps for page in page_classes(app)]
+    examples = {}
+    if asking.shows_examples:
+        example_checks = [check for app in apps if (check := game(app).check_example)]
+        examples = load_examples(
+            library, config["llm_examples"], pages, example_checks, with_reasons=asking.explains
+        )
+    elif config["llm_examples"]:
+        problem = "Only llm_method=few_shot and chain_of_thought show examples. Choose one of them."
+        raise SettingError.about("llm_examples", config["llm_examples"], problem)
+    personas = load_personas(library, config["llm_persona"])
+    texts = Texts(
+        wrapper=load_wrapper(library),
+        additions=load_additions(library, config["llm_additions"], pages),
+        examples=examples,
+        personas={persona.name: persona.source for persona in personas if persona.source},
+    )
+    return texts, personas
