@@ -1,0 +1,15 @@
+// What oTree's own templates leave out for screen readers and keyboards.
+document.documentElement.lang ||= "en";
+document.querySelector(".otree-body, .otree-wait-page")?.setAttribute("role", "main");
+document.getElementById("_otree-title")?.setAttribute("aria-level", "1");
+document.querySelector(".otree-form-errors")?.setAttribute("role", "alert");
+document.querySelector(".progress-bar")?.setAttribute("aria-label", "Waiting");
+
+for (const field of document.querySelectorAll("._formfield")) {
+  if (field.querySelector("input[type=radio]")) {
+    field.setAttribute("role", "radiogroup");
+    field.setAttribute("aria-label", field.querySelector("label").textContent.trim());
+  }
+}
+
+document.querySelector(".has-errors :is(input, select, textarea)")?.focus();

@@ -1,0 +1,1 @@
+"""The ultimatum game: in pairs, or with the independent agents of Kitadai et al."""

@@ -1,0 +1,121 @@
+"""The game's settings, their checks, and the pages that they lead to."""
+
+from collections.abc import Mapping
+
+from llm_bots import SettingError, checks
+from llm_bots.checks import Config
+from ultimatum import offers
+from ultimatum.rules import PIE
+
+PAIRED: Config = {
+    "app_sequence": ["ultimatum"],
+    "num_demo_participants": 2,
+    "rounds": 1,
+    "matching": "partners",
+    "strategy_method": False,
+    "quiz": True,
+    "coin_value": 0.10,
+    "coin_framing": "per_coin",
+    "currency": "USD",
+    "participation_fee": 5.00,
+    "decision_seconds": 0,
+    "reading_seconds": 0,
+    "missing_pay": 50,
+    "maximise": False,
+}
+
+AGENTS: Config = {
+    "app_sequence": ["ultimatum"],
+    "num_demo_participants": 20,
+    "agents": "both",
+    "offer_distribution": offers.MOBLAB,
+    "coin_value": 100.0,
+    "coin_framing": "per_coin",
+    "currency": "USD",
+    "participation_fee": 0.00,
+    "maximise": False,
+    "llm_seats": "all",
+    "llm_method": "direct",
+    "llm_partner_info": "nothing",
+}
+
+FRAMINGS = ("per_coin", "total", "unstated", "none")
+MAX_ROUNDS = 100
+
+
+def has_agents(config: Config) -> bool:
+    """Independent agents decide alone; otherwise participants play in pairs."""
+    return "agents" in config
+
+
+def prepare(config: Config, num_participants: int) -> None:
+    for key, default in (AGENTS if has_agents(config) else PAIRED).items():
+        config.setdefault(key, default)
+    checks.one_of(config, "coin_framing", FRAMINGS)
+    checks.currency(config)
+    value = checks.number(config, "coin_value", 0, 1e9)
+    if config["real_world_currency_per_point"] not in (1, value):
+        rate = config["real_world_currency_per_point"]
+        raise SettingError.about("real_world_currency_per_point", rate, "Set coin_value instead.")
+    config["real_world_currency_per_point"] = value
+    additions = checks.names(config["llm_additions"])
+    if checks.flag(config, "maximise"):
+        config["llm_additions"] = ",".join(dict.fromkeys([*additions, "maximise"]))
+    config["maximise"] = config["maximise"] or "maximise" in additions
+    if has_agents(config):
+        _prepare_agents(config)
+    else:
+        _prepare_pairs(config, num_participants)
+
+
+def _prepare_pairs(config: Config, num_participants: int) -> None:
+    if num_participants % 2:
+        problem = "The game is played in pairs. Allowed: an even number."
+        raise SettingError.about("num_participants", num_participants, problem)
+    checks.whole_number(config, "rounds", 1, MAX_ROUNDS)
+    checks.one_of(config, "matching", ("partners", "strangers"))
+    checks.flag(config, "strategy_method")
+    checks.flag(config, "quiz")
+    checks.whole_number(config, "decision_seconds", 0, 86_400)
+    checks.whole_number(config, "reading_seconds", 0, 86_400)
+    checks.whole_number(config, "missing_pay", 0, PIE)
+    if config["matching"] == "strangers" and num_participants < 4:
+        problem = "One pair cannot be redrawn. Use partners, or 4 or more participants."
+        raise SettingError.about("matching", "strangers", problem)
+
+
+def _prepare_agents(config: Config) -> None:
+    checks.one_of(config, "agents", ("both", "proposers", "responders"))
+    if str(config["llm_seats"]).strip().lower() != "all":
+        problem = "Independent agents have no partner and are not paid. Allowed: all."
+        raise SettingError.about("llm_seats", config["llm_seats"], problem)
+    offers.load_weights(str(config["offer_distribution"]))
+
+
+def schedule(config: Config) -> list[list[str]]:
+    if has_agents(config):
+        return [["Offer", "Respond"]]
+    if config["strategy_method"]:
+        play = ["Offer", "Threshold", "WaitForPartner", "Results"]
+    else:
+        play = ["Offer", "WaitForOffer", "Respond", "WaitForPartner", "Results"]
+    rounds = [list(play) for _ in range(config["rounds"])]
+    rounds[0][:0] = ["Instructions", "Quiz", "QuizResults"] if config["quiz"] else ["Instructions"]
+    rounds[-1].append("Payment")
+    return rounds
+
+
+def check_example(page: str, answer: Mapping[str, str]) -> str | None:
+    field = {"Offer": "offer", "Respond": "accepted", "Threshold": "min_accept"}.get(page)
+    if field is None:
+        return None
+    if set(answer) != {field}:
+        return f"an example for {page} needs an answer in the column {field}, and in no other."
+    if page == "Respond":
+        is_valid = answer[field].lower() in ("accept", "reject")
+        return None if is_valid else f"accepted {answer[field]!r} must be Accept or Reject."
+    try:
+        checks.whole_number({field: answer[field].replace(",", ".")}, field, 0, PIE)
+    except SettingError:
+        return f"{field} {answer[field]!r} must be a whole number from 0 to {PIE}."
+    return None

@@ -1,0 +1,72 @@
+"""The tidy export: one row for each player's decision in each round."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import llm_bots
+from ultimatum import rules
+from ultimatum.config import has_agents
+
+SETTINGS = (
+    *("rounds", "matching", "strategy_method", "quiz", "agents", "offer_distribution"),
+    *("coin_framing", "currency", "maximise", "decision_seconds", "missing_pay"),
+)
+COLUMNS = (
+    *("role", "offer", "accepted", "min_accept", "partner_decided_by", "payoff"),
+    *("group", "partner_code", "partner_seat", "partner_model", "quiz_passed", "coin_value"),
+    *SETTINGS,
+)
+
+
+def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
+    table = llm_bots.DecisionTable(players, COLUMNS)
+    yield list(table.header)
+    groups: dict[int, list[Any]] = {}
+    for player in players:
+        groups.setdefault(player.group_id, []).append(player)
+    quiz_passed = {p.participant_id: p.quiz_passed for p in players if p.round_number == 1}
+    for player in players:
+        group, config = player.group, player.session.config
+        if table.decision(player, _page(player)) is None and not group.settled:
+            continue  # not reached yet
+        partners = [other for other in groups[player.group_id] if other is not player]
+        yield table.row(
+            player,
+            _page(player),
+            role=player.role.lower(),
+            offer=group.field_maybe_none("offer"),
+            accepted=group.field_maybe_none("accepted"),
+            min_accept=group.field_maybe_none("min_accept"),
+            payoff=_payoff(player),
+            group=group.id_in_subsession,
+            quiz_passed=quiz_passed[player.participant_id],
+            coin_value=config["real_world_currency_per_point"],
+            **(_about(partners[0], table) if partners else {}),
+            **{key: config.get(key) for key in SETTINGS},
+        )
+
+
+def _page(player: Any) -> str:
+    if player.is_proposer():
+        return "Offer"
+    return "Threshold" if player.session.config.get("strategy_method") else "Respond"
+
+
+def _payoff(player: Any) -> int | None:
+    group = player.group
+    if not has_agents(player.session.config):
+        return int(player.payoff) if group.settled else None
+    # Nobody answers a lone Proposer.
+    accepted = group.field_maybe_none("accepted")
+    return None if accepted is None else rules.payoffs(group.offer, accepted).responder
+
+
+def _about(partner: Any, table: llm_bots.DecisionTable) -> dict[str, object]:
+    decision, seat = table.decision(partner, _page(partner)), table.seat(partner)
+    not_asked = "missing" if partner.group.settled else None
+    return {
+        "partner_decided_by": decision.decided_by if decision else not_asked,
+        "partner_code": seat.participant_code,
+        "partner_seat": seat.kind,
+        "partner_model": seat.model,
+    }

@@ -1,0 +1,168 @@
+"""The pages, in the order of `config.schedule`."""
+
+from typing import Any
+
+from otree.api import cu
+
+import llm_bots
+from ultimatum import rules
+from ultimatum.config import has_agents
+from ultimatum.models import C, Group, Player
+from ultimatum.quiz import QUESTIONS
+
+Vars = dict[str, Any]
+
+
+def shared_vars(player: Player) -> Vars:
+    config = player.session.config
+    value, currency = config["real_world_currency_per_point"], config["currency"]
+    return {
+        "paired": not has_agents(config),
+        "rounds": config.get("rounds", 1),
+        "strangers": config.get("matching") == "strangers",
+        "strategy_method": config.get("strategy_method", False),
+        "framing": config["coin_framing"],
+        "coin_value": llm_bots.format_money(value, currency, exact=True),
+        "pie_value": llm_bots.format_money(value * C.PIE, currency),
+        "has_fee": config["participation_fee"] > 0,
+        "fee": llm_bots.format_money(config["participation_fee"], currency),
+        "partner": about_partner(player),
+    }
+
+
+def about_partner(player: Player) -> str:
+    if not has_agents(player.session.config):
+        return llm_bots.who_you_face(player, player.get_others_in_group())
+    if llm_bots.disclosure_for(player) == "nothing":
+        return ""
+    if player.is_proposer():
+        return "Your offer is recorded. No other participant answers it."
+    return "This offer was drawn at random from a list. No other participant is waiting."
+
+
+class Reading(llm_bots.Page):
+    is_decision = False
+    vars_for_template = staticmethod(shared_vars)
+
+    @staticmethod
+    def get_timeout_seconds(player: Player) -> int | None:
+        return player.session.config["reading_seconds"] or None
+
+
+class Deciding(llm_bots.Page):
+    form_model: Any = "group"
+    vars_for_template = staticmethod(shared_vars)
+
+    @staticmethod
+    def get_timeout_seconds(player: Player) -> int | None:
+        return player.session.config.get("decision_seconds") or None
+
+
+class Instructions(Reading):
+    pass
+
+
+class Quiz(Reading):
+    form_model: Any = "player"
+    form_fields = list(QUESTIONS)
+
+    @staticmethod
+    def before_next_page(player: Player, timeout_happened: bool) -> None:
+        if not timeout_happened:
+            player.quiz_passed = all(getattr(player, n) == q.answer for n, q in QUESTIONS.items())
+
+
+class QuizResults(Reading):
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        wrong = [q for name, q in QUESTIONS.items() if player.field_maybe_none(name) != q.answer]
+        return {"wrong": wrong, "answered": player.field_maybe_none("quiz_passed") is not None}
+
+
+class Offer(Deciding):
+    form_fields = ["offer"]
+
+    @staticmethod
+    def is_displayed(player: Player) -> bool:
+        return player.is_proposer()
+
+
+class WaitForOffer(llm_bots.WaitPage):
+    body_text: Any = "The Proposer is deciding on an offer."
+
+    @staticmethod
+    def is_displayed(player: Player) -> bool:
+        return not player.is_proposer()
+
+
+class Respond(Deciding):
+    form_fields = ["accepted"]
+
+    @staticmethod
+    def is_displayed(player: Player) -> bool:
+        return not player.is_proposer() and player.group.field_maybe_none("offer") is not None
+
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        return shared_vars(player) | {"kept": C.PIE - player.group.offer}
+
+    @staticmethod
+    def before_next_page(player: Player, timeout_happened: bool) -> None:
+        if has_agents(player.session.config) and not timeout_happened:
+            player.payoff = cu(rules.payoffs(player.group.offer, player.group.accepted).responder)
+
+
+class Threshold(Deciding):
+    form_fields = ["min_accept"]
+
+    @staticmethod
+    def is_displayed(player: Player) -> bool:
+        return not player.is_proposer()
+
+
+class WaitForPartner(llm_bots.WaitPage):
+    body_text: Any = "The other participant is deciding."
+
+    @staticmethod
+    def after_all_players_arrive(group: Group) -> None:
+        group.set_payoffs()
+
+
+class Results(Reading):
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        missed = player.group.missed()
+        you_missed, partner_missed = missed if player.is_proposer() else missed[::-1]
+        return shared_vars(player) | {
+            "you_missed": you_missed,
+            "partner_missed": partner_missed,
+            "coins": int(player.payoff),
+            "partner_coins": int(player.get_others_in_group()[0].payoff),
+        }
+
+
+class Payment(llm_bots.Page):
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        participant, currency = player.participant, player.session.config["currency"]
+        coins = [int(each.payoff) for each in player.in_all_rounds()]
+        return shared_vars(player) | {
+            "coins_by_round": coins,
+            "coins": sum(coins),
+            "earned": llm_bots.format_money(participant.payoff_in_real_world_currency(), currency),
+            "total": llm_bots.format_money(participant.payoff_plus_participation_fee(), currency),
+        }
+
+
+page_sequence = [
+    Instructions,
+    Quiz,
+    QuizResults,
+    Offer,
+    WaitForOffer,
+    Respond,
+    Threshold,
+    WaitForPartner,
+    Results,
+    Payment,
+]

@@ -1,0 +1,20 @@
+"""The check of understanding. It holds no amounts, so that it anchors no offer."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    answer: str
+
+
+OPTIONS = ["The Proposer", "The Responder", "Nobody"]
+
+QUESTIONS = {
+    "quiz_1": Question("An offer is accepted. Who gets the coins that were offered?", OPTIONS[1]),
+    "quiz_2": Question(
+        "An offer is accepted. Who gets the coins that were not offered?", OPTIONS[0]
+    ),
+    "quiz_3": Question("An offer is rejected. Who gets the coins?", OPTIONS[2]),
+}
