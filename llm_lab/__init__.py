@@ -1,0 +1,1 @@
+"""The `llm-lab` command. It finds games by name and imports none."""

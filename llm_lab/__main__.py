@@ -1,0 +1,3 @@
+from llm_lab.cli import main
+
+main()

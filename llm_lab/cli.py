@@ -1,0 +1,45 @@
+"""Reads the command line. Each command is imported when it runs, since most load oTree."""
+
+import argparse
+import io
+import sys
+from importlib import import_module
+
+from llm_bots import LabError
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="llm-lab", description="Run it in your project's folder.")
+    commands = top.add_subparsers(dest="command", required=True)
+    prompts = commands.add_parser(
+        "prompts",
+        help="print what a model would be sent; makes no call",
+        description="Prints what a model would be sent. LLM_LAB_SET changes the settings.",
+    )
+    prompts.add_argument("config", help="a session config's name, such as ultimatum")
+    prompts.add_argument("--participants", type=int, help="the session's size")
+    prompts.add_argument(
+        "--seat",
+        type=int,
+        action="append",
+        help="print this participant's prompts; may be repeated (default: one of each role)",
+    )
+    prompts.add_argument("--json", action="store_true", help="print one JSON object a prompt")
+    serve = commands.add_parser("serve", help="start the lab, as python3 start.py does")
+    serve.add_argument("--port", type=int, default=8000)
+    serve.add_argument(
+        "--network", action="store_true", help="let other computers in, behind an admin password"
+    )
+    serve.add_argument("--local", action="store_true", help="seat the local model by default")
+    return top
+
+
+def main() -> None:
+    arguments = vars(parser().parse_args())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows redirects output in a code page that cannot hold every page's text.
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        import_module(f"llm_lab.{arguments.pop('command')}").run(**arguments)
+    except LabError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,92 @@
+"""Installs the lab into .venv and starts it. It needs Python 3.11 or later and nothing else."""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+OLDEST_PYTHON = (3, 11)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "command",
+        nargs="?",
+        choices=["test", "setup"],
+        help="test: run the tests, passing further arguments to pytest; setup: only install",
+    )
+    parser.add_argument("--local", action="store_true", help="add an open model on this computer")
+    parser.add_argument(
+        "--network", action="store_true", help="let other computers in, behind an admin password"
+    )
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+    options, extra = parser.parse_known_args()
+    if extra and options.command != "test":
+        parser.error(f"unknown arguments: {' '.join(extra)}")
+    if sys.version_info < OLDEST_PYTHON:
+        found = sys.version.split()[0]
+        sys.exit(f"This is Python {found}. Install 3.11 or later from python.org, and run again.")
+
+    os.chdir(ROOT)
+    install(with_test_tools=options.command == "test")
+    if options.local:
+        run("The local model's installation", PYTHON, "-m", "llm_bots.providers.local.install")
+    if options.command == "test":
+        hand_over("-m", "pytest", "-n", "auto", "--maxprocesses", "4", *extra)
+    elif options.command == "setup":
+        activate = r".venv\Scripts\activate" if os.name == "nt" else "source .venv/bin/activate"
+        print(f"Installed. For the otree and llm-lab commands, first run: {activate}")
+    else:
+        flags = [flag for flag in ("network", "local") if getattr(options, flag)]
+        hand_over("-m", "llm_lab", "serve", f"--port={options.port}", *(f"--{f}" for f in flags))
+
+
+def install(*, with_test_tools: bool) -> None:
+    """Does nothing, and needs no network, if the requirements are those last installed."""
+    inputs = [(ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml")]
+    # The folder too: a virtual environment does not survive a move.
+    wanted = hashlib.sha256(b"".join([*inputs, bytes(ROOT)])).hexdigest()
+    stamp = VENV / ("installed-with-test-tools" if with_test_tools else "installed")
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+        return
+    print("Installing into .venv. This takes a minute or two, once.", flush=True)
+    run("Making .venv", sys.executable, "-m", "venv", VENV)
+    target = ".[dev]" if with_test_tools else "."
+    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    run("The installation", PYTHON, *pip, "--editable", target)
+    for path in {stamp, VENV / "installed"}:
+        path.write_text(wanted)
+
+
+def run(what: str, *command: str | Path) -> None:
+    if subprocess.call(command):
+        needs_venv = "venv" in command and shutil.which("apt-get")
+        fix = "Run: sudo apt-get install python3-venv" if needs_venv else "Mend that and run again."
+        sys.exit(f"{what} failed, for the reason above. {fix}")
+
+
+def hand_over(*arguments: str) -> None:
+    command = [str(PYTHON), *arguments]
+    os.environ["PATH"] = os.pathsep.join([str(PYTHON.parent), os.environ.get("PATH", "")])
+    if os.name != "nt":
+        os.execv(PYTHON, command)
+    # Windows has no true exec. Ctrl+C reaches the child too, which must be left to finish.
+    child = subprocess.Popen(command)
+    while True:
+        try:
+            sys.exit(child.wait())
+        except KeyboardInterrupt:
+            continue
+
+
+if __name__ == "__main__":
+    main()
