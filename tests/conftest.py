@@ -1,0 +1,92 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.lab import Lab
+from tests.support.loopback import Loopback
+from tests.support.needs import lacking
+from tests.support.postgres import running_postgres
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path / "lab")
+
+
+@pytest.fixture
+def loopback(lab):
+    """A stand-in for the providers' servers, which `lab` is pointed at."""
+    with Loopback() as server:
+        lab.env |= server.env
+        yield server
+
+
+@pytest.fixture
+def postgres_url():
+    with running_postgres() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_database(request, lab):
+    if request.param == "postgres":
+        lab.env["DATABASE_URL"] = request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        names = ["chromium", "chromium-browser", "google-chrome"]
+        paths = [*map(shutil.which, names), playwright.chromium.executable_path]
+        path = next((path for path in paths if path and Path(path).exists()), None)
+        if not path:
+            lacking("Chromium", "install it, or run: .venv/bin/playwright install chromium")
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def open_tab(chromium):
+    """Opens a link in a browser of its own. A script error or a foreign file fails the test."""
+    problems, contexts = [], []
+
+    def check(route):
+        if route.request.url.startswith("http://127.0.0.1:"):
+            route.continue_()
+        else:
+            problems.append(f"a file from another host: {route.request.url}")
+            route.abort()
+
+    def open_link(link, **context_options):
+        contexts.append(chromium.new_context(**context_options))
+        tab = contexts[-1].new_page()
+        tab.set_default_timeout(90_000)
+        tab.on("pageerror", lambda error: problems.append(str(error)))
+        tab.route("**/*", check)
+        tab.goto(link)
+        return tab
+
+    yield open_link
+    for context in contexts:
+        context.close()
+    assert problems == []
+
+
+@pytest.fixture
+def screenshot():
+    """Saves a picture of a tab, if LLM_LAB_SCREENSHOTS names a folder."""
+
+    def save(tab, name):
+        if folder := os.environ.get("LLM_LAB_SCREENSHOTS"):
+            tab.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+
+    return save

@@ -1,0 +1,219 @@
+"""A copy of the project in a temporary folder, run by the real `otree` command."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.support.needs import ROOT
+
+BIN = Path(sys.executable).parent
+# Nothing of the user's may reach a test: above all no key, model or database.
+_PRIVATE = ("LLM_MODEL", "LLM_LAB_SET", "OPENAI", "ANTHROPIC", "AWS", "OTREE", "DATABASE_URL")
+csv.field_size_limit(10**8)
+
+
+def clean_env(**more):
+    env = {name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)}
+    env["PATH"] = os.pathsep.join([str(BIN), env["PATH"]])
+    env["PYTHONUTF8"] = "1"
+    env.setdefault("LLM_LAB_LOCAL_VENV", str(ROOT / ".venv-local"))
+    return env | more
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def wait_until(condition, what="the condition", seconds=90):
+    """The first true value of `condition()`. The limit only ends a hang."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}"
+        time.sleep(0.1)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def kill_tree(process):
+    if process.poll() is None:
+        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+            try:
+                member.kill()
+            except psutil.NoSuchProcess:
+                continue
+    process.wait()
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.env = clean_env(PYTHONPATH=str(ROOT))
+        self._runs = 0
+        self.folder.mkdir(exist_ok=True)
+        for name in ("settings.py", "project.py"):
+            shutil.copy(ROOT / name, self.folder)
+        for name in ("_static", "_templates"):
+            shutil.copytree(ROOT / name, self.folder / name)
+
+    def add_app(self, app, num_demo_participants=2, **config):
+        """Copy an app from tests/apps, and give it a session config of its own name."""
+        shutil.copytree(ROOT / "tests" / "apps" / app, self.folder / app)
+        self.add_config(
+            name=app, app_sequence=[app], num_demo_participants=num_demo_participants, **config
+        )
+
+    def add_config(self, **config):
+        with (self.folder / "settings.py").open("a", encoding="utf-8") as settings:
+            settings.write(f"SESSION_CONFIGS.append({config!r})\n")
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def run(self, *command, settings="", model="", env=None):
+        """Run `otree …` or `llm-lab …`, with LLM_LAB_SET and LLM_MODEL."""
+        program = [sys.executable, "-m", "llm_lab"] if command[0] == "llm-lab" else [BIN / "otree"]
+        return subprocess.run(
+            [*program, *map(str, command[1:])],
+            cwd=self.folder,
+            env=self.env | {"LLM_LAB_SET": settings, "LLM_MODEL": model} | (env or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            timeout=600,
+        )
+
+    def test(self, *arguments, succeeds=True, **options):
+        """`otree test … --export`."""
+        self._runs += 1
+        folder = self.folder / f"export{self._runs}"
+        done = self.run("otree", "test", *arguments, "--export", folder, **options)
+        assert (done.returncode == 0) == succeeds, done.stdout
+        return Run(folder, done.stdout)
+
+    def prompts(self, *arguments, **options):
+        """`llm-lab prompts … --json`, with each prompt's messages joined under `text`."""
+        done = self.run("llm-lab", "prompts", *arguments, "--json", **options)
+        assert done.returncode == 0, done.stdout
+        prompts = [json.loads(line) for line in done.stdout.splitlines()]
+        return [p | {"text": "\n".join(m["content"] for m in p["messages"])} for p in prompts]
+
+    @contextmanager
+    def server(self, command="prodserver", env=None):
+        server = Server(self, command, self.env | (env or {}))
+        try:
+            server.start()
+            yield server
+        finally:
+            server.kill()
+            print(server.log())
+
+
+class Run:
+    def __init__(self, folder, output):
+        self.folder = folder
+        self.output = output
+
+    def text(self, name):
+        return (self.folder / f"{name}.csv").read_bytes().decode()
+
+    def rows(self, name):
+        return rows_of(self.text(name))
+
+    def calls(self):
+        lines = (self.folder / "llm_calls.jsonl").read_text("utf-8").splitlines()
+        return [json.loads(line) for line in lines]
+
+
+class Server:
+    def __init__(self, lab, command, env):
+        self.lab, self.command, self.env = lab, command, env
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.process = None
+
+    def start(self):
+        with (self.lab.folder / "server.log").open("ab") as log:
+            self.process = subprocess.Popen(
+                [BIN / "otree", self.command, f"127.0.0.1:{self.port}"],
+                cwd=self.lab.folder,
+                env=self.env,
+                stdout=log,
+                stderr=log,
+            )
+        wait_until(self._answers, "the server")
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log()
+        try:
+            return self.http.get("/static/robots.txt").status_code == 200
+        except httpx.TransportError:
+            return False
+
+    def kill(self):
+        kill_tree(self.process)
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def log(self):
+        lines = (self.lab.folder / "server.log").read_text("utf-8").splitlines()
+        return "\n".join(line for line in lines if 'HTTP/1.1" ' not in line or '" 5' in line)
+
+    def try_to_create(self, name, size, room=None, **settings):
+        body = {"session_config_name": name, "num_participants": size, "room_name": room}
+        return self.http.post(
+            "/api/sessions", json=body | {"modified_session_config_fields": settings}
+        )
+
+    def create(self, name, size, room=None, **settings):
+        response = self.try_to_create(name, size, room, **settings)
+        assert response.status_code == 200, response.text
+        return Session(self, response.json())
+
+
+class Session:
+    def __init__(self, server, created):
+        self.server = server
+        self.code = created["code"]
+        self.join_url = created["session_wide_url"]
+        participants = server.http.post(f"/api/get_session/{self.code}").json()["participants"]
+        self.codes = [p["code"] for p in sorted(participants, key=lambda p: p["id_in_session"])]
+
+    def link(self, id_in_session):
+        return f"{self.server.url}/InitializeParticipant/{self.codes[id_in_session - 1]}"
+
+    def text(self, path, **params):
+        response = self.server.http.get(path, params=params | {"session_code": self.code})
+        assert response.status_code == 200, response.text
+        return response.text
+
+    def tidy(self, app):
+        return rows_of(self.text("/api/export_app_custom", app=app))
+
+    def per_app(self, app):
+        return rows_of(self.text("/api/export_app", app=app))
+
+    def decisions(self):
+        return rows_of(self.text("/llm_bots/llm_decisions.csv"))
+
+    def calls(self):
+        return [json.loads(line) for line in self.text("/llm_bots/llm_calls.jsonl").splitlines()]
