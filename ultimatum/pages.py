@@ -22,10 +22,10 @@ def shared_vars(player: Player) -> Vars:
         "strangers": config.get("matching") == "strangers",
         "strategy_method": config.get("strategy_method", False),
         "framing": config["coin_framing"],
-        "coin_value": llm_bots.format_money(value, currency, exact=True),
-        "pie_value": llm_bots.format_money(value * C.PIE, currency),
+        "coin_value": llm_bots.format_money(value, currency, prose=True),
+        "pie_value": llm_bots.format_money(value * C.PIE, currency, prose=True),
         "has_fee": config["participation_fee"] > 0,
-        "fee": llm_bots.format_money(config["participation_fee"], currency),
+        "fee": llm_bots.format_money(config["participation_fee"], currency, prose=True),
         "partner": about_partner(player),
     }
 
@@ -149,6 +149,7 @@ class Payment(llm_bots.Page):
         return shared_vars(player) | {
             "coins_by_round": coins,
             "coins": sum(coins),
+            "fee": llm_bots.format_money(player.session.config["participation_fee"], currency),
             "earned": llm_bots.format_money(participant.payoff_in_real_world_currency(), currency),
             "total": llm_bots.format_money(participant.payoff_plus_participation_fee(), currency),
         }

@@ -84,9 +84,9 @@ class AnswerFormat:
                 label = f" ({field.label})" if field.label else ""
                 lines.append(f"{quoted(key)}{label}: {accepted(field)}")
             elif name := self._explained_field.get(key):
-                lines.append(f"{quoted(key)}: your reasoning for {quoted(name)}, in brief")
+                lines.append(f"{quoted(key)}: a short explanation of {quoted(name)}")
             else:
-                lines.append(f"{quoted(key)}: your reasoning, in brief")
+                lines.append(f"{quoted(key)}: a short explanation of your answer")
         return "\n".join(lines)
 
     def read(self, text: str) -> Answer:

@@ -29,7 +29,7 @@ def test_the_schema_is_flat_and_closed_with_the_explanation_first():
 
 def test_the_description_has_one_line_for_each_key():
     assert AnswerFormat(FIELDS, "once").describe().splitlines() == [
-        '"explanation": your reasoning, in brief',
+        '"explanation": a short explanation of your answer',
         '"offer" (Your offer): a whole number from 0 to 100',
         '"price": a number of at least 0 (€), in steps of 0.01',
         '"accept": one of "Accept", "Reject", or null to leave it blank',

@@ -64,7 +64,7 @@ def test_people_and_models_play_the_same_pages_and_export_the_same_columns(
         press_next(responder)
         screenshot(on(proposer, "Result"), "result")
         press_next(proposer)
-        assert on(proposer, "Your payment").inner_text("#total") == "$5"
+        assert on(proposer, "Your payment").inner_text("#total") == "$5.00"
 
         model_responds = server.create("ultimatum_mixed", 2, llm_model="openai:stand-in")
         tab = open_tab(model_responds.join_url)
