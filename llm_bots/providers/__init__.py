@@ -2,9 +2,13 @@
 
 from llm_bots.providers.anthropic import AnthropicProvider
 from llm_bots.providers.base import CallError, Message, Options, Provider, Reply, Request, Usage
+from llm_bots.providers.bedrock import BedrockProvider
+from llm_bots.providers.local.provider import LocalProvider
 from llm_bots.providers.models import Models
+from llm_bots.providers.ollama import OllamaProvider
 from llm_bots.providers.openai import OpenAIProvider
 from llm_bots.providers.registry import make_provider, register_provider
+from llm_bots.providers.response import Response
 
 __all__ = [
     "CallError",
@@ -14,6 +18,7 @@ __all__ = [
     "Provider",
     "Reply",
     "Request",
+    "Response",
     "Usage",
     "make_provider",
     "register_provider",
@@ -21,3 +26,6 @@ __all__ = [
 
 register_provider("openai", OpenAIProvider)
 register_provider("anthropic", AnthropicProvider)
+register_provider("bedrock", BedrockProvider)
+register_provider("ollama", OllamaProvider)
+register_provider("local", LocalProvider)

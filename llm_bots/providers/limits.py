@@ -45,10 +45,10 @@ class Limiter:
         self._next_start = max(self._next_start, until)
 
 
-def positive_variable(variable: str) -> int | None:
+def positive_variable(variable: str, unset: str = "") -> int | None:
     """A whole number from the environment, or None where it is unset or empty."""
     text = os.environ.get(variable, "").strip()
-    if not text:
+    if text in ("", unset):
         return None
     if not text.isdecimal() or int(text) < 1:
         raise SettingError.about(variable, text, "must be a whole number, 1 or more.")

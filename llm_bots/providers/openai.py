@@ -151,11 +151,12 @@ class OpenAIProvider(SdkProvider):
             return None
         refused = response.status in (400, 422, 500, 501)
         cap_unknown = response.says("max_completion_tokens") and response.says(_UNSUPPORTED)
-        if refused and cap_unknown and "max_completion_tokens" in body and not self.official:
-            self._cap = "max_tokens"
-            return adapted("Now sending max_tokens", response, body)
         # OpenRouter does not say which parameter it could not place.
         unroutable = response.status == 404 and response.says("handle the requested parameters")
+        has_old_cap = "max_tokens" in body
+        if ((refused and cap_unknown) or unroutable) and not (has_old_cap or self.official):
+            self._cap = "max_tokens"
+            return adapted("Now sending max_tokens", response, body)
         schema_alone = options.temperature is None and options.effort is None
         about_schema = refused and response.says(_ABOUT_SCHEMA)
         if "response_format" in body and (about_schema or (unroutable and schema_alone)):

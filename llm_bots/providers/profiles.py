@@ -1,6 +1,7 @@
 """Reads llm_profiles.toml: named servers, and limits and prices for any provider."""
 
 import codecs
+import json
 import math
 import re
 import tomllib
@@ -143,6 +144,10 @@ def _check_server(table: dict[str, Any]) -> None:
 def _check_options(options: object) -> None:
     if not isinstance(options, dict):
         raise ValueError("options must be a table, such as options = { top_p = 0.9 }.")
+    try:
+        json.dumps(options, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ValueError("options are sent as JSON, which has no dates, nan or inf.") from None
     if owned := sorted(options.keys() & _OWNED_OPTIONS.keys()):
         raise ValueError(f"options.{owned[0]} cannot be set here: {_OWNED_OPTIONS[owned[0]]}.")
 

@@ -5,11 +5,14 @@ import os
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
 from typing import Any
+from urllib.parse import urlsplit
 
 from llm_bots.errors import SettingError
 from llm_bots.providers.base import CallError, ErrorKind, Options, Provider, Usage
 from llm_bots.providers.profiles import PROFILES_FILE, Profile, address_problem
 from llm_bots.providers.response import Response
+
+CONNECT_SECONDS = 8.0
 
 
 class Unreachable(CallError):
@@ -69,6 +72,11 @@ class RemoteProvider(Provider):
     @property
     def official(self) -> bool:
         return self.address == self.default_address
+
+    @property
+    def on_this_computer(self) -> bool:
+        """If so, a campus proxy must be passed by."""
+        return urlsplit(self.address).hostname in ("localhost", "127.0.0.1", "::1")
 
     def share(self, clients: Clients) -> None:
         self._clients = clients

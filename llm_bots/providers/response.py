@@ -19,6 +19,7 @@ _OVERFLOW = (
 _EMPTY_ACCOUNT = r"insufficient.quota|credit.balance|spend.limit.reached|billing.hard.limit"
 _BAD_KEY = r"api.key.(not.valid|invalid|expired)|(valid|incorrect).api.key"
 _UNKNOWN_MODEL = r"model.not.found|not a valid model|model identifier is invalid|invalid model"
+_NO_KEY = "Check its credentials. A profile sends a key only if it has a key_variable."
 
 
 def dig(value: Any, *path: str | int) -> Any:
@@ -121,12 +122,14 @@ class Response:
         """What kind of failure this is, and a message with the fix."""
         said = f"HTTP {self.status}: {self.message}"
         if self.key_refused:
-            fix = f"Correct {key_variable} in .env." if key_variable else "Give it a key."
+            fix = f"Correct {key_variable} in .env." if key_variable else _NO_KEY
             return "fatal", f"The server refused the key. {fix} {said}"
         if self.status == 402 or (self.status < 500 and self.says(_EMPTY_ACCOUNT)):
             return "fatal", f"The account has no credit left, or is at its limit. {said}"
         if self.overflowed:
             return "overflow", f"The prompt does not fit the model. Shorten llm_memory. {said}"
+        if self.status == 429 and self.says("request too large"):
+            return "invalid", f"One prompt is more than the account may send in a minute. {said}"
         if self.status in (408, 409, 429) or self.status >= 500:
             return "transient", said
         if 300 <= self.status < 400:
@@ -135,7 +138,9 @@ class Response:
                 "and a key is never sent on. If you trust that address, set it as the base URL."
             )
         if setting := self.refused_setting(options):
-            return "fatal", f"{setting}: the model refuses this. Change it or unset it. {said}"
+            return "fatal", f"{setting}: the model refuses this. Change it, or unset it. {said}"
+        if self.says("handle the requested parameters"):
+            return "fatal", f"No host takes this llm_temperature, llm_effort or schema_mode. {said}"
         # OpenRouter answers 403 to a single prompt that its moderation flags.
         denied = self.status == 403 and not self.says("moderation|flagged")
         if denied or self.status in (404, 405, 410) or self.says(_UNKNOWN_MODEL):

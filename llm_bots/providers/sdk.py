@@ -4,10 +4,9 @@ import importlib
 from abc import abstractmethod
 from typing import Any
 
-from llm_bots.providers.remote import RemoteProvider
+from llm_bots.providers.remote import CONNECT_SECONDS, RemoteProvider
 from llm_bots.providers.response import Response
 
-CONNECT_SECONDS = 8.0
 _PLAIN_HEADERS = frozenset(
     {"host", "accept", "accept-encoding", "connection", "content-length", "content-type"}
     | {"user-agent", "anthropic-version"}
@@ -28,6 +27,7 @@ class SdkProvider(RemoteProvider):
         http_client = sdk.DefaultAsyncHttpxClient(
             # A redirect would carry x-api-key to whichever host it names.
             follow_redirects=False,
+            trust_env=not self.on_this_computer,
             event_hooks={"request": [self._send_own_key_only] if self.profile.api else []},
         )
         return getattr(sdk, self.client_class)(
