@@ -2,8 +2,10 @@ import os
 
 import pytest
 
-from llm_bots.providers import Models
+from llm_bots.providers import Models, registry
+from llm_bots.providers.local.process import stop_workers
 from tests.support.loopback import Loopback
+from tests.support.real_models import LOCAL_SPEC, LOCAL_VENV, local_weights
 
 PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "OLLAMA_", "AWS_", "LLM_LAB_MAX", "LLM_LAB_REQUESTS")
 
@@ -46,3 +48,28 @@ async def models():
     models = Models()
     yield models
     await models.close()
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """Providers that a test registers are forgotten after it."""
+    monkeypatch.setattr(registry, "_factories", dict(registry._factories))
+
+
+@pytest.fixture
+def profiles(project):
+    """Writes llm_profiles.toml."""
+    return (project / "llm_profiles.toml").write_text
+
+
+@pytest.fixture(scope="session")
+def _workers():
+    yield
+    stop_workers()
+
+
+@pytest.fixture
+def local_model(monkeypatch, _workers):
+    local_weights()
+    monkeypatch.setenv("LLM_LAB_LOCAL_VENV", str(LOCAL_VENV))
+    return LOCAL_SPEC

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 
-from llm_bots.providers import Message, Options
+from llm_bots.providers import Message, Options, register_provider
 from tests.providers.asking import QUESTION, SYSTEM, ask, everything_in, failure, objection, request
+from tests.providers.homemade import Homemade
 from tests.support.loopback import (
     Completion,
     Drip,
@@ -17,18 +19,89 @@ from tests.support.loopback import (
     Status,
     Truncated,
 )
+from tests.support.real_models import LOCAL_SPEC, OLLAMA_SPEC, real_ollama
 
 pytestmark = pytest.mark.anyio
 
 SPECS = [
     "openai:gpt-6-luna",
     "anthropic:claude-haiku-4-5",
+    "bedrock:us.anthropic.claude-haiku-4-5-20251001-v1:0",
+    "ollama:llama3.2:3b",
+    "openai-profile:org/model",
+    "anthropic-profile:model",
+    "ollama-profile:model",
+    "homemade:model",
 ]
 
 
+@pytest.fixture
+def all_providers(project, server, monkeypatch, own_registry):
+    register_provider("homemade", lambda name: Homemade(name, server))
+    monkeypatch.setenv("PROFILE_KEY", server.key)
+    # A window that Ollama cannot widen.
+    server.look_up = lambda path: {
+        "model_info": {"general.architecture": "llama", "llama.context_length": 4096}
+    }
+    (project / "llm_profiles.toml").write_text(
+        "".join(
+            f'[{api}-profile]\napi = "{api}"\nbase_url = "{server.url}"\n'
+            'key_variable = "PROFILE_KEY"\n'
+            for api in ("openai", "anthropic", "ollama")
+        )
+    )
+
+
 @pytest.fixture(params=SPECS)
-def spec(request, server):
+def spec(request, all_providers):
+    """Each provider that talks to a server, where a test can make that server misbehave."""
     return request.param
+
+
+@pytest.fixture(scope="module")
+def ollama_address(tmp_path_factory):
+    with real_ollama(tmp_path_factory.mktemp("ollama")) as address:
+        yield address
+
+
+@pytest.fixture(params=[*SPECS, LOCAL_SPEC, OLLAMA_SPEC])
+def any_spec(request, all_providers, server, monkeypatch):
+    """The same, and a real model under `local:` and under a real Ollama."""
+
+    def like_a_model(call):
+        if len(call.text) > 50_000:
+            return Status(400, "the input length exceeds the context length")
+        return Truncated() if re.search(r'(okens|predict)": 3\b', json.dumps(call.body)) else None
+
+    server.answer = like_a_model
+    if request.param == LOCAL_SPEC:
+        request.getfixturevalue("local_model")
+    if request.param == OLLAMA_SPEC:
+        monkeypatch.setenv("OLLAMA_HOST", request.getfixturevalue("ollama_address"))
+    return request.param
+
+
+async def test_an_answer_fits_the_schema_or_says_why_not(models, any_spec):
+    await models.check(any_spec, Options(200))
+    reply = await ask(models, any_spec)
+    answer = json.loads(reply.text)
+    assert (reply.stop, list(answer)) == ("complete", ["explanation", "offer", "mood"])
+    assert answer["offer"] in range(101)
+    assert answer["mood"] in ("calm", "cross", None)
+    assert min(reply.usage.input_tokens, reply.usage.output_tokens) > 10
+    assert reply.model_version
+
+    assert (await ask(models, any_spec, request(max_tokens=3))).stop == "truncated"
+
+    old_rounds = (Message("user", "Round 17: 40 coins. " * 4000), Message("assistant", "{}"))
+    assert (await failure(models, any_spec, request(history=old_rounds))).kind == "overflow"
+
+
+async def test_an_unknown_model_stops_the_session(models, any_spec):
+    prefix = any_spec.partition(":")[0]
+    assert f"llm_model='{prefix}:no-such-model'" in await objection(
+        models, f"{prefix}:no-such-model"
+    )
 
 
 async def test_a_check_spends_no_tokens(models, spec, server):
@@ -118,6 +191,7 @@ async def test_a_failure_is_one_request_and_never_a_reply(models, spec, server, 
 
 @pytest.mark.parametrize("fault", [Hang, Drip])
 async def test_the_deadline_covers_the_whole_call(models, spec, server, fault):
+    await ask(models, spec)
     server.answer = lambda call: fault()
     error = await failure(models, spec, deadline=0.3)
     assert (error.kind, str(error)) == ("transient", "No reply within 0.3 s.")
@@ -129,8 +203,8 @@ async def test_retry_after_is_passed_on(models, spec, server):
 
 
 async def test_a_key_that_the_server_repeats_is_struck_out(models, spec, server):
-    if "ollama" in spec:
-        spec = "keyed-ollama:model"
+    if spec.startswith("ollama:"):
+        await ask(models, "openai:model")  # it has no key, but must not repeat another's either
     server.answer = lambda call: Status(400, f"Bad header {server.key}")
     error = await failure(models, spec)
     assert "Bad header [key]" in str(error)

@@ -9,6 +9,7 @@ A model whose name starts with `no-such` is unknown, and a key other than `serve
 """
 
 import json
+import re
 import threading
 import time
 import traceback
@@ -221,6 +222,7 @@ class _Handler(BaseHTTPRequestHandler):
         completing = dialect_of(path)
         dialect = completing or (Anthropic if "anthropic-version" in headers else OpenAI)
         dialect = Ollama if path in ("/api/show", "/api/tags") else dialect
+        dialect = Bedrock if "x-amz-date" in headers else dialect
         given = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
         if loopback.key and given != loopback.key and dialect not in (Ollama, Bedrock):
             outcome = Status(401, f"Incorrect API key provided: {given}")
@@ -282,7 +284,7 @@ def _filled_in(said, call):
 
 
 def _about_model(dialect, path, body, facts):
-    name = body.get("model") or path.partition("/models/")[2]
+    name = body.get("model") or re.sub(r".*?(models|profiles)(/|$)", "", path, count=1)
     if not name:
         return Status(200, {"object": "list", "data": [], "models": [], **facts})
     if name.startswith("no-such"):
