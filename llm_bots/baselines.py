@@ -45,7 +45,9 @@ def available(apps: Iterable[str]) -> list[str]:
 
 
 def default_for(apps: Iterable[str]) -> str:
-    return "baseline:human_like" if "baseline:human_like" in available(apps) else RANDOM
+    """The rule that takes a machine's seat when no model is named."""
+    known, preferred = available(apps), ("baseline:human_like", "baseline:equilibrium")
+    return next((rule for rule in preferred if rule in known), RANDOM)
 
 
 def play(model: str, app: str, turn: Turn) -> tuple[str, Mapping[str, object] | None]:
