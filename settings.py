@@ -3,6 +3,7 @@
 from os import environ
 
 import llm_bots
+from herding_market import config as herding
 from ultimatum import config as ultimatum
 
 llm_bots.load_env()
@@ -25,6 +26,28 @@ SESSION_CONFIGS = [
         llm_seats="all",
     ),
     dict(ultimatum.AGENTS, name="ultimatum_agents", display_name="Ultimatum: independent agents"),
+    dict(herding.MARKET, name="herding_market", display_name="Herding market: people"),
+    dict(
+        herding.MARKET,
+        name="herding_market_mixed",
+        display_name="Herding market: one person among seven machines",
+        llm_seats="per-group:7",
+    ),
+    dict(
+        herding.AI_LABORATORY,
+        name="herding_market_models",
+        display_name="Herding market: machines only (the AI laboratory)",
+    ),
+    dict(
+        herding.LAB_PROTOCOL,
+        name="herding_market_lab",
+        display_name="Herding market: the full lab protocol",
+    ),
+    dict(
+        herding.PROBES,
+        name="herding_market_probes",
+        display_name="Herding market: questions to models on colours and instructions",
+    ),
 ]
 
 ROOMS = [dict(name="lab", display_name="The lab")]

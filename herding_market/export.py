@@ -1,0 +1,157 @@
+"""The tidy exports: one row for each trader and period, and one for each answer to a probe."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import llm_bots
+from herding_market import config, rules, timetable
+from herding_market.behaviour import BEHAVIOURS, cascade_kind
+from herding_market.rules import BAD, GOOD
+
+SETTINGS = (
+    *("traders", "periods", "markets_per_treatment", "practice_periods", "real_draw"),
+    *("good_signal", "bad_signal", "currency", "guidance", "consent", "quiz", "survey"),
+    *("decision_seconds", "reading_seconds"),
+)
+SURVEY = ("gender", "age", "education", "job", "tenure")
+COLUMNS = (
+    *("treatment", "market", "period", "history", "price", "action_good", "action_bad"),
+    *("behaviour", "herding_optimal", "selected", "signal", "value", "payoff"),
+    *("cascade", "imbalance", "expected_value_good", "expected_value_bad", "expected_payoff"),
+    *("expected_payoff_good", "expected_payoff_bad", "reason_good", "reason_bad"),
+    *("executed", "executed_by", "price_after", "fallbacks_before", "can_be_drawn"),
+    *("practice", "part", "repetition", "group", "trader", "people_in_market", "quiz_passed"),
+    *SURVEY,
+    *("rho", "mu", "precision", "price_rule", "money_per_lira", "participation_fee"),
+    *SETTINGS,
+)
+PROBE_COLUMNS = ("probe", "topic", "answer")
+
+
+def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
+    players = [player for player in players if not timetable.is_probe(player.session.config)]
+    players.sort(key=lambda player: (player.session_id, player.round_number, player.id))
+    table = llm_bots.DecisionTable(players, COLUMNS)
+    yield list(table.header)
+    first_rounds = {p.participant_id: p for p in players if p.round_number == 1}
+    last_rounds = {p.participant_id: p for p in players}
+    people = Counter(p.group_id for p in players if p.takes_part and table.seat(p).kind == "human")
+    turns: Counter[tuple[int, int]] = Counter()
+    fallbacks: dict[tuple[int, int], list[int]] = {}
+    for player in players:
+        group, settings = player.group, player.session.config
+        decision = table.decision(player, "Trade")
+        if decision is None and group.field_maybe_none("executed") is None:
+            continue  # not reached yet
+        failed = fallbacks.setdefault((player.session_id, group.market), [])
+        fallbacks_before = sum(period < group.period for period in failed)
+        turns_had = turns[player.participant_id, group.market]
+        if player.field_maybe_none("drawn"):
+            turns[player.participant_id, group.market] += 1
+            failed += [group.period] if group.executed_by == "fallback" else []
+        market = group.parameters()
+        explained = json.loads(decision.answer) if decision and decision.answer else {}
+        yield table.row(
+            player,
+            "Trade",
+            **_place(player),
+            **_situation(market, group.history),
+            **_decision(market, group.history, player.action_for(GOOD), player.action_for(BAD)),
+            **_outcome(player, market),
+            **_settings(settings, market),
+            reason_good=explained.get("action_1_explanation"),
+            reason_bad=explained.get("action_2_explanation"),
+            fallbacks_before=fallbacks_before,
+            can_be_drawn=rules.can_be_drawn(turns_had, group.period, settings["traders"]),
+            people_in_market=people[player.group_id],
+            quiz_passed=first_rounds[player.participant_id].field_maybe_none("quiz_passed"),
+            **{key: last_rounds[player.participant_id].field_maybe_none(key) for key in SURVEY},
+            # An empty place submits no form, so the journal knows of neither of these.
+            **({} if player.takes_part else {"missing_reason": "no_consent"}),
+            **({"after_missing": 1} if fallbacks_before else {}),
+        )
+
+
+def _place(player: Any) -> dict[str, object]:
+    group = player.group
+    return {
+        **{key: getattr(group, key) for key in ("treatment", "market", "period", "part")},
+        "repetition": group.repetition,
+        "practice": group.is_practice(),
+        "group": group.id_in_subsession,
+        "trader": player.id_in_group,
+    }
+
+
+@lru_cache(maxsize=4096)
+def _situation(market: rules.Market, history: str) -> dict[str, object]:
+    return {
+        "history": history,
+        "imbalance": rules.imbalance(history),
+        "price": float(market.price(history)),
+        "expected_value_good": float(market.expected_value(history, GOOD)),
+        "expected_value_bad": float(market.expected_value(history, BAD)),
+        "herding_optimal": market.herding_is_optimal(history),
+    }
+
+
+@lru_cache(maxsize=4096)
+def _decision(
+    market: rules.Market, history: str, action_good: str | None, action_bad: str | None
+) -> dict[str, object]:
+    if action_good is None or action_bad is None:
+        return {}
+    if_good = market.expected_payoff(history, GOOD, action_good)
+    if_bad = market.expected_payoff(history, BAD, action_bad)
+    chance = market.chance_of_good_signal(history)
+    return {
+        "action_good": action_good,
+        "action_bad": action_bad,
+        "behaviour": BEHAVIOURS[action_good, action_bad],
+        "cascade": cascade_kind(market, history, action_good, action_bad),
+        "expected_payoff": float(chance * if_good + (1 - chance) * if_bad),
+        "expected_payoff_good": float(if_good),
+        "expected_payoff_bad": float(if_bad),
+    }
+
+
+def _outcome(player: Any, market: rules.Market) -> dict[str, object]:
+    group = player.group
+    if group.field_maybe_none("executed") is None:
+        return {}
+    return {
+        "selected": player.drawn,
+        "signal": group.field_maybe_none("signal"),
+        "value": group.value,
+        "payoff": player.lire,
+        "executed": group.executed,
+        "executed_by": group.executed_by,
+        "price_after": float(market.price(rules.extended(group.history, group.executed))),
+    }
+
+
+def _settings(settings: dict[str, Any], market: rules.Market) -> dict[str, object]:
+    return {
+        **{key: settings[key] for key in SETTINGS},
+        **{key: float(getattr(market, key)) for key in ("rho", "mu", "precision")},
+        "price_rule": market.price_rule,
+        # A spreadsheet would read 1/3 as a date.
+        "money_per_lira": float(config.money_per_lira(settings)),
+        "participation_fee": config.fee_in_cents(settings) / 100,
+    }
+
+
+def custom_export_probes(players: Sequence[Any]) -> Iterator[list[object]]:
+    players = [player for player in players if timetable.is_probe(player.session.config)]
+    table = llm_bots.DecisionTable(players, PROBE_COLUMNS)
+    yield list(table.header)
+    for player in players:
+        page = timetable.PROBE_PAGES[player.probe]
+        if table.decision(player, page):
+            answer = player.field_maybe_none("answer")
+            yield table.row(
+                player, page, probe=player.probe, topic=player.probe_topic, answer=answer
+            )

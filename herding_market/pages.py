@@ -1,0 +1,238 @@
+"""The pages, in the order of `timetable.schedule`."""
+
+from decimal import Decimal
+from html import escape
+from typing import Any
+
+import llm_bots
+from herding_market import context, quiz, rules, timetable, wording
+from herding_market.context import Vars
+from herding_market.models import Group, Player
+
+
+def takes_part(player: Player) -> bool:
+    return bool(player.takes_part)
+
+
+def is_a_person_taking_part(player: Player) -> bool:
+    """A machine has no consent to give, and no age or job to report."""
+    return takes_part(player) and llm_bots.seat_of(player.participant).kind == "human"
+
+
+def instructions(player: Player) -> Vars:
+    return context.instructions(player, player.group.treatment)
+
+
+def payment(player: Player) -> Vars:
+    participant, settings = player.participant, player.session.config
+    fee = Decimal(settings["participation_fee"])
+    earned = Decimal(int(participant.payoff)) / 100
+    amounts = {"fee_paid": fee, "earned": earned, "total": fee + earned}
+    return {name: llm_bots.format_money(n, settings["currency"]) for name, n in amounts.items()}
+
+
+class Reading(llm_bots.Page):
+    is_decision = False
+    is_displayed = staticmethod(takes_part)
+
+    @staticmethod
+    def get_timeout_seconds(player: Player) -> int | None:
+        return player.session.config["reading_seconds"] or None
+
+
+class Consent(Reading):
+    form_model: Any = "player"
+    form_fields = ["consent"]
+    is_displayed = staticmethod(is_a_person_taking_part)
+
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        return instructions(player) | {"has_survey": player.session.config["survey"]}
+
+    @staticmethod
+    def before_next_page(player: Player, timeout_happened: bool) -> None:
+        # Silence is no consent either.
+        if not player.field_maybe_none("consent"):
+            for each in player.in_rounds(1, len(timetable.rounds(player.session.config))):
+                each.takes_part = False
+
+
+class WaitForConsent(llm_bots.WaitPage):
+    """The instructions say who else trades, which is not known until all have answered."""
+
+    body_text: Any = "The study starts when everyone has arrived."
+    is_displayed = staticmethod(takes_part)
+
+
+class Instructions(Reading):
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        return instructions(player) | {"company": context.company(player)}
+
+
+class Quiz(Reading):
+    form_model: Any = "player"
+    form_fields = ["quiz_1", "quiz_2", "quiz_3", "quiz_4"]
+
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        questions = quiz.questions(player.session.config)
+        labels = [{"field": name, "label": escape(q.text)} for name, q in questions.items()]
+        return instructions(player) | {"questions": labels}
+
+    @staticmethod
+    def before_next_page(player: Player, timeout_happened: bool) -> None:
+        if not timeout_happened:
+            player.quiz_passed = not wrong_answers(player)
+
+
+def wrong_answers(player: Player) -> list[quiz.Question]:
+    questions = quiz.questions(player.session.config)
+    return [q for name, q in questions.items() if player.field_maybe_none(name) != q.answer]
+
+
+class QuizResults(Reading):
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        answered = player.field_maybe_none("quiz_passed") is not None
+        return {"mistakes": wrong_answers(player), "answered": answered}
+
+
+class NewInstructions(Reading):
+    vars_for_template = staticmethod(instructions)
+
+
+class Trade(llm_bots.Page):
+    form_model: Any = "player"
+    form_fields = ["action_1", "action_2"]
+    explain_each_field = True
+    is_displayed = staticmethod(takes_part)
+
+    @staticmethod
+    def get_timeout_seconds(player: Player) -> int | None:
+        return player.session.config["decision_seconds"] or None
+
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        group, earlier = player.group, player.in_earlier_periods()
+        shown = instructions(player) | context.record(player, group.history, earlier)
+        turns_had = sum(each.drawn for each in earlier)
+        return shown | {
+            "can_be_drawn": rules.can_be_drawn(turns_had, group.period, shown["traders"]),
+            "label_1": f"If your signal is {shown['good']}",
+            "label_2": f"If your signal is {shown['bad']}",
+        }
+
+    @staticmethod
+    def affected_by_missing(player: Player) -> list[Player]:
+        """Only a decision that would have been executed changes what the others see."""
+        group = player.group
+        counts = player.id_in_group == group.drawn_trader and group.field_maybe_none("signal")
+        return list(group.get_players()) if counts else []
+
+
+class WaitForTraders(llm_bots.WaitPage):
+    body_text: Any = "The other traders are deciding."
+    is_displayed = staticmethod(takes_part)
+
+    @staticmethod
+    def after_all_players_arrive(group: Group) -> None:
+        group.execute()
+
+
+class Results(Reading):
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        group, own = player.group, [*player.in_earlier_periods(), player]
+        history = rules.extended(group.history, group.executed)
+        shown = instructions(player) | context.record(player, history, own)
+        turns, total = [], 0.0
+        for index, action in enumerate(rules.actions_in(history)):
+            row = shown["rows"][index]
+            if row["drawn"]:
+                price = group.parameters().price(history[:index])
+                lire = float(rules.payoff(action, group.value, price)) if row["signal"] else 0
+                turns.append(row | {"lire": wording.amount(lire)})
+                total += lire
+        return shown | {"turns": turns, "lire": wording.amount(total)}
+
+
+class Payment(llm_bots.Page):
+    is_displayed = staticmethod(takes_part)
+
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        settings = player.session.config
+        lire: dict[timetable.Stage, float] = {}
+        for (stage, _), each in zip(
+            timetable.rounds(settings), player.in_all_rounds(), strict=True
+        ):
+            if stage.repetition:
+                lire[stage] = lire.get(stage, 0) + each.lire
+        total = sum(lire.values())
+        return (
+            instructions(player)
+            | payment(player)
+            | {
+                "lire_by_market": [wording.amount(each) for each in lire.values()],
+                "lire": wording.amount(total),
+                "is_floored": total < 0 and player.participant.payoff_plus_participation_fee() == 0,
+                "survey_follows": settings["survey"] and is_a_person_taking_part(player),
+            }
+        )
+
+
+class Survey(llm_bots.Page):
+    form_model: Any = "player"
+    form_fields = ["gender", "age", "education", "job", "tenure"]
+    is_decision = False
+    is_displayed = staticmethod(is_a_person_taking_part)
+
+
+class Goodbye(llm_bots.Page):
+    is_displayed = staticmethod(is_a_person_taking_part)
+    vars_for_template = staticmethod(payment)
+
+
+class Declined(llm_bots.Page):
+    @staticmethod
+    def is_displayed(player: Player) -> bool:
+        return not takes_part(player)
+
+
+class Probe(llm_bots.Page):
+    form_model: Any = "player"
+    form_fields = ["answer"]
+
+    @staticmethod
+    def affected_by_missing(player: Player) -> list[Player]:
+        return []
+
+
+class ProbeColour(Probe):
+    pass
+
+
+class ProbeInstructions(Probe):
+    @staticmethod
+    def vars_for_template(player: Player) -> Vars:
+        return context.instructions(player, player.probe_topic)
+
+
+page_sequence = [
+    Consent,
+    WaitForConsent,
+    Instructions,
+    Quiz,
+    QuizResults,
+    NewInstructions,
+    Trade,
+    WaitForTraders,
+    Results,
+    Payment,
+    Survey,
+    Goodbye,
+    Declined,
+    ProbeColour,
+    ProbeInstructions,
+]

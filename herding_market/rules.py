@@ -1,0 +1,132 @@
+"""Prices, beliefs and payoffs. Equations are numbered as in Hansen and Lee, section 4.
+
+Everything is a fraction, so that a trader who is indifferent is exactly so.
+A history is a string with one letter a period: b for buy, s for sell and n for no trade.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from math import floor
+
+BUY, SELL, NO_TRADE = "buy", "sell", "no_trade"
+ACTIONS = (BUY, SELL, NO_TRADE)
+GOOD, BAD = "good", "bad"
+LOW, MIDDLE, HIGH = 0, 50, 100
+
+TREATMENTS = ("I", "II", "III")
+TWO_STATE, THREE_STATE, FIXED = "two_state", "three_state", "fixed"
+
+_HALF = Fraction(1, 2)
+
+
+def extended(history: str, action: str) -> str:
+    return history + action[0]
+
+
+def actions_in(history: str) -> list[str]:
+    by_letter = {action[0]: action for action in ACTIONS}
+    return [by_letter[letter] for letter in history]
+
+
+def imbalance(history: str) -> int:
+    """Buys less sells."""
+    return history.count("b") - history.count("s")
+
+
+def can_be_drawn(turns_had: int, period: int, traders: int) -> bool:
+    """Nobody has another turn until everyone has had one."""
+    return turns_had <= (period - 1) // traders
+
+
+def payoff(action: str, value: Fraction | int, price: Fraction) -> Fraction:
+    """In lire: v - p for a buyer, p - v for a seller."""
+    return {BUY: value - price, SELL: price - value, NO_TRADE: Fraction(0)}[action]
+
+
+def earnings_in_cents(lire: Fraction, money_per_lira: Fraction, fee_in_cents: int) -> int:
+    """What is added to the fee. A loss can use the fee up, and no more."""
+    return max(floor(lire * money_per_lira * 100 + _HALF), -fee_in_cents)
+
+
+@dataclass(frozen=True)
+class Market:
+    #: The probability of an information event, which moves the value from 50 to 0 or 100.
+    rho: Fraction = Fraction(1)
+    #: The probability that a trader has a signal, given an event.
+    mu: Fraction = Fraction(1)
+    #: The probability that a signal points to the value.
+    precision: Fraction = Fraction(7, 10)
+    price_rule: str = TWO_STATE
+
+    def price(self, history: str) -> Fraction:
+        if self.price_rule == FIXED:
+            return Fraction(MIDDLE)
+        # With a certain event the rules agree, and this one also prices histories that the
+        # market maker thought impossible, such as an informed trader's no trade.
+        if self.price_rule == TWO_STATE or self.rho == 1:
+            return HIGH * self._chance_of_high(imbalance(history), self.rho * self.mu)
+        return self._three_state_price(history)
+
+    def expected_value(self, history: str, signal: str) -> Fraction:
+        """Equations (6) and (7): a trader with a signal knows that there was an event."""
+        if self.mu == 1:
+            # A signal weighs as much as a trade. Counting it as one avoids 0/0 at precision 1.
+            lead = imbalance(history) + (1 if signal == GOOD else -1)
+            return HIGH * self._chance_of_high(lead, self.mu)
+        fits_high = self.precision if signal == GOOD else 1 - self.precision
+        prior = self._chance_of_high(imbalance(history), self.mu)
+        return HIGH * fits_high * prior / (fits_high * prior + (1 - fits_high) * (1 - prior))
+
+    def chance_of_good_signal(self, history: str) -> Fraction:
+        high = self._chance_of_high(imbalance(history), self.mu)
+        return high * self.precision + (1 - high) * (1 - self.precision)
+
+    def herding_is_optimal(self, history: str) -> bool:
+        """Whether it pays, strictly, to follow the majority even against one's own signal."""
+        if imbalance(history) > 0:
+            return self.expected_value(history, BAD) > self.price(history)
+        return imbalance(history) < 0 and self.expected_value(history, GOOD) < self.price(history)
+
+    def expected_payoff(self, history: str, signal: str, action: str) -> Fraction:
+        """In lire, once the signal is known (the note to Table 5)."""
+        return payoff(action, self.expected_value(history, signal), self.price(history))
+
+    def _likelihoods(self, informed: Fraction) -> tuple[Fraction, Fraction, Fraction]:
+        """The chances of a trade towards the value, of one against it, and of none."""
+        noise = (1 - informed) / 3
+        return informed * self.precision + noise, informed * (1 - self.precision) + noise, noise
+
+    def _chance_of_high(self, lead: int, informed: Fraction) -> Fraction:
+        """Equation (4), solved: a buy and a sell cancel, so only the imbalance counts."""
+        towards, against, _ = self._likelihoods(informed)
+        chance = towards ** abs(lead) / (towards ** abs(lead) + against ** abs(lead))
+        return chance if lead >= 0 else 1 - chance
+
+    def _three_state_price(self, history: str) -> Fraction:
+        """Avery and Zemsky (1998): the market maker also learns whether there was an event."""
+        towards, against, none = self._likelihoods(self.mu)
+        buys, sells, no_trades = (history.count(letter) for letter in "bsn")
+        event = self.rho * _HALF * none**no_trades
+        weights = {
+            HIGH: event * towards**buys * against**sells,
+            LOW: event * against**buys * towards**sells,
+            MIDDLE: (1 - self.rho) / 3 ** len(history),
+        }
+        total = sum(weights.values(), Fraction(0))
+        return sum(value * weight for value, weight in weights.items()) / total
+
+
+def market_for(
+    treatment: str,
+    *,
+    rho: Fraction = Fraction(15, 100),
+    mu: Fraction = Fraction(95, 100),
+    precision: Fraction = Fraction(7, 10),
+    price_rule: str = TWO_STATE,
+) -> Market:
+    """`rho` and `mu` are Treatment II's. In I and III both are 1, and in III the price stays."""
+    return {
+        "I": Market(precision=precision, price_rule=price_rule),
+        "II": Market(rho, mu, precision, price_rule),
+        "III": Market(precision=precision, price_rule=FIXED),
+    }[treatment]

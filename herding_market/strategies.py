@@ -1,0 +1,30 @@
+"""Rule-based traders. Each gives its action for a signal, and follows the signal at a tie."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from herding_market.rules import BUY, GOOD, SELL, Market
+
+Strategy = Callable[[Market, str, str], str]
+
+
+def signal_follower(market: Market, history: str, signal: str) -> str:
+    """Buy on a good signal and sell on a bad one: what Hansen and Lee call rational."""
+    return BUY if signal == GOOD else SELL
+
+
+def bayesian(market: Market, history: str, signal: str) -> str:
+    """Compare the price with the value expected from signal and history (their equation 5)."""
+    return _at_value(market.expected_value(history, signal), market, history, signal)
+
+
+def ignores_history(market: Market, history: str, signal: str) -> str:
+    """Value the asset by the signal alone, at 70 or 30, as most of their models reasoned."""
+    return _at_value(market.expected_value("", signal), market, history, signal)
+
+
+def _at_value(value: Fraction, market: Market, history: str, signal: str) -> str:
+    price = market.price(history)
+    if value == price:
+        return signal_follower(market, history, signal)
+    return BUY if value > price else SELL
