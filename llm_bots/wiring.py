@@ -47,6 +47,7 @@ def before_apps_load() -> None:
 
 def _after_apps_load() -> None:
     files.add_search_paths()
+    schedules.mark_page_formats()
     # resetdb must work on a database that nothing else can open.
     if startup.command() != "resetdb":
         database.transaction(_prepare_database)

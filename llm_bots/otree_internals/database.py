@@ -44,5 +44,5 @@ async def turn(work: Callable[[], T], priority: int = UNDER_WAY) -> T:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
             # A thread cannot be cancelled, and must not use the connection without the lock.
-            await asyncio.wait([running])
+            await asyncio.gather(running, return_exceptions=True)
             raise

@@ -9,7 +9,8 @@ from typing import Any
 import otree.lookup
 import otree.models.session
 import otree.session
-from otree.common import get_constants, get_models_module, get_pages_module
+from otree import settings
+from otree.common import get_constants, get_models_module, get_pages_module, is_noself
 from otree.models import Session
 
 from llm_bots.checks import Config
@@ -21,6 +22,13 @@ _being_created: ContextVar[Config | None] = ContextVar("being_created", default=
 
 def page_classes(app: str) -> dict[str, Any]:
     return {page.__name__: page for page in get_pages_module(app).page_sequence}
+
+
+def mark_page_formats() -> None:
+    """oTree does this while it builds its routes, which seats do not need."""
+    for app in settings.OTREE_APPS:
+        for page in page_classes(app).values():
+            page.is_noself = is_noself(app)
 
 
 def _rounds(app: str, config: Config) -> list[list[Any]]:
