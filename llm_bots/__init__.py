@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from llm_bots.baselines import Turn as Turn
     from llm_bots.baselines import register_baseline as register_baseline
     from llm_bots.disclosure import disclosure_for as disclosure_for
+    from llm_bots.disclosure import who_they_are as who_they_are
     from llm_bots.disclosure import who_you_face as who_you_face
     from llm_bots.draws import rng as rng
     from llm_bots.environment import load_env as load_env
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from llm_bots.otree_internals.groups import set_groups as set_groups
     from llm_bots.otree_internals.pages import Page as Page
     from llm_bots.otree_internals.pages import WaitPage as WaitPage
+    from llm_bots.otree_internals.timeouts import open_unused_links as open_unused_links
     from llm_bots.prompt.personas import register_persona as register_persona
     from llm_bots.providers import register_provider as register_provider
     from llm_bots.seating.assignment import seat_of as seat_of
@@ -49,6 +51,7 @@ _HOMES = {
     "format_money": "money",
     "install": "installation",
     "load_env": "environment",
+    "open_unused_links": "otree_internals.timeouts",
     "register_baseline": "baselines",
     "register_game": "games",
     "register_persona": "prompt.personas",
@@ -56,6 +59,7 @@ _HOMES = {
     "rng": "draws",
     "seat_of": "seating.assignment",
     "set_groups": "otree_internals.groups",
+    "who_they_are": "disclosure",
     "who_you_face": "disclosure",
 }
 

@@ -1,7 +1,7 @@
 """What a page says about who a participant faces. Every sentence here is true of the seats."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from llm_bots.seating.assignment import seat_of
@@ -24,18 +24,22 @@ def disclosure_for(player: Any) -> str:
 
 def who_you_face(player: Any, others: Sequence[Any]) -> str:
     """A sentence for `player` about the players `others`, as far as the session discloses."""
-    told = disclosure_for(player)
-    if told == "nothing" or not others:
+    return who_they_are(player, Counter(seat_of(other.participant).kind for other in others))
+
+
+def who_they_are(player: Any, counts: Mapping[str, int]) -> str:
+    """The same from the number of others in each kind of seat, for groups too large to look up."""
+    told, total = disclosure_for(player), sum(counts.values())
+    if told == "nothing" or not total:
         return ""
     if told == "possible":
-        subject = "The other participant" if len(others) == 1 else "Each other participant"
+        subject = "The other participant" if total == 1 else "Each other participant"
         return f"{subject} may be a person, an AI language model or a computer rule."
-    counts: Counter[str] = Counter(seat_of(other.participant).kind for other in others)
-    present = [(counts[kind], *words) for kind, words in _KINDS.items() if counts[kind]]
+    present = [(counts[kind], *words) for kind, words in _KINDS.items() if counts.get(kind)]
     if len(present) == 1:
         count, one, many = present[0]
         if count == 1:
             return f"The other participant is {one}."
         return f"The other {count} participants are {many}."
     parts = [f"1 is {one}" if n == 1 else f"{n} are {many}" for n, one, many in present]
-    return f"Of the other {len(others)} participants, {', '.join(parts[:-1])} and {parts[-1]}."
+    return f"Of the other {total} participants, {', '.join(parts[:-1])} and {parts[-1]}."

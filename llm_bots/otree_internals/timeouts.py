@@ -12,6 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import otree.cli.prodserver1of2
+import otree.tasks
 from otree.database import db
 from otree.models import Participant
 from otree.models_concrete import TaskQueueMessage
@@ -27,6 +28,16 @@ _POLL_SECONDS = 1
 
 def disable_stock_worker() -> None:
     replace(otree.cli.prodserver1of2, "subprocess", SimpleNamespace(Popen=lambda *_, **__: None))
+
+
+def open_unused_links(session: Any, after_seconds: int) -> None:
+    """Open the first page, later, for whoever has not come by then, so that its timer starts.
+
+    Otherwise a link that nobody opens holds up a wait page for good.
+    """
+    absent = Participant.objects_filter(session=session, visited=False)
+    if ids := [number for (number,) in absent.with_entities(Participant.id)]:
+        otree.tasks.ensure_pages_visited(delay=after_seconds, participant_pks=ids, page_index=0)
 
 
 async def serve() -> None:
