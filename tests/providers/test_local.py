@@ -108,6 +108,20 @@ def test_the_worker_ends_when_the_lab_is_killed(local_model):
     pytest.fail("The worker outlived the lab.")
 
 
+@pytest.mark.parametrize(
+    ("given", "named", "wanted"),
+    [
+        ("", "", [DEFAULT_MODEL]),
+        ("", "openai:gpt-6-luna", [DEFAULT_MODEL]),
+        ("", "local:a/b, openai:gpt-6-luna, local:", ["a/b", DEFAULT_MODEL]),
+        ("c/d", "local:a/b", ["c/d"]),
+    ],
+)
+def test_the_installer_fetches_the_models_that_will_be_used(monkeypatch, given, named, wanted):
+    monkeypatch.setenv("LLM_MODEL", named)
+    assert install.wanted_models(given) == wanted
+
+
 def test_installing_again_runs_nothing(local_model, monkeypatch, capsys):
     monkeypatch.delattr(install.subprocess, "run")
     install.install(SMALLEST_MODEL, Environment(LOCAL_VENV))

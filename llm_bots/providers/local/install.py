@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from llm_bots.environment import load_env, named_model
 from llm_bots.errors import LabError
 from llm_bots.providers.local.environment import (
     DEFAULT_MODEL,
@@ -17,6 +18,13 @@ from llm_bots.providers.local.environment import (
 )
 
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+
+
+def wanted_models(given: str) -> list[str]:
+    """The model given, or else the local ones in `LLM_MODEL`, or else the default."""
+    named = [spec.strip() for spec in named_model().split(",")]
+    specs = [given] if given else [spec for spec in named if spec.startswith("local:")]
+    return [model_named(spec) for spec in specs or ["default"]]
 
 
 def install(model: str, environment: Environment) -> None:
@@ -63,7 +71,7 @@ def _download(model: str, environment: Environment) -> None:
     if download.returncode:
         raise LabError(
             f"{model} could not be downloaded. Check the name and the network; a gated model "
-            f"needs HF_TOKEN. For a quick trial there is local:{SMALLEST_MODEL}."
+            f"needs HF_TOKEN. For a quick trial, put LLM_MODEL=local:{SMALLEST_MODEL} in .env."
         )
     environment.note_downloaded(model, Path(download.stdout.splitlines()[-1].decode()))
 
@@ -75,10 +83,16 @@ def _succeeds(command: list[str], quietly: bool = False) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser("python -m llm_bots.providers.local.install", None, __doc__)
     parser.add_argument(
-        "model", nargs="?", default="", help=f"ORG/NAME or a folder (default: {DEFAULT_MODEL})"
+        "model",
+        nargs="?",
+        default="",
+        help=f"ORG/NAME or a folder (default: LLM_MODEL's, or {DEFAULT_MODEL})",
     )
+    given = parser.parse_args().model
     try:
-        install(model_named(parser.parse_args().model), Environment.of_project())
+        load_env()
+        for model in wanted_models(given):
+            install(model, Environment.of_project())
     except (LabError, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

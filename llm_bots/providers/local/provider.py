@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +95,4 @@ class LocalProvider(Provider):
     def _fix(self) -> str:
         if self.name == DEFAULT_MODEL:
             return "Run: python3 start.py --local"
-        return (
-            "python3 start.py --local installs the default model. For this one, run: "
-            f"{sys.executable} -m llm_bots.providers.local.install {self.name}"
-        )
+        return f"Put LLM_MODEL={self.spec} in .env, and run: python3 start.py --local"
