@@ -81,6 +81,7 @@ def any_spec(request, all_providers, server, monkeypatch):
     return request.param
 
 
+# One test, so that a parallel run starts each real model once.
 async def test_an_answer_fits_the_schema_or_says_why_not(models, any_spec):
     await models.check(any_spec, Options(200))
     reply = await ask(models, any_spec)
@@ -96,8 +97,6 @@ async def test_an_answer_fits_the_schema_or_says_why_not(models, any_spec):
     old_rounds = (Message("user", "Round 17: 40 coins. " * 4000), Message("assistant", "{}"))
     assert (await failure(models, any_spec, request(history=old_rounds))).kind == "overflow"
 
-
-async def test_an_unknown_model_stops_the_session(models, any_spec):
     prefix = any_spec.partition(":")[0]
     assert f"llm_model='{prefix}:no-such-model'" in await objection(
         models, f"{prefix}:no-such-model"
