@@ -27,8 +27,12 @@ def clean_env(**more):
     env = {name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)}
     env["PATH"] = os.pathsep.join([str(BIN), env["PATH"]])
     env["PYTHONUTF8"] = "1"
-    env.setdefault("LLM_LAB_LOCAL_VENV", str(ROOT / ".venv-local"))
     return env | more
+
+
+def browser_like(**options):
+    # Unlike a browser, httpx does not try again on a connection that the server has just closed.
+    return httpx.Client(timeout=120, trust_env=False, headers={"Connection": "close"}, **options)
 
 
 def rows_of(text):
@@ -146,19 +150,24 @@ class Server:
         self.lab, self.command, self.env = lab, command, env
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http = browser_like(base_url=self.url)
         self.process = None
 
     def start(self):
         with (self.lab.folder / "server.log").open("ab") as log:
             self.process = subprocess.Popen(
-                [BIN / "otree", self.command, f"127.0.0.1:{self.port}"],
+                self._command_line(),
                 cwd=self.lab.folder,
                 env=self.env,
                 stdout=log,
                 stderr=log,
             )
         wait_until(self._answers, "the server")
+
+    def _command_line(self):
+        if self.command.startswith("serve"):
+            return [sys.executable, "-m", "llm_lab", *self.command.split(), f"--port={self.port}"]
+        return [BIN / "otree", self.command, f"127.0.0.1:{self.port}"]
 
     def _answers(self):
         assert self.process.poll() is None, self.log()
@@ -217,3 +226,7 @@ class Session:
 
     def calls(self):
         return [json.loads(line) for line in self.text("/llm_bots/llm_calls.jsonl").splitlines()]
+
+    def wait_for_decisions(self, count):
+        wait_until(lambda: len(self.decisions()) >= count, f"{count} decisions")
+        return self.decisions()

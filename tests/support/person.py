@@ -2,14 +2,12 @@
 
 import re
 
-import httpx
-
-from tests.support.lab import wait_until
+from tests.support.lab import browser_like, wait_until
 
 
 class Person:
     def __init__(self, link):
-        self._http = httpx.Client(follow_redirects=True, timeout=120, trust_env=False)
+        self._http = browser_like(follow_redirects=True)
         self._load("GET", link)
 
     def _load(self, method, url, **options):

@@ -1,0 +1,53 @@
+"""Imports run one way: games and llm_lab use llm_bots, and one package knows oTree's insides."""
+
+import ast
+
+import pytest
+
+from tests.support.needs import ROOT
+
+GAMES = {path.parent.name for path in ROOT.glob("*/rules.py")}
+PACKAGES = {*GAMES, "llm_bots", "llm_lab"}
+
+
+def imports_of(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{'.' * node.level}{node.module}.{alias.name}" for alias in node.names)
+
+
+def forbidden(path, name):
+    package, top = path.split("/")[0], name.split(".")[0]
+    if top in PACKAGES:
+        return top not in (package, "llm_bots")
+    if top == "otree":
+        is_public = f"{name}.".startswith("otree.api.") and not path.endswith("/rules.py")
+        return not (is_public or path.startswith("llm_bots/otree_internals/"))
+    return top in ("", "tests")
+
+
+def test_no_module_imports_against_the_direction():
+    wrong = [
+        (path.relative_to(ROOT).as_posix(), name)
+        for package in PACKAGES
+        for path in (ROOT / package).rglob("*.py")
+        for name in imports_of(path.read_text("utf-8"))
+        if forbidden(path.relative_to(ROOT).as_posix(), name)
+    ]
+    assert wrong == []
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("llm_bots/x.py", "def f():\n    from ultimatum import rules"),
+        ("llm_bots/x.py", "import llm_lab.cli"),
+        ("llm_lab/x.py", "import ultimatum"),
+        ("llm_bots/seat/x.py", "from otree import database"),
+        ("ultimatum/rules.py", "from otree.api import cu"),
+    ],
+)
+def test_the_check_finds_a_wrong_import(path, source):
+    assert any(forbidden(path, name) for name in imports_of(source))

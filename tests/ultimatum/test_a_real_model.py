@@ -1,0 +1,45 @@
+"""Whole sessions on the smallest open model. What it chooses is not asserted: only that it does."""
+
+import json
+
+import pytest
+
+from tests.support.answers import columns
+from tests.support.real_models import LOCAL_SPEC, LOCAL_VENV, local_weights
+from tests.ultimatum.test_in_a_browser import on, press_next
+
+MODEL = LOCAL_SPEC
+
+
+@pytest.fixture(autouse=True)
+def installed(lab):
+    local_weights()
+    lab.env["LLM_LAB_LOCAL_VENV"] = str(LOCAL_VENV)
+
+
+def test_twenty_independent_agents(lab):
+    run = lab.test("ultimatum_agents", 20, model=MODEL, settings="seed=1")
+    rows = run.rows("ultimatum_custom")
+    assert columns(rows, "decided_by", "model") == [("llm", MODEL)] * 20
+    replies = {call["participant_code"]: json.loads(call["reply"]) for call in run.calls()}
+    for row in rows:
+        if row["role"] == "proposer":
+            assert replies[row["participant_code"]] == {"offer": int(row["offer"])}
+        else:
+            choice = "Accept" if row["accepted"] == "1" else "Reject"
+            assert replies[row["participant_code"]] == {"accepted": choice}
+    print(columns(rows, "role", "offer", "accepted"))
+
+
+def test_a_person_in_chromium_plays_against_it(lab, open_tab):
+    with lab.server(env={"LLM_MODEL": MODEL}) as server:
+        session = server.create("ultimatum_mixed", 2, quiz=False, seed=1)
+        tab = open_tab(session.join_url)
+        press_next(tab)
+        on(tab, "Your offer").get_by_label("How many coins").fill("40")
+        press_next(tab)
+        result = on(tab, "Result").inner_text("form")
+        row = session.tidy("ultimatum")[1]
+    assert (row["decided_by"], row["model"]) == ("llm", MODEL)
+    assert ("was accepted" if row["accepted"] == "1" else "was rejected") in result
+    print(row["accepted"], row["reasoning"])
