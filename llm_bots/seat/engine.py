@@ -40,12 +40,15 @@ class _Session:
 class Engine:
     """`attended` is a live server, where a failing seat must not end anyone else's session."""
 
-    def __init__(self, *, attended: bool, model_decider: Decider | None = None) -> None:
+    def __init__(
+        self, *, attended: bool, model_decider: Decider | None = None, caller: Caller | None = None
+    ) -> None:
         self.playing: dict[str, SeatLoop] = {}
         self.tasks: set[asyncio.Task[Any]] = set()
         self.failure: BaseException | None = None
         self._attended = attended
         self._model_decider = model_decider
+        self._caller = caller
         self._models = Models()
         self._sessions: dict[str, _Session] = {}
         self._alarm: Alarm | None = None
@@ -88,7 +91,7 @@ class Engine:
     def _load_session(self, code: str) -> _Session:
         asking = Asking.from_config(config_of(code))
         spent = calls.charged_usd(code) + sum(c.charged_usd for c in sessions.trial_calls(code))
-        caller = Caller(self._models, Budget(asking.budget_usd, spent))
+        caller = self._caller or Caller(self._models, Budget(asking.budget_usd, spent))
         by_model = ModelDecider(caller, self._in_background, stops_on_failure=not self._attended)
         return _Session(asking, sessions.texts_of(code), self._model_decider or by_model)
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from llm_bots.errors import LabError
+from llm_bots.seat.calling import Caller
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.loop import Decider
 
@@ -14,9 +15,11 @@ _STUCK_BY_ARRIVAL_SECONDS = 600
 
 
 async def play_to_the_end(
-    show_progress: Callable[[Engine], None] = lambda _: None, model_decider: Decider | None = None
+    show_progress: Callable[[Engine], None] = lambda _: None,
+    model_decider: Decider | None = None,
+    caller: Caller | None = None,
 ) -> None:
-    engine = Engine(attended=False, model_decider=model_decider)
+    engine = Engine(attended=False, model_decider=model_decider, caller=caller)
     try:
         await engine.start_ready_seats()
         asleep_before = False
