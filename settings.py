@@ -3,6 +3,7 @@
 from os import environ
 
 import llm_bots
+from beauty_contest import config as beauty_contest
 from herding_market import config as herding
 from ultimatum import config as ultimatum
 
@@ -26,6 +27,24 @@ SESSION_CONFIGS = [
         llm_seats="all",
     ),
     dict(ultimatum.AGENTS, name="ultimatum_agents", display_name="Ultimatum: independent agents"),
+    dict(beauty_contest.PAPER, name="beauty_contest", display_name="Beauty contest: people"),
+    dict(
+        beauty_contest.PAPER,
+        name="beauty_contest_mixed",
+        display_name="Beauty contest: half people, half machines",
+        llm_seats="share:0.5",
+    ),
+    dict(
+        beauty_contest.PAPER,
+        name="beauty_contest_models",
+        display_name="Beauty contest: machines only",
+        llm_seats="all",
+    ),
+    dict(
+        beauty_contest.REPEATED,
+        name="beauty_contest_repeated",
+        display_name="Beauty contest: repeated, with feedback",
+    ),
     dict(herding.MARKET, name="herding_market", display_name="Herding market: people"),
     dict(
         herding.MARKET,

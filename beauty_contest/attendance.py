@@ -1,0 +1,64 @@
+"""Who is still taking part. Whoever is not skips every page up to their payment."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import llm_bots
+from beauty_contest import design
+from beauty_contest.design import Task
+from beauty_contest.records import is_subject
+
+KINDS = ("human", "llm", "baseline")
+
+DECLINED, NO_CONSENT, FAILED_QUIZ, ABSENT = "declined", "no_consent", "failed_quiz", "absent"
+
+
+def notes(player: Any) -> dict[str, Any]:
+    """What holds for the participant in every round."""
+    kept: dict[str, Any] = player.participant.vars.setdefault("beauty_contest", {})
+    return kept
+
+
+def is_person(player: Any) -> bool:
+    return llm_bots.seat_of(player.participant).kind == "human"
+
+
+def left_because(player: Any) -> str:
+    return str(notes(player).get("left_because", ""))
+
+
+def takes_part(player: Any) -> bool:
+    return is_subject(player) and not left_because(player)
+
+
+def awaits_results(player: Any) -> bool:
+    """Someone who left before their first decision is owed the fee alone, and need not wait."""
+    return takes_part(player) or bool(notes(player).get("has_decided"))
+
+
+def leave(player: Any, reason: str) -> None:
+    player.left_because = notes(player)["left_because"] = reason
+    field = f"num_{llm_bots.seat_of(player.participant).kind}"
+    for step in design.steps_of(player.session.config, Task.CONTESTS):
+        if step.round_number >= player.round_number:
+            group = player.in_round(step.round_number).group
+            setattr(group, field, getattr(group, field) - 1)
+
+
+def others_present(player: Any) -> dict[str, int]:
+    """The other members of the player's oTree group who have not left, by kind of seat."""
+    own = llm_bots.seat_of(player.participant).kind
+    return {kind: getattr(player.group, f"num_{kind}") - (kind == own) for kind in KINDS}
+
+
+def label(counts: Mapping[str, int]) -> str:
+    """The `opponents` column."""
+    present = [kind for kind in KINDS if counts.get(kind)]
+    if len(present) != 1:
+        return "mixed" if present else "none"
+    return {"human": "people", "llm": "models", "baseline": "rules"}[present[0]]
+
+
+def quiz_excludes(player: Any) -> bool:
+    rule = player.session.config["quiz_excludes"]
+    return bool(rule == "everyone" or (rule == "people" and is_person(player)))

@@ -1,0 +1,198 @@
+"""The game's settings and their checks."""
+
+from decimal import Decimal
+
+from beauty_contest import contests, design, opponents
+from beauty_contest.design import CONTEST_KEYS, Task
+from llm_bots import SettingError, baselines, checks
+from llm_bots.checks import Config
+from llm_bots.errors import allowed
+
+PENNY = 0.01
+MAX_ROUNDS = 100
+_DAY = 86_400
+
+#: Every setting of the game, at its value in the paper's session.
+SETTINGS: Config = {
+    "tasks": "1,2,3,4,5",
+    "contests": "G2P1/2,G2P2/3,G3P1/2,G3P2/3,G9P1/2,G9P2/3",
+    "predicted_contests": "G2P2/3,G3P1/2,G3P2/3",
+    "model_contests": "G3P2/3",
+    "known_contests": "G3P2/3,G9P2/3",
+    "shuffle_contests": True,
+    "decimals": 0,
+    "rounds": 1,
+    "feedback": False,
+    "matching": "partners",
+    "opponent_models": "",
+    "opponent_answers": opponents.ONCE,
+    "opponents_told": "anonymous",
+    "quiz": True,
+    "quiz_excludes": "people",
+    "demographics": True,
+    "currency": "GBP",
+    "prize": 3.00,
+    "prediction_prize": 3.00,
+    "reflection_prize": 1.00,
+    "paid_contests": "2",
+    "min_seconds": 60,
+    "reflection_seconds": 240,
+    "decision_seconds": 300,
+    "reading_seconds": 900,
+    "presence_seconds": 60,
+    "arrival_seconds": 600,
+}
+
+PAPER: Config = {
+    "app_sequence": ["beauty_contest"],
+    "num_demo_participants": 18,
+    "participation_fee": 5.00,
+    "real_world_currency_per_point": PENNY,
+    **SETTINGS,
+}
+
+REPEATED: Config = PAPER | {
+    "num_demo_participants": 6,
+    "tasks": "1",
+    "contests": "GallP2/3",
+    "rounds": 4,
+    "feedback": True,
+    "paid_contests": "all",
+    "min_seconds": 0,
+}
+
+
+def pennies(amount: float | Decimal) -> int:
+    return round(float(amount) / PENNY)
+
+
+def num_paid_contests(config: Config) -> int:
+    played = len(design.steps_of(config, Task.CONTESTS))
+    return played if config["paid_contests"] == "all" else min(played, int(config["paid_contests"]))
+
+
+def prepare(config: Config, num_participants: int) -> None:
+    for key, default in SETTINGS.items():
+        config.setdefault(key, default)
+    if num_participants < 2:
+        raise SettingError.about("num_participants", num_participants, "Allowed: 2 or more.")
+    for key in ("shuffle_contests", "feedback", "quiz", "demographics"):
+        checks.flag(config, key)
+    checks.whole_number(config, "decimals", 0, 6)
+    checks.whole_number(config, "rounds", 1, MAX_ROUNDS)
+    checks.one_of(config, "matching", ("partners", "strangers"))
+    checks.one_of(config, "quiz_excludes", ("people", "everyone", "nobody"))
+    _prepare_tasks(config)
+    _prepare_contests(config)
+    _prepare_money(config)
+    _prepare_clocks(config)
+    _prepare_opponents(config)
+    if Task.PREDICTIONS in design.tasks(config):
+        _check_predictions(config)
+    _check_seats(config)
+
+
+def _prepare_tasks(config: Config) -> None:
+    names = checks.names(config["tasks"])
+    if not names or len(set(names)) < len(names) or not set(names) <= set("12345"):
+        problem = "Allowed: any of 1 to 5, each once, in the order of play, such as 3,1,2,4,5."
+        raise SettingError.about("tasks", config["tasks"], problem)
+    if "2" in names and "1" not in names[: names.index("2")]:
+        problem = "Task 2 predicts the choices of Task 1. Allowed: orders with 1 before 2."
+        raise SettingError.about("tasks", config["tasks"], problem)
+    config["tasks"] = ",".join(names)
+
+
+def _prepare_contests(config: Config) -> None:
+    for task, key in CONTEST_KEYS.items():
+        if task not in design.tasks(config):
+            config[key] = ""
+            continue
+        listed = contests.parse(key, config[key])
+        if task in (Task.MODELS, Task.KNOWN) and any(each.size is None for each in listed):
+            problem = "These opponents are not the session's participants. Allowed: G2, G3, …"
+            raise SettingError.about(key, config[key], problem)
+        config[key] = ",".join(contest.name for contest in listed)
+
+
+def _prepare_money(config: Config) -> None:
+    checks.currency(config)
+    rate = config["real_world_currency_per_point"]
+    if float(rate) != PENNY:
+        problem = f"A point is a penny, so set the prizes instead. Allowed: {PENNY}."
+        raise SettingError.about("real_world_currency_per_point", rate, problem)
+    if config["participation_fee"] < 0:
+        fee = float(config["participation_fee"])
+        raise SettingError.about("participation_fee", fee, "Allowed: 0 or more.")
+    for key in ("prize", "prediction_prize", "reflection_prize"):
+        amount = checks.number(config, key, 0, 1_000_000)
+        if amount != round(amount, 2):
+            raise SettingError.about(key, amount, "Allowed: whole pennies, such as 2.50.")
+    paid = str(config["paid_contests"]).strip().lower()
+    played = len(design.steps_of(config, Task.CONTESTS))
+    if played and paid not in ("all", *map(str, range(1, played + 1))):
+        problem = f"Allowed: all, or 1 to {played}, the number of choices in Task 1."
+        raise SettingError.about("paid_contests", config["paid_contests"], problem)
+    config["paid_contests"] = paid if played else "all"
+
+
+def _prepare_clocks(config: Config) -> None:
+    for key in ("min", "reflection", "decision", "reading", "arrival"):
+        checks.whole_number(config, f"{key}_seconds", 0, _DAY)
+    checks.whole_number(config, "presence_seconds", 1, _DAY)
+    if 0 < config["decision_seconds"] <= config["min_seconds"]:
+        problem = f"Allowed: more than min_seconds ({config['min_seconds']}), or 0 for no limit."
+        raise SettingError.about("decision_seconds", config["decision_seconds"], problem)
+
+
+def _prepare_opponents(config: Config) -> None:
+    checks.one_of(config, "opponents_told", ("anonymous", "truth"))
+    named = config["opponent_models"]
+    models = [] if checks.is_unset(named) else checks.names(named)
+    known = baselines.available(config["app_sequence"])
+    for model in models:
+        if baselines.is_baseline(model) and model not in known:
+            problem = f"No such rule. {allowed(known, model)}"
+            raise SettingError.about("opponent_models", named, problem)
+    config["opponent_models"] = ",".join(models)
+    source = str(config["opponent_answers"]).strip()
+    is_keyword = source.lower() in (opponents.ONCE, opponents.LIVE, opponents.PAPER)
+    config["opponent_answers"] = source.lower() if is_keyword else source
+    if Task.MODELS not in design.tasks(config):
+        return
+    if opponents.are_recorded(config):
+        if models:
+            problem = "Recorded answers name their own models. Allowed: empty."
+            raise SettingError.about("opponent_models", named, problem)
+        opponents.load_recorded(config)
+    elif len(models) > (seats := opponents.seats_per_subject(config)):
+        problem = f"The largest of model_contests has {seats} opponents. Allowed: up to {seats}."
+        raise SettingError.about("opponent_models", named, problem)
+
+
+def _check_predictions(config: Config) -> None:
+    if config["feedback"] or config["rounds"] > 1:
+        problem = "Task 2 is for one-shot play. Allowed with feedback or rounds: tasks without 2."
+        raise SettingError.about("tasks", config["tasks"], problem)
+    played = checks.names(config["contests"])
+    for name in checks.names(config["predicted_contests"]):
+        if name not in played:
+            problem = f"{name} is not among contests. {allowed(played)}"
+            raise SettingError.about("predicted_contests", config["predicted_contests"], problem)
+    if num_paid_contests(config) == len(played):
+        problem = (
+            "A choice and a prediction are never paid for the same contest. "
+            f"Allowed with Task 2: fewer than the number of contests, {len(played)}."
+        )
+        raise SettingError.about("paid_contests", config["paid_contests"], problem)
+
+
+def _check_seats(config: Config) -> None:
+    sizes = {step.contest.size for step in design.steps_of(config, Task.CONTESTS)}
+    has_fixed_groups = config["feedback"] and config["matching"] == "partners" and len(sizes) == 1
+    if str(config["llm_seats"]).strip().lower().startswith("per-group") and not has_fixed_groups:
+        problem = (
+            "Groups stay together only with feedback, matching=partners and one group size. "
+            "Allowed otherwise: none, all, participants (2-8,11) or share:0.5."
+        )
+        raise SettingError.about("llm_seats", config["llm_seats"], problem)

@@ -1,0 +1,157 @@
+"""The tidy export: one row for each decision of a subject, or of one of Task 3's seats."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import llm_bots
+from beauty_contest import ability, design, opponents
+from beauty_contest.config import SETTINGS, pennies
+from beauty_contest.design import Task
+from beauty_contest.records import (
+    DEMOGRAPHICS,
+    TOKEN_FIELDS,
+    choice_of,
+    is_subject,
+    plain,
+    step_of,
+    tokens_of,
+)
+
+Cells = dict[str, object]
+
+_PAGES = {
+    Task.CONTESTS: "Contest",
+    Task.PREDICTIONS: "Prediction",
+    Task.MODELS: "ModelContest",
+    Task.KNOWN: "KnownContest",
+    Task.REFLECTION: "Reflection",
+}
+#: Fields of `Player` that are exported as they are.
+_STORED = (
+    *("told", "seconds_taken", "motive", "average", "num_choices", "num_winners", "num_borrowed"),
+    *("num_people_faced", "num_models_faced", "num_rules_faced", "other_choices", "paid"),
+    *("num_tokens", *TOKEN_FIELDS, "predicted_zeros", "actual_counts", "score", "lottery_number"),
+    *("answer", "correct"),
+)
+COLUMNS = (
+    *("task", "scenario", "group", "p", "group_size", "opponents", "choice", "target", "won"),
+    *("payoff", "role", "task_position", "position", "repetition", "p_decimal", "winnings"),
+    *("models_faced", *_STORED),
+    *("status", "contest_order", "total_payment"),
+    *("quiz_1_attempts", "quiz_1_passed", "quiz_2_attempts", "quiz_2_passed"),
+    *("condition_a", "condition_b", "condition_c", "high_ability", *DEMOGRAPHICS),
+    *("participation_fee", *SETTINGS),
+)
+
+
+def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
+    table = llm_bots.DecisionTable(players, COLUMNS)
+    yield list(table.header)
+    by_participant: dict[int, list[Any]] = {}
+    for player in sorted(players, key=lambda p: (p.participant_id, p.round_number)):
+        by_participant.setdefault(player.participant_id, []).append(player)
+    for rounds in by_participant.values():
+        config = rounds[0].session.config
+        shared = {key: config.get(key) for key in SETTINGS}
+        shared["participation_fee"] = _pounds(pennies(config["participation_fee"]))
+        if is_subject(rounds[0]):
+            yield from _subject_rows(table, rounds, shared)
+            continue
+        for player in rounds:
+            if table.decision(player, "OpponentContest"):
+                yield table.row(player, "OpponentContest", **_about_decision(player), **shared)
+
+
+def _subject_rows(
+    table: llm_bots.DecisionTable, rounds: list[Any], shared: Cells
+) -> Iterator[list[object]]:
+    subject = _about_subject(rounds)
+    for player in rounds:
+        page, cells = _PAGES[player.task], _about_decision(player)
+        if table.decision(player, page) is None:
+            if subject["status"] == "playing":
+                continue  # not reached yet
+            cells["missing_reason"] = _why_not_asked(player, rounds)
+        yield table.row(player, page, **cells, **subject, **shared)
+
+
+def _why_not_asked(player: Any, rounds: list[Any]) -> str:
+    if reason := _left_because(rounds[: player.round_number]):
+        return reason
+    return "timeout" if player.task == Task.REFLECTION else "not_asked"
+
+
+def _left_because(rounds: list[Any]) -> str:
+    return next(filter(None, (p.field_maybe_none("left_because") for p in rounds)), "")
+
+
+def _pounds(amount: int | None) -> Decimal | None:
+    return None if amount is None else Decimal(amount).scaleb(-2)
+
+
+def _about_decision(player: Any) -> Cells:
+    step, choice, read = step_of(player), choice_of(player), player.field_maybe_none
+    answers = opponents.from_json(read("opponent_answers") or "[]")
+    return {
+        **{name: read(name) for name in _STORED},
+        **{name: read(name) for name in ("scenario", "group_size", "opponents", "target", "won")},
+        "task": player.task,
+        "group": read("contest_group"),
+        "p": step.played and step.played.p_text,
+        "p_decimal": step.played and float(step.played.p),
+        "choice": None if choice is None else plain(choice),
+        "payoff": None if read("paid") is None else _pounds(int(player.payoff)),
+        "winnings": _pounds(read("winnings")),
+        "role": player.role,
+        "task_position": step.task_position,
+        "position": step.position,
+        "repetition": step.repetition,
+        "models_faced": ",".join(answer.model for answer in answers),
+    }
+
+
+def _about_subject(rounds: list[Any]) -> Cells:
+    config, last = rounds[0].session.config, rounds[-1]
+    is_settled = last.field_maybe_none("paid") is not None
+    total = pennies(config["participation_fee"]) + sum(int(player.payoff) for player in rounds)
+    order = dict.fromkeys(step.contest.name for step in design.steps_of(config, Task.CONTESTS))
+    cells: Cells = {
+        "status": _left_because(rounds) or ("finished" if is_settled else "playing"),
+        "contest_order": ",".join(order),
+        "total_payment": _pounds(total) if is_settled else None,
+        **{name: last.field_maybe_none(name) for name in DEMOGRAPHICS},
+        **_conditions(rounds),
+    }
+    for player in rounds:
+        if player.quiz_attempts:
+            cells[f"quiz_{player.task}_attempts"] = player.quiz_attempts
+            cells[f"quiz_{player.task}_passed"] = player.field_maybe_none("quiz_passed")
+    return cells
+
+
+def _conditions(rounds: list[Any]) -> Cells:
+    def first_plays(task: Task, size: int) -> list[Any]:
+        steps = design.steps_of(rounds[0].session.config, task)
+        fitting = [step for step in steps if step.contest.size == size and step.repetition == 1]
+        return [rounds[step.round_number - 1] for step in fitting if step.contest.p < 1]
+
+    def two_thirds(players: list[Any]) -> Any:
+        return next((p for p in players if step_of(p).contest.p == Fraction(2, 3)), None)
+
+    # With feedback, a pair that took in a remainder is no pair.
+    pairs = [
+        player
+        for player in first_plays(Task.CONTESTS, 2)
+        if player.field_maybe_none("group_size") in (2, None)
+    ]
+    a = ability.condition_a([choice_of(player) for player in pairs])
+    b = ability.condition_b([p.field_maybe_none("won") for p in first_plays(Task.KNOWN, 9)])
+    c = None
+    chose, predicted = two_thirds(pairs), two_thirds(first_plays(Task.PREDICTIONS, 2))
+    if chose and predicted:
+        zeros = predicted.field_maybe_none("predicted_zeros")
+        c = ability.condition_c(choice_of(chose), tokens_of(predicted), zeros)
+    high = ability.all_met([a, b, c])
+    return {"condition_a": a, "condition_b": b, "condition_c": c, "high_ability": high}

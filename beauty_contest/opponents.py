@@ -1,0 +1,107 @@
+"""Task 3's opponents: extra seats that play in the session, or answers recorded before it."""
+
+import json
+from dataclasses import asdict, dataclass
+from itertools import cycle, islice
+from pathlib import Path
+
+from beauty_contest import design, rules
+from beauty_contest.design import Task
+from llm_bots import ExtraSeat, SettingError, baselines, checks
+from llm_bots.checks import Config
+from llm_bots.userfiles import Row, read_table
+
+ONCE, LIVE, PAPER = "once", "live", "paper"
+A_RULE = "a computer rule"
+PAPER_FILE = Path(__file__).parent / "data" / "barak_costa_gomes.csv"
+
+
+@dataclass(frozen=True)
+class Answer:
+    model: str
+    choice: float | None
+    reasoning: str = ""
+
+
+def are_recorded(config: Config) -> bool:
+    return config["opponent_answers"] not in (ONCE, LIVE)
+
+
+def seats_per_subject(config: Config) -> int:
+    """How many seats one subject faces in the largest contest."""
+    if are_recorded(config):
+        return 0
+    sizes = [step.contest.fixed_size for step in design.steps_of(config, Task.MODELS)]
+    return max(sizes, default=1) - 1
+
+
+def extra_seats(config: Config, num_participants: int) -> list[ExtraSeat]:
+    named = config["opponent_models"] or config["llm_model"]
+    one_set = [ExtraSeat(m) for m in islice(cycle(checks.names(named)), seats_per_subject(config))]
+    return one_set * (num_participants if config["opponent_answers"] == LIVE else 1)
+
+
+def count_subjects(config: Config, num_seats: int) -> int:
+    each = seats_per_subject(config)
+    return num_seats // (each + 1) if config["opponent_answers"] == LIVE else num_seats - each
+
+
+def seats_faced(config: Config, subject: int, size: int) -> slice:
+    """Which of the extra seats a subject, counted from 0, meets in a group of this size."""
+    start = subject * seats_per_subject(config) if config["opponent_answers"] == LIVE else 0
+    return slice(start, start + size - 1)
+
+
+def load_recorded(config: Config) -> dict[str, list[Answer]]:
+    """For each contest, the first answers in a file. An earlier session's tidy export will do."""
+    setting = config["opponent_answers"]
+    path = PAPER_FILE if setting == PAPER else Path(setting)
+    if not path.is_file():
+        problem = (
+            f"No such file. Allowed: {ONCE}, {LIVE}, {PAPER}, "
+            "or the path of a CSV file with scenario, model and choice."
+        )
+        raise SettingError.about("opponent_answers", setting, problem)
+    rows = read_table(path, ["scenario", "model", "choice"])
+    rows = [r for r in rows if r.cells.get("role", "opponent") == "opponent" and r.cells["choice"]]
+    recorded = {}
+    for step in design.steps_of(config, Task.MODELS):
+        name, needed = step.contest.name, step.contest.fixed_size - 1
+        found = [row for row in rows if row.cells["scenario"].lower() == name.lower()]
+        if len(found) < needed:
+            problem = (
+                f"{name} needs {needed} recorded answers, and there are {len(found)}. "
+                f"Allowed: a file with enough, {ONCE} or {LIVE}."
+            )
+            raise SettingError.about("opponent_answers", setting, problem)
+        recorded[name] = [_answer(row, config["decimals"]) for row in found[:needed]]
+    return recorded
+
+
+def _answer(row: Row, decimals: int) -> Answer:
+    choice = row.number("choice")
+    if choice > rules.HIGHEST or choice != round(choice, decimals):
+        limits = f"0 to {rules.HIGHEST}, with at most {decimals} decimals"
+        raise row.error(f"choice {row.cells['choice']!r} must be a number from {limits}.")
+    if not row.cells["model"]:
+        raise row.error("model is empty. Name the model that gave this answer.")
+    return Answer(row.cells["model"], float(choice), row.cells.get("reasoning", ""))
+
+
+def to_json(answers: list[Answer]) -> str:
+    return json.dumps([asdict(answer) for answer in answers])
+
+
+def from_json(text: str) -> list[Answer]:
+    return [Answer(**fields) for fields in json.loads(text)]
+
+
+def kind_of(model: str) -> str:
+    return "baseline" if baselines.is_baseline(model) else "llm"
+
+
+def describe(model: str) -> str:
+    """Without the provider, which names a protocol and not always the model's maker."""
+    if baselines.is_baseline(model):
+        return A_RULE
+    return f"the AI language model {model.partition(':')[2] or model}"

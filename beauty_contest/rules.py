@@ -1,0 +1,105 @@
+"""The rules of the contests and their payment (Barak and Costa-Gomes, section 4 and appendix D).
+
+Numbers are fractions throughout, since a tie must be exact. Money is in pennies.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from random import Random
+
+HIGHEST = 100
+BIN_WIDTH = 5
+NUM_BINS = HIGHEST // BIN_WIDTH
+
+Number = int | float | Decimal | Fraction
+
+
+def exact(number: Number) -> Fraction:
+    """The number as it was typed: 0.1 is a tenth, not the float nearest to it."""
+    return Fraction(str(number)) if isinstance(number, float) else Fraction(number)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    average: Fraction
+    target: Fraction
+    #: Positions in the list of choices.
+    winners: tuple[int, ...]
+
+
+def outcome(choices: Sequence[Number], p: Fraction) -> Outcome:
+    """Whoever is closest to p times the average wins."""
+    numbers = [exact(choice) for choice in choices]
+    average = sum(numbers, Fraction(0)) / len(numbers)
+    distances = [abs(number - p * average) for number in numbers]
+    least = min(distances)
+    winners = tuple(place for place, distance in enumerate(distances) if distance == least)
+    return Outcome(average, p * average, winners)
+
+
+def split_prize(prize: int, winners: Sequence[int], rng: Random) -> dict[int, int]:
+    """Equal shares that add up to the prize. Pennies that do not divide go by lot, one each."""
+    share, left_over = divmod(prize, len(winners))
+    lucky = set(rng.sample(winners, left_over))
+    return {winner: share + (winner in lucky) for winner in winners}
+
+
+def best_response(others: Sequence[Number], p: Fraction) -> int:
+    """A whole number that wins against known whole numbers, alone wherever that is possible."""
+
+    def merit(choice: int) -> tuple[Fraction, Fraction]:
+        result = outcome([choice, *others], p)
+        share = Fraction(0 in result.winners, len(result.winners))
+        return share, -abs(choice - result.target)
+
+    return max(range(HIGHEST + 1), key=merit)
+
+
+def bin_of(choice: Number) -> int:
+    """0 for 0 to 5, 1 for anything over 5 up to 10, and so on."""
+    return max(0, math.ceil(exact(choice) / BIN_WIDTH) - 1)
+
+
+def bin_limits(index: int) -> tuple[int, int]:
+    """The lowest and highest whole number of a bin."""
+    return index * BIN_WIDTH + (index > 0), (index + 1) * BIN_WIDTH
+
+
+def bin_label(index: int) -> str:
+    return "{}–{}".format(*bin_limits(index))
+
+
+def count_in_bins(choices: Iterable[Number]) -> list[int]:
+    counts = Counter(map(bin_of, choices))
+    return [counts[index] for index in range(NUM_BINS)]
+
+
+def prediction_score(tokens: Sequence[int], actual: Sequence[int]) -> int:
+    """The number of tokens that coincide with a real choice."""
+    return sum(map(min, zip(tokens, actual, strict=True)))
+
+
+def wins_lottery(score: int, drawn: int) -> bool:
+    """`drawn` is uniform from 1 to the number of tokens, so the chance is score / tokens."""
+    return score >= drawn
+
+
+def draw_paid(
+    scenarios: Sequence[str], num_paid: int, predicted: Collection[str], rng: Random
+) -> tuple[set[int], str | None]:
+    """The positions of the paid choices, and the paid prediction, which is for another scenario.
+
+    The choices are drawn first, and again only if they leave no prediction to pay.
+    """
+    if predicted and not any(len(scenarios) - scenarios.count(s) >= num_paid for s in predicted):
+        raise ValueError("So many paid choices leave no prediction that can be paid.")
+    while True:
+        paid = set(rng.sample(range(len(scenarios)), num_paid))
+        if not predicted:
+            return paid, None
+        if open_to_pay := sorted(set(predicted) - {scenarios[place] for place in paid}):
+            return paid, rng.choice(open_to_pay)

@@ -1,0 +1,36 @@
+// Gives each number box a slider, and keeps a running total. Only the boxes are sent.
+(() => {
+  const panel = document.querySelector(".contest-tokens");
+  if (!panel) return;
+  const tokens = Number(panel.dataset.tokens);
+  const boxes = [...panel.querySelectorAll("input")];
+  const total = Object.assign(document.createElement("p"), { id: "token-total" });
+  total.setAttribute("role", "status");
+  panel.append(total);
+
+  function showTotal() {
+    const placed = boxes.reduce((sum, box) => sum + Number(box.value), 0);
+    const left = tokens - placed;
+    const advice = left > 0 ? `${left} left.` : left < 0 ? `${-left} too many.` : "None left.";
+    total.textContent = `Placed: ${placed} of ${tokens}. ${advice}`;
+    total.className = left ? "lab-warning" : "lab-note";
+  }
+
+  for (const box of boxes) {
+    const slider = document.createElement("input");
+    // The box takes the arrow keys too, so a keyboard needs only one stop for each range.
+    Object.assign(slider, { type: "range", min: 0, max: tokens, value: box.value, tabIndex: -1 });
+    slider.setAttribute("aria-label", `Slider for ${box.labels[0].textContent}`);
+    box.before(slider);
+    slider.addEventListener("input", () => {
+      box.value = slider.value;
+      showTotal();
+    });
+    box.addEventListener("input", () => {
+      slider.value = Number(box.value);
+      showTotal();
+    });
+    box.addEventListener("focus", () => box.select());
+  }
+  showTotal();
+})();
