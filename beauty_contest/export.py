@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import llm_bots
-from beauty_contest import ability, design, opponents
+from beauty_contest import ability, attendance, design, opponents
 from beauty_contest.config import SETTINGS, pennies
 from beauty_contest.design import Task
 from beauty_contest.records import (
@@ -116,11 +116,12 @@ def _about_subject(rounds: list[Any]) -> Cells:
     config, last = rounds[0].session.config, rounds[-1]
     is_settled = last.field_maybe_none("paid") is not None
     total = pennies(config["participation_fee"]) + sum(int(player.payoff) for player in rounds)
+    is_final = is_settled or not attendance.awaits_results(last)
     order = dict.fromkeys(step.contest.name for step in design.steps_of(config, Task.CONTESTS))
     cells: Cells = {
         "status": _left_because(rounds) or ("finished" if is_settled else "playing"),
         "contest_order": ",".join(order),
-        "total_payment": _pounds(total) if is_settled else None,
+        "total_payment": _pounds(total) if is_final else None,
         **{name: last.field_maybe_none(name) for name in DEMOGRAPHICS},
         **_conditions(rounds),
     }
