@@ -10,6 +10,7 @@ from llm_bots.journal import decisions, migrations, seats
 from llm_bots.otree_internals import (
     admin,
     bots,
+    caches,
     creation,
     database,
     entrances,
@@ -36,6 +37,7 @@ def before_apps_load() -> None:
     for config in creation.session_configs().values():
         add_defaults(config)
     transactions.repair()
+    caches.enable()
     schedules.enable()
     releases.enable()
     creation.plan_every_session(plan_session)
