@@ -35,6 +35,7 @@ MARKET: Config = {
     "survey": False,
     "decision_seconds": 0,
     "reading_seconds": 0,
+    "arrival_seconds": 0,
     "guidance": False,
 }
 
@@ -45,6 +46,7 @@ LAB_PROTOCOL: Config = MARKET | {
     "practice_periods": 2,
     "survey": True,
     "decision_seconds": 180,
+    "reading_seconds": 900,
 }
 
 AI_LABORATORY: Config = MARKET | {"llm_seats": "all", "llm_partner_info": "nothing"}
@@ -89,8 +91,8 @@ def prepare(config: Config, num_participants: int) -> None:
     for key in ("consent", "quiz", "survey"):
         checks.flag(config, key)
     checks.whole_number(config, "practice_periods", 0, MAX_PERIODS)
-    checks.whole_number(config, "decision_seconds", 0, 86_400)
-    checks.whole_number(config, "reading_seconds", 0, 86_400)
+    for key in ("decision_seconds", "reading_seconds", "arrival_seconds"):
+        checks.whole_number(config, key, 0, 86_400)
     additions = checks.names(config["llm_additions"])
     if checks.flag(config, "guidance"):
         config["llm_additions"] = ",".join(dict.fromkeys([*additions, "guidance"]))

@@ -14,7 +14,7 @@ from herding_market.rules import BAD, GOOD
 SETTINGS = (
     *("traders", "periods", "markets_per_treatment", "practice_periods", "real_draw"),
     *("good_signal", "bad_signal", "currency", "guidance", "consent", "quiz", "survey"),
-    *("decision_seconds", "reading_seconds"),
+    *("decision_seconds", "reading_seconds", "arrival_seconds"),
 )
 SURVEY = ("gender", "age", "education", "job", "tenure")
 COLUMNS = (

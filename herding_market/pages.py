@@ -31,6 +31,12 @@ def payment(player: Player) -> Vars:
     return {name: llm_bots.format_money(n, settings["currency"]) for name, n in amounts.items()}
 
 
+def start_the_clock_for_absentees(player: Player) -> None:
+    seconds = player.session.config["arrival_seconds"]
+    if seconds and is_a_person_taking_part(player):
+        llm_bots.open_unused_links(player.session, seconds)
+
+
 class Reading(llm_bots.Page):
     is_decision = False
     is_displayed = staticmethod(takes_part)
@@ -46,6 +52,11 @@ class Consent(Reading):
     is_displayed = staticmethod(is_a_person_taking_part)
 
     @staticmethod
+    def get_timeout_seconds(player: Player) -> int | None:
+        # Not `reading_seconds`: a lab opens this page long before anyone sits down.
+        return player.session.config["arrival_seconds"] or None
+
+    @staticmethod
     def vars_for_template(player: Player) -> Vars:
         return instructions(player) | {"has_survey": player.session.config["survey"]}
 
@@ -55,6 +66,7 @@ class Consent(Reading):
         if not player.field_maybe_none("consent"):
             for each in player.in_rounds(1, len(timetable.rounds(player.session.config))):
                 each.takes_part = False
+        start_the_clock_for_absentees(player)
 
 
 class WaitForConsent(llm_bots.WaitPage):
@@ -68,6 +80,10 @@ class Instructions(Reading):
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
         return instructions(player) | {"company": context.company(player)}
+
+    @staticmethod
+    def before_next_page(player: Player, timeout_happened: bool) -> None:
+        start_the_clock_for_absentees(player)
 
 
 class Quiz(Reading):
@@ -141,6 +157,12 @@ class WaitForTraders(llm_bots.WaitPage):
 
 
 class Results(Reading):
+    @staticmethod
+    def get_timeout_seconds(player: Player) -> int | None:
+        # Someone who has walked away would hold up the next market from here.
+        settings = player.session.config
+        return settings["decision_seconds"] or settings["reading_seconds"] or None
+
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
         group, own = player.group, [*player.in_earlier_periods(), player]

@@ -9,8 +9,9 @@ from llm_bots.money import format_money
 
 ACTION_LABELS = {BUY: "Buy", SELL: "Sell", NO_TRADE: "No trade"}
 
-_COLOURS = frozenset(
-    "black blue brown gray green grey orange pink purple red white yellow".split()  # noqa: SIM905
+_COLOURS = (
+    *("black", "blue", "brown", "gray", "green", "grey"),
+    *("orange", "pink", "purple", "red", "white", "yellow"),
 )
 
 
@@ -30,7 +31,8 @@ def exchange_rate(money_per_lira: Fraction, currency: str) -> str:
 
 
 def signal_html(label: str) -> str:
-    """The label as text, after a dot of its colour if it names one."""
+    """The label as text, after a swatch of its colour if it names one."""
     colour = label.lower()
-    dot = f'<span class="market-dot" style="background: {colour}"></span>'
-    return f'<span class="market-signal">{dot if colour in _COLOURS else ""}{escape(label)}</span>'
+    swatch = f'<span class="market-swatch" style="background: {colour}"></span>'
+    shown = (swatch if colour in _COLOURS else "") + escape(label)
+    return f'<span class="market-signal">{shown}</span>'

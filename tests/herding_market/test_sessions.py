@@ -135,14 +135,17 @@ def test_nothing_private_reaches_a_page_or_a_prompt_before_the_end(server, model
             trade(other, *plan)
         results = watcher.wait_for("Results").text
         # What differs between any two sessions: their codes and row ids, and who is awaited.
-        names = rf"{session.code}|{watcher.code}|(session_pk|participant_id|group_id)=\d+"
-        pages = [re.sub(rf"{names}|P\d(, P\d)*", "", page) for page in pages]
+        codes = rf"{session.code}|{session.code[:4]}/|{watcher.code}|/join/\w+"
+        ids = r"(session_pk|participant_id|group_id)=\d+|>Group<\D+\d+|P\d(, P\d)*"
+        pages = [re.sub(f"{codes}|{ids}", "", page) for page in pages]
         return pages, prompts_of(session, 2), results
 
     *first, high = seen(seed_with(100, "good"), ("buy", "no_trade"))
     *second, low = seen(seed_with(0, "bad"), ("sell", "buy"))
     assert [len(each) for each in first] == [7, 3]
-    assert first == second
+    for one, other in zip(first[0], second[0], strict=True):
+        assert one.splitlines() == other.splitlines()
+    assert first[1] == second[1]
     assert "The value was 100 lire" in high
     assert "The value was 0 lire" in low
 
@@ -262,6 +265,12 @@ def test_someone_who_does_not_consent_leaves_an_empty_place(server):
         ("human", "", "buy"),
         ("missing", "no_consent", ""),
     ]
+
+
+def test_a_link_that_nobody_opens_becomes_an_empty_place(server):
+    session = server.create(APP, 2, consent=True, arrival_seconds=2, **SMALL)
+    present = Person(session.link(1)).submit(consent="True")
+    assert "1 place in your market is empty" in present.wait_for("Instructions").text
 
 
 def test_a_loss_takes_the_payment_to_zero_and_a_later_gain_is_set_against_it(server):
