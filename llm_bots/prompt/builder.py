@@ -62,7 +62,11 @@ def build_prompt(
             for block in screen.blocks
         ]
         title = f"# {_inert(screen.title)}" if screen.title else ""
-        page = _joined([title, *repeats.shorten(number, blocks)])
+        # A page that marks its instructions has said what repeats. The rest is this round's
+        # situation, even if an earlier round happened to have the same.
+        if not any(block.is_instructions for block in screen.blocks):
+            blocks = repeats.shorten(number, blocks)
+        page = _joined([title, *blocks])
         unsent.append(texts.say("screen", number=number, text=page))
         unsent += texts.additions.get(screen.page, ())
         if screen.question and screen.page in examples:

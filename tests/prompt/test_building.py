@@ -79,3 +79,9 @@ def test_drawn_traits_keep_their_stated_shares_in_every_stratum(strata, seed):
         assert abs(sum("Gender: male" in text for text in texts) - size / 2) < 1
         assert abs(sum("Openness: low" in text for text in texts) - size / 4) < 1
         assert all(18 <= int(text.split()[1]) <= 65 for text in texts)
+
+
+def test_a_page_with_marked_instructions_is_sent_whole_when_its_situation_recurs():
+    page = (LONG, Block("The rules.", is_instructions=True))
+    prompt = build(screen(1, *page, asks=True, answer="{}"), screen(2, *page, asks=True))
+    assert LONG in prompt.messages[-1].text
