@@ -55,6 +55,23 @@ class AnthropicProvider(SdkProvider):
         mode, summary_refused = self._modes.current, self._summary_refused
         body = self._body(request, mode)
         response = await self.post("/v1/messages", body)
+        return self._reply(request, response, body, mode, summary_refused)
+
+    def batch_body(self, request: Request) -> dict[str, Any]:
+        return self._body(request, self._modes.current)
+
+    def batch_reply(self, request: Request, response: Response) -> Reply:
+        body = self.batch_body(request)
+        return self._reply(request, response, body, self._modes.current, self._summary_refused)
+
+    def _reply(
+        self,
+        request: Request,
+        response: Response,
+        body: dict[str, Any],
+        mode: str,
+        summary_refused: bool,
+    ) -> Reply:
         usage = _usage(dig(response.body, "usage"))
         blocks = dig(response.body, "content")
         if response.failed or not isinstance(blocks, list):

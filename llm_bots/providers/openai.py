@@ -53,7 +53,18 @@ class OpenAIProvider(SdkProvider):
         self._check_options(request.options)
         mode, cap = self._modes.current, self._cap
         body = self._body(request, mode, cap)
-        response = await self.post("/chat/completions", body)
+        return self._reply(request, await self.post("/chat/completions", body), body, mode, cap)
+
+    def batch_body(self, request: Request) -> dict[str, Any]:
+        return self._body(request, self._modes.current, self._cap)
+
+    def batch_reply(self, request: Request, response: Response) -> Reply:
+        body = self.batch_body(request)
+        return self._reply(request, response, body, self._modes.current, self._cap)
+
+    def _reply(
+        self, request: Request, response: Response, body: dict[str, Any], mode: str, cap: str
+    ) -> Reply:
         changes = changes_in(mode) if request.schema else ()
         if cap == "max_tokens":
             changes += ("max_tokens in place of max_completion_tokens",)

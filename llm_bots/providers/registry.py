@@ -29,6 +29,9 @@ def make_provider(spec: str) -> Provider:
 def resolve(spec: str) -> tuple[Provider, Profile]:
     """A model's provider, and the profile that holds its limits and prices."""
     prefix, colon, name = (part.strip() for part in spec.partition(":"))
+    if prefix == "replay":
+        problem = f"Only a study can be replayed: llm-lab run {name}/study.toml --model {spec}"
+        raise SettingError.about("llm_model", spec, f"{problem} --out NEW")
     profiles = read_profiles(registered=_factories)
     if not colon or (prefix not in _factories and prefix not in profiles):
         prefixes = [f"{known}:" for known in dict.fromkeys([*_factories, *profiles, "baseline"])]
