@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from llm_bots import LabError
 
@@ -31,7 +32,41 @@ def parser() -> argparse.ArgumentParser:
         "--network", action="store_true", help="let other computers in, behind an admin password"
     )
     serve.add_argument("--local", action="store_true", help="seat the local model by default")
+    _add_run(commands.add_parser("run", help="play a study into a replication folder"))
     return top
+
+
+def _add_run(run: argparse.ArgumentParser) -> None:
+    add = run.add_argument
+    add("study", type=Path, help="a study file, such as studies/ultimatum.toml")
+    add("--out", type=Path, metavar="DIR", help="the folder; name it again to go on after a stop")
+    add(
+        "--model",
+        action="append",
+        default=[],
+        help="in place of the study's models; may be repeated; replay:DIR plays a run again",
+    )
+    add("--pilot", action="store_true", help="play the study's small size")
+    add("--dry-run", action="store_true", help="estimate calls, tokens, cost and time; no call")
+    add(
+        "--set",
+        dest="changes",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a setting, or keep one level of a factor; may be repeated",
+    )
+    add("--budget", metavar="USD", help="the most that the whole study may spend")
+    add("--workers", metavar="N", help="sessions at a time (default: one for each core)")
+    add(
+        "--ray",
+        nargs="?",
+        const="local",
+        metavar="ADDRESS",
+        help="play on the Ray cluster at this address (default: a new one on this computer)",
+    )
+    add("--batch", action="store_true", help="use OpenAI's or Anthropic's batch API, at half price")
+    add("--batch-size", metavar="N", help="the same, with at most so many calls out for a model")
 
 
 def main() -> None:

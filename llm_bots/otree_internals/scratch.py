@@ -1,0 +1,84 @@
+"""Gives each session of a study a database of its own, in a process that plays many."""
+
+import io
+import random
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain, count
+from pathlib import Path
+from unittest.mock import patch
+
+import otree.common
+import otree.database
+import otree.export
+from otree.models import Participant
+
+from llm_bots.draws import rng
+
+
+@cache
+def _empty_tables() -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", check_same_thread=False)
+    otree.database.sqlite_mem_conn.backup(copy)
+    return copy
+
+
+def use_database(path: Path | None) -> None:
+    """Go over to this SQLite file, or to a new database in memory.
+
+    Only after `load_project_in_memory`, whose connection it takes the place of.
+    """
+    empty = _empty_tables()
+    connection = sqlite3.connect(path or ":memory:", check_same_thread=False, timeout=30)
+    if not connection.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+        empty.backup(connection)
+    # A commit then survives a kill without waiting for the disk.
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+    previous, otree.database.sqlite_mem_conn = otree.database.sqlite_mem_conn, connection
+    otree.database.engine.dispose()
+    previous.close()
+
+
+def draw_code(*source: str | int) -> str:
+    """A session's or participant's code. A letter leads, or a spreadsheet could see a number."""
+    draws = rng(0, "code", *source)
+    letters = "abcdfghijklmnopqrstuvwxyz"
+    return draws.choice(letters) + "".join(draws.choices(letters + "0123456789", k=9))
+
+
+@contextmanager
+def repeatable(session_code: str, seed: int) -> Iterator[None]:
+    """A session that is created in here has the same codes and draws each time.
+
+    That includes an app's use of `random` and of `group_randomly`.
+    """
+    codes = chain([session_code], (draw_code(session_code, number) for number in count(1)))
+    random.seed(seed)
+    otree.common.rng.seed(seed)
+    with patch.object(otree.common, "random_chars", lambda _: next(codes)):
+        yield
+
+
+def restart_timers() -> None:
+    """The time for which a study stood still must not count against its pages."""
+    Participant.objects_filter().update({"_timeout_page_index": None}, synchronize_session=False)
+
+
+def timer_is_running(participant_code: str) -> bool:
+    participant = Participant.objects_get(code=participant_code)
+    is_this_page = participant._timeout_page_index == participant._index_in_pages
+    return bool(is_this_page and participant._timeout_expiration_time)
+
+
+def tidy_exports(app: str) -> dict[str, str]:
+    """Each custom export as CSV, by `APP` or `APP_SUFFIX`. Without one, oTree's own is `APP`."""
+    files = {}
+    for function in otree.export.get_custom_export_functions(app):
+        file = files[app + function.removeprefix("custom_export")] = io.StringIO()
+        otree.export.custom_export_app(app, file, function_name=function)
+    if app not in files:
+        files[app] = io.StringIO()
+        otree.export.export_app(app, files[app])
+    return {name: file.getvalue() for name, file in files.items()}

@@ -1,0 +1,1 @@
+"""Studies: many sessions without people, played into a replication folder."""

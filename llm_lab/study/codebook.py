@@ -1,0 +1,106 @@
+"""The folder's codebook: the manual's meaning of each column, beside what this run holds in it."""
+
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import llm_lab
+from llm_lab.study.messages import Json
+
+_MAX_LISTED = 8
+_MAX_LISTED_LENGTH = 40
+
+_INTRODUCTION = """\
+# Codebook: {title}
+
+Written by `llm-lab run`. An empty cell is a missing value, and booleans are 1 and 0. Text that a
+spreadsheet would run as a formula starts with an added apostrophe.
+
+| File | Holds |
+|---|---|
+| `study.toml` | the study file |
+| `manifest.json` | versions, models, every cell's settings, every session's seed, and totals |
+| `data/` | the tidy data, one row a decision |
+| `llm_decisions.csv` | who decided each submitted form, quizzes included |
+| `llm_calls.jsonl`, `llm_calls.csv` | every attempt to call a model, with its prompt and reply |
+| `prompts/` | the wording that is added to the pages, by `prompt_hash` |
+| `inputs/` | the project's own files that the study read, if any |
+
+To rebuild the data with no key and no network, copy any `inputs/` into the project, and run there:
+
+    llm-lab run FOLDER/study.toml --model replay:FOLDER --out NEW
+"""
+
+
+class Column:
+    """A summary of a column's cells that stays small however many there are."""
+
+    def __init__(self) -> None:
+        self.empty = 0
+        self._values: dict[str, None] = {}
+        self._range: tuple[float, float] | None = (math.inf, -math.inf)
+
+    def note(self, text: str) -> None:
+        if not text:
+            self.empty += 1
+        elif text not in self._values:
+            if len(self._values) <= _MAX_LISTED:
+                self._values[text] = None
+            if self._range:
+                try:
+                    number = float(text)
+                    self._range = (min(self._range[0], number), max(self._range[1], number))
+                except ValueError:
+                    self._range = None
+
+    def values(self) -> str:
+        longest = max(map(len, self._values), default=0)
+        if len(self._values) <= _MAX_LISTED and longest <= _MAX_LISTED_LENGTH:
+            return ", ".join(sorted(self._values, key=float if self._range else str))
+        return "{:g} to {:g}".format(*self._range) if self._range else "text"
+
+
+def write(manifest: Json, tables: dict[str, dict[str, Column]], log: Iterable[str]) -> str:
+    games = [app.replace("_", "-") for app in manifest["apps"]]
+    meanings = dict.fromkeys(manifest["factors"], "a factor: see `study.toml`")
+    meanings |= _meanings(["studies"], "Added columns") | _meanings(["settings", *games])
+    meanings |= _meanings(["data"], "Columns of every tidy export")
+    lines = [_INTRODUCTION.format(title=manifest["title"])]
+    for name, columns in tables.items():
+        lines += [f"## {name}\n", "| Column | Meaning | Values | Empty |", "|---|---|---|---|"]
+        for key, column in columns.items():
+            values = " ".join(column.values().replace("|", "\\|").split())
+            lines.append(f"| `{key}` | {meanings.get(key, '')} | {values} | {column.empty} |")
+        lines.append("")
+    meanings |= _meanings(["data"], "The call log")
+    lines += ["## The call log\n", "| Column | Meaning |", "|---|---|"]
+    lines += [f"| `{key}` | {meanings.get(key, '')} |" for key in log]
+    return "\n".join([*lines, ""])
+
+
+def _meanings(pages: list[str], heading: str = "") -> dict[str, str]:
+    """From the manual's tables: the names in a row's first cell mean what its last cell says."""
+    meanings: dict[str, str] = {}
+    for page in pages:
+        text = _page(page)
+        if heading:
+            text = text.partition(f"# {heading}\n")[2].partition("\n#")[0]
+        for line in text.splitlines():
+            cells = [cell.strip() for cell in line.strip("|").split(" | ")]
+            if line.startswith("| `") and len(cells) > 1 and cells[-1] != "The reply":
+                meaning = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", cells[-1])
+                names = re.findall(r"`(\w+)`", cells[0])
+                if len(cells) == 3 and cells[1]:
+                    meaning = f"default {cells[1]}; {meaning}"
+                meanings |= dict.fromkeys(names, meaning)
+    return meanings
+
+
+def _page(name: str) -> str:
+    """The project's own docs/ can describe its own apps."""
+    package = Path(llm_lab.__file__).parent
+    for folder in (package / "docs", package.parent / "docs", Path("docs")):
+        if (path := folder / f"{name}.md").is_file():
+            return path.read_text("utf-8", errors="replace")
+    return ""

@@ -1,0 +1,85 @@
+"""What the run and its workers say to each other. Workers play pages; the run makes every call."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from llm_bots.journal.calls import Call
+from llm_bots.providers.base import Message, Options, Request
+
+Json = dict[str, Any]
+
+#: The fields of a `Call` that come from making it.
+RESULT_FIELDS = (
+    *("started_at", "outcome", "error_kind", "error", "sent", "changes", "reply", "thinking"),
+    *("raw", "model_version", "input_tokens", "output_tokens", "cache_read_tokens"),
+    *("cache_write_tokens", "reasoning_tokens", "cost_usd", "latency_seconds"),
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    session_code: str
+    config: str
+    changes: Json
+    participants: int
+    seed: int
+    prompt_hash: str
+    #: The session's SQLite file. Empty keeps it in memory.
+    database: str
+    is_replay: bool
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One attempt of one seat on one page. Two seats never share a reply, whatever they ask."""
+
+    id_in_session: int
+    #: The fields of the `Call`, before it is made.
+    fields: Json
+    schema: Json | None
+    options: Json
+    seed: int
+    seconds: float
+    retries: int
+
+    @property
+    def model(self) -> str:
+        return str(self.fields["model"])
+
+    @property
+    def place(self) -> tuple[str, int, int, int]:
+        call = self.fields
+        return call["session_code"], self.id_in_session, call["page_index"], call["attempt"]
+
+    @cached_property
+    def digest(self) -> str:
+        asked = [self.model, self.fields["messages"], self.schema, self.options]
+        return hashlib.sha256(json.dumps(asked).encode()).hexdigest()
+
+    def call(self) -> Call:
+        return Call(**self.fields)
+
+    def request(self) -> Request:
+        system, *turns = self.fields["messages"]
+        messages = tuple(Message(turn["role"], turn["content"]) for turn in turns)
+        return Request(system["content"], messages, self.schema, Options(**self.options), self.seed)
+
+    def as_json(self) -> Json:
+        return {name: value for name, value in vars(self).items() if name != "digest"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    #: The call's `RESULT_FIELDS`, or `None` if the page is to time out.
+    result: Json | None = None
+    #: How long to pause after a passing error. `None` leaves it to the seat.
+    retry_after: float | None = 0
+    #: The reply will come in a batch, so the seat can go no further for now.
+    is_deferred: bool = False
+
+
+def result_of(call: Call) -> Json:
+    return {name: getattr(call, name) for name in RESULT_FIELDS}

@@ -1,0 +1,113 @@
+"""Plays whatever a folder's study still lacks."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from llm_bots.providers import Models
+from llm_lab.study.batching import Batches, require_batch_apis
+from llm_lab.study.buying import Buyer
+from llm_lab.study.cells import Session
+from llm_lab.study.checking import check_models
+from llm_lab.study.folder import Folder
+from llm_lab.study.ledger import Ledger
+from llm_lab.study.messages import Answer, Ask, Job, Json
+from llm_lab.study.plan import Plan
+from llm_lab.study.pool import Endpoint, Pool
+from llm_lab.study.progress import Progress, counted, dollars
+from llm_lab.study.replay import Recording
+
+
+@dataclass(frozen=True)
+class Workers:
+    start: Callable[[], Endpoint]
+    count: int
+    #: Whether they can keep a session's database in the folder.
+    see_folder: bool
+
+
+@dataclass
+class Run:
+    plan: Plan
+    manifest: Json
+    folder: Folder
+    ledger: Ledger
+    cap_usd: float | None
+    #: The most calls in a batch, or `None` to make each call at once.
+    batch_size: int | None
+    recording: Recording | None
+
+    def __post_init__(self) -> None:
+        codes = [session["session_code"] for session in self.manifest["sessions"]]
+        self._sessions: dict[str, Session] = dict(zip(codes, self.plan.sessions, strict=True))
+        finished = [code for code in codes if self.folder.is_finished(code)]
+        self._progress = Progress(self._sessions, finished, self._spending)
+
+    async def check(self) -> None:
+        """Raise `LabError` for all that would stop the first session."""
+        if self.recording:
+            self.recording.load()
+            return
+        if self.batch_size:
+            require_batch_apis(self.plan.called_models)
+        models = Models()
+        try:
+            await check_models(self.plan, models, self.ledger, self.cap_usd)
+        finally:
+            await models.close()
+
+    async def play(self, workers: Workers) -> None:
+        models, showing = Models(), asyncio.create_task(self._progress.show())
+        batches = Batches(models, self.ledger, self._progress, self.manifest["run_id"])
+        try:
+            # Also without --batch: these are paid for.
+            await batches.collect()
+            if self.recording:
+                await self._play(workers, self.recording.answer)
+            elif self.batch_size:
+                while not await self._play(workers, batches.answer):
+                    await batches.buy(self.batch_size, self.cap_usd)
+            else:
+                await self._play_live(workers, Buyer(models, self.ledger, self.cap_usd))
+        finally:
+            showing.cancel()
+            await batches.close()
+            await models.close()
+
+    async def _play_live(self, workers: Workers, buyer: Buyer) -> None:
+        try:
+            await self._play(workers, buyer.answer)
+        finally:
+            if buyer.num_in_flight:
+                calls = counted(buyer.num_in_flight, "call")
+                self._progress.say(f"Stopping. Waiting for {calls} under way; Ctrl+C drops them.")
+            await buyer.finish()
+
+    async def _play(self, workers: Workers, answer: Callable[[Ask], Awaitable[Answer]]) -> bool:
+        """Take every session as far as it can go. True once all have ended."""
+        left = [code for code in self._sessions if not self.folder.is_finished(code)]
+        pool = Pool(workers.start, answer, self.folder.keep, self._progress)
+        await pool.play([self._job(code, workers) for code in left], workers.count)
+        return all(map(self.folder.is_finished, left))
+
+    def _job(self, code: str, workers: Workers) -> Job:
+        session = self._sessions[code]
+        cell = self.plan.cells[session.cell]
+        return Job(
+            session_code=code,
+            config=self.plan.study.config,
+            changes=cell.changes,
+            participants=session.participants,
+            seed=session.seed,
+            prompt_hash=cell.sample.texts.digest(),
+            database=str(self.folder.database_of(code)) if workers.see_folder else "",
+            is_replay=self.recording is not None,
+        )
+
+    def _spending(self) -> str:
+        ledger = self.ledger
+        if not ledger.num_calls:
+            return "no calls"
+        cost = dollars(ledger.cost_usd) if ledger.num_priced else "cost unknown"
+        cap = "" if self.cap_usd is None else f" of {dollars(self.cap_usd)}"
+        return f"{counted(ledger.num_calls, 'call')}, {cost}{cap}"

@@ -1,0 +1,60 @@
+"""The project's files that a study's sessions depend on."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from llm_bots.otree_internals.files import app_folder
+from llm_lab.study.plan import Plan
+
+_SUFFIXES = (".py", ".html", ".txt", ".csv", ".css", ".js", ".json", ".toml")
+# These cannot change what is played.
+_BESIDE_THE_GAME = ("tests", "analysis", "report")
+
+
+def files_under(folder: Path) -> Iterator[tuple[str, Path]]:
+    """Each file by its name within the folder, without caches and editors' leavings."""
+    for path in sorted(folder.rglob("*")):
+        parts = path.relative_to(folder).parts
+        hidden = any(part.startswith((".", "~")) or part == "__pycache__" for part in parts)
+        if path.is_file() and not hidden:
+            yield "/".join(parts), path
+
+
+def inputs(plan: Plan) -> dict[str, Path]:
+    """The user's own files: prompts, and whatever a setting names, such as examples."""
+    found = {}
+    for cell in plan.cells.values():
+        prompts = Path(cell.settings["llm_prompts"] or "_prompts")
+        for name, path in files_under(prompts):
+            if path.suffix.lower() in (".txt", ".csv"):
+                found[f"{prompts.as_posix()}/{name}"] = path
+        for value in cell.settings.values():
+            for text in {value, *value.split(",")} if isinstance(value, str) else ():
+                if _is_file(path := Path(text.strip())):
+                    found[path.as_posix()] = path
+    return dict(sorted(found.items()))
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return bool(path.suffix) and path.is_file()
+    except (OSError, ValueError):  # most settings are no path at all
+        return False
+
+
+def digests(plan: Plan) -> dict[str, str]:
+    files = inputs(plan)
+    for top, folder in {"_templates": Path("_templates"), **app_folders(plan.apps)}.items():
+        for name, path in files_under(folder):
+            if path.suffix in _SUFFIXES and Path(name.split("/")[0]).stem not in _BESIDE_THE_GAME:
+                files[f"{top}/{name}"] = path
+    # Git changes line ends between Windows and the rest.
+    return {
+        name: hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]
+        for name, path in files.items()
+    }
+
+
+def app_folders(apps: list[str]) -> dict[str, Path]:
+    return {app: app_folder(app) for app in apps}
