@@ -78,5 +78,5 @@ USE_POINTS = True
 ADMIN_USERNAME = "admin"
 ADMIN_PASSWORD = environ.get("OTREE_ADMIN_PASSWORD", "")
 AUTH_LEVEL = environ.get("OTREE_AUTH_LEVEL")
-# start.py makes a key of its own. Set OTREE_SECRET_KEY on any other server that others can reach.
-SECRET_KEY = environ.get("OTREE_SECRET_KEY", "for-this-computer-only")
+# start.py makes a key of its own, and a production server refuses to start without one.
+SECRET_KEY = environ.get("OTREE_SECRET_KEY", "")

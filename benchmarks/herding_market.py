@@ -51,7 +51,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, Loopback(latency=options.latency) as loopback:
         lab = Lab(folder)
         lab.env |= loopback.env
-        with lab.server(env={"OTREE_PRODUCTION": "1"}) as server:
+        with lab.server("serve") as server:
             for run in range(1, options.runs + 1):
                 seconds = time_one_market(server, loopback)
                 ratios.append(seconds / critical_path)

@@ -1,9 +1,10 @@
 """The session settings that every app gets, and their allowed values."""
 
+import re
 import secrets
 from dataclasses import dataclass
 
-from llm_bots import checks
+from llm_bots import baselines, checks
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
 from llm_bots.providers.base import Options
@@ -28,11 +29,29 @@ DEFAULTS: Config = {
     "llm_retries": 5,
     "llm_call_seconds": 180,
     "llm_budget_usd": "",
+    "llm_max_calls": "",
+    "llm_on_failure": "retry",
+    "llm_fallback_model": "",
+    "llm_alert_seconds": 120,
+    "llm_replace_after": 0,
+    "llm_delay_seconds": "",
+    "llm_earnings_to": "nobody",
+    "llm_charity": "",
+    "llm_allow_withholding": False,
+    "llm_online": False,
+    "llm_lobby_seconds": 300,
+    "llm_lobby_then": "pay",
+    "llm_code_finished": "",
+    "llm_code_unmatched": "",
+    "llm_code_no_consent": "",
     "seed": "",
 }
+#: Secrets of the recruitment platform, which have no place in a data set.
+COMPLETION_CODES = ("llm_code_finished", "llm_code_unmatched", "llm_code_no_consent")
 
 METHODS = ("direct", "explain", "few_shot", "chain_of_thought")
 DISCLOSURES = ("seats", "possible")
+POLICIES = ("retry", "fallback", "baseline", "pause")
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
@@ -55,7 +74,7 @@ def clean(config: Config) -> None:
             raise SettingError.about(key, value, f"No such setting. {allowed(DEFAULTS, key)}")
         if key in DEFAULTS and not isinstance(value, str | int | float):
             raise SettingError.about(key, value, "Give one text, with commas between its items.")
-    checks.one_of(config, "llm_disclosure", DISCLOSURES)
+    _clean_for_people(config)
     checks.one_of(config, "llm_partner_info", ("same", *DISCLOSURES, "nothing"))
     checks.one_of(config, "llm_method", METHODS)
     checks.flag(config, "llm_shuffle_options")
@@ -72,10 +91,53 @@ def clean(config: Config) -> None:
         checks.whole_number(config, "llm_thinking_budget", 1, 200_000)
     if _is_set(config, "llm_budget_usd"):
         checks.number(config, "llm_budget_usd", 0, 1_000_000)
+    if _is_set(config, "llm_max_calls"):
+        checks.whole_number(config, "llm_max_calls", 0, 10**9)
+    policy = checks.one_of(config, "llm_on_failure", POLICIES)
+    if _is_set(config, "llm_fallback_model") != (policy == "fallback"):
+        problem = "Name one model here and set llm_on_failure=fallback, or do neither."
+        raise SettingError.about("llm_fallback_model", config["llm_fallback_model"], problem)
     if not _is_set(config, "seed"):
         config["seed"] = secrets.randbelow(10**9)
     # Fifteen digits survive a spreadsheet.
     checks.whole_number(config, "seed", 0, 10**15 - 1)
+
+
+def _clean_for_people(config: Config) -> None:
+    may_withhold = checks.flag(config, "llm_allow_withholding")
+    if checks.one_of(config, "llm_disclosure", (*DISCLOSURES, "end")) == "end" and not may_withhold:
+        problem = (
+            "Not telling people until the end that they face a model can count as deception. "
+            "Prolific then requires its deception prescreener and a debriefing. If your ethics "
+            "approval covers it, set llm_allow_withholding=true."
+        )
+        raise SettingError.about("llm_disclosure", "end", problem)
+    receiver = checks.one_of(config, "llm_earnings_to", ("nobody", "participant", "charity"))
+    if _is_set(config, "llm_charity") != (receiver == "charity"):
+        problem = "Name the charity here and set llm_earnings_to=charity, or do neither."
+        raise SettingError.about("llm_charity", config["llm_charity"], problem)
+    if re.search(r"[<>]|&\w+;|&#", config["llm_charity"]):
+        # It ends up in sentences that any app may put on its pages as they are.
+        raise SettingError.about("llm_charity", config["llm_charity"], "Allowed: a name, not HTML.")
+    checks.whole_number(config, "llm_alert_seconds", 1, 86_400)
+    checks.whole_number(config, "llm_replace_after", 0, 86_400)
+    if _is_set(config, "llm_delay_seconds"):
+        _delay_range(config["llm_delay_seconds"])
+    checks.flag(config, "llm_online")
+    checks.whole_number(config, "llm_lobby_seconds", 1, 86_400)
+    checks.one_of(config, "llm_lobby_then", ("pay", "fill"))
+    for key in COMPLETION_CODES:
+        if _is_set(config, key):
+            config[key] = config[key].strip()
+            if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", config[key]):
+                raise SettingError.about(key, config[key], "Allowed: the code alone, as C1A2B3C4.")
+
+
+def _delay_range(text: str) -> tuple[int, int]:
+    ends = re.fullmatch(r"([0-9]{1,3})(?:\s*-\s*([0-9]{1,3}))?", text.strip())
+    if not ends or int(ends[1]) > int(ends[2] or ends[1]):
+        raise SettingError.about("llm_delay_seconds", text, "Allowed: seconds, as 5 or 5-20.")
+    return int(ends[1]), int(ends[2] or ends[1])
 
 
 def _is_set(config: Config, key: str) -> bool:
@@ -107,6 +169,12 @@ class Asking:
     retries: int
     call_seconds: float
     budget_usd: float | None
+    max_calls: int | None
+    on_failure: str
+    #: The model or rule that `on_failure` turns to.
+    fallback_model: str | None
+    #: The least and most seconds that a person's partner spends on a page.
+    delay: tuple[int, int]
     seed: int
 
     @classmethod
@@ -129,6 +197,14 @@ class Asking:
             retries=given["llm_retries"],
             call_seconds=given["llm_call_seconds"],
             budget_usd=given["llm_budget_usd"],
+            max_calls=given["llm_max_calls"],
+            on_failure=given["llm_on_failure"],
+            fallback_model=(
+                baselines.default_for(given["app_sequence"])
+                if given["llm_on_failure"] == "baseline"
+                else given["llm_fallback_model"]
+            ),
+            delay=_delay_range(given["llm_delay_seconds"] or "0"),
             seed=given["seed"],
         )
 

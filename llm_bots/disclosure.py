@@ -4,9 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from llm_bots import baselines, checks
+from llm_bots.checks import Config
+from llm_bots.config import DEFAULTS
 from llm_bots.seating.assignment import seat_of
 
-_KINDS = {
+KINDS = {
     "human": ("a person", "people"),
     "llm": ("an AI language model", "AI language models"),
     "baseline": ("a computer rule", "computer rules"),
@@ -14,16 +17,16 @@ _KINDS = {
 
 
 def disclosure_for(player: Any) -> str:
-    """What this seat is told: `seats`, `possible` or, for a model only, `nothing`."""
-    config = player.session.config
+    """What this seat is told during play: `seats`, `possible` or `nothing`."""
+    config = DEFAULTS | player.session.config
     told: str = config["llm_partner_info"]
     if told == "same" or seat_of(player.participant).kind != "llm":
         told = config["llm_disclosure"]
-    return told
+    return "nothing" if told == "end" else told
 
 
 def who_you_face(player: Any, others: Sequence[Any]) -> str:
-    """A sentence for `player` about the players `others`, as far as the session discloses."""
+    """A few sentences for `player` about the players `others`, as far as the session discloses."""
     return who_they_are(player, Counter(seat_of(other.participant).kind for other in others))
 
 
@@ -32,14 +35,49 @@ def who_they_are(player: Any, counts: Mapping[str, int]) -> str:
     told, total = disclosure_for(player), sum(counts.values())
     if told == "nothing" or not total:
         return ""
+    config = DEFAULTS | player.session.config
     if told == "possible":
         subject = "The other participant" if total == 1 else "Each other participant"
-        return f"{subject} may be a person, an AI language model or a computer rule."
-    present = [(counts[kind], *words) for kind, words in _KINDS.items() if counts.get(kind)]
+        sentences = [f"{subject} may be a person, an AI language model or a computer rule."]
+    else:
+        sentences = [describe(counts), *_what_may_change(config, counts)]
+    may_face_a_machine = told == "possible" or counts.get("human", 0) < total or len(sentences) > 1
+    if may_face_a_machine and seat_of(player.participant).kind == "human":
+        sentences.append(who_gets_the_earnings(config))
+    return " ".join(sentences)
+
+
+def describe(counts: Mapping[str, int]) -> str:
+    present = [(counts[kind], *words) for kind, words in KINDS.items() if counts.get(kind)]
     if len(present) == 1:
         count, one, many = present[0]
         if count == 1:
             return f"The other participant is {one}."
         return f"The other {count} participants are {many}."
     parts = [f"1 is {one}" if n == 1 else f"{n} are {many}" for n, one, many in present]
+    total = sum(counts.values())
     return f"Of the other {total} participants, {', '.join(parts[:-1])} and {parts[-1]}."
+
+
+def who_gets_the_earnings(config: Config) -> str:
+    receiver = {
+        "nobody": "is not paid to anyone",
+        "participant": "is paid to another participant, who makes no decisions",
+        "charity": f"is given to {config['llm_charity']}",
+    }
+    return f"What a computer player earns {receiver[config['llm_earnings_to']]}."
+
+
+def _what_may_change(config: Config, counts: Mapping[str, int]) -> list[str]:
+    sentences = []
+    if counts.get("human") and config["llm_replace_after"]:
+        models = checks.names(config["llm_model"])
+        kinds = sorted({"baseline" if baselines.is_baseline(m) else "llm" for m in models})
+        successor = " or ".join(KINDS[kind][0] for kind in kinds)
+        sentences.append(f"If a person stops responding, {successor} takes their place.")
+    falls_to_a_rule = config["llm_on_failure"] == "baseline" or baselines.is_baseline(
+        config["llm_fallback_model"]
+    )
+    if counts.get("llm") and falls_to_a_rule:
+        sentences.append("If a model gives no usable answer, a computer rule decides for it.")
+    return sentences

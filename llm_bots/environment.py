@@ -10,14 +10,17 @@ from dotenv import dotenv_values
 from llm_bots.errors import SettingError
 from llm_bots.userfiles import read_text
 
+_from_file: set[str] = set()
+
 
 def load_env() -> None:
-    """Read the project's `.env`. A variable that is already set, even to nothing, wins."""
+    """Read the project's `.env`, or read it again. A variable set outside it, even empty, wins."""
     path = Path(".env")
     if path.is_file():
         for name, value in dotenv_values(stream=io.StringIO(read_text(path))).items():
-            if value is not None:
-                os.environ.setdefault(name, value)
+            if value is not None and (name in _from_file or name not in os.environ):
+                os.environ[name] = value
+                _from_file.add(name)
 
 
 def named_model() -> str:

@@ -3,6 +3,7 @@
 from functools import cache
 from importlib import import_module
 
+from llm_bots.deployment import require_database_url_form
 from llm_bots.environment import load_env
 from llm_bots.errors import LabError
 
@@ -12,6 +13,7 @@ def install() -> None:
     """Call this in `project.py`, which oTree imports before the apps."""
     try:
         load_env()
+        require_database_url_form()
         import_module("llm_bots.otree_internals").require_supported_version()
         import_module("llm_bots.wiring").before_apps_load()
     except ModuleNotFoundError as error:

@@ -9,9 +9,9 @@ from llm_bots import baselines, checks
 from llm_bots.errors import SettingError
 from llm_bots.journal.calls import messages_of
 from llm_bots.otree_internals import creation, database
-from llm_bots.seat.by_model import make_request
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.desk import Desk, Reading, Step
+from llm_bots.seat.requests import make_request
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_bots.seating.plan import plan_session
 from llm_bots.unattended import configs_to_play

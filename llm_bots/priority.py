@@ -8,10 +8,14 @@ from contextlib import asynccontextmanager
 
 
 class PrioritySemaphore:
-    """Lower numbers go first; equal numbers go in order of arrival."""
+    """Lower numbers go first; equal numbers go in order of arrival.
 
-    def __init__(self, slots: int) -> None:
+    The last `reserved` slots are for priority 0 alone.
+    """
+
+    def __init__(self, slots: int, reserved: int = 0) -> None:
         self._free = slots
+        self._reserved = reserved
         self._arrivals = itertools.count()
         self._waiters: list[tuple[int, int, asyncio.Future[None]]] = []
 
@@ -24,7 +28,7 @@ class PrioritySemaphore:
             self._release()
 
     async def _acquire(self, priority: int) -> None:
-        if self._free:
+        if self._has_room(priority):
             self._free -= 1
             return
         granted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -36,10 +40,13 @@ class PrioritySemaphore:
                 self._release()
             raise
 
+    def _has_room(self, priority: int) -> bool:
+        return self._free > (self._reserved if priority else 0)
+
     def _release(self) -> None:
-        while self._waiters:
+        self._free += 1
+        while self._waiters and self._has_room(self._waiters[0][0]):
             granted = heapq.heappop(self._waiters)[2]
             if not granted.done():
+                self._free -= 1
                 granted.set_result(None)
-                return
-        self._free += 1

@@ -5,10 +5,12 @@ from typing import Any
 
 from llm_bots import unattended
 from llm_bots.config import add_defaults
-from llm_bots.export import cells, logs, stock
-from llm_bots.journal import decisions, migrations, seats
+from llm_bots.deployment import require_safe_production
+from llm_bots.export import cells, stock
+from llm_bots.journal import decisions, migrations
+from llm_bots.live import admin_pages, endings, lobby, people
+from llm_bots.live.supervisor import Supervisor
 from llm_bots.otree_internals import (
-    admin,
     bots,
     caches,
     creation,
@@ -19,18 +21,20 @@ from llm_bots.otree_internals import (
     releases,
     schedules,
     schema,
+    sharing,
     startup,
     submissions,
     timeouts,
     transactions,
 )
-from llm_bots.seat.engine import Engine
 from llm_bots.seating.plan import plan_session
 
 
 def before_apps_load() -> None:
     if startup.command() == "bots":
         startup.start_with_empty_database()
+    if startup.command() in startup.SERVER_COMMANDS:
+        require_safe_production(startup.settings())
     # oTree logs everything at INFO, and the SDKs would add a line for each call.
     for library in ("httpx", "httpx2", "botocore"):
         logging.getLogger(library).setLevel(logging.WARNING)
@@ -38,6 +42,7 @@ def before_apps_load() -> None:
         add_defaults(config)
     transactions.repair()
     caches.enable()
+    sharing.extend_lock_to_other_servers()
     schedules.enable()
     releases.enable()
     creation.plan_every_session(plan_session)
@@ -64,27 +69,20 @@ def _prepare_database() -> None:
 
 
 def _prepare_server() -> None:
-    engine = Engine(attended=True)
+    supervisor = Supervisor()
 
-    def start_held_seats(participant: Any) -> None:
-        if not _is_machine(participant.code) and seats.release(participant.session.code):
-            engine.wake()
+    def on_arrival(participant: Any) -> None:
+        if people.arrived(participant):
+            supervisor.wake()
 
-    entrances.on_first_page(start_held_seats)
-    entrances.keep_browsers_out(_is_machine)
-    creation.on_created(engine.wake)
+    entrances.on_first_page(on_arrival)
+    entrances.refuse_markup_in_labels()
+    entrances.route_arrivals(lobby.admit)
+    entrances.keep_browsers_out(endings.in_a_machines_seat)
+    entrances.add_to_pages(people.additions)
+    entrances.after_the_last_page(endings.after_the_last_page)
+    creation.on_created(supervisor.wake)
     creation.plan_rest_sessions_ahead(plan_session)
-    admin.escape_config_form()
-    admin.show_machine_seats(_machine_seats)
-    admin.add_downloads(logs.FILES)
+    admin_pages.add(supervisor)
     timeouts.disable_stock_worker()
-    startup.while_serving(engine.serve, timeouts.serve)
-
-
-def _is_machine(participant_code: str) -> bool:
-    seat = seats.find(participant_code)
-    return seat is not None and seat.kind != "human"
-
-
-def _machine_seats(session_code: str) -> dict[int, str]:
-    return {seat.id_in_session: seat.model for seat in seats.of_session(session_code) if seat.model}
+    startup.while_serving(supervisor.serve, timeouts.serve)

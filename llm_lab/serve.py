@@ -20,8 +20,6 @@ def run(port: int, network: bool, local: bool) -> None:
         os.environ["LLM_MODEL"] = "local:default"
     address = "0.0.0.0" if network else "127.0.0.1"
     _require_free(address, port)
-    # Without it, participants would see oTree's debug panel.
-    os.environ.setdefault("OTREE_PRODUCTION", "1")
     _ensure_secret("OTREE_SECRET_KEY")
     lines = [f"The lab is at http://localhost:{port} (Ctrl+C stops it)."]
     if network:

@@ -41,17 +41,17 @@ async def calls_jsonl(session_code: str | None) -> AsyncIterator[str]:
 
 
 async def calls_csv(session_code: str | None) -> AsyncIterator[str]:
-    yield _csv([CALL_COLUMNS])
+    yield as_csv([CALL_COLUMNS])
     async for rows in _call_rows(session_code):
-        yield _csv(row.values() for row in rows)
+        yield as_csv(row.values() for row in rows)
 
 
 async def decisions_csv(session_code: str | None) -> AsyncIterator[str]:
-    yield _csv([DECISION_COLUMNS])
+    yield as_csv([DECISION_COLUMNS])
     hashes = await turn(sessions.prompt_hashes, NEW_SEAT)
     for code in await turn(session_codes, NEW_SEAT):
         if code in hashes and session_code in (None, code):
-            yield _csv(await turn(partial(_decision_rows, code, hashes[code]), NEW_SEAT))
+            yield as_csv(await turn(partial(_decision_rows, code, hashes[code]), NEW_SEAT))
 
 
 def _decision_rows(session_code: str, prompt_hash: str) -> list[list[object]]:
@@ -65,7 +65,7 @@ def _decision_rows(session_code: str, prompt_hash: str) -> list[list[object]]:
     return rows
 
 
-def _csv(rows: Iterable[Iterable[object]]) -> str:
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
     return text.getvalue()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from llm_bots.config import DEFAULTS
+from llm_bots.config import COMPLETION_CODES, DEFAULTS
 from llm_bots.journal import decisions, seats, sessions
 from llm_bots.journal.decisions import Decision
 from llm_bots.journal.seats import Seat
@@ -15,6 +15,8 @@ TRAILING = (
     "seat",
     "missing_reason",
     "after_missing",
+    "fallback",
+    "replaces",
     "model_version",
     "changes",
     "option_order",
@@ -22,7 +24,7 @@ TRAILING = (
     "persona_text",
     "prompt_hash",
     "config",
-    *DEFAULTS,
+    *(key for key in DEFAULTS if key not in COMPLETION_CODES),
 )
 
 
@@ -75,7 +77,8 @@ class DecisionTable:
 def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
     cells: dict[str, object] = {
         "id_in_session": seat.id_in_session,
-        "seat": seat.kind,
+        "seat": made.seat if made else seat.kind,
+        "replaces": made.replaces if made else seat.replaces,
         "persona": seat.persona,
         "persona_text": "; ".join(seat.persona_text.splitlines()),
     }
@@ -92,6 +95,7 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
         "model": made.model,
         "reasoning": made.reasoning,
         "missing_reason": made.missing_reason,
+        "fallback": made.fallback,
         "after_missing": int(saw_missing and (seat.saw_missing_at or 0) < made.page_index),
         "model_version": made.model_version,
         "changes": "; ".join(made.changes),

@@ -41,6 +41,9 @@ class Call:
     round_number: int | None = None
     page: str = ""
     attempt: int = 1
+    #: The seat's stint when the call was made.
+    stint: int = 0
+    is_fallback: bool = False
     started_at: str = field(default_factory=now)
     #: Which explanations were asked for: `none`, `once` or `each`.
     explain: str = "none"
@@ -92,6 +95,14 @@ _OF_PAGE = calls.select().where(_is_this_page).order_by(calls.c.attempt)
 _TOO_LATE = (
     calls.update().where(and_(_is_this_page, calls.c.outcome == "answered")).values(outcome="late")
 )
+_TOTALS = [
+    func.count().label("calls"),
+    func.count(calls.c.cost_usd).label("priced"),
+    *(
+        func.coalesce(func.sum(calls.c[name]), 0).label(name)
+        for name in ("input_tokens", "output_tokens", "cost_usd")
+    ),
+]
 _KEY = (calls.c.participant_code, calls.c.page_index, calls.c.attempt)
 
 
@@ -139,12 +150,7 @@ def batch(session_code: str | None, after: Call | None, size: int) -> list[Call]
 
 def totals(session_code: str) -> dict[str, Any]:
     """Counts of `calls` and of `priced` ones, and sums of tokens and known cost."""
-    sums = [
-        func.coalesce(func.sum(calls.c[name]), 0).label(name)
-        for name in ("input_tokens", "output_tokens", "cost_usd")
-    ]
-    counts = [func.count().label("calls"), func.count(calls.c.cost_usd).label("priced")]
-    query = select(counts + sums).where(calls.c.session_code == session_code)
+    query = select(_TOTALS).where(calls.c.session_code == session_code)
     return dict(execute(query).first())
 
 
@@ -156,3 +162,23 @@ def last_error(session_code: str) -> str:
     )
     query = select([calls.c.error]).where(failed).order_by(calls.c.started_at.desc()).limit(1)
     return str(execute(query).scalar() or "")
+
+
+def by_seat(session_code: str) -> dict[str, dict[str, Any]]:
+    """`totals` for each participant."""
+    query = select([calls.c.participant_code, *_TOTALS]).where(calls.c.session_code == session_code)
+    rows = execute(query.group_by(calls.c.participant_code))
+    return {row.participant_code: dict(row) for row in rows}
+
+
+def last_errors(session_code: str) -> dict[str, str]:
+    """For each participant, what was wrong with their latest attempt that went wrong."""
+    wrong = calls.c.outcome.notin_(["pending", "answered", "accepted"])
+    query = select([calls.c.participant_code, calls.c.page, calls.c.outcome, calls.c.error])
+    rows = execute(query.where(and_(calls.c.session_code == session_code, wrong)).order_by(*_KEY))
+    return {code: f"{page}: {outcome}. {error}".strip() for code, page, outcome, error in rows}
+
+
+def of_seat(participant_code: str) -> list[Call]:
+    query = calls.select().where(calls.c.participant_code == participant_code).order_by(*_KEY)
+    return [Call(**row) for row in execute(query)]

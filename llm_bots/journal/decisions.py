@@ -1,13 +1,15 @@
 """Who decided each form, and the one path that a missing decision takes in every game."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import and_, bindparam, or_, select
 
 from llm_bots.journal import calls, seats
 from llm_bots.journal.calls import Call
-from llm_bots.journal.tables import decisions
+from llm_bots.journal.seats import Seat
+from llm_bots.journal.tables import decisions, screens
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.submissions import Submission
 
@@ -25,10 +27,15 @@ class Decision:
     is_decision: bool
     form_model: str
     decided_by: DecidedBy
+    #: The kind of seat at the time, and whom a machine in it had replaced.
+    seat: str
+    replaces: str
+    #: Why the seat's own model did not decide, if the session's fallback was asked.
+    fallback: str
     model: str
     model_version: str
     reasoning: str
-    #: A machine's answer with its explanations, as JSON.
+    #: The answer as JSON, by the options' labels, with a model's explanations.
     answer: str
     missing_reason: str
     missing_fields: list[str]
@@ -46,6 +53,7 @@ class Note:
     reasoning: str = ""
     answer: str = ""
     missing_reason: str = ""
+    fallback: str = ""
     option_order: dict[str, list[str]] = field(default_factory=dict)
     call: Call | None = None
 
@@ -56,6 +64,11 @@ _INSERT = decisions.insert()
 _DELETE = decisions.delete().where(_is_this_page)
 _EXISTS = select([decisions.c.page_index]).where(_is_this_page)
 _ANSWERS = select([decisions.c.page_index, decisions.c.answer]).where(_is_this_seat)
+_LABELS = select([screens.c.labels]).where(
+    and_(
+        screens.c.participant_code == bindparam("code"), screens.c.page_index == bindparam("index")
+    )
+)
 _BY_NAME = decisions.select().where(
     and_(_is_this_seat, *(decisions.c[n] == bindparam(n) for n in ("app", "round_number", "page")))
 )
@@ -65,21 +78,22 @@ def record(submission: Submission) -> None:
     """Called for every accepted form, in its transaction, so the two cannot disagree."""
     participant = submission.player.participant
     code, index = participant.code, submission.page_index
-    note: Note = submission.note or _note_without_a_seat(submission)
+    seat = seats.find(code) or Seat(code, submission.session_code, participant.id_in_session)
+    note: Note = submission.note or _note_without_a_seat(submission, seat)
     if submission.note is None:
         # A person may have gone back a page.
         execute(_DELETE, code=code, index=index)
     if note.call:
         note.call.outcome = "accepted"
         calls.save(note.call, "outcome")
-    if note.decided_by == "missing":
+    if note.decided_by == "missing" or seat.stint:
         calls.mark_late(code, index)
-        if submission.is_decision:
-            affected = {code, *(player.participant.code for player in submission.affected())}
-            seats.flag_missing(affected, index)
+    if note.decided_by == "missing" and submission.is_decision:
+        affected = {code, *(player.participant.code for player in submission.affected())}
+        seats.flag_missing(affected, index)
     decision = Decision(
         participant_code=code,
-        session_code=submission.player.session.code,
+        session_code=seat.session_code,
         page_index=index,
         app=submission.app,
         round_number=submission.player.round_number,
@@ -87,6 +101,9 @@ def record(submission: Submission) -> None:
         is_decision=submission.is_decision,
         form_model=submission.form_model,
         decided_by=note.decided_by,
+        seat=seat.kind,
+        replaces=seat.replaces,
+        fallback=note.fallback,
         model=note.model,
         model_version=note.call.model_version if note.call else "",
         reasoning=note.reasoning,
@@ -99,12 +116,19 @@ def record(submission: Submission) -> None:
     execute(_INSERT, vars(decision))
 
 
-def _note_without_a_seat(submission: Submission) -> Note:
+def _note_without_a_seat(submission: Submission, seat: Seat) -> Note:
     """The form came from a browser, a scripted bot, a timeout or the experimenter."""
     if submission.missing_fields:
-        seat = seats.find(submission.player.participant.code)
-        return Note("missing", seat.model if seat else "", missing_reason=submission.forced_by)
-    return Note("baseline", "baseline:script") if submission.is_scripted else Note("human", "")
+        return Note("missing", seat.model, missing_reason=submission.forced_by)
+    labels = execute(_LABELS, code=seat.participant_code, index=submission.page_index).scalar()
+    shown = {
+        name: (labels or {}).get(name, {}).get(posted, value)
+        for name, (posted, value) in submission.values().items()
+    }
+    answer = json.dumps(shown, default=float, ensure_ascii=False)
+    if submission.is_scripted:
+        return Note("baseline", "baseline:script", answer=answer)
+    return Note("human", "", answer=answer)
 
 
 def is_made(participant_code: str, page_index: int) -> bool:
@@ -130,3 +154,19 @@ def decision_of(player: Any, page: str) -> Decision | None:
 def of_session(session_code: str) -> list[Decision]:
     query = decisions.select().where(decisions.c.session_code == session_code)
     return [Decision(**row) for row in execute(query.order_by(decisions.c.page_index))]
+
+
+def answers_in(session_code: str) -> list[Any]:
+    """Just what a chart needs of each decision."""
+    names = ("app", "page", "round_number", "decided_by", "answer")
+    query = select([decisions.c[name] for name in names]).order_by(decisions.c.page_index)
+    counted = and_(decisions.c.session_code == session_code, decisions.c.is_decision)
+    return list(execute(query.where(counted)))
+
+
+def stand_ins(session_code: str) -> list[tuple[str, str]]:
+    """The seats in which a fallback or a replacement has decided, and which kind it was."""
+    stood_in = or_(decisions.c.fallback != "", decisions.c.replaces != "")
+    made = and_(decisions.c.session_code == session_code, decisions.c.decided_by != "missing")
+    query = select([decisions.c.participant_code, decisions.c.decided_by]).distinct()
+    return [(code, kind) for code, kind in execute(query.where(and_(made, stood_in)))]

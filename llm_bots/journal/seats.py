@@ -23,16 +23,29 @@ class Seat:
     persona_text: str = ""
     is_extra: bool = False
     partners_a_person: bool = False
-    #: A machine's seat is `held` until the first person arrives, then `ready`, then `done`.
-    state: str = ""
+    #: A person's seat is `open`, then `present`. A machine's is `held` until a person arrives,
+    #: then `ready` or `paused`. Both end as `done`.
+    state: str = "open"
     #: The index of the first page on which this seat's group had a missing decision.
     saw_missing_at: int | None = None
+    #: Seats that ever meet or wait for each other share a number; 0 if no person is among them.
+    cohort: int = 0
+    #: Goes up when the experimenter steps in, and attempts are then counted afresh.
+    stint: int = 0
+    #: Why the seat is paused or stuck.
+    error: str = ""
+    #: `dropout` or `absent`, if a machine holds a seat that was meant for a person.
+    replaces: str = ""
+    #: The money that the person had earned when they were replaced.
+    bonus_at_handover: str = ""
 
 
 _is_this_seat = seats.c.participant_code == bindparam("code")
 _FIND = seats.select().where(_is_this_seat)
 _UPDATE = seats.update().where(_is_this_seat)
-_READY = seats.select().where(seats.c.state == "ready").order_by(seats.c.id_in_session)
+_IN_STATE = (
+    seats.select().where(seats.c.state == bindparam("wanted")).order_by(seats.c.id_in_session)
+)
 _OF_SESSION = (
     seats.select()
     .where(seats.c.session_code == bindparam("session"))
@@ -43,6 +56,9 @@ _RELEASE = (
     .where(and_(seats.c.session_code == bindparam("session"), seats.c.state == "held"))
     .values(state="ready")
 )
+_RELEASE_COHORT = _RELEASE.where(or_(seats.c.cohort == bindparam("number"), seats.c.cohort == 0))
+_OF_COHORT = _OF_SESSION.where(seats.c.cohort == bindparam("number"))
+_REPLACEMENTS = _OF_COHORT.where(seats.c.replaces != "")
 _FLAG = _UPDATE.where(
     or_(seats.c.saw_missing_at.is_(None), seats.c.saw_missing_at > bindparam("index"))
 ).values(saw_missing_at=bindparam("index"))
@@ -61,22 +77,31 @@ def of_session(session_code: str) -> list[Seat]:
     return [Seat(**row) for row in execute(_OF_SESSION, session=session_code)]
 
 
-def ready() -> list[Seat]:
-    return [Seat(**row) for row in execute(_READY)]
+def in_state(state: str) -> list[Seat]:
+    return [Seat(**row) for row in execute(_IN_STATE, wanted=state)]
 
 
-def release(session_code: str) -> bool:
-    """Let a session's held seats start. False if it has none."""
-    return bool(execute(_RELEASE, session=session_code).rowcount)
+def of_cohort(seat: Seat) -> list[Seat]:
+    rows = execute(_OF_COHORT, session=seat.session_code, number=seat.cohort)
+    return [Seat(**row) for row in rows]
 
 
-def finish(participant_code: str) -> None:
-    execute(_UPDATE, code=participant_code, state="done")
+def replacements(seat: Seat) -> list[Seat]:
+    """The machines that have taken a person's place among those whom this seat may meet."""
+    rows = execute(_REPLACEMENTS, session=seat.session_code, number=seat.cohort)
+    return [Seat(**row) for row in rows if row.participant_code != seat.participant_code]
 
 
-def mark_partners_of_people(participant_codes: Iterable[str]) -> None:
-    for code in participant_codes:
-        execute(_UPDATE, code=code, partners_a_person=True)
+def release(session_code: str, cohort: int | None) -> None:
+    """Start the held seats of a session, or of one cohort and of those with no people in them."""
+    if cohort is None:
+        execute(_RELEASE, session=session_code)
+    else:
+        execute(_RELEASE_COHORT, session=session_code, number=cohort)
+
+
+def update(participant_code: str, **values: object) -> None:
+    execute(_UPDATE, code=participant_code, **values)
 
 
 def flag_missing(participant_codes: Iterable[str], page_index: int) -> None:

@@ -16,8 +16,18 @@ def save(session_code: str, texts: Texts, trial_calls: list[Call]) -> None:
         session_code=session_code,
         texts=asdict(texts),
         prompt_hash=texts.digest(),
-        trial_calls=[asdict(call) | {"session_code": session_code} for call in trial_calls],
+        trial_calls=[],
     )
+    add_trial_calls(session_code, trial_calls)
+
+
+def add_trial_calls(session_code: str, new: list[Call]) -> None:
+    if new:
+        made = [
+            asdict(call) | {"session_code": session_code}
+            for call in trial_calls(session_code) + new
+        ]
+        execute(sessions.update().where(sessions.c.session_code == session_code), trial_calls=made)
 
 
 def texts_of(session_code: str) -> Texts:

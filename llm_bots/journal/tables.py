@@ -74,7 +74,13 @@ seats = Table(
     Column("partners_a_person", Boolean),
     Column("state", Text),
     Column("saw_missing_at", Integer),
+    Column("cohort", Integer),
+    Column("stint", Integer),
+    Column("error", Json),
+    Column("replaces", Text),
+    Column("bonus_at_handover", Text),
     Index("llm_bots_seat_state", "state"),
+    Index("llm_bots_seat_cohort", "session_code", "cohort"),
 )
 
 screens = Table(
@@ -84,6 +90,7 @@ screens = Table(
     Column("title", Json),
     Column("blocks", Json),
     Column("question", Json),
+    Column("labels", Json),
 )
 
 calls = Table(
@@ -92,6 +99,8 @@ calls = Table(
     *_page(),
     Column("attempt", Integer, primary_key=True),
     Column("model", Text),
+    Column("stint", Integer),
+    Column("is_fallback", Boolean),
     Column("started_at", Text),
     Column("messages", Json),
     Column("explain", Text),
@@ -121,6 +130,9 @@ decisions = Table(
     Column("is_decision", Boolean),
     Column("form_model", Text),
     Column("decided_by", Text),
+    Column("seat", Text),
+    Column("replaces", Text),
+    Column("fallback", Text),
     Column("model", Text),
     Column("model_version", Json),
     Column("reasoning", Json),
@@ -129,4 +141,19 @@ decisions = Table(
     Column("missing_fields", Json),
     Column("option_order", Json),
     Column("changes", Json),
+)
+
+visitors = Table(
+    "llm_bots_visitor",
+    metadata,
+    _session_code(primary_key=True),
+    Column("visitor_id", String(100), primary_key=True),
+    Column("label", Text),
+    Column("study_id", Text),
+    Column("submission_id", Text),
+    Column("status", Text),
+    Column("participant_code", Text),
+    Column("first_seen", Float),
+    Column("present_since", Float),
+    Column("last_seen", Float),
 )

@@ -1,19 +1,25 @@
 """Additions to oTree's admin pages."""
 
 import html
-from collections.abc import AsyncIterator, Callable
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any
 
 from otree import settings
 from otree.session import SessionConfig
 from otree.views.admin import SessionPayments, SessionStartLinks
-from otree.views.cbv import AdminView
+from otree.views.cbv import AdminSessionPage, AdminView
 from otree.views.export import ExportIndex
-from starlette.responses import StreamingResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from llm_bots.errors import LabError
 from llm_bots.otree_internals.patching import around, replace
 from llm_bots.otree_internals.startup import server_app
+from llm_bots.otree_internals.transactions import UNLOCKED_PATH
+
+Context = dict[str, Any]
+_STOCK_PAGES = {"links": SessionStartLinks, "payments": SessionPayments}
 
 
 def escape_config_form() -> None:
@@ -26,57 +32,86 @@ def escape_config_form() -> None:
         return original(config, key)
 
 
-def show_machine_seats(machine_seats: Callable[[str], dict[int, str]]) -> None:
-    """Name the machines on the links page, and leave them out of the payments.
+def extend_page(name: str, template: str, context: Callable[[Any], Context]) -> None:
+    """Give one of a session's stock pages our template, and `context(session)` too."""
+    view = _STOCK_PAGES[name]
+    replace(view, "get_template_name", lambda _: f"llm_bots/{template}.html")
 
-    `machine_seats(session_code)` gives the model in each, by `id_in_session`.
-    """
-    replace(SessionStartLinks, "get_template_name", lambda _: "llm_bots/SessionStartLinks.html")
+    @around(view, "vars_for_template")
+    def variables(original: Callable[[Any], Context], page: Any) -> Context:
+        return original(page) | context(page.session)
 
-    @around(SessionStartLinks, "vars_for_template")
-    def links(original: Callable[[Any], dict[str, Any]], view: Any) -> dict[str, Any]:
-        seats_by_model: dict[str, list[str]] = {}
-        for number, model in machine_seats(view.session.code).items():
-            seats_by_model.setdefault(model, []).append(f"P{number}")
-        lines = [f"{model}: {', '.join(seats)}" for model, seats in seats_by_model.items()]
-        return original(view) | {"machine_seats": lines}
 
-    @around(SessionPayments, "vars_for_template")
-    def payments(original: Callable[[Any], dict[str, Any]], view: Any) -> dict[str, Any]:
-        context = original(view)
-        machines = machine_seats(view.session.code)
-        people = [p for p in context["participants"] if p.id_in_session not in machines]
-        total = sum(person.payoff_plus_participation_fee() for person in people)
-        mean = total / len(people) if people else 0
-        return context | {"participants": people, "total_payments": total, "mean_payment": mean}
+def add_session_tab(title: str, path: str, view_name: str) -> None:
+    """The tabs' template has no block to extend."""
 
-    @around(SessionPayments, "render_to_response")
-    def in_own_currency(original: Callable[[Any, Any], Any], view: Any, context: Any) -> Any:
-        # oTree has one currency a project, and the games pay in different ones.
-        usual = settings.REAL_WORLD_CURRENCY_CODE
-        own = str(view.session.config.get("currency"))
-        settings.REAL_WORLD_CURRENCY_CODE = own if len(own) == 3 and own.isalpha() else usual
+    @around(AdminSessionPage, "render_to_response")
+    def with_tab(original: Callable[[Any, Any], Any], view: Any, context: Any) -> Any:
+        link = f'<a class="nav-link {view_name}" href="{path}/{view.session.code}">{title}</a>'
+        data_tab = '<a class="nav-link SessionData"'
+        page = original(view, context).body.decode()
+        return HTMLResponse(
+            page.replace(data_tab, f'{link}</li><li class="nav-item">{data_tab}', 1)
+        )
+
+
+def _route(path: str, name: str, base: type, **members: Any) -> None:
+    """Behind the login at any auth level. oTree's own default is open."""
+    members["_requires_login"] = bool(settings.AUTH_LEVEL)
+    server_app().router.routes.append(Route(path, type(name, (base,), members), name=name))
+
+
+def add_session_page(path: str, name: str, context: Callable[..., Context]) -> None:
+    """`context(session, **other_path_parameters)` fills the template of that name."""
+
+    def variables(view: Any) -> Context:
+        others = {key: value for key, value in view.request.path_params.items() if key != "code"}
+        return context(view.session, **others)
+
+    template = f"llm_bots/{name}.html"
+    _route(
+        path,
+        name,
+        AdminSessionPage,
+        vars_for_template=variables,
+        get_template_name=lambda _: template,
+    )
+
+
+def add_session_json(path: str, name: str, data: Callable[[Any], Context]) -> None:
+    def get(view: Any, *_: Any, **__: Any) -> Any:
+        # Escaped to ASCII, as an error's text may hold what UTF-8 cannot.
+        return Response(json.dumps(data(view.session)), media_type="application/json")
+
+    _route(path, name, AdminSessionPage, get=get)
+
+
+def add_session_action(action: Callable[[str, Mapping[str, str]], Awaitable[None]]) -> None:
+    """`action(session_code, form)` runs without the lock, after the login and CSRF checks."""
+
+    async def post(view: Any, _request: Any, code: str) -> Any:
         try:
-            return original(view, context)
-        finally:
-            settings.REAL_WORLD_CURRENCY_CODE = usual
+            await action(code, view.get_post_data())
+        except LabError as error:
+            return JSONResponse({"error": str(error)}, status_code=400)
+        return JSONResponse({})
+
+    def get(*_: Any, **__: Any) -> Any:
+        return Response(status_code=405)
+
+    _route(UNLOCKED_PATH + "{code}", "ConsoleAction", AdminView, post=post, get=get)
 
 
-def add_downloads(
-    downloads: dict[str, Callable[[str | None], AsyncIterator[str]]],
-) -> None:
-    """Serve each file at `/llm_bots/<name>`, behind the login that guards oTree's exports."""
+def add_downloads(downloads: Mapping[str, Callable[[str | None], AsyncIterator[str]]]) -> None:
+    """Serve each file at `/llm_bots/<name>`."""
 
-    class Download(AdminView):
-        _requires_login = settings.AUTH_LEVEL in ("DEMO", "STUDY")
-
-        def get(self, request: Any, **_: Any) -> Any:
-            name = request.url.path.rsplit("/", 1)[1]
-            chunks = downloads[name](request.query_params.get("session_code"))
-            kind = "text/csv" if name.endswith(".csv") else "application/jsonl"
-            headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-            return StreamingResponse(chunks, media_type=kind, headers=headers)
+    def get(_view: Any, request: Any) -> Any:
+        name = request.url.path.rsplit("/", 1)[1]
+        chunks = downloads[name](request.query_params.get("session_code"))
+        kind = "text/csv" if name.endswith(".csv") else "application/jsonl"
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return StreamingResponse(chunks, media_type=kind, headers=headers)
 
     for name in downloads:
-        server_app().router.routes.append(Route(f"/llm_bots/{name}", Download, name=name))
+        _route(f"/llm_bots/{name}", name, AdminView, get=get)
     replace(ExportIndex, "get_template_name", lambda _: "llm_bots/ExportIndex.html")

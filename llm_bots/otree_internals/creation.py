@@ -131,7 +131,7 @@ def plan_every_session(planner: Planner) -> None:
             with schedules.creating(plan.config):
                 session = plan.carry_out(lambda: original(session_config_name, **rest))
             Participant.objects_filter(session=session).update(
-                {"_max_page_index": schedules.count_pages(plan.config)}, synchronize_session=False
+                {"_max_page_index": len(schedules.pages_of(plan.config))}, synchronize_session=False
             )
             db.commit()
         except BaseException:

@@ -1,14 +1,16 @@
 """oTree's own CSV exports: hooks into them, and writing them to a folder."""
 
+import csv
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import otree.export
 from otree import settings
 from otree.common import get_models_module
 
-from llm_bots.otree_internals.patching import around
+from llm_bots.otree_internals.patching import around, replace
 
 Rows = list[list[Any]]
 
@@ -29,9 +31,13 @@ def amend(
     def wide_rows(original: Callable[..., Rows], **kwargs: Any) -> Rows:
         return wide(original(**kwargs))
 
-    @around(otree.export, "_export_csv")
-    def write(original: Callable[..., None], file: Any, rows: Iterable[Iterable[Any]]) -> None:
-        original(file, ([cell(value) for value in row] for row in rows))
+    def writer(file: Any) -> Any:
+        def writerows(rows: Iterable[Iterable[Any]]) -> None:
+            csv.writer(file).writerows([cell(value) for value in row] for row in rows)
+
+        return SimpleNamespace(writerows=writerows)
+
+    replace(otree.export, "csv", SimpleNamespace(writer=writer))
 
 
 def write_all(folder: Path) -> None:

@@ -25,8 +25,8 @@ def add_search_paths() -> None:
         _PACKAGE / "templates",
         _PACKAGE / "look" / "_templates",
     )
-    if (_PACKAGE / "look" / "_static").is_dir():
-        static_files_app.all_directories.append(str(_PACKAGE / "look" / "_static"))
+    folders = (_PACKAGE / "static", _PACKAGE / "look" / "_static")
+    static_files_app.all_directories += [str(folder) for folder in folders if folder.is_dir()]
 
 
 def load_stylesheet(href: str) -> str | None:

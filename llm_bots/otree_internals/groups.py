@@ -7,6 +7,8 @@ from otree.common import get_models_module
 from otree.constants import get_role, get_roles
 from otree.database import db
 
+from llm_bots.checks import Config
+from llm_bots.otree_internals.schedules import pages_of
 from llm_bots.seating.rule import Position
 
 
@@ -62,15 +64,17 @@ def groups_by_arrival(app: str) -> bool:
     return bool(get_models_module(app).Subsession._has_group_by_arrival_time())
 
 
-def partners_of(session: Any, participant_ids: set[int]) -> set[int]:
-    """The ids of everyone who shares a group with these participants in any round."""
-    partners: set[int] = set()
+def memberships(session: Any) -> list[set[str]]:
+    """The participant codes of every group in every round."""
+    codes = {participant.id: participant.code for participant in session.get_participants()}
+    members: dict[tuple[str, int], set[str]] = {}
     for app in session.config["app_sequence"]:
         model = get_models_module(app).Player
-        rows = model.objects_filter(session=session).with_entities(
-            model.participant_id, model.group_id
-        )
-        members = rows.all()
-        groups = {group for participant, group in members if participant in participant_ids}
-        partners.update(participant for participant, group in members if group in groups)
-    return partners
+        rows = model.objects_filter(session=session)
+        for participant, group in rows.with_entities(model.participant_id, model.group_id):
+            members.setdefault((app, group), set()).add(codes[participant])
+    return list(members.values())
+
+
+def waits_for_everyone(config: Config) -> bool:
+    return any(getattr(page, "wait_for_all_groups", False) for page in pages_of(config))

@@ -25,6 +25,8 @@ class Page(_StaticHooks, otree.api.Page):
     is_decision = True
     #: True asks a model that explains itself for one explanation a field.
     explain_each_field = False
+    #: True where a participant's session ends, if that is not the last page of the sequence.
+    is_last = False
 
     @staticmethod
     def affected_by_missing(player: Any) -> Sequence[Any]:

@@ -40,8 +40,10 @@ def _rounds(app: str, config: Config) -> list[list[Any]]:
     return [[classes[name] for name in names] for names in schedule]
 
 
-def count_pages(config: Config) -> int:
-    return sum(len(pages) for app in config["app_sequence"] for pages in _rounds(app, config))
+def pages_of(config: Config) -> list[Any]:
+    """A session's page classes, in order."""
+    rounds = (pages for app in config["app_sequence"] for pages in _rounds(app, config))
+    return [page for pages in rounds for page in pages]
 
 
 @contextmanager

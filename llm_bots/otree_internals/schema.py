@@ -45,6 +45,7 @@ def add_indexes() -> None:
 def _wanted_indexes() -> Iterator[tuple[Any, str, str]]:
     yield CompletedGroupWaitPage.__table__, "group", "group_id, page_index"
     yield metadata.tables["otree_participant"], "session", "session_id"
+    yield metadata.tables["otree_participant"], "label", "_session_code, label"
     for app in settings.OTREE_APPS:
         models = get_models_module(app)
         yield models.Player.__table__, "round", "participant_id, round_number"

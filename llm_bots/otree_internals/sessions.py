@@ -14,3 +14,12 @@ def config_of(session_code: str) -> Config:
 
 def session_codes() -> list[str]:
     return [code for (code,) in Session.objects_filter().order_by("id").with_entities(Session.code)]
+
+
+def find(session_code: str) -> Any:
+    return Session.objects_first(code=session_code)
+
+
+def change_config(session_code: str, changes: Config) -> None:
+    session = find(session_code)
+    session.config = session.config | changes

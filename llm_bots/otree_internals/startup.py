@@ -2,14 +2,18 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from importlib import import_module
 from typing import Any
 
 import otree.cli.base
 import otree.database
 import otree.main
+import otree.settings
+import uvicorn
+from sqlalchemy.exc import OperationalError
 
+from llm_bots.deployment import database_url_problem
 from llm_bots.errors import LabError
 from llm_bots.otree_internals.patching import around, replace
 
@@ -22,12 +26,21 @@ def command() -> str:
     return otree.main.COMMAND_ALIASES.get(name, name)
 
 
+def settings() -> Any:
+    return otree.settings
+
+
 def after_apps_load(callback: Callable[[], None]) -> None:
     """Call back once every app is imported and its tables exist."""
 
     @around(otree.database, "init_orm")
     def init_orm(original: Callable[[], None]) -> None:
-        original()
+        try:
+            original()
+        except OperationalError as error:
+            if otree.database.engine.name == "sqlite":
+                raise
+            sys.exit(f"Error: {database_url_problem(str(error.orig))}")
         _exit_on_mistake(callback)
         otree.database.db.new_session()
 
@@ -59,11 +72,21 @@ def while_serving(*jobs: Callable[[], Coroutine[Any, Any, None]]) -> None:
     async def start() -> None:
         tasks.extend(asyncio.create_task(job()) for job in jobs)
 
-    async def stop() -> None:
+    @around(uvicorn.Server, "shutdown")
+    async def shutdown(
+        original: Callable[..., Awaitable[None]], server: Any, **kwargs: Any
+    ) -> None:
+        # uvicorn's own hooks come after every socket has closed, which may be never.
         for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        while not server.force_exit and not all(task.done() for task in tasks):
+            await asyncio.sleep(0.05)
+        # From Python 3.12 it would wait on an open wait page before closing it.
+        for listener in server.servers:
+            listener.close()
+        for connection in list(server.server_state.connections):
+            connection.shutdown()
+        server.servers = []
+        await original(server, **kwargs)
 
     app.router.on_startup.append(start)
-    # Ahead of devserver's saving of the database.
-    app.router.on_shutdown.insert(0, stop)

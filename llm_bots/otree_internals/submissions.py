@@ -13,6 +13,7 @@ from llm_bots.otree_internals.patching import around
 @dataclass(frozen=True)
 class Submission:
     player: Any
+    session_code: str
     app: str
     page: str
     page_index: int
@@ -27,6 +28,8 @@ class Submission:
     #: What a seat passed to `visits.submit`; `None` for a browser.
     note: Any
     affected: Callable[[], list[Any]]
+    #: For each field, the text that was posted and the value that oTree made of it.
+    values: Callable[[], dict[str, tuple[str, Any]]]
 
 
 class _NotingDefaults(dict[str, Any]):
@@ -71,6 +74,7 @@ def _describe(page: Any) -> Submission:
     affected = getattr(page, "affected_by_missing", Page.affected_by_missing)
     return Submission(
         player=page.player,
+        session_code=page.participant._session_code,
         app=page._lookup.app_name,
         page=type(page).__name__,
         page_index=page._index_in_pages,
@@ -81,4 +85,5 @@ def _describe(page: Any) -> Submission:
         is_scripted=bool(page.participant._is_bot),
         note=note,
         affected=lambda: list(affected(page.player)),
+        values=lambda: {f.name: (page._form_data.get(f.name, ""), f.data) for f in page.form},
     )

@@ -11,6 +11,9 @@ from otree.database import db
 
 from llm_bots.otree_internals.patching import replace
 
+#: Views here wait on the network, and reach the database by `database.turn` alone.
+UNLOCKED_PATH = "/llm_bots/act/"
+
 
 class _WithoutCommit:
     """oTree's `db`, leaving the commit to whoever began the transaction."""
@@ -36,4 +39,4 @@ def repair() -> None:
     replace(otree.models.group, "db", _WithoutCommit(expires=True))
     replace(otree.session, "db", _WithoutCommit(expires=True))
     # The data and export routes skip the lock, yet share the connection with those who hold it.
-    replace(otree.middleware, "PATHS_WITHOUT_LOCK", set())
+    replace(otree.middleware, "PATHS_WITHOUT_LOCK", {UNLOCKED_PATH})

@@ -45,6 +45,8 @@ class Shown:
     html: str = field(repr=False)
     form: Mapping[str, FormField]
     explain_each_field: bool
+    is_decision: bool
+    is_last: bool
     #: When the page times out, in seconds since the epoch.
     deadline: float | None
 
@@ -82,7 +84,7 @@ def submit(
         form = {constants.timeout_happened: "1", constants.admin_secret_code: ADMIN_SECRET_CODE}
     page, response = _request(participant, "POST", form, note)
     if response.status_code == 200:
-        return _shown(page, response)
+        return shown(page, response)
     # As for a browser, the decision stands even if the next page fails.
     db.commit()
     return None
@@ -114,7 +116,7 @@ def _request(
 
 def _place(page: Any, response: Any) -> Waiting | Shown:
     if constants.wait_page_http_header not in response.headers:
-        return _shown(page, response)
+        return shown(page, response)
     session, index = page._session_pk, page._index_in_pages
     if page.wait_for_all_groups:
         release = channels.subsession_wait_page_name(session, index)
@@ -126,7 +128,7 @@ def _place(page: Any, response: Any) -> Waiting | Shown:
     return Waiting(index, type(page).__name__, (release, advance), page.group_by_arrival_time)
 
 
-def _shown(page: Any, response: Any) -> Shown:
+def shown(page: Any, response: Any) -> Shown:
     page.remaining_timeout_seconds()  # starts the clock, if the template has not
     names = page._get_form_fields()
     model = type(page.get_object()) if names else None
@@ -138,6 +140,9 @@ def _shown(page: Any, response: Any) -> Shown:
         html=response.body.decode(),
         form={name: _form_field(getattr(model, name)) for name in names or ()},
         explain_each_field=getattr(page, "explain_each_field", False),
+        is_decision=getattr(page, "is_decision", True),
+        is_last=getattr(page, "is_last", False)
+        or page._index_in_pages == page.participant._max_page_index,
         deadline=_deadline(page.participant),
     )
 

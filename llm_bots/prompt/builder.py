@@ -15,6 +15,8 @@ from llm_bots.prompt.texts import Texts
 from llm_bots.providers.base import Message
 
 _MAX_ECHOED_CHARACTERS = 4000
+# A shorter label, such as PC12, names a desk, and could be part of any word or number.
+_SHORTEST_ID = 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,19 @@ class Prompt:
         # Providers refuse an empty message.
         *earlier, last = self.messages
         return Prompt(self.system, (*earlier, Message("user", _joined([last.text, complaint]))))
+
+    def without(self, private: Sequence[str]) -> "Prompt":
+        """With recruitment ids struck out, wherever a page has shown one."""
+        ids = sorted((text for text in private if len(text) >= _SHORTEST_ID), key=len, reverse=True)
+
+        def strike(text: str) -> str:
+            for one in ids:
+                text = text.replace(one, "[id]")
+            return text
+
+        return Prompt(
+            strike(self.system), tuple(Message(m.role, strike(m.text)) for m in self.messages)
+        )
 
 
 def build_prompt(

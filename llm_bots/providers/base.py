@@ -96,7 +96,7 @@ class Provider(ABC):
     #: Whether a trial call is needed to learn if the model takes a temperature or an effort.
     needs_trial_call = True
     #: Simultaneous calls to this server, unless the user sets a limit.
-    max_concurrent = 200
+    max_concurrent = 250
     #: Whether calls cost nothing.
     free = False
     #: Whether the server is known to refuse a prompt that is too long, and never to cut it.

@@ -16,7 +16,8 @@ LONGEST_PAUSE_SECONDS = 120.0
 
 class Limiter:
     def __init__(self, max_concurrent: int, requests_per_minute: float | None = None) -> None:
-        self._calls = PrioritySemaphore(max_concurrent)
+        # A large session whose calls hang must not hold up the partners of people.
+        self._calls = PrioritySemaphore(max_concurrent, reserved=max_concurrent // 10)
         self._turnstile = PrioritySemaphore(1)
         # Evenly spaced, since providers enforce a minute's limit over shorter spans too.
         self._gap = 60 / requests_per_minute if requests_per_minute else 0.0

@@ -1,4 +1,4 @@
-"""Makes what a server said fit to store: no keys, no bytes that a database refuses, not huge."""
+"""Makes what a server said fit to store: no keys, and not huge."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,6 @@ LONGEST_MESSAGE = 1_000
 # Anything shorter is a placeholder such as "none", and striking it would damage replies.
 SHORTEST_KEY = 8
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # OpenAI quotes both ends of a wrong key.
 _MASKED_KEY = re.compile(r"\bsk-[\w-]{0,20}\*{3,}[\w-]{0,8}")
 
@@ -29,7 +28,7 @@ class Scrubber:
             text = text.replace(secret, "[key]")
         if len(text) > longest:
             text = text[:longest] + "…"
-        return _UNSTORABLE.sub("\ufffd", _MASKED_KEY.sub("[key]", text))
+        return _MASKED_KEY.sub("[key]", text)
 
     def reply(self, reply: Reply) -> Reply:
         if len(reply.text) > LONGEST_TEXT:

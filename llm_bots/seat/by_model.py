@@ -1,59 +1,55 @@
-"""A model's answer to a form.
+"""A model's answer to a form, and the session's policy when there is none.
 
 What happens next follows from the page's logged calls alone, so a seat that is started again
 goes on exactly where it stopped, and buys no reply twice.
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Coroutine
-from dataclasses import replace
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, cast
 
+from llm_bots import baselines
 from llm_bots.answer import AnswerFormat, Explain, UnreadableAnswer
 from llm_bots.errors import LabError
 from llm_bots.journal.calls import Call, messages_of
 from llm_bots.journal.decisions import Note
-from llm_bots.prompt.builder import build_prompt
-from llm_bots.providers.base import CallError, Request
+from llm_bots.providers.base import CallError
 from llm_bots.seat.budget import OverBudget
+from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.calling import Caller
 from llm_bots.seat.desk import Desk, Reading, Rejected, Step
+from llm_bots.seat.requests import count_errors, make_request, reason_to_stop
 
-_UNUSABLE = ("refused", "truncated", "unreadable", "rejected")
-_MAX_ADAPTATIONS = 6
+logger = logging.getLogger("llm_bots")
+
 _MAX_BACKOFF_SECONDS = 30
 _MAX_RETRY_AFTER_SECONDS = 300
 
 
 class ModelFailure(LabError):
-    """No call to this model can succeed."""
+    """A model cannot go on, and nobody is there to mend it."""
 
 
-def make_request(desk: Desk, reading: Reading, calls: list[Call]) -> tuple[Request, Explain]:
-    """The next request on this page, given the calls made on it so far."""
-    *past, current = reading.screens
-    explain = reading.explain
-    # Claude may take a request for an explanation as one for its hidden thinking.
-    if any(call.outcome == "refused" and call.error == "reasoning_extraction" for call in calls):
-        explain = "none"
-        current = replace(current, question=desk.question(reading.fields, explain))
-    prompt = build_prompt(
-        [*past, current],
-        desk.seat.persona_text,
-        desk.texts,
-        desk.asking,
-        explains=explain != "none",
-    )
-    for call in calls:
-        if call.outcome in _UNUSABLE and call.outcome != "refused" and call.explain == explain:
-            problem = desk.texts.say("cut_short") if call.outcome == "truncated" else call.error
-            prompt = prompt.asking_again(call.reply, desk.texts.say("retry", problem=problem))
-    # By replies, not attempts, so that a failed connection changes no draw.
-    replies = sum(call.outcome in _UNUSABLE for call in calls)
-    seed = desk.draws(reading.shown, "call", replies).randrange(2**31)
-    schema = AnswerFormat(reading.fields, explain).schema()
-    return Request(prompt.system, prompt.messages, schema, desk.asking.options, seed), explain
+@dataclass(frozen=True)
+class _Asked:
+    """One model at one form."""
+
+    desk: Desk
+    reading: Reading
+    #: Every call on the page, whichever model it went to.
+    page_calls: list[Call]
+    model: str
+    #: Why the seat's own model failed, if this is the fallback.
+    fallback: str = ""
+
+    @property
+    def calls(self) -> list[Call]:
+        mine = (self.desk.seat.stint, bool(self.fallback))
+        return [call for call in self.page_calls if (call.stint, call.is_fallback) == mine]
 
 
 class ModelDecider:
@@ -69,60 +65,102 @@ class ModelDecider:
         self._stops_on_failure = stops_on_failure
 
     async def __call__(self, desk: Desk, reading: Reading) -> Step:
-        calls = list(reading.calls)
+        seat, asking = desk.seat, desk.asking
+        if reading.calls and _is_in_flight(reading.calls[-1], seat.model, asking.call_seconds):
+            await asyncio.sleep(0.5)  # begun before a pause; its reply will be in the journal
+            return await desk.open()
+        asked = _Asked(desk, reading, list(reading.calls), seat.model)
+        result = await self._ask(asked)
+        # An extra seat's model is named to the participants, so no other may answer for it.
+        if isinstance(result, str) and asking.fallback_model and not seat.is_extra:
+            if baselines.is_baseline(asking.fallback_model):
+                return await decide_by_rule(desk, reading, asking.fallback_model, result)
+            asked = _Asked(desk, reading, asked.page_calls, asking.fallback_model, result)
+            result = await self._ask(asked)
+        return await self._fail(asked, result) if isinstance(result, str) else result
+
+    async def _fail(self, asked: _Asked, reason: str) -> Step:
+        desk, last = asked.desk, asked.calls[-1] if asked.calls else None
+        why = f"{asked.model}: {last.error if last and last.error else reason}"
+        pauses = desk.asking.on_failure == "pause"
+        if self._stops_on_failure and (pauses or (last and last.error_kind == "fatal")):
+            raise ModelFailure(why)
+        if not self._stops_on_failure:
+            outcome = "is paused" if pauses else "made no decision"
+            seat = desk.seat
+            logger.warning("P%s of %s %s (%a)", seat.id_in_session, seat.session_code, outcome, why)
+        if pauses:
+            await desk.pause(f"{reason}. {why}")
+        return await desk.give_up(asked.reading, reason, asked.fallback)
+
+    async def _ask(self, asked: _Asked) -> Step | str:
+        """The next step, or the reason why this model gave no usable answer."""
+        desk, reading = asked.desk, asked.reading
         while True:
-            if calls and calls[-1].outcome == "answered":
-                result = await _submit(desk, reading, calls[-1])
+            last = asked.page_calls[-1] if asked.page_calls else None
+            if last and (last.outcome, last.model) == ("answered", asked.model):
+                result = await _submit(asked, last)
                 if not isinstance(result, Rejected):
                     return result
-            if reason := _reason_to_give_up(desk, calls):
-                return await desk.give_up(reading, reason)
+            if reason := reason_to_stop(desk.asking, asked.calls):
+                return reason
             # If the page times out the call goes on, to be logged as late.
-            attempt = self._in_background(self._attempt(desk, reading, calls))
-            deadline = reading.shown.deadline
-            await asyncio.wait([attempt], timeout=deadline and max(0, deadline - time.time()))
-            if not attempt.done():
-                return await desk.give_up(reading, "timeout")
-            if reason := attempt.result():
-                return await desk.give_up(reading, reason)
+            attempt = self._in_background(self._attempt(asked))
+            await asyncio.wait([attempt], timeout=_seconds_left(reading))
+            try:
+                reply = attempt.result() if attempt.done() else None
+            except OverBudget as cap:
+                return str(cap)
+            if reply is None:
+                return await desk.give_up(reading, "timeout", asked.fallback)
+            if isinstance(reply, CallError) and not reason_to_stop(desk.asking, asked.calls):
+                pause = _pause_after(reply, asked)
+                if pause > min(_MAX_RETRY_AFTER_SECONDS, _seconds_left(reading) or pause):
+                    return "provider_error"
+                await asyncio.sleep(pause)
 
-    async def _attempt(self, desk: Desk, reading: Reading, calls: list[Call]) -> str:
-        """Add one call to `calls`, or give the reason why there can be no more."""
-        request, explain = make_request(desk, reading, calls)
-        shown, seat = reading.shown, desk.seat
+    async def _attempt(self, asked: _Asked) -> object:
+        """Add one call to the page's. `None` if the page has moved on."""
+        desk, reading = asked.desk, asked.reading
+        request, explain = make_request(desk, reading, asked.calls)
         call = Call(
-            seat.model,
+            asked.model,
             messages_of(request),
-            session_code=seat.session_code,
-            participant_code=seat.participant_code,
-            page_index=shown.page_index,
-            app=shown.app,
-            round_number=shown.round_number,
-            page=shown.page,
-            attempt=len(calls) + 1,
+            session_code=desk.seat.session_code,
+            participant_code=desk.seat.participant_code,
+            page_index=reading.shown.page_index,
+            app=reading.shown.app,
+            round_number=reading.shown.round_number,
+            page=reading.shown.page,
+            attempt=len(asked.page_calls) + 1,
+            stint=desk.seat.stint,
+            is_fallback=bool(asked.fallback),
             explain=explain,
             changes=[] if explain == reading.explain else ["no explanation, after a refusal"],
         )
-        try:
-            result = await self._caller.call(desk, call, request, lambda c: _judge(reading, c))
-        except OverBudget:
-            return "budget"
-        if result is None or call.outcome == "late":
-            return "timeout"
-        calls.append(call)
-        if not isinstance(result, CallError):
-            return ""
-        if result.kind == "fatal" and self._stops_on_failure:
-            raise ModelFailure(f"{seat.model}: {result}")
-        if result.kind == "transient" and not _reason_to_give_up(desk, calls):
-            if (result.retry_after or 0) > _MAX_RETRY_AFTER_SECONDS:
-                return "provider_error"
-            backoff = min(2.0 ** (_count(calls, "transient") - 1), _MAX_BACKOFF_SECONDS)
-            jitter = desk.draws(shown, "backoff", call.attempt).uniform(0.5, 1)
-            await asyncio.sleep(
-                backoff * jitter if result.retry_after is None else result.retry_after
-            )
-        return ""
+        result = await self._caller.call(desk, call, request, lambda c: _judge(reading, c))
+        asked.page_calls.append(call)
+        return None if call.outcome == "late" else result
+
+
+def _seconds_left(reading: Reading) -> float | None:
+    deadline = reading.shown.deadline
+    return None if deadline is None else max(0.001, deadline - time.time())
+
+
+def _is_in_flight(call: Call, model: str, call_seconds: float) -> bool:
+    age = time.time() - datetime.fromisoformat(call.started_at).timestamp()
+    return (call.outcome, call.model) == ("pending", model) and age < call_seconds
+
+
+def _pause_after(error: CallError, asked: _Asked) -> float:
+    if error.kind != "transient":
+        return 0
+    if error.retry_after is not None:
+        return error.retry_after
+    backoff = min(2.0 ** (count_errors(asked.calls, "transient") - 1), _MAX_BACKOFF_SECONDS)
+    jitter = asked.desk.draws(asked.reading.shown, "backoff", len(asked.calls))
+    return backoff * jitter.uniform(0.5, 1)
 
 
 def _format_of(reading: Reading, call: Call) -> AnswerFormat:
@@ -136,37 +174,21 @@ def _judge(reading: Reading, call: Call) -> None:
         call.outcome, call.error = "unreadable", str(problem)
 
 
-async def _submit(desk: Desk, reading: Reading, call: Call) -> Step | Rejected:
+async def _submit(asked: _Asked, call: Call) -> Step | Rejected:
+    desk, reading = asked.desk, asked.reading
     try:
         answer = _format_of(reading, call).read(call.reply)
     except UnreadableAnswer:
         # The form has changed since the reply was logged, as it can after a restart.
-        return await desk.give_up(reading, "unreadable")
+        return await desk.give_up(reading, "unreadable", asked.fallback)
     shuffled = [field for field in reading.fields if field.choices and desk.asking.shuffle_options]
     note = Note(
         "llm",
         call.model,
         reasoning=answer.explanation,
         answer=answer.as_json(),
+        fallback=asked.fallback,
         option_order={field.name: [choice.label for choice in field.choices] for field in shuffled},
         call=call,
     )
     return await desk.submit(reading, answer.form, note)
-
-
-def _count(calls: list[Call], error_kind: str) -> int:
-    return sum(call.error_kind == error_kind for call in calls)
-
-
-def _reason_to_give_up(desk: Desk, calls: list[Call]) -> str:
-    if sum(call.outcome in _UNUSABLE for call in calls) >= desk.asking.attempts:
-        return calls[-1].outcome
-    if _count(calls, "overflow"):
-        return "prompt_too_long"
-    if (
-        (calls and calls[-1].error_kind in ("invalid", "fatal"))
-        or _count(calls, "transient") > desk.asking.retries
-        or _count(calls, "adapted") > _MAX_ADAPTATIONS
-    ):
-        return "provider_error"
-    return ""

@@ -30,13 +30,13 @@ async def _answer(desk: Desk, reading: Reading, rule: str, attempt: int) -> tupl
     return await desk.turn(work)
 
 
-async def decide_by_rule(desk: Desk, reading: Reading, rule: str = "") -> Step:
+async def decide_by_rule(desk: Desk, reading: Reading, rule: str = "", fallback: str = "") -> Step:
     """Decide by the seat's own rule, unless another is given."""
     for attempt in range(1, ATTEMPTS + 1):
         used, answer = await _answer(desk, reading, rule or desk.seat.model, attempt)
         result = await desk.submit(
-            reading, answer.form, Note("baseline", used, answer=answer.as_json())
+            reading, answer.form, Note("baseline", used, answer=answer.as_json(), fallback=fallback)
         )
         if not isinstance(result, Rejected):
             return result
-    return await desk.give_up(reading, "rejected")
+    return await desk.give_up(reading, "rejected", fallback)

@@ -15,8 +15,8 @@ from llm_bots.seat.desk import Desk
 
 class Caller:
     def __init__(self, models: Models, budget: Budget) -> None:
-        self._models = models
-        self._budget = budget
+        self.models = models
+        self.budget = budget
 
     async def call(
         self, desk: Desk, call: Call, request: Request, read: Callable[[Call], None]
@@ -27,11 +27,11 @@ class Caller:
         """
         priority = database.FOR_A_PERSON if desk.seat.partners_a_person else database.UNDER_WAY
         most_usd = call.charged_usd = self._most_usd(call, request)
-        await self._budget.reserve(most_usd)
+        await self.budget.reserve(most_usd)
+        result = None
         try:
-            async with self._models.slot(call.model, priority):
-                if not await desk.turn(lambda: _begin(call)):
-                    call.charged_usd = 0
+            async with self.models.slot(call.model, priority):
+                if not await desk.turn(lambda: _begin(desk, call)):
                     return None
                 result = await self._send(call, request, desk.asking.call_seconds)
             if call.outcome == "answered":
@@ -39,18 +39,18 @@ class Caller:
             await _store(desk, call)
             return result
         finally:
-            self._budget.settle(most_usd, call.charged_usd)
+            self.budget.settle(most_usd, None if result is None else call.charged_usd)
 
     async def _send(self, call: Call, request: Request, seconds: float) -> Reply | CallError:
         started = time.monotonic()
         result: Reply | CallError
         try:
-            result = await self._models.complete(call.model, request, seconds)
+            result = await self.models.complete(call.model, request, seconds)
         except CallError as error:
             result = error
         call.latency_seconds = round(time.monotonic() - started, 3)
         call.note(result)
-        call.cost_usd = self._models.cost_usd(call.model, result.usage, call.model_version)
+        call.cost_usd = self.models.cost_usd(call.model, result.usage, call.model_version)
         if call.cost_usd is not None:
             call.charged_usd = call.cost_usd
         elif isinstance(result, CallError) and call.latency_seconds < seconds:
@@ -58,14 +58,15 @@ class Caller:
         return result
 
     def _most_usd(self, call: Call, request: Request) -> float:
-        if self._budget.cap_usd is None:
+        if self.budget.cap_usd is None:
             return 0
         # No token is shorter than a byte.
         size = len(repr((call.messages, request.schema)).encode(errors="replace"))
-        return self._models.cost_usd(call.model, Usage(size, request.options.max_tokens)) or 0
+        return self.models.cost_usd(call.model, Usage(size, request.options.max_tokens)) or 0
 
 
-def _begin(call: Call) -> bool:
+def _begin(desk: Desk, call: Call) -> bool:
+    desk.require_seat()
     if decisions.is_made(call.participant_code, call.page_index):
         return False
     call.started_at = now()

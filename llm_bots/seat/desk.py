@@ -1,9 +1,13 @@
 """One seat's way to its pages: each method is one turn under oTree's lock."""
 
+import asyncio
+import dataclasses
+import math
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from random import Random
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.config import Asking
@@ -12,7 +16,7 @@ from llm_bots.journal import calls, screens, seats
 from llm_bots.journal.calls import Call
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import database, visits
+from llm_bots.otree_internals import database, participants, visits
 from llm_bots.otree_internals.files import load_stylesheet
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.visits import Finished, Shown, Waiting
@@ -36,6 +40,9 @@ class Reading:
     #: For a model: all that it has seen, ending with this page, and its calls on this page.
     screens: tuple[Screen, ...] = ()
     calls: tuple[Call, ...] = ()
+    #: Recruitment ids, which must not reach a provider.
+    private: tuple[str, ...] = ()
+    read_at: float = dataclasses.field(default_factory=time.time)
 
 
 @dataclass(frozen=True)
@@ -48,24 +55,40 @@ class Rejected:
 Step = Reading | Waiting | Finished
 
 
+class SeatChanged(Exception):
+    """The seat has been paused or given to another player, or the server is stopping."""
+
+
 class Desk:
     def __init__(self, seat: Seat, asking: Asking, texts: Texts) -> None:
         self.seat = seat
         self.asking = asking
         self.texts = texts
         self.alarm = Alarm()
+        self.is_retired = False
+
+    def require_seat(self) -> None:
+        """Call it in each turn that acts, so that a page never has two deciders."""
+        now = None if self.is_retired else seats.find(self.seat.participant_code)
+        if now is None or (now.state, now.stint) != ("ready", self.seat.stint):
+            raise SeatChanged
 
     async def turn(self, work: Callable[[], T], priority: int = database.UNDER_WAY) -> T:
         urgency = database.FOR_A_PERSON if self.seat.partners_a_person else priority
         return await database.turn(work, urgency)
 
     async def open(self, priority: int = database.UNDER_WAY) -> Step:
-        return await self.turn(self._open, priority)
+        def work() -> Step:
+            self.require_seat()
+            return self._open()
+
+        return await self.turn(work, priority)
 
     async def submit(
         self, reading: Reading, form: Mapping[str, str], note: Note | None = None
     ) -> Step | Rejected:
         def work() -> Step | Rejected:
+            self.require_seat()
             again = visits.submit(self.seat.participant_code, reading.shown.page_index, form, note)
             if again is None:
                 return self._open()
@@ -75,17 +98,36 @@ class Desk:
                 calls.save(note.call, "outcome", "error")
             return Rejected(view)
 
+        await self._take_a_persons_time(reading)
         return await self.turn(work)
 
-    async def give_up(self, reading: Reading, reason: str) -> Step:
+    async def give_up(self, reading: Reading, reason: str, fallback: str = "") -> Step:
         """Move on with no decision, by the path of a person who times out."""
-        note = Note("missing", self.seat.model, missing_reason=reason)
+        note = Note("missing", self.seat.model, missing_reason=reason, fallback=fallback)
 
         def work() -> Step:
+            self.require_seat()
             visits.submit(self.seat.participant_code, reading.shown.page_index, None, note)
             return self._open()
 
         return await self.turn(work)
+
+    async def pause(self, why: str) -> NoReturn:
+        """Leave the page as it is, for the experimenter."""
+
+        def work() -> None:
+            self.require_seat()
+            seats.update(self.seat.participant_code, state="paused", error=why)
+
+        await self.turn(work)
+        raise SeatChanged
+
+    async def _take_a_persons_time(self, reading: Reading) -> None:
+        if self.seat.cohort and self.asking.delay[1]:
+            shown = reading.shown
+            due = reading.read_at + self.draws(shown, "delay").uniform(*self.asking.delay)
+            # The delay must not turn an answer into a timeout.
+            await asyncio.sleep(min(due, (shown.deadline or math.inf) - 2) - time.time())
 
     def draws(self, shown: Shown, *purpose: str | int) -> Random:
         """The same for this seat and page in every run with this seed."""
@@ -101,7 +143,7 @@ class Desk:
         self.alarm.listen(place.channels if isinstance(place, Waiting) else ())
         step = self._read(place) if isinstance(place, Shown) else place
         if isinstance(step, Finished):
-            seats.finish(self.seat.participant_code)
+            seats.update(self.seat.participant_code, state="done", error="")
         return step
 
     def _read(self, shown: Shown) -> Reading | Finished:
@@ -117,7 +159,8 @@ class Desk:
         place = (shown.page_index, shown.app, shown.round_number, shown.page)
         seen = screens.remember(self.seat, Screen(*place, view.title, view.blocks, question))
         made = calls.of_page(self.seat.participant_code, shown.page_index) if fields else []
-        return Reading(shown, view, fields, explain, tuple(seen), tuple(made))
+        private = participants.labels(self.seat.session_code) if fields else []
+        return Reading(shown, view, fields, explain, tuple(seen), tuple(made), tuple(private))
 
     def _listed(self, field: Field, shown: Shown) -> Field:
         if not (self.asking.shuffle_options and field.choices):

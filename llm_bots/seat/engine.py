@@ -1,8 +1,9 @@
-"""Starts every seat that is ready, and keeps it going."""
+"""Plays every seat that the journal says is ready, and only those."""
 
 import asyncio
 import logging
 from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -12,21 +13,18 @@ from llm_bots.config import Asking
 from llm_bots.journal import calls, seats, sessions
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals.database import FOR_A_PERSON, turn
-from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.prompt.texts import Texts
 from llm_bots.providers import Models
-from llm_bots.seat.budget import Budget
+from llm_bots.seat.budget import Budget, OverBudget
 from llm_bots.seat.by_model import ModelDecider
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.calling import Caller
-from llm_bots.seat.desk import Desk
+from llm_bots.seat.desk import Desk, SeatChanged
 from llm_bots.seat.loop import Decider, SeatLoop
 
 logger = logging.getLogger("llm_bots")
 
-# Also finds a session made by `otree create_session`, in another process.
-_SWEEP_SECONDS = 5
 _MAX_PAUSE_SECONDS = 60
 
 
@@ -34,7 +32,7 @@ _MAX_PAUSE_SECONDS = 60
 class _Session:
     asking: Asking
     texts: Texts
-    decide_by_model: Decider
+    caller: Caller
 
 
 class Engine:
@@ -49,58 +47,79 @@ class Engine:
         self._attended = attended
         self._model_decider = model_decider
         self._caller = caller
-        self._models = Models()
+        self._models = [Models()]
         self._sessions: dict[str, _Session] = {}
-        self._alarm: Alarm | None = None
-
-    def wake(self) -> None:
-        """Look for seats that are ready, now. Safe from any thread."""
-        if self._alarm:
-            self._alarm.ring()
-
-    async def serve(self) -> None:
-        self._alarm = Alarm()
-        try:
-            await turn(calls.mark_interrupted)
-            while True:
-                try:
-                    await self.start_ready_seats()
-                except Exception:
-                    logger.exception("Seats could not be started; trying again")
-                await self._alarm.sleep(_SWEEP_SECONDS)
-        finally:
-            await self.close()
+        self._seat_tasks: dict[str, asyncio.Task[None]] = {}
 
     async def start_ready_seats(self) -> None:
-        ready = await turn(seats.ready, FOR_A_PERSON)
-        active = {seat.session_code for seat in ready}
-        self._sessions = {code: kept for code, kept in self._sessions.items() if code in active}
-        for code in active - self._sessions.keys():
-            self._sessions[code] = await turn(partial(self._load_session, code), FOR_A_PERSON)
-        for seat in ready:
-            if seat.participant_code not in self.playing:
-                self._start(seat)
+        """Also stops those that have been paused or changed."""
+        ready = await turn(partial(seats.in_state, "ready"), FOR_A_PERSON)
+        stints = {seat.participant_code: seat.stint for seat in ready}
+        for code, loop in list(self.playing.items()):
+            if stints.get(code) != loop.desk.seat.stint:
+                self._stop(code)
+        waiting = [seat for seat in ready if seat.participant_code not in self.playing]
+        for code in dict.fromkeys(seat.session_code for seat in waiting):
+            await self._load_session(code)
+        for seat in waiting:
+            self._start(seat)
+        if not self.tasks:
+            self._sessions.clear()
 
-    async def close(self) -> None:
+    async def stop_seats(self, grace_seconds: float) -> None:
+        """Make no new call, but log the replies to those in flight."""
+        for code in list(self.playing):
+            self._stop(code)
+        if self.tasks and grace_seconds:
+            await asyncio.wait(self.tasks, timeout=grace_seconds)
         running = list(self.tasks)
         for task in running:
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
-        await self._models.close()
+        self._sessions.clear()
 
-    def _load_session(self, code: str) -> _Session:
-        asking = Asking.from_config(config_of(code))
-        spent = calls.charged_usd(code) + sum(c.charged_usd for c in sessions.trial_calls(code))
-        caller = self._caller or Caller(self._models, Budget(asking.budget_usd, spent))
-        by_model = ModelDecider(caller, self._in_background, stops_on_failure=not self._attended)
-        return _Session(asking, sessions.texts_of(code), self._model_decider or by_model)
+    def reconnect(self) -> None:
+        """Read keys and profiles afresh for the calls to come."""
+        self._models.append(Models())
+        for session in self._sessions.values():
+            session.caller.models = self._models[-1]
+
+    async def close(self) -> None:
+        await self.stop_seats(0)
+        for models in self._models:
+            await models.close()
+
+    async def _load_session(self, code: str) -> None:
+        """A session keeps its budget, which knows of the calls in flight, but may get new caps."""
+
+        def load() -> _Session:
+            asking = Asking.from_config(config_of(code))
+            if known := self._sessions.get(code):
+                known.caller.budget.cap_usd = asking.budget_usd
+                known.caller.budget.max_calls = asking.max_calls
+                return _Session(asking, known.texts, known.caller)
+            trials = sessions.trial_calls(code)
+            spent = calls.charged_usd(code) + sum(call.charged_usd for call in trials)
+            made = calls.totals(code)["calls"] + len(trials)
+            budget = Budget(asking.budget_usd, spent, asking.max_calls, made)
+            caller = self._caller or Caller(self._models[-1], budget)
+            return _Session(asking, sessions.texts_of(code), caller)
+
+        self._sessions[code] = await turn(load, FOR_A_PERSON)
 
     def _start(self, seat: Seat) -> None:
         session = self._sessions[seat.session_code]
-        decide = session.decide_by_model if seat.kind == "llm" else decide_by_rule
+        by_model = self._model_decider or ModelDecider(
+            session.caller, self._in_background, stops_on_failure=not self._attended
+        )
+        decide = by_model if seat.kind == "llm" else decide_by_rule
         loop = SeatLoop(Desk(seat, session.asking, session.texts), decide)
         self.playing[seat.participant_code] = loop
-        self._in_background(self._play(loop))
+        self._seat_tasks[seat.participant_code] = self._in_background(self._play(loop))
+
+    def _stop(self, code: str) -> None:
+        self.playing.pop(code).desk.is_retired = True
+        self._seat_tasks.pop(code).cancel()
 
     async def _play(self, loop: SeatLoop) -> None:
         seat = loop.desk.seat
@@ -108,19 +127,21 @@ class Engine:
             try:
                 await loop.play()
                 break
-            except Exception:
+            except SeatChanged:
+                break
+            except Exception as error:
                 if not self._attended:
                     raise
                 # Trying again costs no call: every reply is in the journal.
                 pause = min(2 ** min(failures, 10), _MAX_PAUSE_SECONDS)
-                logger.exception(
-                    "Seat P%s of session %s failed; trying again in %s s",
-                    seat.id_in_session,
-                    seat.session_code,
-                    pause,
-                )
+                where = f"P{seat.id_in_session} of {seat.session_code}"
+                logger.exception("%s failed; trying again in %s s", where, pause)
+                with suppress(Exception):  # the database itself may be what failed
+                    await turn(
+                        partial(seats.update, seat.participant_code, error=repr(error)[:500])
+                    )
                 await asyncio.sleep(pause)
-        del self.playing[seat.participant_code]
+        del self.playing[seat.participant_code], self._seat_tasks[seat.participant_code]
 
     def _in_background(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)
@@ -130,5 +151,6 @@ class Engine:
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self.tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        error = None if task.cancelled() else task.exception()
+        if not self._attended and not isinstance(error, OverBudget | SeatChanged):
             self.failure = self.failure or error

@@ -14,6 +14,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import groups
 from llm_bots.otree_internals.entrances import withhold_from_links
 from llm_bots.prompt.personas import Persona, deal
+from llm_bots.seating.cohorts import cohorts
 from llm_bots.seating.rule import Position, SeatRule
 
 
@@ -55,10 +56,14 @@ class Seating:
         people = {
             seat.participant_code for seat in seats.of_session(session.code) if not seat.model
         }
-        if 0 < len(people) < session.num_participants:
-            codes = {participant.id: participant.code for participant in session.get_participants()}
-            ids = {number for number, code in codes.items() if code in people}
-            seats.mark_partners_of_people(codes[n] for n in groups.partners_of(session, ids) - ids)
+        if not people:
+            return
+        memberships = groups.memberships(session)
+        partners = {code for group in memberships if people & group for code in group} - people
+        order = [participant.code for participant in session.get_participants()]
+        together = [set(order)] if groups.waits_for_everyone(session.config) else memberships
+        for code, number in cohorts(order, together, people).items():
+            seats.update(code, cohort=number, partners_a_person=code in partners)
 
     def _positions(self, session: Any) -> list[Position]:
         """From the first app that has roles, or groups, so that a consent app can come before."""

@@ -63,10 +63,17 @@ def plan_session(
             extra_models.append(own or models[len(extra_models) % len(models)])
     rule = SeatRule.parse(config["llm_seats"], num_participants, config["seed"])
     config["llm_seats"] = rule.setting
-    in_use = list(dict.fromkeys([*(models if rule.seats_a_machine else ()), *extra_models]))
+    may_replace = config["llm_replace_after"] or config["llm_lobby_then"] == "fill"
+    in_use = [*(models if rule.seats_a_machine or may_replace else ()), *extra_models]
     if not in_use:
         config["llm_model"] = ""
-    _check_baselines(in_use, apps)
+    elif fallback := config["llm_fallback_model"].strip():
+        if free_only and not _is_free(fallback):
+            fallback = baselines.default_for(apps)
+        config["llm_fallback_model"] = fallback
+        in_use.append(fallback)
+    in_use = list(dict.fromkeys(in_use))
+    check_baselines(in_use, apps)
     asking = Asking.from_config(config)
     texts, personas = _load_texts(config, asking)
     called = [model for model in in_use if check_models and not baselines.is_baseline(model)]
@@ -90,7 +97,7 @@ def _is_free(model: str) -> bool:
     return baselines.is_baseline(model) or model in checks.names(environment.named_model())
 
 
-def _check_baselines(models: Sequence[str], apps: Sequence[str]) -> None:
+def check_baselines(models: Sequence[str], apps: Sequence[str]) -> None:
     known = baselines.available(apps)
     for model in models:
         if baselines.is_baseline(model) and model not in known:

@@ -25,17 +25,22 @@ def check_models(names: Sequence[str], asking: Asking) -> list[Call]:
         return thread.submit(asyncio.run, _check_all(names, asking)).result()
 
 
+def check_prices(names: Sequence[str], budget_usd: float | None) -> None:
+    for name in names if budget_usd is not None else ():
+        if Models().cost_usd(name, Usage(1, 1)) is None:
+            problem = (
+                f"The price of {name} is unknown, so no budget can hold. "
+                "Give its prices in llm_profiles.toml, or leave the budget empty."
+            )
+            raise SettingError.about("llm_budget_usd", budget_usd, problem)
+
+
 async def _check_all(names: Sequence[str], asking: Asking) -> list[Call]:
     models = Models()
     try:
         for name in names:
             await models.check(name, asking.options)
-            if asking.budget_usd is not None and models.cost_usd(name, Usage(1, 1)) is None:
-                problem = (
-                    f"The price of {name} is unknown, so no budget can hold. "
-                    "Give its prices in llm_profiles.toml, or leave the budget empty."
-                )
-                raise SettingError.about("llm_budget_usd", asking.budget_usd, problem)
+        check_prices(names, asking.budget_usd)
         trials = []
         for name in names:
             if _refusable(asking.options) and models.needs_trial_call(name):

@@ -175,7 +175,7 @@ def test_a_person_does_the_whole_session_among_17_models(
     lab, loopback, open_tab, screenshot, hands, screen
 ):
     loopback.answer = scripted_answer
-    with lab.server(env={"OTREE_PRODUCTION": "1"}) as server:
+    with lab.server("serve") as server:
         models = dict(llm_model="openai:peer", opponent_models="openai:first,anthropic:second")
         session = server.create(
             "beauty_contest", 18, llm_seats="2-18", min_seconds=1, seed=1, **models

@@ -13,7 +13,7 @@ SHORT = dict(contests="G3P2/3", paid_contests="1", min_seconds=0, demographics=F
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Lab(tmp_path_factory.mktemp("lab")).server(env={"OTREE_PRODUCTION": "1"}) as server:
+    with Lab(tmp_path_factory.mktemp("lab")).server("serve") as server:
         yield server
 
 

@@ -37,7 +37,7 @@ def headers(session):
 
 def test_two_people_and_six_models_play_the_full_protocol(lab, loopback, open_tab, screenshot):
     loopback.answer = model_answer
-    with lab.server(env={"OTREE_PRODUCTION": "1"}) as server:
+    with lab.server("serve") as server:
         session = server.create(
             f"{APP}_lab", 8, seed=3, llm_seats="3-8", llm_model="openai:stand-in,anthropic:stand-in"
         )
@@ -110,7 +110,7 @@ def test_two_people_and_six_models_play_the_full_protocol(lab, loopback, open_ta
 
 
 def test_a_market_can_be_played_by_keyboard_alone(lab, open_tab, screenshot):
-    with lab.server(env={"OTREE_PRODUCTION": "1"}) as server:
+    with lab.server("serve") as server:
         labels = {"good_signal": "red", "bad_signal": "green"}
         session = server.create(APP, 2, traders=2, periods=1, llm_seats="2", **labels)
         tab = open_tab(session.join_url)

@@ -48,7 +48,7 @@ def test_people_and_models_play_the_same_pages_and_export_the_same_columns(
     lab, loopback, open_tab, screenshot
 ):
     loopback.answer = model_answer
-    with lab.server(env={"OTREE_PRODUCTION": "1"}) as server:
+    with lab.server("serve") as server:
         people = server.create("ultimatum", 2)
         proposer, responder = open_tab(people.link(1)), open_tab(people.link(2), **PHONE)
         pass_the_quiz(responder, ["Nobody"] * 3, lambda tab, name: screenshot(tab, f"{name}_phone"))
@@ -105,7 +105,7 @@ def test_people_and_models_play_the_same_pages_and_export_the_same_columns(
 
 
 def test_the_game_can_be_played_by_keyboard_alone(lab, open_tab):
-    with lab.server(env={"OTREE_PRODUCTION": "1"}) as server:
+    with lab.server("serve") as server:
         session = server.create("ultimatum_mixed", 2, llm_model="baseline:equilibrium")
         tab = open_tab(session.join_url)
         for title, keys in [
@@ -125,7 +125,7 @@ def test_the_game_can_be_played_by_keyboard_alone(lab, open_tab):
 
 
 def test_a_number_typed_but_not_sent_before_the_timer_ends_is_no_offer(lab, open_tab, screenshot):
-    with lab.server(env={"OTREE_PRODUCTION": "1"}) as server:
+    with lab.server("serve") as server:
         session = server.create("ultimatum_mixed", 2, quiz=False, decision_seconds=6)
         tab = open_tab(session.join_url)
         press_next(tab)

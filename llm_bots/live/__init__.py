@@ -1,0 +1,1 @@
+"""Sessions with people in them: the console, replacements, the lobby and payments."""

@@ -1,0 +1,83 @@
+"""Follows each person through their pages, so that a model could take over from them."""
+
+import logging
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from llm_bots.answer import AnswerFormat
+from llm_bots.disclosure import KINDS, disclosure_for, who_gets_the_earnings
+from llm_bots.journal import screens, seats, sessions
+from llm_bots.journal.seats import Seat
+from llm_bots.live import endings
+from llm_bots.otree_internals.files import load_stylesheet
+from llm_bots.otree_internals.visits import Shown
+from llm_bots.page import read_page
+from llm_bots.prompt.memory import Screen
+
+logger = logging.getLogger("llm_bots")
+
+_texts_of = lru_cache(maxsize=32)(sessions.texts_of)
+
+
+def arrived(participant: Any) -> bool:
+    """If it is a person who has begun, release the machines that were waiting for one."""
+    seat = seats.find(participant.code)
+    if seat is None or seat.state != "open":
+        return False
+    seats.update(seat.participant_code, state="present")
+    is_online = participant.session.config["llm_online"]
+    seats.release(seat.session_code, seat.cohort if is_online else None)
+    return True
+
+
+def additions(player: Any, get_page: Callable[[], Shown]) -> tuple[str, str]:
+    """HTML for above and below a page's form."""
+    seat = seats.find(player.participant.code)
+    if seat is None or not seat.cohort:
+        return "", ""
+    has_ended = seat.kind == "human" and _note_page(seat, get_page())
+    return _about_replacements(seat, player), (
+        endings.closing(seat, player.participant) if has_ended else ""
+    )
+
+
+def _note_page(seat: Seat, shown: Shown) -> bool:
+    """Store what the person sees. True if their session ends on it."""
+    is_stored = screens.is_stored(seat, shown.page_index)
+    if is_stored and not shown.is_last:
+        return False
+    try:
+        view = read_page(shown.html, shown.form, load_stylesheet)
+    except Exception:
+        logger.exception("%s cannot be read for a model; the person can go on", shown.page)
+        return False
+    if not is_stored:
+        # Consent, quiz and survey answers are the person's own, and go to no provider.
+        keys = AnswerFormat(view.fields, "none").describe() if shown.is_decision else ""
+        question = _texts_of(seat.session_code).say("question", keys=keys) if keys else ""
+        place = (shown.page_index, shown.app, shown.round_number, shown.page)
+        labels = {field.name: {c.value: c.label for c in field.choices} for field in view.fields}
+        screens.add(seat, Screen(*place, view.title, view.blocks, question), labels)
+    has_ended = shown.is_last and not (view.can_submit or view.fields or shown.deadline)
+    if has_ended:
+        seats.update(seat.participant_code, state="done")
+    return has_ended
+
+
+def _about_replacements(seat: Seat, player: Any) -> str:
+    """A game may have said "a person" before one left, so this stands on every later page."""
+    replacements = seats.replacements(seat)
+    if not replacements or disclosure_for(player) != "seats":
+        return ""
+    kinds = " or ".join(sorted({KINDS[other.kind][0] for other in replacements}))
+    count = len(replacements)
+    places = (
+        "One place that was meant for a person is"
+        if count == 1
+        else (f"{count} places that were meant for people are each")
+    )
+    earnings = who_gets_the_earnings(player.session.config) if seat.kind == "human" else ""
+    return (
+        f'<p class="alert alert-info" role="status">{places} now taken by {kinds}. {earnings}</p>'
+    )

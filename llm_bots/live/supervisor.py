@@ -1,0 +1,69 @@
+"""Runs the seats in a server, for as long as that server holds the lease."""
+
+import logging
+from contextlib import suppress
+
+from llm_bots.environment import load_env
+from llm_bots.journal import calls
+from llm_bots.live.watch import Watch
+from llm_bots.otree_internals.database import FOR_A_PERSON, turn
+from llm_bots.otree_internals.releases import Alarm
+from llm_bots.otree_internals.sharing import Lease, Relay, is_postgres
+from llm_bots.seat.engine import Engine
+
+logger = logging.getLogger("llm_bots")
+
+_SWEEP_SECONDS = 2
+# Heroku kills a dyno 30 s after asking it to stop.
+_GRACE_SECONDS = 20
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self._engine = Engine(attended=True)
+        self._lease = Lease()
+        self._relay = Relay()
+        self._watch = Watch()
+        self._holds_lease = False
+        self._alarm: Alarm | None = None
+
+    def wake(self) -> None:
+        """Look at the seats now. Safe from any thread."""
+        if self._alarm:
+            self._alarm.ring()
+
+    def reload_keys(self) -> None:
+        load_env()
+        self._engine.reconnect()
+
+    async def serve(self) -> None:
+        self._alarm = Alarm()
+        try:
+            while True:
+                try:
+                    await self._sweep()
+                except Exception:
+                    logger.exception("The seats could not be checked; trying again")
+                await self._alarm.sleep(_SWEEP_SECONDS)
+        finally:
+            await self._engine.stop_seats(_GRACE_SECONDS)
+            await self._engine.close()
+            with suppress(Exception):  # it ends with the process in any case
+                await turn(self._lease.give_up)
+
+    async def _sweep(self) -> None:
+        if await turn(self._look_around, FOR_A_PERSON):
+            await self._engine.start_ready_seats()
+        elif self._engine.tasks:
+            # Another server took over while this one's connection was down.
+            await self._engine.stop_seats(_GRACE_SECONDS)
+
+    def _look_around(self) -> bool:
+        if is_postgres():
+            self._relay.pass_on()
+        held_before, self._holds_lease = self._holds_lease, self._lease.take()
+        if self._holds_lease:
+            if not held_before:
+                calls.mark_interrupted()
+            self._watch.look()
+        return self._holds_lease

@@ -1,0 +1,77 @@
+"""Notices people who are kept waiting, and replaces those who keep them waiting."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from math import inf
+
+from llm_bots import checks
+from llm_bots.checks import Config
+from llm_bots.config import DEFAULTS
+from llm_bots.journal import seats
+from llm_bots.journal.seats import Seat
+from llm_bots.live import handover
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.sessions import config_of
+
+logger = logging.getLogger("llm_bots")
+
+# After this, a session counts as abandoned.
+_GIVE_UP_SECONDS = 86_400
+
+
+def waiting_people(
+    seated: Sequence[Seat], progress: Mapping[str, Progress]
+) -> Iterator[tuple[Seat, float]]:
+    """Each person on a wait page, and for how many seconds."""
+    for seat in seated:
+        place = progress[seat.participant_code]
+        seconds = time.time() - (place.since or 0)
+        if seat.state == "present" and place.is_waiting and seconds < _GIVE_UP_SECONDS:
+            yield seat, seconds
+
+
+class Watch:
+    def __init__(self) -> None:
+        self._reported: set[tuple[str, int]] = set()
+
+    def look(self) -> None:
+        waiting = participants.waiting_since(time.time() - _GIVE_UP_SECONDS)
+        longest: dict[str, float] = {}
+        for seat in seats.in_state("present") if waiting else ():
+            if since := waiting.get(seat.participant_code):
+                code = seat.session_code
+                longest[code] = max(time.time() - since, longest.get(code, 0))
+        for code, seconds in longest.items():
+            config = DEFAULTS | config_of(code)
+            if seconds >= min(config["llm_alert_seconds"], config["llm_replace_after"] or inf):
+                self._look_at(code, config)
+
+    def _look_at(self, session_code: str, config: Config) -> None:
+        seated, progress = seats.of_session(session_code), participants.progress(session_code)
+        longest_wait: dict[int, float] = {}
+        for seat, seconds in waiting_people(seated, progress):
+            longest_wait[seat.cohort] = max(seconds, longest_wait.get(seat.cohort, 0))
+            wait = (seat.participant_code, progress[seat.participant_code].page_index)
+            if seconds >= config["llm_alert_seconds"] and wait not in self._reported:
+                self._reported.add(wait)
+                logger.warning(
+                    "P%s has waited for %.0f s: see /llm_bots/console/%s",
+                    seat.id_in_session,
+                    seconds,
+                    session_code,
+                )
+        limit, models = config["llm_replace_after"], checks.names(config["llm_model"])
+        for seat in seated:
+            if (
+                limit
+                and seat.state in ("open", "present")
+                and longest_wait.get(seat.cohort, 0) >= limit
+            ):
+                place = progress[seat.participant_code]
+                is_idle = time.time() - (place.since or 0) >= limit and not place.is_waiting
+                # Online, an open seat is the lobby's to fill.
+                if is_idle and not (seat.state == "open" and config["llm_online"]):
+                    handover.to_machine(seat, models[(seat.id_in_session - 1) % len(models)])
+                    logger.warning("P%s of %s has been replaced", seat.id_in_session, session_code)

@@ -1,0 +1,75 @@
+"""Where participants are, read without loading their objects."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from otree.channels import utils as channels
+from otree.models import Participant
+from sqlalchemy import and_, bindparam, select
+
+from llm_bots.otree_internals.database import execute
+
+
+@dataclass(frozen=True)
+class Progress:
+    label: str
+    page_index: int
+    last_index: int
+    page: str
+    is_waiting: bool
+    #: When they finished their last page, in seconds since the epoch; `None` before they begin.
+    since: int | None
+
+
+_columns = Participant.__table__.c
+_of_session = _columns._session_code == bindparam("session")
+_LABELS = select([_columns.label]).where(and_(_of_session, _columns.label.isnot(None)))
+_WAITING = select([_columns.code, _columns._last_page_timestamp]).where(
+    and_(_columns.is_on_wait_page, _columns._last_page_timestamp > bindparam("earliest"))
+)
+_PROGRESS = select(
+    [
+        *(_columns.code, _columns.label, _columns._index_in_pages, _columns._max_page_index),
+        *(_columns._current_page_name, _columns.is_on_wait_page, _columns._last_page_timestamp),
+    ]
+).where(_of_session)
+
+
+def labels(session_code: str) -> list[str]:
+    return [label for (label,) in execute(_LABELS, session=session_code)]
+
+
+def progress(session_code: str) -> dict[str, Progress]:
+    return {
+        code: Progress(label or "", index, last, page or "", bool(waiting), since)
+        for code, label, index, last, page, waiting, since in execute(
+            _PROGRESS, session=session_code
+        )
+    }
+
+
+def find(code: str) -> Any:
+    return Participant.objects_first(code=code)
+
+
+def bonus(participant: Any) -> Decimal:
+    """The money earned beyond the participation fee."""
+    return Decimal(participant.payoff_in_real_world_currency())
+
+
+def begin(participant: Any, label: str) -> None:
+    participant.initialize(label)
+
+
+def has_begun(participant: Any) -> bool:
+    return bool(participant._index_in_pages)
+
+
+def reload_browser(code: str) -> None:
+    channels.sync_group_send(group=channels.auto_advance_group(code), data={"auto_advanced": True})
+
+
+def waiting_since(earliest: float) -> dict[str, int]:
+    """Everyone who came to a wait page after that time and is still there, with when they came."""
+    return dict(execute(_WAITING, earliest=int(earliest)).fetchall())

@@ -1,0 +1,97 @@
+"""Two servers on one database, as when Heroku starts a dyno before the old one has stopped."""
+
+import sqlite3
+from typing import Any
+
+from otree.channels import utils as channels
+from otree.database import DB_FILE, IN_MEMORY, db, engine
+from otree.models_concrete import (
+    CompletedGBATWaitPage,
+    CompletedGroupWaitPage,
+    CompletedSubsessionWaitPage,
+)
+from sqlalchemy import event, func
+from sqlalchemy.exc import DisconnectionError
+
+# Arbitrary numbers that name two of Postgres's advisory locks.
+_EVERY_TRANSACTION = 71_460_001
+_THE_SEATS = 71_460_002
+
+
+def is_postgres() -> bool:
+    return bool(engine.name == "postgresql")
+
+
+def extend_lock_to_other_servers() -> None:
+    """oTree's lock holds within a process. This one makes every server's transactions queue.
+
+    As a transaction's first statement it also finds a dropped connection while there is still
+    nothing to lose, and SQLAlchemy then connects again.
+    """
+    if not is_postgres():
+        return
+
+    def lock(connection: Any, *_: object) -> None:
+        try:
+            with connection.cursor() as cursor:
+                cursor.execute(f"SELECT pg_advisory_xact_lock({_EVERY_TRANSACTION})")
+        except engine.dialect.dbapi.Error as error:
+            raise DisconnectionError from error
+
+    event.listen(engine, "checkout", lock)
+
+
+class Lease:
+    """The right to play the seats. It ends with its process, however that ends."""
+
+    def __init__(self) -> None:
+        self._lock_file: sqlite3.Connection | None = None
+
+    def take(self) -> bool:
+        """Take it or confirm it. Call it in a turn."""
+        if is_postgres():
+            return bool(db._db.execute(f"SELECT pg_try_advisory_lock({_THE_SEATS})").scalar())
+        if not IN_MEMORY and self._lock_file is None:
+            # SQLite's own locking works on every system.
+            lock_file = sqlite3.connect(f"{DB_FILE}-lease", timeout=0, check_same_thread=False)
+            try:
+                lock_file.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError:
+                lock_file.close()
+                return False
+            self._lock_file = lock_file
+        return True
+
+    def give_up(self) -> None:
+        if is_postgres():
+            db._db.execute("SELECT pg_advisory_unlock_all()")
+        elif self._lock_file:
+            self._lock_file.close()
+            self._lock_file = None
+
+
+class Relay:
+    """Announces here the wait pages that another server has released."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Any, int] = {}
+
+    def pass_on(self) -> None:
+        """Call it in a turn. A release of our own is announced twice, which does no harm."""
+        for model in (CompletedGroupWaitPage, CompletedSubsessionWaitPage, CompletedGBATWaitPage):
+            if model not in self._seen:
+                self._seen[model] = db.query(func.max(model.id)).scalar() or 0
+            for row in db.query(model).filter(model.id > self._seen[model]).order_by("id"):
+                self._seen[model] = row.id
+                channels.sync_group_send(group=_channel(row), data={"status": "ready"})
+
+
+def _channel(row: Any) -> str:
+    name: str
+    if hasattr(row, "group_id"):
+        name = channels.group_wait_page_name(row.session_id, row.page_index, row.group_id)
+    elif hasattr(row, "id_in_subsession"):
+        name = channels.gbat_group_name(row.session_id, row.page_index)
+    else:
+        name = channels.subsession_wait_page_name(row.session_id, row.page_index)
+    return name

@@ -1,0 +1,59 @@
+"""The next request on a page, and when to stop asking. Both follow from the logged calls alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from llm_bots.answer import AnswerFormat, Explain
+from llm_bots.config import Asking
+from llm_bots.journal.calls import Call
+from llm_bots.prompt.builder import build_prompt
+from llm_bots.providers.base import Request
+from llm_bots.seat.desk import Desk, Reading
+
+_UNUSABLE = ("refused", "truncated", "unreadable", "rejected")
+_MAX_ADAPTATIONS = 6
+
+
+def make_request(desk: Desk, reading: Reading, calls: Sequence[Call]) -> tuple[Request, Explain]:
+    *past, current = reading.screens
+    explain = reading.explain
+    # Claude may take a request for an explanation as one for its hidden thinking.
+    if any(call.outcome == "refused" and call.error == "reasoning_extraction" for call in calls):
+        explain = "none"
+        current = replace(current, question=desk.question(reading.fields, explain))
+    prompt = build_prompt(
+        [*past, current],
+        desk.seat.persona_text,
+        desk.texts,
+        desk.asking,
+        explains=explain != "none",
+    )
+    for call in calls:
+        if call.outcome in _UNUSABLE and call.outcome != "refused" and call.explain == explain:
+            problem = desk.texts.say("cut_short") if call.outcome == "truncated" else call.error
+            prompt = prompt.asking_again(call.reply, desk.texts.say("retry", problem=problem))
+    prompt = prompt.without(reading.private)
+    # By replies, not attempts, so that a failed connection changes no draw.
+    replies = sum(call.outcome in _UNUSABLE for call in calls)
+    seed = desk.draws(reading.shown, "call", replies).randrange(2**31)
+    schema = AnswerFormat(reading.fields, explain).schema()
+    return Request(prompt.system, prompt.messages, schema, desk.asking.options, seed), explain
+
+
+def count_errors(calls: Sequence[Call], kind: str) -> int:
+    return sum(call.error_kind == kind for call in calls)
+
+
+def reason_to_stop(asking: Asking, calls: Sequence[Call]) -> str:
+    if sum(call.outcome in _UNUSABLE for call in calls) >= asking.attempts:
+        return calls[-1].outcome
+    if count_errors(calls, "overflow"):
+        return "prompt_too_long"
+    if (
+        count_errors(calls, "invalid")
+        or count_errors(calls, "fatal")
+        or count_errors(calls, "transient") > asking.retries
+        or count_errors(calls, "adapted") > _MAX_ADAPTATIONS
+    ):
+        return "provider_error"
+    return ""
