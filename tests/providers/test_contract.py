@@ -212,7 +212,7 @@ async def test_a_key_that_the_server_repeats_is_struck_out(models, spec, server)
     assert server.key not in repr(await ask(models, spec))
 
 
-async def test_text_that_a_database_would_refuse_is_replaced(models, spec, server):
+async def test_odd_characters_are_kept_for_the_log(models, spec, server):
     server.answer = lambda call: "a\x00b\ud800c"
     assert (await ask(models, spec)).text == "a\x00b\ud800c"
 
