@@ -1,8 +1,8 @@
 """Makes the calls of every worker, under one rate limit and one budget."""
 
 import asyncio
+import math
 import time
-from collections import Counter
 
 from llm_bots.errors import LabError
 from llm_bots.journal.calls import Call, now
@@ -38,7 +38,8 @@ class Buyer:
         self._budget = Budget(cap_usd, ledger.charged_usd())
         self._purchases: dict[tuple[object, ...], asyncio.Task[Answer]] = {}
         self._in_flight: set[asyncio.Task[Answer] | None] = set()
-        self._failures_in_a_row: Counter[str] = Counter()
+        #: By model. One that has not answered since this start has no entry.
+        self._failures_since_reply: dict[str, float] = {}
         self._stop: LabError | None = None
 
     @property
@@ -111,16 +112,17 @@ class Buyer:
 
     def _problem(self, ask: Ask, result: Reply | CallError) -> str:
         if isinstance(result, Reply):
-            self._failures_in_a_row[ask.model] = 0
+            self._failures_since_reply[ask.model] = 0
             return ""
         if result.kind == "fatal":
             return f"{ask.model}: {result}"
         if result.kind != "transient":
             return ""
-        self._failures_in_a_row[ask.model] += 1
+        failures = self._failures_since_reply.get(ask.model, math.inf) + 1
+        self._failures_since_reply[ask.model] = failures
         if (result.retry_after or 0) > _LONGEST_WAIT_SECONDS:
             return f"{ask.model} asks for a pause of {result.retry_after:.0f} s: {result}"
-        is_outage = min(ask.fields["attempt"], self._failures_in_a_row[ask.model]) > ask.retries
+        is_outage = min(ask.fields["attempt"], failures) > ask.retries
         # Only once for a call, so that one that always fails cannot hold up the study for ever.
         if is_outage and not self._ledger.has(ask, "set_aside"):
             return f"{ask.model} has stopped answering: {result}"

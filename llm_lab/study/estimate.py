@@ -15,9 +15,9 @@ from llm_bots.otree_internals.database import transaction
 from llm_bots.providers import Models, Usage
 from llm_bots.providers.limits import positive_variable
 from llm_bots.providers.registry import resolve
-from llm_bots.seat.by_model import make_request
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.desk import Desk, Reading, Step
+from llm_bots.seat.requests import make_request
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_lab.study.plan import Plan, PlannedCell, plan_one
 from llm_lab.study.progress import counted, dollars, duration
@@ -30,7 +30,7 @@ _SAMPLE_SIZE = 20
 _CHARACTERS_A_TOKEN = (5, 2.5)
 _TOKENS_A_SECOND = (200, 30)
 _SECONDS_TO_START = (0.5, 2)
-_TOKENS_AN_EXPLANATION = (20, 300)
+_TOKENS_AN_EXPLANATION = (5, 300)
 _NOT_IN_PROMPTS = ("llm_temperature", "llm_effort", "llm_thinking_budget", "llm_max_tokens")
 
 

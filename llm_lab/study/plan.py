@@ -6,6 +6,7 @@ from typing import Any
 
 from llm_bots import baselines, checks, environment
 from llm_bots.checks import Config
+from llm_bots.config import COMPLETION_CODES
 from llm_bots.errors import LabError, SettingError, allowed
 from llm_bots.otree_internals import creation
 from llm_bots.seating.plan import SessionPlan, plan_session
@@ -26,7 +27,8 @@ class PlannedCell:
     @property
     def called_models(self) -> list[str]:
         seating = self.sample.seating
-        names = dict.fromkeys([*seating.models, *seating.extra_models])
+        fallback = checks.names(self.sample.config["llm_fallback_model"])
+        names = dict.fromkeys([*seating.models, *seating.extra_models, *fallback])
         return [name for name in names if not baselines.is_baseline(name)]
 
     @property
@@ -35,7 +37,8 @@ class PlannedCell:
             key: float(value) if isinstance(value, Decimal) else value
             for key, value in self.sample.config.items()
             if isinstance(value, str | int | float | Decimal)
-            and key not in ("seed", "doc", "display_name", "num_demo_participants")
+            and key
+            not in ("seed", "doc", "display_name", "num_demo_participants", *COMPLETION_CODES)
         }
 
 
@@ -118,9 +121,17 @@ def _plan_cell(study: Study, config: Config, cell: Cell, seeds: dict[int, int]) 
             problem = f"A session holds up to {creation.MAX_PARTICIPANTS}. Give a session_size."
             raise SettingError.about("participants", max(seeds), problem)
         sample, *_ = [plan_one(study.config, changes, size, seed) for size, seed in seeds.items()]
-        if (cap := sample.config["llm_budget_usd"]) != "":
-            problem = 'A study has one budget. Give budget_usd, and set llm_budget_usd = "".'
-            raise SettingError.about("llm_budget_usd", cap, problem)
+        _refuse_live_settings(sample.config)
     except SettingError as error:
         raise LabError(f"{study.path}, in the cell {cell.name}: {error}") from None
     return PlannedCell(cell, changes, sample)
+
+
+def _refuse_live_settings(config: Config) -> None:
+    for key in ("llm_budget_usd", "llm_max_calls"):
+        if config[key] != "":
+            problem = f'A study has one budget. Give budget_usd, and set {key} = "".'
+            raise SettingError.about(key, config[key], problem)
+    if config["llm_on_failure"] == "pause":
+        problem = "A study has no console to go on from. Allowed: retry, fallback, baseline."
+        raise SettingError.about("llm_on_failure", "pause", problem)

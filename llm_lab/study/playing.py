@@ -14,9 +14,10 @@ from llm_bots.journal.calls import Call
 from llm_bots.journal.replayed import mark_replayed
 from llm_bots.otree_internals import creation, scratch
 from llm_bots.otree_internals.database import transaction
-from llm_bots.otree_internals.schedules import count_pages
+from llm_bots.otree_internals.schedules import pages_of
 from llm_bots.otree_internals.sessions import session_codes
-from llm_bots.providers.base import CallError, Reply, Request
+from llm_bots.providers import CallError, Models, Reply, Request
+from llm_bots.seat.budget import Budget
 from llm_bots.seat.calling import Caller
 from llm_bots.seat.desk import Desk
 from llm_bots.seat.engine import Engine
@@ -36,6 +37,7 @@ class _CallerByLink(Caller):
     """The run has stored a call by the time its answer comes, so it is written here only once."""
 
     def __init__(self, link: "Link") -> None:
+        super().__init__(Models(), Budget(None, 0))  # both stay idle
         self._link = link
         self.deferred: set[str] = set()
 
@@ -89,7 +91,7 @@ def play(fields: Json, link: "Link") -> Json | None:
     if plan.texts.digest() != job.prompt_hash:
         raise LabError("A prompt file has changed since the run began. Undo that, and run again.")
     scratch.use_database(Path(job.database) if job.database else None)
-    caller, num_pages = _CallerByLink(link), count_pages(plan.config)
+    caller, num_pages = _CallerByLink(link), len(pages_of(plan.config))
 
     def watch(engine: Engine) -> None:
         pages_left = sum(num_pages - loop.page_index for loop in engine.playing.values())
