@@ -1,8 +1,6 @@
 import re
 from decimal import Decimal
 
-import pytest
-
 from beauty_contest.export import COLUMNS
 from llm_bots.export.tidy import LEADING, TRAILING
 from tests.beauty_contest.stand_in import quiz_score, quiz_winner, quiz_wins, scripted_answer
@@ -64,7 +62,7 @@ class Keyboard:
         self.tab.keyboard.type(text)
 
     def place_all_tokens(self, label):
-        self.type(self.tab.get_by_label(label, exact=True), "16")
+        self.type(self.tab.get_by_label(label, exact=True), "17")
         self.tab.keyboard.press("ArrowUp")
 
 
@@ -108,8 +106,8 @@ def use_the_calculator(visit):
     assert shown[:2] + shown[4:6] == ["100", "66.666667", "200", "100"]
     assert "cannot be worked out" in tab.inner_text(".contest-calculator")
     hands.press(tab.get_by_role("button", name="Clear"))
-    hands.type(display, "window.ran=1\n")
-    assert tab.evaluate("window.ran") is None
+    hands.type(display, "Math.PI\n")  # it is not JavaScript
+    assert "cannot be worked out" in tab.inner_text(".contest-calculator")
 
 
 def do_the_contests(visit):
@@ -117,7 +115,7 @@ def do_the_contests(visit):
     visit.hands.choose(quiz_winner(visit.on("ContestQuiz")))
     visit.go_on()
     for _ in range(6):
-        assert "The other 17 participants are AI language models." in visit.on("Contest")
+        assert "1 is a person and 17 are AI language models." in visit.on("Contest")
         visit.enter("Your number", 0)
         visit.go_on()
 
@@ -127,9 +125,9 @@ def do_the_predictions(visit):
     visit.on("PredictionInstructions")
     visit.enter("21–25", 4)
     assert tab.get_by_label("Slider for 21–25").input_value() == "4"
-    assert tab.inner_text("#token-total") == "Placed: 4 of 17. 13 left."
+    assert tab.inner_text("#token-total") == "Placed: 4 of 18. 14 left."
     visit.go_on()
-    assert "47.1%" in visit.on("ScoringInstructions")
+    assert "44.4%" in visit.on("ScoringInstructions")
     visit.go_on()
     text = visit.on("PredictionQuiz")
     visit.enter("What is your score?", quiz_score(text))
@@ -138,7 +136,7 @@ def do_the_predictions(visit):
     for label in ("26–30", "26–30", "0–5"):
         visit.on("Prediction")
         hands.place_all_tokens(label)
-        assert tab.inner_text("#token-total") == "Placed: 17 of 17. None left."
+        assert tab.inner_text("#token-total") == "Placed: 18 of 18. None left."
         visit.go_on()
     visit.on("Zeros")
     visit.enter("How many of them chose exactly 0?", 5)
@@ -170,42 +168,51 @@ def do_the_other_tasks(visit):
     visit.go_on()
 
 
-@pytest.mark.parametrize(("hands", "screen"), [(Mouse, {}), (Keyboard, PHONE)])
-def test_a_person_does_the_whole_session_among_17_models(
-    lab, loopback, open_tab, screenshot, hands, screen
+def begin(visit):
+    visit.on("Consent")
+    visit.hands.choose("Yes, I agree to take part")
+    visit.go_on()
+    visit.on("Welcome")
+    use_the_calculator(visit)
+    visit.go_on()
+
+
+def read_the_payment(visit):
+    visit.on("Payment")
+    for task in visit.tab.locator(".contest-history summary").all():
+        visit.hands.press(task)
+    assert "A <b>scripted</b> reply." in visit.on("Payment")
+    visit.look("Payment")
+    *items, total = map(Decimal, re.findall(r"£([\d.]+)", visit.tab.inner_text("#payment")))
+    assert (len(items), sum(items)) == (10, total)
+    return total
+
+
+def test_the_whole_session_among_17_models_by_mouse_and_by_keyboard_alone(
+    lab, loopback, open_tab, screenshot
 ):
     loopback.answer = scripted_answer
     with lab.server("serve") as server:
         models = dict(llm_model="openai:peer", opponent_models="openai:first,anthropic:second")
         session = server.create(
-            "beauty_contest", 18, llm_seats="2-18", min_seconds=1, seed=1, **models
+            "beauty_contest", 19, llm_seats="3-19", min_seconds=1, seed=1, **models
         )
-        tab = open_tab(session.join_url, **screen)
-        visit = Visit(tab, hands(tab), screenshot)
-        visit.on("Consent")
-        visit.hands.choose("Yes, I agree to take part")
-        visit.go_on()
-        visit.on("Welcome")
-        use_the_calculator(visit)
-        visit.go_on()
-        do_the_contests(visit)
-        do_the_predictions(visit)
-        do_the_other_tasks(visit)
-
-        visit.on("Payment")
-        for task in tab.locator(".contest-history summary").all():
-            visit.hands.press(task)
-        assert "A <b>scripted</b> reply." in visit.on("Payment")
-        visit.look("Payment")
-        *items, total = map(Decimal, re.findall(r"£([\d.]+)", tab.inner_text("#payment")))
-        assert (len(items), sum(items)) == (10, total)
-
+        desktop, phone = open_tab(session.join_url), open_tab(session.join_url, **PHONE)
+        visits = [
+            Visit(desktop, Mouse(desktop), screenshot),
+            Visit(phone, Keyboard(phone), screenshot),
+        ]
+        for part in (begin, do_the_contests, do_the_predictions, do_the_other_tasks):
+            for visit in visits:
+                part(visit)
+        totals = list(map(read_the_payment, visits))
         rows = session.tidy("beauty_contest")
-        assert list(rows[0]) == [*LEADING, *COLUMNS, *TRAILING]
-        assert [row["decided_by"] for row in rows] == ["human"] * 16 + ["llm"] * (17 * 16 + 2)
-        own = rows[:16]
+
+    assert list(rows[0]) == [*LEADING, *COLUMNS, *TRAILING]
+    assert [row["decided_by"] for row in rows] == ["human"] * 2 * 16 + ["llm"] * (17 * 16 + 2)
+    for own, total in zip([rows[:16], rows[16:32]], totals, strict=True):
         assert Decimal(own[0]["total_payment"]) == total
-        assert [row["score"] for row in own[6:9]] == ["17", "17", "0"]
+        assert [row["score"] for row in own[6:9]] == ["17", "17", "1"]
         assert [row["winnings"] for row in own[9:10] + own[12:]] == ["3.00"] + ["1.00"] * 4
         assert own[9]["motive"] == "'=I expected 30."
         assert [own[0][c] for c in ("high_ability", "age", "degree")] == ["1", "23", "PhD"]
