@@ -32,12 +32,14 @@ SESSION_CONFIGS = [
         beauty_contest.PAPER,
         name="beauty_contest_mixed",
         display_name="Beauty contest: half people, half machines",
+        num_demo_participants=6,
         llm_seats="share:0.5",
     ),
     dict(
         beauty_contest.PAPER,
         name="beauty_contest_models",
         display_name="Beauty contest: machines only",
+        num_demo_participants=6,
         llm_seats="all",
     ),
     dict(

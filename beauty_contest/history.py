@@ -75,13 +75,25 @@ def contest_facts(player: Any) -> Facts:
         result = f"You won: {prize}"
     else:
         result = f"You tied with {counted(player.num_winners - 1, 'other')}: {prize}"
-    places = player.session.config["decimals"] + 2
+    return [*facts, *_outcome_facts(player), ("Result", result)]
+
+
+def feedback_facts(player: Any) -> Facts:
+    """Someone who missed the round still learns its outcome, as the instructions promise."""
+    facts = contest_facts(player)
+    if choice_of(player) is None:
+        for member in player.group.get_players():
+            if member.field_maybe_none("target") is not None:
+                return facts + _outcome_facts(member)
+    return facts
+
+
+def _outcome_facts(player: Any) -> Facts:
+    p, places = step_of(player).contest.p_text, player.session.config["decimals"] + 2
     return [
-        *facts,
         (f"Average of the {player.num_choices} numbers", plain(round(player.average, places))),
-        (f"Target: {step.contest.p_text} × the average", plain(round(player.target, places))),
+        (f"Target: {p} × the average", plain(round(player.target, places))),
         ("Closest to the target", " and ".join(player.winning_choices.split())),
-        ("Result", result),
     ]
 
 

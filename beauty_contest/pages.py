@@ -210,7 +210,7 @@ class Feedback(Reading):
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
-        return shared_vars(player) | {"facts": history.contest_facts(player)}
+        return shared_vars(player) | {"facts": history.feedback_facts(player)}
 
 
 # Task 2

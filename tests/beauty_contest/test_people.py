@@ -164,6 +164,7 @@ def test_in_repeated_play_a_missed_round_is_left_out_and_the_person_plays_on(ser
     person = Person(session.join_url).submit(consents="True").submit().submit()
     assert person.submit(timeout_happened="1").page == "StillThere"
     assert "No decision was recorded" in person.submit().wait_for("Feedback").text
+    assert "Average of the 2 numbers33" in person.text
     feedback = person.submit().submit(choice=13).wait_for("Feedback").text
     assert "Average of the 3 numbers19" in feedback
     assert total(person.submit()) == "8.00"
