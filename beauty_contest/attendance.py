@@ -38,7 +38,9 @@ def awaits_results(player: Any) -> bool:
 
 def leave(player: Any, reason: str) -> None:
     player.left_because = notes(player)["left_because"] = reason
-    field = f"num_{llm_bots.seat_of(player.participant).kind}"
+    if reason in (DECLINED, NO_CONSENT):
+        player.participant.status = "no_consent"
+    field = f"num_{_counted_as(player)}"
     for step in design.steps_of(player.session.config, Task.CONTESTS):
         if step.round_number >= player.round_number:
             group = player.in_round(step.round_number).group
@@ -47,8 +49,14 @@ def leave(player: Any, reason: str) -> None:
 
 def others_present(player: Any) -> dict[str, int]:
     """The other members of the player's oTree group who have not left, by kind of seat."""
-    own = llm_bots.seat_of(player.participant).kind
+    own = _counted_as(player)
     return {kind: getattr(player.group, f"num_{kind}") - (kind == own) for kind in KINDS}
+
+
+def _counted_as(player: Any) -> str:
+    """Groups were counted when the session was made. A notice tells of any replacement since."""
+    seat = llm_bots.seat_of(player.participant)
+    return "human" if seat.replaces else seat.kind
 
 
 def label(counts: Mapping[str, int]) -> str:

@@ -64,6 +64,7 @@ class Consent(Reading):
     def before_next_page(player: Player, timeout_happened: bool) -> None:
         # Silence is no consent either.
         if not player.field_maybe_none("consent"):
+            player.participant.status = "no_consent"
             for each in player.in_rounds(1, len(timetable.rounds(player.session.config))):
                 each.takes_part = False
         start_the_clock_for_absentees(player)
@@ -180,6 +181,7 @@ class Results(Reading):
 
 
 class Payment(llm_bots.Page):
+    is_last = True  # unless it has a button to the survey
     is_displayed = staticmethod(takes_part)
 
     @staticmethod
@@ -212,6 +214,7 @@ class Survey(llm_bots.Page):
 
 
 class Goodbye(llm_bots.Page):
+    is_last = True
     is_displayed = staticmethod(is_a_person_taking_part)
     vars_for_template = staticmethod(payment)
 

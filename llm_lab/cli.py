@@ -26,6 +26,14 @@ def parser() -> argparse.ArgumentParser:
         help="print this participant's prompts; may be repeated (default: one of each role)",
     )
     prompts.add_argument("--json", action="store_true", help="print one JSON object a prompt")
+    doctor = commands.add_parser(
+        "doctor",
+        help="check keys, models, limits, the database and deployment; estimate the cost",
+        description="Checks a session before you run it. LLM_LAB_SET changes the settings.",
+    )
+    doctor.add_argument("config", nargs="?", help="a session config; without it, no cost is given")
+    doctor.add_argument("--participants", type=int, help="the session's size")
+    doctor.add_argument("--online", action="store_true", help="check as for a public server")
     serve = commands.add_parser("serve", help="start the lab, as python3 start.py does")
     serve.add_argument("--port", type=int, default=8000)
     serve.add_argument(

@@ -18,13 +18,17 @@ def first_format() -> None:
 MIGRATIONS: list[Callable[[], None]] = [first_format]
 
 
-def migrate() -> None:
-    stored: int | None = execute(select([func.max(formats.c.version)])).scalar()
+def require_readable(stored: int | None) -> None:
     if stored is not None and stored > len(MIGRATIONS):
         raise LabError(
             f"The database holds journal format {stored}, and this release reads up to "
             f"{len(MIGRATIONS)}. Install the newer otree-llm-lab that wrote it."
         )
+
+
+def migrate() -> None:
+    stored: int | None = execute(select([func.max(formats.c.version)])).scalar()
+    require_readable(stored)
     add_missing_columns()
     for version, step in enumerate(MIGRATIONS, start=1):
         if version > (stored or 0):

@@ -49,9 +49,7 @@ def test_on_the_network_the_admin_needs_a_password_that_lasts(lab):
         server.restart()
         assert server.try_to_create("ultimatum", 2).status_code == 403
         for attempt, status in [("", 302), (password, 200)]:
-            token = re.search(r'csrftoken" value="(\d+)', server.http.get("/login").text)[1]
-            form = {"username": "admin", "password": attempt, "csrftoken": token}
-            server.http.post("/login", data=form)
+            server.log_in(attempt)
             assert server.http.get("/demo").status_code == status
 
 

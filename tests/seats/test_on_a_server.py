@@ -1,6 +1,5 @@
 """Seats under oTree's own servers."""
 
-import re
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ import httpx
 import pytest
 
 from tests.support.answers import Gate, columns, own_number
-from tests.support.lab import wait_until
+from tests.support.lab import csrf_token, wait_until
 from tests.support.person import Person
 
 MODEL = "openai:stand-in"
@@ -18,7 +17,7 @@ MODEL = "openai:stand-in"
 
 def advance(server, session, id_in_session):
     page = server.http.get(f"/SessionMonitor/{session.code}").text
-    token = re.search(r'name="csrftoken" value="(\d+)"', page)[1]
+    token = csrf_token(page)
     form = {"csrftoken": token, "selected_participant": session.codes[id_in_session - 1]}
     assert server.http.post(f"/AdvanceSession/{session.code}", data=form).status_code == 200
 

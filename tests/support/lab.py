@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -33,6 +34,10 @@ def clean_env(**more):
 def browser_like(**options):
     # Unlike a browser, httpx does not try again on a connection that the server has just closed.
     return httpx.Client(timeout=120, trust_env=False, headers={"Connection": "close"}, **options)
+
+
+def csrf_token(page):
+    return re.search(r'name="csrftoken" value="(\d+)"', page)[1]
 
 
 def rows_of(text):
@@ -176,6 +181,12 @@ class Server:
         except httpx.TransportError:
             return False
 
+    def log_in(self, password):
+        token = csrf_token(self.http.get("/login").text)
+        self.http.post(
+            "/login", data={"username": "admin", "password": password, "csrftoken": token}
+        )
+
     def kill(self):
         kill_tree(self.process)
 
@@ -226,6 +237,19 @@ class Session:
 
     def calls(self):
         return [json.loads(line) for line in self.text("/llm_bots/llm_calls.jsonl").splitlines()]
+
+    def state(self):
+        """What the console shows."""
+        return self.server.http.get(f"/llm_bots/console/{self.code}/state").json()
+
+    def act(self, action, seat="all", **form):
+        """Press a button in the console."""
+        page = self.server.http.get(f"/llm_bots/console/{self.code}").text
+        form |= {"action": action, "seat": seat, "csrftoken": csrf_token(page)}
+        return self.server.http.post(f"/llm_bots/act/{self.code}", data=form).json()
+
+    def payments(self):
+        return rows_of(self.text("/llm_bots/llm_payments.csv"))
 
     def wait_for_decisions(self, count):
         wait_until(lambda: len(self.decisions()) >= count, f"{count} decisions")

@@ -1,0 +1,148 @@
+"""The checks of `llm-lab doctor`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from json import dumps
+from pathlib import Path
+from typing import Literal
+
+import sqlalchemy
+
+from llm_bots import LabError, baselines, checks, deployment, environment
+from llm_bots.checks import Config
+from llm_bots.config import DEFAULTS, Asking, clean
+from llm_bots.journal import migrations, seats
+from llm_bots.journal.seats import Seat
+from llm_bots.otree_internals import creation, database, startup
+from llm_bots.preview import Preview, preview_prompts
+from llm_bots.providers import Models, Usage
+from llm_bots.providers.limits import positive_variable
+from llm_bots.providers.registry import resolve
+from llm_bots.seating import preflight
+from llm_bots.seating.plan import plan_session
+from llm_bots.unattended import configs_to_play
+
+# Characters in a token, and tokens in a reply: for the low and the high end of the estimate.
+_CHARACTERS_A_TOKEN = (5, 2.5)
+_SHORTEST_REPLY = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Literal["ok", "note", "PROBLEM"]
+    text: str
+
+
+def findings(name: str | None, participants: int | None, online: bool) -> Iterator[Finding]:
+    online = online or deployment.is_production()
+    for check in (_database(), _deployment(online), _session(name, participants, online)):
+        try:
+            yield from check
+        except LabError as error:
+            yield Finding("PROBLEM", str(error))
+
+
+def _database() -> Iterator[Finding]:
+    url = os.environ.get("DATABASE_URL", "sqlite:///db.sqlite3")
+    options = {"connect_timeout": 10} if url.startswith("postgres") else {}
+    engine = sqlalchemy.create_engine(url, connect_args=options)
+    try:
+        with engine.connect() as connection:
+            has_journal = engine.dialect.has_table(connection, "llm_bots_format")
+            query = "SELECT max(version) FROM llm_bots_format"
+            migrations.require_readable(connection.execute(query).scalar() if has_journal else None)
+    except sqlalchemy.exc.DBAPIError as error:
+        if engine.name == "sqlite":
+            raise LabError(f"db.sqlite3 cannot be read: {error.orig}. Restore a copy.") from None
+        raise LabError(deployment.database_url_problem(str(error.orig))) from None
+    yield Finding("ok", f"The database ({engine.name}) answers.")
+
+
+def _deployment(online: bool) -> Iterator[Finding]:
+    if not online:
+        yield Finding("note", "Checked for this computer. Add --online for a public server.")
+        return
+    problems = deployment.production_problems(startup.settings())
+    problems += [
+        f"Remove {name}: beside requirements.txt, it fails Heroku's build."
+        for name in ("uv.lock", "poetry.lock")
+        if Path(name).exists()
+    ]
+    yield from (Finding("PROBLEM", problem) for problem in problems)
+    if not problems:
+        yield Finding("ok", "The admin is closed, with a password and a secret key.")
+
+
+def _session(name: str | None, participants: int | None, online: bool) -> Iterator[Finding]:
+    if name is None:
+        clean(config := dict(DEFAULTS))
+        yield from _models(checks.names(environment.named_model()), config, online)
+        yield Finding("note", "Name a session config to check its settings and estimate its cost.")
+        return
+    # As on a server, a config's own model comes before LLM_MODEL.
+    [config] = configs_to_play(name)
+    if "llm_model" not in environment.overrides():
+        config["llm_model"] = creation.config_named(name)["llm_model"]
+    size = participants or config["num_demo_participants"]
+    plan = plan_session(config, size, check_models=False)
+    previews, _ = preview_prompts(name, size, range(1, plan.num_seats + 1))
+    seated = database.transaction(lambda: seats.of_session(creation.create(plan).code))
+    machines = sum(seat.kind != "human" for seat in seated)
+    yield Finding("ok", f"{name}: {len(seated) - machines} people and {machines} machines.")
+    config = plan.config
+    named = [*checks.names(config["llm_model"]), *checks.names(config["llm_fallback_model"])]
+    yield from _models([*named, *(seat.model for seat in seated if seat.model)], config, online)
+    yield from _costs(seated, previews, Asking.from_config(config))
+    if config["llm_online"] and not (config["llm_code_finished"] and config["llm_code_unmatched"]):
+        yield Finding("note", "Prolific needs llm_code_finished and llm_code_unmatched.")
+
+
+def _models(names: Sequence[str], config: Config, online: bool) -> Iterator[Finding]:
+    called = [name for name in dict.fromkeys(names) if not baselines.is_baseline(name)]
+    if not called:
+        yield Finding("note", "No language model is named, so rules take the machines' seats.")
+    for name in called:
+        if online and name.startswith("local:"):
+            yield Finding("note", f"{name} needs gigabytes of memory, which a small dyno lacks.")
+        try:
+            trials = preflight.check_models([name], Asking.from_config(config))
+        except LabError as error:
+            yield Finding("PROBLEM", str(error))
+            continue
+        provider, profile = resolve(name)
+        slots = profile.max_concurrent or positive_variable("LLM_LAB_MAX_CONCURRENT")
+        rate = profile.requests_per_minute or positive_variable("LLM_LAB_REQUESTS_PER_MINUTE")
+        limits = (
+            f"{slots or provider.max_concurrent} calls at once, {rate or 'any number'} a minute"
+        )
+        tried = f" {len(trials)} short trial call was made." if trials else ""
+        yield Finding("ok", f"{name} passes its checks. Limits: {limits}.{tried}")
+
+
+def _costs(
+    seated: Sequence[Seat], previews: Sequence[Preview], asking: Asking
+) -> Iterator[Finding]:
+    model_in = {seat.id_in_session: seat.model for seat in seated if seat.kind == "llm"}
+    prices, lowest = Models(), 0.0
+    for model in dict.fromkeys(model_in.values()):
+        sizes = [
+            len(dumps([p.messages, p.schema])) for p in previews if model_in.get(p.seat) == model
+        ]
+        ends = zip(_CHARACTERS_A_TOKEN, (_SHORTEST_REPLY, asking.options.max_tokens), strict=True)
+        costs = [
+            [prices.cost_usd(model, Usage(round(size / per_token), reply)) for size in sizes]
+            for per_token, reply in ends
+        ]
+        if None in costs[0]:
+            yield Finding("note", f"{model}: {len(sizes)} calls, at a price that is unknown.")
+            continue
+        low, high = (sum(cost or 0 for cost in end) for end in costs)
+        lowest += low
+        text = (
+            f"{model}: {len(sizes)} calls, ${low:.4f} to ${high:.2f} if every reply fills its cap."
+        )
+        yield Finding("ok", text)
+    if asking.budget_usd is not None and asking.budget_usd < lowest:
+        problem = f"llm_budget_usd={asking.budget_usd} is below the lowest estimate. Raise it."
+        yield Finding("PROBLEM", problem)

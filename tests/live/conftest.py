@@ -1,0 +1,45 @@
+"""One server for a module's tests, each with a session and a model's name of its own."""
+
+import itertools
+
+import pytest
+
+from tests.support.lab import Lab
+from tests.support.loopback import Loopback
+
+_NUMBERS = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with Loopback() as loopback:
+        loopback.answers = {}
+        loopback.answer = lambda call: loopback.answers[call.model](call)
+        yield loopback
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, provider):
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    with lab.server("serve", env=provider.env) as server:
+        yield server
+
+
+class StandIn(str):
+    """A model's name, with the calls that it has received."""
+
+    @property
+    def calls(self):
+        return [call for call in self.provider.calls if f"openai:{call.model}" == self]
+
+
+@pytest.fixture
+def model(provider):
+    def make(answer=lambda call: None):
+        name = f"stand-in-{next(_NUMBERS)}"
+        provider.answers[name] = answer
+        made = StandIn(f"openai:{name}")
+        made.provider = provider
+        return made
+
+    return make
