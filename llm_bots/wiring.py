@@ -26,6 +26,7 @@ from llm_bots.otree_internals import (
     submissions,
     timeouts,
     transactions,
+    wait_pages,
 )
 from llm_bots.seating.plan import plan_session
 
@@ -42,6 +43,7 @@ def before_apps_load() -> None:
         add_defaults(config)
     transactions.repair()
     caches.enable()
+    wait_pages.count_arrivals_in_sql()
     sharing.extend_lock_to_other_servers()
     schedules.enable()
     releases.enable()

@@ -115,7 +115,7 @@ def check_example(page: str, answer: Mapping[str, str]) -> str | None:
         is_valid = answer[field].lower() in ("accept", "reject")
         return None if is_valid else f"accepted {answer[field]!r} must be Accept or Reject."
     try:
-        checks.whole_number({field: answer[field].replace(",", ".")}, field, 0, PIE)
+        checks.whole_number({field: answer[field]}, field, 0, PIE)
     except SettingError:
         return f"{field} {answer[field]!r} must be a whole number from 0 to {PIE}."
     return None

@@ -24,6 +24,13 @@ def page_classes(app: str) -> dict[str, Any]:
     return {page.__name__: page for page in get_pages_module(app).page_sequence}
 
 
+def field_names(app: str) -> list[str]:
+    """Every field that a form of the app could have."""
+    models = get_models_module(app)
+    columns = [*models.Player.__table__.columns, *models.Group.__table__.columns]
+    return [column.name for column in columns if hasattr(column, "form_props")]
+
+
 def mark_page_formats() -> None:
     """oTree does this while it builds its routes, which seats do not need."""
     for app in settings.OTREE_APPS:

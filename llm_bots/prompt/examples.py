@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,12 @@ def load_examples(
     library: Library,
     setting: str,
     pages: Collection[str],
+    fields: Collection[str],
     example_checks: Sequence[ExampleCheck],
     *,
     with_reasons: bool,
 ) -> dict[str, list[dict[str, object]]]:
-    """A table with `page`, `situation`, `reason`, and a column for each field of the forms."""
+    """A table with `page`, `situation`, `reason`, and a column for each field. Others are notes."""
     path = Path(setting) if setting else library.files("", ".csv").get("examples")
     if path is None or not path.is_file():
         problem = "No such file. This llm_method needs a CSV file of examples: see docs/prompts.md."
@@ -33,6 +35,7 @@ def load_examples(
     if len(rows) > MAX_EXAMPLES:
         raise SettingError(f"{path} has {len(rows)} examples. Keep it to {MAX_EXAMPLES}.")
     by_lower_name = {page.lower(): page for page in pages}
+    field_in = {field.lower(): field for field in fields}
     examples: dict[str, list[dict[str, object]]] = {}
     for row in rows:
         given = row.cells["page"]
@@ -40,30 +43,32 @@ def load_examples(
         if page is None:
             raise row.error(f"no page is called {given!r}. {allowed(pages, given)}")
         answer = {
-            name: cell for name, cell in row.cells.items() if name not in _NOT_FIELDS and cell
+            field: _typed(cell)
+            for column, cell in row.cells.items()
+            if cell and column not in _NOT_FIELDS and (field := field_in.get(column))
         }
         if not answer:
             raise row.error("it has no answer. Put one in the column named after the form's field.")
         if with_reasons and not row.cells["reason"]:
             raise row.error("it has no reason, which llm_method=chain_of_thought needs.")
         for check in example_checks:
-            if problem := check(page, answer) or "":
+            if problem := check(page, {field: str(value) for field, value in answer.items()}):
                 raise row.error(problem)
         examples.setdefault(page, []).append(
             {
                 "situation": row.cells.get("situation", ""),
                 "reason": row.cells["reason"] if with_reasons else "",
-                "answer": {name: _typed(cell) for name, cell in answer.items()},
+                "answer": answer,
             }
         )
     return examples
 
 
 def _typed(cell: str) -> object:
-    number = re.fullmatch(r"(-?[0-9]{1,15})(?:[.,]([0-9]{1,15}))?", cell)
-    if not number:
+    if not re.fullmatch(r"[-+]?[0-9]{1,15}([.,][0-9]{1,15})?([eE][-+]?[0-9]{1,2})?", cell):
         return cell
-    return float(cell.replace(",", ".")) if int(number[2] or 0) else int(number[1])
+    number = Decimal(cell.replace(",", "."))
+    return int(number) if number == int(number) else float(number)
 
 
 def render_examples(examples: Sequence[Mapping[str, Any]], *, with_reasons: bool) -> str:

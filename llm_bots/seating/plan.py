@@ -12,7 +12,7 @@ from llm_bots.games import game
 from llm_bots.journal import sessions
 from llm_bots.journal.calls import Call
 from llm_bots.otree_internals.files import app_folder
-from llm_bots.otree_internals.schedules import page_classes
+from llm_bots.otree_internals.schedules import field_names, page_classes
 from llm_bots.prompt.examples import load_examples
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.personas import Persona, load_personas
@@ -111,8 +111,14 @@ def _load_texts(config: Config, asking: Asking) -> tuple[Texts, list[Persona]]:
     examples = {}
     if asking.shows_examples:
         example_checks = [check for app in apps if (check := game(app).check_example)]
+        fields = [name for app in apps for name in field_names(app)]
         examples = load_examples(
-            library, config["llm_examples"], pages, example_checks, with_reasons=asking.explains
+            library,
+            config["llm_examples"],
+            pages,
+            fields,
+            example_checks,
+            with_reasons=asking.explains,
         )
     elif config["llm_examples"]:
         problem = "Only llm_method=few_shot and chain_of_thought show examples. Choose one of them."

@@ -1,21 +1,21 @@
 """Heroku's way of running the lab, on a real Postgres."""
 
-import asyncio
 import json
 import os
 import signal
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psycopg2
 import pytest
-from websockets.legacy.client import connect
+from websockets.exceptions import ConnectionClosed
 
 from tests.support.answers import Gate, columns
 from tests.support.lab import Server, wait_until
 from tests.support.needs import ROOT
 from tests.support.person import Person
+from tests.support.sockets import wait_for_release
 
 MODEL = "openai:stand-in"
 SECRETS = {"OTREE_SECRET_KEY": "s" * 64, "OTREE_REST_KEY": "rest", "OTREE_ADMIN_PASSWORD": "pw"}
@@ -51,23 +51,15 @@ def dyno(lab, loopback, postgres_url):
 
 
 def hold_a_wait_page_open(server, person):
-    """Gives the events `opened` and `released` of the page's websocket."""
-    path = person.response.text.partition('makeReconnectingWebSocket("')[2].partition('"')[0]
+    """Gives an event that is set when the page's websocket announces its release."""
     opened, released = threading.Event(), threading.Event()
 
-    async def listen():
-        async with connect(f"ws://127.0.0.1:{server.port}{path}") as socket:
-            opened.set()
-            async for _ in socket:
-                released.set()
+    def listen():
+        with suppress(ConnectionClosed):
+            wait_for_release(server, person.response.text, opened.set)
+            released.set()
 
-    def run():
-        try:
-            asyncio.run(listen())
-        except Exception as error:
-            print(f"The wait page's socket closed: {error!r}")
-
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=listen, daemon=True).start()
     assert opened.wait(60)
     return released
 

@@ -169,7 +169,7 @@ def test_a_seat_can_be_handed_to_a_rule_and_back(server):
     assert session.act("model", 2, model="baseline:equilibrium") == {}
     assert "is a computer rule" in proposer.reload().text
     proposer.submit(offer=10).wait_for("Results")
-    wait_until(lambda: seat(session, 2)["page"].startswith("WaitForOffer (7"))
+    wait_until(lambda: seat(session, 2)["page"].startswith("WaitForOffer (8"))
     assert session.act("hand_back", 2) == {}
     proposer.submit().submit(offer=20)
     responder.wait_for("Respond").submit(accepted="False")

@@ -16,7 +16,8 @@ def named_in(*pages):
 
 def test_every_shared_setting_is_documented_and_no_other():
     table = (ROOT / "docs" / "settings.md").read_text("utf-8")
-    assert set(re.findall(r"^\| `(\w+)` \|", table, re.MULTILINE)) == set(DEFAULTS)
+    keys = " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE))
+    assert set(re.findall(r"\w+", keys)) == set(DEFAULTS)
 
 
 def test_every_public_name_is_documented():

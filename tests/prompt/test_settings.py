@@ -161,7 +161,10 @@ def test_edited_texts_reach_the_prompt_and_change_the_hash(lab, agents):
 
 
 def test_a_users_own_examples_replace_ours(lab, agents):
-    lab.write("mine.csv", "Mine\n\nPage;Offer;Reason\r\noffer;13,0;Déjà vu\r\n".encode("cp1252"))
+    lab.write(
+        "mine.csv",
+        "Mine\n\nPage;Offer;Reason;Note\r\noffer;1,3E+01;Déjà vu;mine\r\n".encode("cp1252"),
+    )
     [call], rows = agents("llm_method=chain_of_thought llm_examples=mine.csv", size=1)
     assert re.findall(r"\{.*\}", call.text) == ['{"explanation": "Déjà vu", "offer": 13}']
     assert rows[0]["llm_examples"] == "mine.csv"

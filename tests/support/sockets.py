@@ -17,3 +17,15 @@ def exchange(server, path, message, until):
             return answer
 
     return asyncio.run(talk())
+
+
+def wait_for_release(server, wait_page, on_open=lambda: None):
+    """Listen on a wait page's socket, as its browser would, until the page may go on."""
+    path = wait_page.partition('makeReconnectingWebSocket("')[2].partition('"')[0]
+
+    async def listen():
+        async with connect(f"ws://127.0.0.1:{server.port}{path}") as socket:
+            on_open()
+            await socket.recv()
+
+    asyncio.run(listen())

@@ -1,0 +1,42 @@
+"""Makes arriving at a wait page cheap in a large group."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import otree.api
+from otree.database import db
+from otree.models import Participant
+from sqlalchemy import and_, bindparam, select
+
+from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.patching import around
+
+# With this many left or fewer, oTree names them in its Monitor tab.
+_NAMED_IN_MONITOR = 3
+
+
+def count_arrivals_in_sql() -> None:
+    """oTree loads every member of the group at each arrival, so a round costs its size squared."""
+
+    @around(otree.api.WaitPage, "_tally_unvisited")
+    def tally(original: Callable[[Any], tuple[bool, bool]], page: Any) -> tuple[bool, bool]:
+        if page.session.num_participants > 4 * _NAMED_IN_MONITOR:
+            db._db.flush()
+            column = "subsession_id" if page.wait_for_all_groups else "group_id"
+            query = _still_to_come(page.PlayerClass, column)
+            behind = execute(query, id=getattr(page.player, column), index=page._index_in_pages)
+            if len(behind.fetchall()) > _NAMED_IN_MONITOR:
+                return False, False  # who is waiting matters only to the last to arrive
+        return original(page)
+
+
+@cache
+def _still_to_come(player_model: Any, column: str) -> Any:
+    players, participants = player_model.__table__.c, Participant.__table__.c
+    is_behind = and_(
+        players[column] == bindparam("id"),
+        participants.id == players.participant_id,
+        participants._index_in_pages < bindparam("index"),
+    )
+    return select([participants.id]).where(is_behind).limit(_NAMED_IN_MONITOR + 1)
