@@ -54,7 +54,12 @@ class Buyer:
                 return Answer(result)
             self._purchases[key] = asyncio.create_task(self._buy(ask))
             self._purchases[key].add_done_callback(lambda _: self._forget(key))
-        return await asyncio.shield(self._purchases[key])
+        try:
+            return await asyncio.shield(self._purchases[key])
+        except asyncio.CancelledError:
+            # Only the end of the run cancels a question, and nothing may be bought after it.
+            self._stop = self._stop or LabError("The run has stopped.")
+            raise
 
     async def finish(self) -> None:
         """Send no more, and wait for the replies that are being paid for."""

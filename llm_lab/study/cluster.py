@@ -62,7 +62,7 @@ def ray_workers(plan: Plan, address: str, count: int | None) -> Iterator[Workers
         share = min(1, floor(1000 * cores / count) / 1000)
         actor = ray.remote(num_cpus=share, max_concurrency=4)(process.ShippedWorker)
         shipped = ray.put(project)
-        yield Workers(lambda: _Actor(ray, actor.remote(shipped)), count, see_folder=False)
+        yield Workers(lambda: _Actor(ray, actor.remote(shipped)), count, are_local=False)
     finally:
         ray.shutdown()
 

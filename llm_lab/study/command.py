@@ -131,7 +131,7 @@ def _workers(plan: Plan, choices: Choices) -> Iterator[Workers]:
         with ray_workers(plan, choices.ray, choices.workers) as workers:
             yield workers
     else:
-        yield Workers(WorkerProcess, choices.workers or _cores(), see_folder=True)
+        yield Workers(WorkerProcess, choices.workers or _cores(), are_local=True)
 
 
 def _cores() -> int:

@@ -67,6 +67,7 @@ class Pool:
         self._keep = keep
         self._progress = progress
         self._deaths: Counter[str] = Counter()
+        self._idle: list[_Line] = []
 
     async def play(self, jobs: Iterable[Job], workers: int) -> None:
         """Play each session to its end, or until it awaits a batch."""
@@ -78,18 +79,26 @@ class Pool:
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
 
+    async def close(self) -> None:
+        """Let the workers go. Until then they are kept for the next `play`."""
+        while self._idle:
+            await asyncio.to_thread(self._idle.pop().endpoint.close)
+
     async def _work(self, waiting: deque[Job]) -> None:
         while waiting:
-            line = _Line(self._start_worker())
+            job = waiting.popleft()
+            line = self._idle.pop() if self._idle else _Line(self._start_worker())
+            is_free = False
             try:
-                while waiting:
-                    job = waiting.popleft()
-                    if not await self._play(line, job):
-                        self._note_death(job)
-                        waiting.appendleft(job)
-                        break
+                is_free = await self._play(line, job)
             finally:
-                await asyncio.to_thread(line.endpoint.close)
+                if is_free:
+                    self._idle.append(line)
+                else:
+                    await asyncio.to_thread(line.endpoint.close)
+            if not is_free:
+                self._note_death(job)
+                waiting.appendleft(job)
 
     async def _play(self, line: _Line, job: Job) -> bool:
         """False if the worker died."""

@@ -1,7 +1,8 @@
 """Plays whatever a folder's study still lacks."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from llm_bots.providers import Models
@@ -22,8 +23,8 @@ from llm_lab.study.replay import Recording
 class Workers:
     start: Callable[[], Endpoint]
     count: int
-    #: Whether they can keep a session's database in the folder.
-    see_folder: bool
+    #: If so, they keep each session's database in the folder.
+    are_local: bool
 
 
 @dataclass
@@ -63,10 +64,10 @@ class Run:
             # Also without --batch: these are paid for.
             await batches.collect()
             if self.recording:
-                await self._play(workers, self.recording.answer)
+                async with self._pool(workers, self.recording.answer) as pool:
+                    await self._play(pool, workers)
             elif self.batch_size:
-                while not await self._play(workers, batches.answer):
-                    await batches.buy(self.batch_size, self.cap_usd)
+                await self._play_in_batches(workers, batches, self.batch_size)
             else:
                 await self._play_live(workers, Buyer(models, self.ledger, self.cap_usd))
         finally:
@@ -74,19 +75,36 @@ class Run:
             await batches.close()
             await models.close()
 
+    async def _play_in_batches(self, workers: Workers, batches: Batches, size: int) -> None:
+        async with self._pool(workers, batches.answer) as pool:
+            while not await self._play(pool, workers):
+                if not workers.are_local:
+                    await pool.close()  # a cluster has better things to do for a day
+                await batches.buy(size, self.cap_usd)
+
     async def _play_live(self, workers: Workers, buyer: Buyer) -> None:
         try:
-            await self._play(workers, buyer.answer)
+            async with self._pool(workers, buyer.answer) as pool:
+                await self._play(pool, workers)
         finally:
             if buyer.num_in_flight:
                 calls = counted(buyer.num_in_flight, "call")
                 self._progress.say(f"Stopping. Waiting for {calls} under way; Ctrl+C drops them.")
             await buyer.finish()
 
-    async def _play(self, workers: Workers, answer: Callable[[Ask], Awaitable[Answer]]) -> bool:
+    @asynccontextmanager
+    async def _pool(
+        self, workers: Workers, answer: Callable[[Ask], Awaitable[Answer]]
+    ) -> AsyncIterator[Pool]:
+        pool = Pool(workers.start, answer, self.folder.keep, self._progress)
+        try:
+            yield pool
+        finally:
+            await pool.close()
+
+    async def _play(self, pool: Pool, workers: Workers) -> bool:
         """Take every session as far as it can go. True once all have ended."""
         left = [code for code in self._sessions if not self.folder.is_finished(code)]
-        pool = Pool(workers.start, answer, self.folder.keep, self._progress)
         await pool.play([self._job(code, workers) for code in left], workers.count)
         return all(map(self.folder.is_finished, left))
 
@@ -100,7 +118,7 @@ class Run:
             participants=session.participants,
             seed=session.seed,
             prompt_hash=cell.sample.texts.digest(),
-            database=str(self.folder.database_of(code)) if workers.see_folder else "",
+            database=str(self.folder.database_of(code)) if workers.are_local else "",
             is_replay=self.recording is not None,
         )
 

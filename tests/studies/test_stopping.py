@@ -24,6 +24,16 @@ def held_after(loopback, number):
     return gate
 
 
+def listening_beyond_loopback(process):
+    family = psutil.Process(process.pid).children(recursive=True)
+    assert not any(part.endswith("dashboard.py") for each in family for part in each.cmdline())
+    sockets = [(each.name(), s) for each in family for s in each.net_connections("tcp")]
+    local = ("127.0.0.1", "::1", "::ffff:127.0.0.1")
+    return [
+        (name, s.laddr) for name, s in sockets if s.status == "LISTEN" and s.laddr.ip not in local
+    ]
+
+
 def test_after_a_kill_only_the_call_under_way_is_made_again(lab, loopback):
     lab.env |= ONE_AT_A_TIME
     held_after(loopback, 14)
@@ -69,6 +79,7 @@ def test_a_killed_worker_is_replaced_and_no_call_is_repeated(lab, loopback, opti
         assert process.poll() is None, study.output
         worker = workers_of(process)[0]
         if options:
+            assert listening_beyond_loopback(process) == []
             worker = worker.parent()
             assert worker.cmdline()[0].startswith("ray::")
         worker.kill()
