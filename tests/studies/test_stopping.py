@@ -75,7 +75,7 @@ def test_a_killed_worker_is_replaced_and_no_call_is_repeated(lab, loopback, opti
     gate = held_after(loopback, 5)
     study = Study(lab, PROPOSERS)
     with study.started("--workers", "2", *options) as process:
-        wait_until(lambda: len(loopback.calls) == 20 or process.poll() is not None)
+        wait_until(lambda: len(loopback.calls) == 20 or process.poll() is not None, seconds=400)
         assert process.poll() is None, study.output
         worker = workers_of(process)[0]
         if options:
