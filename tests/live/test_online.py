@@ -56,8 +56,8 @@ def test_no_group_forms_round_a_closed_tab(server, open_tab, screenshot):
     screenshot(tab, "lobby")
     tab.wait_for_event("response", lambda response: response.status == 202)
     assert {seat["state"] for seat in session.state()["seats"]} == {"not arrived"}
-    wait_until(lambda: knock(server, "comes").status_code == 302)
-    tab.get_by_role("heading", name="Instructions").wait_for()
+    for each in (open_tab(link(server, "comes")), tab):
+        each.get_by_role("heading", name="Instructions").wait_for()
     assert [seat["label"] for seat in session.state()["seats"]] == ["stays", "comes", "", ""]
 
 
