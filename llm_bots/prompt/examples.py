@@ -52,7 +52,7 @@ def load_examples(
         if with_reasons and not row.cells["reason"]:
             raise row.error("it has no reason, which llm_method=chain_of_thought needs.")
         for check in example_checks:
-            if problem := check(page, {field: str(value) for field, value in answer.items()}):
+            if problem := check(page, {name: str(value) for name, value in answer.items()}):
                 raise row.error(problem)
         examples.setdefault(page, []).append(
             {
