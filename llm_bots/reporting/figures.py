@@ -1,0 +1,61 @@
+"""One look for every figure. Nothing here uses pyplot, so no window or global state is touched."""
+
+import math
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+T = TypeVar("T")
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, LIGHT_BLUE, GREY = "#0072B2", "#D55E00", "#009E73", "#9ccbe8", "#666666"
+_PANELS_A_FIGURE = 20
+
+
+def literal(text: str, width: int = 40) -> str:
+    """Wrapped, and never read as a formula."""
+    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, width)]
+    return "\n".join(lines).replace("$", r"\$")
+
+
+def panels(
+    items: Sequence[tuple[str, T]],
+    draw: Callable[[Axes, T], None],
+    x_label: str = "",
+    y_label: str = "",
+    height: float = 2.9,
+    title_width: int = 42,
+) -> list[Figure]:
+    """A titled panel for each item, with one legend below for whatever was drawn with a label."""
+    figures = []
+    for start in range(0, len(items), _PANELS_A_FIGURE):
+        some = items[start : start + _PANELS_A_FIGURE]
+        columns = min(len(some), 4 if len(some) > 9 else 2 if len(some) == 4 else 3)
+        rows = math.ceil(len(some) / columns)
+        figure = Figure((max(3.5 * columns, 5.5), height * rows + 0.5), layout="constrained")
+        legend: dict[str, Artist] = {}
+        for position, (title, item) in enumerate(some, 1):
+            axes = figure.add_subplot(rows, columns, position)
+            axes.set_title(literal(title, title_width), fontsize=9)
+            axes.set_xlabel(x_label, fontsize=9)
+            axes.set_ylabel(y_label, fontsize=9)
+            axes.tick_params(labelsize=8)
+            axes.spines[["top", "right"]].set_visible(False)
+            draw(axes, item)
+            handles, labels = axes.get_legend_handles_labels()
+            legend |= dict(zip(labels, handles, strict=True))
+        if legend:
+            names = [literal(name) for name in legend]
+            figure.legend(
+                legend.values(),
+                names,
+                loc="outside lower center",
+                ncols=columns + 1,
+                fontsize=8,
+                frameon=False,
+            )
+        figures.append(figure)
+    return figures

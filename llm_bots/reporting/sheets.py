@@ -1,0 +1,124 @@
+"""Reads an export as text cells, however a spreadsheet has saved it."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from zipfile import BadZipFile
+
+import pandas as pd
+
+from llm_bots.errors import LabError
+
+MAX_BYTES = 500_000_000
+_MAX_TITLE_ROWS = 50
+_SEPARATORS = ",;\t|"
+_HEADER = {"session_code", "participant_code", "decided_by"}
+
+Rows = list[list[str]]
+
+
+def read_sheets(path: Path) -> list[pd.DataFrame]:
+    """Each table of decisions in the file, indexed by its row in a spreadsheet."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise LabError(f"{path} is over the limit of {MAX_BYTES:,} bytes. Split it by session.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise LabError(f"{path} cannot be read: {error.strerror}. Check its path.") from None
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise LabError(f"{path} is an .xls or a protected workbook. Save it as .xlsx or CSV.")
+    csv.field_size_limit(2**31 - 1)
+    sheets = _workbook(path, data) if data.startswith(b"PK\3\4") else [_split(_decode(data))]
+    sheets = [_unfolded(rows) for rows in sheets]
+    return [_frame(path, rows, top) for rows in sheets if (top := _header_row(rows)) is not None]
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    return re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
+
+
+def _workbook(path: Path, data: bytes) -> list[Rows]:
+    from openpyxl import load_workbook
+
+    try:
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        return [
+            [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
+            for sheet in book.worksheets
+        ]
+    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError):
+        raise LabError(f"{path} is not a readable workbook. Save it as .xlsx or CSV.") from None
+
+
+def _reader(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
+def _split(text: str, may_fold: bool = True) -> Rows:
+    for separator in _SEPARATORS:
+        if _header_row(_reader(text[:200_000], separator)) is not None:
+            rows = list(_reader(text, separator))
+            if not (may_fold and separator == "," and any(map(_is_one_quoted_line, rows[1:]))):
+                return rows
+    # Perhaps all in one column, which `_unfolded` undoes.
+    for separator in ";\t,":
+        if _is_folded(list(islice(_reader(text[:200_000], separator), 1))):
+            return list(_reader(text, separator))
+    return []
+
+
+def _is_one_quoted_line(cells: list[str]) -> bool:
+    return bool(cells) and re.match(r"\w+,\w+,\w+,", cells[0]) is not None
+
+
+def _is_folded(rows: Rows) -> bool:
+    return bool(rows and rows[0]) and _header_row([rows[0][0].split(",")]) is not None
+
+
+def _unfolded(rows: Rows) -> Rows:
+    """Where Excel expects semicolons, it opens each line of a CSV file as one cell."""
+    if not _is_folded(rows):
+        return rows
+    return _split("\n".join(";".join(cells).rstrip(";") for cells in rows), may_fold=False)
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.strip().lstrip("\ufeff").lower()) for cell in cells]
+
+
+def _header_row(rows: Iterable[list[str]]) -> int | None:
+    top = enumerate(islice(rows, _MAX_TITLE_ROWS))
+    return next((number for number, cells in top if set(_names(cells)) >= _HEADER), None)
+
+
+def _text(cell: str) -> str:
+    cell = unicodedata.normalize("NFC", cell.strip())
+    # The export's guard against formulas.
+    return cell[1:].lstrip() if cell[:1] == "'" and re.match(r"'\s*[=+@-]", cell) else cell
+
+
+def _frame(path: Path, rows: Rows, top: int) -> pd.DataFrame:
+    header = _names(rows[top])
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise LabError(f"{path} has two columns called {repeated[0]}. Remove one.")
+    body, code = {}, header.index("session_code")
+    for number, raw in enumerate(rows[top + 1 :], top + 2):
+        cells = [_text(cell) if cell else "" for cell in raw] + [""] * (len(header) - len(raw))
+        if any(cells[len(header) :]):
+            raise LabError(f"{path}, row {number}: more cells than columns. Export it again.")
+        if any(cells) and _names([cells[code]]) != ["session_code"]:
+            body[number] = cells[: len(header)]
+    frame = pd.DataFrame(list(body.values()), index=list(body), columns=header, dtype=object)
+    return frame.loc[:, [bool(name) for name in header]]
