@@ -1,0 +1,151 @@
+"""The herding market's results beside people's, after Hansen and Lee. It loads without oTree.
+
+rows = analysis.load("baseline", "guidance")
+analysis.behaviour(rows)
+"""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from herding_market.analysis.figures import overview, price_paths
+from herding_market.analysis.reading import LAYOUT, PROBES, load, load_probes, played
+from herding_market.analysis.reasons import (
+    judged_reasons,
+    label_reasons,
+    passages,
+    topic_shares,
+    topic_words,
+    topics,
+)
+from herding_market.analysis.tables import (
+    behaviour,
+    behaviour_intervals,
+    colours,
+    expected_payoffs,
+    human_shares,
+    opportunities,
+    probe_answers,
+)
+from llm_bots.reporting.groups import decision_counts
+from llm_bots.reporting.intervals import NOTE
+from llm_bots.reporting.parts import Extras, Part, Picture, Remark, Table
+from llm_bots.reporting.topics import MIN_PASSAGES, word_clouds
+
+__all__ = [
+    "behaviour",
+    "behaviour_intervals",
+    "colours",
+    "decision_counts",
+    "expected_payoffs",
+    "human_shares",
+    "judged_reasons",
+    "label_reasons",
+    "load",
+    "load_probes",
+    "opportunities",
+    "overview",
+    "passages",
+    "price_paths",
+    "probe_answers",
+    "topic_shares",
+    "topic_words",
+    "topics",
+]
+
+TITLE = "Herding market"
+LAYOUTS = (LAYOUT, PROBES)
+_AVERAGE = "The model average weighs each model alike, and includes no person and no rule."
+_CLUSTERS = f"A cluster is a set of traders, with all the markets that they played. {NOTE}"
+
+
+def report(exports: Mapping[str, pd.DataFrame], extras: Extras) -> Iterator[Part]:
+    if LAYOUT.name in exports:
+        rows = played(exports[LAYOUT.name])
+        yield from _trading(rows, human_shares(extras.benchmarks))
+        yield from _reasons(rows, extras)
+    if PROBES.name in exports:
+        probes = exports[PROBES.name]
+        yield Table("probes", "Answers used and left out", decision_counts(probes))
+        title = "What the colours mean to each model, and what is unclear"
+        yield Table("probe_answers", title, probe_answers(probes))
+
+
+def _trading(rows: pd.DataFrame, people: pd.DataFrame) -> Iterator[Part]:
+    credit = (
+        "Cipriani and Guarino's (2009) shares are as Hansen and Lee quote them. They are from the "
+        "standard design, and have no Treatment III and no intervals. Those of Treatment II sum to "
+        "99.55, so its error share is probably 0.5."
+    )
+    note = "Practice periods are in no table."
+    yield Table("decisions", "Decisions used and left out", decision_counts(rows), note)
+    yield Picture("overview", "Overview", overview(rows, people), f"{_AVERAGE} {credit}")
+    for number, (condition, own) in enumerate(rows.groupby("condition"), 1):
+        is_standard = condition == "standard"
+        yield Table(
+            "behaviour" if is_standard else f"behaviour_{number}",
+            "Behaviour" if is_standard else f"Behaviour: {condition}",
+            behaviour(own, people),
+            "Percent of decisions. The four rows after cascade_trading are its parts, and "
+            f"herding_optimal is how often the chance arose. {_AVERAGE} {credit}",
+        )
+    yield Table("intervals", "Behaviour, with intervals", behaviour_intervals(rows), _CLUSTERS)
+    yield Table(
+        "opportunities",
+        "Herding opportunities",
+        opportunities(rows),
+        f"Decisions in which herding was optimal, and the percent of them that herded. {_CLUSTERS}",
+    )
+    yield Table(
+        "payoffs",
+        "Expected payoffs",
+        expected_payoffs(rows),
+        "In lire, of each of a decision's two actions given its signal. Hansen and Lee's Table 5 "
+        f"holds lire divided by 3. {_AVERAGE} {_CLUSTERS}",
+    )
+    yield Picture(
+        "prices",
+        "Price paths",
+        price_paths(rows),
+        "One line a market. From the first trade that no trader of that market decided, because "
+        "the decision was missing or a stand-in's, the line is dotted.",
+    )
+    note = f"Percent of decisions, by the good and the bad signal's colour. {_AVERAGE}"
+    yield Table("colours", "Colours of the signals", colours(rows), note)
+
+
+def _reasons(rows: pd.DataFrame, extras: Extras) -> Iterator[Part]:
+    texts = passages(rows)
+    if texts.empty:
+        yield Remark("No model gave reasons, so there are no topics and no reading by a judge.")
+        return
+    if extras.judge:
+        yield Table(
+            "judged_reasons",
+            "Five questions on the reasons (model-labelled)",
+            judged_reasons(texts, label_reasons(texts, extras.judge)),
+            f"Labelled by {extras.judge.model}. Percent of the labelled passages, but for emotion, "
+            "which is a score from 0 to 100. All models pools their passages.",
+        )
+    else:
+        yield Remark("The five-question reading of the reasons needs a judge: add --judge MODEL.")
+    fitted = topics(texts, seed=extras.seed)
+    if fitted is None:
+        yield Remark(f"Topics need {MIN_PASSAGES} passages, with words in common.")
+        return
+    note = "One LDA of all models' reasons. A passage counts for its likeliest topic."
+    yield Table("topic_words", "Topics of the reasons", topic_words(fitted), note)
+    yield Table("topic_shares", "Shares of the topics", topic_shares(texts, fitted), note)
+    clouds = [(f"Topic {topic}", words) for topic, words in fitted.words.iterrows()]
+    yield Picture("topics", "Word clouds of the topics", word_clouds(clouds, extras.seed), note)
+    if texts["who"].nunique() > 1:
+        clouds = [
+            (f"{who}\nIts own topic {topic}", words)
+            for who, own in texts.groupby("who")
+            if (its := topics(own, seed=extras.seed))
+            for topic, words in its.words.iterrows()
+        ]
+        note = "An LDA of each model's reasons alone, so the numbers are not those above."
+        yield Picture(
+            "model_topics", "Word clouds by model", word_clouds(clouds, extras.seed), note
+        )

@@ -1,0 +1,129 @@
+"""The tables on trading, each from the frame that `load` gives."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from herding_market.analysis.reading import TREATMENTS, decisions
+from llm_bots.errors import LabError, allowed
+from llm_bots.reporting.benchmarks import read_benchmarks
+from llm_bots.reporting.groups import counted, each
+from llm_bots.reporting.intervals import mean_interval
+
+AVERAGE = "Model average"
+CASCADES = ("optimal_herding", "suboptimal_herding", "contrarian", "undetermined")
+MEASURES = (
+    *("rational", "partial_rational", "cascade_trading", *CASCADES),
+    *("cascade_no_trade", "error", "partial_error", "herding_optimal"),
+)
+_CELL = ["condition", "treatment"]
+
+
+def human_shares(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Published percentages, with the user's own after them."""
+    figures = read_benchmarks(Path(__file__).with_name("human_figures.csv"))
+    if benchmarks is not None and len(benchmarks):
+        figures = pd.concat([figures, benchmarks], ignore_index=True)
+    for figure in figures.itertuples():
+        for given, names in ((figure.condition, TREATMENTS), (figure.measure, MEASURES)):
+            if given not in names:
+                raise LabError(f"{figure.place}: {given!r} is unknown. {allowed(names, given)}")
+        if figure.value > 100:
+            raise LabError(f"{figure.place}: value must be a percentage, from 0 to 100.")
+    who = "People: " + figures["source"].str.replace(", as quoted.*", "", regex=True)
+    return figures.assign(who=who, treatment=figures["condition"]).drop_duplicates(
+        ["who", "treatment", "measure"], keep="last"
+    )
+
+
+def _deciders(rows: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Each decider in each cell, after the cell's models together if it has several."""
+    for keys, cell in each(decisions(rows), _CELL):
+        models = cell[cell["kind"] == "llm"]
+        if models["who"].nunique() > 1:
+            yield keys | {"who": AVERAGE}, models.assign(cluster=models["shared_cluster"])
+        for who, own in cell.groupby("who"):
+            yield keys | {"who": who}, own
+
+
+def _percent(rows: pd.DataFrame, holds: pd.Series) -> dict[str, float]:
+    interval = mean_interval(100.0 * holds, rows["cluster"], (0, 100), rows["who"])
+    return {"percent" if name == "mean" else name: value for name, value in interval.items()}
+
+
+def _holds(rows: pd.DataFrame, measure: str) -> pd.Series:
+    if measure == "herding_optimal":
+        return rows[measure]
+    return rows["cascade" if measure in CASCADES else "behaviour"] == measure
+
+
+def behaviour_intervals(rows: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        keys | {"behaviour": measure} | _percent(own, _holds(own, measure))
+        for keys, own in _deciders(rows)
+        for measure in MEASURES
+    )
+
+
+def shares(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each cell and decider, and a column for each kind of behaviour."""
+    table = []
+    for keys, own in _deciders(rows):
+        marks = pd.DataFrame({measure: _holds(own, measure) for measure in MEASURES})
+        table.append(keys | dict(100 * marks.groupby(own["who"]).mean().mean()))
+    return pd.DataFrame(table, columns=[*_CELL, "who", *MEASURES])
+
+
+def behaviour(rows: pd.DataFrame, people: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Hansen and Lee's Table 1: percent of decisions, with a column for each decider."""
+    people, blocks = human_shares() if people is None else people, []
+    for keys, cell in each(shares(rows), _CELL):
+        block = pd.DataFrame({**keys, "behaviour": MEASURES})
+        for who, own in people.groupby("who", sort=False):
+            values = own[own["treatment"] == keys["treatment"]].set_index("measure")["value"]
+            block[who] = values.reindex(MEASURES).to_numpy()
+        for who, values in cell.set_index("who")[list(MEASURES)].iterrows():
+            block[who] = values.to_numpy()
+        blocks.append(block)
+    return pd.concat(blocks, ignore_index=True) if blocks else pd.DataFrame()
+
+
+def opportunities(rows: pd.DataFrame) -> pd.DataFrame:
+    table = []
+    for keys, own in _deciders(rows):
+        chances = own[own["herding_optimal"]]
+        taken = _percent(chances, chances["cascade"] == "optimal_herding")
+        counts = {"decisions": len(own), "opportunities": taken.pop("n")}
+        names = {"percent": "percent_taken"}
+        table.append(keys | counts | {names.get(name, name): v for name, v in taken.items()})
+    return pd.DataFrame(table)
+
+
+def expected_payoffs(rows: pd.DataFrame) -> pd.DataFrame:
+    table = []
+    for keys, own in _deciders(rows):
+        both = own.melt(["who", "cluster"], ["expected_payoff_good", "expected_payoff_bad"])
+        interval = mean_interval(both["value"], both["cluster"], strata=both["who"])
+        spread = both["value"].agg(["median", "min", "max", "std"]).rename({"std": "sd"})
+        table.append(keys | interval | dict(spread) | {"mean_over_3": interval["mean"] / 3})
+    return pd.DataFrame(table)
+
+
+def colours(rows: pd.DataFrame) -> pd.DataFrame:
+    """Hansen and Lee's Tables 6 and 9: the conditions that differ in colours, side by side."""
+    named = rows.assign(colours=rows["good_signal"] + "/" + rows["bad_signal"])
+    if named["colours"].nunique() < 2:
+        return pd.DataFrame()
+    of_condition = named.groupby("condition")["colours"].first()
+    unusual = of_condition.index[of_condition != "white/blue"]
+    table = shares(rows[rows["condition"].isin([*unusual, "standard"])])
+    table.insert(0, "colours", table["condition"].map(of_condition))
+    return table.sort_values(["treatment", "who"], kind="stable", ignore_index=True)
+
+
+def probe_answers(probes: pd.DataFrame) -> pd.DataFrame:
+    """Hansen and Lee's Table 8, in the models' own words."""
+    columns = ["probe", "topic", "condition", "who", "answer"]
+    return counted(probes)[columns].sort_values(columns, ignore_index=True)

@@ -1,0 +1,72 @@
+"""The ultimatum game's results beside people's, after Kitadai et al. It loads without oTree.
+
+rows = analysis.load("pilot")
+analysis.offers(rows)
+"""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from llm_bots.reporting.groups import decision_counts
+from llm_bots.reporting.intervals import NOTE
+from llm_bots.reporting.parts import Extras, Part, Picture, Table
+from ultimatum.analysis.figures import acceptance_lines, bubble_plots, offer_histograms
+from ultimatum.analysis.people import human_sample
+from ultimatum.analysis.reading import LAYOUT, load
+from ultimatum.analysis.tables import acceptance, acceptance_by_offer, distances, offers
+
+__all__ = [
+    "acceptance",
+    "acceptance_by_offer",
+    "acceptance_lines",
+    "bubble_plots",
+    "decision_counts",
+    "distances",
+    "human_sample",
+    "load",
+    "offer_histograms",
+    "offers",
+]
+
+TITLE = "Ultimatum game"
+LAYOUTS = (LAYOUT,)
+
+
+def report(exports: Mapping[str, pd.DataFrame], extras: Extras) -> Iterator[Part]:
+    rows, people = exports[LAYOUT.name], human_sample(extras.benchmarks)
+    credit = f"The human sample is that of {people.source}."
+    clusters = f"A cluster is a lone agent, a pair, or a session of rematched pairs. {NOTE}"
+    yield Table("decisions", "Decisions used and left out", decision_counts(rows))
+    yield Table("offers", "Offers", offers(rows, people), f"In coins. {credit} {clusters}")
+    yield Picture("offers", "Histograms of offers", offer_histograms(rows, people), credit)
+    yield Table(
+        "acceptance",
+        "Acceptance: piecewise regression",
+        acceptance(rows, people),
+        "Least squares of acceptance (1 or 0) on the offer, with one line below 50 and one from 50 "
+        "up, not clipped to 0 to 1. The jump is the gap between them at 50; low and high are its "
+        f"own. A line needs two different offers. {credit} {clusters}",
+    )
+    yield Picture(
+        "acceptance",
+        "Acceptance lines",
+        acceptance_lines(rows, people),
+        f"With pointwise 95% confidence bands, clustered as in the table. {credit}",
+    )
+    yield Picture(
+        "bubbles",
+        "Bubble plots of acceptance",
+        bubble_plots(rows, people),
+        f"A bubble's area is its share of the panel's responses. {credit}",
+    )
+    yield Table("acceptance_by_offer", "Acceptance by offer", acceptance_by_offer(rows))
+    yield Table(
+        "distances",
+        "Distances from people and from equilibrium",
+        distances(rows, people, extras.seed),
+        "Offers: the Wasserstein distance, in coins. Acceptance: the mean absolute gap between the "
+        "rates at each offer faced, in percentage points. Equilibrium offers 0 and has all "
+        "accepted. Intervals are from resampling clusters, with the human sample held fixed. Noise "
+        f"adds to a distance from people, so compare cells of like size. {credit} {clusters}",
+    )

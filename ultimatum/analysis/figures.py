@@ -1,0 +1,65 @@
+"""The figures, with a panel for each condition and decider."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from llm_bots.reporting.figures import BLUE, GREY, ORANGE, panels
+from llm_bots.reporting.groups import BY, each, title_of
+from ultimatum.analysis.people import OFFERS, HumanSample, human_sample
+from ultimatum.analysis.reading import decisions_of
+from ultimatum.analysis.regression import HALF, Piecewise, design
+
+
+def _cells(rows: pd.DataFrame, role: str) -> list[tuple[str, pd.DataFrame]]:
+    cells = each(decisions_of(rows, role), BY)
+    return [(f"{title_of(keys)} (n = {len(own):,})", own) for keys, own in cells]
+
+
+def offer_histograms(rows: pd.DataFrame, people: HumanSample | None = None) -> list[Figure]:
+    sample, edges = people or human_sample(), np.arange(-2.5, 103, 5)
+
+    def draw(axes: Axes, own: pd.DataFrame) -> None:
+        made = np.histogram(own["offer"], edges)[0] / len(own)
+        human = np.histogram(OFFERS, edges, weights=sample.counts / sample.counts.sum())[0]
+        axes.stairs(100 * made, edges, fill=True, color=BLUE, label="These Proposers")
+        axes.stairs(100 * human, edges, color=ORANGE, linewidth=1.5, label=sample.name)
+
+    return panels(_cells(rows, "proposer"), draw, "Offer, to the nearest 5", "Percent of offers")
+
+
+def acceptance_lines(rows: pd.DataFrame, people: HumanSample | None = None) -> list[Figure]:
+    sample = people or human_sample()
+    human = Piecewise.of_people(sample)
+
+    def draw(axes: Axes, own: pd.DataFrame) -> None:
+        axes.axvline(HALF, color=GREY, linewidth=0.5)
+        _draw_lines(axes, human, ORANGE, "--", sample.name)
+        _draw_lines(axes, Piecewise.of_responses(own), BLUE, "-", "These Responders")
+        low, high = axes.get_ylim()
+        axes.set(xlim=(-2, 102), ylim=(min(low, -0.05), max(high, 1.05)))
+
+    return panels(_cells(rows, "responder"), draw, "Offer", "Acceptance rate")
+
+
+def _draw_lines(axes: Axes, fit: Piecewise, colour: str, style: str, label: str) -> None:
+    for start, end in ((fit.offers.min(), HALF - 1e-9), (HALF, fit.offers.max())):
+        if start <= end:
+            offers = np.linspace(start, end, 50)
+            line, low, high = fit.estimate(design(offers))
+            marker = "o" if start == end else ""
+            axes.plot(offers, line, color=colour, linestyle=style, marker=marker, label=label)
+            axes.fill_between(offers, low, high, color=colour, alpha=0.2, linewidth=0)
+
+
+def bubble_plots(rows: pd.DataFrame, people: HumanSample | None = None) -> list[Figure]:
+    sample = people or human_sample()
+
+    def draw(axes: Axes, own: pd.DataFrame) -> None:
+        rates = own.groupby("offer")["accepted"].agg(["mean", "size"])
+        axes.plot(OFFERS, sample.share_accepting, "--", color=ORANGE, label=sample.name)
+        axes.scatter(rates.index, rates["mean"], 700 * rates["size"] / len(own), BLUE, alpha=0.5)
+        axes.set(xlim=(-5, 105), ylim=(-0.12, 1.12))
+
+    return panels(_cells(rows, "responder"), draw, "Offer", "Acceptance rate")

@@ -1,0 +1,55 @@
+"""The human sample that offers and acceptance are compared with."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from llm_bots.errors import LabError
+from llm_bots.reporting.intervals import Array
+from ultimatum.rules import PIE
+
+OFFERS = np.arange(PIE + 1)
+_MOBLAB = (
+    "Mei, Xie, Yuan and Jackson (2024): MobLab players, whose Responders stated the least that "
+    "they would accept"
+)
+
+
+@dataclass(frozen=True)
+class HumanSample:
+    name: str
+    source: str
+    #: Both by offer, from 0 to 100.
+    counts: Array
+    share_accepting: Array
+
+
+def human_sample(benchmarks: pd.DataFrame | None = None) -> HumanSample:
+    """The user's own figures if there are any, and else the MobLab players."""
+    if benchmarks is not None and len(benchmarks):
+        return _own_sample(benchmarks)
+    table = pd.read_csv(Path(__file__).parents[1] / "data" / "moblab_mei2024.csv")
+    counts, shares = table["count"].to_numpy(), table["share_accepting"].to_numpy()
+    return HumanSample("People (Mei et al. 2024)", _MOBLAB, counts, shares)
+
+
+def _own_sample(figures: pd.DataFrame) -> HumanSample:
+    counts, shares, source = np.zeros(PIE + 1), {}, figures["source"].iloc[0]
+    for figure in figures.itertuples():
+        if figure.source != source:
+            raise LabError(f"{figure.place}: give one source for the ultimatum game.")
+        if not figure.condition.isdecimal() or int(figure.condition) > PIE:
+            raise LabError(f"{figure.place}: condition must be an offer from 0 to {PIE}.")
+        if figure.measure == "count" and figure.value.is_integer():
+            counts[int(figure.condition)] = figure.value
+        elif figure.measure == "share_accepting" and figure.value <= 1:
+            shares[int(figure.condition)] = figure.value
+        else:
+            raise LabError(f"{figure.place}: give a whole count, or share_accepting from 0 to 1.")
+    if not counts.sum() or not shares:
+        raise LabError(f"{figures['place'].iloc[0]}: give both count and share_accepting.")
+    known = sorted(shares)
+    curve = np.interp(OFFERS, known, [shares[offer] for offer in known])
+    return HumanSample(f"People ({source})", source, counts, curve)
