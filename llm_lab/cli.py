@@ -41,6 +41,7 @@ def parser() -> argparse.ArgumentParser:
     )
     serve.add_argument("--local", action="store_true", help="seat the local model by default")
     _add_run(commands.add_parser("run", help="play a study into a replication folder"))
+    _add_report(commands.add_parser("report", help="make the papers' tables and figures"))
     return top
 
 
@@ -75,6 +76,17 @@ def _add_run(run: argparse.ArgumentParser) -> None:
     )
     add("--batch", action="store_true", help="use OpenAI's or Anthropic's batch API, at half price")
     add("--batch-size", metavar="N", help="the same, with at most so many calls out for a model")
+
+
+def _add_report(report: argparse.ArgumentParser) -> None:
+    add = report.add_argument
+    add("paths", type=Path, nargs="+", metavar="PATH", help="study folders or tidy exports")
+    add("--out", type=Path, required=True, metavar="DIR", help="the report's folder")
+    add("--benchmarks", type=Path, metavar="FILE", help="human figures of your own, as CSV")
+    add("--judge", metavar="MODEL", help="the model that labels reasons and motives")
+    add("--judge-budget", default="1", metavar="USD", help="its cap for this folder (default: 1)")
+    add("--judge-sample", metavar="N", help="label at most so many passages of a game")
+    add("--seed", default="1", help="for the bootstrap, the topics and the judge (default: 1)")
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Turns what the games' analyses give into a report folder."""

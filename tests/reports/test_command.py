@@ -1,0 +1,59 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from llm_bots import LabError
+from llm_lab import report
+from tests.reports.planted import proposer, write
+from tests.support.needs import ROOT
+
+OPTIONS = dict(benchmarks=None, judge=None, judge_budget="1", judge_sample=None, seed="1")
+
+
+def test_the_page_states_its_methods_and_keeps_text_as_text(tmp_path):
+    name, out = r"=<b>$\x{$ & 5%", tmp_path / "out"
+    write(tmp_path / "u.csv", [proposer(40, model=name, model_version=v) for v in ("v1", "v2")])
+    call = dict(session_code="s1", participant_code="p0", page_index=1, attempt=1, model=name)
+    call |= dict(started_at="2025-03-04T10:00:00", outcome="accepted")
+    (tmp_path / "llm_calls.jsonl").write_text(json.dumps(call))
+    report.run([tmp_path / "*.csv"], out, **OPTIONS)
+    page = (out / "report.html").read_text("utf-8")
+    for words in ("changed its version", "1 v1, 1 v2", "on 2025-03-04", "data:image/png", "=&lt;b"):
+        assert words in page
+    assert name not in page
+    assert f"'{name}" in (out / "tables/ultimatum_offers.csv").read_text("utf-8")
+    latex = r"=\textless{}b\textgreater{}\$\textbackslash{}x\{\$ \& 5\%"
+    assert latex in (out / "tables/ultimatum_offers.tex").read_text("utf-8")
+    assert (out / "figures/ultimatum_offers.pdf").read_bytes().startswith(b"%PDF")
+
+    write(tmp_path / "u.csv", [proposer("", decided_by="missing")])
+    report.run([tmp_path / "u.csv"], out, **OPTIONS)
+    assert list((out / "figures").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("game", "table"), [("herding_market", "payoffs"), ("beauty_contest", "tests")]
+)
+def test_a_real_export_gives_a_report(lab, tmp_path, game, table):
+    report.run([lab.test(game, 8 if game == "herding_market" else 2).folder], tmp_path, **OPTIONS)
+    assert "Rule: " in (tmp_path / f"tables/{game}_{table}.csv").read_text("utf-8")
+
+
+def test_another_file_is_an_error(tmp_path):
+    (tmp_path / "wide.csv").write_text("participant.code,session.code\na,b\n")
+    with pytest.raises(LabError, match="holds no tidy export"):
+        report.run([tmp_path / "wide.csv"], tmp_path / "out", **OPTIONS)
+
+
+def test_a_missing_extra_names_the_command(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "find_spec", lambda name: None)
+    with pytest.raises(LabError, match=r"pip install .*\[report\]"):
+        report.run([tmp_path], tmp_path, **OPTIONS)
+
+
+def test_the_analyses_load_without_otree():
+    games = "ultimatum.analysis, herding_market.analysis, beauty_contest.analysis"
+    code = f"import sys, {games}; print('otree' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b"False"
