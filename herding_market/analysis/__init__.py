@@ -27,7 +27,7 @@ from herding_market.analysis.tables import (
     opportunities,
     probe_answers,
 )
-from llm_bots.reporting.groups import decision_counts
+from llm_bots.reporting.groups import decision_counts, each
 from llm_bots.reporting.intervals import NOTE
 from llm_bots.reporting.parts import Extras, Part, Picture, Remark, Table
 from llm_bots.reporting.topics import MIN_PASSAGES, word_clouds
@@ -80,7 +80,8 @@ def _trading(rows: pd.DataFrame, people: pd.DataFrame) -> Iterator[Part]:
     note = "Practice periods are in no table."
     yield Table("decisions", "Decisions used and left out", decision_counts(rows), note)
     yield Picture("overview", "Overview", overview(rows, people), f"{_AVERAGE} {credit}")
-    for number, (condition, own) in enumerate(rows.groupby("condition"), 1):
+    for number, (keys, own) in enumerate(each(rows, ["condition"]), 1):
+        condition = keys["condition"]
         is_standard = condition == "standard"
         yield Table(
             "behaviour" if is_standard else f"behaviour_{number}",

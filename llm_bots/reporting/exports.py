@@ -54,7 +54,7 @@ def load_all(paths: Iterable[PathLike], layouts: Sequence[Layout]) -> dict[str, 
                 "Name a study's folder, or a game's custom export, such as APP_custom.csv."
             )
         for file, sheet, layout in fitting:
-            if len(sheet):
+            if (sheet["participant_code"] + sheet["decided_by"]).any():
                 found.setdefault(layout.name, []).append(_checked(file, sheet, layout))
     return {
         layout.name: groups.label(_each_once(found[layout.name], layout), layout)
@@ -78,6 +78,8 @@ def _checked(path: Path, sheet: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     required = {**_REQUIRED, **layout.decision, **layout.required}
     if absent := [name for name in required if name not in sheet]:
         raise LabError(f"{path} lacks the columns {', '.join(absent)}. Use the whole export.")
+    # A row of totals, or a note under the table, is nobody's decision.
+    sheet = sheet[(sheet["participant_code"] != "") | (sheet["decided_by"] != "")]
     blank = pd.Series("", index=sheet.index, dtype=object)
     kinds = {**_OPTIONAL, **layout.optional, **required}
     columns = {name: typed(path, sheet.get(name, blank), kind) for name, kind in kinds.items()}

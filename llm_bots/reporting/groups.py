@@ -25,6 +25,7 @@ ASKING: dict[str, str | None] = {
     "llm_shuffle_options": "0",
     "llm_partner_info": "same",
 }
+_DESIGN = ("cell", "llm_seats", "llm_model")
 Settings = tuple[tuple[str, str], ...]
 
 
@@ -40,15 +41,16 @@ def settings_of(sheet: pd.DataFrame, layout: Layout) -> list[Settings]:
     """Each row's settings, led by its study's own factors."""
     wanted = dict.fromkeys([*layout.settings, *layout.usual, *ASKING, "llm_disclosure"])
     names = [name for name in wanted if name in sheet]
-    columns = list(dict.fromkeys([*names, *(n for n in ("cell", "llm_seats") if n in sheet)]))
+    columns = list(dict.fromkeys([*names, *(n for n in _DESIGN if n in sheet)]))
 
     def read(cells: dict[str, str]) -> Settings:
         # A factor's level is taken from the cell's name, which no spreadsheet rewrites.
         parts = re.split(r"(?:^|, )(\w+)=", cells.get("cell", ""))
         values = dict(zip(parts[1::2], parts[2::2], strict=True))
-        values |= {name: cells[name] for name in names}
+        values |= {name: cells[name] for name in names if name not in values}
         seats = cells.get("llm_seats", "all").lower()
-        values["seats"] = "" if seats in ("all", "none") else "mixed"
+        mix = f"{seats} {cells.get('llm_model', '')}".strip()
+        values["seats"] = "" if seats in ("all", "none") else mix
         return tuple(
             (name, _spelled_alike(value))
             for name, value in values.items()
@@ -103,9 +105,10 @@ def _condition_names(distinct: list[Settings], layout: Layout) -> dict[Settings,
     for name in values.keys() - unsaid.keys():
         if any(name not in dict(settings) for settings in distinct):
             values[name].add(None)  # a factor that only some of the studies have
+    has_one_mix = len(values["seats"] - {""}) == 1
     return {
         settings: ", ".join(
-            f"{name}={value or 'unset'}"
+            "seats=mixed" if name == "seats" and has_one_mix else f"{name}={value or 'unset'}"
             for name, value in settings
             if len(values[name]) > 1 and value != unsaid.get(name)
         )
@@ -121,7 +124,8 @@ def counted(rows: pd.DataFrame) -> pd.DataFrame:
 
 def each(rows: pd.DataFrame, by: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """Each group's rows, with its keys as the first cells of a table's row."""
-    for keys, group in rows.groupby(by, dropna=False):
+    groups = list(rows.groupby(by, dropna=False))
+    for keys, group in sorted(groups, key=lambda pair: pair[0][0] != "standard"):
         plain = [int(key) if isinstance(key, float) and key.is_integer() else key for key in keys]
         yield dict(zip(by, plain, strict=True)), group
 

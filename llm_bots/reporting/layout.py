@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,7 @@ def text(cell: str) -> str:
 
 def as_number(cell: str) -> float | None:
     """Exports have no thousands marks, so a point or a comma is the decimal mark."""
+    cell = unicodedata.normalize("NFKC", cell)  # digits of full width
     cell = cell.replace("\u2212", "-").replace(",", ".").replace("\u066b", ".")
     return float(cell) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?", cell) else None
 

@@ -58,3 +58,16 @@ def test_an_altered_decision_is_an_error(tmp_path, choice, message):
     write(tmp_path / "b.csv", [ROWS[0] | {"choice": choice}])
     with pytest.raises(LabError, match=message):
         analysis.load(tmp_path)
+
+
+def test_a_row_of_totals_is_no_decision(tmp_path):
+    total = dict(session_code="Total", participant_code="", decided_by="", choice=152.5)
+    assert len(analysis.load(write(tmp_path / "b.csv", [*ROWS, total]))) == 2
+
+
+def test_people_who_met_different_machines_are_not_pooled(tmp_path):
+    mixes = [("none", ""), ("2-8", "planted:a"), ("2-8", "planted:b")]
+    rows = [guess(n, 1, 5, llm_seats=seats, llm_model=m) for n, (seats, m) in enumerate(mixes)]
+    names = [list(analysis.load(write(tmp_path / "b.csv", rows[:n]))["condition"]) for n in (2, 3)]
+    assert names[0] == ["standard", "seats=mixed"]
+    assert names[1] == ["standard", "seats=2-8 planted:a", "seats=2-8 planted:b"]
