@@ -73,6 +73,11 @@ def paragraph(rows: pd.DataFrame, calls: pd.DataFrame, seed: int) -> str:
         players = own[(own["kind"] == "llm") & (own["fallback"] == "") & (own["replaces"] == "")]
         if len(players):
             sentences += _about_model(players, calls[calls["model"].isin(players["model"])])
+    holders = rows.loc[(rows["fallback"] == "") & (rows["replaces"] == ""), "model"]
+    for model, own in calls[~calls["model"].isin(holders)].groupby("model"):
+        sentences.append(
+            f"{model} made no decision in a seat of its own; calls: {_counted(own['outcome'])}."
+        )
     if (rows["kind"] == "baseline").any():
         sentences.append("A rule is a program that follows a formula, and no language model.")
     if (rows["decided_by"] == "replay").any():

@@ -17,11 +17,13 @@ def test_the_page_states_its_methods_and_keeps_text_as_text(tmp_path):
     write(tmp_path / "u.csv", [proposer(40, model=name, model_version=v) for v in ("v1", "v2")])
     call = dict(session_code="s1", participant_code="p0", page_index=1, attempt=1, model=name)
     call |= dict(started_at="2025-03-04T10:00:00", outcome="accepted")
-    (tmp_path / "llm_calls.jsonl").write_text(json.dumps(call))
+    failed = call | dict(model="planted:b", outcome="refused")
+    (tmp_path / "llm_calls.jsonl").write_text(f"{json.dumps(call)}\n{json.dumps(failed)}")
     report.run([tmp_path / "*.csv"], out, **OPTIONS)
     page = (out / "report.html").read_text("utf-8")
     for words in ("changed its version", "1 v1, 1 v2", "on 2025-03-04", "data:image/png", "=&lt;b"):
         assert words in page
+    assert "planted:b made no decision in a seat of its own; calls: 1 refused." in page
     assert name not in page
     assert f"'{name}" in (out / "tables/ultimatum_offers.csv").read_text("utf-8")
     latex = r"=\textless{}b\textgreater{}\$\textbackslash{}x\{\$ \& 5\%"
