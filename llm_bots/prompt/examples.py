@@ -52,8 +52,8 @@ def load_examples(
         if with_reasons and not row.cells["reason"]:
             raise row.error("it has no reason, which llm_method=chain_of_thought needs.")
         for check in example_checks:
-            if problem := check(page, {name: str(value) for name, value in answer.items()}):
-                raise row.error(problem)
+            if objection := check(page, {name: str(value) for name, value in answer.items()}):
+                raise row.error(objection)
         examples.setdefault(page, []).append(
             {
                 "situation": row.cells.get("situation", ""),
