@@ -55,8 +55,7 @@ def others_present(player: Any) -> dict[str, int]:
 
 def _counted_as(player: Any) -> str:
     """Groups were counted when the session was made. A notice tells of any replacement since."""
-    seat = llm_bots.seat_of(player.participant)
-    return "human" if seat.replaces else seat.kind
+    return llm_bots.seat_of(player.participant).first_kind
 
 
 def label(counts: Mapping[str, int]) -> str:

@@ -83,10 +83,16 @@ def _predicted_step(config: Config, prediction: Step) -> Step:
     return next(step for step in played if step.contest == prediction.contest)
 
 
+def _decided_by(player: Any) -> str:
+    """A seat may have changed hands since, or a fallback may have chosen."""
+    made = llm_bots.decision_of(player, "Contest")
+    return made.decided_by if made else llm_bots.seat_of(player.participant).kind
+
+
 def _entries(players: Sequence[Any]) -> list[_Entry]:
     """A missing choice is no entry: it enters no average and no prediction score."""
     return [
-        _Entry(choice, llm_bots.seat_of(player.participant).kind, player)
+        _Entry(choice, _decided_by(player), player)
         for player in players
         if (choice := choice_of(player)) is not None
     ]

@@ -75,6 +75,7 @@ def _what_may_change(config: Config, counts: Mapping[str, int]) -> list[str]:
         kinds = sorted({"baseline" if baselines.is_baseline(m) else "llm" for m in models})
         successor = " or ".join(KINDS[kind][0] for kind in kinds)
         sentences.append(f"If a person stops responding, {successor} takes their place.")
+        sentences.append("That person may then be paid no more than the fee.")
     falls_to_a_rule = config["llm_on_failure"] == "baseline" or baselines.is_baseline(
         config["llm_fallback_model"]
     )

@@ -67,6 +67,6 @@ def _about(partner: Any, table: llm_bots.DecisionTable) -> dict[str, object]:
     return {
         "partner_decided_by": decision.decided_by if decision else not_asked,
         "partner_code": seat.participant_code,
-        "partner_seat": seat.kind,
-        "partner_model": seat.model,
+        "partner_seat": decision.seat if decision else seat.kind,
+        "partner_model": decision.model if decision else seat.model,
     }

@@ -86,7 +86,7 @@ def record(submission: Submission) -> None:
     if note.call:
         note.call.outcome = "accepted"
         calls.save(note.call, "outcome")
-    if note.decided_by == "missing" or seat.stint:
+    if note.decided_by == "missing" or note.fallback or seat.stint:
         calls.mark_late(code, index)
     if note.decided_by == "missing" and submission.is_decision:
         affected = {code, *(player.participant.code for player in submission.affected())}
@@ -169,4 +169,5 @@ def stand_ins(session_code: str) -> list[tuple[str, str]]:
     stood_in = or_(decisions.c.fallback != "", decisions.c.replaces != "")
     made = and_(decisions.c.session_code == session_code, decisions.c.decided_by != "missing")
     query = select([decisions.c.participant_code, decisions.c.decided_by]).distinct()
+    query = query.where(decisions.c.is_decision)
     return [(code, kind) for code, kind in execute(query.where(and_(made, stood_in)))]

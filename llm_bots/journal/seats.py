@@ -38,6 +38,9 @@ class Seat:
     replaces: str = ""
     #: The money that the person had earned when they were replaced.
     bonus_at_handover: str = ""
+    can_hand_back: bool = False
+    #: The kind when the session was made, which a game may have told people.
+    first_kind: str = "human"
 
 
 _is_this_seat = seats.c.participant_code == bindparam("code")
@@ -58,7 +61,7 @@ _RELEASE = (
 )
 _RELEASE_COHORT = _RELEASE.where(or_(seats.c.cohort == bindparam("number"), seats.c.cohort == 0))
 _OF_COHORT = _OF_SESSION.where(seats.c.cohort == bindparam("number"))
-_REPLACEMENTS = _OF_COHORT.where(seats.c.replaces != "")
+_REPLACEMENTS = _OF_COHORT.where(seats.c.kind != seats.c.first_kind)
 _FLAG = _UPDATE.where(
     or_(seats.c.saw_missing_at.is_(None), seats.c.saw_missing_at > bindparam("index"))
 ).values(saw_missing_at=bindparam("index"))
@@ -87,7 +90,7 @@ def of_cohort(seat: Seat) -> list[Seat]:
 
 
 def replacements(seat: Seat) -> list[Seat]:
-    """The machines that have taken a person's place among those whom this seat may meet."""
+    """The seats that this one may meet and that are of another kind than they were at first."""
     rows = execute(_REPLACEMENTS, session=seat.session_code, number=seat.cohort)
     return [Seat(**row) for row in rows if row.participant_code != seat.participant_code]
 

@@ -30,6 +30,14 @@ def add_trial_calls(session_code: str, new: list[Call]) -> None:
         execute(sessions.update().where(sessions.c.session_code == session_code), trial_calls=made)
 
 
+def set_later_model(session_code: str, model: str) -> None:
+    execute(sessions.update().where(sessions.c.session_code == session_code), later_model=model)
+
+
+def later_model(session_code: str) -> str:
+    return str(_rows(session_code)[0].later_model or "")
+
+
 def texts_of(session_code: str) -> Texts:
     return Texts(**_rows(session_code)[0].texts)
 

@@ -57,6 +57,7 @@ sessions = Table(
     Column("texts", Json),
     Column("prompt_hash", Text),
     Column("trial_calls", Json),
+    Column("later_model", Text),
 )
 
 seats = Table(
@@ -79,6 +80,8 @@ seats = Table(
     Column("error", Json),
     Column("replaces", Text),
     Column("bonus_at_handover", Text),
+    Column("can_hand_back", Boolean),
+    Column("first_kind", Text),
     Index("llm_bots_seat_state", "state"),
     Index("llm_bots_seat_cohort", "session_code", "cohort"),
 )

@@ -24,7 +24,12 @@ from llm_bots.otree_internals.sessions import change_config, config_of
 from llm_bots.seating import preflight
 from llm_bots.seating.plan import check_baselines
 
-_ACTIONS = ("pause", "retry", "model", "hand_back", "caps")
+_SIMPLE_ACTIONS = {
+    "pause": handover.pause,
+    "retry": handover.retry,
+    "hand_back": handover.to_person,
+}
+_ACTIONS = (*_SIMPLE_ACTIONS, "model", "caps")
 _CAPS = ("llm_budget_usd", "llm_max_calls")
 
 
@@ -74,6 +79,7 @@ def _row(
         "kind": seat.kind,
         "model": seat.model,
         "replaces": seat.replaces,
+        "can_hand_back": bool(seat.replaces and seat.can_hand_back),
         "state": words.get(seat.state, "waiting" if place.is_waiting else "deciding"),
         "page": f"{place.page} ({min(place.page_index, place.last_index)}/{place.last_index})",
         "seconds": None
@@ -118,24 +124,21 @@ async def act(supervisor: Supervisor, session_code: str, form: Mapping[str, str]
         sessions.add_trial_calls(session_code, trials)
         if action == "caps":
             change_config(session_code, {key: config[key] for key in _CAPS})
-            # Seats at play take up the new caps as they start again.
-            for seat in _chosen(session_code, "all"):
-                if seat.state == "ready":
-                    handover.retry(seat)
             return
-        for seat in _chosen(session_code, form.get("seat", ""), action):
+        which = form.get("seat", "")
+        if (action, which) == ("model", "all"):
+            sessions.set_later_model(session_code, model)
+        for seat in _chosen(session_code, which, action):
             if action == "model":
                 handover.to_machine(seat, model)
             else:
-                {"pause": handover.pause, "retry": handover.retry, "hand_back": handover.to_person}[
-                    action
-                ](seat)
+                _SIMPLE_ACTIONS[action](seat)
 
     await turn(work, FOR_A_PERSON)
     supervisor.wake()
 
 
-def _chosen(session_code: str, which: str, action: str = "") -> list[Seat]:
+def _chosen(session_code: str, which: str, action: str) -> list[Seat]:
     """One seat by its number, or `all` the machines to which the action applies."""
     seated = seats.of_session(session_code)
     if which == "all":

@@ -54,7 +54,7 @@ def in_a_machines_seat(participant_code: str) -> Notice | None:
         return Notice("Notice", {"title": "This seat is taken", "text": text, "more": ""}, 403)
     config = participants.find(participant_code).session.config
     owed = money(Decimal(config["participation_fee"]) + Decimal(seat.bonus_at_handover), config)
-    text = f"The computer has taken your place, so that others can go on. You will be paid {owed}."
+    text = f"The computer has taken your place. You will be paid at least {owed}."
     more = _closing(_debriefing(seat, config), config["llm_code_unmatched"])
     return Notice("Notice", {"title": "Your part has ended", "text": text, "more": more})
 
@@ -86,13 +86,17 @@ def _debriefing(seat: Seat, config: Config) -> list[str]:
         for other in seats.of_cohort(seat)
         if other.participant_code != seat.participant_code and not other.is_extra
     ]
-    counts: Counter[str] = Counter(other.kind for other in others)
+    counts: Counter[str] = Counter(
+        other.first_kind if other.replaces == "dropout" else other.kind for other in others
+    )
     codes = {other.participant_code for other in others}
     stand_ins = {kind for code, kind in decisions.stand_ins(seat.session_code) if code in codes}
     has_machines = counts["human"] < len(others) or stand_ins
     if not others or (not has_machines and config["llm_disclosure"] == "seats"):
         return []
     sentences = [describe(counts)]
+    if any(other.kind != other.first_kind and not other.replaces for other in others):
+        sentences.append("Some seats changed between a model and a rule during the study.")
     sentences += [
         f"Some decisions were made by {KINDS[kind][0]} for a participant who did not answer."
         for kind in sorted(stand_ins)

@@ -1,8 +1,9 @@
 """Changes who plays a seat. Each change starts a new stint, which stops whoever had it."""
 
-from llm_bots import baselines
+from llm_bots import baselines, checks
+from llm_bots.checks import Config
 from llm_bots.errors import LabError
-from llm_bots.journal import seats
+from llm_bots.journal import seats, sessions
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.entrances import withhold_from_links
@@ -25,6 +26,8 @@ def to_machine(seat: Seat, model: str) -> None:
         changes |= {
             "replaces": "dropout" if has_begun else "absent",
             "bonus_at_handover": str(participants.bonus(participant)) if has_begun else "",
+            # Machines skip consent, so someone who never got past the first page has given none.
+            "can_hand_back": participants.page_index(participant) > 1,
             "partners_a_person": True,
         }
         withhold_from_links(participant)
@@ -34,11 +37,22 @@ def to_machine(seat: Seat, model: str) -> None:
         seats.release(seat.session_code, seat.cohort)
 
 
+def replace_person(seat: Seat, config: Config) -> None:
+    """With the session's models in turn, or the one that the experimenter has since given all."""
+    models = checks.names(sessions.later_model(seat.session_code) or config["llm_model"])
+    to_machine(seat, models[(seat.id_in_session - 1) % len(models)])
+
+
 def to_person(seat: Seat) -> None:
     """Give a seat back. The person's own link then works again."""
     if not seat.replaces:
         raise LabError(
             f"P{seat.id_in_session} has not replaced a person, so cannot be handed back."
+        )
+    if not seat.can_hand_back:
+        raise LabError(
+            f"P{seat.id_in_session} was replaced before they had begun or given consent, "
+            "so cannot be handed back."
         )
     _change(seat, kind="human", model="", state="present", replaces="", bonus_at_handover="")
 

@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from llm_bots import checks
 from llm_bots.checks import Config
 from llm_bots.journal import seats, visitors
 from llm_bots.journal.seats import Seat
@@ -97,6 +96,5 @@ def _seat(here: Sequence[Visitor], places: Sequence[Seat], config: Config) -> No
         visitor.status, visitor.participant_code = "seated", seat.participant_code
         visitors.save(visitor)
         participants.begin(participants.find(seat.participant_code), visitor.label)
-    models = checks.names(config["llm_model"])
-    for number, seat in enumerate(places[len(here) :]):
-        handover.to_machine(seat, models[number % len(models)])
+    for seat in places[len(here) :]:
+        handover.replace_person(seat, config)

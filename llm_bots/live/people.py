@@ -1,6 +1,7 @@
 """Follows each person through their pages, so that a model could take over from them."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -66,18 +67,19 @@ def _note_page(seat: Seat, shown: Shown) -> bool:
 
 
 def _about_replacements(seat: Seat, player: Any) -> str:
-    """A game may have said "a person" before one left, so this stands on every later page."""
+    """A game may have named the others before one changed, so this stands on every later page."""
     replacements = seats.replacements(seat)
     if not replacements or disclosure_for(player) != "seats":
         return ""
-    kinds = " or ".join(sorted({KINDS[other.kind][0] for other in replacements}))
-    count = len(replacements)
-    places = (
-        "One place that was meant for a person is"
+    changes = Counter((other.first_kind, other.kind) for other in replacements)
+    sentences = [
+        f"One place that was meant for {KINDS[first][0]} is now taken by {KINDS[now][0]}."
         if count == 1
-        else (f"{count} places that were meant for people are each")
-    )
-    earnings = who_gets_the_earnings(player.session.config) if seat.kind == "human" else ""
-    return (
-        f'<p class="alert alert-info" role="status">{places} now taken by {kinds}. {earnings}</p>'
-    )
+        else f"{count} places meant for {KINDS[first][1]} are now taken by {KINDS[now][1]}."
+        for (first, now), count in sorted(changes.items())
+    ]
+    if seat.kind == "human":
+        sentences.append(who_gets_the_earnings(player.session.config))
+        if any(other.can_hand_back for other in replacements):
+            sentences.append("If a person returns to their place, they get its earnings instead.")
+    return f'<p class="alert alert-info" role="status">{" ".join(sentences)}</p>'

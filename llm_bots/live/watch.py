@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
-from llm_bots import checks
 from llm_bots.checks import Config
 from llm_bots.config import DEFAULTS
 from llm_bots.journal import seats
@@ -34,6 +33,7 @@ def waiting_people(
 
 class Watch:
     def __init__(self) -> None:
+        self._started = time.time()
         self._reported: set[tuple[str, int]] = set()
 
     def look(self) -> None:
@@ -62,16 +62,15 @@ class Watch:
                     seconds,
                     session_code,
                 )
-        limit, models = config["llm_replace_after"], checks.names(config["llm_model"])
+        limit = config["llm_replace_after"]
+        # Nobody could answer while the lab was down.
+        if not limit or time.time() - self._started < limit:
+            return
+        # Online, an open seat is the lobby's to fill.
+        states = ("present",) if config["llm_online"] else ("open", "present")
         for seat in seated:
-            if (
-                limit
-                and seat.state in ("open", "present")
-                and longest_wait.get(seat.cohort, 0) >= limit
-            ):
-                place = progress[seat.participant_code]
-                is_idle = time.time() - (place.since or 0) >= limit and not place.is_waiting
-                # Online, an open seat is the lobby's to fill.
-                if is_idle and not (seat.state == "open" and config["llm_online"]):
-                    handover.to_machine(seat, models[(seat.id_in_session - 1) % len(models)])
-                    logger.warning("P%s of %s has been replaced", seat.id_in_session, session_code)
+            place = progress[seat.participant_code]
+            is_idle = time.time() - (place.since or 0) >= limit and not place.is_waiting
+            if seat.state in states and is_idle and longest_wait.get(seat.cohort, 0) >= limit:
+                handover.replace_person(seat, config)
+                logger.warning("P%s of %s has been replaced", seat.id_in_session, session_code)

@@ -62,6 +62,10 @@ def begin(participant: Any, label: str) -> None:
     participant.initialize(label)
 
 
+def page_index(participant: Any) -> int:
+    return int(participant._index_in_pages)
+
+
 def has_begun(participant: Any) -> bool:
     return bool(participant._index_in_pages)
 

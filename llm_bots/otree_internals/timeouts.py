@@ -35,6 +35,8 @@ def open_unused_links(session: Any, after_seconds: int) -> None:
 
     Otherwise a link that nobody opens holds up a wait page for good.
     """
+    if session.config.get("llm_online"):
+        return  # the lobby fills these seats, a cohort at a time
     absent = Participant.objects_filter(session=session, visited=False)
     if ids := [number for (number,) in absent.with_entities(Participant.id)]:
         otree.tasks.ensure_pages_visited(delay=after_seconds, participant_pks=ids, page_index=0)

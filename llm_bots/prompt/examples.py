@@ -43,9 +43,9 @@ def load_examples(
         if page is None:
             raise row.error(f"no page is called {given!r}. {allowed(pages, given)}")
         answer = {
-            field: _typed(cell)
+            field_in[column]: _typed(cell)
             for column, cell in row.cells.items()
-            if cell and column not in _NOT_FIELDS and (field := field_in.get(column))
+            if cell and column in field_in and column not in _NOT_FIELDS
         }
         if not answer:
             raise row.error("it has no answer. Put one in the column named after the form's field.")

@@ -45,6 +45,8 @@ class _Asked:
     model: str
     #: Why the seat's own model failed, if this is the fallback.
     fallback: str = ""
+    #: When to turn to the fallback, so that it can answer before the page's timer ends.
+    cutoff: float | None = None
 
     @property
     def calls(self) -> list[Call]:
@@ -66,13 +68,25 @@ class ModelDecider:
 
     async def __call__(self, desk: Desk, reading: Reading) -> Step:
         seat, asking = desk.seat, desk.asking
-        if reading.calls and _is_in_flight(reading.calls[-1], seat.model, asking.call_seconds):
+        last = reading.calls[-1] if reading.calls else None
+        is_usable = last and last.model == (
+            asking.fallback_model if last.is_fallback else seat.model
+        )
+        if last and is_usable and _is_in_flight(last, asking.call_seconds):
             await asyncio.sleep(0.5)  # begun before a pause; its reply will be in the journal
             return await desk.open()
-        asked = _Asked(desk, reading, list(reading.calls), seat.model)
-        result = await self._ask(asked)
         # An extra seat's model is named to the participants, so no other may answer for it.
-        if isinstance(result, str) and asking.fallback_model and not seat.is_extra:
+        has_fallback = asking.fallback_model and not seat.is_extra
+        deadline = reading.shown.deadline
+        cutoff = (time.time() + deadline) / 2 if has_fallback and deadline else None
+        asked = _Asked(desk, reading, list(reading.calls), seat.model, cutoff=cutoff)
+        result: Step | str
+        if last and is_usable and last.is_fallback and last.outcome == "answered":
+            earlier = [c for c in reading.calls if c.stint == last.stint and not c.is_fallback]
+            result = reason_to_stop(asking, earlier) or "slow"
+        else:
+            result = await self._ask(asked)
+        if isinstance(result, str) and asking.fallback_model and has_fallback:
             if baselines.is_baseline(asking.fallback_model):
                 return await decide_by_rule(desk, reading, asking.fallback_model, result)
             asked = _Asked(desk, reading, asked.page_calls, asking.fallback_model, result)
@@ -106,7 +120,9 @@ class ModelDecider:
                 return reason
             # If the page times out the call goes on, to be logged as late.
             attempt = self._in_background(self._attempt(asked))
-            await asyncio.wait([attempt], timeout=_seconds_left(reading))
+            await asyncio.wait([attempt], timeout=_seconds_left(asked))
+            if asked.cutoff and not attempt.done():
+                return "slow"
             try:
                 reply = attempt.result() if attempt.done() else None
             except OverBudget as cap:
@@ -115,7 +131,7 @@ class ModelDecider:
                 return await desk.give_up(reading, "timeout", asked.fallback)
             if isinstance(reply, CallError) and not reason_to_stop(desk.asking, asked.calls):
                 pause = _pause_after(reply, asked)
-                if pause > min(_MAX_RETRY_AFTER_SECONDS, _seconds_left(reading) or pause):
+                if pause > min(_MAX_RETRY_AFTER_SECONDS, _seconds_left(asked) or pause):
                     return "provider_error"
                 await asyncio.sleep(pause)
 
@@ -132,25 +148,26 @@ class ModelDecider:
             app=reading.shown.app,
             round_number=reading.shown.round_number,
             page=reading.shown.page,
-            attempt=len(asked.page_calls) + 1,
+            attempt=max((call.attempt for call in asked.page_calls), default=0) + 1,
             stint=desk.seat.stint,
             is_fallback=bool(asked.fallback),
             explain=explain,
             changes=[] if explain == reading.explain else ["no explanation, after a refusal"],
         )
-        result = await self._caller.call(desk, call, request, lambda c: _judge(reading, c))
+        # Now, since the fallback may be asked while this call is still on its way.
         asked.page_calls.append(call)
+        result = await self._caller.call(desk, call, request, lambda c: _judge(reading, c))
         return None if call.outcome == "late" else result
 
 
-def _seconds_left(reading: Reading) -> float | None:
-    deadline = reading.shown.deadline
+def _seconds_left(asked: _Asked) -> float | None:
+    deadline = asked.cutoff or asked.reading.shown.deadline
     return None if deadline is None else max(0.001, deadline - time.time())
 
 
-def _is_in_flight(call: Call, model: str, call_seconds: float) -> bool:
+def _is_in_flight(call: Call, call_seconds: float) -> bool:
     age = time.time() - datetime.fromisoformat(call.started_at).timestamp()
-    return (call.outcome, call.model) == ("pending", model) and age < call_seconds
+    return call.outcome == "pending" and age < call_seconds
 
 
 def _pause_after(error: CallError, asked: _Asked) -> float:

@@ -150,11 +150,13 @@ class Desk:
         view = read_page(shown.html, shown.form, load_stylesheet)
         if not (view.can_submit or view.fields or shown.deadline):
             return Finished()  # a person could go no further either
-        if self.seat.kind != "llm":
+        is_model = self.seat.kind == "llm"
+        # Among people, a model may later take over from a rule, and needs what it saw.
+        if not (is_model or self.seat.cohort):
             return Reading(shown, view, view.fields, "none")
-        fields = tuple(self._listed(field, shown) for field in view.fields)
+        fields = tuple(self._listed(f, shown) for f in view.fields) if is_model else view.fields
         explain: Explain = "each" if shown.explain_each_field else "once"
-        explain = explain if self.asking.explains else "none"
+        explain = explain if is_model and self.asking.explains else "none"
         question = self.question(fields, explain) if fields else ""
         place = (shown.page_index, shown.app, shown.round_number, shown.page)
         seen = screens.remember(self.seat, Screen(*place, view.title, view.blocks, question))

@@ -59,7 +59,7 @@ class Engine:
             if stints.get(code) != loop.desk.seat.stint:
                 self._stop(code)
         waiting = [seat for seat in ready if seat.participant_code not in self.playing]
-        for code in dict.fromkeys(seat.session_code for seat in waiting):
+        for code in dict.fromkeys(seat.session_code for seat in ready):
             await self._load_session(code)
         for seat in waiting:
             self._start(seat)

@@ -46,7 +46,7 @@ class Seating:
                     is_extra=position.participant > self.num_participants,
                     state=state,
                 )
-            new_seats.append(seat)
+            new_seats.append(replace(seat, first_kind=seat.kind))
         seats.add(self._with_personas(new_seats, seed))
 
     def complete(self, session: Any) -> None:

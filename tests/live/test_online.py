@@ -1,5 +1,7 @@
 """The lobby, Prolific's ids and codes, and what people are told."""
 
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -130,3 +132,11 @@ def test_a_cohort_is_all_that_a_person_is_linked_to_by_groups(groups, people):
         assert linked == {code for code in numbers if numbers[code] == numbers[person]}
         reached |= linked
     assert set(numbers) == reached
+
+
+def test_a_games_clock_for_absentees_leaves_the_lobbys_seats_alone(server):
+    settings = {"traders": 2, "periods": 1, "llm_seats": "2,4", "arrival_seconds": 1}
+    session = server.create("herding_market", 4, room="lab", **ONLINE, **settings)
+    Person(link(server, "first")).submit()
+    time.sleep(4)
+    assert session.state()["seats"][2]["state"] == "not arrived"

@@ -134,7 +134,7 @@ def test_a_model_takes_over_from_a_dropout_with_their_history_but_not_their_id(s
         ("llm", "llm", "dropout"),
     ]
     for link in (session.link(2), leaver_url):
-        assert "You will be paid $7.30" in Person(link).text
+        assert "You will be paid at least $7.30" in Person(link).text
         assert "LEFT1" in Person(link).text
     assert columns(session.payments(), "status", "total") == [
         ("playing", "19.60"),
@@ -181,3 +181,58 @@ def test_a_delay_keeps_a_partner_from_answering_at_once(server):
     started = time.monotonic()
     offer(server, "baseline:equilibrium", llm_delay_seconds="1-2")[1].wait_for("Results")
     assert time.monotonic() - started >= 2, "its instructions and its decision take 1 s or more"
+
+
+def test_a_hung_model_gives_way_to_the_fallback_before_the_timer_ends(server, model):
+    hung, second = model(gate := Gate()), model()
+    settings = {"llm_on_failure": "fallback", "llm_fallback_model": second, "decision_seconds": 10}
+    session, person = offer(server, hung, **settings)
+    person.wait_for("Results")
+    gate.open()
+    assert responder(session) == ("llm", second, "slow", "")
+    wait_until(lambda: [call["outcome"] for call in session.calls()] == ["late", "accepted"])
+
+
+def test_a_fallbacks_reply_outlasts_a_pause(server, model):
+    failing, second = model(lambda call: NO_CREDIT), model(gate := Gate())
+    session, person = offer(server, failing, llm_on_failure="fallback", llm_fallback_model=second)
+    wait_until(lambda: second.calls)
+    assert session.act("pause", 2) == session.act("retry", 2) == session.act("caps") == {}
+    gate.open()
+    person.wait_for("Results")
+    assert (len(failing.calls), len(second.calls)) == (1, 1)
+    assert responder(session) == ("llm", second, "provider_error", "")
+
+
+def test_a_change_from_a_rule_to_a_model_is_told_and_keeps_the_memory(server, model):
+    session, person = offer(server, "baseline:equilibrium", rounds=2)
+    person.wait_for("Results")
+    assert session.act("model", model=(successor := model())) == {}
+    assert "meant for a computer rule is now taken by an AI" in person.submit().text
+    person.submit(offer=35).wait_for("Results")
+    assert "offers you 60" in successor.calls[0].text
+    assert columns(session.tidy("ultimatum")[::2], "partner_seat", "partner_model") == [
+        ("baseline", "baseline:equilibrium"),
+        ("llm", successor),
+    ]
+
+
+def test_someone_replaced_after_their_last_decision_keeps_the_bonus(server):
+    session = server.create("ultimatum", 4, quiz=False, strategy_method=True)
+    proposer, responder = (Person(session.link(number)).submit() for number in (1, 2))
+    responder.submit(min_accept=0)
+    for number in (2, 3):
+        session.act("model", number, model="baseline:equilibrium")
+    assert "before they had begun" in session.act("hand_back", 3)["error"]
+    proposer.submit(offer=40)
+    assert columns(session.payments(), "status", "total")[1] == ("replaced", "9.00")
+
+
+def test_time_while_the_lab_was_down_replaces_nobody(lab):
+    with lab.server() as server:
+        session = server.create("ultimatum", 2, quiz=False, llm_replace_after=8)
+        proposer, _ = (Person(session.link(number)).submit() for number in (1, 2))
+        server.kill()
+        time.sleep(8)
+        server.start()
+        assert proposer.submit(offer=30).page == "WaitForPartner"

@@ -24,7 +24,7 @@ function actionsFor(seat) {
     ...(isAtPlay ? [["pause", "Pause"]] : []),
     ...(isAtPlay || seat.state === "paused" ? [["retry", "Retry"]] : []),
     ["model", "Change model"],
-    ...(seat.replaces ? [["hand_back", "Hand back"]] : []),
+    ...(seat.can_hand_back ? [["hand_back", "Hand back"]] : []),
   ];
 }
 
