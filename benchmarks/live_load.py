@@ -87,7 +87,9 @@ def main():
                 sizes.append(sum(member.memory_info().rss for member in family) / 1e6)
 
         threading.Thread(target=weigh, daemon=True).start()
-        alone, _ = run_people(server, 0)
+        # The first call imports the SDK and the prices, which would count against "alone".
+        server.create("ultimatum_models", 2, llm_model=MODEL).wait_for_decisions(4)
+        alone, answers_alone = run_people(server, 0)
         calls_before = len(loopback.calls)
         crowded, answers = run_people(server, others)
         done.set()
@@ -101,7 +103,8 @@ def main():
     )
     print(
         f"Partners: the latency plus {statistics.median(answers) - LATENCY:.2f} s in the median, "
-        f"{delay:.2f} s at most (target: {MAX_PARTNER_DELAY})"
+        f"{delay:.2f} s at most (target: {MAX_PARTNER_DELAY}); "
+        f"alone, {max(answers_alone) - LATENCY:.2f} s at most"
     )
     sys.exit(max(sizes) > MAX_MEGABYTES or slowdown > MAX_SLOWDOWN or delay > MAX_PARTNER_DELAY)
 

@@ -8,12 +8,14 @@ import otree.api
 from otree.database import db
 from otree.models import Participant
 from sqlalchemy import and_, bindparam, select
+from sqlalchemy.ext import baked
 
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.patching import around
 
 # With this many left or fewer, oTree names them in its Monitor tab.
 _NAMED_IN_MONITOR = 3
+_bakery = baked.bakery()
 
 
 def count_arrivals_in_sql() -> None:
@@ -21,14 +23,34 @@ def count_arrivals_in_sql() -> None:
 
     @around(otree.api.WaitPage, "_tally_unvisited")
     def tally(original: Callable[[Any], tuple[bool, bool]], page: Any) -> tuple[bool, bool]:
-        if page.session.num_participants > 4 * _NAMED_IN_MONITOR:
-            db._db.flush()
-            column = "subsession_id" if page.wait_for_all_groups else "group_id"
-            query = _still_to_come(page.PlayerClass, column)
-            behind = execute(query, id=getattr(page.player, column), index=page._index_in_pages)
-            if len(behind.fetchall()) > _NAMED_IN_MONITOR:
-                return False, False  # who is waiting matters only to the last to arrive
+        db._db.flush()
+        query = _still_to_come(page.PlayerClass, _column(page))
+        members = getattr(page.player, _column(page))
+        if (
+            len(execute(query, id=members, index=page._index_in_pages).fetchall())
+            > _NAMED_IN_MONITOR
+        ):
+            return False, False  # who is waiting matters only to the last to arrive
         return original(page)
+
+    @around(otree.api.WaitPage, "_get_participants_for_this_waitpage")
+    def participants(_: object, page: Any, group_or_subsession: Any) -> list[Any]:
+        """Once, where oTree gives a query that its callers compile and run twice."""
+        model, column = page.PlayerClass, _column(page)
+        query = _bakery(
+            lambda session: (
+                session.query(Participant)
+                .join(model, model.participant_id == Participant.id)
+                .filter(getattr(model, column) == bindparam("id"))
+            ),
+            model,
+            column,
+        )
+        return list(query(db._db).params(id=group_or_subsession.id))
+
+
+def _column(page: Any) -> str:
+    return "subsession_id" if page.wait_for_all_groups else "group_id"
 
 
 @cache
