@@ -9,8 +9,10 @@ from typing import Any
 import otree.bots.runner
 from otree.common import get_bots_module, get_models_module
 from otree.constants import AUTO_NAME_BOTS_EXPORT_FOLDER
+from otree.database import db
 from otree.models import Session
 
+from llm_bots.otree_internals.caches import OUTLASTS_REQUESTS
 from llm_bots.otree_internals.patching import around
 
 
@@ -32,6 +34,7 @@ def bot_class(app: str) -> Any:
 
 
 def play_scripts(session_id: int, case: int) -> None:
+    db._db.info[OUTLASTS_REQUESTS] = True
     otree.bots.runner.run_bots(session_id, case_number=case)
 
 

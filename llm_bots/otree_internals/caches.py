@@ -14,6 +14,8 @@ from sqlalchemy.orm.util import identity_key
 
 from llm_bots.otree_internals.patching import around, replace
 
+#: Marks a database session in which an object that is kept would go stale.
+OUTLASTS_REQUESTS = "outlasts_requests"
 _bakery = baked.bakery(size=500)
 
 
@@ -78,7 +80,7 @@ def _compiled_once(original: Any, fetch: str) -> Any:
             names,
         )
         found = getattr(query(db._db).params(**values), fetch)()
-        if names == ("id",):
+        if names == ("id",) and not db._db.info.get(OUTLASTS_REQUESTS):
             # The identity map holds objects weakly.
             db._db.info[model, values["id"]] = found
         return found

@@ -84,6 +84,7 @@ BOT = f"""
 import json
 from pathlib import Path
 from otree.api import Bot, Submission, SubmissionMustFail
+from otree.database import db
 from llm_bots.answer import AnswerFormat
 from llm_bots.page import FormField, read_page
 from . import Ask, End
@@ -100,6 +101,7 @@ class PlayerBot(Bot):
         seen["form error"] = str(self.html)
         yield Ask, form
         seen["end"] = str(self.html)
+        db.expire_all()  # or the bot may get the player as it was before the request
         seen["stored"] = {{name: self.player.field_maybe_none(name) for name in {list(FORM)}}}
         Path("seen.json").write_text(json.dumps(seen, default=float))
         yield Submission(End, check_html=False)

@@ -126,12 +126,16 @@ def test_random_play_fills_any_form_and_groups_by_arrival(lab):
 def test_an_apps_own_scripted_bots_still_run_until_a_model_is_named(lab, loopback):
     lab.add_app("fragile")
     script = """
+import gc
 from otree.api import Bot
 from . import Choose, End
 
 class PlayerBot(Bot):
     def play_round(self):
+        assert self.subsession.round_number == 1
         yield Choose, dict(number=99)
+        gc.collect()
+        assert self.subsession.submitted, "a bot sees what its request stored"
         yield End
 """
     lab.write("fragile/tests.py", script)

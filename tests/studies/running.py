@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -27,6 +28,11 @@ def counting():
     return lambda call: {"offer": next(numbers)} if asks(call, "offer") else None
 
 
+def _heed_ctrl_c():
+    # A shell's background job, as CI may be, starts with it ignored and hands that down.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Study:
     def __init__(self, lab, text, out="out"):
         self.lab = lab
@@ -44,7 +50,12 @@ class Study:
         command = [sys.executable, "-m", "llm_lab", *self._arguments(options, model)]
         with (self.lab.folder / "output.txt").open("w") as output:
             process = subprocess.Popen(
-                command, cwd=self.lab.folder, env=self.lab.env, stdout=output, stderr=output
+                command,
+                cwd=self.lab.folder,
+                env=self.lab.env,
+                stdout=output,
+                stderr=output,
+                preexec_fn=None if sys.platform == "win32" else _heed_ctrl_c,
             )
         try:
             yield process

@@ -14,7 +14,7 @@ class C(BaseConstants):
 
 
 class Subsession(BaseSubsession):
-    pass
+    submitted = models.BooleanField(initial=False)
 
 
 def creating_session(subsession):
@@ -44,6 +44,7 @@ class Choose(Page):
 
     @staticmethod
     def before_next_page(player, timeout_happened):
+        player.subsession.submitted = True
         if Path("die_on_submit").exists():
             Path("die_on_submit").unlink()
             os._exit(1)
