@@ -17,7 +17,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import creation, database, startup
 from llm_bots.preview import Preview, preview_prompts
 from llm_bots.providers import Models, Usage
-from llm_bots.providers.limits import positive_variable
+from llm_bots.providers.limits import limits_of
 from llm_bots.providers.registry import resolve
 from llm_bots.seating import preflight
 from llm_bots.seating.plan import plan_session
@@ -111,11 +111,8 @@ def _models(names: Sequence[str], config: Config, online: bool) -> Iterator[Find
             yield Finding("PROBLEM", str(error))
             continue
         provider, profile = resolve(name)
-        slots = profile.max_concurrent or positive_variable("LLM_LAB_MAX_CONCURRENT")
-        rate = profile.requests_per_minute or positive_variable("LLM_LAB_REQUESTS_PER_MINUTE")
-        limits = (
-            f"{slots or provider.max_concurrent} calls at once, {rate or 'any number'} a minute"
-        )
+        slots, rate = limits_of(profile, provider.max_concurrent)
+        limits = f"{slots} calls at once, {rate or 'any number'} a minute"
         tried = f" {len(trials)} short trial call was made." if trials else ""
         yield Finding("ok", f"{name} passes its checks. Limits: {limits}.{tried}")
 

@@ -25,10 +25,7 @@ class Limiter:
 
     @classmethod
     def configured(cls, profile: Profile, default_concurrent: int) -> "Limiter":
-        """A profile's limits come first, then the environment's, then the provider's own."""
-        slots = profile.max_concurrent or positive_variable("LLM_LAB_MAX_CONCURRENT")
-        rate = profile.requests_per_minute or positive_variable("LLM_LAB_REQUESTS_PER_MINUTE")
-        return cls(slots or default_concurrent, rate)
+        return cls(*limits_of(profile, default_concurrent))
 
     @asynccontextmanager
     async def slot(self, priority: int) -> AsyncIterator[None]:
@@ -44,6 +41,13 @@ class Limiter:
         """Start no call for so long."""
         until = time.monotonic() + min(seconds, LONGEST_PAUSE_SECONDS)
         self._next_start = max(self._next_start, until)
+
+
+def limits_of(profile: Profile, default_concurrent: int) -> tuple[int, float | None]:
+    """Calls at once and a minute: the profile's, else the environment's, else the provider's."""
+    slots = profile.max_concurrent or positive_variable("LLM_LAB_MAX_CONCURRENT")
+    rate = profile.requests_per_minute or positive_variable("LLM_LAB_REQUESTS_PER_MINUTE")
+    return slots or default_concurrent, rate
 
 
 def positive_variable(variable: str, unset: str = "") -> int | None:

@@ -13,7 +13,7 @@ from llm_bots.journal.calls import messages_of
 from llm_bots.otree_internals import creation, scratch
 from llm_bots.otree_internals.database import transaction
 from llm_bots.providers import Models, Usage
-from llm_bots.providers.limits import positive_variable
+from llm_bots.providers.limits import limits_of
 from llm_bots.providers.registry import resolve
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.desk import Desk, Reading, Step
@@ -155,10 +155,9 @@ def _add(
 
 def _queue_seconds(model: str, total: _Range, end: int) -> float:
     provider, profile = resolve(model)
-    slots = profile.max_concurrent or positive_variable("LLM_LAB_MAX_CONCURRENT")
-    rate = profile.requests_per_minute or positive_variable("LLM_LAB_REQUESTS_PER_MINUTE")
+    slots, rate = limits_of(profile, provider.max_concurrent)
     by_rate = 60 * total.calls / rate if rate else 0
-    return max(total.call_seconds[end] / (slots or provider.max_concurrent), by_rate)
+    return max(total.call_seconds[end] / slots, by_rate)
 
 
 def _model_lines(totals: dict[str, _Range], rate: float) -> tuple[list[str], list[float] | None]:
