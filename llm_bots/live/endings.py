@@ -39,8 +39,7 @@ def after_the_last_page(participant: Any) -> Notice | None:
         return None
     seats.update(seat.participant_code, state="done")
     more = closing(seat, participant)
-    context = {"title": "Thank you", "text": "The study is over.", "more": more}
-    return Notice("Notice", context) if more else None
+    return Notice.saying("Thank you", "The study is over.", more) if more else None
 
 
 def in_a_machines_seat(participant_code: str) -> Notice | None:
@@ -51,12 +50,12 @@ def in_a_machines_seat(participant_code: str) -> Notice | None:
         text = (
             "The computer plays this seat by itself. Please ask the experimenter for another link."
         )
-        return Notice("Notice", {"title": "This seat is taken", "text": text, "more": ""}, 403)
+        return Notice.saying("This seat is taken", text, status=403)
     config = participants.find(participant_code).session.config
     owed = money(Decimal(config["participation_fee"]) + Decimal(seat.bonus_at_handover), config)
     text = f"The computer has taken your place. You will be paid at least {owed}."
     more = _closing(_debriefing(seat, config), config["llm_code_unmatched"])
-    return Notice("Notice", {"title": "Your part has ended", "text": text, "more": more})
+    return Notice.saying("Your part has ended", text, more)
 
 
 def without_a_seat(visitor: Visitor, config: Config) -> Notice:
@@ -68,7 +67,7 @@ def without_a_seat(visitor: Visitor, config: Config) -> Notice:
     fee = money(config["participation_fee"], config)
     text = f"{why} Thank you for coming: you will be paid {fee}."
     more = _closing([], config["llm_code_unmatched"])
-    return Notice("Notice", {"title": "There is no group for you", "text": text, "more": more})
+    return Notice.saying("There is no group for you", text, more)
 
 
 def _closing(debriefing: list[str], code: str) -> str:

@@ -28,13 +28,13 @@ def admit(session: Any, request: Any) -> Notice | str | None:
     label = query.get("participant_label") or query.get("PROLIFIC_PID") or ""
     if label and not _ID.fullmatch(label):
         text = "The id in your link is not valid. Please open the study from where you found it."
-        return Notice("Notice", {"title": "This link does not work", "text": text, "more": ""}, 400)
+        return Notice.saying("This link does not work", text, status=400)
     visitor_id = label or request.session.setdefault("llm_visitor", secrets.token_hex(8))
     visitor = visitors.find(session.code, visitor_id)
     if visitor is None:
         if len(visitors.of_session(session.code)) >= session.num_participants + _SPARE_VISITORS:
             text = "This study has closed."
-            return Notice("Notice", {"title": "No places left", "text": text, "more": ""}, 429)
+            return Notice.saying("No places left", text, status=429)
         study, submission = (_id_or_blank(query.get(name)) for name in ("STUDY_ID", "SESSION_ID"))
         now = time.time()
         visitor = Visitor(session.code, visitor_id, label, study, submission, now, now, now)

@@ -26,6 +26,11 @@ class Notice:
     context: Mapping[str, Any]
     status: int = 200
 
+    @classmethod
+    def saying(cls, title: str, text: str, more: str = "", status: int = 200) -> "Notice":
+        """A title and a paragraph, then `more` as HTML."""
+        return cls("Notice", {"title": title, "text": text, "more": more}, status)
+
     def html(self) -> str:
         return str(render(f"llm_bots/{self.template}.html", dict(self.context)).body.decode())
 
