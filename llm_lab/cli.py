@@ -12,6 +12,8 @@ from llm_bots import LabError
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="llm-lab", description="Run it in your project's folder.")
     commands = top.add_subparsers(dest="command", required=True)
+    new = commands.add_parser("new", help="make a lab with the three games, ready for Heroku")
+    new.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
     prompts = commands.add_parser(
         "prompts",
         help="print what a model would be sent; makes no call",
