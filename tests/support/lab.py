@@ -28,6 +28,7 @@ def clean_env(**more):
     env = {name: value for name, value in os.environ.items() if not name.startswith(_PRIVATE)}
     env["PATH"] = os.pathsep.join([str(BIN), env["PATH"]])
     env["PYTHONUTF8"] = "1"
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of processes compiles the lab
     return env | more
 
 
@@ -95,11 +96,13 @@ class Lab:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
+    def program(self, name):
+        return [sys.executable, "-m", "llm_lab"] if name == "llm-lab" else [BIN / name]
+
     def run(self, *command, settings="", model="", env=None):
         """Run `otree …` or `llm-lab …`, with LLM_LAB_SET and LLM_MODEL."""
-        program = [sys.executable, "-m", "llm_lab"] if command[0] == "llm-lab" else [BIN / "otree"]
         return subprocess.run(
-            [*program, *map(str, command[1:])],
+            [*self.program(command[0]), *map(str, command[1:])],
             cwd=self.folder,
             env=self.env | {"LLM_LAB_SET": settings, "LLM_MODEL": model} | (env or {}),
             stdout=subprocess.PIPE,
@@ -171,8 +174,8 @@ class Server:
 
     def _command_line(self):
         if self.command.startswith("serve"):
-            return [sys.executable, "-m", "llm_lab", *self.command.split(), f"--port={self.port}"]
-        return [BIN / "otree", self.command, f"127.0.0.1:{self.port}"]
+            return [*self.lab.program("llm-lab"), *self.command.split(), f"--port={self.port}"]
+        return [*self.lab.program("otree"), self.command, f"127.0.0.1:{self.port}"]
 
     def _answers(self):
         assert self.process.poll() is None, self.log()
