@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from llm_bots import LabError, checks
+from llm_bots.package import how_to_add
 
 _EXTRA = ("matplotlib", "openpyxl", "scipy", "sklearn", "statsmodels", "wordcloud")
 
@@ -19,10 +20,7 @@ def run(
     seed: str,
 ) -> None:
     if absent := [name for name in _EXTRA if find_spec(name) is None]:
-        raise LabError(
-            f"Reports need {', '.join(absent)}. In the lab's folder, with its environment "
-            'active, run: pip install -e ".[report]"'
-        )
+        raise LabError(f"Reports need {', '.join(absent)}. {how_to_add('report')}")
     given = {"--seed": seed, "--judge-budget": judge_budget, "--judge-sample": judge_sample}
     first_seed = checks.whole_number(given, "--seed", 0, 10**9)
     budget_usd = checks.number(given, "--judge-budget", 0, 1e6)

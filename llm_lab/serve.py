@@ -33,10 +33,11 @@ def run(port: int, network: bool, local: bool) -> None:
     if named_model():
         lines.append(f"Machines' seats are played by {named_model()}.")
     else:
+        local_way = ", or run: python3 start.py --local" if Path("start.py").is_file() else ""
         lines += [
             "Machines' seats are played by baseline rules, not by a language model.",
             "To seat a real model, write LLM_MODEL=openai:gpt-6-luna and OPENAI_API_KEY=... "
-            "in the file .env, or run: python3 start.py --local",
+            f"in the file .env{local_way}",
         ]
     print("\n".join(lines), flush=True)
     _quieten("uvicorn.access")

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from llm_bots.errors import SettingError
+from llm_bots.package import how_to_add
 from llm_bots.providers.base import CallError
 from llm_bots.providers.remote import CONNECT_SECONDS, Unreachable
 from llm_bots.providers.response import Response
@@ -22,9 +23,7 @@ class BotoClient:
             from botocore.config import Config
             from botocore.exceptions import BotoCoreError
         except ImportError:
-            problem = (
-                'boto3 is not installed. With the lab\'s Python, run: pip install ".[bedrock]"'
-            )
+            problem = f"boto3 is not installed. {how_to_add('bedrock')}"
             raise SettingError.about("llm_model", spec, problem) from None
         config = Config(
             retries={"total_max_attempts": 1, "mode": "standard"},

@@ -16,6 +16,7 @@ import llm_bots
 import llm_lab
 from llm_bots.errors import LabError
 from llm_bots.otree_internals import creation
+from llm_bots.package import how_to_add
 from llm_lab.study import process, sources
 from llm_lab.study.plan import Plan
 from llm_lab.study.running import Workers
@@ -25,7 +26,7 @@ MAX_PROJECT_BYTES = 200_000_000
 
 def require_ray() -> None:
     if find_spec("ray") is None:
-        raise LabError('--ray needs Ray. In the project\'s folder, run: pip install ".[ray]"')
+        raise LabError(f"--ray needs Ray. {how_to_add('ray')}")
 
 
 class _Actor:

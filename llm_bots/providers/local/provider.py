@@ -93,6 +93,10 @@ class LocalProvider(Provider):
 
     @property
     def _fix(self) -> str:
+        command = (
+            "python3 start.py --local (in a project without start.py: "
+            "python -m llm_bots.providers.local.install)"
+        )
         if self.name == DEFAULT_MODEL:
-            return "Run: python3 start.py --local"
-        return f"Put LLM_MODEL={self.spec} in .env, and run: python3 start.py --local"
+            return f"Run: {command}"
+        return f"Put LLM_MODEL={self.spec} in .env, and run: {command}"
