@@ -5,16 +5,25 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from llm_bots.package import ROOT
+
 
 def find_analyses() -> dict[str, ModuleType]:
     """Every `GAME.analysis` that has `TITLE`, `LAYOUTS` and `report`."""
-    found = {}
-    for root in (Path.cwd(), Path(__file__).parents[2]):
-        for file in sorted([*root.glob("*/analysis.py"), *root.glob("*/analysis/__init__.py")]):
-            game = file.relative_to(root).parts[0]
-            # Anyone's script may be called analysis.py, and importing it would run it.
-            if game not in found and game.isidentifier() and b"LAYOUTS" in file.read_bytes():
-                if str(root) not in sys.path:
-                    sys.path.append(str(root))
-                found[game] = import_module(f"{game}.analysis")
-    return found
+    here = Path.cwd()
+    # As under oTree, the project's own app comes before an installed one of the same name.
+    installed = [game for game in _games_in(ROOT) if not (here / game / "__init__.py").is_file()]
+    own = _games_in(here)
+    if own and str(here) not in sys.path[:1]:
+        sys.path.insert(0, str(here))
+    return {game: import_module(f"{game}.analysis") for game in dict.fromkeys(own + installed)}
+
+
+def _games_in(root: Path) -> list[str]:
+    games = []
+    for file in sorted([*root.glob("*/analysis.py"), *root.glob("*/analysis/__init__.py")]):
+        game = file.relative_to(root).parts[0]
+        # Anyone's script may be called analysis.py, and importing it would run it.
+        if game.isidentifier() and b"LAYOUTS" in file.read_bytes():
+            games.append(game)
+    return games
