@@ -43,10 +43,12 @@ def _install_packages(environment: Environment) -> None:
     has_pip = environment.python.exists() and _succeeds([*pip, "--version"], quietly=True)
     if not has_pip and not _succeeds([sys.executable, "-m", "venv", str(environment.folder)]):
         raise LabError(f"{environment.folder} could not be made. Delete it, and try again.")
+    # Compiling every module takes minutes, and most are never imported.
+    pip_install = [*pip, "install", "--no-compile"]
     if platform.system() == "Linux":
         # Plain torch is a CUDA build of several GB here. Asking for +cpu can never get that one.
         # pip's own sources come first, for computers that reach only a mirror.
-        cpu_torch = [*pip, "install", "--no-deps", f"{TORCH}+cpu"]
+        cpu_torch = [*pip_install, "--no-deps", f"{TORCH}+cpu"]
         if not _succeeds(cpu_torch, quietly=True) and not _succeeds(
             [*cpu_torch, "--index-url", CPU_INDEX]
         ):
@@ -54,11 +56,14 @@ def _install_packages(environment: Environment) -> None:
                 f"The CPU build of {TORCH} could not be installed from {CPU_INDEX}. Check the "
                 f"network, and that there is one for Python {platform.python_version()}."
             )
-    if not _succeeds([*pip, "install", "--only-binary", ":all:", *REQUIREMENTS]):
+    if not _succeeds([*pip_install, "--only-binary", ":all:", *REQUIREMENTS]):
         raise LabError(
             "pip failed, for the reason above. If a path is too long for Windows, set "
             "LLM_LAB_LOCAL_VENV to a short one, such as C:\\lab-models."
         )
+    # This compiles the rest, so that the first session does not wait for it.
+    if not _succeeds(environment.command("decoding.py")):
+        raise LabError("PyTorch does not load, for the reason above. Mend that and run again.")
     environment.note_installed()
 
 
