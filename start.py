@@ -13,7 +13,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PIP = (str(PYTHON), "-m", "pip", "--quiet", "--disable-pip-version-check")
 OLDEST_PYTHON = (3, 11)
+# A lab made by `llm-lab new` has this script too, and a wheel in place of the package's source.
+HAS_SOURCE = (ROOT / "llm_lab").is_dir()
 
 
 def main() -> None:
@@ -32,6 +35,8 @@ def main() -> None:
     options, extra = parser.parse_known_args()
     if extra and options.command != "test":
         parser.error(f"unknown arguments: {' '.join(extra)}")
+    if options.command == "test" and not HAS_SOURCE:
+        parser.error("this lab has no test suite. To play a game through, run: otree test CONFIG")
     if sys.version_info < OLDEST_PYTHON:
         found = sys.version.split()[0]
         sys.exit(f"This is Python {found}. Install 3.11 or later from python.org, and run again.")
@@ -52,7 +57,8 @@ def main() -> None:
 
 def install(*, with_test_tools: bool) -> None:
     """Does nothing, and needs no network, if the requirements are those last installed."""
-    inputs = [(ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml")]
+    lists = ["requirements.txt", "pyproject.toml"] if HAS_SOURCE else ["requirements.txt"]
+    inputs = [(ROOT / name).read_bytes() for name in lists]
     # The folder too: a virtual environment does not survive a move.
     wanted = hashlib.sha256(b"".join([*inputs, bytes(ROOT)])).hexdigest()
     stamp = VENV / ("installed-with-test-tools" if with_test_tools else "installed")
@@ -60,11 +66,25 @@ def install(*, with_test_tools: bool) -> None:
         return
     print("Installing into .venv. This takes a minute or two, once.", flush=True)
     run("Making .venv", sys.executable, "-m", "venv", VENV)
-    target = ".[dev]" if with_test_tools else "."
-    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    run("The installation", PYTHON, *pip, "--editable", target)
+    if HAS_SOURCE:
+        install_packages("--editable", ".[dev]" if with_test_tools else ".")
+    else:
+        if stamp.exists():  # or pip would keep it, if the new wheel has the same version
+            run("The upgrade", *PIP, "uninstall", "--yes", "otree-llm-lab")
+        install_packages("--requirement", "requirements.txt")
     for path in {stamp, VENV / "installed"}:
         path.write_text(wanted)
+
+
+def install_packages(*what: str) -> None:
+    # Most modules are never imported, and Python compiles the rest then, unless it is told not to.
+    compile_now = sys.dont_write_bytecode
+    if uv := shutil.which("uv"):
+        command = [uv, "pip", "install", "--quiet", "--python", str(PYTHON), *what]
+        if subprocess.call(command + ["--compile-bytecode"] * compile_now) == 0:
+            return
+        print("uv failed. Trying pip, which has settings of its own for mirrors.", flush=True)
+    run("The installation", *PIP, "install", "--compile" if compile_now else "--no-compile", *what)
 
 
 def run(what: str, *command: str | Path) -> None:
