@@ -12,7 +12,7 @@ from otree.constants import AUTO_NAME_BOTS_EXPORT_FOLDER
 from otree.database import db
 from otree.models import Session
 
-from llm_bots.otree_internals.caches import OUTLASTS_REQUESTS
+from llm_bots.otree_internals.lookups import OUTLASTS_REQUESTS
 from llm_bots.otree_internals.patching import around
 
 

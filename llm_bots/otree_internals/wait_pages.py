@@ -48,6 +48,20 @@ def count_arrivals_in_sql() -> None:
         )
         return list(query(db._db).params(id=group_or_subsession.id))
 
+    texts: dict[int, str] = {}
+
+    @around(otree.api.WaitPage, "_get_default_body_text")
+    def body_text(original: Callable[[Any], str], page: Any) -> str:
+        """oTree compiles a count of the members to choose among three sentences."""
+        if page.group_by_arrival_time:
+            return original(page)
+        db._db.flush()
+        query = _first_three(page.PlayerClass, _column(page))
+        size = len(execute(query, id=getattr(page.player, _column(page))).fetchall())
+        if size not in texts:
+            texts[size] = original(page)
+        return texts[size]
+
 
 def _column(page: Any) -> str:
     return "subsession_id" if page.wait_for_all_groups else "group_id"
@@ -62,3 +76,9 @@ def _still_to_come(player_model: Any, column: str) -> Any:
         participants._index_in_pages < bindparam("index"),
     )
     return select([participants.id]).where(is_behind).limit(_NAMED_IN_MONITOR + 1)
+
+
+@cache
+def _first_three(player_model: Any, column: str) -> Any:
+    players = player_model.__table__.c
+    return select([players.id]).where(players[column] == bindparam("id")).limit(3)

@@ -1,0 +1,84 @@
+"""Prints what oTree's look-ups give and what they cost. Runs in a lab with the fragile app."""
+
+import json
+
+from llm_bots.otree_internals.standalone import load_project_in_memory
+
+load_project_in_memory()
+
+from fragile import Group, Pay, Player  # noqa: E402
+from otree.database import db, engine, session_scope  # noqa: E402
+from otree.models import Participant  # noqa: E402
+from otree.session import create_session  # noqa: E402
+from sqlalchemy import event  # noqa: E402
+
+statements = []
+event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2].split()[0]))
+
+
+def page_of(participant):
+    page = Pay.instantiate_without_request()
+    page.set_attributes(participant)
+    return page
+
+
+def statements_of_three_pages(participant):
+    statements.clear()
+    for _ in range(3):
+        page = page_of(Participant.objects_first(code=participant.code))
+        assert (page.group.id, page.subsession.id, page.session.id) == (1, 1, 1)
+    return list(statements)
+
+
+def group_after_a_move(participant):
+    page_of(participant).player.group = Group.objects_get(id=2)
+    return page_of(participant).player.group_id
+
+
+def found_by_unsaved_values(participant):
+    participant.label = "unsaved"
+    player = page_of(participant).player
+    is_labelled = Participant.objects_first(label="unsaved") is participant
+    player.number = 7
+    return [is_labelled, Player.objects_first(number=7) is player]
+
+
+def found_once_deleted(participant):
+    db.delete(page_of(participant).player)
+    return Player.objects_exists(participant=participant, round_number=1)
+
+
+def number_after_a_change_in_bulk(participant):
+    page_of(participant)
+    Player.objects_filter().update({"number": 9}, synchronize_session=False)
+    db.expire_all()
+    return page_of(participant).player.number
+
+
+def wait_texts(participant):
+    """Ours and oTree's own, as the group grows from one to four and shrinks again."""
+    page, others, texts = page_of(participant), Player.objects_filter().order_by("id")[1:], []
+    for size in (1, 2, 3, 4, 2, 1):
+        for number, other in enumerate(others, start=2):
+            other.group = Group.objects_get(id=1 if number <= size else 2)
+        texts.append([page._get_default_body_text(), Pay._get_default_body_text.__wrapped__(page)])
+    return texts
+
+
+with session_scope():
+    first = create_session("fragile", num_participants=4).get_participants()[0]
+    first.initialize(None)
+    first_code = page_of(first).participant.code  # oTree lists the pages at the first one
+observed = {}
+for observe in (
+    statements_of_three_pages,
+    group_after_a_move,
+    found_by_unsaved_values,
+    found_once_deleted,
+    number_after_a_change_in_bulk,
+    wait_texts,
+):
+    with session_scope():
+        observed[observe.__name__] = observe(Participant.objects_first(code=first_code))
+        db.rollback()
+print(json.dumps(observed))

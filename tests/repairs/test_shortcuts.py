@@ -1,0 +1,45 @@
+"""The shortcuts through oTree's look-ups save work, and give what oTree's own code would."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.lab import Lab
+
+
+@pytest.fixture(scope="module")
+def observed(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    lab.add_app("fragile")
+    script = Path(__file__).with_name("observe_shortcuts.py")
+    done = subprocess.run(
+        [sys.executable, script], cwd=lab.folder, env=lab.env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_request_loads_its_player_group_subsession_and_session_once(observed):
+    assert observed["statements_of_three_pages"] == ["SELECT"] * 4
+
+
+def test_a_player_who_was_moved_has_the_new_groups_id(observed):
+    assert observed["group_after_a_move"] == 2
+
+
+def test_a_look_up_sees_changes_that_are_not_saved_yet(observed):
+    assert observed["found_by_unsaved_values"] == [True, True]
+    assert observed["found_once_deleted"] is False
+
+
+def test_a_kept_row_is_read_again_once_it_has_expired(observed):
+    assert observed["number_after_a_change_in_bulk"] == 9
+
+
+def test_a_wait_page_says_what_otree_would_for_each_size_of_group(observed):
+    ours, stock = zip(*observed["wait_texts"], strict=True)
+    assert ours == stock
+    assert len(set(stock)) == 3
