@@ -6,6 +6,7 @@ from importlib import import_module
 from llm_bots.deployment import require_database_url_form
 from llm_bots.environment import load_env
 from llm_bots.errors import LabError
+from llm_bots.long_lived import import_for_good
 
 
 @cache
@@ -15,7 +16,7 @@ def install() -> None:
         load_env()
         require_database_url_form()
         import_module("llm_bots.otree_internals").require_supported_version()
-        import_module("llm_bots.wiring").before_apps_load()
+        import_for_good("llm_bots.wiring").before_apps_load()
     except ModuleNotFoundError as error:
         # oTree would take this one for a missing project.py, and carry on without a word.
         raise SystemExit(f"llm_bots needs {error.name}: pip install -r requirements.txt") from None

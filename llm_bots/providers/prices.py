@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from llm_bots.long_lived import import_for_good
 from llm_bots.providers.base import Provider, Usage
 from llm_bots.providers.profiles import Prices, Profile
 
@@ -9,6 +10,7 @@ from llm_bots.providers.profiles import Prices, Profile
 @cache
 def load_price_table() -> None:
     """Takes half a second, so it is called in a thread before the first price is needed."""
+    import_for_good("genai_prices.data")
     _listed_cost(Usage(1, 1), "gpt-6-luna", "openai")
 
 

@@ -4,6 +4,7 @@ import importlib
 from abc import abstractmethod
 from typing import Any
 
+from llm_bots.long_lived import import_for_good
 from llm_bots.providers.remote import CONNECT_SECONDS, RemoteProvider
 from llm_bots.providers.response import Response
 
@@ -21,9 +22,9 @@ class SdkProvider(RemoteProvider):
     def key_headers(self) -> dict[str, str]: ...
 
     def make_client(self) -> Any:
+        sdk = import_for_good(self.prefix)
         import httpx2
 
-        sdk = importlib.import_module(self.prefix)
         http_client = sdk.DefaultAsyncHttpxClient(
             # A redirect would carry x-api-key to whichever host it names.
             follow_redirects=False,

@@ -1,0 +1,18 @@
+"""Spares the garbage collector what is imported, which lives as long as the process."""
+
+import gc
+import sys
+from importlib import import_module
+from types import ModuleType
+
+
+def import_for_good(name: str) -> ModuleType:
+    """A large import is otherwise searched for garbage as it loads, ever after, and at exit."""
+    if name in sys.modules or not gc.isenabled():
+        return import_module(name)
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
