@@ -8,7 +8,7 @@ from typing import Any
 from llm_bots import baselines, checks
 from llm_bots.errors import SettingError
 from llm_bots.journal.calls import messages_of
-from llm_bots.otree_internals import creation, database
+from llm_bots.otree_internals import creation, database, randomness
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.desk import Desk, Reading, Step
 from llm_bots.seat.requests import make_request
@@ -35,12 +35,15 @@ class Preview:
 def preview_prompts(
     config_name: str, num_participants: int | None, seats: Sequence[int] | None
 ) -> tuple[list[Preview], str]:
-    """The prompts of these seats, or of the first in each role, and the rule that stood in."""
+    """The prompts of these seats, and the rule that stood in.
+
+    With no seats named: the first in each role, and any more that it takes to show every page.
+    """
     [config] = configs_to_play(config_name)
     stand_in = baselines.default_for(config["app_sequence"])
     models = [name for name in checks.names(config["llm_model"]) if not baselines.is_baseline(name)]
     config |= {"llm_seats": "all", "llm_model": ",".join(models) or _ANY_MODEL}
-    size = num_participants or config["num_demo_participants"]
+    size = num_participants or creation.usual_size(config)
     plan = plan_session(config, size, check_models=False)
     for seat in seats or ():
         if not 1 <= seat <= plan.num_seats:
@@ -58,7 +61,14 @@ def preview_prompts(
         previews.append(Preview(*place, messages_of(request), request.schema, options))
         return await decide_by_rule(desk, reading, stand_in)
 
-    database.transaction(lambda: creation.create(plan))
+    with randomness.seeded_creation(plan.config["seed"]):
+        database.transaction(lambda: creation.create(plan))
     asyncio.run(play_to_the_end(model_decider=keep_prompt))
     wanted = set(seats or first_of_kind.values())
-    return sorted((p for p in previews if p.seat in wanted), key=lambda p: p.seat), stand_in
+    previews.sort(key=lambda preview: preview.seat)
+    covered = {(p.app, p.page) for p in previews if p.seat in wanted}
+    for preview in () if seats else previews:
+        if (preview.app, preview.page) not in covered:
+            wanted.add(preview.seat)
+            covered |= {(p.app, p.page) for p in previews if p.seat == preview.seat}
+    return [preview for preview in previews if preview.seat in wanted], stand_in

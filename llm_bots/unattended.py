@@ -14,7 +14,7 @@ from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError, allowed
 from llm_bots.export import logs
 from llm_bots.journal import calls, decisions, sessions
-from llm_bots.otree_internals import bots, creation, database, exports
+from llm_bots.otree_internals import bots, creation, database, exports, randomness
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_bots.seating.plan import plan_session
@@ -55,7 +55,7 @@ def run(name: str | None, num_participants: int | None, export_folder: Path | No
     free_only = name is None and "llm_model" not in environment.overrides()
     try:
         for config in configs:
-            size = num_participants or config["num_demo_participants"]
+            size = num_participants or creation.usual_size(config)
             if _follows_scripts(config):
                 _play_scripts(config, size)
             else:
@@ -83,7 +83,8 @@ def _play_scripts(config: Config, size: int) -> None:
 
 def _play_seats(config: Config, size: int, free_only: bool) -> None:
     plan = plan_session(config | {"llm_seats": "all"}, size, free_only=free_only)
-    code = database.transaction(lambda: creation.create(plan).code)
+    with randomness.seeded_creation(plan.config["seed"]):
+        code = database.transaction(lambda: creation.create(plan).code)
     players = ", ".join(dict.fromkeys([*plan.seating.models, *plan.seating.extra_models]))
     print(
         f"{config['name']}: {plan.num_seats} seats, {players}, seed {plan.config['seed']}",

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from llm_bots import unattended
+from llm_bots import notice, unattended
 from llm_bots.config import add_defaults
 from llm_bots.deployment import require_safe_production
 from llm_bots.export import cells, stock
@@ -11,6 +11,7 @@ from llm_bots.journal import decisions, migrations
 from llm_bots.live import admin_pages, endings, lobby, people
 from llm_bots.live.supervisor import Supervisor
 from llm_bots.otree_internals import (
+    arrivals,
     bots,
     caches,
     creation,
@@ -18,6 +19,7 @@ from llm_bots.otree_internals import (
     entrances,
     exports,
     files,
+    randomness,
     releases,
     schedules,
     schema,
@@ -28,6 +30,7 @@ from llm_bots.otree_internals import (
     transactions,
     wait_pages,
 )
+from llm_bots.seating import by_arrival
 from llm_bots.seating.plan import plan_session
 
 
@@ -36,6 +39,8 @@ def before_apps_load() -> None:
         startup.start_with_empty_database()
     if startup.command() in startup.SERVER_COMMANDS:
         require_safe_production(startup.settings())
+    else:
+        randomness.seed_requests()
     # oTree logs everything at INFO, and the SDKs would add a line for each call.
     for library in ("httpx", "httpx2", "botocore"):
         logging.getLogger(library).setLevel(logging.WARNING)
@@ -47,6 +52,8 @@ def before_apps_load() -> None:
     sharing.extend_lock_to_other_servers()
     schedules.enable()
     releases.enable()
+    entrances.add_to_pages(notice.additions)
+    arrivals.hold_back_while(by_arrival.must_wait)
     creation.plan_every_session(plan_session)
     submissions.on_submission(decisions.record)
     exports.amend(per_app=stock.amend_per_app, wide=stock.amend_wide, cell=cells.inert)
@@ -57,6 +64,7 @@ def before_apps_load() -> None:
 def _after_apps_load() -> None:
     files.add_search_paths()
     schedules.mark_page_formats()
+    arrivals.form_groups_with(by_arrival.form_group)
     # resetdb must work on a database that nothing else can open.
     if startup.command() != "resetdb":
         database.transaction(_prepare_database)

@@ -1,10 +1,11 @@
 """Who sits where."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from sqlalchemy import and_, bindparam, or_
+from sqlalchemy import and_, bindparam, func, or_, select
 
 from llm_bots.journal.tables import seats
 from llm_bots.otree_internals.database import execute
@@ -62,6 +63,18 @@ _RELEASE = (
 _RELEASE_COHORT = _RELEASE.where(or_(seats.c.cohort == bindparam("number"), seats.c.cohort == 0))
 _OF_COHORT = _OF_SESSION.where(seats.c.cohort == bindparam("number"))
 _REPLACEMENTS = _OF_COHORT.where(seats.c.kind != seats.c.first_kind)
+_FIRST_KINDS = (
+    select([seats.c.first_kind, func.count()])
+    .where(seats.c.session_code == bindparam("session"))
+    .group_by(seats.c.first_kind)
+)
+_KINDS = (
+    select([seats.c.kind, func.count()])
+    .where(
+        and_(seats.c.session_code == bindparam("session"), seats.c.cohort == bindparam("number"))
+    )
+    .group_by(seats.c.kind)
+)
 _FLAG = _UPDATE.where(
     or_(seats.c.saw_missing_at.is_(None), seats.c.saw_missing_at > bindparam("index"))
 ).values(saw_missing_at=bindparam("index"))
@@ -78,6 +91,16 @@ def find(participant_code: str) -> Seat | None:
 
 def of_session(session_code: str) -> list[Seat]:
     return [Seat(**row) for row in execute(_OF_SESSION, session=session_code)]
+
+
+def count_kinds(seat: Seat) -> Counter[str]:
+    """Of the seats in this one's cohort."""
+    rows = execute(_KINDS, session=seat.session_code, number=seat.cohort)
+    return Counter(dict(rows.fetchall()))
+
+
+def count_first_kinds(session_code: str) -> Counter[str]:
+    return Counter(dict(execute(_FIRST_KINDS, session=session_code).fetchall()))
 
 
 def in_state(state: str) -> list[Seat]:

@@ -64,6 +64,11 @@ def config_named(name: str) -> Config:
     return dict(SESSION_CONFIGS_DICT[name])
 
 
+def usual_size(config: Config) -> int:
+    """oTree lets a config have no `num_demo_participants`, or `None`."""
+    return int(config.get("num_demo_participants") or max(SessionConfig(config).get_lcm(), 2))
+
+
 def editable_keys(config: Config) -> list[str]:
     return list(SessionConfig(config).editable_fields())
 

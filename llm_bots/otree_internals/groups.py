@@ -6,6 +6,7 @@ from typing import Any
 from otree.common import get_models_module
 from otree.constants import get_role, get_roles
 from otree.database import db
+from otree.models import Participant
 
 from llm_bots.checks import Config
 from llm_bots.otree_internals.schedules import pages_of
@@ -52,16 +53,22 @@ def first_round(session: Any, app: str) -> list[Position]:
     """Where each participant sits in the app's first round, in the order of participants."""
     players = get_models_module(app).Player.objects_filter(session=session, round_number=1)
     numbers = {p.id: p.id_in_session for p in session.get_participants()}
-    positions = [
-        # An app in the old format may define `role` as a method.
-        Position(numbers[p.participant_id], p.group_id, p.role() if callable(p.role) else p.role)
-        for p in players
-    ]
+    positions = [Position(numbers[p.participant_id], p.group_id, _role_of(p)) for p in players]
     return sorted(positions, key=lambda position: position.participant)
 
 
-def groups_by_arrival(app: str) -> bool:
-    return bool(get_models_module(app).Subsession._has_group_by_arrival_time())
+def _role_of(player: Any) -> str:
+    """An app's own `role` may be a method, and may rest on what is decided only in play."""
+    try:
+        return str((player.role() if callable(player.role) else player.role) or "")
+    except Exception:
+        return ""
+
+
+def codes_in_group(player: Any) -> list[str]:
+    model = type(player)
+    members = model.objects_filter(group_id=player.group_id).join(Participant)
+    return [code for (code,) in members.with_entities(Participant.code)]
 
 
 def memberships(session: Any) -> list[set[str]]:

@@ -1,7 +1,6 @@
 """Gives each session of a study a database of its own, in a process that plays many."""
 
 import io
-import random
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ import otree.export
 from otree.models import Participant
 
 from llm_bots.draws import rng
+from llm_bots.otree_internals.randomness import seeded
 
 
 @cache
@@ -55,9 +55,7 @@ def repeatable(session_code: str, seed: int) -> Iterator[None]:
     That includes an app's use of `random` and of `group_randomly`.
     """
     codes = chain([session_code], (draw_code(session_code, number) for number in count(1)))
-    random.seed(seed)
-    otree.common.rng.seed(seed)
-    with patch.object(otree.common, "random_chars", lambda _: next(codes)):
+    with seeded(seed), patch.object(otree.common, "random_chars", lambda _: next(codes)):
         yield
 
 

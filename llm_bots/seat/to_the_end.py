@@ -1,16 +1,22 @@
 """Plays a session that has no people in it, and says so if it cannot finish."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable
 
 from llm_bots.errors import LabError
+from llm_bots.journal import seats
+from llm_bots.otree_internals import arrivals
+from llm_bots.otree_internals.database import turn
 from llm_bots.seat.calling import Caller
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.loop import Decider
 
+logger = logging.getLogger("llm_bots")
+
 _STUCK_SECONDS = 5
-# A game may let a group form once its members have waited for a while.
+# An app's own method may let a group form once its members have waited for a while.
 _STUCK_BY_ARRIVAL_SECONDS = 600
 
 
@@ -22,30 +28,78 @@ async def play_to_the_end(
     engine = Engine(attended=False, model_decider=model_decider, caller=caller)
     try:
         await engine.start_ready_seats()
-        asleep_before = False
+        standstill = _Standstill(engine)
+        was_final = False
         while engine.tasks and not engine.failure:
             await asyncio.wait(engine.tasks, timeout=0.5, return_when=asyncio.FIRST_EXCEPTION)
             show_progress(engine)
             # Twice running, since a seat that has just been woken still looks asleep.
-            if (asleep := _long_asleep(engine)) and asleep_before:
-                raise LabError(
-                    f"Every seat that is left waits on {asleep}, for seats that will not come. "
-                    "Check the number of participants, and that each page before it has a button."
-                )
-            asleep_before = bool(asleep)
+            if (is_final := await standstill.is_final()) and was_final:
+                await _leave_ungrouped(engine)
+                break
+            was_final = is_final
         if engine.failure:
             raise engine.failure
     finally:
         await engine.close()
 
 
-def _long_asleep(engine: Engine) -> str:
-    """The wait pages, if every seat has long been asleep on one."""
-    loops = list(engine.playing.values())
-    pages = [loop.asleep_on for loop in loops if loop.asleep_on]
-    if not loops or len(pages) < len(loops):
-        return ""
-    limit = _STUCK_BY_ARRIVAL_SECONDS if any(p.by_arrival for p in pages) else _STUCK_SECONDS
-    if time.monotonic() - max(loop.moved_at for loop in loops) < limit:
-        return ""
-    return ", ".join(sorted({page.page for page in pages}))
+class _Standstill:
+    """Watches for the time when every seat that is left sleeps on a wait page."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._state: object = None
+        self._since = 0.0
+        self._limit = _STUCK_SECONDS
+
+    async def is_final(self) -> bool:
+        playing = self._engine.playing
+        if not playing or not all(loop.asleep_on for loop in playing.values()):
+            return False
+        state = (len(playing), max(loop.moved_at for loop in playing.values()))
+        if state != self._state:
+            self._state, self._since, self._limit = state, time.monotonic(), _STUCK_SECONDS
+            # Nothing announces that the last seat has passed a by-arrival page by.
+            if first := self._by_arrival()[:1]:
+                playing[first[0]].desk.alarm.ring()
+        if time.monotonic() - self._since < self._limit:
+            return False
+        if self._limit == _STUCK_SECONDS and (app := await turn(self._app_with_own_method)):
+            self._limit = _STUCK_BY_ARRIVAL_SECONDS
+            logger.warning(
+                "The seats that are left have no group. Waiting up to %s s, in case the "
+                "group_by_arrival_time_method of %s lets them go on.",
+                self._limit,
+                app,
+            )
+        return self._limit == _STUCK_SECONDS or time.monotonic() - self._since >= self._limit
+
+    def _by_arrival(self) -> list[str]:
+        """The seats on such pages, the furthest first."""
+        loops = sorted(self._engine.playing.items(), key=lambda item: -item[1].page_index)
+        return [code for code, loop in loops if loop.asleep_on and loop.asleep_on.by_arrival]
+
+    def _app_with_own_method(self) -> str:
+        apps = map(arrivals.current_app, self._by_arrival())
+        return next(filter(arrivals.has_own_method, apps), "")
+
+
+async def _leave_ungrouped(engine: Engine) -> None:
+    """To find no group is an outcome, as for a person. Any other wait for ever is an error."""
+    pages = [loop.asleep_on for loop in engine.playing.values() if loop.asleep_on]
+    names = ", ".join(sorted({page.page for page in pages}))
+    if not all(page.by_arrival for page in pages):
+        raise LabError(
+            f"Every seat that is left waits on {names}, for seats that will not come. "
+            "Check the number of participants, and that each page before it has a button."
+        )
+    left = {code: loop.desk.seat.id_in_session for code, loop in engine.playing.items()}
+
+    def end() -> None:
+        for code in left:
+            seats.update(code, state="done")
+
+    await turn(end)
+    who = ", ".join(f"P{number}" for number in sorted(left.values()))
+    logger.warning("%s found no group on %s, and ended there.", who, names)

@@ -8,12 +8,12 @@ from itertools import cycle
 from typing import Any
 
 from llm_bots import baselines
-from llm_bots.errors import SettingError
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import groups
+from llm_bots.otree_internals import arrivals, groups
 from llm_bots.otree_internals.entrances import withhold_from_links
 from llm_bots.prompt.personas import Persona, deal
+from llm_bots.seating import by_arrival
 from llm_bots.seating.cohorts import cohorts
 from llm_bots.seating.rule import Position, SeatRule
 
@@ -68,18 +68,24 @@ class Seating:
     def _positions(self, session: Any) -> list[Position]:
         """From the first app that has roles, or groups, so that a consent app can come before."""
         apps = session.config["app_sequence"]
-        by_app = {app: groups.first_round(session, app) for app in apps}
+        size = session.num_participants
+        on_arrival = list(filter(arrivals.groups_by_arrival, apps))
+        by_app = {
+            app: by_arrival.positions(app, size)
+            if app in on_arrival
+            else groups.first_round(session, app)
+            for app in apps
+        }
         if self.rule.per_group:
             fitting = [app for app in apps if len({p.group for p in by_app[app]}) > 1]
-            fitting += [app for app in apps if groups.groups_by_arrival(app)]
+            fitting += on_arrival
         else:
             roles = {app: {p.role.lower() for p in by_app[app]} - {""} for app in apps}
             fitting = [app for app in apps if self.rule.role.lower() in roles[app]]
-            fitting += [app for app in apps if roles[app]]
+            fitting += [app for app in apps if roles[app]] + on_arrival
         app = (fitting or apps)[0]
-        if (self.rule.role or self.rule.per_group) and groups.groups_by_arrival(app):
-            problem = f"{app} groups by arrival, so use all, participants (2-8,11) or share:0.5."
-            raise SettingError.about("llm_seats", self.rule.setting, problem)
+        if app in on_arrival:
+            by_arrival.check(app, self.rule)
         return by_app[app]
 
     def _with_personas(self, new_seats: list[Seat], seed: int) -> list[Seat]:

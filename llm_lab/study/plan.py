@@ -76,7 +76,7 @@ def plan_study(study: Study, models: list[str]) -> Plan:
     except SettingError as error:
         raise LabError(f"{study.path}: {error}") from None
     models = models or [baselines.default_for(config["app_sequence"])]
-    cells = cells_of(study, models, config["num_demo_participants"])
+    cells = cells_of(study, models, creation.usual_size(config))
     sessions = sessions_of(study, cells)
     sizes: dict[str, dict[int, int]] = {}
     for session in sessions:

@@ -67,7 +67,6 @@ def test_any_text_gives_seats_or_a_message(setting):
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("lab"))
-    lab.add_app("by_arrival", 3)
 
     def answer(call):
         refused = "temperature" in call.body and call.model == "fussy"
@@ -112,11 +111,6 @@ def test_a_bad_setting_stops_the_creation_with_a_message(server, settings, words
     assert response.status_code == 400
     assert [word for word in words if word not in response.text] == [], response.text
     assert server.http.get("/api/sessions").json() == before
-
-
-def test_roles_and_groups_that_are_not_known_yet_cannot_be_named(server):
-    response = server.try_to_create("by_arrival", 6, llm_seats="per-group:1")
-    assert "groups by arrival" in response.text
 
 
 def test_several_models_are_dealt_round_the_seats(server):

@@ -1,0 +1,69 @@
+"""Makes an app's own draws follow from the session's seed, where no people play.
+
+Seats reach their pages in an order that the providers' speed decides. So one seed at the start
+is not enough: each request gets its own, and so does each `after_all_players_arrive`.
+"""
+
+import random
+import secrets
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import otree.api
+import otree.common
+
+from llm_bots.draws import rng
+from llm_bots.otree_internals.patching import around
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds `random`, oTree's `group_randomly` and `numpy.random`, and restores them after."""
+    generators: list[Any] = [random, otree.common.rng]
+    states = [generator.getstate() for generator in generators]
+    for generator in generators:
+        generator.seed(seed)
+    if numpy := sys.modules.get("numpy.random"):
+        numpy_state = numpy.get_state()
+        numpy.seed(seed % 2**32)
+    try:
+        yield
+    finally:
+        for generator, state in zip(generators, states, strict=True):
+            generator.setstate(state)
+        if numpy:
+            numpy.set_state(numpy_state)
+
+
+@contextmanager
+def seeded_creation(seed: int) -> Iterator[None]:
+    """Codes stay random, since two sessions of one database may have the same seed."""
+
+    def code(length: int) -> str:
+        return "".join(secrets.choice(otree.common.SESSION_CODE_CHARSET) for _ in range(length))
+
+    with seeded(seed), patch.object(otree.common, "random_chars", code):
+        yield
+
+
+def seeded_for(page: Any, *purpose: str | int) -> AbstractContextManager[None]:
+    seed = page.session.config["seed"]
+    return seeded(rng(seed, "app", page._index_in_pages, *purpose).getrandbits(64))
+
+
+def seed_requests() -> None:
+    for page_class in (otree.api.Page, otree.api.WaitPage):
+
+        @around(page_class, "inner_dispatch")
+        def dispatch(original: Callable[[Any, Any], Any], page: Any, request: Any) -> Any:
+            with seeded_for(page, page.participant.id_in_session, request.method):
+                return original(page, request)
+
+    @around(otree.api.WaitPage, "_run_aapa_and_notify")
+    def all_arrived(original: Callable[[Any, Any], None], page: Any, those: Any) -> None:
+        # Whoever happens to be the last.
+        with seeded_for(page, "all", 0 if page.wait_for_all_groups else those.id_in_subsession):
+            original(page, those)

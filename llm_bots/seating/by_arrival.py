@@ -1,0 +1,89 @@
+"""Who meets whom where groups form by arrival.
+
+Left alone, machines would all arrive first and meet each other, in an order that their
+providers' speed decides.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations, islice
+from typing import Any
+
+from llm_bots.errors import SettingError
+from llm_bots.journal import seats
+from llm_bots.otree_internals import arrivals
+from llm_bots.otree_internals.arrivals import Method
+from llm_bots.seating.rule import Position, SeatRule
+
+# An app's own method may turn a group down, and is then offered others.
+_MAX_OFFERS = 200
+
+
+def check(app: str, rule: SeatRule) -> None:
+    others = "all, participants (2-8,11) or share:0.5"
+    if (rule.role or rule.per_group) and not arrivals.places(app):
+        problem = f"{app} groups by arrival and has no PLAYERS_PER_GROUP. Set it, or use {others}."
+        raise SettingError.about("llm_seats", rule.setting, problem)
+    if rule.role and (arrivals.has_own_method(app) or not any(arrivals.places(app))):
+        problem = f"{app} groups by arrival and deals its own roles. Use per-group:N, {others}."
+        raise SettingError.about("llm_seats", rule.setting, problem)
+
+
+def positions(app: str, num_seats: int) -> list[Position]:
+    """The places that participants get if they arrive in the order of their numbers."""
+    roles = arrivals.places(app) or [""] * num_seats
+    roles = [""] * len(roles) if arrivals.has_own_method(app) else roles
+    return [Position(n + 1, n // len(roles), roles[n % len(roles)]) for n in range(num_seats)]
+
+
+def must_wait(session_code: str, behind: Iterable[str]) -> bool:
+    """With no people, groups form once all are here, so that a seed gives the same ones."""
+    if seats.count_first_kinds(session_code)["human"]:
+        return False
+    return any((seat := seats.find(code)) and seat.state == "ready" for code in behind)
+
+
+def form_group(app: str, waiting: list[Any], method: Method) -> list[Any] | None:
+    session = waiting[0].session
+    # By the seats as they were planned, so a replacement fills a person's place.
+    counts = seats.count_first_kinds(session.code)
+    num_seats, num_machines = counts.total(), counts.total() - counts["human"]
+    if not num_machines:
+        return method(waiting)
+    if num_machines == num_seats:
+        return method(sorted(waiting, key=lambda player: player.participant_id))
+    rule = SeatRule.parse(session.config["llm_seats"], num_seats, session.config["seed"])
+    roles = arrivals.places(app)
+    taken = _machines_places(rule, roles, len(waiting[0].subsession.get_groups()))
+    # The rule may have been meant for another app of the sequence.
+    if not taken or num_machines * len(roles) != len(taken) * num_seats:
+        return method(waiting)
+    people: list[Any] = []
+    machines: list[Any] = []
+    for player in sorted(waiting, key=arrivals.waiting_since):
+        seat = seats.find(player.participant.code)
+        (machines if seat and seat.first_kind != "human" else people).append(player)
+    return _mixed_group(people, machines, taken, len(roles), method)
+
+
+def _machines_places(rule: SeatRule, roles: Sequence[str], turn: int) -> set[int]:
+    if rule.role:
+        return {place for place, role in enumerate(roles) if role.lower() == rule.role.lower()}
+    # The places rotate from group to group, so machines take each role equally often.
+    first = turn * rule.per_group
+    return {place % len(roles) for place in range(first, first + rule.per_group) if roles}
+
+
+def _mixed_group(
+    people: list[Any], machines: list[Any], taken: set[int], size: int, method: Method
+) -> list[Any] | None:
+    offers = (
+        (list(some_people), list(some_machines))
+        for some_people in combinations(people, size - len(taken))
+        for some_machines in combinations(machines, len(taken))
+    )
+    for some_people, some_machines in islice(offers, _MAX_OFFERS):
+        offer = [(some_machines if place in taken else some_people).pop(0) for place in range(size)]
+        if group := method(offer):
+            return group
+    # Too few for a whole group, but an app may let go those who have waited too long.
+    return method(people[: size - len(taken)]) if people else None

@@ -1,0 +1,127 @@
+"""People and models together in apps with no line written for models."""
+
+import pytest
+
+from tests.support.answers import columns
+from tests.support.lab import Lab, wait_until
+from tests.support.loopback import Loopback
+from tests.support.person import Person
+
+MODEL = "openai:stand-in"
+# Turns down half of the groups that it is offered.
+OWN_METHOD = """
+
+def group_by_arrival_time_method(subsession, waiting):
+    numbers = [player.participant.id_in_session for player in waiting]
+    if len(waiting) == 3 and sum(numbers) % 2 == subsession.session.config["parity"]:
+        return waiting
+"""
+
+
+@pytest.fixture(scope="module")
+def provider():
+    with Loopback() as loopback:
+        yield loopback
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, provider):
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    for app in ("plain", "matched", "legacy"):
+        lab.add_app(app)
+    lab.add_app("by_arrival", 6, parity=0)
+    with (lab.folder / "by_arrival/__init__.py").open("a") as source:
+        source.write(OWN_METHOD)
+    with lab.server(env=provider.env) as server:
+        yield server
+
+
+def groups_of(session, app, *names):
+    groups = {}
+    for row in session.per_app(app):
+        groups.setdefault(row["group.id_in_subsession"], set()).add(tuple(map(row.get, names)))
+    return list(groups.values())
+
+
+@pytest.mark.parametrize(
+    ("seats", "machines_roles"),
+    [("role:Seller", ["Seller", "Seller"]), ("per-group:1", ["Buyer", "Seller"])],
+)
+def test_groups_that_form_by_arrival_have_the_mix_that_was_set(server, seats, machines_roles):
+    session = server.create("matched", 4, llm_seats=seats, llm_model=MODEL)
+    for _ in range(2):
+        person = Person(session.join_url).wait_for("Bid")
+        assert "In your group at the moment, the other participant is an AI" in person.text
+        person.submit(price=1)
+    session.wait_for_decisions(4)
+    groups = groups_of(session, "matched", "player.decided_by", "player.role")
+    assert [{kind for kind, _ in group} for group in groups] == [{"human", "llm"}] * 2
+    assert sorted(dict(group)["llm"] for group in groups) == machines_roles
+
+
+def test_an_apps_own_way_of_grouping_chooses_among_the_groups_with_that_mix(server):
+    session = server.create("by_arrival", 6, llm_seats="per-group:2", llm_model=MODEL)
+    Person(session.join_url).wait_for("Work").submit(effort=1)
+    session.wait_for_decisions(3)
+    made = columns(session.decisions(), "decided_by", "id_in_session")
+    assert sorted(kind for kind, _ in made) == ["human", "llm", "llm"]
+    assert sum(int(number) for _, number in made) % 2 == 0
+
+
+def test_a_role_that_the_app_deals_on_arrival_cannot_be_named(server):
+    response = server.try_to_create("by_arrival", 6, llm_seats="role:Boss")
+    assert "by_arrival groups by arrival and deals its own roles" in response.text
+
+
+@pytest.mark.parametrize(
+    ("settings", "told"),
+    [
+        ({"llm_model": MODEL}, "The other participant is an AI language model. What a computer"),
+        ({"llm_model": "baseline:random"}, "The other participant is a computer rule."),
+        ({"llm_disclosure": "possible"}, "The other participant may be a person, an AI"),
+        ({"llm_disclosure": "end", "llm_allow_withholding": True}, None),
+        ({"llm_seats": "none"}, None),
+        ({"llm_seats": "none", "llm_replace_after": 600}, "If a person stops responding"),
+    ],
+)
+def test_people_are_told_who_they_face_with_no_page_changed(server, settings, told):
+    person = Person(server.create("plain", 2, **{"llm_seats": "2"} | settings).join_url)
+    assert told in person.text if told else "who-you-face" not in person.response.text
+
+
+def test_a_game_that_tells_them_itself_gets_no_notice(server):
+    person = Person(server.create("ultimatum", 2, llm_seats="2").join_url)
+    assert "is a computer rule" in person.text
+    assert "who-you-face" not in person.response.text
+
+
+@pytest.mark.parametrize("info", ["same", "nothing"])
+def test_a_model_is_told_what_people_are_unless_that_is_switched_off(server, info):
+    session = server.create("plain", 2, llm_seats="1", llm_model=MODEL, llm_partner_info=info)
+    Person(session.join_url)
+    [call] = wait_until(session.calls, "the model's call")
+    assert ("The other participant is a person." in str(call["messages"])) == (info == "same")
+
+
+def test_the_notice_stays_true_when_an_app_regroups(server):
+    session = server.create("legacy", 4, llm_seats="3-4", llm_model=MODEL)
+    people = [Person(session.join_url), Person(session.join_url)]
+    told = []
+    for _ in range(2):
+        waiting = list(people)
+        while waiting:
+            person = waiting.pop(0).reload()
+            if person.page == "Outcome":
+                told.append((person.code, person.text))
+                person.submit(happy=True)
+            else:
+                waiting.append(person.submit(price=3) if person.page == "SetPrice" else person)
+    session.wait_for_decisions(12)
+    rows = session.per_app("legacy")
+    for place, (code, text) in enumerate(told):
+        now = [row for row in rows if row["subsession.round_number"] == str(place // 2 + 1)]
+        [own] = [row["group.id_in_subsession"] for row in now if row["participant.code"] == code]
+        kinds = {row["player.decided_by"] for row in now if row["group.id_in_subsession"] == own}
+        partner = "an AI language model" if "llm" in kinds else "a person"
+        assert "Of the other 3 participants, 1 is a person and 2 are AI language models." in text
+        assert f"In your group at the moment, the other participant is {partner}." in text
