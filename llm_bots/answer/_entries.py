@@ -137,7 +137,7 @@ def choice_by_label(field: Field, given: object) -> Choice | None:
         folded = _folded(given)
         matches = matches or [c for c in field.choices if _folded(c.label) == folded]
     elif (number := _number(given)) is not None:
-        matches = [choice for choice in field.choices if _number(choice.label) == number]
+        matches = [choice for choice in field.choices if _names_number(choice, number)]
     if not matches and (truth := _truth(given)) is not None and len(field.choices) == 2:
         # What the page calls true outranks what the form stores as true.
         for names in (
@@ -148,6 +148,12 @@ def choice_by_label(field: Field, given: object) -> Choice | None:
                 if set(names) == {yes, no}:
                     return field.choices[names.index(yes if truth else no)]
     return matches[0] if len(matches) == 1 else None
+
+
+def _names_number(choice: Choice, number: Decimal) -> bool:
+    """The label "1.000" is not the number 1 on a German page."""
+    is_unclear = _MAYBE_THOUSANDS.fullmatch(str(_number(choice.label)))
+    return _number(choice.label) == number and (not is_unclear or _number(choice.value) == number)
 
 
 def _choice_by_value(field: Field, given: object) -> Choice | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from llm_bots.page._grid import whole_number
+from llm_bots.page._hidden_inputs import POSTS, UNTICKED
 from llm_bots.page._labels import Labels, distinct
 from llm_bots.page._number_limits import with_number_limits
 from llm_bots.page._text import one_line, text_of
@@ -41,13 +42,44 @@ def find_fields(elements: list[Element], form: Mapping[str, FormField]) -> Found
         field, deciding = _unlabelled_field(name, controls, form[name], labels)
         if field.kind == "choice" and not field.choices:
             continue
-        is_group = field.kind == "choice" and not field.is_dropdown
+        is_group = field.kind == "choice" and not field.is_dropdown and not _is_one_box(deciding)
+        if all(c.type == "submit" for c in deciding) and not _has_other_button(elements, name):
+            field = replace(field, required=True)
         label, stands_in_text = labels.field_label(deciding, is_group)
         fields.append(replace(field, label=label))
         names.update(dict.fromkeys(controls, name))
         replaced.update(dict.fromkeys(controls, ""))
-        replaced[deciding[0]] = f"{'' if stands_in_text else label} [field: {name}]".strip()
+        replaced.update(_options_in_place(field, deciding, labels))
+        words = ["" if stands_in_text else label, f"[field: {name}]", replaced[deciding[0]]]
+        replaced[deciding[0]] = " ".join(filter(None, words))
     return FoundFields(tuple(fields), names, dict.fromkeys(labels.taken, "") | replaced)
+
+
+def _is_one_box(controls: list[Element]) -> bool:
+    return len(controls) == 1 and controls[0].type == "checkbox"
+
+
+def _has_other_button(elements: list[Element], name: str) -> bool:
+    return any(e.type in ("submit", "image", "button") and e.get("name") != name for e in elements)
+
+
+def _options_in_place(field: Field, controls: list[Element], labels: Labels) -> dict[Element, str]:
+    """Where the text around an option says what it means, the option's words must stay there."""
+    if len(controls) < 2 or len(controls) != len(field.choices):
+        return {}
+    are_buttons = all(control.type == "submit" for control in controls)
+    rows = {control.closest("tr") for control in controls}
+    are_apart = are_buttons and len({control.parent for control in controls}) > 1
+    head_rows = len(rows) > 1 and None not in rows and all(map(labels.has_own_words, controls))
+    if not (are_apart or head_rows):
+        return {}
+    pairs = zip(controls, field.choices, strict=True)
+    return {control: f"[option: {choice.label}]" for control, choice in pairs}
+
+
+def _posted_by(control: Element) -> str:
+    default = "" if control.type == "submit" else "on"
+    return control.attributes.get(POSTS, control.attributes.get("value", default))
 
 
 def _is_usable(control: Element, labels: Labels) -> bool:
@@ -78,12 +110,15 @@ def _unlabelled_field(
     first = controls[0]
     required = stored.required or any("required" in control.attributes for control in controls)
     field = Field(name, "", "text", required)
-    if first.type == "checkbox" and len(controls) == 1:
-        ticked = first.attributes.get("value", "on")
+    if _is_one_box(controls):
+        ticked = _posted_by(first)
+        if (unticked := first.get(UNTICKED)) and "required" not in first.attributes:
+            states = (Choice("Ticked", ticked), Choice("Not ticked", unticked))
+            return replace(field, kind="choice", choices=states, required=True), controls
         return replace(field, kind="checkbox", ticked_value=ticked), controls
     if first.type in _OPTION_TYPES:
         options = [control for control in controls if control.type in _OPTION_TYPES]
-        values = [c.attributes.get("value", "" if c.type == "submit" else "on") for c in options]
+        values = map(_posted_by, options)
         choices = _choices(list(zip(labels.option_labels(options), values, strict=True)))
         return replace(field, kind="choice", choices=choices), options
     # oTree reads the first value posted under a name, so later inputs decide nothing.

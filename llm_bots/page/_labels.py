@@ -19,6 +19,7 @@ class Labels:
 
     def __init__(self, elements: list[Element], controls: list[Element]) -> None:
         self.taken: set[Element] = set()
+        self._worded: set[Element] = set()
         self._by_id: dict[str, Element] = {}
         self._labels_for: dict[str, list[Element]] = defaultdict(list)
         self._tables: dict[Element, TableLabels] = {}
@@ -79,11 +80,28 @@ class Labels:
                 return text, False
         if not is_group and first.type == "checkbox" and (text := self._take_beside([first])[0]):
             return text, False
-        table, cells = self._table_of(controls)
-        text = self._text_before(first, cells[0] if table else None)
-        return text or (table.field_label(cells) if table else ""), True
+        # A button among radio buttons, such as "None of these", stands apart from them.
+        boxes = [control for control in controls if control.type != "submit"] or controls
+        table, cells = self._table_of(boxes)
+        text = self._text_before(boxes[0], cells[0] if table else None)
+        text = text or (table.field_label(cells, is_group) if table else "")
+        whole = cells[0].closest("table") if table else None
+        if not text and whole and self._names_within[whole] == {name}:
+            text = self._text_before(whole, None)
+        return text, True
 
     def option_labels(self, controls: list[Element]) -> list[str]:
+        buttons = [control for control in controls if control.type == "submit"]
+        boxes = [control for control in controls if control.type != "submit"]
+        labels: dict[Element, str] = {}
+        for alike in filter(None, (buttons, boxes)):
+            labels.update(zip(alike, self._labels_of_alike(alike), strict=True))
+        return [labels[control] or self._spoken_label(control) for control in controls]
+
+    def has_own_words(self, option: Element) -> bool:
+        return option in self._worded
+
+    def _labels_of_alike(self, controls: list[Element]) -> list[str]:
         labels = [
             button_text(control)
             if control.type == "submit"
@@ -92,13 +110,11 @@ class Labels:
         ]
         if not any(labels):
             labels = self._take_beside(controls)
+        self._worded.update(c for c, label in zip(controls, labels, strict=True) if label)
         table, cells = self._table_of(controls)
         if table and not all(labels):
             labels = [a or b for a, b in zip(labels, table.option_labels(cells), strict=True)]
-        return [
-            label or self._spoken_label(control)
-            for label, control in zip(labels, controls, strict=True)
-        ]
+        return labels
 
     def unit(self, control: Element) -> str:
         """The add-on of a Bootstrap input group, in which oTree names the currency."""

@@ -16,12 +16,12 @@ class TableLabels:
     def has(self, cell: Element) -> bool:
         return cell in self._grid.places
 
-    def field_label(self, cells: list[Element]) -> str:
+    def field_label(self, cells: list[Element], is_choice: bool) -> str:
         """For a field whose controls stand in these cells."""
         rows = {self._grid.places[cell][0] for cell in cells}
         columns = {self._grid.places[cell][1] for cell in cells}
         head = self._head(cells[0]) if len(columns) == 1 else ""
-        if len(rows) > 1:
+        if len(rows) > 1 or (is_choice and len(cells) == 1):
             return head
         row_label = self._row_label(cells[0], self._option_cells(cells))
         row = self._grid.rows[rows.pop()]
@@ -32,7 +32,7 @@ class TableLabels:
 
     def option_labels(self, cells: list[Element]) -> list[str]:
         """For radio buttons that stand in these cells, one for each."""
-        if len({self._grid.places[cell][0] for cell in cells}) > 1:
+        if len({self._grid.places[cell][0] for cell in cells}) > 1 or len(cells) == 1:
             return [self._row_label(cell, []) for cell in cells]
         if beside := self._option_cells(cells):
             heads = [self._head(cell) for cell in beside]
@@ -41,7 +41,17 @@ class TableLabels:
                 for head, cell in zip(heads, beside, strict=True)
             ]
         shared = self._shared_heads(cells)
-        return [self._joined([h for h in self._heads[cell] if h not in shared]) for cell in cells]
+        heads = [self._joined([h for h in self._heads[cell] if h not in shared]) for cell in cells]
+        return heads if any(heads) else self._texts_below(cells)
+
+    def _texts_below(self, cells: list[Element]) -> list[str]:
+        """A scale may have its words under its buttons."""
+        places = [self._grid.places[cell] for cell in cells]
+        next_row = [*self._grid.rows, []][places[0][0] + 1]
+        below = [next_row[column] if column < len(next_row) else None for _, column in places]
+        if len(set(below)) < len(cells) or any(cell in self._names for cell in next_row):
+            return [""] * len(cells)
+        return [self._texts.get(cell, "") if cell else "" for cell in below]
 
     def _column_heads(self) -> dict[Element, list[Element]]:
         """For each cell, the cells above it in the nearest run of rows that holds heads."""

@@ -119,6 +119,7 @@ def test_a_value_is_posted_as_a_browser_would(field, written, value, posted):
         (SLIDER, "5"),
         *((ACCEPT, w) for w in ('"Maybe"', '"Accept or Reject"', "1", "null", '"\\ud800"')),
         (SCALE, "7"),
+        (choice("a", {"1.000": "1000", "2.000": "2000"}), "1"),
         (SCALE, "true"),
         (choice("a", {"ab": "1", "AB": "2"}), '"Ab"'),
         *((NOTE, w) for w in ('"a\\u0000"', '"\\ud800"', '" "', "true", f'"{"x" * 21}"')),

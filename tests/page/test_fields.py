@@ -179,3 +179,51 @@ def test_a_hand_written_error_is_named_after_the_field_before_it():
 def test_a_checkbox_posts_its_own_value():
     html = "<input type=checkbox name=a value=1><input type=checkbox name=b>"
     assert [f.ticked_value for f in read(html, a="boolean", b="boolean").fields] == ["1", "on"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "label", "labels"),
+    [
+        ("<tr><td>{}<td>{}<td>{}<tr><td>Low<td><td>High", "Trust?", ["Low", "option 2", "High"]),
+        ("<tr><th>Pick<td>{}<td>{}<tr><th>Level<td>4<td>5<tr><th>Cost<td>0", "Pick", ["4", "5"]),
+        ("<tr><td>{}<td>{}<tr><td colspan=2>A note", "Trust?", ["option 1", "option 2"]),
+        ("<tr><th>Pick<th>Wage<tr><td>{}<td>80", "Pick", ["Wage: 80"]),
+    ],
+)
+def test_a_scale_may_have_its_words_below_it_or_one_option_only(rows, label, labels):
+    html = f"<p>Trust?</p><table>{rows.format(*map(radio, 'xyz'))}</table>"
+    (field,) = read(html, a="text").fields
+    assert (field.label, [choice.label for choice in field.choices]) == (label, labels)
+
+
+def test_a_button_under_a_table_of_radio_buttons_is_one_more_option():
+    rows = f"<tr><th>Pick<th>Firm<tr><td>{radio(1)}<td>Red<tr><td>{radio(2)}<td>Blue"
+    html = f"<table>{rows}</table><button name=a value=0>Neither</button><button>Accept</button>"
+    (field,) = read(html, a="integer").fields
+    assert (field.label, options(field)) == (
+        "Pick",
+        [("Red", "1"), ("Blue", "2"), ("Neither", "0")],
+    )
+
+
+@pytest.mark.parametrize(
+    "option", ["<button name=a value={0}>{0}</button>", "<input type=radio name=a value={0}> {0}"]
+)
+def test_an_option_that_heads_a_row_of_payoffs_keeps_its_place(option):
+    rows = f"<tr><td>{option.format('Up')}<td>3, 3<tr><td>{option.format('Down')}<td>5, 0"
+    assert texts(read(f"<table>{rows}</table>", a="text")) == [
+        "| [field: a] [option: Up] | 3, 3 |\n| [option: Down] | 5, 0 |"
+    ]
+
+
+def test_buttons_with_the_same_words_stay_under_what_they_choose():
+    cards = "".join(
+        f"<div><p>{n} days</p><button name=a value={n}>Take</button></div>" for n in "37"
+    )
+    assert texts(read(cards, a="integer"))[2:] == ["7 days", "[option: Take (option 2)]"]
+
+
+@pytest.mark.parametrize(("more", "required"), [("", True), ("<button>Skip</button>", False)])
+def test_a_choice_of_buttons_can_be_left_blank_only_by_another_button(more, required):
+    html = f"<button name=a value=1>A</button><button name=a value=2>B</button>{more}"
+    assert read(html, a=FormField("integer", required=False)).fields[0].required == required
