@@ -38,8 +38,11 @@ def _amend(header: list[str], body: Rows, rounds: dict[str, list[_Round]]) -> Ro
             key = (decision.participant_code, decision.app, decision.round_number)
             made.setdefault(key, []).append(decision)
     for prefix, places in rounds.items():
-        added = [name for name in _ADDED if f"{prefix}player.{name}" not in column]
-        header += [f"{prefix}player.{name}" for name in added]
+        # An app may have a field of that name itself.
+        header += [
+            f"{prefix}player.{'llm_' * (f'{prefix}player.{name}' in column)}{name}"
+            for name in _ADDED
+        ]
         groups: dict[object, Rows] = {}
         emptied = []
         for row, place in zip(body, places, strict=True):
@@ -51,7 +54,7 @@ def _amend(header: list[str], body: Rows, rounds: dict[str, list[_Round]]) -> Ro
             groups.setdefault(group, []).append(row)
             forms = made.get((row[column["participant.code"]], *place), [])
             counted = [form for form in forms if form.is_decision] or forms
-            row += [_distinct(getattr(form, name) for form in counted) for name in added]
+            row += [_distinct(getattr(form, name) for form in counted) for name in _ADDED]
             for form in forms:
                 rows = groups[group] if form.form_model == "group" else [row]
                 emptied += [(rows, f"{prefix}{form.form_model}.{f}") for f in form.missing_fields]

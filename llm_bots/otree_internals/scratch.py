@@ -71,12 +71,20 @@ def timer_is_running(participant_code: str) -> bool:
 
 
 def tidy_exports(app: str) -> dict[str, str]:
-    """Each custom export as CSV, by `APP` or `APP_SUFFIX`. Without one, oTree's own is `APP`."""
+    """Each custom export as CSV, by `APP` or `APP_SUFFIX`.
+
+    Unless one of them says who decided, oTree's own files are added: the wide one, and the
+    app's as `APP`, or as `APP_otree` if that name is taken.
+    """
     files = {}
     for function in otree.export.get_custom_export_functions(app):
         file = files[app + function.removeprefix("custom_export")] = io.StringIO()
         otree.export.custom_export_app(app, file, function_name=function)
-    if app not in files:
-        files[app] = io.StringIO()
-        otree.export.export_app(app, files[app])
+    is_tidy = any("decided_by" in file.getvalue().partition("\n")[0] for file in files.values())
+    if app not in files or not is_tidy:
+        file = files[f"{app}_otree" if app in files else app] = io.StringIO()
+        otree.export.export_app(app, file)
+    if not is_tidy:
+        files["all_apps_wide"] = io.StringIO()  # it alone has the participant's own fields
+        otree.export.export_wide(files["all_apps_wide"])
     return {name: file.getvalue() for name, file in files.items()}

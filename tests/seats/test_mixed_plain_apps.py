@@ -1,19 +1,24 @@
 """People and models together in apps with no line written for models."""
 
+import sqlite3
+from contextlib import closing
+
+import httpx
 import pytest
 
 from tests.support.answers import columns
 from tests.support.lab import Lab, wait_until
 from tests.support.loopback import Loopback
 from tests.support.person import Person
+from tests.support.sockets import close_tab
 
 MODEL = "openai:stand-in"
-# Turns down half of the groups that it is offered.
+# Turns down some of the groups that it is offered.
 OWN_METHOD = """
 
 def group_by_arrival_time_method(subsession, waiting):
     numbers = [player.participant.id_in_session for player in waiting]
-    if len(waiting) == 3 and sum(numbers) % 2 == subsession.session.config["parity"]:
+    if len(waiting) == 3 and sum(numbers) % subsession.session.config["divisor"] == 0:
         return waiting
 """
 
@@ -29,7 +34,7 @@ def server(tmp_path_factory, provider):
     lab = Lab(tmp_path_factory.mktemp("lab"))
     for app in ("plain", "matched", "legacy"):
         lab.add_app(app)
-    lab.add_app("by_arrival", 6, parity=0)
+    lab.add_app("by_arrival", 6, divisor=2)
     with (lab.folder / "by_arrival/__init__.py").open("a") as source:
         source.write(OWN_METHOD)
     with lab.server(env=provider.env) as server:
@@ -66,6 +71,16 @@ def test_an_apps_own_way_of_grouping_chooses_among_the_groups_with_that_mix(serv
     made = columns(session.decisions(), "decided_by", "id_in_session")
     assert sorted(kind for kind, _ in made) == ["human", "llm", "llm"]
     assert sum(int(number) for _, number in made) % 2 == 0
+
+
+def test_no_group_forms_round_a_closed_tab_and_no_call_is_bought(server):
+    session = server.create("by_arrival", 6, llm_seats="per-group:1", llm_model=MODEL, divisor=1)
+    gone = Person(session.join_url)
+    close_tab(server, gone.response.text)
+    stays = Person(session.join_url)
+    assert (stays.reload().page, session.calls()) == ("Match", [])
+    assert (Person(session.join_url).page, stays.reload().page) == ("Work", "Work")
+    assert gone.reload().page == "Match"
 
 
 def test_a_role_that_the_app_deals_on_arrival_cannot_be_named(server):
@@ -125,3 +140,24 @@ def test_the_notice_stays_true_when_an_app_regroups(server):
         partner = "an AI language model" if "llm" in kinds else "a person"
         assert "Of the other 3 participants, 1 is a person and 2 are AI language models." in text
         assert f"In your group at the moment, the other participant is {partner}." in text
+
+
+def test_a_long_call_log_arrives_whole_or_visibly_fails(server):
+    session = server.create("matched", 2, llm_seats="all", llm_model=MODEL)
+    session.wait_for_decisions(2)
+
+    def change(script):
+        with closing(sqlite3.connect(server.lab.folder / "db.sqlite3", timeout=60)) as database:
+            database.executescript(script)
+
+    change(f"""
+        CREATE TEMP TABLE copies AS
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500)
+        SELECT c.* FROM llm_bots_call c, n WHERE session_code = '{session.code}';
+        UPDATE copies SET attempt = rowid + 1;
+        INSERT INTO llm_bots_call SELECT * FROM copies;
+    """)
+    assert len({(call["participant_code"], call["attempt"]) for call in session.calls()}) == 1002
+    change("UPDATE llm_bots_call SET messages = '{broken' WHERE attempt = 1000")
+    with pytest.raises(httpx.RemoteProtocolError):
+        session.calls()

@@ -29,3 +29,14 @@ def wait_for_release(server, wait_page, on_open=lambda: None):
             await socket.recv()
 
     asyncio.run(listen())
+
+
+def close_tab(server, wait_page):
+    """Open a wait page's socket, as its browser would, and close it."""
+    path = wait_page.partition('makeReconnectingWebSocket("')[2].partition('"')[0]
+
+    async def visit():
+        async with connect(f"ws://127.0.0.1:{server.port}{path}") as socket:
+            await (await socket.ping())
+
+    asyncio.run(visit())
