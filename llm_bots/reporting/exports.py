@@ -27,6 +27,7 @@ _OPTIONAL: dict[str, Kind] = {
     "after_missing": FLAG,
     "replication": COUNT,
 }
+_FORMS = Layout("forms", decision={"app": text, "page_index": COUNT})
 
 
 def load(paths: Iterable[PathLike], layout: Layout) -> pd.DataFrame:
@@ -61,6 +62,19 @@ def load_all(paths: Iterable[PathLike], layouts: Sequence[Layout]) -> dict[str, 
         for layout in layouts
         if layout.name in found
     }
+
+
+def read_forms(path: Path) -> pd.DataFrame:
+    """`llm_decisions.csv`, which has a row for each submitted form of any app."""
+    sheets = read_sheets(path)
+    if not sheets or sheets[0].empty:
+        raise LabError(f"{path} holds no decision.")
+    return _checked(path, sheets[0], _FORMS)
+
+
+def join_forms(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    rows = pd.concat(frames).drop_duplicates([*KEY, "page_index"], ignore_index=True)
+    return groups.label(rows, _FORMS)
 
 
 def _files_in(path: Path) -> list[Path]:

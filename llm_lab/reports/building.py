@@ -7,10 +7,10 @@ import pandas as pd
 
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.benchmarks import COLUMNS, read_benchmarks
-from llm_bots.reporting.exports import load_all
+from llm_bots.reporting.exports import join_forms, load_all
 from llm_bots.reporting.judge import Judge
 from llm_bots.reporting.parts import Extras, Part, Remark
-from llm_lab.reports import methods
+from llm_lab.reports import any_app, methods
 from llm_lab.reports.games import find_analyses
 from llm_lab.reports.writing import Chapter, write_report
 
@@ -21,8 +21,10 @@ def build_report(
     """Writes the report, and returns its warnings."""
     analyses = find_analyses()
     human = _own_benchmarks(benchmarks, analyses)
-    exports = load_all(paths, [each for game in analyses.values() for each in game.LAYOUTS])
-    if not exports:
+    plain = any_app.plain_forms(paths, analyses)
+    layouts = [each for game in analyses.values() for each in game.LAYOUTS]
+    exports = load_all([path for path in paths if path not in plain], layouts)
+    if not exports and not plain:
         raise LabError("The exports hold no decision yet. Export them again after some play.")
     out.mkdir(parents=True, exist_ok=True)
     chapters, warnings = [], methods.study_warnings(paths)
@@ -39,6 +41,11 @@ def build_report(
         parts += analysis.report(own, Extras(seed, judge, human[human["app"] == game]))
         chapters.append(Chapter(game, analysis.TITLE, parts))
         warnings += [f"{analysis.TITLE}: {text}" for text in methods.data_warnings(rows)]
+    for app, forms in join_forms(plain.values()).groupby("app", sort=False) if plain else ():
+        calls = methods.read_calls(list(plain), set(forms["session_code"]), app)
+        parts = [Remark(methods.paragraph(forms, calls, seed)), *any_app.report(app, forms, plain)]
+        chapters.append(Chapter(app, app, parts))
+        warnings += [f"{app}: {text}" for text in methods.data_warnings(forms)]
     if judge:
         chapters.append(Chapter("judge", "The judge", [Remark(methods.about_judge(judge))]))
         warnings += judge.warnings

@@ -27,13 +27,14 @@ def _beside(paths: list[Path], name: str) -> list[Path]:
     return sorted(files)
 
 
-def read_calls(paths: list[Path], sessions: set[str]) -> pd.DataFrame:
+def read_calls(paths: list[Path], sessions: set[str], app: str | None = None) -> pd.DataFrame:
     calls = {}
     for file in _beside(paths, "llm_calls*.jsonl"):
         with file.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 try:
-                    if line.strip() and (call := json.loads(line))["session_code"] in sessions:
+                    call = json.loads(line) if line.strip() else {"session_code": None}
+                    if call["session_code"] in sessions and app in (None, call.get("app")):
                         calls[tuple(call[name] for name in _CALL)] = call["outcome"]
                 except (ValueError, KeyError, TypeError):
                     problem = f"{file}, line {number} is not a logged call."
