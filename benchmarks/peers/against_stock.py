@@ -1,0 +1,70 @@
+"""Model seats against the scripted bots of stock `otree test`, by the CPU of the whole command."""
+
+import resource
+import subprocess
+import sys
+from statistics import median
+
+from benchmarks.peers.project import APP, MODEL, Project
+from benchmarks.peers.verdicts import at_most
+from tests.support.lab import BIN
+from tests.support.loopback import Loopback
+
+SHARE = 0.7
+FEW = 2
+
+
+def cpu_of_otree_test(project, seats, last_words):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(
+        [BIN / "otree", "test", APP, str(seats)],
+        cwd=project.folder,
+        env=project.env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode or last_words not in done.stdout:
+        sys.exit(f"Not every seat decided:\n{done.stdout[-2000:]}")
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def compare(folder, repeats, seats, many):
+    """Whether every target is met."""
+    stock = Project(folder / "scripted", with_llm_bots=False)
+    lab = Project(folder / "models", with_llm_bots=True)
+
+    def theirs(size):
+        return cpu_of_otree_test(stock, size, "Bots completed session")
+
+    def ours(size):
+        with Loopback() as server:
+            lab.env |= server.env | {"LLM_MODEL": f"openai:{MODEL}"}
+            return cpu_of_otree_test(lab, size, f"{size} decisions, 0 missing; {size} calls")
+
+    print(f"Against stock otree test, with an instant server (medians of {repeats})", flush=True)
+    runs = {(side, size): [] for size in (FEW, seats) for side in (theirs, ours)}
+    for side in (theirs, ours):
+        side(FEW)  # writes the bytecode
+    for _ in range(repeats):
+        for (side, size), seconds in runs.items():
+            seconds.append(side(size))
+    cpu = {run: median(seconds) for run, seconds in runs.items()}
+    for (side, size), seconds in runs.items():
+        name = "model seats" if side is ours else "scripted bots"
+        print(f"  {size} {name}: {', '.join(f'{each:.2f}' for each in seconds)} s of CPU")
+
+    def further(side, size):
+        return 1000 * (cpu[side, size] - cpu[side, FEW]) / (size - FEW)
+
+    met = [
+        at_most(f"{seats} seats, whole process", cpu[ours, seats], cpu[theirs, seats], SHARE, "s"),
+        at_most("a further seat", further(ours, seats), further(theirs, seats), SHARE, "ms"),
+    ]
+    if many:
+        # Stock oTree's seat only gets dearer in a larger session, and 2,000 take it many minutes.
+        cpu[ours, many] = ours(many)
+        what = f"a further seat of {many}, against theirs of {seats}"
+        met.append(at_most(what, further(ours, many), further(theirs, seats), SHARE, "ms"))
+    return all(met)

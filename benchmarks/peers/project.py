@@ -1,0 +1,34 @@
+"""The same small oTree project for every side, with or without llm_bots."""
+
+import shutil
+from pathlib import Path
+
+from tests.support.lab import Lab
+
+APP = "bare_ultimatum"
+#: botex's default. Both sides find its price in their tables; only the loopback server is called.
+MODEL = "gpt-4o-2024-08-06"
+
+_SETTINGS = f"""\
+SESSION_CONFIGS = [dict(name={APP!r}, app_sequence=[{APP!r}], num_demo_participants=2)]
+SESSION_CONFIG_DEFAULTS = dict(real_world_currency_per_point=1.0, participation_fee=0.0)
+LANGUAGE_CODE = "en"
+REAL_WORLD_CURRENCY_CODE = "USD"
+USE_POINTS = True
+ADMIN_USERNAME = "admin"
+ADMIN_PASSWORD = ""
+SECRET_KEY = "a benchmark on this computer"
+"""
+
+
+class Project(Lab):
+    def __init__(self, folder, *, with_llm_bots):
+        super().__init__(folder)
+        shutil.copytree(Path(__file__).with_name(APP), self.folder / APP)
+        self.write("settings.py", _SETTINGS)
+        for name in ("_static", "_templates"):  # so that the pages are oTree's own
+            shutil.rmtree(self.folder / name)
+            (self.folder / name).mkdir()
+        if not with_llm_bots:
+            (self.folder / "project.py").unlink()
+            del self.env["PYTHONPATH"]
