@@ -32,15 +32,22 @@ if TYPE_CHECKING:
     from llm_bots.otree_internals.pages import Page as Page
     from llm_bots.otree_internals.pages import WaitPage as WaitPage
     from llm_bots.otree_internals.timeouts import open_unused_links as open_unused_links
+    from llm_bots.page_hooks import Action as Action
+    from llm_bots.page_hooks import Input as Input
+    from llm_bots.page_hooks import Live as Live
+    from llm_bots.page_hooks import register_page as register_page
     from llm_bots.prompt.personas import register_persona as register_persona
     from llm_bots.providers import register_provider as register_provider
     from llm_bots.seating.assignment import seat_of as seat_of
     from llm_bots.unattended import SeatBot as SeatBot
 
 _HOMES = {
+    "Action": "page_hooks",
     "DecisionTable": "export.tidy",
     "ExtraSeat": "games",
+    "Input": "page_hooks",
     "LabError": "errors",
+    "Live": "page_hooks",
     "Page": "otree_internals.pages",
     "SeatBot": "unattended",
     "SettingError": "errors",
@@ -54,6 +61,7 @@ _HOMES = {
     "open_unused_links": "otree_internals.timeouts",
     "register_baseline": "baselines",
     "register_game": "games",
+    "register_page": "page_hooks",
     "register_persona": "prompt.personas",
     "register_provider": "providers",
     "rng": "draws",

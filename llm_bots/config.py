@@ -45,6 +45,10 @@ DEFAULTS: Config = {
     "llm_code_unmatched": "",
     "llm_code_no_consent": "",
     "seed": "",
+    "llm_images": True,
+    "llm_max_turns": 10,
+    "llm_idle_seconds": 60,
+    "llm_typing_speed": 8,
 }
 #: Secrets of the recruitment platform, which have no place in a data set.
 COMPLETION_CODES = ("llm_code_finished", "llm_code_unmatched", "llm_code_no_consent")
@@ -78,6 +82,10 @@ def clean(config: Config) -> None:
     checks.one_of(config, "llm_partner_info", ("same", *DISCLOSURES, "nothing"))
     checks.one_of(config, "llm_method", METHODS)
     checks.flag(config, "llm_shuffle_options")
+    checks.flag(config, "llm_images")
+    checks.whole_number(config, "llm_max_turns", 0, 500)
+    checks.whole_number(config, "llm_idle_seconds", 1, 86_400)
+    checks.whole_number(config, "llm_typing_speed", 0, 1000)
     checks.whole_number(config, "llm_max_tokens", 1, 200_000)
     checks.whole_number(config, "llm_attempts", 1, 20)
     checks.whole_number(config, "llm_retries", 0, 50)
@@ -176,6 +184,11 @@ class Asking:
     #: The least and most seconds that a person's partner spends on a page.
     delay: tuple[int, int]
     seed: int
+    sends_images: bool
+    #: In a chat or on a live page. The speed is in characters a second.
+    max_turns: int
+    idle_seconds: int
+    typing_speed: int
 
     @classmethod
     def from_config(cls, config: Config) -> "Asking":
@@ -206,6 +219,10 @@ class Asking:
             ),
             delay=_delay_range(given["llm_delay_seconds"] or "0"),
             seed=given["seed"],
+            sends_images=given["llm_images"],
+            max_turns=given["llm_max_turns"],
+            idle_seconds=given["llm_idle_seconds"],
+            typing_speed=given["llm_typing_speed"],
         )
 
     @property

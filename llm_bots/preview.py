@@ -9,6 +9,7 @@ from llm_bots import baselines, checks
 from llm_bots.errors import SettingError
 from llm_bots.journal.calls import messages_of
 from llm_bots.otree_internals import creation, database, randomness
+from llm_bots.seat import seeing
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.desk import Desk, Reading, Step
 from llm_bots.seat.requests import make_request
@@ -27,9 +28,11 @@ class Preview:
     app: str
     round_number: int
     page: str
-    messages: list[dict[str, str]]
+    messages: list[dict[str, Any]]
     schema: dict[str, Any] | None
     options: dict[str, Any]
+    #: In a chat or on a live page. 0 is a form.
+    turn: int
 
 
 def preview_prompts(
@@ -58,11 +61,14 @@ def preview_prompts(
         first_of_kind[kind] = min(first_of_kind.get(kind, seat.id_in_session), seat.id_in_session)
         options = {key: value for key, value in vars(request.options).items() if value is not None}
         place = (seat.id_in_session, seat.role, shown.app, shown.round_number, shown.page)
-        previews.append(Preview(*place, messages_of(request), request.schema, options))
+        previews.append(
+            Preview(*place, messages_of(request), request.schema, options, reading.turn)
+        )
         return await decide_by_rule(desk, reading, stand_in)
 
     with randomness.seeded_creation(plan.config["seed"]):
         database.transaction(lambda: creation.create(plan))
+    seeing.logger.disabled = True  # the commands that preview report it in their own way
     asyncio.run(play_to_the_end(model_decider=keep_prompt))
     wanted = set(seats or first_of_kind.values())
     previews.sort(key=lambda preview: preview.seat)

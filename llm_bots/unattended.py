@@ -13,7 +13,7 @@ from llm_bots import environment
 from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError, allowed
 from llm_bots.export import logs
-from llm_bots.journal import calls, decisions, sessions
+from llm_bots.journal import calls, decisions, messages, sessions
 from llm_bots.otree_internals import bots, creation, database, exports, randomness
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.to_the_end import play_to_the_end
@@ -50,7 +50,7 @@ def configs_to_play(name: str | None) -> list[Config]:
 def run(name: str | None, num_participants: int | None, export_folder: Path | None) -> None:
     configs = configs_to_play(name)
     if export_folder:
-        _make_folder(export_folder)
+        make_folder(export_folder, "--export")
     # Running every config must not call a model that only one of them names.
     free_only = name is None and "llm_model" not in environment.overrides()
     try:
@@ -59,11 +59,11 @@ def run(name: str | None, num_participants: int | None, export_folder: Path | No
             if _follows_scripts(config):
                 _play_scripts(config, size)
             else:
-                _play_seats(config, size, free_only)
+                play_seats(config, size, free_only=free_only)
     finally:
         # Also after an error or Ctrl+C, as the calls so far are paid for.
-        if export_folder and database.transaction(sessions.prompt_hashes):
-            _export(export_folder)
+        if export_folder:
+            export(export_folder)
     if not export_folder:
         print("Nothing was saved. Add --export FOLDER to keep the data and the call log.")
 
@@ -81,10 +81,11 @@ def _play_scripts(config: Config, size: int) -> None:
         bots.play_scripts(creation.create(plan_session(config, size)).id, case)
 
 
-def _play_seats(config: Config, size: int, free_only: bool) -> None:
+def play_seats(config: Config, size: int, *, free_only: bool = False) -> str:
+    """Gives the session's code."""
     plan = plan_session(config | {"llm_seats": "all"}, size, free_only=free_only)
     with randomness.seeded_creation(plan.config["seed"]):
-        code = database.transaction(lambda: creation.create(plan).code)
+        code: str = database.transaction(lambda: creation.create(plan).code)
     players = ", ".join(dict.fromkeys([*plan.seating.models, *plan.seating.extra_models]))
     print(
         f"{config['name']}: {plan.num_seats} seats, {players}, seed {plan.config['seed']}",
@@ -93,8 +94,9 @@ def _play_seats(config: Config, size: int, free_only: bool) -> None:
     try:
         asyncio.run(play_to_the_end(_Progress(plan.num_seats)))
     finally:
-        print(database.transaction(lambda: _summary(config["name"], code)), flush=True)
+        print(summary(config["name"], code), flush=True)
     database.transaction(lambda: _check_rounds(code, config["app_sequence"]))
+    return code
 
 
 class _Progress:
@@ -115,7 +117,11 @@ class _Progress:
             )
 
 
-def _summary(name: str, session_code: str) -> str:
+def summary(name: str, session_code: str) -> str:
+    return f"{name}: {'; '.join(database.transaction(lambda: _totals(session_code)))}"
+
+
+def _totals(session_code: str) -> list[str]:
     forms = decisions.of_session(session_code)
     made = [form for form in forms if form.is_decision]
     reasons = Counter(form.missing_reason for form in made if form.decided_by == "missing")
@@ -124,6 +130,10 @@ def _summary(name: str, session_code: str) -> str:
     if others := [form for form in forms if not form.is_decision]:
         unanswered = sum(form.decided_by == "missing" for form in others)
         parts.append(f"{len(others)} other forms, {unanswered} unanswered")
+    if turns := [sent for sent in messages.of_session(session_code) if sent.turn]:
+        failed = sum(sent.decided_by == "missing" for sent in turns)
+        said = sum(sent.kind != "nothing" for sent in turns)
+        parts.append(f"{said} messages, {failed} turns unanswered")
     total = calls.totals(session_code)
     parts.append(
         f"{total['calls']} calls, {total['input_tokens']} input and "
@@ -137,7 +147,7 @@ def _summary(name: str, session_code: str) -> str:
         parts.append(known if total["priced"] else "cost unknown")
     if error := calls.last_error(session_code):
         parts.append(f"last error: {error[:300]!a}")
-    return f"{name}: {'; '.join(parts)}"
+    return parts
 
 
 def _check_rounds(session_code: str, apps: Sequence[str]) -> None:
@@ -148,20 +158,22 @@ def _check_rounds(session_code: str, apps: Sequence[str]) -> None:
                 bot.check_round(bot.player)
 
 
-def _make_folder(folder: Path) -> None:
+def make_folder(folder: Path, option: str) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise LabError(f"--export {folder}: {error.strerror}. Name another folder.") from None
+        raise LabError(f"{option} {folder}: {error.strerror}. Name another folder.") from None
 
 
-def _export(folder: Path) -> None:
+def export(folder: Path) -> None:
     async def write_logs() -> None:
         for name, chunks in logs.FILES.items():
             with (folder / name).open("w", newline="", encoding="utf-8") as file:
                 async for chunk in chunks(None):
                     file.write(chunk)
 
+    if not database.transaction(sessions.prompt_hashes):
+        return
     asyncio.run(write_logs())
     database.transaction(lambda: exports.write_all(folder))
     print(f"Exported to {folder}")

@@ -32,6 +32,7 @@ from llm_bots.otree_internals import (
 )
 from llm_bots.seating import by_arrival
 from llm_bots.seating.plan import plan_session
+from llm_bots.talk import traffic
 
 
 def before_apps_load() -> None:
@@ -52,6 +53,7 @@ def before_apps_load() -> None:
     sharing.extend_lock_to_other_servers()
     schedules.enable()
     releases.enable()
+    traffic.watch_live_methods()
     entrances.add_to_pages(notice.additions)
     arrivals.hold_back_while(by_arrival.must_wait)
     creation.plan_every_session(plan_session)
@@ -93,6 +95,7 @@ def _prepare_server() -> None:
     entrances.after_the_last_page(endings.after_the_last_page)
     creation.on_created(supervisor.wake)
     creation.plan_rest_sessions_ahead(plan_session)
+    traffic.watch_browsers()
     admin_pages.add(supervisor)
     timeouts.disable_stock_worker()
     startup.while_serving(supervisor.serve, timeouts.serve)

@@ -12,6 +12,7 @@ import sqlalchemy
 from llm_bots import LabError, baselines, checks, deployment, environment
 from llm_bots.checks import Config
 from llm_bots.config import DEFAULTS, Asking, clean
+from llm_bots.games import Game, game
 from llm_bots.journal import migrations, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import creation, database, startup
@@ -19,6 +20,7 @@ from llm_bots.preview import Preview, preview_prompts
 from llm_bots.providers import Models, Usage
 from llm_bots.providers.limits import limits_of
 from llm_bots.providers.registry import resolve
+from llm_bots.seat import seeing
 from llm_bots.seating import preflight
 from llm_bots.seating.plan import plan_session
 from llm_bots.unattended import configs_to_play
@@ -30,7 +32,7 @@ _SHORTEST_REPLY = 10
 
 @dataclass(frozen=True)
 class Finding:
-    verdict: Literal["ok", "note", "PROBLEM"]
+    verdict: Literal["ok", "note", "WARNING", "PROBLEM"]
     text: str
 
 
@@ -41,6 +43,7 @@ def findings(name: str | None, participants: int | None, online: bool) -> Iterat
             yield from check
         except LabError as error:
             yield Finding("PROBLEM", str(error))
+    yield from (Finding("WARNING", warning) for warning in seeing.warnings())
 
 
 def _database() -> Iterator[Finding]:
@@ -78,6 +81,7 @@ def _session(name: str | None, participants: int | None, online: bool) -> Iterat
     if name is None:
         clean(config := dict(DEFAULTS))
         yield from _models(checks.names(environment.named_model()), config, online)
+        yield from _read_own_apps()
         yield Finding("note", "Name a session config to check its settings and estimate its cost.")
         return
     # As on a server, a config's own model comes before LLM_MODEL.
@@ -96,6 +100,18 @@ def _session(name: str | None, participants: int | None, online: bool) -> Iterat
     yield from _costs(seated, previews, Asking.from_config(config))
     if config["llm_online"] and not (config["llm_code_finished"] and config["llm_code_unmatched"]):
         yield Finding("note", "Prolific needs llm_code_finished and llm_code_unmatched.")
+
+
+def _read_own_apps() -> Iterator[Finding]:
+    """Play each app that was not written for seats once, to learn what they cannot see."""
+    read: set[str] = set()
+    for name, config in creation.session_configs().items():
+        if unread := {app for app in config["app_sequence"] if game(app) == Game()} - read:
+            read |= unread
+            try:
+                preview_prompts(name, None, None)
+            except Exception as error:  # the app's own, which must not hide the other findings
+                yield Finding("WARNING", f"{name} could not be played to its end: {error!r}")
 
 
 def _models(names: Sequence[str], config: Config, online: bool) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """`llm-lab prompts`: prints what a model would be sent."""
 
+import sys
 from json import dumps
 from typing import TYPE_CHECKING
 
@@ -8,10 +9,15 @@ from llm_bots.otree_internals.standalone import load_project_in_memory
 if TYPE_CHECKING:
     from llm_bots.preview import Preview
 
+# Later ones only add to the same talk.
+_TURNS_SHOWN = 2
+
 
 def run(config: str, participants: int | None, seat: list[int] | None, json: bool) -> None:
     load_project_in_memory()
-    from llm_bots.preview import preview_prompts  # needs the project loaded
+    # These need the project loaded.
+    from llm_bots.preview import preview_prompts
+    from llm_bots.seat import seeing
 
     previews, stand_in = preview_prompts(config, participants, seat)
     if not json:
@@ -20,14 +26,20 @@ def run(config: str, participants: int | None, seat: list[int] | None, json: boo
             "turns and the other seats' decisions below are that rule's."
         )
     for preview in previews:
-        print(dumps(vars(preview)) if json else _as_text(preview))
+        if json or preview.turn <= _TURNS_SHOWN:
+            print(dumps(vars(preview)) if json else _as_text(preview))
+    for warning in seeing.warnings():
+        print(f"Warning: {warning}", file=sys.stderr if json else sys.stdout)
 
 
 def _as_text(preview: "Preview") -> str:
     role = f" ({preview.role})" if preview.role else ""
     heading = f"P{preview.seat}{role}: {preview.app}, round {preview.round_number}, {preview.page}"
+    heading += f", turn {preview.turn}" if preview.turn else ""
     parts = [f"\n{'=' * 80}\n{heading}\n{'=' * 80}"]
-    parts += [f"--- {message['role']} ---\n{message['content']}" for message in preview.messages]
+    for message in preview.messages:
+        attached = [f"(attached: {image['mark']})" for image in message.get("images", ())]
+        parts += [f"--- {message['role']} ---", *attached, message["content"]]
     parts.append(f"--- schema ---\n{dumps(preview.schema, ensure_ascii=False)}")
     parts.append(f"--- options ---\n{dumps(preview.options)}")
     return "\n".join(parts)

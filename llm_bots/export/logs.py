@@ -8,7 +8,7 @@ from functools import partial
 
 from llm_bots.export.cells import inert
 from llm_bots.export.tidy import LEADING, TRAILING, who_decided
-from llm_bots.journal import calls, decisions, seats, sessions
+from llm_bots.journal import calls, decisions, images, messages, seats, sessions
 from llm_bots.journal.calls import Call
 from llm_bots.otree_internals.database import NEW_SEAT, turn
 from llm_bots.otree_internals.sessions import config_of, session_codes
@@ -18,9 +18,14 @@ CALL_COLUMNS = (
     *("model", "model_version", "outcome", "error_kind", "error", "changes", "started_at"),
     *("latency_seconds", "input_tokens", "output_tokens", "cache_read_tokens"),
     *("cache_write_tokens", "reasoning_tokens", "cost_usd"),
-    *("messages", "sent", "reply", "thinking", "raw"),
+    *("messages", "sent", "reply", "thinking", "raw", "purpose"),
 )
 DECISION_COLUMNS = (*LEADING, "app", "page", "page_index", "missing_fields", *TRAILING)
+MESSAGE_COLUMNS = (
+    *LEADING,
+    *("app", "page", "page_index", "group", "channel", "kind", "content", "turn"),
+    *("missing_reason", "fallback", "error", "id_in_session", "sent_at"),
+)
 _BATCH = 200
 
 
@@ -49,8 +54,8 @@ async def calls_csv(session_code: str | None) -> AsyncIterator[str]:
 async def decisions_csv(session_code: str | None) -> AsyncIterator[str]:
     yield as_csv([DECISION_COLUMNS])
     hashes = await turn(sessions.prompt_hashes, NEW_SEAT)
-    for code in await turn(session_codes, NEW_SEAT):
-        if code in hashes and session_code in (None, code):
+    for code in await _codes(session_code):
+        if code in hashes:
             yield as_csv(await turn(partial(_decision_rows, code, hashes[code]), NEW_SEAT))
 
 
@@ -63,6 +68,39 @@ def _decision_rows(session_code: str, prompt_hash: str) -> list[list[object]]:
         cells |= {"config": config["name"], "prompt_hash": prompt_hash}
         rows.append([cells.get(column) for column in DECISION_COLUMNS])
     return rows
+
+
+async def messages_csv(session_code: str | None) -> AsyncIterator[str]:
+    yield as_csv([MESSAGE_COLUMNS])
+    for code in await _codes(session_code):
+        yield as_csv(await turn(partial(_message_rows, code), NEW_SEAT))
+
+
+def _message_rows(session_code: str) -> list[list[object]]:
+    sent = messages.of_session(session_code)
+    seated = seats.of_session(session_code) if sent else []
+    numbers = {seat.participant_code: seat.id_in_session for seat in seated}
+    rows = []
+    for each in sent:
+        cells = vars(each) | {"id_in_session": numbers[each.participant_code]}
+        if each.kind == "live":
+            cells["content"] = json.dumps(each.content, ensure_ascii=False)
+        rows.append([cells[column] for column in MESSAGE_COLUMNS])
+    return rows
+
+
+async def images_jsonl(session_code: str | None) -> AsyncIterator[str]:
+    written = set()
+    for code in await _codes(session_code):
+        for name in await turn(partial(images.names, code), NEW_SEAT):
+            if name not in written:
+                written.add(name)
+                image = await turn(partial(images.find, code, name), NEW_SEAT)
+                yield json.dumps({"name": name, "base64": image.base64}) + "\n"
+
+
+async def _codes(session_code: str | None) -> list[str]:
+    return [code for code in await turn(session_codes, NEW_SEAT) if session_code in (None, code)]
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
@@ -81,4 +119,6 @@ FILES: dict[str, Callable[[str | None], AsyncIterator[str]]] = {
     "llm_calls.csv": calls_csv,
     "llm_calls.jsonl": calls_jsonl,
     "llm_decisions.csv": decisions_csv,
+    "llm_messages.csv": messages_csv,
+    "llm_images.jsonl": images_jsonl,
 }

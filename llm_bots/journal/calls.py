@@ -24,6 +24,13 @@ Outcome = Literal[
 ]
 
 
+#: A form's attempts count from 1, and those of a page's third turn from 3001. A call that is still
+#: on its way then cannot take the number of a later one.
+ATTEMPTS_A_TURN = 1000
+#: Stands for the question to a pre-tester, beyond any real turn.
+PRETEST_TURN = 999
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
@@ -33,7 +40,7 @@ class Call:
     """One attempt. A trial call, made while a session is created, has no participant."""
 
     model: str
-    messages: list[dict[str, str]]
+    messages: list[dict[str, Any]]
     session_code: str = ""
     participant_code: str = ""
     page_index: int = 0
@@ -66,6 +73,15 @@ class Call:
     charged_usd: float = 0.0
     latency_seconds: float | None = None
 
+    @property
+    def turn(self) -> int:
+        return self.attempt // ATTEMPTS_A_TURN
+
+    @property
+    def purpose(self) -> str:
+        names = {0: "form" if self.participant_code else "trial", PRETEST_TURN: "pretest"}
+        return names.get(self.turn, f"turn {self.turn}")
+
     def note(self, result: Reply | CallError) -> None:
         """Take in what the provider gave. A complete reply counts as `answered` until read."""
         self.sent, self.raw = result.sent, result.raw
@@ -81,9 +97,14 @@ class Call:
         self.changes = [*self.changes, *result.changes]
 
 
-def messages_of(request: Request) -> list[dict[str, str]]:
-    turns = [{"role": message.role, "content": message.text} for message in request.messages]
-    return [{"role": "system", "content": request.system}, *turns]
+def messages_of(request: Request) -> list[dict[str, Any]]:
+    """An image is logged by its name. Its content is kept once, apart from the calls."""
+    logged: list[dict[str, Any]] = [{"role": "system", "content": request.system}]
+    for message in request.messages:
+        logged.append({"role": message.role, "content": message.text})
+        if message.images:
+            logged[-1]["images"] = [{"name": i.name, "mark": i.mark} for i in message.images]
+    return logged
 
 
 _is_this_page = and_(
@@ -119,8 +140,9 @@ def save(call: Call, *only: str) -> None:
     )
 
 
-def of_page(participant_code: str, page_index: int) -> list[Call]:
-    return [Call(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index)]
+def of_page(participant_code: str, page_index: int, turn: int = 0) -> list[Call]:
+    made = (Call(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index))
+    return [call for call in made if call.turn == turn]
 
 
 def mark_late(participant_code: str, page_index: int) -> None:

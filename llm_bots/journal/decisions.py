@@ -2,16 +2,17 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from sqlalchemy import and_, bindparam, or_, select
 
-from llm_bots.journal import calls, seats
+from llm_bots.journal import calls, messages, seats
 from llm_bots.journal.calls import Call
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, screens
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.submissions import Submission
+from llm_bots.page_hooks import hooks_of
 
 DecidedBy = Literal["human", "llm", "baseline", "replay", "missing"]
 
@@ -79,7 +80,13 @@ def record(submission: Submission) -> None:
     participant = submission.player.participant
     code, index = participant.code, submission.page_index
     seat = seats.find(code) or Seat(code, submission.session_code, participant.id_in_session)
-    note: Note = submission.note or _note_without_a_seat(submission, seat)
+    note: Note
+    if submission.has_form:
+        note = submission.note or _note_without_a_seat(submission, seat)
+    elif (hooks := hooks_of(submission.app, submission.page)).live or hooks.text is None:
+        note = _note_of_a_live_page(submission, seat, is_declared=bool(hooks.live))
+    else:
+        return  # its author says that its text is all there is to it
     if submission.note is None:
         # A person may have gone back a page.
         execute(_DELETE, code=code, index=index)
@@ -129,6 +136,25 @@ def _note_without_a_seat(submission: Submission, seat: Seat) -> Note:
     if submission.is_scripted:
         return Note("baseline", "baseline:script", answer=answer)
     return Note("human", "", answer=answer)
+
+
+def _note_of_a_live_page(submission: Submission, seat: Seat, *, is_declared: bool) -> Note:
+    """Whoever took its last turn. Each message has its own sender in the log of messages."""
+    if submission.is_scripted:
+        return Note("baseline", "baseline:script")
+    if seat.kind == "human":
+        return Note("human", "")
+    if not is_declared:
+        return Note("missing", seat.model, missing_reason="unseen_live_page")
+    sent = [
+        each for each in messages.of_page(seat.participant_code, submission.page_index) if each.turn
+    ]
+    if last := next((each for each in reversed(sent) if each.decided_by != "missing"), None):
+        decided_by = cast(DecidedBy, last.decided_by)
+        return Note(decided_by, last.model, last.reasoning, fallback=last.fallback)
+    return Note(
+        "missing", seat.model, missing_reason=sent[-1].missing_reason if sent else "no_turn"
+    )
 
 
 def is_made(participant_code: str, page_index: int) -> bool:

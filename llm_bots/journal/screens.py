@@ -1,8 +1,11 @@
 """The pages that each seat has seen. oTree cannot show a past page again."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from sqlalchemy import and_, bindparam, select
 
-from llm_bots.journal import decisions
+from llm_bots.journal import decisions, images, turns
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import screens
 from llm_bots.otree_internals.database import execute
@@ -22,12 +25,15 @@ _OF_SEAT = (
 )
 
 
-def remember(seat: Seat, screen: Screen) -> list[Screen]:
-    """Store a screen unless it is stored already, and give all the seat's screens in order."""
+def of_seat(seat: Seat) -> tuple[Screen, ...]:
+    return with_exchanges(seat, _stored(seat))
+
+
+def _stored(seat: Seat) -> list[Screen]:
     rows = execute(_OF_SEAT, code=seat.participant_code).fetchall()
     has_answers = any(row.question for row in rows)
     answers = decisions.answers_of(seat.participant_code) if has_answers else {}
-    seen = [
+    return [
         Screen(
             row.page_index,
             row.app,
@@ -37,17 +43,32 @@ def remember(seat: Seat, screen: Screen) -> list[Screen]:
             tuple(Block(*block) for block in row.blocks),
             row.question,
             answers.get(row.page_index, ""),
+            tuple(images.find(seat.session_code, *image) for image in row.images or ()),
+            bool(row.has_turns),
         )
         for row in rows
     ]
-    seen = [earlier for earlier in seen if earlier.page_index <= screen.page_index]
+
+
+def remember(seat: Seat, screen: Screen) -> tuple[Screen, ...]:
+    """Store a screen unless it is stored already, and give all the seat's screens in order."""
+    seen = [earlier for earlier in _stored(seat) if earlier.page_index <= screen.page_index]
     if seen and seen[-1].page_index == screen.page_index:
         # A person may have been here first, and was asked in another way.
-        if (stored := seen.pop()).question == screen.question:
-            return [*seen, stored]
+        stored = seen.pop()
+        if (stored.question, stored.has_turns) == (screen.question, screen.has_turns):
+            return with_exchanges(seat, [*seen, stored])
         execute(_DELETE, code=seat.participant_code, index=screen.page_index)
     add(seat, screen, {})
-    return [*seen, screen]
+    return with_exchanges(seat, [*seen, screen])
+
+
+def with_exchanges(seat: Seat, seen: Sequence[Screen]) -> tuple[Screen, ...]:
+    """With all that has so far been said and done on those that have a chat or are live."""
+    if not any(screen.has_turns for screen in seen):
+        return tuple(seen)
+    by_page = turns.exchanges_of(seat.participant_code)
+    return tuple(replace(s, exchanges=tuple(by_page.get(s.page_index, ()))) for s in seen)
 
 
 def is_stored(seat: Seat, page_index: int) -> bool:
@@ -68,4 +89,7 @@ def add(seat: Seat, screen: Screen, labels: dict[str, dict[str, str]]) -> None:
         blocks=[[block.text, block.is_instructions] for block in screen.blocks],
         question=screen.question,
         labels=labels,
+        images=[[image.name, image.mark] for image in screen.images],
+        has_turns=screen.has_turns,
     )
+    images.add(seat.session_code, screen.images)

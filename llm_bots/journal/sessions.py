@@ -6,7 +6,7 @@ from typing import Any
 from llm_bots.journal.calls import Call
 from llm_bots.journal.tables import sessions
 from llm_bots.otree_internals.database import execute
-from llm_bots.prompt.texts import Texts
+from llm_bots.prompt.texts import Texts, built_in_wrapper
 
 
 def save(session_code: str, texts: Texts, trial_calls: list[Call]) -> None:
@@ -39,7 +39,9 @@ def later_model(session_code: str) -> str:
 
 
 def texts_of(session_code: str) -> Texts:
-    return Texts(**_rows(session_code)[0].texts)
+    stored = _rows(session_code)[0].texts
+    # A session from an earlier release lacks the wording that has been added since.
+    return Texts(**stored | {"wrapper": built_in_wrapper() | stored["wrapper"]})
 
 
 def prompt_hashes() -> dict[str, str]:

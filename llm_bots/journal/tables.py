@@ -27,9 +27,9 @@ def _session_code(**options: bool) -> Any:
     return Column("session_code", String(16), target, nullable=False, **options)
 
 
-def _participant_code() -> Any:
+def _participant_code(primary_key: bool = True) -> Any:
     target = ForeignKey("otree_participant.code", ondelete="CASCADE")
-    return Column("participant_code", String(16), target, primary_key=True)
+    return Column("participant_code", String(16), target, primary_key=primary_key)
 
 
 def _page() -> list[Any]:
@@ -94,6 +94,65 @@ screens = Table(
     Column("blocks", Json),
     Column("question", Json),
     Column("labels", Json),
+    Column("images", Json),
+    Column("has_turns", Boolean),
+)
+
+images = Table(
+    "llm_bots_image",
+    metadata,
+    _session_code(primary_key=True),
+    Column("name", String(40), primary_key=True),
+    Column("base64", Text),
+)
+
+
+def _in_order(name: str, *columns: Any) -> Any:
+    """A table with any number of rows for each participant and page."""
+    return Table(
+        name,
+        metadata,
+        Column("id", Integer, primary_key=True),
+        _participant_code(primary_key=False),
+        Column("page_index", Integer),
+        *columns,
+        Index(f"{name}_page", "participant_code", "page_index"),
+    )
+
+
+turns = _in_order(
+    "llm_bots_turn",
+    Column("kind", Text),
+    Column("number", Integer),
+    Column("news", Json),
+    Column("last_said", Integer),
+    Column("request", Json),
+    Column("question", Json),
+    Column("answer", Json),
+    Column("acted", Boolean),
+    Column("leaves", Boolean),
+)
+
+received = _in_order("llm_bots_received", Column("data", Json))
+
+messages = _in_order(
+    "llm_bots_message",
+    _session_code(index=True),
+    Column("app", Text),
+    Column("round_number", Integer),
+    Column("page", Text),
+    Column("group", Integer),
+    Column("kind", Text),
+    Column("channel", Text),
+    Column("content", Json),
+    Column("decided_by", Text),
+    Column("turn", Integer),
+    Column("model", Text),
+    Column("reasoning", Json),
+    Column("missing_reason", Text),
+    Column("fallback", Text),
+    Column("error", Json),
+    Column("sent_at", Text),
 )
 
 calls = Table(

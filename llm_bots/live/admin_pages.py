@@ -9,6 +9,7 @@ from typing import Any
 from llm_bots.export import logs
 from llm_bots.export.cells import encodable
 from llm_bots.journal import seats, visitors
+from llm_bots.journal.calls import ATTEMPTS_A_TURN
 from llm_bots.live import console, payments
 from llm_bots.live.endings import money
 from llm_bots.live.supervisor import Supervisor
@@ -82,7 +83,8 @@ async def _payments_csv(session_code: str | None) -> AsyncIterator[str]:
 def _transcript(session: Any, number: int) -> dict[str, Any]:
     attempts = []
     for call in console.transcript(session, number):
-        title = f"Round {call.round_number}, {call.page}, attempt {call.attempt}"
+        place = f"{call.page}, {call.purpose}" if call.turn else call.page
+        title = f"Round {call.round_number}, {place}, attempt {call.attempt % ATTEMPTS_A_TURN}"
         parts = [
             ("Last message", call.messages[-1]["content"]),
             ("Thinking", call.thinking),

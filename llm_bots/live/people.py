@@ -11,10 +11,9 @@ from llm_bots.disclosure import KINDS, disclosure_for, who_gets_the_earnings
 from llm_bots.journal import screens, seats, sessions
 from llm_bots.journal.seats import Seat
 from llm_bots.live import endings
-from llm_bots.otree_internals.files import load_stylesheet
 from llm_bots.otree_internals.visits import Shown
-from llm_bots.page import read_page
 from llm_bots.prompt.memory import Screen
+from llm_bots.seat import seeing
 
 logger = logging.getLogger("llm_bots")
 
@@ -37,19 +36,21 @@ def additions(player: Any, get_page: Callable[[], Shown]) -> tuple[str, str]:
     seat = seats.find(player.participant.code)
     if seat is None or not seat.cohort:
         return "", ""
-    has_ended = seat.kind == "human" and _note_page(seat, get_page())
+    sends_images = player.session.config.get("llm_images", True)
+    has_ended = seat.kind == "human" and _note_page(seat, get_page(), sends_images)
     return _about_replacements(seat, player), (
         endings.closing(seat, player.participant) if has_ended else ""
     )
 
 
-def _note_page(seat: Seat, shown: Shown) -> bool:
+def _note_page(seat: Seat, shown: Shown, sends_images: bool) -> bool:
     """Store what the person sees. True if their session ends on it."""
     is_stored = screens.is_stored(seat, shown.page_index)
     if is_stored and not shown.is_last:
         return False
     try:
-        view = read_page(shown.html, shown.form, load_stylesheet)
+        view = seeing.see(seat.participant_code, shown)
+        images, _ = seeing.images_of(view, sends=sends_images and not is_stored)
     except Exception:
         logger.exception("%s cannot be read for a model; the person can go on", shown.page)
         return False
@@ -59,7 +60,7 @@ def _note_page(seat: Seat, shown: Shown) -> bool:
         question = _texts_of(seat.session_code).say("question", keys=keys) if keys else ""
         place = (shown.page_index, shown.app, shown.round_number, shown.page)
         labels = {field.name: {c.value: c.label for c in field.choices} for field in view.fields}
-        screens.add(seat, Screen(*place, view.title, view.blocks, question), labels)
+        screens.add(seat, Screen(*place, view.title, view.blocks, question, images=images), labels)
     has_ended = shown.is_last and not (view.can_submit or view.fields or shown.deadline)
     if has_ended:
         seats.update(seat.participant_code, state="done")

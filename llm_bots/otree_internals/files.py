@@ -1,5 +1,6 @@
 """Finds the templates, styles and prompts of apps, wherever they are installed."""
 
+from contextlib import suppress
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,19 +31,25 @@ def add_search_paths() -> None:
 
 
 def load_stylesheet(href: str) -> str | None:
-    """The text of a stylesheet that this server would send, or `None`."""
-    link = urlsplit(href)
-    path = _static_file(unquote(link.path)) if not link.netloc else None
+    """The text of a stylesheet or a script that this server would send, or `None`."""
+    path = _static_file(href)
     return _read(path, path.stat().st_mtime_ns) if path else None
 
 
+def load_static_file(href: str, max_bytes: int) -> bytes | None:
+    path = _static_file(href)
+    return path.read_bytes() if path and path.stat().st_size <= max_bytes else None
+
+
 @lru_cache(maxsize=256)
-def _static_file(url_path: str) -> Path | None:
-    for folder in static_files_app.all_directories:
-        root = Path(folder).resolve()
-        path = (root / url_path.removeprefix("/static/")).resolve()
-        if path.is_relative_to(root) and path.is_file():
-            return path
+def _static_file(href: str) -> Path | None:
+    with suppress(ValueError, OSError):  # no address, or no name that a file could have
+        link = urlsplit(href)
+        for folder in () if link.netloc else static_files_app.all_directories:
+            root = Path(folder).resolve()
+            path = (root / unquote(link.path).removeprefix("/static/")).resolve()
+            if path.is_relative_to(root) and path.is_file():
+                return path
     return None
 
 

@@ -1,5 +1,6 @@
 """Where participants are, read without loading their objects."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -25,6 +26,7 @@ class Progress:
 _columns = Participant.__table__.c
 _of_session = _columns._session_code == bindparam("session")
 _LABELS = select([_columns.label]).where(and_(_of_session, _columns.label.isnot(None)))
+_CODES = select([_columns.code]).where(_columns.id.in_(bindparam("ids", expanding=True)))
 _WAITING = select([_columns.code, _columns._last_page_timestamp]).where(
     and_(_columns.is_on_wait_page, _columns._last_page_timestamp > bindparam("earliest"))
 )
@@ -33,7 +35,9 @@ _PROGRESS = select(
         *(_columns.code, _columns.label, _columns._index_in_pages, _columns._max_page_index),
         *(_columns._current_page_name, _columns.is_on_wait_page, _columns._last_page_timestamp),
     ]
-).where(_of_session)
+)
+_PROGRESS_IN_SESSION = _PROGRESS.where(_of_session)
+_PROGRESS_OF_ONE = _PROGRESS.where(_columns.code == bindparam("wanted"))
 
 
 def labels(session_code: str) -> list[str]:
@@ -41,12 +45,21 @@ def labels(session_code: str) -> list[str]:
 
 
 def progress(session_code: str) -> dict[str, Progress]:
-    return {
-        code: Progress(label or "", index, last, page or "", bool(waiting), since)
-        for code, label, index, last, page, waiting, since in execute(
-            _PROGRESS, session=session_code
-        )
-    }
+    return {row[0]: _progress(row) for row in execute(_PROGRESS_IN_SESSION, session=session_code)}
+
+
+def progress_of(code: str) -> Progress:
+    return _progress(execute(_PROGRESS_OF_ONE, wanted=code).first())
+
+
+def _progress(row: Any) -> Progress:
+    _, label, index, last, page, waiting, since = row
+    return Progress(label or "", index, last, page or "", bool(waiting), since)
+
+
+def codes_of(players: Iterable[Any]) -> list[str]:
+    ids = [player.participant_id for player in players]
+    return [code for (code,) in execute(_CODES, ids=ids)]
 
 
 def find(code: str) -> Any:

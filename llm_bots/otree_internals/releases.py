@@ -31,6 +31,10 @@ class Alarm:
         for channel in self._channels:
             _sleepers[channel].add(self)
 
+    @property
+    def is_rung(self) -> bool:
+        return self._event.is_set()
+
     def ring(self) -> None:
         """Safe from any thread."""
         if not self._loop.is_closed():
@@ -45,11 +49,15 @@ class Alarm:
         self._event.clear()
 
 
+def ring(channel: str) -> None:
+    for alarm in _sleepers.get(channel, ()):
+        alarm.ring()
+
+
 def enable() -> None:
     @around(channel_layer, "sync_send")
     def announce(original: Callable[..., None], group: str, data: Any) -> None:
-        for alarm in _sleepers.get(group, ()):
-            alarm.ring()
+        ring(group)
         # oTree starts a whole event loop to send, even to nobody.
         if channel_layer._subs.get(group):
             original(group, data)

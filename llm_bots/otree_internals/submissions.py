@@ -30,6 +30,8 @@ class Submission:
     affected: Callable[[], list[Any]]
     #: For each field, the text that was posted and the value that oTree made of it.
     values: Callable[[], dict[str, tuple[str, Any]]]
+    #: False for a live page whose decisions went by its messages alone.
+    has_form: bool = True
 
 
 class _NotingDefaults(dict[str, Any]):
@@ -59,13 +61,20 @@ def on_submission(callback: Callable[[Submission], None]) -> None:
             callback(_describe(page))
         return redisplayed
 
+    @around(otree.api.Page, "_record_page_completion_time")
+    def complete(original: Callable[[Any], None], page: Any) -> None:
+        if page.live_method and not hasattr(page, "form"):
+            callback(_describe(page, has_form=False))
+        original(page)
 
-def _describe(page: Any) -> Submission:
+
+def _describe(page: Any, has_form: bool = True) -> Submission:
     note = getattr(page, "_seat_note", None)
     missing: list[str] = []
     forced_by = ""
     if page.timeout_happened:
         forced_by = "timeout" if page._is_past_timeout() else "advanced"
+    if page.timeout_happened and has_form:
         # A plain app may rely on oTree keeping what a person had typed when time ran out.
         keeps_typed = not isinstance(page, Page) and any(
             name in page._form_data for name in page.form.field_names
@@ -79,11 +88,12 @@ def _describe(page: Any) -> Submission:
         page=type(page).__name__,
         page_index=page._index_in_pages,
         is_decision=getattr(page, "is_decision", True),
-        form_model="player" if page.get_object() is page.player else "group",
+        form_model="group" if has_form and page.get_object() is not page.player else "player",
         missing_fields=tuple(dict.fromkeys(missing)),
         forced_by=forced_by,
         is_scripted=bool(page.participant._is_bot),
         note=note,
         affected=lambda: list(affected(page.player)),
         values=lambda: {f.name: (page._form_data.get(f.name, ""), f.data) for f in page.form},
+        has_form=has_form,
     )

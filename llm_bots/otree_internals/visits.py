@@ -34,6 +34,8 @@ class Waiting:
     #: The channels on which oTree would tell a browser to reload.
     channels: tuple[str, ...]
     by_arrival: bool
+    app: str
+    is_live: bool
 
 
 @dataclass(frozen=True)
@@ -44,11 +46,12 @@ class Shown:
     page: str
     html: str = field(repr=False)
     form: Mapping[str, FormField]
-    explain_each_field: bool
-    is_decision: bool
-    is_last: bool
+    explain_each_field: bool = False
+    is_decision: bool = True
+    is_last: bool = False
     #: When the page times out, in seconds since the epoch.
-    deadline: float | None
+    deadline: float | None = None
+    has_live_method: bool = False
 
 
 Place = Finished | Waiting | Shown
@@ -125,7 +128,14 @@ def _place(page: Any, response: Any) -> Waiting | Shown:
     else:
         release = channels.group_wait_page_name(session, index, page.player.group_id)
     advance = channels.auto_advance_group(page.participant.code)
-    return Waiting(index, type(page).__name__, (release, advance), page.group_by_arrival_time)
+    return Waiting(
+        index,
+        type(page).__name__,
+        (release, advance),
+        page.group_by_arrival_time,
+        page._lookup.app_name,
+        is_live=bool(page.live_method) or b"_js-otree-chat-" in response.body,
+    )
 
 
 def shown(page: Any, response: Any) -> Shown:
@@ -144,6 +154,7 @@ def shown(page: Any, response: Any) -> Shown:
         is_last=getattr(page, "is_last", False)
         or page._index_in_pages == page.participant._max_page_index,
         deadline=_deadline(page.participant),
+        has_live_method=bool(page.live_method),
     )
 
 

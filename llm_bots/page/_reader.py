@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from selectolax.lexbor import LexborHTMLParser
 
 from llm_bots.page._cascade import Cascade, LoadStylesheet
+from llm_bots.page._chats import find_chats
 from llm_bots.page._errors import find_errors
 from llm_bots.page._fields import find_fields
 from llm_bots.page._instructions import find_instructions
 from llm_bots.page._limits import check_size, too_deep
 from llm_bots.page._openers import open_all
-from llm_bots.page._submitting import can_submit
+from llm_bots.page._pictures import find_pictures, find_unreadable
+from llm_bots.page._scripts import find_scripts, what_scripts_show
+from llm_bots.page._submitting import can_submit, file_may_submit, has_button
 from llm_bots.page._text import Writer, text_of
 from llm_bots.page._tree import Element, visible_tree
 from llm_bots.page.view import FormField, View
@@ -20,7 +23,7 @@ def read_page(html: str, form: Mapping[str, FormField], load_stylesheet: LoadSty
     """What a person at a desktop screen would see and could do on this page.
 
     `form` says what oTree stores under each name; other controls are not fields.
-    `load_stylesheet` gives the text of a linked sheet, or None if it is not on this server.
+    `load_stylesheet` gives the text of a linked sheet or script, or None if it is elsewhere.
     Raises `LabError` if the page is absurdly large or deep.
     """
     check_size(html)
@@ -37,18 +40,27 @@ def _read(
     root = visible_tree(document.root, styles)
     title = _take_title(root)
     elements = list(root.descendants())
+    pictures = find_pictures(elements)
+    chats = find_chats(document, elements)
+    scripts = find_scripts(document, load_stylesheet)
     found = find_fields(elements, form)
     errors = find_errors(elements, found.names)
     instructions = find_instructions(elements, [*found.names, *errors])
-    writer = Writer(found.replaced | dict.fromkeys(errors, ""), instructions)
+    marks = {box: f"[{chat.name}]" for box, chat in chats.items()}
+    writer = Writer(found.replaced | dict.fromkeys(errors, "") | marks, instructions)
     seen = {field.name for field in found.fields}
     return View(
         title=title,
         blocks=tuple(writer.blocks([root])),
         fields=found.fields,
         errors=tuple(errors.values()),
-        can_submit=can_submit(document),
+        can_submit=can_submit(document, scripts),
         unseen_fields=tuple(name for name in form if name not in seen),
+        has_button=has_button(elements),
+        file_may_submit=file_may_submit(scripts),
+        pictures=pictures,
+        chats=tuple(chats.values()),
+        unseen=tuple(dict.fromkeys([*what_scripts_show(scripts), *find_unreadable(elements)])),
     )
 
 

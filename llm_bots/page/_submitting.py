@@ -1,8 +1,12 @@
 """Whether a page offers any way to leave it."""
 
 import re
+from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
+
+from llm_bots.page._scripts import Scripts
+from llm_bots.page._tree import Element
 
 _BUTTONS = (
     "button:not([type=button i]):not([type=reset i]), input[type=submit i], input[type=image i]"
@@ -10,20 +14,28 @@ _BUTTONS = (
 _SUBMITS = re.compile(r"""\b(submit|requestSubmit)\s*\(\s*[\w$]*\s*\)|trigger\(\s*['"]submit""")
 
 
-def can_submit(document: LexborHTMLParser) -> bool:
+def can_submit(document: LexborHTMLParser, scripts: Scripts) -> bool:
     """Even a hidden or disabled button counts, since a script may bring it to life."""
-    if document.css_first(_BUTTONS) is not None:
-        return True
-    scripts = [script.text() for script in document.css("script")]
-    handlers = [
-        value
-        for node in document.css("*")
-        for name, value in node.attributes.items()
-        if value and (name.startswith("on") or value.startswith("javascript:"))
-    ]
-    return any(_SUBMITS.search(code) for code in scripts + handlers if not _is_otrees(code))
+    return document.css_first(_BUTTONS) is not None or any(map(_submits, scripts.inline))
 
 
-def _is_otrees(script: str) -> bool:
-    is_timer = "remainingTimeoutSeconds" in script and "'timeout_happened'" in script
-    return is_timer or script.startswith("var js_vars = ")
+def file_may_submit(scripts: Scripts) -> bool:
+    """Less sure, since a file may be one that every page loads."""
+    return any(map(_submits, scripts.files))
+
+
+@lru_cache(maxsize=256)
+def _submits(code: str) -> bool:
+    return bool(_SUBMITS.search(code))
+
+
+def has_button(elements: list[Element]) -> bool:
+    """One that a person can press as the page stands."""
+    return any(
+        element.type in ("submit", "image")
+        and element.look.shown
+        and "disabled" not in element.attributes
+        and element.attributes.get("form", "form") == "form"
+        and "liveSend" not in element.get("onclick")
+        for element in elements
+    )

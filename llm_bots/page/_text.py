@@ -38,6 +38,8 @@ def text_of(*nodes: Element | str, spoken: bool = False) -> str:
 def button_text(button: Element) -> str:
     if button.tag == "button":
         return text_of(*button.children)
+    if button.number:
+        return picture_mark(button)
     words = button.get("alt" if button.type == "image" else "value")
     return one_line(words) if button.look.has_text else ""
 
@@ -67,6 +69,9 @@ class Writer:
     def _write(self, node: Element | str, blocks: list[Block], line: list[str]) -> None:
         if isinstance(node, str):
             line.append(_SPACE.sub(" ", node))
+        elif node in self._replaced and "otree-chat" in node.classes:
+            _end_paragraph(blocks, line)
+            blocks.append(Block(self._replaced[node]))
         elif node in self._replaced:
             line.append(f" {self._replaced[node]} ")
         elif node.look.off_screen and not self._spoken:
@@ -92,7 +97,7 @@ class Writer:
             if is_block:
                 _end_paragraph(blocks, line)
             if node.get("role") == "img":
-                line.append(_picture(node))
+                line.append(_spaced(picture_mark(node)))
             for child in node.children:
                 if isinstance(child, str) and node.look.keeps_lines:
                     line.append(child)
@@ -130,7 +135,7 @@ class Writer:
         if tag in CONTROL_TAGS:
             return f" {self._other_control(element)} "
         if tag in _PICTURE_TAGS:
-            return _picture(element)
+            return _spaced(picture_mark(element))
         if tag in _MARKS:
             text = one_line(self._lines(element.children))
             if not text or (tag == "sup" and text in ("st", "nd", "rd", "th")):
@@ -228,13 +233,19 @@ def _is_head(cell: Element) -> bool:
     return cell.tag == "th" or (section is not None and section.tag == "thead")
 
 
-def _picture(picture: Element) -> str:
+def picture_mark(picture: Element) -> str:
+    if picture.number:
+        return f"[image {picture.number}]"
     decorative = picture.tag in ("svg", "canvas") and any(
         element.get("aria-hidden") == "true" for element in (picture, *picture.ancestors())
     )
     described = picture.get("aria-label") if picture.get("role") == "img" else ""
     text = one_line(described or picture.get("alt"))
-    return f" [image: {text}] " if text and not decorative and not picture.look.invisible else ""
+    return f"[image: {text}]" if text and not decorative and not picture.look.invisible else ""
+
+
+def _spaced(mark: str) -> str:
+    return mark and f" {mark} "
 
 
 def _end_paragraph(blocks: list[Block], line: list[str]) -> None:

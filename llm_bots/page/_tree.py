@@ -20,7 +20,7 @@ BLOCK_TAGS = HEADING_TAGS | {
 }
 
 # Not part of the experiment, or different on every run.
-_OTREE_FURNITURE = frozenset({"debug-info", "powered-by-otree", "otree-timer", "otree-chat"})
+_OTREE_FURNITURE = frozenset({"debug-info", "powered-by-otree", "otree-timer"})
 # What these hold is a prefilled value, or a fallback that a browser does not draw.
 _UNREAD_CONTENT = {
     *("textarea", "output", "progress", "meter", "canvas", "svg", "iframe", "object", "video"),
@@ -29,7 +29,7 @@ _UNREAD_CONTENT = {
 
 
 class Element:
-    __slots__ = ("attributes", "children", "classes", "look", "parent", "style", "tag")
+    __slots__ = ("attributes", "children", "classes", "look", "number", "parent", "style", "tag")
 
     def __init__(
         self, tag: str, attributes: dict[str, str], look: Appearance, parent: Element | None
@@ -38,6 +38,8 @@ class Element:
         self.attributes = attributes
         self.classes = attributes.get("class", "").split()
         self.look = look
+        #: Of an image without alt text, among the page's images.
+        self.number = 0
         self.style: Style = {}
         self.parent = parent
         self.children: list[Element | str] = []
@@ -100,7 +102,7 @@ def _add(node: LexborNode, parent: Element, styles: dict[int, Style], depth: int
     if tag == "svg":
         titles = (child.text() for child in node.iter() if child.tag == "title")
         attributes["alt"] = next(titles, "")
-    if tag in _UNREAD_CONTENT:
+    if tag in _UNREAD_CONTENT or "otree-chat" in element.classes:
         return
     closed = tag == "details" and "open" not in attributes
     has_text = look.has_text and not closed

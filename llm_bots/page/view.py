@@ -46,6 +46,27 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Picture:
+    """An image. A model is never told its address, which could give a treatment away."""
+
+    source: str
+    #: What stands for it in the page's text.
+    mark: str
+    is_described: bool
+
+
+@dataclass(frozen=True)
+class Chat:
+    """One of oTree's chat boxes. It stands in the page's text as its name in brackets."""
+
+    name: str
+    channel: str
+    nickname: str
+    #: How the box names the participant to themselves.
+    own_nickname: str
+
+
+@dataclass(frozen=True)
 class View:
     title: str
     blocks: tuple[Block, ...] = ()
@@ -54,6 +75,14 @@ class View:
     can_submit: bool = True
     #: Fields of oTree's form that have no control which a person can see.
     unseen_fields: tuple[str, ...] = ()
+    #: Whether a person can leave by a button that is there from the start.
+    has_button: bool = True
+    #: Whether a linked script holds code that submits a form.
+    file_may_submit: bool = False
+    pictures: tuple[Picture, ...] = ()
+    chats: tuple[Chat, ...] = ()
+    #: What a person may see and the blocks lack, each in a few words.
+    unseen: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

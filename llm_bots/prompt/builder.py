@@ -5,14 +5,14 @@ With full memory a prompt is the previous one plus new text, so providers can ca
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from llm_bots.config import Asking
 from llm_bots.prompt.examples import render_examples
 from llm_bots.prompt.memory import Screen, recall
 from llm_bots.prompt.repeats import Repeats
 from llm_bots.prompt.texts import Texts
-from llm_bots.providers.base import Message
+from llm_bots.providers.base import Image, Message
 
 _MAX_ECHOED_CHARACTERS = 4000
 # A shorter label, such as PC12, names a desk, and could be part of any word or number.
@@ -32,7 +32,7 @@ class Prompt:
             return Prompt(self.system, (*self.messages, *more))
         # Providers refuse an empty message.
         *earlier, last = self.messages
-        return Prompt(self.system, (*earlier, Message("user", _joined([last.text, complaint]))))
+        return Prompt(self.system, (*earlier, replace(last, text=_joined([last.text, complaint]))))
 
     def without(self, private: Sequence[str]) -> "Prompt":
         """With recruitment ids struck out, wherever a page has shown one."""
@@ -43,9 +43,39 @@ class Prompt:
                 text = text.replace(one, "[id]")
             return text
 
-        return Prompt(
-            strike(self.system), tuple(Message(m.role, strike(m.text)) for m in self.messages)
-        )
+        def struck(message: Message) -> Message:
+            images = tuple(replace(image, mark=strike(image.mark)) for image in message.images)
+            return Message(message.role, strike(message.text), images)
+
+        return Prompt(strike(self.system), tuple(map(struck, self.messages)))
+
+
+class _Transcript:
+    """Gathers what a seat is shown until it answers, as providers want the sides in turn."""
+
+    def __init__(self, texts: Texts) -> None:
+        self.messages: list[Message] = []
+        self.unsent: list[str] = []
+        self._texts = texts
+        self._images: list[Image] = []
+        self._num_sent_images = 0
+
+    def show(self, images: Sequence[Image]) -> None:
+        """One that stands on many screens under the same mark is sent once."""
+        marked = (replace(image, mark=_inert(image.mark)) for image in images)
+        self._images += [image for image in marked if image not in self._images]
+
+    def ask(self, question: str) -> None:
+        images = tuple(self._images[self._num_sent_images :])
+        self.messages.append(Message("user", _joined([*self.unsent, _inert(question)]), images))
+        self.unsent, self._num_sent_images = [], len(self._images)
+
+    def recall(self, question: str, answer: str) -> None:
+        if answer:
+            self.ask(question)
+            self.messages.append(Message("assistant", answer))
+        elif question:
+            self.unsent.append(self._texts.say("unanswered"))
 
 
 def build_prompt(
@@ -66,8 +96,7 @@ def build_prompt(
         texts.say("persona", persona=persona) if persona else "",
     ]
     repeats = Repeats(texts)
-    messages: list[Message] = []
-    unsent: list[str] = []
+    transcript = _Transcript(texts)
     examples = dict(texts.examples)
     for number, screen in enumerate(recall(screens, asking.memory), start=1):
         blocks = [
@@ -82,19 +111,21 @@ def build_prompt(
         if not any(block.is_instructions for block in screen.blocks):
             blocks = repeats.shorten(number, blocks)
         page = _joined([title, *blocks])
-        unsent.append(texts.say("screen", number=number, text=page))
-        unsent += texts.additions.get(screen.page, ())
-        if screen.question and screen.page in examples:
+        transcript.unsent.append(texts.say("screen", number=number, text=page))
+        transcript.unsent += texts.additions.get(screen.page, ())
+        transcript.show(screen.images)
+        for exchange in screen.exchanges:
+            if news := _inert("\n".join(exchange.news)):
+                transcript.unsent.append(texts.say("talk_news", number=number, text=news))
+            transcript.recall(exchange.question, exchange.answer)
+        if screen.question and not screen.is_turn and screen.page in examples:
             shown = render_examples(examples.pop(screen.page), with_reasons=explains)
-            unsent.append(texts.say("examples", examples=shown))
-        if screen.answer or screen is screens[-1]:
-            messages.append(Message("user", _joined([*unsent, _inert(screen.question)])))
-            unsent = []
-            if screen.answer:
-                messages.append(Message("assistant", screen.answer))
-        elif screen.question:
-            unsent.append(texts.say("unanswered"))
-    return Prompt(_joined(system), tuple(messages))
+            transcript.unsent.append(texts.say("examples", examples=shown))
+        if screen is screens[-1]:
+            transcript.ask(screen.question)
+        else:
+            transcript.recall(screen.question, screen.answer)
+    return Prompt(_joined(system), tuple(transcript.messages))
 
 
 def _joined(parts: Sequence[str]) -> str:

@@ -4,6 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from llm_bots.page.view import Block
+from llm_bots.providers.base import Image
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """What was new in a chat or on a live page, and the seat's turn after it, if it had one."""
+
+    news: tuple[str, ...]
+    question: str = ""
+    answer: str = ""
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,12 @@ class Screen:
     question: str = ""
     #: The accepted answer as JSON; empty if there is none.
     answer: str = ""
+    images: tuple[Image, ...] = ()
+    #: Whether it has a chat or is live, and what has passed there before its form.
+    has_turns: bool = False
+    exchanges: tuple[Exchange, ...] = ()
+    #: The question is the next turn's, and not the form's.
+    is_turn: bool = False
 
 
 def recall(screens: Sequence[Screen], forms: int | None) -> list[Screen]:
@@ -29,11 +45,17 @@ def recall(screens: Sequence[Screen], forms: int | None) -> list[Screen]:
     if forms is None:
         return list(screens)
     *past, current = screens
-    asked = [position for position, screen in enumerate(past) if screen.question]
+    # Talk leads up to its round's form. In a round without one, it is the decision.
+    with_forms = {(s.app, s.round_number) for s in screens if s.question}
+    asked = [
+        position
+        for position, s in enumerate(past)
+        if s.question or (s.exchanges and (s.app, s.round_number) not in with_forms)
+    ]
     start = _lead_in(screens, asked[-forms:][0] if forms and asked else len(past))
     opening, apps_under_way = [], set()
     for screen in past[:start]:
-        if screen.question:
+        if screen.question or screen.exchanges:
             apps_under_way.add(screen.app)
         elif screen.app not in apps_under_way:
             opening.append(screen)

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
+from functools import cache
 
 from llm_bots import checks
 from llm_bots.errors import SettingError, allowed
@@ -12,6 +13,7 @@ from llm_bots.prompt.library import BUILT_IN, Library
 from llm_bots.userfiles import read_text
 
 _PLACEHOLDER = re.compile(r"\{([a-z]+)\}")
+_SELDOM_USED = ("talk_", "pretest")
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,23 @@ class Texts:
         return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
 
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:12]
+        """Wording that few sessions use counts once it is edited, so the rest keep their hash."""
+        wrapper = {
+            name: text
+            for name, text in self.wrapper.items()
+            if not (name.startswith(_SELDOM_USED) and text == built_in_wrapper()[name])
+        }
+        counted = json.dumps(asdict(self) | {"wrapper": wrapper}, sort_keys=True)
+        return hashlib.sha256(counted.encode()).hexdigest()[:12]
+
+
+@cache
+def built_in_wrapper() -> dict[str, str]:
+    return {path.stem: read_text(path).strip() for path in sorted(BUILT_IN.glob("*.txt"))}
 
 
 def load_wrapper(library: Library) -> dict[str, str]:
-    wrapper = {path.stem: read_text(path).strip() for path in sorted(BUILT_IN.glob("*.txt"))}
+    wrapper = dict(built_in_wrapper())
     for name, path in library.files("", ".txt").items():
         if name.lower() not in wrapper:
             problem = allowed([f"{known}.txt" for known in wrapper], path.name)

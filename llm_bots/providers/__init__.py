@@ -1,7 +1,16 @@
 """Providers make one call each. Retrying and the log live above them, in the seat."""
 
 from llm_bots.providers.anthropic import AnthropicProvider
-from llm_bots.providers.base import CallError, Message, Options, Provider, Reply, Request, Usage
+from llm_bots.providers.base import (
+    CallError,
+    Image,
+    Message,
+    Options,
+    Provider,
+    Reply,
+    Request,
+    Usage,
+)
 from llm_bots.providers.bedrock import BedrockProvider
 from llm_bots.providers.local.provider import LocalProvider
 from llm_bots.providers.models import Models
@@ -12,6 +21,7 @@ from llm_bots.providers.response import Response
 
 __all__ = [
     "CallError",
+    "Image",
     "Message",
     "Models",
     "Options",

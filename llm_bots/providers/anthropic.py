@@ -5,12 +5,13 @@ from urllib.parse import quote
 
 from llm_bots.errors import SettingError
 from llm_bots.providers import claude, settings
-from llm_bots.providers.base import CallError, Options, Reply, Request, Usage
+from llm_bots.providers.base import CallError, Image, Message, Options, Reply, Request, Usage
 from llm_bots.providers.profiles import Profile
 from llm_bots.providers.remote import adapted, without_messages
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.schemas import SchemaModes, changes_in, for_claude
 from llm_bots.providers.sdk import SdkProvider
+from llm_bots.providers.seeing import parts_of, text_part
 
 _STOPS: dict[str, Literal["truncated", "refused"]] = {
     "max_tokens": "truncated",
@@ -75,8 +76,10 @@ class AnthropicProvider(SdkProvider):
         usage = _usage(dig(response.body, "usage"))
         blocks = dig(response.body, "content")
         if response.failed or not isinstance(blocks, list):
-            raise self._adapt(response, body, mode, request.options) or self.failure(
-                response, body, request.options, usage
+            raise (
+                self.without_images(request, response, body)
+                or self._adapt(response, body, mode, request.options)
+                or self.failure(response, body, request.options, usage)
             )
         changes = changes_in(mode) if request.schema else ()
         return Reply(
@@ -107,7 +110,7 @@ class AnthropicProvider(SdkProvider):
         options = request.options
         # An empty turn, such as a reply that was all thinking, would be refused.
         messages: list[dict[str, Any]] = [
-            {"role": each.role, "content": each.text}
+            {"role": each.role, "content": self._content(each)}
             for each in request.messages
             if each.text.strip()
         ]
@@ -127,6 +130,10 @@ class AnthropicProvider(SdkProvider):
             body["output_config"] = {**(dig(body, "output_config") or {}), "format": answer}
         return self.with_profile_options(body)
 
+    def _content(self, message: Message) -> object:
+        parts = parts_of(self, message, text_part, _image_part)
+        return parts if len(parts) > 1 else message.text
+
     def _adapt(
         self, response: Response, body: dict[str, Any], mode: str, options: Options
     ) -> CallError | None:
@@ -145,6 +152,11 @@ class AnthropicProvider(SdkProvider):
 
 def _only_for_summary(body: dict[str, Any], options: Options) -> bool:
     return "thinking" in body and options.effort is None and options.thinking_budget is None
+
+
+def _image_part(image: Image) -> dict[str, Any]:
+    source = {"type": "base64", "media_type": f"image/{image.format}", "data": image.base64}
+    return {"type": "image", "source": source}
 
 
 def _cached(text: str) -> list[dict[str, Any]]:

@@ -4,11 +4,29 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+#: More than the usual models count for one image.
+TOKENS_AN_IMAGE = 5000
+
+
+@dataclass(frozen=True)
+class Image:
+    #: Its file's name in the exports: a digest, then `.png` or `.jpeg`.
+    name: str
+    base64: str = field(repr=False)
+    #: What stands for it in the message's text.
+    mark: str = ""
+
+    @property
+    def format(self) -> str:
+        return self.name.rpartition(".")[2]
+
 
 @dataclass(frozen=True)
 class Message:
     role: Literal["user", "assistant"]
     text: str
+    #: A provider that cannot see ignores them: the text has their alt text.
+    images: tuple[Image, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,10 @@ class Request:
     options: Options
     #: Drawn from the session's seed for this seat, page and attempt.
     seed: int
+
+    @property
+    def images(self) -> list[Image]:
+        return [image for message in self.messages for image in message.images]
 
 
 @dataclass(frozen=True)
@@ -101,6 +123,8 @@ class Provider(ABC):
     free = False
     #: Whether the server is known to refuse a prompt that is too long, and never to cut it.
     refuses_overflow = False
+    #: Whether `complete` sends the messages' images.
+    sees_images = False
     #: The server's address. Models with the same prefix and address share their limits.
     address = ""
     #: The seller's id in genai-prices, such as `openai`.

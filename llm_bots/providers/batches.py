@@ -16,6 +16,7 @@ from llm_bots.providers.base import CallError, Options, Provider, Reply, Request
 from llm_bots.providers.openai import OpenAIProvider
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.scrub import LONGEST_MESSAGE, Scrubber
+from llm_bots.providers.seeing import noting_unsent_images
 
 PRICE_SHARE = 0.5
 
@@ -61,7 +62,8 @@ class BatchApi(ABC):
         reader = copy.copy(self.provider)
         reader.configure(reader.profile)
         try:
-            return self._scrubber.reply(reader.batch_reply(request, response))
+            reply = reader.batch_reply(request, response)
+            return self._scrubber.reply(noting_unsent_images(self.provider, request, reply))
         except CallError as error:
             return self._scrubber.error(error)
 

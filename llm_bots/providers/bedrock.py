@@ -2,15 +2,17 @@
 
 import json
 import os
+from base64 import b64decode
 from typing import Any, Literal
 
 from llm_bots.providers import claude, settings
-from llm_bots.providers.base import CallError, Options, Reply, Request, Usage
+from llm_bots.providers.base import CallError, Image, Options, Provider, Reply, Request, Usage
 from llm_bots.providers.boto import BotoClient
 from llm_bots.providers.profiles import Profile
 from llm_bots.providers.remote import RemoteProvider, adapted, without_messages
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.schemas import SchemaModes, changes_in, for_claude
+from llm_bots.providers.seeing import parts_of
 
 _STOPS: dict[str, Literal["complete", "truncated", "refused"]] = {
     "max_tokens": "truncated",
@@ -88,7 +90,8 @@ class BedrockProvider(RemoteProvider):
         usage = _usage(dig(response.body, "usage"))
         blocks = dig(response.body, "output", "message", "content")
         if response.failed or not isinstance(blocks, list):
-            error = self._adapt(response, body, mode, cache_refused)
+            error = self.without_images(request, response, body)
+            error = error or self._adapt(response, body, mode, cache_refused)
             error = error or self.failure(response, body, request.options, usage)
             if response.status == 424:  # the model itself failed
                 error.kind = "transient"
@@ -124,7 +127,7 @@ class BedrockProvider(RemoteProvider):
         options = request.options
         body: dict[str, Any] = {
             "modelId": self.name,
-            "messages": _alternating(request),
+            "messages": _alternating(self, request),
             "inferenceConfig": {"maxTokens": options.max_tokens},
         }
         if request.system.strip():
@@ -159,17 +162,23 @@ class BedrockProvider(RemoteProvider):
         return None
 
 
-def _alternating(request: Request) -> list[dict[str, Any]]:
+def _alternating(provider: Provider, request: Request) -> list[dict[str, Any]]:
     """Converse refuses an empty turn, and two in a row from one side."""
     turns: list[dict[str, Any]] = []
     for message in request.messages:
         if not message.text.strip():
             continue
+        parts = parts_of(provider, message, lambda text: {"text": text}, _image_part)
         if turns and turns[-1]["role"] == message.role:
-            turns[-1]["content"][0]["text"] += f"\n\n{message.text}"
+            turns[-1]["content"][-1]["text"] += f"\n\n{parts[0]['text']}"
+            turns[-1]["content"] += parts[1:]
         else:
-            turns.append({"role": message.role, "content": [{"text": message.text}]})
+            turns.append({"role": message.role, "content": parts})
     return turns
+
+
+def _image_part(image: Image) -> dict[str, Any]:
+    return {"image": {"format": image.format, "source": {"bytes": b64decode(image.base64)}}}
 
 
 def _usage(usage: Any) -> Usage:

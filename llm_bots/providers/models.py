@@ -14,6 +14,7 @@ from llm_bots.providers.profiles import Profile
 from llm_bots.providers.registry import resolve
 from llm_bots.providers.remote import Clients, RemoteProvider
 from llm_bots.providers.scrub import LONGEST_MESSAGE, Scrubber
+from llm_bots.providers.seeing import noting_unsent_images
 
 CHECK_SECONDS = 10.0
 
@@ -118,7 +119,7 @@ class Models:
             raise CallError("transient", f"No reply within {deadline_seconds:g} s.") from None
         if not model.provider.refuses_overflow:
             model.partial_reads.inspect(request, reply)
-        return reply
+        return noting_unsent_images(model.provider, request, reply)
 
     async def _load_prices(self, provider: Provider) -> None:
         if provider.free or not (provider.seller or provider.address):

@@ -3,7 +3,15 @@
 from typing import Any
 
 from llm_bots.providers import settings
-from llm_bots.providers.base import CallError, Options, Reply, Request, Usage
+from llm_bots.providers.base import (
+    TOKENS_AN_IMAGE,
+    CallError,
+    Message,
+    Options,
+    Reply,
+    Request,
+    Usage,
+)
 from llm_bots.providers.limits import positive_variable
 from llm_bots.providers.profiles import Profile
 from llm_bots.providers.remote import CONNECT_SECONDS, RemoteProvider, adapted, without_messages
@@ -122,6 +130,9 @@ class OllamaProvider(RemoteProvider):
         if not response.failed:
             # The rest is the licence and a list of tensors.
             self._facts = {key: dig(response.body, key) for key in ("model_info", "capabilities")}
+        # Ollama drops an image without a word if the model cannot see.
+        abilities = dig(self._facts, "capabilities") or ()
+        self.sees_images = self.profile.images and "vision" in abilities
         return response
 
     @property
@@ -140,6 +151,7 @@ class OllamaProvider(RemoteProvider):
         """Each change reloads the model, so the window only grows, and by doubling."""
         texts = (request.system, *(message.text for message in request.messages))
         needed = sum(len(text.encode()) for text in texts) // BYTES_PER_TOKEN
+        needed += TOKENS_AN_IMAGE * len(request.images) * self.sees_images
         while self._window < min(needed + request.options.max_tokens, self._largest_window):
             self._window *= 2
         return min(self._fixed_window or self._window, self._largest_window)
@@ -153,7 +165,7 @@ class OllamaProvider(RemoteProvider):
     def _body(self, request: Request, mode: str) -> dict[str, Any]:
         options = request.options
         messages = [{"role": "system", "content": request.system}] if request.system else []
-        messages += [{"role": each.role, "content": each.text} for each in request.messages]
+        messages += [self._message(each) for each in request.messages]
         body: dict[str, Any] = {
             "model": self.name,
             "messages": messages,
@@ -174,6 +186,13 @@ class OllamaProvider(RemoteProvider):
         if request.schema and mode != "prompt":
             body["format"] = request.schema if mode == "json_schema" else "json"
         return self.with_profile_options(body)
+
+    def _message(self, message: Message) -> dict[str, Any]:
+        if not (self.sees_images and message.images):
+            return {"role": message.role, "content": message.text}
+        # Ollama takes the images as a list beside the text, so their marks come in that order.
+        text = "\n".join([*(image.mark for image in message.images), "", message.text])
+        return {"role": message.role, "content": text, "images": [i.base64 for i in message.images]}
 
     def _adapt(self, response: Response, body: dict[str, Any], mode: str) -> CallError | None:
         if response.overflowed:

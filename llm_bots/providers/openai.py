@@ -7,12 +7,13 @@ from urllib.parse import quote
 
 from llm_bots.errors import SettingError, allowed
 from llm_bots.providers import settings
-from llm_bots.providers.base import CallError, Options, Reply, Request, Usage
+from llm_bots.providers.base import CallError, Image, Message, Options, Reply, Request, Usage
 from llm_bots.providers.profiles import SCHEMA_MODES, Profile
 from llm_bots.providers.remote import adapted, without_messages
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.schemas import BOUNDS, SchemaModes, changes_in, describe_instead
 from llm_bots.providers.sdk import SdkProvider
+from llm_bots.providers.seeing import parts_of, text_part
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
@@ -80,8 +81,10 @@ class OpenAIProvider(SdkProvider):
         finish = text_at(choice, "finish_reason")
         answered = isinstance(dig(choice, "message"), dict) or finish == "content_filter"
         if response.failed or not answered or finish == "error":
-            raise self._adapt(response, body, mode, request.options) or self.failure(
-                response, body, request.options, usage
+            raise (
+                self.without_images(request, response, body)
+                or self._adapt(response, body, mode, request.options)
+                or self.failure(response, body, request.options, usage)
             )
         if cap != "max_tokens" and (usage.output_tokens or 0) > request.options.max_tokens:
             changes += ("the server went over the token cap",)
@@ -131,7 +134,9 @@ class OpenAIProvider(SdkProvider):
         messages: list[dict[str, Any]] = []
         if request.system:
             messages.append({"role": "system", "content": self._system(request.system)})
-        messages += [{"role": each.role, "content": each.text} for each in request.messages]
+        messages += [
+            {"role": each.role, "content": self._content(each)} for each in request.messages
+        ]
         options = request.options
         body: dict[str, Any] = {"model": self.name, "messages": messages, cap: options.max_tokens}
         if options.temperature is not None:
@@ -148,6 +153,10 @@ class OpenAIProvider(SdkProvider):
                 "json_schema": {"name": "answer", "strict": True, "schema": schema},
             }
         return self.with_profile_options(body)
+
+    def _content(self, message: Message) -> object:
+        parts = parts_of(self, message, text_part, _image_part)
+        return parts if len(parts) > 1 else message.text
 
     def _system(self, text: str) -> object:
         if self.official and self._generation >= (5, 6):
@@ -180,6 +189,11 @@ class OpenAIProvider(SdkProvider):
         # A router names the host that answered, which can change within a run.
         model, host = text_at(response.body, "model"), text_at(response.body, "provider")
         return f"{model} via {host}" if model and host else model
+
+
+def _image_part(image: Image) -> dict[str, Any]:
+    url = f"data:image/{image.format};base64,{image.base64}"
+    return {"type": "image_url", "image_url": {"url": url}}
 
 
 def _offer(names: list[str], given: str) -> str:

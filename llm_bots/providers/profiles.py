@@ -52,6 +52,7 @@ class Profile:
     base_url: str = ""
     key_variable: str = ""
     check_model: bool = True
+    images: bool = True
     schema_mode: str = "json_schema"
     max_concurrent: int | None = None
     requests_per_minute: float | None = None
@@ -115,8 +116,9 @@ def _profile(name: str, table: object, registered: bool) -> Profile:
             f"{name}: is a provider already, so {moved[0]} cannot be set here. "
             "Give the profile another name."
         )
-    if not isinstance(table.get("check_model", True), bool):
-        raise ValueError("check_model must be true or false, without quotes.")
+    for flag in ("check_model", "images"):
+        if not isinstance(table.get(flag, True), bool):
+            raise ValueError(f"{flag} must be true or false, without quotes.")
     if (mode := table.get("schema_mode", SCHEMA_MODES[0])) not in SCHEMA_MODES:
         raise ValueError(f"schema_mode={mode!r} is unknown. {allowed(SCHEMA_MODES, mode)}")
     if type(slots := table.get("max_concurrent", 1)) is not int or slots < 1:

@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from llm_bots.errors import SettingError
-from llm_bots.providers.base import CallError, ErrorKind, Options, Provider, Usage
+from llm_bots.providers.base import CallError, ErrorKind, Options, Provider, Request, Usage
 from llm_bots.providers.profiles import PROFILES_FILE, Profile, address_problem
 from llm_bots.providers.response import Response
+from llm_bots.providers.seeing import learns_it_is_blind
 
 CONNECT_SECONDS = 8.0
 
@@ -57,6 +58,7 @@ class RemoteProvider(Provider):
     def configure(self, profile: Profile) -> None:
         """Read the address and the key together, so that neither can meet another's."""
         self.profile = profile
+        self.sees_images = profile.images
         self.spec = f"{profile.name}:{self.name}"
         if profile.api:
             address, self.key_variable = profile.base_url, profile.key_variable
@@ -153,6 +155,15 @@ class RemoteProvider(Provider):
             sent=without_messages(body),
             raw=response.text,
             usage=usage,
+        )
+
+    def without_images(
+        self, request: Request, response: Response, body: dict[str, Any]
+    ) -> CallError | None:
+        """Ask again with alt text alone, if the server says that this model cannot see."""
+        is_blind = learns_it_is_blind(self, request, response)
+        return (
+            adapted("Now sending alt text in place of images", response, body) if is_blind else None
         )
 
     def _check_connection_settings(self) -> None:

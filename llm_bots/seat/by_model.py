@@ -15,7 +15,7 @@ from typing import Any, cast
 from llm_bots import baselines
 from llm_bots.answer import AnswerFormat, Explain, UnreadableAnswer
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import Call, messages_of
+from llm_bots.journal.calls import ATTEMPTS_A_TURN, Call, messages_of
 from llm_bots.journal.decisions import Note
 from llm_bots.providers.base import CallError
 from llm_bots.seat.budget import OverBudget
@@ -139,6 +139,10 @@ class ModelDecider:
         """Add one call to the page's. `None` if the page has moved on."""
         desk, reading = asked.desk, asked.reading
         request, explain = make_request(desk, reading, asked.calls)
+        first = reading.turn * ATTEMPTS_A_TURN + 1
+        changes = [f"unseen: {thing}" for thing in reading.unseen]
+        if explain != reading.explain:
+            changes.append("no explanation, after a refusal")
         call = Call(
             asked.model,
             messages_of(request),
@@ -148,11 +152,11 @@ class ModelDecider:
             app=reading.shown.app,
             round_number=reading.shown.round_number,
             page=reading.shown.page,
-            attempt=max((call.attempt for call in asked.page_calls), default=0) + 1,
+            attempt=max((call.attempt for call in asked.page_calls), default=first - 1) + 1,
             stint=desk.seat.stint,
             is_fallback=bool(asked.fallback),
             explain=explain,
-            changes=[] if explain == reading.explain else ["no explanation, after a refusal"],
+            changes=changes,
         )
         # Now, since the fallback may be asked while this call is still on its way.
         asked.page_calls.append(call)

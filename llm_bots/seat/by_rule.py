@@ -1,27 +1,26 @@
 """A baseline's answer to a form."""
 
-from llm_bots import baselines
 from llm_bots.answer import Answer, AnswerFormat, UnreadableAnswer
 from llm_bots.errors import LabError
 from llm_bots.journal.decisions import Note
-from llm_bots.otree_internals import visits
 from llm_bots.seat.desk import Desk, Reading, Rejected, Step
 
 # A random answer may need many draws to pass a page's own checks.
 ATTEMPTS = 50
 
 
-async def _answer(desk: Desk, reading: Reading, rule: str, attempt: int) -> tuple[str, Answer]:
+async def _answer(
+    desk: Desk, reading: Reading, rule: str, attempt: int, *, is_stand_in: bool
+) -> tuple[str, Answer]:
     """The rule that really decided, and its answer."""
     shown = reading.shown
 
     def work() -> tuple[str, Answer]:
-        player = visits.player_on(desk.seat.participant_code, shown)
-        turn = baselines.Turn(shown.page, player, reading.view, desk.draws(shown, "rule", attempt))
-        used, values = baselines.play(rule, shown.app, turn)
+        rng = desk.draws(shown, "rule", attempt)
+        used, values = desk.play_rule(rule, reading, rng, is_stand_in=is_stand_in)
         answer_format = AnswerFormat(reading.fields, reading.explain)
         if values is None:
-            return used, answer_format.random(turn.rng)
+            return used, answer_format.random(rng)
         try:
             return used, answer_format.from_values(values)
         except UnreadableAnswer as problem:
@@ -32,8 +31,11 @@ async def _answer(desk: Desk, reading: Reading, rule: str, attempt: int) -> tupl
 
 async def decide_by_rule(desk: Desk, reading: Reading, rule: str = "", fallback: str = "") -> Step:
     """Decide by the seat's own rule, unless another is given."""
+    # In a model's place, for a preview or an estimate.
+    is_stand_in = desk.seat.kind == "llm" and not fallback
+    rule = rule or desk.seat.model
     for attempt in range(1, ATTEMPTS + 1):
-        used, answer = await _answer(desk, reading, rule or desk.seat.model, attempt)
+        used, answer = await _answer(desk, reading, rule, attempt, is_stand_in=is_stand_in)
         result = await desk.submit(
             reading, answer.form, Note("baseline", used, answer=answer.as_json(), fallback=fallback)
         )

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable
+from typing import Any
 
-from llm_bots.journal import calls, decisions
+from llm_bots.config import Asking
+from llm_bots.journal import calls, sessions
 from llm_bots.journal.calls import Call, now
 from llm_bots.otree_internals import database
 from llm_bots.providers import Models
-from llm_bots.providers.base import CallError, Reply, Request, Usage
+from llm_bots.providers.base import TOKENS_AN_IMAGE, CallError, Reply, Request, Usage
 from llm_bots.seat.budget import Budget
 from llm_bots.seat.desk import Desk
 
@@ -26,8 +28,10 @@ class Caller:
         `read` judges a complete reply, so that its outcome is stored with it.
         """
         priority = database.FOR_A_PERSON if desk.seat.partners_a_person else database.UNDER_WAY
-        most_usd = call.charged_usd = self._most_usd(call, request)
-        await self.budget.reserve(most_usd)
+        if self.budget.cap_usd is not None:
+            asked = (call.model, call.messages, request.schema, request.options.max_tokens)
+            call.charged_usd = most_usd(self.models, *asked)
+        await self.budget.reserve(reserved := call.charged_usd)
         result = None
         try:
             async with self.models.slot(call.model, priority):
@@ -39,7 +43,7 @@ class Caller:
             await _store(desk, call)
             return result
         finally:
-            self.budget.settle(most_usd, None if result is None else call.charged_usd)
+            self.budget.settle(reserved, None if result is None else call.charged_usd)
 
     async def _send(self, call: Call, request: Request, seconds: float) -> Reply | CallError:
         started = time.monotonic()
@@ -57,17 +61,27 @@ class Caller:
             call.charged_usd = 0  # turned away; one that ran out of time may still be billed
         return result
 
-    def _most_usd(self, call: Call, request: Request) -> float:
-        if self.budget.cap_usd is None:
-            return 0
-        # No token is shorter than a byte.
-        size = len(repr((call.messages, request.schema)).encode(errors="replace"))
-        return self.models.cost_usd(call.model, Usage(size, request.options.max_tokens)) or 0
+
+def budget_left(session_code: str, asking: Asking) -> Budget:
+    """Call it in a turn."""
+    trials = sessions.trial_calls(session_code)
+    spent = calls.charged_usd(session_code) + sum(call.charged_usd for call in trials)
+    made = calls.totals(session_code)["calls"] + len(trials)
+    return Budget(asking.budget_usd, spent, asking.max_calls, made)
+
+
+def most_usd(
+    models: Models, model: str, messages: list[dict[str, Any]], schema: object, max_tokens: int
+) -> float:
+    """No token is shorter than a byte."""
+    size = len(repr((messages, schema)).encode(errors="replace"))
+    size += TOKENS_AN_IMAGE * sum(len(message.get("images", ())) for message in messages)
+    return models.cost_usd(model, Usage(size, max_tokens)) or 0
 
 
 def _begin(desk: Desk, call: Call) -> bool:
     desk.require_seat()
-    if decisions.is_made(call.participant_code, call.page_index):
+    if desk.has_moved_on(call.page_index):
         return False
     call.started_at = now()
     calls.add(call)
@@ -76,7 +90,7 @@ def _begin(desk: Desk, call: Call) -> bool:
 
 async def _store(desk: Desk, call: Call) -> None:
     def work() -> None:
-        if call.outcome == "answered" and decisions.is_made(call.participant_code, call.page_index):
+        if call.outcome == "answered" and desk.has_moved_on(call.page_index):
             call.outcome = "late"
         calls.save(call)
 

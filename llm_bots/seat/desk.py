@@ -4,26 +4,28 @@ import asyncio
 import dataclasses
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from random import Random
 from typing import NoReturn, TypeVar
 
+from llm_bots import baselines
 from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.config import Asking
 from llm_bots.draws import rng
-from llm_bots.journal import calls, screens, seats
+from llm_bots.journal import calls, decisions, screens, seats
 from llm_bots.journal.calls import Call
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import database, participants, visits
-from llm_bots.otree_internals.files import load_stylesheet
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.visits import Finished, Shown, Waiting
-from llm_bots.page import read_page
 from llm_bots.page.view import Field, View
+from llm_bots.page_hooks import hooks_of
 from llm_bots.prompt.memory import Screen
 from llm_bots.prompt.texts import Texts
+from llm_bots.providers.base import Image
+from llm_bots.seat import seeing
 
 T = TypeVar("T")
 
@@ -42,6 +44,11 @@ class Reading:
     calls: tuple[Call, ...] = ()
     #: Recruitment ids, which must not reach a provider.
     private: tuple[str, ...] = ()
+    #: What the page may show a person, and a model does not get.
+    unseen: tuple[str, ...] = ()
+    #: Whether the seat talks or acts here before any form, and which turn this is, if it is one.
+    has_turns: bool = False
+    turn: int = 0
     read_at: float = dataclasses.field(default_factory=time.time)
 
 
@@ -53,6 +60,7 @@ class Rejected:
 
 
 Step = Reading | Waiting | Finished
+Decider = Callable[["Desk", Reading], Awaitable[Step]]
 
 
 class SeatChanged(Exception):
@@ -73,6 +81,10 @@ class Desk:
         if now is None or (now.state, now.stint) != ("ready", self.seat.stint):
             raise SeatChanged
 
+    def has_moved_on(self, page_index: int) -> bool:
+        """Whether an answer would come too late. Call it in a turn."""
+        return decisions.is_made(self.seat.participant_code, page_index)
+
     async def turn(self, work: Callable[[], T], priority: int = database.UNDER_WAY) -> T:
         urgency = database.FOR_A_PERSON if self.seat.partners_a_person else priority
         return await database.turn(work, urgency)
@@ -92,7 +104,7 @@ class Desk:
             again = visits.submit(self.seat.participant_code, reading.shown.page_index, form, note)
             if again is None:
                 return self._open()
-            view = read_page(again.html, again.form, load_stylesheet)
+            view = seeing.see(self.seat.participant_code, again)
             if note and note.call:
                 note.call.outcome, note.call.error = "rejected", _complaint(reading.view, view)
                 calls.save(note.call, "outcome", "error")
@@ -138,34 +150,67 @@ class Desk:
         wording = "question" if explain == "none" else "question_explained"
         return self.texts.say(wording, keys=AnswerFormat(fields, explain).describe())
 
+    def play_rule(
+        self, rule: str, reading: Reading, rng: Random, *, is_stand_in: bool
+    ) -> tuple[str, Mapping[str, object] | None]:
+        """As `baselines.play`. Call it in a turn."""
+        shown = reading.shown
+        player = visits.player_on(self.seat.participant_code, shown)
+        return baselines.play(
+            rule, shown.app, baselines.Turn(shown.page, player, reading.view, rng)
+        )
+
     def _open(self) -> Step:
         place = visits.open_page(self.seat.participant_code)
         self.alarm.listen(place.channels if isinstance(place, Waiting) else ())
-        step = self._read(place) if isinstance(place, Shown) else place
+        if isinstance(place, Waiting) and place.is_live and self.seat.kind == "llm":
+            seeing.note_unseen(place.app, place.page, ["the chat or live messages of a wait page"])
+        step = self.read(place) if isinstance(place, Shown) else place
         if isinstance(step, Finished):
             seats.update(self.seat.participant_code, state="done", error="")
         return step
 
-    def _read(self, shown: Shown) -> Reading | Finished:
-        view = read_page(shown.html, shown.form, load_stylesheet)
-        if not (view.can_submit or view.fields or shown.deadline):
-            return Finished()  # a person could go no further either
+    def read(self, shown: Shown) -> Reading | Finished:
         is_model = self.seat.kind == "llm"
+        view = seeing.see(self.seat.participant_code, shown)
+        if view.chats and not self.asking.max_turns:
+            view = seeing.without_chats(view)
+        is_live = bool(hooks_of(shown.app, shown.page).live and self.asking.max_turns)
         # Among people, a model may later take over from a rule, and needs what it saw.
-        if not (is_model or self.seat.cohort):
-            return Reading(shown, view, view.fields, "none")
-        fields = tuple(self._listed(f, shown) for f in view.fields) if is_model else view.fields
+        remembers = is_model or self.seat.cohort
+        images, lacking = seeing.images_of(view, sends=bool(remembers and self.asking.sends_images))
+        unseen = tuple(dict.fromkeys([*view.unseen, *lacking]))
+        if is_model:
+            hidden = [f"a way to fill in {name}" for name in view.unseen_fields]
+            seeing.note_unseen(shown.app, shown.page, [*unseen, *hidden])
+        leads_on = is_live or (view.file_may_submit and not shown.is_last)
+        if not (view.can_submit or view.fields or shown.deadline or leads_on):
+            return Finished()  # a person could go no further either
+        has_turns = is_live or bool(is_model and view.chats)
+        reading = Reading(shown, view, view.fields, "none", unseen=unseen, has_turns=has_turns)
+        return self.remember(reading, images) if remembers else reading
+
+    def remember(self, reading: Reading, images: tuple[Image, ...]) -> Reading:
+        shown, view, is_model = reading.shown, reading.view, self.seat.kind == "llm"
+        fields = tuple(self.listed(field, shown) for field in view.fields)
         explain: Explain = "each" if shown.explain_each_field else "once"
         explain = explain if is_model and self.asking.explains else "none"
         question = self.question(fields, explain) if fields else ""
         place = (shown.page_index, shown.app, shown.round_number, shown.page)
-        seen = screens.remember(self.seat, Screen(*place, view.title, view.blocks, question))
+        screen = Screen(*place, view.title, view.blocks, question, "", images, reading.has_turns)
         made = calls.of_page(self.seat.participant_code, shown.page_index) if fields else []
-        private = participants.labels(self.seat.session_code) if fields else []
-        return Reading(shown, view, fields, explain, tuple(seen), tuple(made), tuple(private))
+        is_asked = fields or reading.has_turns
+        return replace(
+            reading,
+            fields=fields,
+            explain=explain,
+            screens=screens.remember(self.seat, screen),
+            calls=tuple(made),
+            private=tuple(participants.labels(self.seat.session_code) if is_asked else ()),
+        )
 
-    def _listed(self, field: Field, shown: Shown) -> Field:
-        if not (self.asking.shuffle_options and field.choices):
+    def listed(self, field: Field, shown: Shown) -> Field:
+        if not (self.asking.shuffle_options and field.choices and self.seat.kind == "llm"):
             return field
         order = self.draws(shown, "options", field.name).sample(field.choices, len(field.choices))
         return replace(field, choices=tuple(order))

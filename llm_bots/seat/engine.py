@@ -10,18 +10,19 @@ from itertools import count
 from typing import Any
 
 from llm_bots.config import Asking
-from llm_bots.journal import calls, seats, sessions
+from llm_bots.journal import seats, sessions
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals.database import FOR_A_PERSON, turn
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.prompt.texts import Texts
 from llm_bots.providers import Models
-from llm_bots.seat.budget import Budget, OverBudget
+from llm_bots.seat.budget import OverBudget
 from llm_bots.seat.by_model import ModelDecider
 from llm_bots.seat.by_rule import decide_by_rule
-from llm_bots.seat.calling import Caller
-from llm_bots.seat.desk import Desk, SeatChanged
-from llm_bots.seat.loop import Decider, SeatLoop
+from llm_bots.seat.calling import Caller, budget_left
+from llm_bots.seat.desk import Decider, Desk, SeatChanged
+from llm_bots.seat.loop import SeatLoop
+from llm_bots.talk.floor import Floor
 
 logger = logging.getLogger("llm_bots")
 
@@ -50,6 +51,7 @@ class Engine:
         self._models = [Models()]
         self._sessions: dict[str, _Session] = {}
         self._seat_tasks: dict[str, asyncio.Task[None]] = {}
+        self._floor = Floor(lambda code: code not in self.playing or self.playing[code].is_asleep)
 
     async def start_ready_seats(self) -> None:
         """Also stops those that have been paused or changed."""
@@ -98,11 +100,7 @@ class Engine:
                 known.caller.budget.cap_usd = asking.budget_usd
                 known.caller.budget.max_calls = asking.max_calls
                 return _Session(asking, known.texts, known.caller)
-            trials = sessions.trial_calls(code)
-            spent = calls.charged_usd(code) + sum(call.charged_usd for call in trials)
-            made = calls.totals(code)["calls"] + len(trials)
-            budget = Budget(asking.budget_usd, spent, asking.max_calls, made)
-            caller = self._caller or Caller(self._models[-1], budget)
+            caller = self._caller or Caller(self._models[-1], budget_left(code, asking))
             return _Session(asking, sessions.texts_of(code), caller)
 
         self._sessions[code] = await turn(load, FOR_A_PERSON)
@@ -113,7 +111,7 @@ class Engine:
             session.caller, self._in_background, stops_on_failure=not self._attended
         )
         decide = by_model if seat.kind == "llm" else decide_by_rule
-        loop = SeatLoop(Desk(seat, session.asking, session.texts), decide)
+        loop = SeatLoop(Desk(seat, session.asking, session.texts), decide, self._floor)
         self.playing[seat.participant_code] = loop
         self._seat_tasks[seat.participant_code] = self._in_background(self._play(loop))
 

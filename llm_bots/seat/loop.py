@@ -2,16 +2,15 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
 
 from llm_bots.errors import LabError
 from llm_bots.otree_internals import database
 from llm_bots.otree_internals.visits import Finished, Waiting
-from llm_bots.seat.desk import Desk, Reading, Rejected, Step
+from llm_bots.seat.desk import Decider, Desk, Reading, Rejected, Step
+from llm_bots.talk.conversation import Conversation
+from llm_bots.talk.floor import Floor
 
 logger = logging.getLogger("llm_bots")
-
-Decider = Callable[[Desk, Reading], Awaitable[Step]]
 
 # oTree leaves anyone who has been silent for 70 s out of a group by arrival.
 _BY_ARRIVAL_SECONDS = 10
@@ -20,13 +19,22 @@ _FAILSAFE_SECONDS = 120
 
 
 class SeatLoop:
-    def __init__(self, desk: Desk, decide: Decider) -> None:
+    def __init__(self, desk: Desk, decide: Decider, floor: Floor) -> None:
         self.desk = desk
         self._decide = decide
+        self._floor = floor
         #: The wait page that the seat is asleep on, if any.
         self.asleep_on: Waiting | None = None
         self.page_index = 0
         self.moved_at = time.monotonic()
+
+    @property
+    def is_asleep(self) -> bool:
+        return self.asleep_on is not None and not self.desk.alarm.is_rung
+
+    @property
+    def waits_for_others(self) -> bool:
+        return self.is_asleep or self._floor.is_waiting(self.desk.seat.participant_code)
 
     async def play(self) -> None:
         step = await self.desk.open(database.NEW_SEAT)
@@ -43,6 +51,12 @@ class SeatLoop:
         return await self.desk.open()
 
     async def _act(self, reading: Reading) -> Step:
+        if reading.has_turns:
+            conversation = Conversation(self.desk, reading, self._decide, self._floor)
+            return await conversation.hold(self._fill_in)
+        return await self._fill_in(reading)
+
+    async def _fill_in(self, reading: Reading) -> Step:
         shown, view = reading.shown, reading.view
         if unseen := [name for name in view.unseen_fields if shown.form[name].required]:
             # Only a script could fill these, and a prefilled value is no decision.
@@ -58,6 +72,8 @@ class SeatLoop:
         result = await self.desk.submit(reading, {})
         if not isinstance(result, Rejected):
             return result
+        if shown.has_live_method:
+            return await self.desk.give_up(reading, "unseen_live_page")
         if shown.deadline:
             await self.desk.alarm.sleep(min(1, shown.deadline - time.time()))
             return reading

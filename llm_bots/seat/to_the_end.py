@@ -10,8 +10,8 @@ from llm_bots.journal import seats
 from llm_bots.otree_internals import arrivals
 from llm_bots.otree_internals.database import turn
 from llm_bots.seat.calling import Caller
+from llm_bots.seat.desk import Decider
 from llm_bots.seat.engine import Engine
-from llm_bots.seat.loop import Decider
 
 logger = logging.getLogger("llm_bots")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from llm_bots import baselines, checks, environment
+from llm_bots import baselines, checks, environment, page_hooks
 from llm_bots.checks import Config
 from llm_bots.config import Asking, clean
 from llm_bots.errors import SettingError, allowed
@@ -51,6 +51,7 @@ def plan_session(
     config = dict(config)
     apps = config["app_sequence"]
     clean(config)
+    _check_page_hooks(apps)
     models = _models(config, free_only)
     config["llm_model"] = ",".join(models)
     extra_models: list[str] = []
@@ -83,6 +84,18 @@ def plan_session(
         texts,
         preflight.check_models(called, asking),
     )
+
+
+def _check_page_hooks(apps: Sequence[str]) -> None:
+    for (app, page), hooks in page_hooks.REGISTERED.items():
+        name = f'register_page("{app}.{page}")'
+        if app not in apps:
+            if not app_folder(app).is_dir():
+                raise SettingError(f"{name}: there is no app {app}. {allowed(apps, app)}")
+        elif page not in (pages := page_classes(app)):
+            raise SettingError(f"{name}: page_sequence has no such page. {allowed(pages, page)}")
+        elif hooks.live and not pages[page].live_method:
+            raise SettingError(f"{name}: the page has no live_method. Leave out live=.")
 
 
 def _models(config: Config, free_only: bool) -> list[str]:

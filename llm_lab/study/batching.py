@@ -143,7 +143,8 @@ class Batches:
         call.charged_usd = unknown if call.cost_usd is None else call.cost_usd
         problems = {
             "fatal": call.error,
-            "adapted": f"Set schema_mode in llm_profiles.toml, or leave out --batch. {call.error}",
+            "adapted": "Set schema_mode or images in llm_profiles.toml, or leave out --batch. "
+            + call.error,
         }
         problem = problems.get(call.error_kind, "")
         self._ledger.settle(row, call, "set_aside" if problem else "answered")

@@ -5,8 +5,9 @@ import math
 import time
 
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import Call, now
-from llm_bots.providers import CallError, Models, Reply, Usage
+from llm_bots.journal.calls import ATTEMPTS_A_TURN, Call, now
+from llm_bots.providers import CallError, Models, Reply
+from llm_bots.seat import calling
 from llm_bots.seat.budget import Budget, OverBudget
 from llm_lab.study.ledger import Ledger
 from llm_lab.study.messages import Answer, Ask, result_of
@@ -17,9 +18,8 @@ _LONGEST_WAIT_SECONDS = 300
 
 
 def most_usd(models: Models, ask: Ask) -> float:
-    """No token is shorter than a byte."""
-    size = len(repr((ask.fields["messages"], ask.schema)).encode(errors="replace"))
-    return models.cost_usd(ask.model, Usage(size, ask.options["max_tokens"])) or 0
+    asked = (ask.model, ask.fields["messages"], ask.schema, ask.options["max_tokens"])
+    return calling.most_usd(models, *asked)
 
 
 def over_budget(cap_usd: float) -> LabError:
@@ -127,7 +127,7 @@ class Buyer:
         self._failures_since_reply[ask.model] = failures
         if (result.retry_after or 0) > _LONGEST_WAIT_SECONDS:
             return f"{ask.model} asks for a pause of {result.retry_after:.0f} s: {result}"
-        is_outage = min(ask.fields["attempt"], failures) > ask.retries
+        is_outage = min(ask.fields["attempt"] % ATTEMPTS_A_TURN, failures) > ask.retries
         # Only once for a call, so that one that always fails cannot hold up the study for ever.
         if is_outage and not self._ledger.has(ask, "set_aside"):
             return f"{ask.model} has stopped answering: {result}"

@@ -24,6 +24,7 @@ spreadsheet would run as a formula starts with an added apostrophe.
 | `data/` | the tidy data, one row a decision |
 | `llm_decisions.csv` | who decided each submitted form, quizzes included |
 | `llm_calls.jsonl`, `llm_calls.csv` | every attempt to call a model, with its prompt and reply |
+| `llm_messages.csv`, `images/` | chat and live messages, and the prompts' images, if any |
 | `prompts/` | the wording that is added to the pages, by `prompt_hash` |
 | `inputs/` | the project's own files that the study read, if any |
 

@@ -49,7 +49,7 @@ def run(study: Study, out: Path, choices: Choices) -> None:
     if recording := _recording(models):
         recorded = recording.manifest
         models, pilot = recorded["models"], pilot or recorded["pilot"]
-        changes = recorded["set"] | changes
+        changes = recording.changes() | changes
     if choices.ray:
         require_ray()
     plan = _plan(study, models, pilot, changes)
@@ -166,4 +166,8 @@ def _summary(manifest: Json) -> str:
         for model, versions in totals["model_versions"].items()
         if len(versions) > 1
     ]
+    if pages := totals.get("partly_seen_pages"):
+        changed.append(
+            f"Warning: models did not get all of {', '.join(pages)}. See llm-lab doctor."
+        )
     return "\n".join(["; ".join(parts), *changed])

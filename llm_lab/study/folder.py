@@ -15,6 +15,8 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 CALL_LOG = "llm_calls.jsonl"
 DECISION_LOG = "llm_decisions.csv"
+MESSAGE_LOG = "llm_messages.csv"
+IMAGES = "images"
 _WORK = "work"
 _SYSTEM_FILES = ("desktop.ini", "thumbs.db", f"{MANIFEST}.new", _WORK)
 

@@ -39,6 +39,7 @@ CREATE TABLE IF NOT EXISTS batches (
     id INTEGER PRIMARY KEY AUTOINCREMENT, model TEXT, started_at TEXT, size INT,
     remote_id TEXT DEFAULT '', is_open INT DEFAULT 1
 );
+CREATE TABLE IF NOT EXISTS images (name TEXT PRIMARY KEY, base64 TEXT);
 DELETE FROM calls WHERE state = 'queued';
 UPDATE calls SET state = 'set_aside' WHERE state = 'sent';
 COMMIT;
@@ -94,6 +95,7 @@ class Ledger:
                 f"UPDATE calls SET state = 'set_aside' WHERE {_AT_PLACE} AND state = 'answered'",
                 ask.place,
             )
+            self._db.executemany("INSERT OR IGNORE INTO images VALUES (?, ?)", ask.images.items())
             added = self._db.execute(
                 "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, ?, NULL, ?, ?)",
                 (*ask.place, ask.digest, ask.model, state, most_usd, cut_off, _text(ask)),
@@ -128,7 +130,14 @@ class Ledger:
         query = "SELECT id FROM calls WHERE state = ? AND model = ? ORDER BY id"
         for (row,) in self._db.execute(query, (state, model)).fetchall():
             [text] = self._db.execute("SELECT ask FROM calls WHERE id = ?", (row,)).fetchone()
-            yield row, Ask(**json.loads(text))
+            ask, content = Ask(**json.loads(text)), "SELECT * FROM images WHERE name = ?"
+            for name in ask.image_names():
+                ask.images.update(self._db.execute(content, (name,)))
+            yield row, ask
+
+    def images(self) -> Iterator[tuple[str, str]]:
+        """The name and the content of each image that a call has had."""
+        yield from self._db.execute("SELECT name, base64 FROM images")
 
     def open_batch(self, model: str, most_usd: dict[int, float]) -> Batch:
         """Stored before it is submitted, so that a batch that may exist is looked for."""
@@ -168,4 +177,4 @@ class Ledger:
 
 
 def _text(ask: Ask) -> str:
-    return json.dumps(ask.as_json())
+    return json.dumps(ask.as_json() | {"images": {}})

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from llm_bots.journal.calls import Call
-from llm_bots.providers.base import Message, Options, Request
+from llm_bots.providers.base import Image, Message, Options, Request
 
 Json = dict[str, Any]
 
@@ -44,6 +44,9 @@ class Ask:
     seed: int
     seconds: float
     retries: int
+    #: The content of the images that the messages name.
+    images: dict[str, str] = field(default_factory=dict)
+    has_timer: bool = False
 
     @property
     def model(self) -> str:
@@ -64,8 +67,15 @@ class Ask:
 
     def request(self) -> Request:
         system, *turns = self.fields["messages"]
-        messages = tuple(Message(turn["role"], turn["content"]) for turn in turns)
+        messages = tuple(Message(t["role"], t["content"], self._images_in(t)) for t in turns)
         return Request(system["content"], messages, self.schema, Options(**self.options), self.seed)
+
+    def image_names(self) -> list[str]:
+        return [image["name"] for m in self.fields["messages"] for image in m.get("images", ())]
+
+    def _images_in(self, message: Json) -> tuple[Image, ...]:
+        named = message.get("images", ())
+        return tuple(Image(each["name"], self.images[each["name"]], each["mark"]) for each in named)
 
     def as_json(self) -> Json:
         return {name: value for name, value in vars(self).items() if name != "digest"}

@@ -1,5 +1,6 @@
 """Joins the sessions' exports into the replication folder, holding one session at a time."""
 
+import base64
 import csv
 import io
 import json
@@ -15,12 +16,15 @@ from llm_bots.export.cells import inert
 from llm_bots.export.logs import CALL_COLUMNS
 from llm_lab.study import codebook, sources
 from llm_lab.study.file import as_text
-from llm_lab.study.folder import CALL_LOG, DECISION_LOG, Folder, replacing
+from llm_lab.study.folder import CALL_LOG, DECISION_LOG, IMAGES, MESSAGE_LOG, Folder, replacing
 from llm_lab.study.ledger import Ledger
 from llm_lab.study.messages import Json
 from llm_lab.study.plan import Plan
 
-_LOG_COLUMNS = (*CALL_COLUMNS, "id_in_session", "cell", "replication", "reached_seat")
+_LOG_COLUMNS = (
+    *(column for column in CALL_COLUMNS if column != "purpose"),
+    *("id_in_session", "cell", "replication", "reached_seat", "purpose"),
+)
 
 
 def write_design(folder: Folder, plan: Plan) -> None:
@@ -67,6 +71,7 @@ class _CallLog:
         self._table.writerow(_LOG_COLUMNS)
         self.sums: Counter[str] = Counter()
         self.outcomes: Counter[str] = Counter()
+        self.partly_seen: set[str] = set()
         self.versions: dict[str, Counter[str]] = {}
 
     def add(self, call: Json) -> None:
@@ -77,6 +82,8 @@ class _CallLog:
         for name in ("input_tokens", "output_tokens", "cost_usd"):
             self.sums[name] += call[name] or 0
         self.sums["unpriced_calls"] += call["cost_usd"] is None and call["outcome"] != "error"
+        if any(change.startswith("unseen: ") for change in call["changes"]):
+            self.partly_seen.add(f"{call['app']}.{call['page']}")
         if version := call["model_version"]:
             self.versions.setdefault(call["model"], Counter())[version] += 1
 
@@ -95,6 +102,7 @@ def write_results(folder: Folder, manifest: Json, ledger: Ledger) -> Json:
     tables: dict[str, _Table] = {}
     deciders: Counter[str] = Counter()
     missing: Counter[str] = Counter()
+    messages: _Table | None = None
     finished = 0
     with ExitStack() as files:
         log, decisions = _CallLog(folder.path, files), _Table(folder.path / DECISION_LOG, files)
@@ -112,11 +120,18 @@ def write_results(folder: Folder, manifest: Json, ledger: Ledger) -> Json:
             for row in decisions.add(exports["decisions"], labels):
                 deciders[row["decided_by"]] += 1
                 missing.update(filter(None, [row["missing_reason"]]))
+            if _has_rows(said := exports.get("messages", "")):
+                messages = messages or _Table(folder.path / MESSAGE_LOG, files)
+                for _ in messages.add(said, labels):
+                    pass
             for name, text in exports["data"].items():
                 if name not in tables and _has_rows(text):
                     tables[name] = _Table(folder.path / "data" / f"{name}.csv", files)
                 for _ in tables[name].add(text, labels) if name in tables else ():
                     pass
+    for name, content in ledger.images():
+        (folder.path / IMAGES).mkdir(exist_ok=True)
+        (folder.path / IMAGES / name).write_bytes(base64.b64decode(content))
     with replacing(folder.path / "codebook.md") as file:
         columns = {f"data/{name}.csv": table.columns for name, table in tables.items()}
         file.write(codebook.write(manifest, columns, _LOG_COLUMNS))
@@ -129,6 +144,7 @@ def write_results(folder: Folder, manifest: Json, ledger: Ledger) -> Json:
         **{key: log.sums[key] for key in ("input_tokens", "output_tokens", "unpriced_calls")},
         "cost_usd": round(log.sums["cost_usd"], 8),
         "model_versions": log.versions,
+        "partly_seen_pages": sorted(log.partly_seen),
     }
 
 
@@ -145,6 +161,7 @@ def _calls(ledger: Ledger, session_code: str, exports: Json | None) -> Iterable[
     known = {(row["id_in_session"], row["page_index"], row["attempt"]) for row in rows}
     for call, seat, is_for_seat in ledger.logged(session_code):
         if not (is_for_seat and (seat, call.page_index, call.attempt) in known):
-            rows.append(vars(call) | {"id_in_session": seat or None, "reached_seat": 0})
+            added = {"purpose": call.purpose, "id_in_session": seat or None, "reached_seat": 0}
+            rows.append(vars(call) | added)
     order = ("id_in_session", "page_index", "attempt", "reached_seat")
     return sorted(rows, key=lambda row: [row[key] or 0 for key in order])

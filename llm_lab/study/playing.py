@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from llm_bots.errors import LabError
 from llm_bots.export import logs
-from llm_bots.journal import calls, decisions, seats
+from llm_bots.journal import calls, seats
 from llm_bots.journal.calls import Call
 from llm_bots.journal.replayed import mark_replayed
 from llm_bots.otree_internals import creation, scratch
@@ -52,6 +52,9 @@ class _CallerByLink(Caller):
             request.seed,
             desk.asking.call_seconds,
             desk.asking.retries,
+            {image.name: image.base64 for image in request.images},
+            bool(call.turn)
+            and await desk.turn(partial(scratch.timer_is_running, call.participant_code)),
         )
         answer = Answer(**await asyncio.wrap_future(self._link.ask(ask.as_json())))
         if answer.is_deferred:
@@ -61,7 +64,7 @@ class _CallerByLink(Caller):
         vars(call).update(answer.result)
         if call.outcome == "answered":
             read(call)
-        await desk.turn(partial(_store, call))
+        await desk.turn(partial(_store, desk, call))
         if call.outcome == "error":
             return CallError(
                 answer.result["error_kind"], call.error, retry_after=answer.retry_after
@@ -78,8 +81,8 @@ class _CallerByLink(Caller):
         await asyncio.Event().wait()
 
 
-def _store(call: Call) -> None:
-    if call.outcome == "answered" and decisions.is_made(call.participant_code, call.page_index):
+def _store(desk: Desk, call: Call) -> None:
+    if call.outcome == "answered" and desk.has_moved_on(call.page_index):
         call.outcome = "late"
     calls.add(call)
 
@@ -97,9 +100,11 @@ def play(fields: Json, link: "Link") -> Json | None:
         pages_left = sum(num_pages - loop.page_index for loop in engine.playing.values())
         pages_left += len(engine.playing)
         link.send(kind="progress", share=1 - pages_left / (plan.num_seats * (num_pages + 1)))
-        # A seat that has just been woken may look asleep. It then goes on in the next pass.
+        # A seat whose turn has just come may look idle. It then goes on in the next pass.
         loops = engine.playing.items()
-        if caller.deferred and all(c in caller.deferred or loop.asleep_on for c, loop in loops):
+        if caller.deferred and all(
+            c in caller.deferred or loop.waits_for_others for c, loop in loops
+        ):
             raise _AwaitingBatch
 
     try:
@@ -129,6 +134,7 @@ def _exports(job: Job, apps: list[str]) -> Json:
     return {
         "data": data,
         "decisions": asyncio.run(log("llm_decisions.csv")),
+        "messages": asyncio.run(log("llm_messages.csv")),
         "calls": asyncio.run(log("llm_calls.jsonl")),
         "seats": {seat.participant_code: seat.id_in_session for seat in seated},
     }

@@ -12,6 +12,8 @@ from llm_lab.study.messages import RESULT_FIELDS, Answer, Ask, Json
 PREFIX = "replay:"
 # The rest of the settings show in the prompts, or do not reach a model.
 _SENT_BESIDE_PROMPTS = ("llm_temperature", "llm_effort", "llm_thinking_budget", "llm_max_tokens")
+# How a run was played if its release did not have these settings.
+_BEFORE_THEIR_TIME: Json = {"llm_images": False, "llm_max_turns": 0}
 _MAX_DIFF_LINES = 40
 
 
@@ -28,14 +30,22 @@ class Recording:
         self._timed_out: set[tuple[str, int, int]] = set()
         self._cells = {s["session_code"]: s["cell"] for s in manifest["sessions"]}
 
+    def changes(self) -> dict[str, str]:
+        """What `--set` gave the run, and what keeps a later release from asking more."""
+        settings = self.manifest["cells"][0]["settings"]
+        absent = {key: str(was) for key, was in _BEFORE_THEIR_TIME.items() if key not in settings}
+        return {**absent, **self.manifest["set"]}
+
     def check(self, wanted: Json) -> None:
         """Refuse a study whose replies, though they might fit, were given to something else."""
         cells = {cell["cell"]: cell["settings"] for cell in self.manifest["cells"]}
         for cell in wanted["cells"]:
             if (name := cell["cell"]) not in cells:
                 raise self._lacks(f"no cell {name}. {allowed(cells, name)}")
-            for key in ("name", *_SENT_BESIDE_PROMPTS):
-                if (was := cells[name][key]) != (given := cell["settings"][key]):
+            for key in ("name", "llm_max_turns", *_SENT_BESIDE_PROMPTS):
+                if (was := (_BEFORE_THEIR_TIME | cells[name])[key]) != (
+                    given := cell["settings"][key]
+                ):
                     raise self._lacks(f"{key}={was!r} in the cell {name}, and not {given!r}.")
         if wanted["seed"] != self.manifest["seed"]:
             raise self._lacks(f"seed={self.manifest['seed']}, and not {wanted['seed']}.")
@@ -78,7 +88,8 @@ class Recording:
             f"attempt {call.attempt}, in the cell {self._cells[call.session_code]}"
         )
         if ask.place not in self._offsets:
-            if ask.place[:3] in self._timed_out:
+            # A timer can end a talk between two turns, and leave no trace.
+            if ask.place[:3] in self._timed_out or ask.has_timer:
                 return Answer(None)
             raise self._lacks(f"no call for {where}. The pages or their checks have changed.")
         with (self.path / CALL_LOG).open("rb") as log:
@@ -101,7 +112,15 @@ class Recording:
 
 def _difference(recorded: list[Json], asked: list[Json]) -> str:
     def lines(messages: list[Json]) -> list[str]:
-        return "\n".join(f"[{each['role']}]\n{each['content']}" for each in messages).split("\n")
+        return [
+            line
+            for each in messages
+            for line in (
+                f"[{each['role']}]",
+                *map(str, each.get("images", ())),
+                *each["content"].split("\n"),
+            )
+        ]
 
     found = list(
         difflib.unified_diff(lines(recorded), lines(asked), "recorded", "now", lineterm="")

@@ -161,7 +161,9 @@ def test_the_text_is_the_labels_and_nothing_of_otrees_own(seen):
         "Agree? [field: agrees]",
         "News [field: news]",
         "Consent [field: consent]",
+        "[chat]",
     ]
+    assert ([chat.own_nickname for chat in view.chats], view.unseen) == (["Participant 1 (Me)"], ())
 
 
 def test_each_widget_gives_its_kind_limits_and_options(seen):

@@ -25,7 +25,7 @@ from tests.page.reading import read, texts
         ("<math><mfrac><mn>2</mn><mn>3</mn></mfrac></math>", ["(2)/(3)"]),
         ("<div class=d-flex><span>1</span><span>2</span></div>", ["1 2"]),
         ("<span class=badge>1</span><span class=badge>2</span>", ["1 2"]),
-        ("<img alt='An urn'><img alt=''><img src=x.png>", ["[image: An urn]"]),
+        ("<img alt='An urn'><img alt=''><img src=x.png>", ["[image: An urn] [image 1]"]),
         ("<svg role=img aria-label=Prices><text>10</text></svg>", ["[image: Prices]"]),
         ("<svg role=img><title>Prices</title><text>10</text></svg>", ["[image: Prices]"]),
         ("<div role=img aria-label=Split><b>40</b></div>", ["[image: Split] 40"]),

@@ -123,7 +123,7 @@ class Lab:
         """`llm-lab prompts … --json`, with each prompt's messages joined under `text`."""
         done = self.run("llm-lab", "prompts", *arguments, "--json", **options)
         assert done.returncode == 0, done.stdout
-        prompts = [json.loads(line) for line in done.stdout.splitlines()]
+        prompts = [json.loads(line) for line in done.stdout.splitlines() if line[0] == "{"]
         return [p | {"text": "\n".join(m["content"] for m in p["messages"])} for p in prompts]
 
     @contextmanager

@@ -1,0 +1,56 @@
+"""Makes a page's image into one that every provider takes."""
+
+import base64
+import binascii
+import hashlib
+import io
+from functools import lru_cache
+from urllib.parse import unquote_to_bytes
+
+from llm_bots.providers.base import Image
+
+MAX_BYTES = 30_000_000
+MAX_PIXELS = 50_000_000
+# Providers shrink a larger one anyway, and Bedrock takes 3.75 MB.
+LONGEST_SIDE = 1568
+_LARGEST_PNG = 1_500_000
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "AVIF")
+
+
+def bytes_in(data_url: str) -> bytes | None:
+    head, _, body = data_url.partition(",")
+    if not head.endswith(";base64"):
+        return unquote_to_bytes(body)
+    try:
+        return base64.b64decode(unquote_to_bytes(body) + b"==")
+    except binascii.Error:
+        return None
+
+
+@lru_cache(maxsize=32)
+def prepare(content: bytes) -> Image | None:
+    """`None` if it is no still picture of pixels, or is beyond the limits."""
+    import PIL.Image  # few sessions need it
+    import PIL.ImageOps
+
+    if len(content) > MAX_BYTES:
+        return None
+    try:
+        with PIL.Image.open(io.BytesIO(content), formats=_FORMATS) as original:
+            is_animated = getattr(original, "is_animated", False) and original.format != "MPO"
+            if original.width * original.height > MAX_PIXELS or is_animated:
+                return None
+            upright = PIL.ImageOps.exif_transpose(original).convert("RGBA")
+    except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError):
+        return None
+    upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    # On white, as on the page. A new image also leaves the file's metadata behind.
+    flat = PIL.Image.new("RGB", upright.size, "white")
+    flat.paste(upright, mask=upright)
+    for kind in ("png", "jpeg"):
+        flat.save(encoded := io.BytesIO(), kind, quality=90)
+        if encoded.tell() <= _LARGEST_PNG:
+            break
+    # Named after the original, so that a replay does not depend on Pillow's version.
+    name = f"{hashlib.sha256(content).hexdigest()[:20]}.{kind}"
+    return Image(name, base64.b64encode(encoded.getvalue()).decode())

@@ -1,0 +1,68 @@
+"""Who sent each chat and live message, and the turns in which a machine sent none."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import and_, bindparam
+
+from llm_bots.journal.calls import now
+from llm_bots.journal.tables import messages
+from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.messaging import Whereabouts
+
+
+@dataclass(frozen=True)
+class Sent:
+    participant_code: str
+    session_code: str
+    page_index: int
+    app: str
+    round_number: int
+    page: str
+    group: int
+    #: `chat`, `live`, or `nothing`.
+    kind: str
+    channel: str
+    content: Any
+    decided_by: str
+    turn: int | None = None
+    model: str = ""
+    reasoning: str = ""
+    missing_reason: str = ""
+    fallback: str = ""
+    #: What the live method raised.
+    error: str = ""
+    sent_at: str = field(default_factory=now)
+
+
+_INSERT = messages.insert()
+_COLUMNS = messages.select().with_only_columns([c for c in messages.c if c.name != "id"])
+_OF_PAGE = _COLUMNS.where(
+    and_(
+        messages.c.participant_code == bindparam("code"),
+        messages.c.page_index == bindparam("index"),
+    )
+).order_by(messages.c.id)
+
+
+def add(where: Whereabouts, kind: str, channel: str, content: Any, **sender: Any) -> None:
+    place = {name: value for name, value in vars(where).items() if name != "group_id"}
+    name = where.channel_name(channel)
+    execute(_INSERT, vars(Sent(**place, kind=kind, channel=name, content=content, **sender)))
+
+
+def of_page(participant_code: str, page_index: int) -> list[Sent]:
+    return [Sent(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index)]
+
+
+def of_session(session_code: str) -> list[Sent]:
+    """A conversation at a time, each in its order."""
+    query = _COLUMNS.where(messages.c.session_code == session_code).order_by(messages.c.id)
+    sent = [Sent(**row) for row in execute(query)]
+    first_page: dict[str, int] = {}
+    for each in sent:
+        first_page[each.app] = min(each.page_index, first_page.get(each.app, each.page_index))
+    return sorted(
+        sent,
+        key=lambda s: (first_page[s.app], s.round_number, s.channel, not s.channel and s.group),
+    )

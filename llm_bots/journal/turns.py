@@ -1,0 +1,88 @@
+"""A seat's progress through a chat or a live page: what it was shown, and what it answered."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sqlalchemy import and_, bindparam
+
+from llm_bots.journal.tables import received, turns
+from llm_bots.otree_internals.database import execute
+from llm_bots.prompt.memory import Exchange
+
+Kind = Literal[
+    "load",  # the messages of a page that loads have been sent
+    "open",  # a turn that has been put to the seat
+    "taken",
+    "notice",  # the page would not let the seat leave
+    "end",
+]
+
+
+@dataclass(frozen=True)
+class Turn:
+    participant_code: str
+    page_index: int
+    kind: Kind
+    #: Counts the turns on this page from 1. Other kinds of row have 0.
+    number: int = 0
+    #: The lines that were new on the screen, and the last chat message among them so far.
+    news: list[str] = field(default_factory=list)
+    last_said: int = 0
+    #: The request in full, and as it was put: one that repeats is shortened.
+    request: str = ""
+    question: str = ""
+    answer: str = ""
+    acted: bool = False
+    leaves: bool = False
+    #: Rises through the whole database.
+    id: int = 0
+
+
+def _on_page(table: Any) -> Any:
+    return and_(
+        table.c.participant_code == bindparam("code"), table.c.page_index == bindparam("index")
+    )
+
+
+_INSERT = turns.insert()
+_UPDATE = turns.update().where(turns.c.id == bindparam("row"))
+_OF_PAGE = turns.select().where(_on_page(turns)).order_by(turns.c.id)
+_OF_SEAT = turns.select().where(turns.c.participant_code == bindparam("code")).order_by(turns.c.id)
+_RECEIVE = received.insert()
+_UNREAD = received.select().where(_on_page(received)).order_by(received.c.id)
+_FORGET = received.delete().where(_on_page(received))
+
+
+def add(turn: Turn) -> None:
+    execute(_INSERT, {name: value for name, value in vars(turn).items() if name != "id"})
+
+
+def update(turn: Turn, **values: object) -> None:
+    execute(_UPDATE, row=turn.id, **values)
+
+
+def of_page(participant_code: str, page_index: int) -> list[Turn]:
+    return [Turn(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index)]
+
+
+def exchanges_of(participant_code: str) -> dict[int, list[Exchange]]:
+    """By page. A turn that is still open gives its news alone."""
+    by_page: dict[int, list[Exchange]] = {}
+    for row in execute(_OF_SEAT, code=participant_code):
+        question = row.question if row.kind == "taken" else ""
+        exchange = Exchange(tuple(row.news), question, row.answer)
+        by_page.setdefault(row.page_index, []).append(exchange)
+    return by_page
+
+
+def receive(participant_code: str, page_index: int, data: Any) -> None:
+    """Keep what a live method sent to a seat, until its next turn."""
+    execute(_RECEIVE, participant_code=participant_code, page_index=page_index, data=data)
+
+
+def unread(participant_code: str, page_index: int) -> list[Any]:
+    return [row.data for row in execute(_UNREAD, code=participant_code, index=page_index)]
+
+
+def mark_read(participant_code: str, page_index: int) -> None:
+    execute(_FORGET, code=participant_code, index=page_index)

@@ -1,0 +1,219 @@
+"""oTree's chat and live pages: a seat's way in, and a watch on what passes."""
+
+import asyncio
+import json
+import types
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import otree.live
+from otree.channels import utils as channels
+from otree.common2 import json_dumps
+from otree.database import db, session_scope
+from otree.lookup import get_page_lookup
+from otree.middleware import lock2
+from otree.models import Participant
+from otree.models_concrete import ChatMessage
+from sqlalchemy import and_, bindparam, select
+
+from llm_bots.otree_internals import releases
+from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.patching import around, replace
+
+# Set while a seat runs a live method in its turn, where nothing can be awaited.
+_sockets_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("sockets", default=None)
+_chat, _participant = ChatMessage.__table__.c, Participant.__table__.c
+_SAID = (
+    select([_chat.id, _chat.channel, _participant.code, _chat.nickname, _chat.body])
+    .where(and_(_participant.id == _chat.participant_id, _chat.id > bindparam("after")))
+    .where(_chat.channel.in_(bindparam("channels", expanding=True)))
+    .order_by(_chat.id)
+)
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    participant_code: str
+    session_code: str
+    page_index: int
+    app: str
+    round_number: int
+    page: str
+    #: The group's number in its round, and its id in the database.
+    group: int
+    group_id: int
+
+    def channel_name(self, channel: str) -> str:
+        """As the page named it. Empty for the group's own."""
+        name = channel.split("-", 2)[-1]
+        return "" if channel.endswith(f"-{self.group_id}") and name.isdecimal() else name
+
+
+@dataclass(frozen=True)
+class Said:
+    id: int
+    channel: str
+    participant_code: str
+    nickname: str
+    body: str
+
+
+def whereabouts(**key: object) -> Whereabouts | None:
+    """Of the participant with this `code` or `id`, unless they are on no page."""
+    participant: Any = Participant.objects_first(**key)
+    if not participant or not 0 < participant._index_in_pages <= participant._max_page_index:
+        return None
+    index = participant._index_in_pages
+    lookup = get_page_lookup(participant._session_code, index)
+    group = participant.get_player(lookup.app_name, lookup.round_number).group
+    page = (lookup.app_name, lookup.round_number, lookup.page_class.__name__)
+    return Whereabouts(
+        participant.code, participant._session_code, index, *page, group.id_in_subsession, group.id
+    )
+
+
+def said_since(chat_channels: Sequence[str], after: int) -> list[Said]:
+    rows = execute(_SAID, channels=list(chat_channels), after=after) if chat_channels else ()
+    return [Said(*row) for row in rows]
+
+
+def alarm_channels(where: Whereabouts, chat_channels: Sequence[str]) -> list[str]:
+    """Those on which a browser on this page would hear anything."""
+    return [
+        channels.live_group(where.session_code, where.page_index, where.participant_code),
+        channels.auto_advance_group(where.participant_code),
+        *map(channels.get_chat_group, chat_channels),
+    ]
+
+
+def say(code: str, channel: str, nickname: str, body: str, loop: asyncio.AbstractEventLoop) -> None:
+    """Post to a chat, in a turn. `loop` is the one that serves the browsers."""
+    sender: Any = Participant.objects_get(code=code)
+    message = {"nickname": nickname, "body": body, "participant_id": sender.id}
+    ChatMessage.objects_create(channel=channel, **message)
+    group = channels.get_chat_group(channel)
+    releases.ring(group)
+    if _has_sockets(group):
+        asyncio.run_coroutine_threadsafe(channels.channel_layer.send(group, [message]), loop)
+
+
+def is_async(code: str) -> bool:
+    return bool(otree.live.live_method_is_async(code))
+
+
+def call_live_method(where: Whereabouts, data: Any, loop: asyncio.AbstractEventLoop) -> None:
+    """Run an ordinary `live_method` in a turn, as `liveSend(data)` would."""
+    token = _sockets_loop.set(loop)
+    try:
+        _live_call(where, data).send(None)
+    except StopIteration:
+        return
+    finally:
+        _sockets_loop.reset(token)
+    raise AssertionError("oTree has come to await something in an ordinary live method")
+
+
+async def call_async_live_method(where: Whereabouts, data: Any) -> None:
+    await _in_steps(_live_call(where, data))
+
+
+def _live_call(where: Whereabouts, data: Any) -> Coroutine[Any, Any, None]:
+    call: Coroutine[Any, Any, None] = otree.live.live_payload_function(
+        where.participant_code, where.page, as_a_browser_has_it(data)
+    )
+    return call
+
+
+def on_live_delivery(deliver: Callable[[str, int, str, str, Callable[[], Any]], None]) -> None:
+    """`deliver(code, page_index, app, page, get_data)` for whatever a live method returns."""
+
+    @around(otree.live, "_live_send_back")
+    async def send_back(
+        original: Callable[..., Coroutine[Any, Any, None]],
+        session_code: str,
+        page_index: int,
+        by_code: dict[str, Any],
+    ) -> None:
+        lookup = get_page_lookup(session_code, page_index)
+        connected = {}
+        for code, sent in by_code.items():
+            get_data = partial(as_a_browser_has_it, sent["live_method_payload"])
+            deliver(code, page_index, lookup.app_name, lookup.page_class.__name__, get_data)
+            group = channels.live_group(session_code, page_index, code)
+            releases.ring(group)
+            if _has_sockets(group):
+                connected[code] = sent
+        if connected and (loop := _sockets_loop.get()):
+            asyncio.run_coroutine_threadsafe(original(session_code, page_index, connected), loop)
+        elif connected:
+            await original(session_code, page_index, connected)
+
+
+def on_browser_message(admit: Callable[[Whereabouts, str, str, Any], bool]) -> None:
+    """`admit(where, "chat" or "live", channel, content)` says whether oTree is to take it."""
+    consumers = import_module("otree.channels.consumers")
+
+    @around(consumers.WSChat, "post_receive_json")
+    async def chat(
+        original: Callable[..., Awaitable[None]], socket: Any, content: Any, **route: Any
+    ) -> None:
+        where = whereabouts(id=route["participant_id"])
+        if not where or admit(where, "chat", route["channel"], content["body"]):
+            await original(socket, content, **route)
+            releases.ring(channels.get_chat_group(route["channel"]))
+
+    async def live(socket: Any, _websocket: Any, data: Any) -> None:
+        # oTree reads the database without its lock, here and throughout an asynchronous method.
+        # That can roll back whoever holds the lock, as all share one connection.
+        route = socket.clean_kwargs()
+        code = route["participant_code"]
+        async with lock2:
+            with session_scope():
+                where = whereabouts(code=code)
+                if not (
+                    where and where.page == route["page_name"] and admit(where, "live", "", data)
+                ):
+                    return
+                if not is_async(code):
+                    await socket.post_receive_json(data, **route)
+                    return
+        async with otree.live.get_participant_scoped_lock(code):
+            await _in_steps(socket.post_receive_json(data, **route))
+
+    replace(consumers.LiveConsumer, "on_receive", live)
+
+
+async def _in_steps(coroutine: Coroutine[Any, Any, None]) -> None:
+    """Hold the lock while the coroutine runs, and commit and let go whenever it waits."""
+    db.new_session()
+    resume: Callable[[], Any] = partial(coroutine.send, None)
+    while True:
+        async with lock2:
+            try:
+                awaited = resume()
+            except StopIteration:
+                return
+            finally:
+                db.commit()
+        try:
+            await _pass_on(awaited)
+            resume = partial(coroutine.send, None)
+        except BaseException as error:
+            resume = partial(coroutine.throw, error)
+
+
+@types.coroutine
+def _pass_on(awaited: Any) -> Generator[Any, None, None]:
+    yield awaited
+
+
+def _has_sockets(group: str) -> bool:
+    return bool(channels.channel_layer._subs.get(group))
+
+
+def as_a_browser_has_it(data: Any) -> Any:
+    return json.loads(json_dumps(data))

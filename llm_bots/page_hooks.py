@@ -1,0 +1,135 @@
+"""What an author tells the lab about a page whose scripts do part of the work."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from decimal import Decimal
+from typing import Any, TypeAlias, TypeVar
+
+from llm_bots.errors import LabError
+from llm_bots.page.view import Choice, Field, FieldKind
+
+T = TypeVar("T")
+#: A value, or a function that gives it for a player.
+ForPlayer: TypeAlias = T | Callable[[Any], T]
+
+_KINDS: dict[type, FieldKind] = {int: "integer", float: "decimal", str: "text", bool: "choice"}
+
+
+@dataclass(frozen=True)
+class Input:
+    """Something that a person enters or picks in a script's widget."""
+
+    label: str
+    #: `int`, `float`, `str`, or `bool` for yes or no.
+    kind: type = int
+    _: KW_ONLY
+    min: float | None = None
+    max: float | None = None
+    step: float | None = None
+    #: The values to pick from, or each option's label with its value.
+    choices: Sequence[Any] | Mapping[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in _KINDS:
+            raise LabError(f"Input({self.label!r}): its kind must be int, float, str or bool.")
+        if isinstance(self.choices, str) or (self.choices is not None and not self.choices):
+            raise LabError(f"Input({self.label!r}): choices must be a list or a dict, not empty.")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        if isinstance(self.choices, Mapping):
+            return {str(label): value for label, value in self.choices.items()}
+        if self.choices is None and self.kind is bool:
+            return {"Yes": True, "No": False}
+        return {str(value): value for value in self.choices or ()}
+
+    def as_field(self, name: str, *, required: bool) -> Field:
+        if options := self.options:
+            choices = tuple(Choice(label, str(value)) for label, value in options.items())
+            return Field(name, self.label, "choice", required, choices)
+        # By way of float, since a limit may be one of oTree's amounts.
+        low, high, step = (
+            None if limit is None else Decimal(repr(float(limit)))
+            for limit in (self.min, self.max, self.step)
+        )
+        return Field(name, self.label, _KINDS[self.kind], required, (), low, high, step)
+
+    def value_of(self, posted: str) -> Any:
+        by_text = {str(value): value for value in self.options.values()}
+        return by_text[posted] if by_text else self.kind(posted)
+
+
+@dataclass(frozen=True)
+class Action:
+    """One thing that a person can do on a live page. A model is shown its name."""
+
+    name: str
+    inputs: Mapping[str, Input] = field(default_factory=dict)
+    #: What goes to `live_method` beside the inputs, or a function from the inputs to all of it.
+    send: Mapping[str, Any] | Callable[[dict[str, Any]], Any] = field(default_factory=dict)
+
+    def message(self, values: dict[str, Any]) -> Any:
+        return self.send(values) if callable(self.send) else {**self.send, **values}
+
+
+@dataclass(frozen=True)
+class Live:
+    """What a live page's script sends and shows."""
+
+    actions: ForPlayer[Sequence[Action]]
+    #: `show(player, data)`: the words for what `liveRecv` draws. Nothing else of `data` is seen.
+    show: Callable[[Any, Any], str | None]
+    _: KW_ONLY
+    #: The messages that the script sends as the page loads.
+    on_load: ForPlayer[Sequence[Any]] = ()
+    #: `is_over(player)`: whether the script would now submit the page.
+    is_over: Callable[[Any], bool] | None = None
+    #: Whether a person can leave at will. By default, if the page shows a submit button.
+    can_leave: bool | None = None
+    #: True for a task that each does alone, so that seats need not wait for one another.
+    solo: bool = False
+
+
+@dataclass(frozen=True)
+class PageHooks:
+    text: ForPlayer[str] | None = None
+    fields: ForPlayer[Mapping[str, Input]] | None = None
+    live: Live | None = None
+
+
+_NONE = PageHooks()
+REGISTERED: dict[tuple[str, str], PageHooks] = {}
+
+
+def register_page(
+    name: str,
+    *,
+    text: ForPlayer[str] | None = None,
+    fields: ForPlayer[Mapping[str, Input]] | None = None,
+    live: Live | None = None,
+) -> None:
+    """Tell seats what the scripts of the page `"app.PageClass"` do. Call it in `project.py`.
+
+    text
+        What a person sees and the HTML lacks. An empty text says that nothing is missing.
+    fields
+        The form's fields that a person sets through a script, by name.
+    live
+        How to take part in its `live_method`.
+    """
+    app, _, page = name.partition(".")
+    if not (app.isidentifier() and page.isidentifier()):
+        raise LabError(f'register_page({name!r}): name it as "app.Page", such as "auction.Bid".')
+    if not (text is None or isinstance(text, str) or callable(text)):
+        raise LabError(f"register_page({name!r}): text must be a text or a function of the player.")
+    if not (live is None or isinstance(live, Live)):
+        raise LabError(f"register_page({name!r}): live must be an llm_bots.Live.")
+    REGISTERED[app, page] = PageHooks(text, fields, live)
+
+
+def hooks_of(app: str, page: str) -> PageHooks:
+    return REGISTERED.get((app, page), _NONE)
+
+
+def for_player(given: ForPlayer[T], player: Any) -> T:
+    return given(player) if callable(given) else given

@@ -1,0 +1,47 @@
+"""Images in a request: sent to a model that can see, and left to their alt text otherwise."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from llm_bots.providers.base import Image, Message, Provider, Reply, Request
+from llm_bots.providers.response import Response
+
+NOT_SENT = "alt text in place of images"
+
+_ABOUT_IMAGES = r"image|vision|multi.?modal"
+_UNSUPPORTED = (
+    r"(not|n't|only) support|unsupported (content|input|type)|no endpoints|unknown variant"
+    r"|not (a )?(vision|multi.?modal)|not enabled|at most 0|must be a string"
+)
+
+
+def parts_of(
+    provider: Provider,
+    message: Message,
+    text: Callable[[str], Any],
+    image: Callable[[Image], Any],
+) -> list[Any]:
+    """Each image after the mark that stands for it on its screen, then the text."""
+    shown = message.images if provider.sees_images else ()
+    parts = [part for each in shown for part in (text(each.mark), image(each))]
+    return [*parts, text(message.text)]
+
+
+def text_part(text: str) -> dict[str, str]:
+    return {"type": "text", "text": text}
+
+
+def learns_it_is_blind(provider: Provider, request: Request, response: Response) -> bool:
+    """True if the server takes no images for this model. A fault in one image is not that."""
+    about_sight = response.says(_ABOUT_IMAGES) or response.says("must be a string")
+    refused = response.status in (400, 404, 415, 422, 500, 501) and response.says(_UNSUPPORTED)
+    if request.images and about_sight and refused:
+        provider.sees_images = False
+        return True
+    return False
+
+
+def noting_unsent_images(provider: Provider, request: Request, reply: Reply) -> Reply:
+    is_unsent = request.images and not provider.sees_images
+    return replace(reply, changes=(*reply.changes, NOT_SENT)) if is_unsent else reply

@@ -1,0 +1,100 @@
+"""A page as a seat gets it: its HTML, its images and its author's words, and what is left out."""
+
+import logging
+from dataclasses import replace
+
+from llm_bots import images
+from llm_bots.errors import LabError, allowed
+from llm_bots.otree_internals import visits
+from llm_bots.otree_internals.files import load_static_file, load_stylesheet
+from llm_bots.otree_internals.visits import Shown
+from llm_bots.page import read_page
+from llm_bots.page.view import Block, View
+from llm_bots.page_hooks import PageHooks, for_player, hooks_of
+from llm_bots.providers.base import Image
+
+logger = logging.getLogger("llm_bots.unseen")
+
+MAX_IMAGES = 20
+LIVE_METHOD = "its live_method's messages"
+FIX = "Supply it with llm_bots.register_page: see live-pages.md in the manual."
+
+#: What models in this process have not been shown, by `app.Page`.
+unseen_so_far: dict[str, dict[str, None]] = {}
+
+
+def see(code: str, shown: Shown) -> View:
+    view = read_page(shown.html, shown.form, load_stylesheet)
+    hooks = hooks_of(shown.app, shown.page)
+    if hooks.text is not None or hooks.live:
+        view = replace(view, unseen=())
+    elif shown.has_live_method:
+        view = replace(view, unseen=(LIVE_METHOD, *view.unseen))
+    if hooks.text or hooks.fields:
+        view = _with_hooks(view, shown, hooks, visits.player_on(code, shown))
+    return view
+
+
+def _with_hooks(view: View, shown: Shown, hooks: PageHooks, player: object) -> View:
+    name = f'register_page("{shown.app}.{shown.page}")'
+    text = for_player(hooks.text or "", player)
+    if not isinstance(text, str):
+        raise LabError(f"{name}: its text function gave {type(text).__name__}. Return a text.")
+    inputs = for_player(hooks.fields, player) if hooks.fields else {}
+    for unknown in inputs.keys() - shown.form.keys():
+        raise LabError(f"{name}: its form has no field {unknown}. {allowed(shown.form, unknown)}")
+    fields = {field.name: field for field in view.fields}
+    fields |= {
+        key: one.as_field(key, required=shown.form[key].required) for key, one in inputs.items()
+    }
+    return replace(
+        view,
+        blocks=(*view.blocks, *([Block(text.strip())] if text.strip() else ())),
+        fields=tuple(fields.values()),
+        unseen_fields=tuple(key for key in view.unseen_fields if key not in inputs),
+    )
+
+
+def without_chats(view: View) -> View:
+    marks = [f"[{chat.name}]" for chat in view.chats]
+    blocks = tuple(block for block in view.blocks if block.text not in marks)
+    return replace(view, blocks=blocks, chats=(), unseen=(*view.unseen, "its chat"))
+
+
+def images_of(view: View, *, sends: bool) -> tuple[tuple[Image, ...], list[str]]:
+    """The images to send, and in what way the others fall short."""
+    found: dict[tuple[str, str], Image] = {}
+    unseen = []
+    for picture in view.pictures:
+        if not picture.is_described:
+            unseen.append("an image without alt text" + (", unless it can see" if sends else ""))
+        if sends and len(found) >= MAX_IMAGES:
+            unseen.append(f"more of its images than the first {MAX_IMAGES}")
+        elif sends and (image := _load(picture.source)):
+            found[image.name, picture.mark] = replace(image, mark=picture.mark)
+        elif sends:
+            unseen.append("more than the alt text of an image that is remote, an SVG or unreadable")
+    return tuple(found.values()), unseen
+
+
+def _load(source: str) -> Image | None:
+    is_inline = source[:5].lower() == "data:"
+    content = images.bytes_in(source) if is_inline else load_static_file(source, images.MAX_BYTES)
+    return images.prepare(content) if content else None
+
+
+def note_unseen(app: str, page: str, things: list[str]) -> None:
+    known = unseen_so_far.setdefault(f"{app}.{page}", {}) if things else {}
+    if new := [thing for thing in dict.fromkeys(things) if thing not in known]:
+        known.update(dict.fromkeys(new))
+        logger.warning("%s %s", describe_unseen(f"{app}.{page}", new), FIX)
+
+
+def warnings() -> list[str]:
+    return [
+        f"{describe_unseen(page, list(things))} {FIX}" for page, things in unseen_so_far.items()
+    ]
+
+
+def describe_unseen(page: str, things: list[str]) -> str:
+    return f"On {page}, a model does not get {'; '.join(things)}."

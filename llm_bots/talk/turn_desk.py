@@ -1,0 +1,124 @@
+"""Puts one turn to a model or a rule as if it were a form, and carries out the answer."""
+
+import asyncio
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from llm_bots import baselines
+from llm_bots.answer import AnswerFormat, Explain, UnreadableAnswer
+from llm_bots.journal import calls, screens
+from llm_bots.journal.decisions import Note
+from llm_bots.otree_internals import messaging
+from llm_bots.otree_internals.visits import Finished, Shown
+from llm_bots.page.view import Field
+from llm_bots.seat.desk import Desk, Reading, Rejected, Step
+from llm_bots.talk.form import Move
+from llm_bots.talk.room import Room, report_live_error
+
+
+class TurnDesk(Desk):
+    """`Finished` here means that the turn is over."""
+
+    def __init__(self, desk: Desk, page: Reading, room: Room, *, among_people: bool) -> None:
+        """Begins the next turn, or takes up the open one. Make it under the lock."""
+        vars(self).update(vars(desk))
+        self._desk, self._room, self._among_people = desk, room, among_people
+        self._form = room.form()
+        self.has_timed_out = False
+        explain: Explain = "none" if page.explain == "none" else "once"
+        rows = room.rows()
+        self._number = sum(row.kind == "taken" for row in rows) + 1
+        fields = tuple(self.listed(field, page.shown) for field in self._form.fields)
+        if not rows or rows[-1].kind != "open":
+            request = self.question(fields, explain)
+            before = next((row.request for row in reversed(rows) if row.answer), "")
+            question = self.texts.say("talk_again") if request == before else request
+            room.add("open", number=self._number, request=request, question=question)
+        self._turn = room.rows()[-1]
+        shown = replace(page.shown, deadline=room.deadline)
+        self.reading = replace(page, shown=shown, fields=fields, explain=explain, turn=self._number)
+        if page.screens:
+            *past, current = screens.with_exchanges(self.seat, page.screens)
+            current = replace(current, question=self._turn.question, is_turn=True)
+            made = calls.of_page(self.seat.participant_code, shown.page_index, self._number)
+            self.reading = replace(
+                self.reading, screens=(*past, current), calls=tuple(made), read_at=time.time()
+            )
+
+    def require_seat(self) -> None:
+        self._desk.require_seat()
+
+    def has_moved_on(self, page_index: int) -> bool:
+        last = self._room.rows()[-1]
+        return (last.id, last.kind) != (self._turn.id, "open") or not self._room.where()
+
+    async def open(self, priority: int = 0) -> Step:
+        return Finished()  # the turn stays open, and is taken up afresh
+
+    async def submit(
+        self, reading: Reading, form: Mapping[str, str], note: Note | None = None
+    ) -> Step | Rejected:
+        assert note is not None
+        try:
+            move = self._form.read(form)
+        except UnreadableAnswer as problem:
+            if call := note.call:
+                call.outcome, call.error = "rejected", str(problem)
+                await self.turn(lambda: calls.save(call, "outcome", "error"))
+            return Rejected(reading.view)
+        await self._type(move)
+        return await self._take(move, note)
+
+    async def give_up(self, reading: Reading, reason: str, fallback: str = "") -> Step:
+        if reason == "timeout":
+            self.has_timed_out = True
+            return Finished()
+        note = Note("missing", self.seat.model, missing_reason=reason, fallback=fallback)
+        return await self._take(Move({}, [], leaves=False), note)
+
+    def draws(self, shown: Shown, *purpose: str | int) -> Random:
+        return super().draws(shown, "turn", self._number, *purpose)
+
+    def question(self, fields: tuple[Field, ...], explain: Explain) -> str:
+        question = self.texts.say("talk_question", keys=AnswerFormat(fields, explain).describe())
+        return f"{question}\n{self.texts.say('talk_honesty')}" if self._room.chats else question
+
+    def play_rule(
+        self, rule: str, reading: Reading, rng: Random, *, is_stand_in: bool
+    ) -> tuple[str, Mapping[str, object] | None]:
+        """An app's rules are written for its forms, so turns are left to chance."""
+        return baselines.RANDOM, self._form.at_random(rng, speaks=is_stand_in)
+
+    async def _type(self, move: Move) -> None:
+        if self._among_people and self.asking.typing_speed:
+            seconds = sum(map(len, move.said.values())) / self.asking.typing_speed
+            # The time that the call took counts, and the delay must not cost the message.
+            due = min(self.reading.read_at + seconds, (self._room.deadline or math.inf) - 1)
+            await asyncio.sleep(due - time.time())
+
+    async def _take(self, move: Move, note: Note) -> Finished:
+        def work() -> list[Any]:
+            self.require_seat()
+            where = self._room.where()
+            is_in_time = where is not None and not self._room.is_late()
+            if note.call:
+                note.call.outcome = "accepted" if is_in_time else "late"
+                calls.save(note.call, "outcome")
+            return self._room.take(where, self._turn, move, note) if where and is_in_time else []
+
+        await send_apart(self, self._room, await self.turn(work))
+        return Finished()
+
+
+async def send_apart(desk: Desk, room: Room, all_data: list[Any]) -> None:
+    """An asynchronous live method may wait on anything, so it cannot run under the lock."""
+    for data in all_data:
+        if where := await desk.turn(room.where):
+            try:
+                await messaging.call_async_live_method(where, data)
+            except Exception as error:
+                report_live_error(where, error)

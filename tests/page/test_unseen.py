@@ -1,0 +1,65 @@
+import io
+
+import PIL.Image
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from llm_bots import images
+from tests.page.reading import read
+
+DRAWS, REVEALS = "what a script draws", "what a script shows or hides"
+
+
+@pytest.mark.parametrize(
+    ("html", "unseen"),
+    [
+        ("<script>price.innerText = js_vars.price</script>", [DRAWS]),
+        ("<script>$('#price').text(5)</script>", [DRAWS]),
+        ("<script>Highcharts.chart('c', {})</script>", [DRAWS]),
+        ("<script src=/static/app/draw.js></script>", [DRAWS]),
+        ("<input oninput='total.textContent = this.value'>", [DRAWS]),
+        ("<a onclick=\"hint.style.display = 'block'\">Hint</a>", [REVEALS]),
+        ("<script>hint.classList.remove('d-none')</script>", [REVEALS]),
+        ("<script src=https://cdn.example/x.js></script>", ["what a script from cdn.example does"]),
+        ("<canvas></canvas><video></video><svg></svg>", ["a canvas", "a video", "an SVG drawing"]),
+        ("<script>if (a.innerText == $('#b').text()) console.log(1)</script>", []),
+        ('<script>var js_vars = {"said": "a.innerHTML = 1"};</script>', []),
+        ("<script src=/static/app/draw.js data-llm-ignore></script>", []),
+        ("<script src=https://cdn.example/jquery.min.js></script>", []),
+        ("<canvas hidden></canvas><svg aria-hidden=true></svg><svg><title>Up</title></svg>", []),
+    ],
+)
+def test_what_a_seat_may_miss_is_noted(html, unseen):
+    files = {"/static/app/draw.js": "out.append(row)"}
+    assert list(read(html, files).unseen) == unseen
+
+
+def test_only_images_that_a_person_sees_are_taken():
+    view = read("<img src=a alt=A><img src=b alt=''><img src=c hidden><img src=d class=invisible>")
+    assert [(picture.source, picture.mark) for picture in view.pictures] == [("a", "[image: A]")]
+
+
+def saved(image, kind, **options):
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def test_an_image_is_shrunk_and_put_on_white():
+    prepared = images.prepare(saved(PIL.Image.new("RGBA", (3136, 100)), "png"))
+    sent = PIL.Image.open(io.BytesIO(images.bytes_in(f"data:;base64,{prepared.base64}")))
+    assert (sent.size, sent.getpixel((0, 0))) == ((1568, 50), (255, 255, 255))
+
+
+def test_what_is_no_still_picture_or_is_huge_is_not_sent():
+    red, blue = (PIL.Image.new("RGB", (4, 4), colour) for colour in ("red", "blue"))
+    moving = saved(red, "gif", save_all=True, append_images=[blue])
+    huge = saved(PIL.Image.new("1", (8000, 8000)), "png")
+    assert [images.prepare(content) for content in (moving, huge, b"<svg/>")] == [None] * 3
+
+
+@given(st.sampled_from(["png", "jpeg", "gif"]), st.integers(0, 200), st.binary(max_size=8))
+def test_a_damaged_file_is_never_an_error(kind, position, damage):
+    whole = saved(PIL.Image.new("RGB", (8, 8), "red"), kind)
+    prepared = images.prepare(whole[:position] + damage + whole[position + 3 :])
+    assert prepared is None or prepared.format == "png"
