@@ -26,6 +26,13 @@ SESSION_CONFIGS = [
         display_name="Ultimatum: machines only",
         llm_seats="all",
     ),
+    dict(
+        ultimatum.PAIRED,
+        name="ultimatum_chat",
+        display_name="Ultimatum: people chat with a machine, then propose",
+        llm_seats="role:Responder",
+        chat_seconds=120,
+    ),
     dict(ultimatum.AGENTS, name="ultimatum_agents", display_name="Ultimatum: independent agents"),
     dict(beauty_contest.PAPER, name="beauty_contest", display_name="Beauty contest: people"),
     dict(

@@ -21,6 +21,7 @@ PAIRED: Config = {
     "decision_seconds": 0,
     "reading_seconds": 0,
     "missing_pay": 50,
+    "chat_seconds": 0,
     "maximise": False,
 }
 
@@ -78,6 +79,7 @@ def _prepare_pairs(config: Config, num_participants: int) -> None:
     checks.flag(config, "quiz")
     checks.whole_number(config, "decision_seconds", 0, 86_400)
     checks.whole_number(config, "reading_seconds", 0, 86_400)
+    checks.whole_number(config, "chat_seconds", 0, 86_400)
     checks.whole_number(config, "missing_pay", 0, PIE)
     if config["matching"] == "strangers" and num_participants < 4:
         problem = "One pair cannot be redrawn. Use partners, or 4 or more participants."
@@ -99,6 +101,8 @@ def schedule(config: Config) -> list[list[str]]:
         play = ["Offer", "Threshold", "WaitForPartner", "Results"]
     else:
         play = ["Offer", "WaitForOffer", "Respond", "WaitForPartner", "Results"]
+    if config.get("chat_seconds"):
+        play = ["WaitForChat", "Chat", *play]
     rounds = [list(play) for _ in range(config["rounds"])]
     rounds[0][:0] = ["Instructions", "Quiz", "QuizResults"] if config["quiz"] else ["Instructions"]
     rounds[-1].append("Payment")

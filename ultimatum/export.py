@@ -10,6 +10,7 @@ from ultimatum.config import has_agents
 SETTINGS = (
     *("rounds", "matching", "strategy_method", "quiz", "agents", "offer_distribution"),
     *("coin_framing", "currency", "maximise", "decision_seconds", "missing_pay"),
+    "chat_seconds",
 )
 COLUMNS = (
     *("role", "offer", "accepted", "min_accept", "partner_decided_by", "payoff"),

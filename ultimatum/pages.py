@@ -21,6 +21,7 @@ def shared_vars(player: Player) -> Vars:
         "rounds": config.get("rounds", 1),
         "strangers": config.get("matching") == "strangers",
         "strategy_method": config.get("strategy_method", False),
+        "chat_seconds": config.get("chat_seconds", 0),
         "framing": config["coin_framing"],
         "coin_value": llm_bots.format_money(value, currency, prose=True),
         "pie_value": llm_bots.format_money(value * C.PIE, currency, prose=True),
@@ -77,6 +78,16 @@ class QuizResults(Reading):
     def vars_for_template(player: Player) -> Vars:
         wrong = [q for name, q in QUESTIONS.items() if player.field_maybe_none(name) != q.answer]
         return {"wrong": wrong, "answered": player.field_maybe_none("quiz_passed") is not None}
+
+
+class WaitForChat(llm_bots.WaitPage):
+    body_text: Any = "The chat opens when the other participant is ready."
+
+
+class Chat(Reading):
+    @staticmethod
+    def get_timeout_seconds(player: Player) -> int | None:
+        return int(player.session.config["chat_seconds"])
 
 
 class Offer(Deciding):
@@ -159,6 +170,8 @@ page_sequence = [
     Instructions,
     Quiz,
     QuizResults,
+    WaitForChat,
+    Chat,
     Offer,
     WaitForOffer,
     Respond,

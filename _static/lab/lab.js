@@ -4,6 +4,8 @@ document.querySelector(".otree-body, .otree-wait-page")?.setAttribute("role", "m
 document.getElementById("_otree-title")?.setAttribute("aria-level", "1");
 document.querySelector(".otree-form-errors")?.setAttribute("role", "alert");
 document.querySelector(".progress-bar")?.setAttribute("aria-label", "Waiting");
+document.querySelector(".otree-chat__input")?.setAttribute("aria-label", "Your message");
+document.querySelector(".otree-chat__messages")?.setAttribute("role", "log");
 
 for (const field of document.querySelectorAll("._formfield")) {
   if (field.querySelector("input[type=radio]")) {
