@@ -42,9 +42,21 @@ def parser() -> argparse.ArgumentParser:
         "--network", action="store_true", help="let other computers in, behind an admin password"
     )
     serve.add_argument("--local", action="store_true", help="seat the local model by default")
+    _add_pretest(
+        commands.add_parser("pretest", help="have models say what is unclear on each page")
+    )
     _add_run(commands.add_parser("run", help="play a study into a replication folder"))
     _add_report(commands.add_parser("report", help="make the papers' tables and figures"))
     return top
+
+
+def _add_pretest(pretest: argparse.ArgumentParser) -> None:
+    add = pretest.add_argument
+    add("config", help="a session config's name; LLM_LAB_SET changes its settings")
+    add("--out", type=Path, default=Path("pretest"), metavar="DIR", help="default: pretest")
+    add("--participants", type=int, help="the session's size; each is a pre-tester")
+    add("--model", action="append", default=[], help="in place of LLM_MODEL; may be repeated")
+    add("--budget", metavar="USD", help="the most that playing and asking may cost together")
 
 
 def _add_run(run: argparse.ArgumentParser) -> None:
