@@ -41,6 +41,11 @@ def use_database(path: Path | None) -> None:
     previous.close()
 
 
+def add_missing_tables() -> None:
+    """For a file that an earlier release made. oTree does this only as it starts."""
+    otree.database.AnyModel.metadata.create_all(otree.database.db._db.connection())
+
+
 def draw_code(*source: str | int) -> str:
     """A session's or participant's code. A letter leads, or a spreadsheet could see a number."""
     draws = rng(0, "code", *source)

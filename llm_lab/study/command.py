@@ -10,7 +10,7 @@ from pathlib import Path
 
 from llm_bots.errors import LabError
 from llm_bots.journal.calls import now
-from llm_lab.study import estimate, package
+from llm_lab.study import earlier, estimate, package
 from llm_lab.study.cluster import ray_workers, require_ray
 from llm_lab.study.file import Study
 from llm_lab.study.folder import Folder, read_manifest
@@ -49,7 +49,10 @@ def run(study: Study, out: Path, choices: Choices) -> None:
     if recording := _recording(models):
         recorded = recording.manifest
         models, pilot = recorded["models"], pilot or recorded["pilot"]
-        changes = recording.changes() | changes
+        changes = recorded["set"] | changes
+    stored = read_manifest(out)
+    if begun := stored or recorded:
+        changes = earlier.changes_to_play_as(begun) | changes
     if choices.ray:
         require_ray()
     plan = _plan(study, models, pilot, changes)
@@ -57,11 +60,10 @@ def run(study: Study, out: Path, choices: Choices) -> None:
         print(f"Replaying {recording.path}: no call is made.")
     elif not models:
         print(f"No model is named, so the rule {plan.models[0]} plays. Name one with --model.")
-    stored = read_manifest(out)
     run_id = (recorded or stored or {"run_id": secrets.token_hex(8)})["run_id"]
     manifest = describe(plan, run_id, pilot=pilot, changes=changes, recorded=recorded)
     if stored:
-        require_same_study(stored, manifest, out)
+        require_same_study(stored, earlier.without_upgrades(manifest, stored), out)
         if stored["complete"]:
             print(f"{out} is complete already.\n{_summary(stored)}")
             return

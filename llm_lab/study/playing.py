@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from llm_bots.errors import LabError
 from llm_bots.export import logs
-from llm_bots.journal import calls, seats
+from llm_bots.journal import calls, migrations, seats
 from llm_bots.journal.calls import Call
 from llm_bots.journal.replayed import mark_replayed
 from llm_bots.otree_internals import creation, scratch
@@ -109,6 +109,8 @@ def play(fields: Json, link: "Link") -> Json | None:
 
     try:
         if transaction(session_codes):
+            transaction(scratch.add_missing_tables)
+            transaction(migrations.migrate)
             transaction(scratch.restart_timers)
         else:
             with scratch.repeatable(job.session_code, job.seed):

@@ -6,14 +6,13 @@ import json
 from pathlib import Path
 
 from llm_bots.errors import LabError, allowed
+from llm_lab.study.earlier import SETTINGS_THEN
 from llm_lab.study.folder import CALL_LOG, DECISION_LOG, read_manifest
 from llm_lab.study.messages import RESULT_FIELDS, Answer, Ask, Json
 
 PREFIX = "replay:"
 # The rest of the settings show in the prompts, or do not reach a model.
 _SENT_BESIDE_PROMPTS = ("llm_temperature", "llm_effort", "llm_thinking_budget", "llm_max_tokens")
-# How a run was played if its release did not have these settings.
-_BEFORE_THEIR_TIME: Json = {"llm_images": False, "llm_max_turns": 0}
 _MAX_DIFF_LINES = 40
 
 
@@ -30,12 +29,6 @@ class Recording:
         self._timed_out: set[tuple[str, int, int]] = set()
         self._cells = {s["session_code"]: s["cell"] for s in manifest["sessions"]}
 
-    def changes(self) -> dict[str, str]:
-        """What `--set` gave the run, and what keeps a later release from asking more."""
-        settings = self.manifest["cells"][0]["settings"]
-        absent = {key: str(was) for key, was in _BEFORE_THEIR_TIME.items() if key not in settings}
-        return {**absent, **self.manifest["set"]}
-
     def check(self, wanted: Json) -> None:
         """Refuse a study whose replies, though they might fit, were given to something else."""
         cells = {cell["cell"]: cell["settings"] for cell in self.manifest["cells"]}
@@ -43,9 +36,7 @@ class Recording:
             if (name := cell["cell"]) not in cells:
                 raise self._lacks(f"no cell {name}. {allowed(cells, name)}")
             for key in ("name", "llm_max_turns", *_SENT_BESIDE_PROMPTS):
-                if (was := (_BEFORE_THEIR_TIME | cells[name])[key]) != (
-                    given := cell["settings"][key]
-                ):
+                if (was := (SETTINGS_THEN | cells[name])[key]) != (given := cell["settings"][key]):
                     raise self._lacks(f"{key}={was!r} in the cell {name}, and not {given!r}.")
         if wanted["seed"] != self.manifest["seed"]:
             raise self._lacks(f"seed={self.manifest['seed']}, and not {wanted['seed']}.")
