@@ -32,9 +32,10 @@ def find_pictures(elements: list[Element]) -> tuple[Picture, ...]:
 def find_unreadable(elements: list[Element]) -> list[str]:
     """A drawing with a label has said what it shows."""
     return [
-        _UNREADABLE[element.tag]
+        _UNREADABLE.get(element.tag, "a background image")
         for element in elements
-        if element.tag in _UNREADABLE and _matters(element) and not picture_mark(element)
+        if element.tag in _UNREADABLE or "url(" in element.get("style")
+        if _matters(element) and not picture_mark(element)
     ]
 
 

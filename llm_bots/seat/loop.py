@@ -72,10 +72,10 @@ class SeatLoop:
         result = await self.desk.submit(reading, {})
         if not isinstance(result, Rejected):
             return result
-        if shown.has_live_method:
-            return await self.desk.give_up(reading, "unseen_live_page")
         if shown.deadline:
             await self.desk.alarm.sleep(min(1, shown.deadline - time.time()))
             return reading
+        if shown.has_live_method:
+            return await self.desk.give_up(reading, "unseen_live_page")
         errors = " ".join(result.view.errors)
         raise LabError(f"{shown.app}.{shown.page} has no form, yet will not go on: {errors}")

@@ -186,7 +186,8 @@ class Room:
     def _line(self, said: Said) -> str:
         chat = self.chats[self.channels.index(said.channel)]
         name = chat.own_nickname if said.participant_code == self._place[0] else said.nickname
-        body = said.body[:_MAX_SHOWN_CHARACTERS] + "…" * (len(said.body) > _MAX_SHOWN_CHARACTERS)
+        body = said.body or ""
+        body = body[:_MAX_SHOWN_CHARACTERS] + "…" * (len(body) > _MAX_SHOWN_CHARACTERS)
         # Quoted, so that nobody can type a line in another's name.
         return f"[{chat.name}] {' '.join(name.split())}: {json.dumps(body, ensure_ascii=False)}"
 

@@ -23,6 +23,7 @@ DRAWS, REVEALS = "what a script draws", "what a script shows or hides"
         ("<script>hint.classList.remove('d-none')</script>", [REVEALS]),
         ("<script src=https://cdn.example/x.js></script>", ["what a script from cdn.example does"]),
         ("<canvas></canvas><video></video><svg></svg>", ["a canvas", "a video", "an SVG drawing"]),
+        ("<div style='background: url(urn.png)'></div>", ["a background image"]),
         ("<script>if (a.innerText == $('#b').text()) console.log(1)</script>", []),
         ('<script>var js_vars = {"said": "a.innerHTML = 1"};</script>', []),
         ("<script src=/static/app/draw.js data-llm-ignore></script>", []),
