@@ -1,12 +1,20 @@
 """The manual names every setting, column and public name, and its links lead somewhere."""
 
+import json
 import re
+import subprocess
+import sys
+from importlib import import_module
 
 import pytest
 
-import llm_bots
 from llm_bots.config import DEFAULTS
 from tests.support.needs import ROOT
+
+OUTCOMES = {
+    *("accepted", "unreadable", "truncated", "refused", "rejected", "late", "interrupted"),
+    *("pending", "answered"),
+}
 
 
 def named_in(*pages):
@@ -14,25 +22,62 @@ def named_in(*pages):
     return set(re.findall(r"`([\w.]+)`", text))
 
 
-def test_every_shared_setting_is_documented_and_no_other():
-    table = (ROOT / "docs" / "settings.md").read_text("utf-8")
-    keys = " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE))
-    assert set(re.findall(r"\w+", keys)) == set(DEFAULTS)
+def table_rows(page, heading=""):
+    """The names in each row's first cell, and the other cells."""
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    text = re.split(r"^## ", re.split(heading, text)[1], flags=re.M)[0] if heading else text
+    rows = [line.strip("| ").split(" | ") for line in text.splitlines() if line.startswith("| `")]
+    return [(re.findall(r"`([\w.]+)`", first), rest) for first, *rest in rows]
 
 
-def test_every_public_name_is_documented():
-    assert set(llm_bots.__all__) - named_in("your-own-app") == set()
+def listed_in(page, heading=""):
+    return {name for names, _ in table_rows(page, heading) for name in names}
+
+
+def test_every_shared_setting_is_documented_with_its_default_and_no_other():
+    assert listed_in("settings") == set(DEFAULTS)
+    for names, (default, _) in table_rows("settings"):
+        for name in names:
+            assert DEFAULTS[name] == "" or default.strip("`") == str(DEFAULTS[name]), name
+
+
+def test_every_public_name_is_documented_with_its_arguments(lab):
+    program = """
+import inspect, json, llm_bots
+from llm_bots.otree_internals.standalone import load_project_in_memory
+load_project_in_memory()
+found = {name: getattr(llm_bots, name) for name in llm_bots.__all__}
+is_a_base = lambda name: name.endswith(("Page", "Error", "Bot"))
+print(json.dumps({
+    name: "" if is_a_base(name) else f"({', '.join(inspect.signature(each).parameters)})"
+    for name, each in found.items()
+}))
+"""
+    output = subprocess.check_output([sys.executable, "-c", program], cwd=lab.folder, env=lab.env)
+    firsts = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/api.md").read_text("utf-8"), re.MULTILINE)
+    assert dict(re.findall(r"`(\w+)(\(.*?\))?`", " ".join(firsts))) == json.loads(output)
 
 
 @pytest.mark.parametrize("game", sorted(path.parent.name for path in ROOT.glob("*/rules.py")))
-def test_every_exported_column_and_setting_is_documented(lab, game):
-    run = lab.test(game)
-    files = [path.stem for path in run.folder.glob(f"{game}_custom*")]
-    headers = [run.text(name).splitlines()[0] for name in [*files, "llm_calls", "llm_decisions"]]
-    settings = re.findall(r"session\.config\.(\w+)", run.text("all_apps_wide"))
-    names = {*",".join(headers).split(","), *settings}
+def test_every_exported_column_and_setting_is_documented_and_no_other(lab, game):
+    run, page = lab.test(game), game.replace("_", "-")
+
+    def header(*files):
+        return {name for file in files for name in run.text(file).splitlines()[0].split(",")}
+
+    tidy = header(*(path.stem for path in run.folder.glob(f"{game}_custom*")))
+    logs = header("llm_calls", "llm_decisions", "llm_messages")
+    settings = set(re.findall(r"session\.config\.(\w+)", run.text("all_apps_wide")))
     stock = {"name", "participation_fee", "real_world_currency_per_point"}
-    assert names - stock - named_in("data", "settings", game.replace("_", "-")) == set()
+    assert (tidy | logs | settings) - stock - named_in("data", "settings", page) == set()
+
+    assert listed_in("data", "## Columns of every") - tidy == set()
+    assert listed_in("data", "## Messages") - header("llm_messages") == set()
+    assert listed_in("data", "## The call log") - header("llm_calls") == OUTCOMES
+    assert listed_in(page, r"## (?:Columns|Export|The tidy export)") - tidy == set()
+    config = import_module(f"{game}.config")
+    known = {key for each in vars(config).values() if isinstance(each, dict) for key in each}
+    assert listed_in(page, "## Settings") - known - stock == set()
 
 
 @pytest.mark.parametrize(
