@@ -37,7 +37,7 @@ class Caller:
             async with self.models.slot(call.model, priority):
                 if not await desk.turn(lambda: _begin(desk, call)):
                     return None
-                result = await self._send(call, request, desk.asking.call_seconds)
+                result = await send(self.models, call, request, desk.asking.call_seconds)
             if call.outcome == "answered":
                 read(call)
             await _store(desk, call)
@@ -45,21 +45,23 @@ class Caller:
         finally:
             self.budget.settle(reserved, None if result is None else call.charged_usd)
 
-    async def _send(self, call: Call, request: Request, seconds: float) -> Reply | CallError:
-        started = time.monotonic()
-        result: Reply | CallError
-        try:
-            result = await self.models.complete(call.model, request, seconds)
-        except CallError as error:
-            result = error
-        call.latency_seconds = round(time.monotonic() - started, 3)
-        call.note(result)
-        call.cost_usd = self.models.cost_usd(call.model, result.usage, call.model_version)
-        if call.cost_usd is not None:
-            call.charged_usd = call.cost_usd
-        elif isinstance(result, CallError) and call.latency_seconds < seconds:
-            call.charged_usd = 0  # turned away; one that ran out of time may still be billed
-        return result
+
+async def send(models: Models, call: Call, request: Request, seconds: float) -> Reply | CallError:
+    """Fill in `call`. Its `charged_usd`, the most it can cost, stays while the cost is unknown."""
+    started = time.monotonic()
+    result: Reply | CallError
+    try:
+        result = await models.complete(call.model, request, seconds)
+    except CallError as error:
+        result = error
+    call.latency_seconds = round(time.monotonic() - started, 3)
+    call.note(result)
+    call.cost_usd = models.cost_usd(call.model, result.usage, call.model_version)
+    if call.cost_usd is not None:
+        call.charged_usd = call.cost_usd
+    elif isinstance(result, CallError) and call.latency_seconds < seconds:
+        call.charged_usd = 0  # turned away; one that ran out of time may still be billed
+    return result
 
 
 def budget_left(session_code: str, asking: Asking) -> Budget:

@@ -2,10 +2,9 @@
 
 import asyncio
 import math
-import time
 
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import ATTEMPTS_A_TURN, Call, now
+from llm_bots.journal.calls import ATTEMPTS_A_TURN, now
 from llm_bots.providers import CallError, Models, Reply
 from llm_bots.seat import calling
 from llm_bots.seat.budget import Budget, OverBudget
@@ -88,7 +87,8 @@ class Buyer:
                 if self._stop:
                     raise self._stop
                 row = self._ledger.add(ask, "sent", most)
-                result = await self._send(ask, call, most)
+                call.started_at, call.charged_usd = now(), most
+                result = await calling.send(self._models, call, ask.request(), ask.seconds)
                 problem = self._problem(ask, result)
                 self._ledger.settle(row, call, "set_aside" if problem else "answered")
             finally:
@@ -98,22 +98,6 @@ class Buyer:
             self._stop = self._stop or LabError(problem)
             raise self._stop
         return Answer(result_of(call), result.retry_after if isinstance(result, CallError) else 0)
-
-    async def _send(self, ask: Ask, call: Call, most: float) -> Reply | CallError:
-        call.started_at, started = now(), time.monotonic()
-        result: Reply | CallError
-        try:
-            result = await self._models.complete(ask.model, ask.request(), ask.seconds)
-        except CallError as error:
-            result = error
-        call.latency_seconds = round(time.monotonic() - started, 3)
-        call.note(result)
-        call.cost_usd = self._models.cost_usd(ask.model, result.usage, call.model_version)
-        # One that ran out of time may still be billed.
-        was_turned_away = isinstance(result, CallError) and call.latency_seconds < ask.seconds
-        unknown = 0 if was_turned_away else most
-        call.charged_usd = unknown if call.cost_usd is None else call.cost_usd
-        return result
 
     def _problem(self, ask: Ask, result: Reply | CallError) -> str:
         if isinstance(result, Reply):

@@ -1,6 +1,8 @@
 """Stock oTree's faults. With LLM_LAB_TEST_STOCK=1 these run without llm_bots, and fail."""
 
+import html
 import os
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -108,3 +110,20 @@ def test_a_field_added_to_an_app_keeps_the_stored_sessions(lab, any_database):
         server.restart()
         row = session.per_app("fragile")[0]
         assert (row["player.number"], row["player.extra"]) == ("41", "")
+
+
+def test_another_request_cannot_undo_an_asynchronous_live_method(lab):
+    lab.add_app("auction", 3)
+    with lab.server() as server, ThreadPoolExecutor() as threads:
+        session = server.create("auction", 3)
+        person, other, _ = [Person(session.link(number)) for number in (1, 2, 3)]
+        other.wait_for("Bid")
+        page = person.wait_for("Bid").submit().response.text
+        path = html.unescape(re.search(r'id="otree-live" data-socket-url="(.*?)"', page)[1])
+        sending = threads.submit(exchange, server, path, {"hold": True}, until="otree_success")
+        wait_until((lab.folder / "holding").exists)
+        failing = server.http.post(other.response.url, data={"back_button": "1"})
+        assert failing.status_code == 500
+        (lab.folder / "holding").unlink()
+        sending.result()
+        assert session.per_app("auction")[0]["player.clicks"] == "1"

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 
 from websockets.legacy.client import connect
 
@@ -38,5 +39,18 @@ def close_tab(server, wait_page):
     async def visit():
         async with connect(f"ws://127.0.0.1:{server.port}{path}") as socket:
             await (await socket.ping())
+
+    asyncio.run(visit())
+
+
+def send_and_leave(server, path, message):
+    """Send a message on a chat's socket, once it has given the history, and wait a moment."""
+
+    async def visit():
+        async with connect(f"ws://127.0.0.1:{server.port}{path}") as socket:
+            await socket.recv()
+            await socket.send(json.dumps(message))
+            with suppress(TimeoutError):
+                await asyncio.wait_for(socket.recv(), 1)
 
     asyncio.run(visit())

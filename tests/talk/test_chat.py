@@ -1,5 +1,6 @@
 """The ultimatum game's chat."""
 
+import json
 import re
 import time
 from datetime import datetime
@@ -7,6 +8,7 @@ from datetime import datetime
 from tests.support.answers import Gate, asks, columns
 from tests.support.lab import rows_of, wait_until
 from tests.support.person import Person
+from tests.support.sockets import send_and_leave
 
 MODEL = "openai:gpt-6-luna"
 WITH_CHAT = {"chat_seconds": 600, "quiz": False, "llm_seats": "role:Responder", "llm_model": MODEL}
@@ -109,3 +111,20 @@ def test_a_seat_leaves_a_silent_partner_and_a_late_reply_is_not_sent(lab, loopba
         gate.open()
         wait_until(lambda: columns(session.calls(), "outcome") == [("late",)], "the reply")
         assert messages(session) == []
+
+
+def test_a_model_that_takes_over_reads_the_chat_and_the_old_tab_is_silenced(lab, loopback):
+    loopback.answer = lambda call: {"message": "Hello", "then": "stay"}
+    with lab.server() as server:
+        session = server.create("ultimatum", 2, chat_seconds=600, quiz=False, llm_typing_speed=0)
+        Person(session.link(1)).submit()
+        page = Person(session.link(2)).submit().wait_for("Chat").response.text
+        chat = json.loads(re.search(r"var varsFromDjango = (.*);", page)[1])
+        signed = {"nickname_signed": chat["nickname_signed"]}
+        send_and_leave(server, chat["socket_path"], signed | {"body": "I want half."})
+        session.act("model", "2", model=MODEL)
+        wait_until(lambda: len(messages(session)) == 2, "the model's message")
+        send_and_leave(server, chat["socket_path"], signed | {"body": "Too late."})
+        assert [row["decided_by"] for row in messages(session)] == ["human", "llm"]
+        assert "Too late." not in session.text("/api/export_chat")
+    assert '[chat] Responder (Me): "I want half."' in loopback.calls[0].text

@@ -8,6 +8,8 @@ from itertools import pairwise
 
 import pytest
 
+from tests.studies.batch_server import Batches
+from tests.studies.running import Study
 from tests.support.answers import asks, columns
 from tests.support.lab import Lab, rows_of, wait_until
 from tests.support.loopback import Loopback
@@ -105,6 +107,17 @@ def test_a_talk_is_replayed_whatever_its_timing_was(study):
     names = ("participant_code", "page", "turn", "kind", "content")
     assert sorted(columns(again, *names)) == sorted(columns(first, *names))
     assert {row["decided_by"] for row in again} == {"replay"}
+
+
+def test_a_talk_goes_on_from_the_journal_after_each_batch(lab, loopback):
+    add_auction(lab)
+    batches = Batches(loopback, bidder)
+    study = Study(lab, 'config = "auction"\nsettings.llm_max_turns = 2')
+    study.run("--batch")
+    assert {row["group.history"] for row in study.rows("data/auction.csv")} == {
+        "1:1 2:2 3:3 2:4 3:5 "
+    }
+    assert sum(map(len, batches.submitted)) == len(study.calls())
 
 
 def test_failed_turns_are_recorded_as_such_and_send_nothing(lab, loopback):

@@ -1,6 +1,7 @@
 """An ordinary live auction. Its hooks for seats are in declared.py, and not in its pages."""
 
 import asyncio
+from pathlib import Path
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, Page, WaitPage, models
 
@@ -65,8 +66,13 @@ class Task(Page):
 
     @staticmethod
     async def live_method(player, data):
-        await asyncio.sleep(0.01)
         player.clicks += 1
+        if data.get("hold"):
+            Player.objects_filter(clicks=1).all()  # any query writes the change, uncommitted
+            Path("holding").touch()
+        await asyncio.sleep(0.01)
+        while Path("holding").exists():
+            await asyncio.sleep(0.01)
         yield {player.id_in_group: player.clicks}
 
     @staticmethod
