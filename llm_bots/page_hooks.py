@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias, TypeVar
 
 from llm_bots.errors import LabError
+from llm_bots.page import is_selector
 from llm_bots.page.view import Choice, Field, FieldKind
 
 T = TypeVar("T")
@@ -95,6 +96,7 @@ class PageHooks:
     text: ForPlayer[str] | None = None
     fields: ForPlayer[Mapping[str, Input]] | None = None
     live: Live | None = None
+    reveals: str = ""
 
 
 _NONE = PageHooks()
@@ -107,6 +109,7 @@ def register_page(
     text: ForPlayer[str] | None = None,
     fields: ForPlayer[Mapping[str, Input]] | None = None,
     live: Live | None = None,
+    reveals: str = "",
 ) -> None:
     """Tell seats what the scripts of the page `"app.PageClass"` do. Call it in `project.py`.
 
@@ -116,6 +119,8 @@ def register_page(
         The form's fields that a person sets through a script, by name.
     live
         How to take part in its `live_method`.
+    reveals
+        A CSS selector for the hidden parts that a script shows to every person, step by step.
     """
     app, _, page = name.partition(".")
     if not (app.isidentifier() and page.isidentifier()):
@@ -124,7 +129,9 @@ def register_page(
         raise LabError(f"register_page({name!r}): text must be a text or a function of the player.")
     if not (live is None or isinstance(live, Live)):
         raise LabError(f"register_page({name!r}): live must be an llm_bots.Live.")
-    REGISTERED[app, page] = PageHooks(text, fields, live)
+    if reveals and not is_selector(reveals):
+        raise LabError(f'register_page({name!r}): reveals must be a CSS selector, such as ".step".')
+    REGISTERED[app, page] = PageHooks(text, fields, live, reveals)
 
 
 def hooks_of(app: str, page: str) -> PageHooks:

@@ -8,7 +8,7 @@ from llm_bots.config import add_defaults
 from llm_bots.deployment import require_safe_production
 from llm_bots.export import cells, stock
 from llm_bots.journal import decisions, migrations
-from llm_bots.live import admin_pages, endings, lobby, people
+from llm_bots.live import admin_pages, endings, handover, lobby, people
 from llm_bots.live.supervisor import Supervisor
 from llm_bots.otree_internals import (
     arrivals,
@@ -93,6 +93,7 @@ def _prepare_server() -> None:
     entrances.keep_browsers_out(endings.in_a_machines_seat)
     entrances.add_to_pages(people.additions)
     entrances.after_the_last_page(endings.after_the_last_page)
+    submissions.on_forced_on(handover.resume_if_done)
     creation.on_created(supervisor.wake)
     creation.plan_rest_sessions_ahead(plan_session)
     traffic.watch_browsers()

@@ -12,6 +12,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, screens
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.submissions import Submission
+from llm_bots.page.view import WAITING
 from llm_bots.page_hooks import hooks_of
 
 DecidedBy = Literal["human", "llm", "baseline", "replay", "missing"]
@@ -57,6 +58,8 @@ class Note:
     fallback: str = ""
     option_order: dict[str, list[str]] = field(default_factory=dict)
     call: Call | None = None
+    #: The answer was to let the time run out, so what oTree stores for that stands.
+    waited: bool = False
 
 
 _is_this_seat = decisions.c.participant_code == bindparam("code")
@@ -116,7 +119,7 @@ def record(submission: Submission) -> None:
         reasoning=note.reasoning,
         answer=note.answer,
         missing_reason=note.missing_reason,
-        missing_fields=list(submission.missing_fields),
+        missing_fields=[] if note.waited else list(submission.missing_fields),
         option_order=note.option_order,
         changes=note.call.changes if note.call else [],
     )
@@ -125,9 +128,12 @@ def record(submission: Submission) -> None:
 
 def _note_without_a_seat(submission: Submission, seat: Seat) -> Note:
     """The form came from a browser, a scripted bot, a timeout or the experimenter."""
+    labels = execute(_LABELS, code=seat.participant_code, index=submission.page_index).scalar()
+    for name, options in (labels or {}).items():
+        if submission.was_sat_out and WAITING.value in options:
+            return Note("human", "", answer=json.dumps({name: WAITING.label}), waited=True)
     if submission.missing_fields:
         return Note("missing", seat.model, missing_reason=submission.forced_by)
-    labels = execute(_LABELS, code=seat.participant_code, index=submission.page_index).scalar()
     shown = {
         name: (labels or {}).get(name, {}).get(posted, value)
         for name, (posted, value) in submission.values().items()

@@ -74,3 +74,10 @@ def _change(seat: Seat, **values: object) -> None:
     if seat.state == "done":
         raise LabError(f"P{seat.id_in_session} has finished.")
     seats.update(seat.participant_code, stint=seat.stint + 1, error="", **values)
+
+
+def resume_if_done(participant_code: str) -> None:
+    """A seat that ended on a page without a button has pages again if it is advanced."""
+    seat = seats.find(participant_code)
+    if seat and seat.state == "done":
+        seats.update(participant_code, state="present" if seat.kind == "human" else "ready")

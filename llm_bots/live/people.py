@@ -11,7 +11,7 @@ from llm_bots.disclosure import KINDS, disclosure_for, who_gets_the_earnings
 from llm_bots.journal import screens, seats, sessions
 from llm_bots.journal.seats import Seat
 from llm_bots.live import endings
-from llm_bots.otree_internals.visits import Shown
+from llm_bots.otree_internals.visits import Shown, has_more_pages
 from llm_bots.prompt.memory import Screen
 from llm_bots.seat import seeing
 
@@ -46,7 +46,7 @@ def additions(player: Any, get_page: Callable[[], Shown]) -> tuple[str, str]:
 def _note_page(seat: Seat, shown: Shown, sends_images: bool) -> bool:
     """Store what the person sees. True if their session ends on it."""
     is_stored = screens.is_stored(seat, shown.page_index)
-    if is_stored and not shown.is_last:
+    if is_stored and not (shown.is_last or seat.state == "done"):
         return False
     try:
         view = seeing.see(seat.participant_code, shown)
@@ -61,7 +61,10 @@ def _note_page(seat: Seat, shown: Shown, sends_images: bool) -> bool:
         place = (shown.page_index, shown.app, shown.round_number, shown.page)
         labels = {field.name: {c.value: c.label for c in field.choices} for field in view.fields}
         screens.add(seat, Screen(*place, view.title, view.blocks, question, images=images), labels)
-    has_ended = shown.is_last and not (view.can_submit or view.fields or shown.deadline)
+    leads_on = view.can_submit or view.fields or shown.deadline
+    has_ended = not leads_on and (
+        shown.is_last or not (view.file_may_submit or has_more_pages(seat.participant_code))
+    )
     if has_ended:
         seats.update(seat.participant_code, state="done")
     return has_ended

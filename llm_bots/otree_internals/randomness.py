@@ -8,14 +8,16 @@ import random
 import secrets
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 from unittest.mock import patch
 
 import otree.api
 import otree.common
+from otree.models import Participant
 
 from llm_bots.draws import rng
+from llm_bots.otree_internals import startup
 from llm_bots.otree_internals.patching import around
 
 
@@ -49,9 +51,18 @@ def seeded_creation(seed: int) -> Iterator[None]:
         yield
 
 
-def seeded_for(page: Any, *purpose: str | int) -> AbstractContextManager[None]:
-    seed = page.session.config["seed"]
-    return seeded(rng(seed, "app", page._index_in_pages, *purpose).getrandbits(64))
+def _seeded_at(place: Any, *purpose: str | int) -> AbstractContextManager[None]:
+    """`place` is a page, or the participant who is on it."""
+    seed = place.session.config["seed"]
+    return seeded(rng(seed, "app", place._index_in_pages, *purpose).getrandbits(64))
+
+
+def seeded_message(code: str, *purpose: str | int) -> AbstractContextManager[None]:
+    """For one call of a `live_method`."""
+    if startup.command() in startup.SERVER_COMMANDS:
+        return nullcontext()
+    participant: Any = Participant.objects_get(code=code)
+    return _seeded_at(participant, participant.id_in_session, "live", *purpose)
 
 
 def seed_requests() -> None:
@@ -59,11 +70,11 @@ def seed_requests() -> None:
 
         @around(page_class, "inner_dispatch")
         def dispatch(original: Callable[[Any, Any], Any], page: Any, request: Any) -> Any:
-            with seeded_for(page, page.participant.id_in_session, request.method):
+            with _seeded_at(page, page.participant.id_in_session, request.method):
                 return original(page, request)
 
     @around(otree.api.WaitPage, "_run_aapa_and_notify")
     def all_arrived(original: Callable[[Any, Any], None], page: Any, those: Any) -> None:
         # Whoever happens to be the last.
-        with seeded_for(page, "all", 0 if page.wait_for_all_groups else those.id_in_subsession):
+        with _seeded_at(page, "all", 0 if page.wait_for_all_groups else those.id_in_subsession):
             original(page, those)

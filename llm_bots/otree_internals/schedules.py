@@ -31,6 +31,23 @@ def field_names(app: str) -> list[str]:
     return [column.name for column in columns if hasattr(column, "form_props")]
 
 
+def field_meanings(app: str) -> dict[str, str]:
+    """The `doc` or label that the app gives each field, by the column of oTree's export."""
+    models, meanings = get_models_module(app), {}
+    for model in (models.Player, models.Group, models.Subsession):
+        for column in model.__table__.columns:
+            given = getattr(column, "form_props", {})
+            parts = [given.get("doc") or given.get("label")]
+            parts += [
+                f"{choice[0]:d} = {choice[1]}" if isinstance(choice[0], int) else None
+                for choice in given.get("choices") or ()
+                if isinstance(choice, list | tuple)
+            ]
+            if text := "; ".join(str(part) for part in parts if part):
+                meanings[f"{model.__name__.lower()}.{column.name}"] = text
+    return meanings
+
+
 def mark_page_formats() -> None:
     """oTree does this while it builds its routes, which seats do not need."""
     for app in settings.OTREE_APPS:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import otree.api
+from otree.constants import admin_secret_code
 
 from llm_bots.otree_internals.pages import Page
 from llm_bots.otree_internals.patching import around
@@ -32,6 +33,8 @@ class Submission:
     values: Callable[[], dict[str, tuple[str, Any]]]
     #: False for a live page whose decisions went by its messages alone.
     has_form: bool = True
+    #: The page was open in a browser when its time ran out.
+    was_sat_out: bool = False
 
 
 class _NotingDefaults(dict[str, Any]):
@@ -54,6 +57,13 @@ def on_submission(callback: Callable[[Submission], None]) -> None:
         page._timeout_defaults = noting = _NotingDefaults(original(page))
         return noting
 
+    @around(otree.api.Page, "get_form")
+    def get_form(original: Callable[..., Any], page: Any, instance: Any, **posted: Any) -> Any:
+        form = original(page, instance, **posted)
+        if getattr(page, "_unseen_fields", ()) and not page.timeout_happened:
+            page._unfilled = _excuse(page, form, instance)
+        return form
+
     @around(otree.api.Page, "post_handle_form")
     def handle_form(original: Callable[[Any, Any], Any], page: Any, data: Any) -> Any:
         redisplayed = original(page, data)
@@ -68,9 +78,46 @@ def on_submission(callback: Callable[[Submission], None]) -> None:
         original(page)
 
 
+def on_forced_on(callback: Callable[[str], None]) -> None:
+    """Call back with the code of a participant when a timer or the experimenter turns a page."""
+
+    @around(otree.api.Page, "_record_page_completion_time")
+    def complete(original: Callable[[Any], None], page: Any) -> None:
+        if page.timeout_happened and page._index_in_pages < page.participant._max_page_index:
+            callback(page.participant.code)
+        original(page)
+
+
+def _excuse(page: Any, form: Any, instance: Any) -> list[str]:
+    """Let the form pass without its unseen fields. Gives those that hold no earlier value."""
+    unfilled = []
+    for name in page._unseen_fields:
+        column, value = getattr(type(instance), name), instance.field_maybe_none(name)
+        if value is None or (column.default is not None and value == column.default.arg):
+            unfilled.append(name)
+        if value is None and not (isinstance(page, Page) or column.form_props.get("blank")):
+            value = column.auto_submit_default  # as for a timeout, so that the app can go on
+        form[name].data, form[name].errors = value, []
+    validate, fields = form.validate, form._fields
+    # A page's error_message expects every key.
+    type(form).data = property(lambda _: {name: field.data for name, field in fields.items()})
+
+    def validate_the_rest() -> bool:
+        form._fields = {
+            name: one for name, one in fields.items() if name not in page._unseen_fields
+        }
+        try:
+            return bool(validate())
+        finally:
+            form._fields = fields
+
+    form.validate = validate_the_rest
+    return unfilled
+
+
 def _describe(page: Any, has_form: bool = True) -> Submission:
     note = getattr(page, "_seat_note", None)
-    missing: list[str] = []
+    missing: list[str] = getattr(page, "_unfilled", [])
     forced_by = ""
     if page.timeout_happened:
         forced_by = "timeout" if page._is_past_timeout() else "advanced"
@@ -96,4 +143,5 @@ def _describe(page: Any, has_form: bool = True) -> Submission:
         affected=lambda: list(affected(page.player)),
         values=lambda: {f.name: (page._form_data.get(f.name, ""), f.data) for f in page.form},
         has_form=has_form,
+        was_sat_out=forced_by == "timeout" and admin_secret_code not in page._form_data,
     )

@@ -4,12 +4,12 @@ Every function here runs inside `database.turn`.
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from otree import constants
-from otree.api import Currency
+from otree.api import Currency, WaitPage
 from otree.channels import utils as channels
 from otree.common import ADMIN_SECRET_CODE
 from otree.database import BaseCurrencyType, DecimalFieldType, db
@@ -71,11 +71,16 @@ def open_page(code: str) -> Place:
 
 
 def submit(
-    code: str, page_index: int, form: Mapping[str, str] | None, note: object = None
+    code: str,
+    page_index: int,
+    form: Mapping[str, str] | None,
+    note: object = None,
+    unseen: Sequence[str] = (),
 ) -> Shown | None:
     """Post a form, or `None` for no decision. Gives the page back if oTree rejects it.
 
     Nothing is posted if the participant has been moved on, and no form after the page's timer.
+    The form is accepted without the fields in `unseen`.
     """
     participant: Any = Participant.objects_first(code=code, _index_in_pages=page_index)
     if participant is None:
@@ -85,12 +90,34 @@ def submit(
         form = note = None
     if form is None:
         form = {constants.timeout_happened: "1", constants.admin_secret_code: ADMIN_SECRET_CODE}
-    page, response = _request(participant, "POST", form, note)
+    page, response = _request(participant, "POST", form, note, unseen)
     if response.status_code == 200:
         return shown(page, response)
     # As for a browser, the decision stands even if the next page fails.
     db.commit()
     return None
+
+
+def has_more_pages(code: str) -> bool:
+    """Whether any later page would be displayed, as things stand."""
+    participant: Any = Participant.objects_get(code=code)
+    names = ("_index_in_pages", "_current_app_name", "_current_page_name", "_round_number")
+    before = {name: getattr(participant, name) for name in names}
+    try:
+        for index in range(participant._index_in_pages + 1, participant._max_page_index + 1):
+            page_class = get_page_lookup(participant._session_code, index).page_class
+            if not issubclass(page_class, WaitPage):
+                participant._index_in_pages = index
+                page = page_class.instantiate_without_request()
+                page.set_attributes(participant)
+                if page._is_displayed():
+                    return True
+    except Exception:
+        return True  # it rests on what is still to be decided
+    finally:
+        for name, value in before.items():
+            setattr(participant, name, value)
+    return False
 
 
 def player_on(code: str, page: Shown) -> Any:
@@ -99,7 +126,11 @@ def player_on(code: str, page: Shown) -> Any:
 
 
 def _request(
-    participant: Any, method: str, form: Mapping[str, str] | None = None, note: object = None
+    participant: Any,
+    method: str,
+    form: Mapping[str, str] | None = None,
+    note: object = None,
+    unseen: Sequence[str] = (),
 ) -> tuple[Any, Any]:
     lookup = get_page_lookup(participant._session_code, participant._index_in_pages)
     scope = {
@@ -112,7 +143,7 @@ def _request(
     page = lookup.page_class(scope, None, None)
     page.request = Request(scope)
     page._form_data = FormData(form or {})
-    page._seat_note = note
+    page._seat_note, page._unseen_fields = note, unseen
     page.set_attributes(participant)
     return page, page.inner_dispatch(page.request)
 

@@ -1,6 +1,7 @@
 """Reads a page as a person gets it: HTML in, a `View` out."""
 
+from llm_bots.page._openers import is_selector
 from llm_bots.page._reader import read_page
 from llm_bots.page.view import Block, Choice, Field, FormField, View
 
-__all__ = ["Block", "Choice", "Field", "FormField", "View", "read_page"]
+__all__ = ["Block", "Choice", "Field", "FormField", "View", "is_selector", "read_page"]

@@ -44,7 +44,7 @@ def find_fields(elements: list[Element], form: Mapping[str, FormField]) -> Found
             continue
         is_group = field.kind == "choice" and not field.is_dropdown and not _is_one_box(deciding)
         if all(c.type == "submit" for c in deciding) and not _has_other_button(elements, name):
-            field = replace(field, required=True)
+            field = replace(field, required=True, is_only_way_on=True)
         label, stands_in_text = labels.field_label(deciding, is_group)
         fields.append(replace(field, label=label))
         names.update(dict.fromkeys(controls, name))
@@ -60,7 +60,13 @@ def _is_one_box(controls: list[Element]) -> bool:
 
 
 def _has_other_button(elements: list[Element], name: str) -> bool:
-    return any(e.type in ("submit", "image", "button") and e.get("name") != name for e in elements)
+    """One that opens or closes something on the page does not count."""
+    return any(
+        element.type in ("submit", "image", "button")
+        and element.get("name") != name
+        and {"data-bs-toggle", "data-bs-dismiss"}.isdisjoint(element.attributes)
+        for element in elements
+    )
 
 
 def _options_in_place(field: Field, controls: list[Element], labels: Labels) -> dict[Element, str]:

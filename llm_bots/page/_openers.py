@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from llm_bots.page._appearance import Appearance, appearance
 from llm_bots.page._cascade import Cascade, Style, select
@@ -40,6 +40,21 @@ def open_all(document: LexborHTMLParser, cascade: Cascade) -> dict[int, Style]:
             _open(target)
         styles = cascade.styles()
     return styles
+
+
+def is_selector(text: object) -> bool:
+    try:
+        return isinstance(text, str) and LexborHTMLParser("<p>").css(text) is not None
+    except SelectolaxError:
+        return False
+
+
+def reveal(document: LexborHTMLParser, selector: str) -> None:
+    for node in select(document, selector):
+        shown = "display: block !important; visibility: visible !important; opacity: 1 !important"
+        node.attrs["style"] = f"{node.attrs.get('style') or ''}; {shown}"
+        if "hidden" in node.attrs:
+            del node.attrs["hidden"]
 
 
 class _Sight:

@@ -8,9 +8,10 @@ from llm_bots.page._cascade import Cascade, LoadStylesheet
 from llm_bots.page._chats import find_chats
 from llm_bots.page._errors import find_errors
 from llm_bots.page._fields import find_fields
+from llm_bots.page._hidden_inputs import expose_hidden_inputs
 from llm_bots.page._instructions import find_instructions
 from llm_bots.page._limits import check_size, too_deep
-from llm_bots.page._openers import open_all
+from llm_bots.page._openers import open_all, reveal
 from llm_bots.page._pictures import find_pictures, find_unreadable
 from llm_bots.page._scripts import find_scripts, what_scripts_show
 from llm_bots.page._submitting import can_submit, file_may_submit, has_button
@@ -19,16 +20,22 @@ from llm_bots.page._tree import Element, visible_tree
 from llm_bots.page.view import FormField, View
 
 
-def read_page(html: str, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet) -> View:
+def read_page(
+    html: str, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet, reveals: str = ""
+) -> View:
     """What a person at a desktop screen would see and could do on this page.
 
     `form` says what oTree stores under each name; other controls are not fields.
     `load_stylesheet` gives the text of a linked sheet or script, or None if it is elsewhere.
+    `reveals` selects hidden elements that are to be read all the same.
     Raises `LabError` if the page is absurdly large or deep.
     """
     check_size(html)
+    document = LexborHTMLParser(html)
+    if reveals:
+        reveal(document, reveals)
     try:
-        return _read(LexborHTMLParser(html), form, load_stylesheet)
+        return _read(document, form, load_stylesheet)
     except RecursionError:  # CSS can nest too, and its parser has no limit of its own
         raise too_deep() from None
 
@@ -36,6 +43,7 @@ def read_page(html: str, form: Mapping[str, FormField], load_stylesheet: LoadSty
 def _read(
     document: LexborHTMLParser, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet
 ) -> View:
+    expose_hidden_inputs(document, form)
     styles = open_all(document, Cascade(document, load_stylesheet))
     root = visible_tree(document.root, styles)
     title = _take_title(root)

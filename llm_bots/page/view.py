@@ -15,6 +15,10 @@ class Choice:
     value: str
 
 
+#: The other answer on a timed page with one button, such as "Volunteer". No form posts it.
+WAITING = Choice("Press nothing until the time is up", "llm_bots:wait")
+
+
 @dataclass(frozen=True)
 class Field:
     """One thing to decide. Radio buttons, drop-downs and buttons with a value are choices."""
@@ -35,6 +39,8 @@ class Field:
     is_dropdown: bool = False
     #: A text area keeps line breaks, which a one-line input cannot hold.
     is_multiline: bool = False
+    #: Its options are buttons, and the page has no others.
+    is_only_way_on: bool = False
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import database, participants, visits
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.visits import Finished, Shown, Waiting
-from llm_bots.page.view import Field, View
+from llm_bots.page.view import WAITING, Field, View
 from llm_bots.page_hooks import hooks_of
 from llm_bots.prompt.memory import Screen
 from llm_bots.prompt.texts import Texts
@@ -28,6 +28,9 @@ from llm_bots.providers.base import Image
 from llm_bots.seat import seeing
 
 T = TypeVar("T")
+
+# The experimenter may move a seat on before its time is up.
+_LOOK_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,8 @@ class Desk:
     ) -> Step | Rejected:
         def work() -> Step | Rejected:
             self.require_seat()
-            again = visits.submit(self.seat.participant_code, reading.shown.page_index, form, note)
+            place = (self.seat.participant_code, reading.shown.page_index)
+            again = visits.submit(*place, form, note, reading.view.unseen_fields)
             if again is None:
                 return self._open()
             view = seeing.see(self.seat.participant_code, again)
@@ -110,13 +114,30 @@ class Desk:
                 calls.save(note.call, "outcome", "error")
             return Rejected(view)
 
+        if note and WAITING.value in form.values():
+            return await self.sit_out(reading, replace(note, waited=True))
         await self._take_a_persons_time(reading)
         return await self.turn(work)
+
+    async def sit_out(self, reading: Reading, note: Note | None = None) -> Step:
+        """Let the page's time run out. Machines alone need not wait for that."""
+        code, shown = self.seat.participant_code, reading.shown
+
+        def is_still_here() -> bool:
+            return participants.progress_of(code).page_index == shown.page_index
+
+        while self.seat.cohort and (left := (shown.deadline or 0) - time.time()) > 0:
+            await asyncio.sleep(min(left, _LOOK_SECONDS))
+            if not await self.turn(is_still_here):
+                break
+        return await self._time_out(reading, note)
 
     async def give_up(self, reading: Reading, reason: str, fallback: str = "") -> Step:
         """Move on with no decision, by the path of a person who times out."""
         note = Note("missing", self.seat.model, missing_reason=reason, fallback=fallback)
+        return await self._time_out(reading, note)
 
+    async def _time_out(self, reading: Reading, note: Note | None) -> Step:
         def work() -> Step:
             self.require_seat()
             visits.submit(self.seat.participant_code, reading.shown.page_index, None, note)
@@ -185,6 +206,8 @@ class Desk:
             seeing.note_unseen(shown.app, shown.page, [*unseen, *hidden])
         leads_on = is_live or (view.file_may_submit and not shown.is_last)
         if not (view.can_submit or view.fields or shown.deadline or leads_on):
+            if not shown.is_last and visits.has_more_pages(self.seat.participant_code):
+                seeing.note_dead_end(shown.app, shown.page)
             return Finished()  # a person could go no further either
         has_turns = is_live or bool(is_model and view.chats)
         reading = Reading(shown, view, view.fields, "none", unseen=unseen, has_turns=has_turns)

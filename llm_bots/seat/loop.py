@@ -4,6 +4,7 @@ import logging
 import time
 
 from llm_bots.errors import LabError
+from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import database
 from llm_bots.otree_internals.visits import Finished, Waiting
 from llm_bots.seat.desk import Decider, Desk, Reading, Rejected, Step
@@ -58,6 +59,8 @@ class SeatLoop:
 
     async def _fill_in(self, reading: Reading) -> Step:
         shown, view = reading.shown, reading.view
+        if reading.fields:
+            return await self._decide(self.desk, reading)
         if unseen := [name for name in view.unseen_fields if shown.form[name].required]:
             # Only a script could fill these, and a prefilled value is no decision.
             logger.warning(
@@ -67,11 +70,13 @@ class SeatLoop:
                 ", ".join(unseen),
             )
             return await self.desk.give_up(reading, "unseen_field")
-        if reading.fields:
-            return await self._decide(self.desk, reading)
-        result = await self.desk.submit(reading, {})
+        if shown.deadline and not (view.can_submit or view.file_may_submit or shown.form):
+            return await self.desk.sit_out(reading)
+        result = await self.desk.submit(reading, {}, self._note_of_an_empty_form(reading))
         if not isinstance(result, Rejected):
             return result
+        if shown.form:
+            return await self.desk.give_up(reading, "unseen_field")
         if shown.deadline:
             await self.desk.alarm.sleep(min(1, shown.deadline - time.time()))
             return reading
@@ -79,3 +84,10 @@ class SeatLoop:
             return await self.desk.give_up(reading, "unseen_live_page")
         errors = " ".join(result.view.errors)
         raise LabError(f"{shown.app}.{shown.page} has no form, yet will not go on: {errors}")
+
+    def _note_of_an_empty_form(self, reading: Reading) -> Note | None:
+        """Without one, the form would pass for a person's."""
+        seat = self.desk.seat
+        if reading.view.unseen_fields:
+            return Note("missing", seat.model, missing_reason="unseen_field")
+        return Note(seat.kind, seat.model) if reading.shown.form else None

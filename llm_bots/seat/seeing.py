@@ -1,7 +1,9 @@
 """A page as a seat gets it: its HTML, its images and its author's words, and what is left out."""
 
 import logging
+import re
 from dataclasses import replace
+from functools import cache
 
 from llm_bots import images
 from llm_bots.errors import LabError, allowed
@@ -9,7 +11,7 @@ from llm_bots.otree_internals import visits
 from llm_bots.otree_internals.files import load_static_file, load_stylesheet
 from llm_bots.otree_internals.visits import Shown
 from llm_bots.page import read_page
-from llm_bots.page.view import Block, View
+from llm_bots.page.view import WAITING, Block, View
 from llm_bots.page_hooks import PageHooks, for_player, hooks_of
 from llm_bots.providers.base import Image
 
@@ -24,15 +26,27 @@ unseen_so_far: dict[str, dict[str, None]] = {}
 
 
 def see(code: str, shown: Shown) -> View:
-    view = read_page(shown.html, shown.form, load_stylesheet)
     hooks = hooks_of(shown.app, shown.page)
+    view = read_page(shown.html, shown.form, load_stylesheet, hooks.reveals)
     if hooks.text is not None or hooks.live:
         view = replace(view, unseen=())
     elif shown.has_live_method:
         view = replace(view, unseen=(LIVE_METHOD, *view.unseen))
     if hooks.text or hooks.fields:
         view = _with_hooks(view, shown, hooks, visits.player_on(code, shown))
+    if view.unseen_fields:
+        view = replace(view, unseen_fields=_for_scripts(view.unseen_fields, shown))
+    if shown.deadline and len(view.fields) == 1:
+        [field] = view.fields
+        if field.is_only_way_on and len(field.choices) == 1:
+            view = replace(view, fields=(replace(field, choices=(*field.choices, WAITING)),))
     return view
+
+
+def _for_scripts(names: tuple[str, ...], shown: Shown) -> tuple[str, ...]:
+    """Not the optional fields that the template leaves out, as a person cannot fill those."""
+    in_html = set(re.findall(r"""\bname=["']?(\w+)""", shown.html))
+    return tuple(name for name in names if shown.form[name].required or name in in_html)
 
 
 def _with_hooks(view: View, shown: Shown, hooks: PageHooks, player: object) -> View:
@@ -88,6 +102,16 @@ def note_unseen(app: str, page: str, things: list[str]) -> None:
     if new := [thing for thing in dict.fromkeys(things) if thing not in known]:
         known.update(dict.fromkeys(new))
         logger.warning("%s %s", describe_unseen(f"{app}.{page}", new), FIX)
+
+
+@cache
+def note_dead_end(app: str, page: str) -> None:
+    logging.getLogger("llm_bots").warning(
+        "%s.%s has no button, so a machine's seat ends there, although more pages follow. "
+        "On a server it goes on if you advance it.",
+        app,
+        page,
+    )
 
 
 def warnings() -> list[str]:

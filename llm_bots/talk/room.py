@@ -11,7 +11,7 @@ from typing import Any
 from llm_bots.journal import messages, seats, turns
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.turns import Kind, Turn
-from llm_bots.otree_internals import messaging, participants, visits
+from llm_bots.otree_internals import messaging, participants, randomness, visits
 from llm_bots.otree_internals.messaging import Said, Whereabouts
 from llm_bots.page_hooks import for_player, hooks_of
 from llm_bots.seat.desk import Desk, Reading
@@ -158,8 +158,10 @@ class Room:
         return not is_over(self._player()) if is_over else self.deadline is not None
 
     def _send(self, where: Whereabouts, data: Any) -> str:
+        turns_taken = sum(row.kind == "taken" for row in self.rows())
         try:
-            messaging.call_live_method(where, data, self._loop)
+            with randomness.seeded_message(where.participant_code, turns_taken, repr(data)):
+                messaging.call_live_method(where, data, self._loop)
         except Exception as error:
             return report_live_error(where, error)
         return ""

@@ -33,7 +33,8 @@ def plain_forms(paths: list[Path], games: Collection[str]) -> dict[Path, pd.Data
 
 def report(app: str, forms: pd.DataFrame, folders: Collection[Path]) -> Iterator[Part]:
     yield Table("decisions", "Forms used and left out", decision_counts(forms))
-    files = [place / f"{app}.csv" for folder in folders for place in (folder, folder / "data")]
+    names = (f"{app}.csv", f"data/{app}.csv", f"data/{app}_otree.csv")
+    files = [folder / name for folder in folders for name in names]
     exports = [rows for file in files if file.is_file() and (rows := _players(file)) is not None]
     if not exports:
         yield Remark(f"No field is summarised, since oTree's own export {app}.csv is not there.")

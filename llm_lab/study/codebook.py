@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import llm_lab
+from llm_bots.otree_internals.schedules import field_meanings
 from llm_lab.study.messages import Json
 
 _MAX_LISTED = 8
@@ -21,7 +22,7 @@ spreadsheet would run as a formula starts with an added apostrophe.
 |---|---|
 | `study.toml` | the study file |
 | `manifest.json` | versions, models, every cell's settings, every session's seed, and totals |
-| `data/` | the tidy data, one row a decision |
+| `data/` | the tidy data, one row a decision; for any other app, its own exports and oTree's |
 | `llm_decisions.csv` | who decided each submitted form, quizzes included |
 | `llm_calls.jsonl`, `llm_calls.csv` | every attempt to call a model, with its prompt and reply |
 | `llm_messages.csv`, `images/` | chat and live messages, and the prompts' images, if any |
@@ -67,17 +68,29 @@ def write(manifest: Json, tables: dict[str, dict[str, Column]], log: Iterable[st
     meanings = dict.fromkeys(manifest["factors"], "a factor: see `study.toml`")
     meanings |= _meanings(["studies"], "Added columns") | _meanings(["settings", *games])
     meanings |= _meanings(["data"], "Columns of every tidy export")
+    meanings |= _meanings(["data"], "oTree's own files")
     lines = [_INTRODUCTION.format(title=manifest["title"])]
     for name, columns in tables.items():
         lines += [f"## {name}\n", "| Column | Meaning | Values | Empty |", "|---|---|---|---|"]
+        own = field_meanings(app) if (app := _app_of(name, manifest["apps"])) else {}
         for key, column in columns.items():
-            values = " ".join(column.values().replace("|", "\\|").split())
-            lines.append(f"| `{key}` | {meanings.get(key, '')} | {values} | {column.empty} |")
+            # The wide file has APP.ROUND. before each of these.
+            meaning = own.get(key) or meanings.get(re.sub(r"^\w+\.\d+\.", "", key), "")
+            cells = [key.join("``"), _cell(meaning), _cell(column.values()), str(column.empty)]
+            lines.append(f"| {' | '.join(cells)} |")
         lines.append("")
     meanings |= _meanings(["data"], "The call log")
     lines += ["## The call log\n", "| Column | Meaning |", "|---|---|"]
     lines += [f"| `{key}` | {meanings.get(key, '')} |" for key in log]
     return "\n".join([*lines, ""])
+
+
+def _app_of(file: str, apps: list[str]) -> str | None:
+    return next((app for app in apps if file in (f"data/{app}.csv", f"data/{app}_otree.csv")), None)
+
+
+def _cell(text: str) -> str:
+    return " ".join(text.replace("|", "\\|").split())
 
 
 def _meanings(pages: list[str], heading: str = "") -> dict[str, str]:
@@ -91,7 +104,7 @@ def _meanings(pages: list[str], heading: str = "") -> dict[str, str]:
             cells = [cell.strip() for cell in line.strip("|").split(" | ")]
             if line.startswith("| `") and len(cells) > 1 and cells[-1] != "The reply":
                 meaning = re.sub(r"\[([^]]*)\]\([^)]*\)", r"\1", cells[-1])
-                names = re.findall(r"`(\w+)`", cells[0])
+                names = re.findall(r"`([\w.]+)`", cells[0])
                 if len(cells) == 3 and cells[1]:
                     meaning = f"default {cells[1]}; {meaning}"
                 meanings |= dict.fromkeys(names, meaning)

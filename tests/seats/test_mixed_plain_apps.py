@@ -6,7 +6,8 @@ from contextlib import closing
 import httpx
 import pytest
 
-from tests.support.answers import columns
+from tests.seats.test_on_a_server import advance
+from tests.support.answers import by_field, columns
 from tests.support.lab import Lab, wait_until
 from tests.support.loopback import Loopback
 from tests.support.person import Person
@@ -32,7 +33,7 @@ def provider():
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, provider):
     lab = Lab(tmp_path_factory.mktemp("lab"))
-    for app in ("plain", "matched", "legacy"):
+    for app in ("plain", "matched", "legacy", "timed"):
         lab.add_app(app)
     lab.add_app("by_arrival", 6, divisor=2)
     with (lab.folder / "by_arrival/__init__.py").open("a") as source:
@@ -140,6 +141,30 @@ def test_the_notice_stays_true_when_an_app_regroups(server):
         partner = "an AI language model" if "llm" in kinds else "a person"
         assert "Of the other 3 participants, 1 is a person and 2 are AI language models." in text
         assert f"In your group at the moment, the other participant is {partner}." in text
+
+
+def test_not_pressing_the_only_button_is_an_answer_and_a_closed_tab_is_none(server, provider):
+    provider.answer = by_field(steps_in={"steps_in": "Press nothing until the time is up"})
+    session = server.create("timed", 3, llm_seats="3", llm_model=MODEL)
+    stays = Person(session.join_url).submit(timeout_happened="1")  # as its timer's script does
+    Person(session.join_url)
+    session.wait_for_decisions(3)
+    assert columns(session.per_app("timed"), "player.decided_by", "player.steps_in") == [
+        ("human", "0"),
+        ("missing", ""),
+        ("llm", "0"),
+    ]
+
+    def model():
+        return session.state()["seats"][2]["state"]
+
+    wait_until(lambda: model() == "finished", "the page without a button")
+    assert session.per_app("timed")[2]["player.rested"] == "1"
+    advance(server, session, 3)
+    assert columns(session.wait_for_decisions(4), "page", "decided_by")[-1] == ("Survey", "llm")
+    assert "Who you were with" not in stays.wait_for("Listen").text
+    advance(server, session, 1)
+    assert "Who you were with" in stays.wait_for("Survey").submit(age=30).text
 
 
 def test_a_long_call_log_arrives_whole_or_visibly_fails(server):

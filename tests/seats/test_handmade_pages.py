@@ -1,0 +1,89 @@
+"""One session in Spanish: P1 consents and finds no partner, and P2 skips to hand-written forms."""
+
+import pytest
+
+from tests.support.answers import asks, columns, in_turn
+from tests.support.lab import Lab
+from tests.support.loopback import Loopback, Status
+
+MODEL = "openai:stand-in"
+MONEY = {"tip": "1234,50 €", "share": "0.75"}
+SCALES = {"risk": 8, "insured": True, "q1": "Siempre", "q2": "Nunca"}
+APPS = ["gate", "matched", "handmade"]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    for app in APPS:
+        lab.add_app(app)
+    lab.add_config(name="all", app_sequence=APPS, num_demo_participants=None)
+    with (lab.folder / "settings.py").open("a") as settings:
+        settings.write('LANGUAGE_CODE, REAL_WORLD_CURRENCY_CODE, USE_POINTS = "es", "EUR", False\n')
+    with (lab.folder / "project.py").open("a") as project:
+        project.write('llm_bots.register_page("handmade.Remark", reveals=".step")\n')
+    error = {"error": {"message": "ERROR_TEXT"}}
+    answers = [
+        lambda call: {"agrees": "You are P1" in call.text} if asks(call, "agrees") else None,
+        in_turn("bid", *(MONEY | {"bid": bid} for bid in ("1.234,50", 12.345, 1234.5))),
+        in_turn("insured", SCALES),
+        in_turn("door", {"door": "Derecha"}),
+        in_turn("remark", Status(200, error), Status(400, error)),
+    ]
+    with Loopback(lambda call: next(filter(None, (each(call) for each in answers)))) as loopback:
+        return lab.test("all", model=MODEL, env=loopback.env)
+
+
+def stored(run, *names):
+    return columns(run.rows("handmade"), *(f"player.{name}" for name in names))[1]
+
+
+def calls_on(run, page):
+    return [call for call in run.calls() if call["page"] == page]
+
+
+def test_amounts_are_shown_with_commas_and_stored_as_meant(run):
+    calls = calls_on(run, "Money")
+    assert "a number from 0.5 to 2000.5 (€), in steps of 0.01" in str(calls[0]["messages"])
+    assert [call["outcome"] for call in calls] == ["unreadable", "unreadable", "accepted"]
+    assert stored(run, "bid", "tip", "share") == ("1234.5", "1234.5", "0.75")
+
+
+def test_a_slider_a_box_and_a_radio_table_take_one_call(run):
+    assert len(calls_on(run, "Scales")) == 1
+    assert stored(run, "risk", "insured", "q1", "q2") == ("8", "1", "2", "1")
+
+
+def test_fields_that_a_script_fills_are_missing_and_the_rest_of_the_form_stands(run):
+    assert stored(run, "milliseconds", "clicks", "speed") == ("", "", "1")
+    forms = {row["page"]: row for row in run.rows("llm_decisions")}
+    assert columns([forms["Scales"], forms["Doors"]], "decided_by", "missing_fields") == [
+        ("llm", '["milliseconds", "clicks"]'),
+        ("llm", ""),
+    ]
+
+
+def test_buttons_that_set_a_hidden_input_are_a_choice(run):
+    assert stored(run, "door") == ("2",)
+
+
+def test_pages_that_a_timer_or_a_script_turns_are_read_and_passed(run):
+    assert stored(run, "paused") == ("1",)
+    assert "Recuerde el 47." in str(calls_on(run, "Remark")[0]["messages"])
+    assert "human" not in {row["decided_by"] for row in run.rows("llm_decisions")}
+
+
+def test_what_the_author_says_a_script_reveals_is_asked(run):
+    prompt = str(calls_on(run, "Remark")[0]["messages"])
+    assert "Edad [field: age]" in prompt
+    assert "SECRET" not in prompt
+
+
+def test_a_providers_error_never_becomes_a_text_answer(run):
+    assert stored(run, "remark") == ("",)
+    assert "ERROR_TEXT" not in run.text("handmade") + run.text("llm_decisions")
+
+
+def test_a_seat_that_finds_no_group_ends_there_with_a_warning(run):
+    assert "P1 found no group on Match" in run.output
+    assert columns(run.rows("matched"), "player.decided_by", "player.price") == [("", "")] * 2
