@@ -19,8 +19,9 @@ FOR_A_PERSON = 0
 UNDER_WAY = 1
 NEW_SEAT = 2
 
-# Only one turn queues for oTree's lock, so a person waits behind one seat at most.
-_queue = PrioritySemaphore(1)
+# Few turns queue for oTree's lock, so a person waits behind four seats at most, and behind only
+# one that nobody is waiting for. With a single place, a room of people would starve its partners.
+_queue = PrioritySemaphore(4, reserved=3)
 _compiled = LRUCache(200)
 
 

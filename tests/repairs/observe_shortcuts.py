@@ -1,5 +1,6 @@
 """Prints what oTree's look-ups give and what they cost. Runs in a lab with the fragile app."""
 
+import asyncio
 import json
 
 from llm_bots.otree_internals.standalone import load_project_in_memory
@@ -8,9 +9,12 @@ load_project_in_memory()
 
 from fragile import Group, Pay, Player  # noqa: E402
 from otree.database import db, engine, session_scope  # noqa: E402
+from otree.middleware import lock2  # noqa: E402
 from otree.models import Participant  # noqa: E402
 from otree.session import create_session  # noqa: E402
 from sqlalchemy import event  # noqa: E402
+
+from llm_bots.otree_internals.database import FOR_A_PERSON, UNDER_WAY, turn  # noqa: E402
 
 statements = []
 event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2].split()[0]))
@@ -65,11 +69,28 @@ def wait_texts(participant):
     return texts
 
 
+async def order_at_the_lock():
+    """Two other seats come first, then five partners of people, then a person."""
+    order = []
+
+    async def request():
+        async with lock2:
+            order.append("person")
+
+    def seat(name, priority):
+        return turn(lambda: order.append(name), priority)
+
+    arrivals = [seat("other", UNDER_WAY) for _ in range(2)]
+    arrivals += [seat("partner", FOR_A_PERSON) for _ in range(5)]
+    await asyncio.gather(*arrivals, request())
+    return order
+
+
 with session_scope():
     first = create_session("fragile", num_participants=4).get_participants()[0]
     first.initialize(None)
     first_code = page_of(first).participant.code  # oTree lists the pages at the first one
-observed = {}
+observed = {"order_at_the_lock": asyncio.run(order_at_the_lock())}
 for observe in (
     statements_of_three_pages,
     group_after_a_move,

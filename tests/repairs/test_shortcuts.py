@@ -43,3 +43,8 @@ def test_a_wait_page_says_what_otree_would_for_each_size_of_group(observed):
     ours, stock = zip(*observed["wait_texts"], strict=True)
     assert ours == stock
     assert len(set(stock)) == 3
+
+
+def test_a_person_waits_behind_four_seats_at_most_and_other_seats_go_last(observed):
+    ahead, behind = ["other", "partner", "partner", "partner"], ["partner", "partner", "other"]
+    assert observed["order_at_the_lock"] == [*ahead, "person", *behind]
