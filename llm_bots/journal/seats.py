@@ -50,6 +50,9 @@ _UPDATE = seats.update().where(_is_this_seat)
 _IN_STATE = (
     seats.select().where(seats.c.state == bindparam("wanted")).order_by(seats.c.id_in_session)
 )
+_READY = select([seats.c.participant_code, seats.c.stint, seats.c.session_code]).where(
+    seats.c.state == "ready"
+)
 _OF_SESSION = (
     seats.select()
     .where(seats.c.session_code == bindparam("session"))
@@ -105,6 +108,11 @@ def count_first_kinds(session_code: str) -> Counter[str]:
 
 def in_state(state: str) -> list[Seat]:
     return [Seat(**row) for row in execute(_IN_STATE, wanted=state)]
+
+
+def ready_stints() -> list[tuple[str, int, str]]:
+    """The participant's code, the stint and the session's code of each seat that is ready."""
+    return [tuple(row) for row in execute(_READY).fetchall()]
 
 
 def of_cohort(seat: Seat) -> list[Seat]:

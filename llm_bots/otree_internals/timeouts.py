@@ -5,6 +5,7 @@ which deadlocks the two; it dies for good with a dropped connection; and it outl
 """
 
 import asyncio
+import json
 import logging
 import time
 from functools import partial
@@ -13,17 +14,28 @@ from typing import Any
 
 import otree.cli.prodserver1of2
 import otree.tasks
-from otree.database import db
 from otree.models import Participant
 from otree.models_concrete import TaskQueueMessage
+from sqlalchemy import and_, bindparam, select
 
 from llm_bots.otree_internals import visits
-from llm_bots.otree_internals.database import FOR_A_PERSON, turn
+from llm_bots.otree_internals.database import FOR_A_PERSON, execute, turn
 from llm_bots.otree_internals.patching import replace
 
 logger = logging.getLogger("llm_bots")
 
 _POLL_SECONDS = 1
+
+_tasks: Any = TaskQueueMessage.__table__
+_participants = Participant.__table__.c
+_DUE = _tasks.select().where(_tasks.c.epoch_time <= bindparam("now")).order_by(_tasks.c.epoch_time)
+_REMOVE = _tasks.delete().where(_tasks.c.id == bindparam("task"))
+_BEHIND = select([_participants.code]).where(
+    and_(
+        _participants.id.in_(bindparam("ids", expanding=True)),
+        _participants._index_in_pages.between(bindparam("index"), bindparam("index") + 1),
+    )
+)
 
 
 def disable_stock_worker() -> None:
@@ -55,20 +67,19 @@ async def serve() -> None:
 
 
 def _due() -> list[tuple[int, list[str], int | None]]:
+    """Removes at once the tasks with nothing left to do, as most are."""
     due: list[tuple[int, list[str], int | None]] = []
-    tasks = TaskQueueMessage.objects_filter(TaskQueueMessage.epoch_time <= time.time())
-    for task in tasks.order_by("epoch_time"):
-        details = task.kwargs()
+    for task in execute(_DUE, now=time.time()).fetchall():
+        details = json.loads(task.kwargs_json)
         if task.method == "submit_expired_url":
             due.append((task.id, [details["participant_code"]], details["page_index"]))
+            continue
+        # Visiting the page after a wait page is what starts its timer.
+        behind = execute(_BEHIND, ids=details["participant_pks"], index=details["page_index"])
+        if codes := [code for (code,) in behind]:
+            due.append((task.id, codes, None))
         else:
-            # Visiting the page after a wait page is what starts its timer.
-            behind = Participant.objects_filter(
-                Participant.id.in_(details["participant_pks"]),
-                Participant._index_in_pages >= details["page_index"],
-                Participant._index_in_pages <= details["page_index"] + 1,
-            )
-            due.append((task.id, [participant.code for participant in behind], None))
+            _remove(task.id)
     return due
 
 
@@ -92,4 +103,4 @@ def _has_opened_a_later_page(participant: Any, page_index: int) -> bool:
 
 
 def _remove(task_id: int) -> None:
-    db.query(TaskQueueMessage).filter_by(id=task_id).delete(synchronize_session=False)
+    execute(_REMOVE, task=task_id)

@@ -55,13 +55,21 @@ class Engine:
 
     async def start_ready_seats(self) -> None:
         """Also stops those that have been paused or changed."""
-        ready = await turn(partial(seats.in_state, "ready"), FOR_A_PERSON)
-        stints = {seat.participant_code: seat.stint for seat in ready}
+        known = {(code, loop.desk.seat.stint) for code, loop in self.playing.items()}
+
+        def look() -> tuple[list[tuple[str, int, str]], list[Seat]]:
+            listed = seats.ready_stints()
+            # Most sweeps find nobody new, and need not load a thousand seats whole.
+            has_new = any((code, stint) not in known for code, stint, _ in listed)
+            return listed, seats.in_state("ready") if has_new else []
+
+        listed, ready = await turn(look, FOR_A_PERSON)
+        stints = {code: stint for code, stint, _ in listed}
         for code, loop in list(self.playing.items()):
             if stints.get(code) != loop.desk.seat.stint:
                 self._stop(code)
         waiting = [seat for seat in ready if seat.participant_code not in self.playing]
-        for code in dict.fromkeys(seat.session_code for seat in ready):
+        for code in dict.fromkeys(session_code for *_, session_code in listed):
             await self._load_session(code)
         for seat in waiting:
             self._start(seat)
