@@ -61,6 +61,6 @@ def _section(name: str, remarks: Sequence[Remark]) -> str:
         rows.append("".join(f"<td>{escape(cell)}</td>" for cell in cells))
     heads = "".join(f"<th>{head}</th>" for head in _HEADS)
     return (
-        f'<h2>{escape(name)}</h2><p>{_tally(remarks)}. {escape(unseen)}</p><table>'
+        f"<h2>{escape(name)}</h2><p>{_tally(remarks)}. {escape(unseen)}</p><table>"
         f"<thead><tr>{heads}</tr></thead>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
     )

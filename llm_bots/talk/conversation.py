@@ -57,9 +57,12 @@ class Conversation:
         where, rows = room.where(), room.rows()
         if where is None or (rows and rows[-1].kind == "end"):
             return None
-        company, self._among_people = room.company(where)
+        seated = room.company(where)
+        # Also after a replacement: the others may be keeping a person's pace still.
+        self._among_people = any(each.kind == "human" or each.replaces for each in seated)
         if self._among_people:
             return Pace(self._desk, room).wait
+        company = frozenset(each.participant_code for each in seated)
         links = {seat.participant_code, *room.channels}
         if room.live and not room.live.solo:
             links.add(f"{where.session_code} {where.page_index} {where.group_id}")

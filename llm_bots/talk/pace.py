@@ -3,7 +3,9 @@
 import math
 import time
 
+from llm_bots.journal.turns import Turn
 from llm_bots.otree_internals import messaging, participants
+from llm_bots.otree_internals.messaging import Whereabouts
 from llm_bots.seat.desk import Desk
 from llm_bots.talk.room import Next, Room
 
@@ -19,8 +21,6 @@ class Pace:
         self._quiet_since = now = time.time()
         # Its own timer runs while it waits for the others to come.
         self._begins_by = now + (self._deadline - now) / 3
-        ends_by_itself = room.deadline or (room.live and room.live.is_over)
-        self._may_idle_out = room.can_leave or not ends_by_itself
 
     async def wait(self) -> Next:
         self._quiet_since = time.time()
@@ -47,5 +47,13 @@ class Pace:
         limit = desk.asking.idle_seconds
         if places and all(p.is_waiting and p.page_index > where.page_index for p in places):
             limit = min(limit, _IDLE_WHEN_AWAITED_SECONDS)
-        is_idle = move == Next.WAIT and self._may_idle_out and now - self._quiet_since >= limit
-        return Next.LEAVE if is_idle else move
+        is_idle = move == Next.WAIT and now - self._quiet_since >= limit
+        return Next.LEAVE if is_idle and not self._must_stay(where, rows) else move
+
+    def _must_stay(self, where: Whereabouts, rows: list[Turn]) -> bool:
+        """As a person would have to, unless the page could then never end."""
+        room = self._room
+        if room.can_leave or room.deadline:
+            return not room.can_leave
+        has_person = any(seat.kind == "human" for seat in room.company(where))
+        return bool(room.live and room.live.is_over) and has_person and room.has_turns_left(rows)

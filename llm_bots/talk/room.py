@@ -10,6 +10,7 @@ from typing import Any
 
 from llm_bots.journal import messages, seats, turns
 from llm_bots.journal.decisions import Note
+from llm_bots.journal.seats import Seat
 from llm_bots.journal.turns import Kind, Turn
 from llm_bots.otree_internals import messaging, participants, randomness, visits
 from llm_bots.otree_internals.messaging import Said, Whereabouts
@@ -60,16 +61,12 @@ class Room:
             return [self._place[0]]
         return participants.codes_of(self._player().group.get_players())
 
-    def company(self, where: Whereabouts) -> tuple[frozenset[str], bool]:
-        """All who could take part, and whether a person is among them."""
-        seat = self._desk.seat
+    def company(self, where: Whereabouts) -> list[Seat]:
+        """All who could take part."""
         # A named channel may join anyone in the session.
         if any(map(where.channel_name, self.channels)):
-            seated = seats.of_session(seat.session_code)
-        else:
-            seated = [found for code in self.group() if (found := seats.find(code))]
-        has_person = any(each.kind == "human" for each in seated)
-        return frozenset(each.participant_code for each in seated), has_person
+            return seats.of_session(where.session_code)
+        return [seat for code in self.group() if (seat := seats.find(code))]
 
     def rows(self) -> list[Turn]:
         return turns.of_page(*self._place)

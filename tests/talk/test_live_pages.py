@@ -13,6 +13,7 @@ from tests.studies.running import Study
 from tests.support.answers import asks, columns
 from tests.support.lab import Lab, rows_of, wait_until
 from tests.support.loopback import Loopback
+from tests.support.person import Person
 
 MODEL = "openai:gpt-6-luna"
 STUDY = 'title = "Auction"\nconfig = "auction"\nparticipants = 6\nseed = 1\n'
@@ -192,3 +193,20 @@ def test_a_person_bids_against_two_models_across_a_restart(lab, loopback, any_da
         by_person = [row["content"] for row in sent() if row["decided_by"] == "human"]
         assert '{"type": "bid", "amount": 9}' in by_person
         assert "llm_bots" not in server.log()
+
+
+def test_an_auction_ends_when_a_model_replaces_its_only_person(lab, loopback):
+    add_auction(lab)
+    loopback.answer = bidder
+    with lab.server() as server:
+        session = server.create("auction", 3, llm_seats="2-3", llm_model=MODEL, llm_idle_seconds=1)
+        Person(session.link(1)).wait_for("Bid")
+        wait_until(lambda: '""quit""' in session.text("/llm_bots/llm_messages.csv"), "a quit")
+        session.act("model", "1", model=MODEL)
+        wait_until(
+            lambda: {s["state"] for s in session.state()["seats"]} == {"finished"}, "the end"
+        )
+        assert columns(session.per_app("auction"), "player.has_quit", "player.timed_out") == [
+            *[("1", "0")] * 2,
+            ("0", "0"),
+        ]
