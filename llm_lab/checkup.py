@@ -24,6 +24,7 @@ from llm_bots.seat import seeing
 from llm_bots.seating import preflight
 from llm_bots.seating.plan import plan_session
 from llm_bots.unattended import configs_to_play
+from llm_bots.userfiles import read_text
 
 # Characters in a token, and tokens in a reply: for the low and the high end of the estimate.
 _CHARACTERS_A_TOKEN = (5, 2.5)
@@ -75,6 +76,21 @@ def _deployment(online: bool) -> Iterator[Finding]:
     yield from (Finding("PROBLEM", problem) for problem in problems)
     if not problems:
         yield Finding("ok", "The admin is closed, with a password and a secret key.")
+    yield from (Finding("note", gap) for gap in _build_gaps())
+
+
+def _build_gaps() -> Iterator[str]:
+    """`otree zip` can cause both. Without llm_bots, oTree skips project.py and says nothing."""
+    requirements = Path("requirements.txt")
+    if requirements.is_file() and not Path("llm_bots").is_dir():
+        lines = [line.partition("#")[0] for line in read_text(requirements).splitlines()]
+        if not any("otree-llm-lab" in line.replace("_", "-") for line in lines):
+            yield (
+                "requirements.txt does not name otree-llm-lab, and a server without it seats no "
+                "model. The manual's install.md shows how to add its wheel."
+            )
+    if Path("Procfile").is_file() and not Path(".python-version").is_file():
+        yield "Write 3.11, 3.12 or 3.13 in .python-version, or Heroku picks an untested Python."
 
 
 def _session(name: str | None, participants: int | None, online: bool) -> Iterator[Finding]:
