@@ -46,7 +46,10 @@ def main() -> None:
     if options.local:
         run("The local model's installation", PYTHON, "-m", "llm_bots.providers.local.install")
     if options.command == "test":
-        hand_over("-m", "pytest", "-n", "auto", "--maxprocesses", "4", *extra)
+        # One more than the cores, since many tests wait for a timer.
+        processes = min((os.cpu_count() or 1) + 1, 4)
+        sharing = [f"--numprocesses={processes}", "--dist=loadfile", "--no-loadscope-reorder"]
+        hand_over("-m", "pytest", *sharing, *extra)
     elif options.command == "setup":
         activate = r".venv\Scripts\activate" if os.name == "nt" else "source .venv/bin/activate"
         print(f"Installed. For the otree and llm-lab commands, first run: {activate}")

@@ -8,10 +8,16 @@ from hypothesis import settings
 from tests.support.lab import Lab
 from tests.support.loopback import Loopback
 from tests.support.needs import lacking
+from tests.support.order import longest_first
 from tests.support.postgres import running_postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    items[:] = longest_first(items)
 
 
 @pytest.fixture
@@ -44,7 +50,8 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        names = ["chromium", "chromium-browser", "google-chrome"]
+        # The headless shell draws pages alike, with half the CPU.
+        names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
         paths = [*map(shutil.which, names), playwright.chromium.executable_path]
         path = next((path for path in paths if path and Path(path).exists()), None)
         if not path:

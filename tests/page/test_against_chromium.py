@@ -1,6 +1,5 @@
 """Checks the visibility cases themselves: a word is seen if removing it changes the screen."""
 
-import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pytest
 
 from tests.page.reading import page
 from tests.page.visibility_cases import HIDDEN, ONE_CLICK_AWAY, SHOWN
-from tests.support.needs import lacking
 
 BOOTSTRAP = Path(find_spec("otree").origin).parent / "static" / "bootstrap5"
 
@@ -28,19 +26,11 @@ PAINT_OVER = """() => {
 
 
 @pytest.fixture(scope="module")
-def tab():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium or not find_spec("playwright"):
-        lacking("Chromium", "install chromium, and playwright with pip")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        tab = browser.new_page(viewport={"width": 1280, "height": 400}, reduced_motion="reduce")
-        tab.add_script_tag(path=BOOTSTRAP / "js" / "bootstrap.bundle.min.js")
-        tab.add_style_tag(path=BOOTSTRAP / "css" / "bootstrap.min.css")
-        yield tab
-        browser.close()
+def tab(chromium):
+    tab = chromium.new_page(viewport={"width": 1280, "height": 400}, reduced_motion="reduce")
+    tab.add_script_tag(path=BOOTSTRAP / "js" / "bootstrap.bundle.min.js")
+    tab.add_style_tag(path=BOOTSTRAP / "css" / "bootstrap.min.css")
+    return tab
 
 
 def show(tab, html):

@@ -21,6 +21,8 @@ from tests.support.needs import ROOT
 BIN = Path(sys.executable).parent
 # Nothing of the user's may reach a test: above all no key, model or database.
 _PRIVATE = ("LLM_MODEL", "LLM_LAB_SET", "OPENAI", "ANTHROPIC", "AWS", "OTREE", "DATABASE_URL")
+# Shared, since each client would otherwise read all the certificates again.
+_TLS = httpx.create_ssl_context(trust_env=False)
 csv.field_size_limit(10**8)
 
 
@@ -34,7 +36,8 @@ def clean_env(**more):
 
 def browser_like(**options):
     # Unlike a browser, httpx does not try again on a connection that the server has just closed.
-    return httpx.Client(timeout=120, trust_env=False, headers={"Connection": "close"}, **options)
+    headers = {"Connection": "close"}
+    return httpx.Client(timeout=120, trust_env=False, headers=headers, verify=_TLS, **options)
 
 
 def csrf_token(page):
