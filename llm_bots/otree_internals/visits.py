@@ -95,6 +95,8 @@ def submit(
         return shown(page, response)
     # As for a browser, the decision stands even if the next page fails.
     db.commit()
+    # That page loads its rows afresh, which is cheaper than refreshing the expired ones.
+    db._db.expunge_all()
     return None
 
 
