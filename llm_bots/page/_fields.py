@@ -55,6 +55,21 @@ def find_fields(elements: list[Element], form: Mapping[str, FormField]) -> Found
     return FoundFields(tuple(fields), names, dict.fromkeys(labels.taken, "") | replaced)
 
 
+def with_hidden_options(elements: list[Element], fields: tuple[Field, ...]) -> tuple[str, ...]:
+    """The fields that also have a radio button which only a script could pick."""
+    offered = {field.name: {choice.value for choice in field.choices} for field in fields}
+    return tuple(
+        dict.fromkeys(
+            element.get("name")
+            for element in elements
+            if element.type == "radio"
+            and not _is_disabled(element)
+            and (values := offered.get(element.get("name")))
+            and _posted_by(element) not in {"", *values}
+        )
+    )
+
+
 def _is_one_box(controls: list[Element]) -> bool:
     return len(controls) == 1 and controls[0].type == "checkbox"
 

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from llm_bots.page._cascade import Cascade, LoadStylesheet
 from llm_bots.page._chats import find_chats
 from llm_bots.page._errors import find_errors
-from llm_bots.page._fields import find_fields
+from llm_bots.page._fields import find_fields, with_hidden_options
 from llm_bots.page._hidden_inputs import expose_hidden_inputs
 from llm_bots.page._instructions import find_instructions
 from llm_bots.page._limits import check_size, too_deep
@@ -64,6 +64,7 @@ def _read(
         errors=tuple(errors.values()),
         can_submit=can_submit(document, scripts),
         unseen_fields=tuple(name for name in form if name not in seen),
+        hidden_options=with_hidden_options(elements, found.fields),
         has_button=has_button(elements),
         file_may_submit=file_may_submit(scripts),
         pictures=pictures,

@@ -32,6 +32,8 @@ _REVEALS = re.compile(
     r"""|\.css\(\s*['"](display|visibility)|Attr(ibute)?\(\s*['"]hidden"""
     r"""|(classList\.\w+|Class)\(\s*['"][\w -]*(d-none|hid|invisible|show|active)"""
 )
+# From oTree's manual, and in many apps. A seat is not shown the timer in any case.
+_SHOWS_THE_TIMER = re.compile(r"""\(\s*['"]\.otree-timer['"]\s*\)\.(show|hide)\(""")
 
 
 @dataclass(frozen=True)
@@ -80,5 +82,6 @@ def _host(source: str) -> str:
 
 @lru_cache(maxsize=256)
 def _effects(code: str) -> tuple[str, ...]:
+    code = _SHOWS_THE_TIMER.sub("", code)
     kinds = ((_DRAWS, "what a script draws"), (_REVEALS, "what a script shows or hides"))
     return tuple(words for pattern, words in kinds if pattern.search(code))

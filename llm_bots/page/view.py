@@ -81,6 +81,8 @@ class View:
     can_submit: bool = True
     #: Fields of oTree's form that have no control which a person can see.
     unseen_fields: tuple[str, ...] = ()
+    #: Choices that have a further option which a person cannot click.
+    hidden_options: tuple[str, ...] = ()
     #: Whether a person can leave by a button that is there from the start.
     has_button: bool = True
     #: Whether a linked script holds code that submits a form.

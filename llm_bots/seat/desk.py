@@ -17,7 +17,7 @@ from llm_bots.journal import calls, decisions, screens, seats
 from llm_bots.journal.calls import Call
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import database, participants, visits
+from llm_bots.otree_internals import database, groups, participants, visits
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.visits import Finished, Shown, Waiting
 from llm_bots.page.view import WAITING, Field, View
@@ -31,6 +31,7 @@ T = TypeVar("T")
 
 # The experimenter may move a seat on before its time is up.
 _LOOK_SECONDS = 2
+_sitting_out: set[tuple[str, int]] = set()
 
 
 @dataclass(frozen=True)
@@ -120,17 +121,35 @@ class Desk:
         return await self.turn(work)
 
     async def sit_out(self, reading: Reading, note: Note | None = None) -> Step:
-        """Let the page's time run out. Machines alone need not wait for that."""
-        code, shown = self.seat.participant_code, reading.shown
+        """Let the page's time run out. Machines alone wait only while one may yet press."""
+        place = code, index = self.seat.participant_code, reading.shown.page_index
 
-        def is_still_here() -> bool:
-            return participants.progress_of(code).page_index == shown.page_index
+        def must_stay() -> bool:
+            if participants.progress_of(code).page_index != index:
+                return False
+            return bool(self.seat.cohort) or (note is not None and self._others_decide(reading))
 
-        while self.seat.cohort and (left := (shown.deadline or 0) - time.time()) > 0:
-            await asyncio.sleep(min(left, _LOOK_SECONDS))
-            if not await self.turn(is_still_here):
-                break
-        return await self._time_out(reading, note)
+        _sitting_out.add(place)
+        try:
+            while (left := (reading.shown.deadline or 0) - time.time()) > 0:
+                if not await self.turn(must_stay):
+                    break
+                await asyncio.sleep(min(left, _LOOK_SECONDS if self.seat.cohort else 0.2))
+            return await self._time_out(reading, note)
+        finally:
+            _sitting_out.discard(place)
+
+    def _others_decide(self, reading: Reading) -> bool:
+        """The timer may be all that keeps the next page from showing a result too early."""
+        player = visits.player_on(self.seat.participant_code, reading.shown)
+        index = reading.shown.page_index
+        return any(
+            (code, index) not in _sitting_out
+            and participants.progress_of(code).page_index <= index
+            and (seat := seats.find(code))
+            and seat.state == "ready"
+            for code in groups.codes_in_group(player)
+        )
 
     async def give_up(self, reading: Reading, reason: str, fallback: str = "") -> Step:
         """Move on with no decision, by the path of a person who times out."""

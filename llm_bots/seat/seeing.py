@@ -34,6 +34,9 @@ def see(code: str, shown: Shown) -> View:
         view = replace(view, unseen=(LIVE_METHOD, *view.unseen))
     if hooks.text or hooks.fields:
         view = _with_hooks(view, shown, hooks, visits.player_on(code, shown))
+    if view.hidden_options:
+        options = (f"an option of {name} that a script picks" for name in view.hidden_options)
+        view = replace(view, unseen=(*view.unseen, *options))
     if view.unseen_fields:
         view = replace(view, unseen_fields=_for_scripts(view.unseen_fields, shown))
     if shown.deadline and len(view.fields) == 1:
@@ -66,6 +69,7 @@ def _with_hooks(view: View, shown: Shown, hooks: PageHooks, player: object) -> V
         blocks=(*view.blocks, *([Block(text.strip())] if text.strip() else ())),
         fields=tuple(fields.values()),
         unseen_fields=tuple(key for key in view.unseen_fields if key not in inputs),
+        hidden_options=tuple(key for key in view.hidden_options if key not in inputs),
     )
 
 

@@ -25,6 +25,7 @@ DRAWS, REVEALS = "what a script draws", "what a script shows or hides"
         ("<canvas></canvas><video></video><svg></svg>", ["a canvas", "a video", "an SVG drawing"]),
         ("<div style='background: url(urn.png)'></div>", ["a background image"]),
         ("<script>if (a.innerText == $('#b').text()) console.log(1)</script>", []),
+        ("<script>$('.otree-timer').show()</script>", []),
         ('<script>var js_vars = {"said": "a.innerHTML = 1"};</script>', []),
         ("<script src=/static/app/draw.js data-llm-ignore></script>", []),
         ("<script src=https://cdn.example/jquery.min.js></script>", []),
@@ -34,6 +35,15 @@ DRAWS, REVEALS = "what a script draws", "what a script shows or hides"
 def test_what_a_seat_may_miss_is_noted(html, unseen):
     files = {"/static/app/draw.js": "out.append(row)"}
     assert list(read(html, files).unseen) == unseen
+
+
+@pytest.mark.parametrize(
+    ("more", "noted"),
+    [("", ("a",)), ("<button name=a value=0>Neither</button>", ())],
+)
+def test_an_option_that_only_a_script_picks_is_noted(more, noted):
+    html = "<input type=radio name=a value=1> Hire<input type=radio name=a value=0 class=d-none>"
+    assert read(html + more, a="integer").hidden_options == noted
 
 
 def test_only_images_that_a_person_sees_are_taken():

@@ -1,4 +1,6 @@
-"""One session in Spanish: P1 consents and finds no partner, and P2 skips to hand-written forms."""
+"""Hand-written forms, and pages that a script or a timer turns."""
+
+import time
 
 import pytest
 
@@ -14,6 +16,7 @@ APPS = ["gate", "matched", "handmade"]
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
+    """In Spanish. P1 consents and finds no partner, and P2 skips to the forms."""
     lab = Lab(tmp_path_factory.mktemp("lab"))
     for app in APPS:
         lab.add_app(app)
@@ -87,3 +90,19 @@ def test_a_providers_error_never_becomes_a_text_answer(run):
 def test_a_seat_that_finds_no_group_ends_there_with_a_warning(run):
     assert "P1 found no group on Match" in run.output
     assert columns(run.rows("matched"), "player.decided_by", "player.price") == [("", "")] * 2
+
+
+def test_a_model_that_waits_goes_on_once_the_others_have_chosen(lab, loopback):
+    lab.add_app("timed", seconds=3600)
+
+    def answer(call):
+        if "You are P1" in call.text:
+            return {"steps_in": "Press nothing until the time is up"}
+        time.sleep(1)  # so that P1 would be gone, if it did not wait
+        return {"steps_in": "Step in"}
+
+    loopback.answer = answer
+    run = lab.test("timed", model=MODEL)
+    names = ("player.decided_by", "player.steps_in", "player.was_helped")
+    assert columns(run.rows("timed"), *names) == [("llm", "0", "1"), ("llm", "1", "0")]
+    assert run.output.count("timed.Listen has no button") == 1

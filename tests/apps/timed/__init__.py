@@ -18,7 +18,8 @@ class Group(BaseGroup):
 
 
 class Player(BasePlayer):
-    steps_in = models.BooleanField()
+    steps_in = models.BooleanField(initial=False)
+    was_helped = models.BooleanField()
     rested = models.BooleanField()
     age = models.IntegerField()
 
@@ -30,7 +31,11 @@ class Offer(Page):
     @staticmethod
     def get_timeout_seconds(player):
         # Long for the model, whose call must not be late on a slow computer.
-        return 8 if player.id_in_group == 3 else 1
+        return player.session.config.get("seconds") or (8 if player.id_in_group == 3 else 1)
+
+    @staticmethod
+    def before_next_page(player, timeout_happened):
+        player.was_helped = any(other.steps_in for other in player.get_others_in_group())
 
 
 class Rest(Page):
