@@ -1,24 +1,25 @@
 """Plays a session with a rule in each model's place, and keeps the prompts that were not sent."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from llm_bots import baselines, checks
+from llm_bots.answer import Explain
 from llm_bots.errors import SettingError
 from llm_bots.journal.calls import messages_of
 from llm_bots.otree_internals import creation, database, randomness
-from llm_bots.seat import seeing
+from llm_bots.providers.base import Request
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.desk import Desk, Reading, Step
 from llm_bots.seat.requests import make_request
 from llm_bots.seat.to_the_end import play_to_the_end
-from llm_bots.seating.plan import plan_session
+from llm_bots.seating.plan import SessionPlan, plan_session
 from llm_bots.unattended import configs_to_play
 
-# Never checked or called. It makes the seats models' seats, as their pages may say.
-_ANY_MODEL = "openai:MODEL"
+#: Never checked or called. It makes the seats models' seats, as their pages may say.
+ANY_MODEL = "openai:MODEL"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,28 @@ class Preview:
     turn: int
 
 
+def plan_for_models(config_name: str, num_participants: int | None) -> SessionPlan:
+    """The config with a model in every seat."""
+    [config] = configs_to_play(config_name)
+    models = [name for name in checks.names(config["llm_model"]) if not baselines.is_baseline(name)]
+    config |= {"llm_seats": "all", "llm_model": ",".join(models) or ANY_MODEL}
+    return plan_session(config, num_participants or creation.usual_size(config), check_models=False)
+
+
+def rehearse(plan: SessionPlan, look: Callable[[Desk, Reading, Request, Explain], None]) -> str:
+    """Play the session, and show `look` each request in place of sending it. Gives the rule."""
+    stand_in = baselines.default_for(plan.config["app_sequence"])
+
+    async def decide(desk: Desk, reading: Reading) -> Step:
+        look(desk, reading, *make_request(desk, reading, []))
+        return await decide_by_rule(desk, reading, stand_in)
+
+    with randomness.seeded_creation(plan.config["seed"]):
+        database.transaction(lambda: creation.create(plan))
+    asyncio.run(play_to_the_end(model_decider=decide))
+    return stand_in
+
+
 def preview_prompts(
     config_name: str, num_participants: int | None, seats: Sequence[int] | None
 ) -> tuple[list[Preview], str]:
@@ -42,20 +65,14 @@ def preview_prompts(
 
     With no seats named: the first in each role, and any more that it takes to show every page.
     """
-    [config] = configs_to_play(config_name)
-    stand_in = baselines.default_for(config["app_sequence"])
-    models = [name for name in checks.names(config["llm_model"]) if not baselines.is_baseline(name)]
-    config |= {"llm_seats": "all", "llm_model": ",".join(models) or _ANY_MODEL}
-    size = num_participants or creation.usual_size(config)
-    plan = plan_session(config, size, check_models=False)
+    plan = plan_for_models(config_name, num_participants)
     for seat in seats or ():
         if not 1 <= seat <= plan.num_seats:
             raise SettingError.about("--seat", seat, f"Allowed: 1 to {plan.num_seats}.")
     previews: list[Preview] = []
     first_of_kind: dict[tuple[str, bool], int] = {}
 
-    async def keep_prompt(desk: Desk, reading: Reading) -> Step:
-        request, _ = make_request(desk, reading, [])
+    def keep(desk: Desk, reading: Reading, request: Request, _: Explain) -> None:
         seat, shown = desk.seat, reading.shown
         kind = (seat.role, seat.is_extra)
         first_of_kind[kind] = min(first_of_kind.get(kind, seat.id_in_session), seat.id_in_session)
@@ -64,12 +81,8 @@ def preview_prompts(
         previews.append(
             Preview(*place, messages_of(request), request.schema, options, reading.turn)
         )
-        return await decide_by_rule(desk, reading, stand_in)
 
-    with randomness.seeded_creation(plan.config["seed"]):
-        database.transaction(lambda: creation.create(plan))
-    seeing.logger.disabled = True  # the commands that preview report it in their own way
-    asyncio.run(play_to_the_end(model_decider=keep_prompt))
+    stand_in = rehearse(plan, keep)
     wanted = set(seats or first_of_kind.values())
     previews.sort(key=lambda preview: preview.seat)
     covered = {(p.app, p.page) for p in previews if p.seat in wanted}

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from json import dumps
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +15,7 @@ from llm_bots.games import Game, game
 from llm_bots.journal import migrations, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import creation, database, startup
-from llm_bots.preview import Preview, preview_prompts
+from llm_bots.preview import plan_for_models
 from llm_bots.providers import Models, Usage
 from llm_bots.providers.limits import limits_of
 from llm_bots.providers.registry import resolve
@@ -25,10 +24,7 @@ from llm_bots.seating import preflight
 from llm_bots.seating.plan import plan_session
 from llm_bots.unattended import configs_to_play
 from llm_bots.userfiles import read_text
-
-# Characters in a token, and tokens in a reply: for the low and the high end of the estimate.
-_CHARACTERS_A_TOKEN = (5, 2.5)
-_SHORTEST_REPLY = 10
+from llm_lab.prompt_sizes import ENDS, PromptSize, measure
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,7 @@ class Finding:
 
 def findings(name: str | None, participants: int | None, online: bool) -> Iterator[Finding]:
     online = online or deployment.is_production()
+    seeing.logger.disabled = True  # its warnings are findings here
     for check in (_database(), _deployment(online), _session(name, participants, online)):
         try:
             yield from check
@@ -104,16 +101,16 @@ def _session(name: str | None, participants: int | None, online: bool) -> Iterat
     [config] = configs_to_play(name)
     if "llm_model" not in environment.overrides():
         config["llm_model"] = creation.config_named(name)["llm_model"]
-    size = participants or config["num_demo_participants"]
+    size = participants or creation.usual_size(config)
     plan = plan_session(config, size, check_models=False)
-    previews, _ = preview_prompts(name, size, range(1, plan.num_seats + 1))
+    sizes = measure(plan_for_models(name, size))
     seated = database.transaction(lambda: seats.of_session(creation.create(plan).code))
     machines = sum(seat.kind != "human" for seat in seated)
     yield Finding("ok", f"{name}: {len(seated) - machines} people and {machines} machines.")
     config = plan.config
     named = [*checks.names(config["llm_model"]), *checks.names(config["llm_fallback_model"])]
     yield from _models([*named, *(seat.model for seat in seated if seat.model)], config, online)
-    yield from _costs(seated, previews, Asking.from_config(config))
+    yield from _costs(seated, sizes, Asking.from_config(config))
     if config["llm_online"] and not (config["llm_code_finished"] and config["llm_code_unmatched"]):
         yield Finding("note", "Prolific needs llm_code_finished and llm_code_unmatched.")
 
@@ -125,7 +122,7 @@ def _read_own_apps() -> Iterator[Finding]:
         if unread := {app for app in config["app_sequence"] if game(app) == Game()} - read:
             read |= unread
             try:
-                preview_prompts(name, None, None)
+                measure(plan_for_models(name, None))
             except Exception as error:  # the app's own, which must not hide the other findings
                 yield Finding("WARNING", f"{name} could not be played to its end: {error!r}")
 
@@ -150,19 +147,17 @@ def _models(names: Sequence[str], config: Config, online: bool) -> Iterator[Find
 
 
 def _costs(
-    seated: Sequence[Seat], previews: Sequence[Preview], asking: Asking
+    seated: Sequence[Seat], all_sizes: Sequence[PromptSize], asking: Asking
 ) -> Iterator[Finding]:
+    def usage(size: PromptSize, end: int) -> Usage:
+        written = size.output_tokens(end, asking.options.max_tokens)
+        return Usage(round(size.input_tokens(end)), round(written))
+
     model_in = {seat.id_in_session: seat.model for seat in seated if seat.kind == "llm"}
     prices, lowest = Models(), 0.0
     for model in dict.fromkeys(model_in.values()):
-        sizes = [
-            len(dumps([p.messages, p.schema])) for p in previews if model_in.get(p.seat) == model
-        ]
-        ends = zip(_CHARACTERS_A_TOKEN, (_SHORTEST_REPLY, asking.options.max_tokens), strict=True)
-        costs = [
-            [prices.cost_usd(model, Usage(round(size / per_token), reply)) for size in sizes]
-            for per_token, reply in ends
-        ]
+        sizes = [size for size in all_sizes if model_in.get(size.seat) == model]
+        costs = [[prices.cost_usd(model, usage(size, end)) for size in sizes] for end in ENDS]
         if None in costs[0]:
             yield Finding("note", f"{model}: {len(sizes)} calls, at a price that is unknown.")
             continue

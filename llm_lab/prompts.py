@@ -19,6 +19,7 @@ def run(config: str, participants: int | None, seat: list[int] | None, json: boo
     from llm_bots.preview import preview_prompts
     from llm_bots.seat import seeing
 
+    seeing.logger.disabled = True  # its warnings follow the prompts
     previews, stand_in = preview_prompts(config, participants, seat)
     if not json:
         print(

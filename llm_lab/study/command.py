@@ -10,6 +10,7 @@ from pathlib import Path
 
 from llm_bots.errors import LabError
 from llm_bots.journal.calls import now
+from llm_bots.preview import ANY_MODEL
 from llm_lab.study import earlier, estimate, package
 from llm_lab.study.cluster import ray_workers, require_ray
 from llm_lab.study.file import Study
@@ -35,7 +36,7 @@ class Choices:
 
 
 def dry_run(study: Study, choices: Choices) -> None:
-    models = named_models(study, choices.models) or [estimate.ANY_MODEL]
+    models = named_models(study, choices.models) or [ANY_MODEL]
     if _recording(models):
         raise LabError("A replay makes no call and costs nothing. Run it without --dry-run.")
     plan = _plan(study, models, choices.pilot, choices.changes)

@@ -1,49 +1,30 @@
 """`--dry-run`: plays a sample of each cell with a rule in the models' place, and scales it up."""
 
-import asyncio
 import json
 import time
 from collections import Counter
 from dataclasses import dataclass, field
 
 from llm_bots import baselines, checks
-from llm_bots.answer import AnswerFormat
 from llm_bots.config import Asking
-from llm_bots.journal.calls import messages_of
-from llm_bots.otree_internals import creation, scratch
-from llm_bots.otree_internals.database import transaction
+from llm_bots.otree_internals import scratch
+from llm_bots.preview import ANY_MODEL
 from llm_bots.providers import Models, Usage
 from llm_bots.providers.limits import limits_of
 from llm_bots.providers.registry import resolve
-from llm_bots.seat.by_rule import decide_by_rule
-from llm_bots.seat.desk import Desk, Reading, Step
-from llm_bots.seat.requests import make_request
-from llm_bots.seat.to_the_end import play_to_the_end
+from llm_lab.prompt_sizes import ENDS, PromptSize, measure
 from llm_lab.study.plan import Plan, PlannedCell, plan_one
 from llm_lab.study.progress import counted, dollars, duration
 
-#: Stands for the model where none is named. It is never checked or called.
-ANY_MODEL = "openai:MODEL"
-
 _SAMPLE_SIZE = 20
 # Each pair is for the low estimate and the high one.
-_CHARACTERS_A_TOKEN = (5, 2.5)
 _TOKENS_A_SECOND = (200, 30)
 _SECONDS_TO_START = (0.5, 2)
-_TOKENS_AN_EXPLANATION = (5, 300)
 _NOT_IN_PROMPTS = ("llm_temperature", "llm_effort", "llm_thinking_budget", "llm_max_tokens")
 
 
-@dataclass(frozen=True)
-class _Prompt:
-    seat: int
-    #: Which of the cell's `called_models` is asked.
-    model: int
-    characters: int
-    answer_characters: int
-    explanations: int
-    #: Those of its own that the prompt would hold, and that the rule did not write.
-    past_explanations: int
+#: A prompt's size, and which of its cell's `called_models` is asked.
+_Prompt = tuple[PromptSize, int]
 
 
 @dataclass
@@ -69,7 +50,7 @@ def dry_run(plan: Plan, workers: int, *, batch: bool, cap_usd: float | None) -> 
         prompts, seconds = samples[key]
         scale = planned.cell.participants * planned.cell.replications / size
         cpu_seconds += seconds * scale
-        for end in (0, 1):
+        for end in ENDS:
             longest = _add(totals, planned, prompts, scale, end)
             session_seconds[end] += longest * num_sessions[name]
     workers = min(workers, len(plan.sessions))
@@ -77,7 +58,7 @@ def dry_run(plan: Plan, workers: int, *, batch: bool, cap_usd: float | None) -> 
     times = [
         max(cpu_seconds, session_seconds[end]) / workers
         + max((_queue_seconds(model, total, end) for model, total in totals.items()), default=0)
-        for end in (0, 1)
+        for end in ENDS
     ]
     lines.append(f"Calls: {round(sum(total.calls for total in totals.values())):,}")
     if costs:
@@ -105,28 +86,10 @@ def _sample_size(plan: Plan, planned: PlannedCell) -> int:
 
 
 def _play_sample(plan: Plan, planned: PlannedCell, size: int) -> tuple[list[_Prompt], float]:
-    stand_in = baselines.default_for(plan.apps)
-    prompts: list[_Prompt] = []
-
-    async def measure(desk: Desk, reading: Reading) -> Step:
-        request, explain = make_request(desk, reading, [])
-        answer = AnswerFormat(reading.fields, "none").random(desk.draws(reading.shown, "size"))
-        explanations = {"none": 0, "once": 1, "each": len(reading.fields)}[explain]
-        turns = sum(message.role == "assistant" for message in request.messages)
-        size = len(json.dumps(request.schema)) + sum(
-            len(m["content"]) for m in messages_of(request)
-        )
-        place = (desk.seat.id_in_session, planned.called_models.index(desk.seat.model))
-        prompts.append(
-            _Prompt(*place, size, len(answer.as_json()), explanations, explanations * turns)
-        )
-        return await decide_by_rule(desk, reading, stand_in)
-
     session = plan_one(plan.study.config, planned.changes, size, planned.sample.config["seed"])
     scratch.use_database(None)
     started = time.process_time()
-    transaction(lambda: creation.create(session))
-    asyncio.run(play_to_the_end(model_decider=measure))
+    prompts = [(each, planned.called_models.index(each.model)) for each in measure(session)]
     return prompts, time.process_time() - started
 
 
@@ -137,13 +100,9 @@ def _add(
     cap = Asking.from_config(planned.sample.config).options.max_tokens
     models = planned.called_models
     by_seat: dict[int, float] = {}
-    for prompt in prompts:
-        total, explanation = totals[models[prompt.model]], _TOKENS_AN_EXPLANATION[end]
-        read = prompt.characters / _CHARACTERS_A_TOKEN[end] + prompt.past_explanations * explanation
-        least = (
-            prompt.answer_characters / _CHARACTERS_A_TOKEN[0] + prompt.explanations * explanation
-        )
-        written = cap if end else min(least, cap)
+    for prompt, model in prompts:
+        total = totals[models[model]]
+        read, written = prompt.input_tokens(end), prompt.output_tokens(end, cap)
         seconds = _SECONDS_TO_START[end] + written / _TOKENS_A_SECOND[end]
         total.calls += scale * end
         total.input_tokens[end] += scale * read
@@ -173,7 +132,7 @@ def _model_lines(totals: dict[str, _Range], rate: float) -> tuple[list[str], lis
         )
         # By the average call, since some models cost more for a long prompt.
         calls = total.calls or 1
-        usages = [Usage(round(read[end] / calls), round(written[end] / calls)) for end in (0, 1)]
+        usages = [Usage(round(read[end] / calls), round(written[end] / calls)) for end in ENDS]
         low, high = (models.cost_usd(model, usage) for usage in usages)
         if low is None or high is None:
             whole = None
