@@ -67,4 +67,5 @@ def compare(folder, repeats, seats, many):
         cpu[ours, many] = ours(many)
         what = f"a further seat of {many}, against theirs of {seats}"
         met.append(at_most(what, further(ours, many), further(theirs, seats), SHARE, "ms"))
+        print(f"  that is {further(ours, many) / further(ours, seats):.2f} times ours of {seats}")
     return all(met)
