@@ -68,7 +68,7 @@ def _fields(players: pd.DataFrame, forms: pd.DataFrame) -> pd.DataFrame:
         for name in names
         if name not in _NO_DATA and (numbers[name].notna() == (players[name] != "")).all()
     ]
-    rows = _usable(players, forms).assign(**{name: numbers[name] for name in names})
+    rows = _usable(players.assign(**{name: numbers[name] for name in names}), forms)
     groups = rows.drop_duplicates(_GROUP).assign(who=lambda first: first["group"])
     table = []
     for name in names:

@@ -34,7 +34,11 @@ def test_a_study_gets_each_fields_mean_by_condition(lab, tmp_path):
     assert not {"player.remark", "player.role"} & {name for name, _ in fields}
     assert [row["decisions"] for row in table(tmp_path, "decisions")] == ["12", "12"]
 
+    (study / "data/plain.csv").rename(study / "data/plain_otree.csv")
     (study / "data/plain.csv").write_text("a,custom,export\n1,2,3\n")
+    report.run([study], tmp_path, **OPTIONS)
+    assert table(tmp_path, "fields") == list(fields.values())
+    (study / "data/plain_otree.csv").unlink()
     report.run([study], tmp_path, **OPTIONS)
     assert "No field is summarised" in (tmp_path / "report.html").read_text("utf-8")
     (study / "llm_decisions.csv").unlink()
@@ -53,3 +57,9 @@ def test_what_was_computed_from_a_missing_decision_is_left_out(lab, loopback, tm
     fields = {row["field"]: (row["n"], row["mean"]) for row in table(tmp_path, "fields")}
     assert (fields["group.sent"], fields["player.payoff"]) == (("1", "5"), ("2", "10"))
     assert table(tmp_path, "decisions")[0]["missing"] == "1"
+
+    log = run.folder / "llm_decisions.csv"
+    log.write_text(log.read_text("utf-8").replace(",llm,openai", ",missing,openai"), "utf-8")
+    report.run([run.folder], tmp_path, **OPTIONS)
+    assert table(tmp_path, "decisions")[0]["used"] == "0"
+    assert not (tmp_path / "tables/plain_fields.csv").exists()
