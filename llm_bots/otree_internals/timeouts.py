@@ -16,7 +16,7 @@ import otree.cli.prodserver1of2
 import otree.tasks
 from otree.models import Participant
 from otree.models_concrete import TaskQueueMessage
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import and_, bindparam, func, select
 
 from llm_bots.otree_internals import visits
 from llm_bots.otree_internals.database import FOR_A_PERSON, execute, turn
@@ -34,6 +34,8 @@ _BEHIND = select([_participants.code]).where(
     and_(
         _participants.id.in_(bindparam("ids", expanding=True)),
         _participants._index_in_pages.between(bindparam("index"), bindparam("index") + 1),
+        # Opening a page sets this, whether or not it has a timer.
+        func.coalesce(_participants._timeout_page_index, -1) != _participants._index_in_pages,
     )
 )
 

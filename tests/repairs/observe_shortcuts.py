@@ -12,8 +12,10 @@ from otree.database import db, engine, session_scope  # noqa: E402
 from otree.middleware import lock2  # noqa: E402
 from otree.models import Participant  # noqa: E402
 from otree.session import create_session  # noqa: E402
+from otree.tasks import ensure_pages_visited  # noqa: E402
 from sqlalchemy import event  # noqa: E402
 
+from llm_bots.otree_internals import timeouts, visits  # noqa: E402
 from llm_bots.otree_internals.database import FOR_A_PERSON, UNDER_WAY, turn  # noqa: E402
 
 statements = []
@@ -69,6 +71,16 @@ def wait_texts(participant):
     return texts
 
 
+def to_be_visited(participant):
+    """The second has opened the first page, the first only its link, and the others nothing."""
+    everyone = participant.session.get_participants()
+    visits.open_page(everyone[1].code)
+    ensure_pages_visited(delay=-1, participant_pks=[each.id for each in everyone], page_index=0)
+    db._db.flush()
+    [(_, codes, _)] = timeouts._due()
+    return [each.id_in_session for each in everyone if each.code in codes]
+
+
 async def order_at_the_lock():
     """Two other seats come first, then five partners of people, then a person."""
     order = []
@@ -98,6 +110,7 @@ for observe in (
     found_once_deleted,
     number_after_a_change_in_bulk,
     wait_texts,
+    to_be_visited,
 ):
     with session_scope():
         observed[observe.__name__] = observe(Participant.objects_first(code=first_code))

@@ -48,3 +48,7 @@ def test_a_wait_page_says_what_otree_would_for_each_size_of_group(observed):
 def test_a_person_waits_behind_four_seats_at_most_and_other_seats_go_last(observed):
     ahead, behind = ["other", "partner", "partner", "partner"], ["partner", "partner", "other"]
     assert observed["order_at_the_lock"] == [*ahead, "person", *behind]
+
+
+def test_the_server_opens_a_page_only_for_those_who_have_not_opened_it(observed):
+    assert observed["to_be_visited"] == [1, 3, 4]
