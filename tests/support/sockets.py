@@ -2,9 +2,26 @@
 
 import asyncio
 import json
+import threading
+from concurrent.futures import Future
 from contextlib import suppress
 
 from websockets.legacy.client import connect
+
+
+def _run(coroutine):
+    # In a thread, since Playwright keeps a loop running in this one until its file's last test.
+    ended = Future()
+
+    def work():
+        try:
+            ended.set_result(asyncio.run(coroutine))
+        except Exception as error:
+            ended.set_exception(error)
+
+    # A daemon, so that a socket that is still waiting cannot keep pytest from ending.
+    threading.Thread(target=work, daemon=True).start()
+    return ended.result()
 
 
 def exchange(server, path, message, until):
@@ -17,7 +34,7 @@ def exchange(server, path, message, until):
                 pass
             return answer
 
-    return asyncio.run(talk())
+    return _run(talk())
 
 
 def wait_for_release(server, wait_page, on_open=lambda: None):
@@ -29,7 +46,7 @@ def wait_for_release(server, wait_page, on_open=lambda: None):
             on_open()
             await socket.recv()
 
-    asyncio.run(listen())
+    _run(listen())
 
 
 def close_tab(server, wait_page):
@@ -40,7 +57,7 @@ def close_tab(server, wait_page):
         async with connect(f"ws://127.0.0.1:{server.port}{path}") as socket:
             await (await socket.ping())
 
-    asyncio.run(visit())
+    _run(visit())
 
 
 def send_and_leave(server, path, message):
@@ -53,4 +70,4 @@ def send_and_leave(server, path, message):
             with suppress(TimeoutError):
                 await asyncio.wait_for(socket.recv(), 1)
 
-    asyncio.run(visit())
+    _run(visit())
