@@ -76,6 +76,8 @@ def _versions() -> dict[str, str]:
 
 def require_same_study(stored: Json, wanted: Json, folder: object) -> None:
     before, after = _design(stored), _design(wanted)
+    if None in (before["otree-llm-lab"], after["otree-llm-lab"]):
+        before["otree-llm-lab"] = after["otree-llm-lab"]  # a clone that is not installed has none
     differences = [
         f"  {key}: was {_shown(before, key)}, is {_shown(after, key)}"
         for key in before | after
