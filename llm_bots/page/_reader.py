@@ -1,6 +1,7 @@
 """The steps from a page's HTML to its `View`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -13,7 +14,7 @@ from llm_bots.page._instructions import find_instructions
 from llm_bots.page._limits import check_size, too_deep
 from llm_bots.page._openers import open_all, reveal
 from llm_bots.page._pictures import find_pictures, find_unreadable
-from llm_bots.page._scripts import find_scripts, what_scripts_show
+from llm_bots.page._scripts import SHOWS_OR_HIDES, find_scripts, what_scripts_show
 from llm_bots.page._submitting import can_submit, file_may_submit, has_button
 from llm_bots.page._text import Writer, text_of
 from llm_bots.page._tree import Element, visible_tree
@@ -35,9 +36,12 @@ def read_page(
     if reveals:
         reveal(document, reveals)
     try:
-        return _read(document, form, load_stylesheet)
+        view = _read(document, form, load_stylesheet)
     except RecursionError:  # CSS can nest too, and its parser has no limit of its own
         raise too_deep() from None
+    if reveals:
+        view = replace(view, unseen=tuple(each for each in view.unseen if each != SHOWS_OR_HIDES))
+    return view
 
 
 def _read(

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+SHOWS_OR_HIDES = "what a script shows or hides"
+
 _EVENTS = ("click", "input", "change", "load", "keyup", "keydown", "mousedown", "mouseup", "submit")
 _WITH_HANDLERS = ", ".join([*(f"[on{event}]" for event in _EVENTS), "a[href^='javascript:']"])
 _OTREE_INLINE = re.compile(
@@ -83,5 +85,5 @@ def _host(source: str) -> str:
 @lru_cache(maxsize=256)
 def _effects(code: str) -> tuple[str, ...]:
     code = _SHOWS_THE_TIMER.sub("", code)
-    kinds = ((_DRAWS, "what a script draws"), (_REVEALS, "what a script shows or hides"))
+    kinds = ((_DRAWS, "what a script draws"), (_REVEALS, SHOWS_OR_HIDES))
     return tuple(words for pattern, words in kinds if pattern.search(code))

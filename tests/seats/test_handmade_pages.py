@@ -80,6 +80,7 @@ def test_what_the_author_says_a_script_reveals_is_asked(run):
     prompt = str(calls_on(run, "Remark")[0]["messages"])
     assert "Edad [field: age]" in prompt
     assert "SECRET" not in prompt
+    assert "On handmade.Remark" not in run.output
 
 
 def test_a_providers_error_never_becomes_a_text_answer(run):
