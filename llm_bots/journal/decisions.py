@@ -12,7 +12,6 @@ from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, screens
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.submissions import Submission
-from llm_bots.page.view import WAITING
 from llm_bots.page_hooks import hooks_of
 
 DecidedBy = Literal["human", "llm", "baseline", "replay", "missing"]
@@ -128,12 +127,9 @@ def record(submission: Submission) -> None:
 
 def _note_without_a_seat(submission: Submission, seat: Seat) -> Note:
     """The form came from a browser, a scripted bot, a timeout or the experimenter."""
-    labels = execute(_LABELS, code=seat.participant_code, index=submission.page_index).scalar()
-    for name, options in (labels or {}).items():
-        if submission.was_sat_out and WAITING.value in options:
-            return Note("human", "", answer=json.dumps({name: WAITING.label}), waited=True)
     if submission.missing_fields:
         return Note("missing", seat.model, missing_reason=submission.forced_by)
+    labels = execute(_LABELS, code=seat.participant_code, index=submission.page_index).scalar()
     shown = {
         name: (labels or {}).get(name, {}).get(posted, value)
         for name, (posted, value) in submission.values().items()

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import otree.api
-from otree.constants import admin_secret_code
 
 from llm_bots.otree_internals.pages import Page
 from llm_bots.otree_internals.patching import around
@@ -33,8 +32,6 @@ class Submission:
     values: Callable[[], dict[str, tuple[str, Any]]]
     #: False for a live page whose decisions went by its messages alone.
     has_form: bool = True
-    #: The page was open in a browser when its time ran out.
-    was_sat_out: bool = False
 
 
 class _NotingDefaults(dict[str, Any]):
@@ -143,5 +140,4 @@ def _describe(page: Any, has_form: bool = True) -> Submission:
         affected=lambda: list(affected(page.player)),
         values=lambda: {f.name: (page._form_data.get(f.name, ""), f.data) for f in page.form},
         has_form=has_form,
-        was_sat_out=forced_by == "timeout" and admin_secret_code not in page._form_data,
     )

@@ -143,15 +143,14 @@ def test_the_notice_stays_true_when_an_app_regroups(server):
         assert f"In your group at the moment, the other participant is {partner}." in text
 
 
-def test_not_pressing_the_only_button_is_an_answer_and_a_closed_tab_is_none(server, provider):
+def test_a_model_can_choose_not_to_press_and_a_persons_timeout_stays_one(server, provider):
     provider.answer = by_field(steps_in={"steps_in": "Press nothing until the time is up"})
     session = server.create("timed", 3, llm_seats="3", llm_model=MODEL)
     stays = Person(session.join_url).submit(timeout_happened="1")  # as its timer's script does
     Person(session.join_url)
     session.wait_for_decisions(3)
     assert columns(session.per_app("timed"), "player.decided_by", "player.steps_in") == [
-        ("human", "0"),
-        ("missing", ""),
+        *[("missing", "")] * 2,
         ("llm", "0"),
     ]
 
