@@ -33,6 +33,6 @@ def exchange_rate(money_per_lira: Fraction, currency: str) -> str:
 def signal_html(label: str) -> str:
     """The label as text, after a swatch of its colour if it names one."""
     colour = label.lower()
-    swatch = f'<span class="market-swatch" style="background: {colour}"></span>'
+    swatch = f'<span class="market-swatch" style="background: {colour}" data-llm-ignore></span>'
     shown = (swatch if colour in _COLOURS else "") + escape(label)
     return f'<span class="market-signal">{shown}</span>'

@@ -1,7 +1,8 @@
 """What an author tells the lab about a page whose scripts do part of the work."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from decimal import Decimal
 from typing import Any, TypeAlias, TypeVar
 
@@ -35,6 +36,8 @@ class Input:
             raise LabError(f"Input({self.label!r}): its kind must be int, float, str or bool.")
         if isinstance(self.choices, str) or (self.choices is not None and not self.choices):
             raise LabError(f"Input({self.label!r}): choices must be a list or a dict, not empty.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise LabError(f"Input({self.label!r}): min is above max, so no answer could fit.")
 
     @property
     def options(self) -> dict[str, Any]:
@@ -69,6 +72,11 @@ class Action:
     #: What goes to `live_method` beside the inputs, or a function from the inputs to all of it.
     send: Mapping[str, Any] | Callable[[dict[str, Any]], Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        require_inputs(self.inputs, f"Action({self.name!r}): inputs")
+        if not isinstance(self.send, Mapping):
+            _require_function(self.send, f"Action({self.name!r}): send, if no dict,", "inputs")
+
     def message(self, values: dict[str, Any]) -> Any:
         return self.send(values) if callable(self.send) else {**self.send, **values}
 
@@ -89,6 +97,29 @@ class Live:
     can_leave: bool | None = None
     #: True for a task that each does alone, so that seats need not wait for one another.
     solo: bool = False
+
+    def __post_init__(self) -> None:
+        _require_function(self.show, "Live: show", "player", "data")
+        if self.is_over is not None:
+            _require_function(self.is_over, "Live: is_over", "player")
+        for name, given in (("actions", self.actions), ("on_load", self.on_load)):
+            if callable(given):
+                _require_function(given, f"Live: {name}", "player")
+            else:
+                self._listed(name, given)
+
+    def actions_of(self, player: Any) -> Sequence[Action]:
+        return self._listed("actions", for_player(self.actions, player))
+
+    def first_messages(self, player: Any) -> Sequence[Any]:
+        return self._listed("on_load", for_player(self.on_load, player))
+
+    @staticmethod
+    def _listed(name: str, given: Any) -> Sequence[Any]:
+        kind, words = (Action, "Actions") if name == "actions" else (object, "messages")
+        if not (isinstance(given, list | tuple) and all(isinstance(one, kind) for one in given)):
+            raise LabError(f"Live: {name} must be a list of {words}, even if there is only one.")
+        return given
 
 
 @dataclass(frozen=True)
@@ -125,13 +156,33 @@ def register_page(
     app, _, page = name.partition(".")
     if not (app.isidentifier() and page.isidentifier()):
         raise LabError(f'register_page({name!r}): name it as "app.Page", such as "auction.Bid".')
-    if not (text is None or isinstance(text, str) or callable(text)):
-        raise LabError(f"register_page({name!r}): text must be a text or a function of the player.")
+    if not (text is None or isinstance(text, str)):
+        _require_function(text, f"register_page({name!r}): text, if no text,", "player")
+    if callable(fields):
+        _require_function(fields, f"register_page({name!r}): fields", "player")
+    elif fields is not None:
+        require_inputs(fields, f"register_page({name!r}): fields")
     if not (live is None or isinstance(live, Live)):
         raise LabError(f"register_page({name!r}): live must be an llm_bots.Live.")
     if reveals and not is_selector(reveals):
         raise LabError(f'register_page({name!r}): reveals must be a CSS selector, such as ".step".')
-    REGISTERED[app, page] = PageHooks(text, fields, live, reveals)
+    given = {"text": text, "fields": fields, "live": live, "reveals": reveals or None}
+    changes: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    REGISTERED[app, page] = replace(hooks_of(app, page), **changes)
+
+
+def require_inputs(given: object, what: str) -> None:
+    if not (isinstance(given, Mapping) and all(isinstance(one, Input) for one in given.values())):
+        raise LabError(f'{what} must be a dict such as {{"amount": Input("Your bid", int)}}.')
+
+
+def _require_function(given: Any, what: str, *arguments: str) -> None:
+    try:
+        inspect.signature(given).bind(*arguments)
+    except TypeError:
+        raise LabError(f"{what} must be a function of ({', '.join(arguments)}).") from None
+    except ValueError:  # a built-in, whose arguments are unknown
+        return
 
 
 def hooks_of(app: str, page: str) -> PageHooks:

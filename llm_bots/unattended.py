@@ -131,9 +131,13 @@ def _totals(session_code: str) -> list[str]:
         unanswered = sum(form.decided_by == "missing" for form in others)
         parts.append(f"{len(others)} other forms, {unanswered} unanswered")
     if turns := [sent for sent in messages.of_session(session_code) if sent.turn]:
-        failed = sum(sent.decided_by == "missing" for sent in turns)
         said = sum(sent.kind != "nothing" for sent in turns)
-        parts.append(f"{said} messages, {failed} turns unanswered")
+        wrong = Counter(
+            sent.missing_reason or "error in live_method"
+            for sent in turns
+            if sent.missing_reason or sent.error
+        )
+        parts.append(", ".join([f"{said} messages", *(f"{n} {why}" for why, n in wrong.items())]))
     total = calls.totals(session_code)
     parts.append(
         f"{total['calls']} calls, {total['input_tokens']} input and "

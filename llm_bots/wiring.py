@@ -53,7 +53,7 @@ def before_apps_load() -> None:
     sharing.extend_lock_to_other_servers()
     schedules.enable()
     releases.enable()
-    traffic.watch_live_methods()
+    traffic.watch_pages()
     entrances.add_to_pages(notice.additions)
     arrivals.hold_back_while(by_arrival.must_wait)
     creation.plan_every_session(plan_session)

@@ -101,6 +101,7 @@ def _session(name: str | None, participants: int | None, online: bool) -> Iterat
     [config] = configs_to_play(name)
     if "llm_model" not in environment.overrides():
         config["llm_model"] = creation.config_named(name)["llm_model"]
+    own_model = config["llm_model"]
     size = participants or creation.usual_size(config)
     plan = plan_session(config, size, check_models=False)
     sizes = measure(plan_for_models(name, size))
@@ -109,6 +110,9 @@ def _session(name: str | None, participants: int | None, online: bool) -> Iterat
     yield Finding("ok", f"{name}: {len(seated) - machines} people and {machines} machines.")
     config = plan.config
     named = [*checks.names(config["llm_model"]), *checks.names(config["llm_fallback_model"])]
+    if not machines:
+        named += checks.names(own_model or environment.named_model())
+        yield Finding("note", 'For a cost, seat some, as with LLM_LAB_SET="llm_seats=all".')
     yield from _models([*named, *(seat.model for seat in seated if seat.model)], config, online)
     yield from _costs(seated, sizes, Asking.from_config(config))
     if config["llm_online"] and not (config["llm_code_finished"] and config["llm_code_unmatched"]):

@@ -149,7 +149,9 @@ def _note_of_a_live_page(submission: Submission, seat: Seat, *, is_declared: boo
     if not is_declared:
         return Note("missing", seat.model, missing_reason="unseen_live_page")
     sent = [
-        each for each in messages.of_page(seat.participant_code, submission.page_index) if each.turn
+        each
+        for each in messages.of_page(seat.participant_code, submission.page_index)
+        if each.turn and each.missing_reason != "turn_limit"
     ]
     if last := next((each for each in reversed(sent) if each.decided_by != "missing"), None):
         decided_by = cast(DecidedBy, last.decided_by)

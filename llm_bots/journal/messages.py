@@ -1,14 +1,15 @@
 """Who sent each chat and live message, and the turns in which a machine sent none."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import and_, bindparam
+from sqlalchemy import and_, bindparam, func, select
 
 from llm_bots.journal.calls import now
 from llm_bots.journal.tables import messages
 from llm_bots.otree_internals.database import execute
-from llm_bots.otree_internals.messaging import Whereabouts
+from llm_bots.otree_internals.messaging import Whereabouts, channel_name
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ _OF_PAGE = _COLUMNS.where(
 
 def add(where: Whereabouts, kind: str, channel: str, content: Any, **sender: Any) -> None:
     place = {name: value for name, value in vars(where).items() if name != "group_id"}
-    name = where.channel_name(channel)
+    name = channel_name(channel)
     execute(_INSERT, vars(Sent(**place, kind=kind, channel=name, content=content, **sender)))
 
 
@@ -62,7 +63,21 @@ def of_session(session_code: str) -> list[Sent]:
     first_page: dict[str, int] = {}
     for each in sent:
         first_page[each.app] = min(each.page_index, first_page.get(each.app, each.page_index))
-    return sorted(
-        sent,
-        key=lambda s: (first_page[s.app], s.round_number, s.channel, not s.channel and s.group),
+
+    def conversation(each: Sent) -> tuple[int, int, int, str]:
+        where = each.channel or str(each.group)
+        return first_page[each.app], each.round_number, len(where), where
+
+    return sorted(sent, key=conversation)
+
+
+def last_time(where: Whereabouts) -> float:
+    """When anyone in this group last sent anything from this page, in seconds since the epoch."""
+    on_page = (
+        messages.c[name] == getattr(where, name) for name in ("session_code", "page_index", "group")
     )
+    query = select([func.max(messages.c.sent_at)]).where(
+        and_(messages.c.kind != "nothing", *on_page)
+    )
+    latest = execute(query).scalar()
+    return datetime.fromisoformat(latest).timestamp() if latest else 0

@@ -131,6 +131,7 @@ turns = _in_order(
     Column("answer", Json),
     Column("acted", Boolean),
     Column("leaves", Boolean),
+    Column("stint", Integer),
 )
 
 received = _in_order("llm_bots_received", Column("data", Json))

@@ -34,6 +34,7 @@ class Turn:
     answer: str = ""
     acted: bool = False
     leaves: bool = False
+    stint: int = 0
     #: Rises through the whole database.
     id: int = 0
 

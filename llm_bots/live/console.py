@@ -16,13 +16,14 @@ from llm_bots.journal.seats import Seat
 from llm_bots.live import handover
 from llm_bots.live.charts import charts
 from llm_bots.live.supervisor import Supervisor
-from llm_bots.live.watch import waiting_people
+from llm_bots.live.watch import people_in_silence, waiting_people
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.database import FOR_A_PERSON, turn
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.otree_internals.sessions import change_config, config_of
 from llm_bots.seating import preflight
 from llm_bots.seating.plan import check_baselines
+from llm_bots.talk.pace import OUT_OF_TURNS
 
 _SIMPLE_ACTIONS = {
     "pause": handover.pause,
@@ -41,6 +42,14 @@ def state(session: Any) -> dict[str, Any]:
         f"P{seat.id_in_session} has waited for {seconds:.0f} s."
         for seat, seconds in waiting_people(seated, progress)
         if seconds >= config["llm_alert_seconds"]
+    ]
+    alerts += [
+        f"P{seat.id_in_session} has been on a live page for {seconds:.0f} s with no message."
+        for seat, seconds in people_in_silence(seated, progress)
+        if seconds >= config["llm_alert_seconds"]
+    ]
+    alerts += [
+        f"P{seat.id_in_session} {seat.error}" for seat in seated if seat.error == OUT_OF_TURNS
     ]
     if paused := [f"P{seat.id_in_session}" for seat in seated if seat.state == "paused"]:
         alerts.append(f"Paused: {', '.join(paused[:20])}{'…' if len(paused) > 20 else ''}")

@@ -7,12 +7,13 @@ from math import inf
 
 from llm_bots.checks import Config
 from llm_bots.config import DEFAULTS
-from llm_bots.journal import seats
+from llm_bots.journal import messages, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.live import handover
-from llm_bots.otree_internals import participants
+from llm_bots.otree_internals import messaging, participants
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.otree_internals.sessions import config_of
+from llm_bots.page_hooks import REGISTERED
 
 logger = logging.getLogger("llm_bots")
 
@@ -29,6 +30,18 @@ def waiting_people(
         seconds = time.time() - (place.since or 0)
         if seat.state == "present" and place.is_waiting and seconds < _GIVE_UP_SECONDS:
             yield seat, seconds
+
+
+def people_in_silence(
+    seated: Sequence[Seat], progress: Mapping[str, Progress]
+) -> Iterator[tuple[Seat, float]]:
+    """Each person on a declared live page, and for how long their group has sent nothing."""
+    live_pages = {page for (_, page), hooks in REGISTERED.items() if hooks.live}
+    for seat in seated:
+        place = progress[seat.participant_code]
+        is_there = seat.state == "present" and place.page in live_pages
+        if where := messaging.whereabouts(code=seat.participant_code) if is_there else None:
+            yield seat, time.time() - max(place.since or 0, messages.last_time(where))
 
 
 class Watch:

@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any
 
 import otree.live
+import otree.templating.nodes
 from otree.channels import utils as channels
 from otree.common2 import json_dumps
 from otree.database import db, session_scope
@@ -47,11 +48,6 @@ class Whereabouts:
     group: int
     group_id: int
 
-    def channel_name(self, channel: str) -> str:
-        """As the page named it. Empty for the group's own."""
-        name = channel.split("-", 2)[-1]
-        return "" if channel.endswith(f"-{self.group_id}") and name.isdecimal() else name
-
 
 @dataclass(frozen=True)
 class Said:
@@ -74,6 +70,21 @@ def whereabouts(**key: object) -> Whereabouts | None:
     return Whereabouts(
         participant.code, participant._session_code, index, *page, group.id_in_subsession, group.id
     )
+
+
+def channel_name(channel: str) -> str:
+    """Without the session and the app, which oTree puts in front."""
+    return channel.split("-", 2)[-1]
+
+
+def mark_group_chats() -> None:
+    """A channel that a page names can look just like a group's own, which is its id."""
+
+    @around(otree.templating.nodes, "chat_template_tag")
+    def tag(original: Callable[..., Any], context: Any, **given: Any) -> Any:
+        made = original(context, **given)
+        made["chat_vars_for_js"]["is_for_group"] = "channel" not in given
+        return made
 
 
 def said_since(chat_channels: Sequence[str], after: int) -> list[Said]:

@@ -2,6 +2,16 @@
 
 from llm_bots.page._openers import is_selector
 from llm_bots.page._reader import read_page
+from llm_bots.page._scripts import TEXT_EFFECTS
 from llm_bots.page.view import Block, Choice, Field, FormField, View
 
-__all__ = ["Block", "Choice", "Field", "FormField", "View", "is_selector", "read_page"]
+__all__ = [
+    "TEXT_EFFECTS",
+    "Block",
+    "Choice",
+    "Field",
+    "FormField",
+    "View",
+    "is_selector",
+    "read_page",
+]

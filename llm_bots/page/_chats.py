@@ -27,5 +27,7 @@ def find_chats(document: LexborHTMLParser, elements: list[Element]) -> dict[Elem
         if box := boxes.get(given["channel"]):
             name = "chat" if len(boxes) == 1 else f"chat {list(boxes.values()).index(box) + 1}"
             own = given["nickname_i_see_for_myself"]
-            chats[box] = Chat(name, given["channel"], given["nickname"], own)
+            chats[box] = Chat(
+                name, given["channel"], given["nickname"], own, given.get("is_for_group", False)
+            )
     return chats

@@ -1,9 +1,13 @@
 """The images on a page, and whatever else is drawn in a way that no seat can read."""
 
+import re
+
 from llm_bots.page._text import one_line, picture_mark
 from llm_bots.page._tree import Element
 from llm_bots.page.view import Picture
 
+_WORD = re.compile(r"\w")
+_COLOUR = re.compile(r"(^|[; ])(color|background(-color)?)\s*:")
 _UNREADABLE = {
     "canvas": "a canvas",
     "svg": "an SVG drawing",
@@ -31,12 +35,19 @@ def find_pictures(elements: list[Element]) -> tuple[Picture, ...]:
 
 def find_unreadable(elements: list[Element]) -> list[str]:
     """A drawing with a label has said what it shows."""
-    return [
-        _UNREADABLE.get(element.tag, "a background image")
-        for element in elements
-        if element.tag in _UNREADABLE or "url(" in element.get("style")
-        if _matters(element) and not picture_mark(element)
-    ]
+    found = ((element, _what_is_drawn(element)) for element in elements)
+    return [what for one, what in found if what and _matters(one) and not picture_mark(one)]
+
+
+def _what_is_drawn(element: Element) -> str:
+    if element.tag in _UNREADABLE or not (style := element.get("style")):
+        return _UNREADABLE.get(element.tag, "")
+    if "url(" in style:
+        return "a background image"
+    # Such as the balls of an urn.
+    is_wordless = not any(isinstance(c, Element) or _WORD.search(c) for c in element.children)
+    is_coloured = element.tag in ("span", "div", "td", "i", "b") and _COLOUR.search(style)
+    return "the colour of a shape" if is_wordless and is_coloured else ""
 
 
 def _matters(element: Element) -> bool:

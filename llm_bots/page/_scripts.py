@@ -9,6 +9,9 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser
 
 SHOWS_OR_HIDES = "what a script shows or hides"
+DRAWS = "what a script draws"
+#: What the script of every live page does.
+TEXT_EFFECTS = (DRAWS, SHOWS_OR_HIDES)
 
 _EVENTS = ("click", "input", "change", "load", "keyup", "keydown", "mousedown", "mouseup", "submit")
 _WITH_HANDLERS = ", ".join([*(f"[on{event}]" for event in _EVENTS), "a[href^='javascript:']"])
@@ -25,9 +28,9 @@ _DRAWS = re.compile(
     r"\.(innerHTML|outerHTML|innerText|textContent|nodeValue|src)\s*\+?=(?!=)"
     r"|\.(html|text|append|prepend|before|after|replaceWith)\s*\(\s*[^\s)]"
     r"|\b(appendChild|insertAdjacent\w+|insertRow|replaceChildren|getContext|createApp)\s*\("
-    r"|document\.write|\b(alert|confirm|prompt)\s*\(|\b(Highcharts|Plotly|echarts|d3|ReactDOM)\."
-    r"|\bnew\s+(Chart|Vue)\b"
+    r"|document\.write|\b(alert|confirm|prompt)\s*\(|\bReactDOM\.|\bnew\s+Vue\b"
 )
+_CHARTS = re.compile(r"\b(Highcharts|Plotly|echarts|d3)\.|\.highcharts\s*\(|\bnew\s+Chart\b")
 _REVEALS = re.compile(
     r"\.style\.(display|visibility)\s*=(?!=)|\.hidden\s*=(?!=)"
     r"|\.(show|hide|toggle|fadeIn|slideDown|showModal)\s*\("
@@ -85,5 +88,5 @@ def _host(source: str) -> str:
 @lru_cache(maxsize=256)
 def _effects(code: str) -> tuple[str, ...]:
     code = _SHOWS_THE_TIMER.sub("", code)
-    kinds = ((_DRAWS, "what a script draws"), (_REVEALS, SHOWS_OR_HIDES))
+    kinds = ((_DRAWS, DRAWS), (_REVEALS, SHOWS_OR_HIDES), (_CHARTS, "a script's chart"))
     return tuple(words for pattern, words in kinds if pattern.search(code))

@@ -70,6 +70,8 @@ class Chat:
     nickname: str
     #: How the box names the participant to themselves.
     own_nickname: str
+    #: Otherwise the page has named the channel, and anyone in the session may be in it.
+    is_for_group: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from llm_bots.errors import LabError, allowed
 from llm_bots.otree_internals import visits
 from llm_bots.otree_internals.files import load_static_file, load_stylesheet
 from llm_bots.otree_internals.visits import Shown
-from llm_bots.page import read_page
+from llm_bots.page import TEXT_EFFECTS, read_page
 from llm_bots.page.view import WAITING, Block, View
-from llm_bots.page_hooks import PageHooks, for_player, hooks_of
+from llm_bots.page_hooks import PageHooks, for_player, hooks_of, require_inputs
 from llm_bots.providers.base import Image
 
 logger = logging.getLogger("llm_bots.unseen")
@@ -28,8 +28,10 @@ unseen_so_far: dict[str, dict[str, None]] = {}
 def see(code: str, shown: Shown) -> View:
     hooks = hooks_of(shown.app, shown.page)
     view = read_page(shown.html, shown.form, load_stylesheet, hooks.reveals)
-    if hooks.text is not None or hooks.live:
+    if hooks.text is not None:
         view = replace(view, unseen=())
+    elif hooks.live:
+        view = replace(view, unseen=tuple(one for one in view.unseen if one not in TEXT_EFFECTS))
     elif shown.has_live_method:
         view = replace(view, unseen=(LIVE_METHOD, *view.unseen))
     if hooks.text or hooks.fields:
@@ -58,6 +60,7 @@ def _with_hooks(view: View, shown: Shown, hooks: PageHooks, player: object) -> V
     if not isinstance(text, str):
         raise LabError(f"{name}: its text function gave {type(text).__name__}. Return a text.")
     inputs = for_player(hooks.fields, player) if hooks.fields else {}
+    require_inputs(inputs, f"{name}: what fields gives")
     for unknown in inputs.keys() - shown.form.keys():
         raise LabError(f"{name}: its form has no field {unknown}. {allowed(shown.form, unknown)}")
     fields = {field.name: field for field in view.fields}
@@ -89,7 +92,9 @@ def images_of(view: View, *, sends: bool) -> tuple[tuple[Image, ...], list[str]]
         if sends and len(found) >= MAX_IMAGES:
             unseen.append(f"more of its images than the first {MAX_IMAGES}")
         elif sends and (image := _load(picture.source)):
-            found[image.name, picture.mark] = replace(image, mark=picture.mark)
+            alike = sum(mark == picture.mark for _, mark in found)
+            mark = f"{picture.mark} (number {alike + 1} of that name)" if alike else picture.mark
+            found.setdefault((image.name, picture.mark), replace(image, mark=mark))
         elif sends:
             unseen.append("more than the alt text of an image that is remote, an SVG or unreadable")
     return tuple(found.values()), unseen

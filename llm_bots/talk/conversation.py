@@ -42,6 +42,8 @@ class Conversation:
         wait = await desk.turn(self._enter)
         if wait is None:
             return
+        if self._among_people:
+            self._floor.stand_apart(desk.seat.participant_code, self._page.shown.page_index)
         while not self._has_timed_out and (move := await wait()) not in (Next.LEAVE, Next.WAIT):
             if move == Next.LOAD:
                 await send_apart(desk, room, await desk.turn(self._load))

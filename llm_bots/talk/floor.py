@@ -33,6 +33,8 @@ class Floor:
         self._is_idle = is_idle
         self._waiting: dict[str, Speaker] = {}
         self._holding: set[str] = set()
+        #: The page of each seat that is talking with people, and so needs no floor.
+        self._apart: dict[str, int] = {}
         self._chair: asyncio.Task[None] | None = None
 
     def is_waiting(self, code: str) -> bool:
@@ -53,6 +55,10 @@ class Floor:
 
     def give_back(self, code: str) -> None:
         self._holding.discard(code)
+        self._apart.pop(code, None)
+
+    def stand_apart(self, code: str, page_index: int) -> None:
+        self._apart[code] = page_index
 
     async def _preside(self) -> None:
         while self._waiting:
@@ -73,13 +79,14 @@ class Floor:
     def _is_at_rest(self, room: list[Speaker]) -> bool:
         """Someone who is talking on an earlier page is not: they are still to come."""
         earliest = min(speaker.page_index for speaker in room)
-        return all(
-            self._waiting[code].page_index >= earliest
-            if code in self._waiting
-            else self._is_idle(code)
-            for company in {speaker.company for speaker in room}
-            for code in company
-        )
+
+        def is_at_rest(code: str) -> bool:
+            page = (
+                self._waiting[code].page_index if code in self._waiting else self._apart.get(code)
+            )
+            return self._is_idle(code) if page is None else page >= earliest
+
+        return all(all(map(is_at_rest, company)) for company in {each.company for each in room})
 
     async def _choose(self, speakers: list[Speaker]) -> None:
         try:

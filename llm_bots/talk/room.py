@@ -14,7 +14,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.journal.turns import Kind, Turn
 from llm_bots.otree_internals import messaging, participants, randomness, visits
 from llm_bots.otree_internals.messaging import Said, Whereabouts
-from llm_bots.page_hooks import for_player, hooks_of
+from llm_bots.page_hooks import hooks_of
 from llm_bots.seat.desk import Desk, Reading
 from llm_bots.talk.form import MAX_MESSAGE_CHARACTERS, Move, TurnForm
 
@@ -63,8 +63,7 @@ class Room:
 
     def company(self, where: Whereabouts) -> list[Seat]:
         """All who could take part."""
-        # A named channel may join anyone in the session.
-        if any(map(where.channel_name, self.channels)):
+        if not all(chat.is_for_group for chat in self.chats):
             return seats.of_session(where.session_code)
         return [seat for code in self.group() if (seat := seats.find(code))]
 
@@ -86,17 +85,24 @@ class Room:
             return Next.LEAVE
         if not self.has_turns_left(rows):
             return Next.LEAVE if self.can_leave else Next.WAIT
-        is_due = not last or last.kind != "taken" or last.acted or self._news(rows)[0]
-        return Next.SPEAK if is_due and self.form().fields else Next.WAIT
+        return Next.SPEAK if self.is_due(rows) else Next.WAIT
+
+    def is_due(self, rows: Sequence[Turn]) -> bool:
+        last = rows[-1] if rows else None
+        # The experimenter's Retry begins a stint, and gives a turn.
+        is_answered = last and (last.kind, last.stint) == ("taken", self._desk.seat.stint)
+        has_cause = not (last and is_answered) or last.acted or self._news(rows)[0]
+        return bool(has_cause and self.form().fields)
 
     def has_turns_left(self, rows: Sequence[Turn]) -> bool:
-        return sum(row.kind == "taken" for row in rows) < self._desk.asking.max_turns
+        taken = sum((row.kind, row.stint) == ("taken", self._desk.seat.stint) for row in rows)
+        return taken < self._desk.asking.max_turns
 
     def is_spoken_to(self, rows: Sequence[Turn]) -> bool:
         return any(said.participant_code != self._place[0] for said in self._said(rows))
 
     def form(self) -> TurnForm:
-        actions = for_player(self.live.actions, self._player()) if self.live else ()
+        actions = self.live.actions_of(self._player()) if self.live else ()
         return TurnForm(self.chats, actions, can_leave=self.can_leave, has_form=self._has_form)
 
     def add(self, kind: Kind, *, notices: Sequence[str] = (), **values: Any) -> None:
@@ -111,7 +117,7 @@ class Room:
         if not (where and self.live):
             return []
         turns.add(Turn(*self._place, "load"))
-        first = list(for_player(self.live.on_load, self._player()))
+        first = list(self.live.first_messages(self._player()))
         if messaging.is_async(self._place[0]):
             return first
         for data in first:
@@ -120,9 +126,8 @@ class Room:
 
     def take(self, where: Whereabouts, turn: Turn, move: Move, note: Note) -> list[Any]:
         """Carry out a move. Gives the messages for an asynchronous method."""
-        turns.update(
-            turn, kind="taken", answer=note.answer, acted=bool(move.sent), leaves=move.leaves
-        )
+        outcome = {"answer": note.answer, "acted": bool(move.sent), "leaves": move.leaves}
+        turns.update(turn, kind="taken", stint=self._desk.seat.stint, **outcome)
         names = ("decided_by", "model", "reasoning", "missing_reason", "fallback")
         sender = {"turn": turn.number, **{name: getattr(note, name) for name in names}}
         for chat, body in move.said.items():
@@ -135,12 +140,20 @@ class Room:
                 where, "live", "", messaging.as_a_browser_has_it(data), error=error, **sender
             )
         if not (move.said or move.sent):
-            messages.add(where, "nothing", self.channels[0] if self.chats else "", None, **sender)
+            self._note_nothing(where, **sender)
         return move.sent if is_async else []
 
     def end(self) -> bool:
         """True if a person could not leave now, so that the page must end as by its timer."""
-        rows = self.rows()
+        rows, seat = self.rows(), self._desk.seat
+        is_over = (
+            bool(self.live.is_over(self._player())) if self.live and self.live.is_over else None
+        )
+        is_cut_off = not (is_over or self.has_turns_left(rows) or rows[-1].leaves)
+        if is_cut_off and seat.kind == "llm" and (where := self.where()):
+            why = {"decided_by": "missing", "missing_reason": "turn_limit", "model": seat.model}
+            self._note_nothing(where, turn=max(row.number for row in rows) + 1, **why)
+        seats.update(seat.participant_code, error="")
         if rows and rows[-1].kind == "open":
             # Cut off by the timer. It reads as if it had never begun, as it does in a replay.
             news, last_said = self._news(rows)
@@ -151,8 +164,10 @@ class Room:
             self.add("end")
         if self.is_late() or self.can_leave:
             return self.is_late()
-        is_over = self.live.is_over if self.live else None
-        return not is_over(self._player()) if is_over else self.deadline is not None
+        return self.deadline is not None if is_over is None else not is_over
+
+    def _note_nothing(self, where: Whereabouts, **sender: Any) -> None:
+        messages.add(where, "nothing", self.channels[0] if self.chats else "", None, **sender)
 
     def _send(self, where: Whereabouts, data: Any) -> str:
         turns_taken = sum(row.kind == "taken" for row in self.rows())

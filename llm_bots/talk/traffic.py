@@ -13,7 +13,8 @@ from llm_bots.page_hooks import hooks_of
 MAX_LOGGED_CHARACTERS = 10_000
 
 
-def watch_live_methods() -> None:
+def watch_pages() -> None:
+    messaging.mark_group_chats()
     messaging.on_live_delivery(_deliver)
 
 

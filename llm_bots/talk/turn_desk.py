@@ -94,8 +94,10 @@ class TurnDesk(Desk):
         return baselines.RANDOM, self._form.at_random(rng, speaks=is_stand_in)
 
     async def _type(self, move: Move) -> None:
-        if self._among_people and self.asking.typing_speed:
-            seconds = sum(map(len, move.said.values())) / self.asking.typing_speed
+        if self._among_people:
+            speed = self.asking.typing_speed or math.inf
+            seconds = sum(map(len, move.said.values())) / speed
+            seconds += self.draws(self.reading.shown, "delay").uniform(*self.asking.delay)
             # The time that the call took counts, and the delay must not cost the message.
             due = min(self.reading.read_at + seconds, (self._room.deadline or math.inf) - 1)
             await asyncio.sleep(due - time.time())

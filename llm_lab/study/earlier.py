@@ -8,6 +8,7 @@ SETTINGS_THEN = _NOT_BY_DEFAULT | {"llm_idle_seconds": 60, "llm_typing_speed": 8
 #: A game's file, its digest in a release (`None` if absent), and today's, which plays the same.
 _SAME_PLAY = {
     ("beauty_contest/templates/beauty_contest/head.html", "759ca9ca903b5ee0", "564152209447a1b5"),
+    ("herding_market/wording.py", "3721fe69c383d1cd", "b4c501b7f70b7e1a"),
     ("ultimatum/config.py", "70370822933b41c0", "ed7c1e1bd67ef0a2"),
     ("ultimatum/export.py", "b2ee227f45d97cf1", "52b25f2cc603f8f6"),
     ("ultimatum/pages.py", "03755b00ff09d0df", "4d4838fb42a9c2f1"),

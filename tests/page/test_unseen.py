@@ -16,7 +16,11 @@ DRAWS, REVEALS = "what a script draws", "what a script shows or hides"
     [
         ("<script>price.innerText = js_vars.price</script>", [DRAWS]),
         ("<script>$('#price').text(5)</script>", [DRAWS]),
-        ("<script>Highcharts.chart('c', {})</script>", [DRAWS]),
+        ("<script>Highcharts.chart('c', {})</script>", ["a script's chart"]),
+        (
+            "<span style='color: red'>●</span><b style='color: red'>No</b>",
+            ["the colour of a shape"],
+        ),
         ("<script src=/static/app/draw.js></script>", [DRAWS]),
         ("<input oninput='total.textContent = this.value'>", [DRAWS]),
         ("<a onclick=\"hint.style.display = 'block'\">Hint</a>", [REVEALS]),

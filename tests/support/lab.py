@@ -120,6 +120,8 @@ class Lab:
         folder = self.folder / f"export{self._runs}"
         done = self.run("otree", "test", *arguments, "--export", folder, **options)
         assert (done.returncode == 0) == succeeds, done.stdout
+        # Whatever our own games draw also stands in their pages as text.
+        assert not re.search(r"On (ultimatum|herding_market|beauty_contest)\.", done.stdout)
         return Run(folder, done.stdout)
 
     def prompts(self, *arguments, **options):

@@ -30,9 +30,9 @@ def test_two_models_take_turns_up_to_the_limit_and_remember_it(lab, loopback):
     settings = "chat_seconds=600 quiz=false llm_max_turns=2 llm_memory=none llm_typing_speed=1"
     run = lab.test("ultimatum", 4, model=MODEL, settings=settings)
     talk = ["Proposer 0", "Responder 1", "Proposer 1", "Responder 2"]
-    assert columns(run.rows("llm_messages"), "group", "content") == [
-        (group, words) for group in "12" for words in talk
-    ]
+    said = [row for row in run.rows("llm_messages") if row["kind"] == "chat"]
+    assert columns(said, "group", "content") == [(group, words) for group in "12" for words in talk]
+    assert "8 messages, 4 turn_limit" in run.output
     response = next(call for call in loopback.calls if asks(call, "accepted"))
     assert '[chat] Proposer: "Proposer 1"' in response.text
     assert "PRIVATE Proposer" not in response.text

@@ -12,7 +12,7 @@ from tests.studies.batch_server import Batches
 from tests.studies.running import Study
 from tests.support.answers import asks, columns
 from tests.support.lab import Lab, rows_of, wait_until
-from tests.support.loopback import Loopback
+from tests.support.loopback import Loopback, Status
 from tests.support.person import Person
 
 MODEL = "openai:gpt-6-luna"
@@ -138,6 +138,7 @@ def test_failed_turns_are_recorded_as_such_and_send_nothing(lab, loopback):
         ("1", "missing", "unreadable", "nothing", ""),
         ("2", "missing", "rejected", "nothing", ""),
         *[("3", "llm", "", "live", "ValueError('unlucky')")] * 2,
+        ("3", "missing", "turn_limit", "nothing", ""),
     ]
     assert any('"Bid" needs a value for "amount"' in call.last_message for call in loopback.calls)
     pages = [row for row in run.rows("llm_decisions") if row["page"] == "Bid"]
@@ -210,3 +211,43 @@ def test_an_auction_ends_when_a_model_replaces_its_only_person(lab, loopback):
             *[("1", "0")] * 2,
             ("0", "0"),
         ]
+
+
+def test_a_seat_that_a_person_depends_on_tries_again_and_then_calls_for_help(lab, loopback):
+    add_auction(lab)
+    loopback.answer = lambda call: Status(400)
+    settings = {"llm_max_turns": 2, "llm_alert_seconds": 1, "llm_idle_seconds": 1}
+    with lab.server() as server:
+        session = server.create("auction", 3, llm_seats="2-3", llm_model=MODEL, **settings)
+        Person(session.link(1)).wait_for("Bid")
+
+        def alerts():
+            return " ".join(session.state()["alerts"])
+
+        wait_until(lambda: alerts().count("has used its llm_max_turns") == 2, "the alerts")
+        assert "P1 has been on a live page" in alerts()
+        assert len(loopback.calls) == 4
+        loopback.answer = bidder
+        session.act("retry", "3")
+        wait_until(lambda: session.per_app("auction")[0]["group.leader"] == "3", "its bid")
+        assert "P3 has used" not in alerts()
+
+
+def test_machines_alone_in_one_chat_do_not_block_those_with_people_in_the_next(lab, loopback):
+    def answer(call):
+        return {"message": "Hello", "then": "leave" if "You are P3" in call.text else "stay"}
+
+    lab.add_app("meeting", 4)
+    loopback.answer = answer
+    settings = {"llm_max_turns": 3, "llm_typing_speed": 0}
+    with lab.server() as server:
+        session = server.create("meeting", 4, llm_seats="2-4", llm_model=MODEL, **settings)
+        person = Person(session.link(1)).submit()
+
+        def pages():
+            return [seat["page"].split()[0] for seat in session.state()["seats"]]
+
+        wait_until(lambda: pages()[2] == "End" and pages()[3] != "InGroup", "both to go on")
+        assert person.reload().page == "Across"
+        sent = rows_of(session.text("/llm_bots/llm_messages.csv"))
+        assert ("3", "Across", "1") in columns(sent, "id_in_session", "page", "channel")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llm_bots import Action, Input, LabError, register_page
+from llm_bots import Action, Input, LabError, Live, page_hooks, register_page
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.page.view import Chat
 from llm_bots.talk.form import TurnForm
@@ -53,7 +53,13 @@ def test_a_zero_is_a_value_and_a_value_needs_an_action():
     ("mistake", "fix"),
     [
         (lambda: register_page("Bid"), "app.Page"),
-        (lambda: register_page("a.B", text=5), "a text or a function"),
+        (lambda: register_page("a.B", text=5), "must be a function of .player"),
+        (lambda: register_page("a.B", fields={"box": int}), "must be a dict such as"),
+        (lambda: Action("Bid", [Input("Bid")]), "must be a dict such as"),
+        (lambda: Live(Action("Bid"), max), "a list of Actions"),
+        (lambda: Live([], lambda data: ""), "function of .player, data"),
+        (lambda: Live([], max, on_load={"type": "load"}), "a list of messages"),
+        (lambda: Input("Bid", min=9, max=1), "min is above max"),
         (lambda: register_page("a.B", live={}), "llm_bots.Live"),
         (lambda: Input("Bid", list), "int, float, str or bool"),
         (lambda: Input("Bid", choices="ab"), "a list or a dict"),
@@ -63,3 +69,11 @@ def test_a_zero_is_a_value_and_a_value_needs_an_action():
 def test_a_wrong_declaration_names_its_fix(mistake, fix):
     with pytest.raises(LabError, match=fix):
         mistake()
+
+
+def test_a_second_declaration_adds_to_the_first(monkeypatch):
+    monkeypatch.setattr(page_hooks, "REGISTERED", {})
+    live = Live([], lambda player, data: "")
+    register_page("a.B", live=live)
+    register_page("a.B", text="")
+    assert page_hooks.hooks_of("a", "B") == page_hooks.PageHooks(text="", live=live)
