@@ -71,7 +71,7 @@ class Floor:
                     # Not in the middle of another's turn, whose words it would hear in a replay.
                     if speaker.room.is_late() and self._holding.isdisjoint(speaker.company):
                         self._give(speaker, Next.LEAVE)
-            for room in ready:
+            for room in _innermost(ready):
                 await self._choose(room)
             if not ready:
                 await asyncio.sleep(_LOOK_SECONDS)
@@ -119,6 +119,18 @@ def _claims(speakers: Iterable[Speaker]) -> dict[Speaker, tuple[Next, int, int]]
         last_turn = max((row.id for row in rows if row.kind == "taken"), default=0)
         claims[speaker] = (speaker.room.what_next(rows), last_turn, speaker.id_in_session)
     return claims
+
+
+def _innermost(rooms: list[list[Speaker]]) -> list[list[Speaker]]:
+    """A group's talk does not wait for the session's, so the session's must wait for it."""
+    sized = [(max((speaker.company for speaker in room), key=len), room) for room in rooms]
+    smallest = min((len(company) for company, _ in sized), default=0)
+    return [
+        room
+        for company, room in sized
+        if len(company) == smallest
+        or not any(len(inner) < len(company) and inner <= company for inner, _ in sized)
+    ]
 
 
 def _rooms(speakers: Iterable[Speaker]) -> list[list[Speaker]]:

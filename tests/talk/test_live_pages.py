@@ -251,3 +251,22 @@ def test_machines_alone_in_one_chat_do_not_block_those_with_people_in_the_next(l
         assert person.reload().page == "Across"
         sent = rows_of(session.text("/llm_bots/llm_messages.csv"))
         assert ("3", "Across", "1") in columns(sent, "id_in_session", "page", "channel")
+
+
+def test_chats_that_overlap_groups_and_rounds_are_replayed(lab, loopback):
+    def answer(call):
+        me = int(re.search(r"You are P(\d)", call.text)[1])
+        time.sleep(0.1 if me > 2 else 0)
+        # The first pair hurries on to its next round, while the second is still in the shared chat.
+        is_hurrying = me <= 2 and call.text.count('<screen number="3">') == 0
+        return {"message": f"{me} {len(call.text)}", "then": "leave" if is_hurrying else "stay"}
+
+    lab.add_app("meeting", 4, rounds=2, llm_max_turns=3)
+    loopback.answer = answer
+    first, again = (Study(lab, 'config = "meeting"', out) for out in ("first", "again"))
+    first.run()
+    again.run(model="replay:first")
+    said = [
+        columns(study.rows("llm_messages.csv"), "channel", "content") for study in (first, again)
+    ]
+    assert sorted(said[0]) == sorted(said[1])

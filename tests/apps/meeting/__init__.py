@@ -6,7 +6,7 @@ from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, Page
 class C(BaseConstants):
     NAME_IN_URL = "meeting"
     PLAYERS_PER_GROUP = 2
-    NUM_ROUNDS = 1
+    NUM_ROUNDS = 2
 
 
 class Subsession(BaseSubsession):
@@ -30,7 +30,9 @@ class Across(Page):
 
 
 class End(Page):
-    pass
+    @staticmethod
+    def is_displayed(player):
+        return player.round_number == player.session.config.get("rounds", 1)
 
 
 page_sequence = [InGroup, Across, End]
