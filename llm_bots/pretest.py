@@ -28,7 +28,8 @@ from llm_bots.seat import seeing
 from llm_bots.seat.budget import Budget
 from llm_bots.seat.by_model import ModelDecider
 from llm_bots.seat.calling import Caller, budget_left
-from llm_bots.seat.desk import Desk, Reading, Step
+from llm_bots.seat.desk import Desk, Step
+from llm_bots.seat.reading import Reading
 
 VERDICTS = ("clear", "partly clear", "unclear")
 FIELDS = (

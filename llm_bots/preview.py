@@ -12,7 +12,8 @@ from llm_bots.journal.calls import messages_of
 from llm_bots.otree_internals import creation, database, randomness
 from llm_bots.providers.base import Request
 from llm_bots.seat.by_rule import decide_by_rule
-from llm_bots.seat.desk import Desk, Reading, Step
+from llm_bots.seat.desk import Desk, Step
+from llm_bots.seat.reading import Reading
 from llm_bots.seat.requests import make_request
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_bots.seating.plan import SessionPlan, plan_session

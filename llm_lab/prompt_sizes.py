@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.preview import rehearse
 from llm_bots.providers.base import TOKENS_AN_IMAGE, Request
-from llm_bots.seat.desk import Desk, Reading
+from llm_bots.seat.desk import Desk
+from llm_bots.seat.reading import Reading
 from llm_bots.seating.plan import SessionPlan
 
 #: The low estimate and the high one. Each pair below has a figure for either.

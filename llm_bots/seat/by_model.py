@@ -21,7 +21,8 @@ from llm_bots.providers.base import CallError
 from llm_bots.seat.budget import OverBudget
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.calling import Caller
-from llm_bots.seat.desk import Desk, Reading, Rejected, Step
+from llm_bots.seat.desk import Desk, Rejected, Step
+from llm_bots.seat.reading import Reading
 from llm_bots.seat.requests import count_errors, make_request, reason_to_stop
 
 logger = logging.getLogger("llm_bots")

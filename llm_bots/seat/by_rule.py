@@ -3,7 +3,8 @@
 from llm_bots.answer import Answer, AnswerFormat, UnreadableAnswer
 from llm_bots.errors import LabError
 from llm_bots.journal.decisions import Note
-from llm_bots.seat.desk import Desk, Reading, Rejected, Step
+from llm_bots.seat.desk import Desk, Rejected, Step
+from llm_bots.seat.reading import Reading
 
 # A random answer may need many draws to pass a page's own checks.
 ATTEMPTS = 50

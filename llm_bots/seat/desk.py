@@ -1,7 +1,6 @@
 """One seat's way to its pages: each method is one turn under oTree's lock."""
 
 import asyncio
-import dataclasses
 import math
 import time
 from collections.abc import Awaitable, Callable, Mapping
@@ -10,50 +9,23 @@ from random import Random
 from typing import NoReturn, TypeVar
 
 from llm_bots import baselines
-from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.config import Asking
-from llm_bots.draws import rng
-from llm_bots.journal import calls, decisions, screens, seats
-from llm_bots.journal.calls import Call
+from llm_bots.journal import calls, decisions, seats
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import database, groups, participants, visits
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.visits import Finished, Shown, Waiting
-from llm_bots.page.view import WAITING, Field, View
-from llm_bots.page_hooks import hooks_of
-from llm_bots.prompt.memory import Screen
+from llm_bots.page.view import WAITING, View
 from llm_bots.prompt.texts import Texts
-from llm_bots.providers.base import Image
 from llm_bots.seat import seeing
+from llm_bots.seat.reading import Reader, Reading
 
 T = TypeVar("T")
 
 # The experimenter may move a seat on before its time is up.
 _LOOK_SECONDS = 2
 _sitting_out: set[tuple[str, int]] = set()
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A page as the seat has read it."""
-
-    shown: Shown
-    view: View
-    #: The view's fields, with their options in the order in which they are listed.
-    fields: tuple[Field, ...]
-    explain: Explain
-    #: For a model: all that it has seen, ending with this page, and its calls on this page.
-    screens: tuple[Screen, ...] = ()
-    calls: tuple[Call, ...] = ()
-    #: Recruitment ids, which must not reach a provider.
-    private: tuple[str, ...] = ()
-    #: What the page may show a person, and a model does not get.
-    unseen: tuple[str, ...] = ()
-    #: Whether the seat talks or acts here before any form, and which turn this is, if it is one.
-    has_turns: bool = False
-    turn: int = 0
-    read_at: float = dataclasses.field(default_factory=time.time)
 
 
 @dataclass(frozen=True)
@@ -71,11 +43,9 @@ class SeatChanged(Exception):
     """The seat has been paused or given to another player, or the server is stopping."""
 
 
-class Desk:
+class Desk(Reader):
     def __init__(self, seat: Seat, asking: Asking, texts: Texts) -> None:
-        self.seat = seat
-        self.asking = asking
-        self.texts = texts
+        super().__init__(seat, asking, texts)
         self.alarm = Alarm()
         self.is_retired = False
 
@@ -181,15 +151,6 @@ class Desk:
             # The delay must not turn an answer into a timeout.
             await asyncio.sleep(min(due, (shown.deadline or math.inf) - 2) - time.time())
 
-    def draws(self, shown: Shown, *purpose: str | int) -> Random:
-        """The same for this seat and page in every run with this seed."""
-        place = (self.seat.id_in_session, shown.app, shown.round_number, shown.page)
-        return rng(self.asking.seed, *place, *purpose)
-
-    def question(self, fields: tuple[Field, ...], explain: Explain) -> str:
-        wording = "question" if explain == "none" else "question_explained"
-        return self.texts.say(wording, keys=AnswerFormat(fields, explain).describe())
-
     def play_rule(
         self, rule: str, reading: Reading, rng: Random, *, is_stand_in: bool
     ) -> tuple[str, Mapping[str, object] | None]:
@@ -209,53 +170,6 @@ class Desk:
         if isinstance(step, Finished):
             seats.update(self.seat.participant_code, state="done", error="")
         return step
-
-    def read(self, shown: Shown) -> Reading | Finished:
-        is_model = self.seat.kind == "llm"
-        view = seeing.see(self.seat.participant_code, shown)
-        if view.chats and not self.asking.max_turns:
-            view = seeing.without_chats(view)
-        is_live = bool(hooks_of(shown.app, shown.page).live and self.asking.max_turns)
-        # Among people, a model may later take over from a rule, and needs what it saw.
-        remembers = is_model or self.seat.cohort
-        images, lacking = seeing.images_of(view, sends=bool(remembers and self.asking.sends_images))
-        unseen = tuple(dict.fromkeys([*view.unseen, *lacking]))
-        if is_model:
-            hidden = [f"a way to fill in {name}" for name in view.unseen_fields]
-            seeing.note_unseen(shown.app, shown.page, [*unseen, *hidden])
-        leads_on = is_live or (view.file_may_submit and not shown.is_last)
-        if not (view.can_submit or view.fields or shown.deadline or leads_on):
-            if not shown.is_last and visits.has_more_pages(self.seat.participant_code):
-                seeing.note_dead_end(shown.app, shown.page)
-            return Finished()  # a person could go no further either
-        has_turns = is_live or bool(is_model and view.chats)
-        reading = Reading(shown, view, view.fields, "none", unseen=unseen, has_turns=has_turns)
-        return self.remember(reading, images) if remembers else reading
-
-    def remember(self, reading: Reading, images: tuple[Image, ...]) -> Reading:
-        shown, view, is_model = reading.shown, reading.view, self.seat.kind == "llm"
-        fields = tuple(self.listed(field, shown) for field in view.fields)
-        explain: Explain = "each" if shown.explain_each_field else "once"
-        explain = explain if is_model and self.asking.explains else "none"
-        question = self.question(fields, explain) if fields else ""
-        place = (shown.page_index, shown.app, shown.round_number, shown.page)
-        screen = Screen(*place, view.title, view.blocks, question, "", images, reading.has_turns)
-        made = calls.of_page(self.seat.participant_code, shown.page_index) if fields else []
-        is_asked = fields or reading.has_turns
-        return replace(
-            reading,
-            fields=fields,
-            explain=explain,
-            screens=screens.remember(self.seat, screen),
-            calls=tuple(made),
-            private=tuple(participants.labels(self.seat.session_code) if is_asked else ()),
-        )
-
-    def listed(self, field: Field, shown: Shown) -> Field:
-        if not (self.asking.shuffle_options and field.choices and self.seat.kind == "llm"):
-            return field
-        order = self.draws(shown, "options", field.name).sample(field.choices, len(field.choices))
-        return replace(field, choices=tuple(order))
 
 
 def _complaint(before: View, after: View) -> str:

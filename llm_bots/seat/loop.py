@@ -7,7 +7,8 @@ from llm_bots.errors import LabError
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import database
 from llm_bots.otree_internals.visits import Finished, Waiting
-from llm_bots.seat.desk import Decider, Desk, Reading, Rejected, Step
+from llm_bots.seat.desk import Decider, Desk, Rejected, Step
+from llm_bots.seat.reading import Reading
 from llm_bots.talk.conversation import Conversation
 from llm_bots.talk.floor import Floor
 

@@ -8,7 +8,8 @@ from llm_bots.config import Asking
 from llm_bots.journal.calls import Call
 from llm_bots.prompt.builder import build_prompt
 from llm_bots.providers.base import Request
-from llm_bots.seat.desk import Desk, Reading
+from llm_bots.seat.desk import Desk
+from llm_bots.seat.reading import Reading
 
 _UNUSABLE = ("refused", "truncated", "unreadable", "rejected")
 _MAX_ADAPTATIONS = 6

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from llm_bots.journal import screens
-from llm_bots.seat.desk import Decider, Desk, Reading, Rejected, Step
+from llm_bots.seat.desk import Decider, Desk, Rejected, Step
+from llm_bots.seat.reading import Reading
 from llm_bots.talk.floor import Floor, Speaker
 from llm_bots.talk.pace import Pace
 from llm_bots.talk.room import Next, Room

@@ -15,7 +15,8 @@ from llm_bots.journal.turns import Kind, Turn
 from llm_bots.otree_internals import messaging, participants, randomness, visits
 from llm_bots.otree_internals.messaging import Said, Whereabouts
 from llm_bots.page_hooks import hooks_of
-from llm_bots.seat.desk import Desk, Reading
+from llm_bots.seat.desk import Desk
+from llm_bots.seat.reading import Reading
 from llm_bots.talk.form import MAX_MESSAGE_CHARACTERS, Move, TurnForm
 
 logger = logging.getLogger("llm_bots")

@@ -15,7 +15,8 @@ from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import messaging
 from llm_bots.otree_internals.visits import Finished, Shown
 from llm_bots.page.view import Field
-from llm_bots.seat.desk import Desk, Reading, Rejected, Step
+from llm_bots.seat.desk import Desk, Rejected, Step
+from llm_bots.seat.reading import Reading
 from llm_bots.talk.form import Move
 from llm_bots.talk.room import Room, report_live_error
 
