@@ -13,14 +13,7 @@ from llm_bots.otree_internals.messaging import Whereabouts, channel_name
 
 
 @dataclass(frozen=True)
-class Sent:
-    participant_code: str
-    session_code: str
-    page_index: int
-    app: str
-    round_number: int
-    page: str
-    group: int
+class Sent(Whereabouts):
     #: `chat`, `live`, or `nothing`.
     kind: str
     channel: str
@@ -47,9 +40,8 @@ _OF_PAGE = _COLUMNS.where(
 
 
 def add(where: Whereabouts, kind: str, channel: str, content: Any, **sender: Any) -> None:
-    place = {name: value for name, value in vars(where).items() if name != "group_id"}
     name = channel_name(channel)
-    execute(_INSERT, vars(Sent(**place, kind=kind, channel=name, content=content, **sender)))
+    execute(_INSERT, vars(Sent(**vars(where), kind=kind, channel=name, content=content, **sender)))
 
 
 def of_page(participant_code: str, page_index: int) -> list[Sent]:

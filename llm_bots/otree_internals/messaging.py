@@ -44,9 +44,8 @@ class Whereabouts:
     app: str
     round_number: int
     page: str
-    #: The group's number in its round, and its id in the database.
+    #: The group's number in its round.
     group: int
-    group_id: int
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def whereabouts(**key: object) -> Whereabouts | None:
     group = participant.get_player(lookup.app_name, lookup.round_number).group
     page = (lookup.app_name, lookup.round_number, lookup.page_class.__name__)
     return Whereabouts(
-        participant.code, participant._session_code, index, *page, group.id_in_subsession, group.id
+        participant.code, participant._session_code, index, *page, group.id_in_subsession
     )
 
 

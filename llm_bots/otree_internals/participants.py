@@ -1,6 +1,5 @@
 """Where participants are, read without loading their objects."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -26,7 +25,6 @@ class Progress:
 _columns = Participant.__table__.c
 _of_session = _columns._session_code == bindparam("session")
 _LABELS = select([_columns.label]).where(and_(_of_session, _columns.label.isnot(None)))
-_CODES = select([_columns.code]).where(_columns.id.in_(bindparam("ids", expanding=True)))
 _WAITING = select([_columns.code, _columns._last_page_timestamp]).where(
     and_(_columns.is_on_wait_page, _columns._last_page_timestamp > bindparam("earliest"))
 )
@@ -55,11 +53,6 @@ def progress_of(code: str) -> Progress:
 def _progress(row: Any) -> Progress:
     _, label, index, last, page, waiting, since = row
     return Progress(label or "", index, last, page or "", bool(waiting), since)
-
-
-def codes_of(players: Iterable[Any]) -> list[str]:
-    ids = [player.participant_id for player in players]
-    return [code for (code,) in execute(_CODES, ids=ids)]
 
 
 def find(code: str) -> Any:

@@ -5,13 +5,13 @@ from urllib.parse import quote
 
 from llm_bots.errors import SettingError
 from llm_bots.providers import claude, settings
-from llm_bots.providers.base import CallError, Image, Message, Options, Reply, Request, Usage
+from llm_bots.providers.base import CallError, Image, Options, Reply, Request, Usage
 from llm_bots.providers.profiles import Profile
 from llm_bots.providers.remote import adapted, without_messages
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.schemas import SchemaModes, changes_in, for_claude
 from llm_bots.providers.sdk import SdkProvider
-from llm_bots.providers.seeing import parts_of, text_part
+from llm_bots.providers.seeing import content_of
 
 _STOPS: dict[str, Literal["truncated", "refused"]] = {
     "max_tokens": "truncated",
@@ -110,7 +110,7 @@ class AnthropicProvider(SdkProvider):
         options = request.options
         # An empty turn, such as a reply that was all thinking, would be refused.
         messages: list[dict[str, Any]] = [
-            {"role": each.role, "content": self._content(each)}
+            {"role": each.role, "content": content_of(self, each, _image_part)}
             for each in request.messages
             if each.text.strip()
         ]
@@ -129,10 +129,6 @@ class AnthropicProvider(SdkProvider):
             answer = {"type": "json_schema", "schema": for_claude(request.schema)}
             body["output_config"] = {**(dig(body, "output_config") or {}), "format": answer}
         return self.with_profile_options(body)
-
-    def _content(self, message: Message) -> object:
-        parts = parts_of(self, message, text_part, _image_part)
-        return parts if len(parts) > 1 else message.text
 
     def _adapt(
         self, response: Response, body: dict[str, Any], mode: str, options: Options

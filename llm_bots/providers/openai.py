@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 from llm_bots.errors import SettingError, allowed
 from llm_bots.providers import settings
-from llm_bots.providers.base import CallError, Image, Message, Options, Reply, Request, Usage
+from llm_bots.providers.base import CallError, Image, Options, Reply, Request, Usage
 from llm_bots.providers.profiles import SCHEMA_MODES, Profile
 from llm_bots.providers.remote import adapted, without_messages
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.schemas import BOUNDS, SchemaModes, changes_in, describe_instead
 from llm_bots.providers.sdk import SdkProvider
-from llm_bots.providers.seeing import parts_of, text_part
+from llm_bots.providers.seeing import content_of
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
@@ -135,7 +135,8 @@ class OpenAIProvider(SdkProvider):
         if request.system:
             messages.append({"role": "system", "content": self._system(request.system)})
         messages += [
-            {"role": each.role, "content": self._content(each)} for each in request.messages
+            {"role": each.role, "content": content_of(self, each, _image_part)}
+            for each in request.messages
         ]
         options = request.options
         body: dict[str, Any] = {"model": self.name, "messages": messages, cap: options.max_tokens}
@@ -153,10 +154,6 @@ class OpenAIProvider(SdkProvider):
                 "json_schema": {"name": "answer", "strict": True, "schema": schema},
             }
         return self.with_profile_options(body)
-
-    def _content(self, message: Message) -> object:
-        parts = parts_of(self, message, text_part, _image_part)
-        return parts if len(parts) > 1 else message.text
 
     def _system(self, text: str) -> object:
         if self.official and self._generation >= (5, 6):

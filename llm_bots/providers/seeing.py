@@ -28,8 +28,10 @@ def parts_of(
     return [*parts, text(message.text)]
 
 
-def text_part(text: str) -> dict[str, str]:
-    return {"type": "text", "text": text}
+def content_of(provider: Provider, message: Message, image: Callable[[Image], Any]) -> object:
+    """As OpenAI and Anthropic take it: plain text, unless there are images."""
+    parts = parts_of(provider, message, lambda text: {"type": "text", "text": text}, image)
+    return parts if len(parts) > 1 else message.text
 
 
 def learns_it_is_blind(provider: Provider, request: Request, response: Response) -> bool:

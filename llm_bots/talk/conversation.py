@@ -68,7 +68,7 @@ class Conversation:
         company = frozenset(each.participant_code for each in seated)
         links = {seat.participant_code, *room.channels}
         if room.live and not room.live.solo:
-            links.add(f"{where.session_code} {where.page_index} {where.group_id}")
+            links.add(f"{where.session_code} {where.page_index} {where.group}")
         speaker = Speaker(
             seat.participant_code,
             seat.id_in_session,

@@ -87,7 +87,12 @@ class _Others:
     def __init__(self, room: Room, where: Whereabouts) -> None:
         here, in_group = where.page_index, set(room.group())
         seated = [s for s in room.company(where) if s.participant_code != where.participant_code]
-        places = [(seat, participants.progress_of(seat.participant_code)) for seat in seated]
+        # A channel for the whole session takes one query, and not one for each seat.
+        known = participants.progress(where.session_code) if len(seated) >= len(in_group) else {}
+        places = [
+            (seat, known.get(code := seat.participant_code) or participants.progress_of(code))
+            for seat in seated
+        ]
         group = [place for seat, place in places if seat.participant_code in in_group]
         people = [place for seat, place in places if seat.kind == "human"]
         self.include_a_person = bool(people)

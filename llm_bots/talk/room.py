@@ -12,7 +12,7 @@ from llm_bots.journal import messages, seats, turns
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.turns import Kind, Turn
-from llm_bots.otree_internals import messaging, participants, randomness, visits
+from llm_bots.otree_internals import groups, messaging, randomness, visits
 from llm_bots.otree_internals.messaging import Said, Whereabouts
 from llm_bots.page_hooks import hooks_of
 from llm_bots.seat.desk import Desk
@@ -60,7 +60,7 @@ class Room:
     def group(self) -> list[str]:
         if self.live and self.live.solo and not self.chats:
             return [self._place[0]]
-        return participants.codes_of(self._player().group.get_players())
+        return groups.codes_in_group(self._player())
 
     def company(self, where: Whereabouts) -> list[Seat]:
         """All who could take part."""
@@ -82,7 +82,7 @@ class Room:
             return Next.RESUME
         if self.live and not rows:
             return Next.LOAD
-        if self.live and self.live.is_over and self.live.is_over(self._player()):
+        if self._is_over():
             return Next.LEAVE
         if not self.has_turns_left(rows):
             return Next.LEAVE if self.can_leave else Next.WAIT
@@ -147,9 +147,7 @@ class Room:
     def end(self) -> bool:
         """True if a person could not leave now, so that the page must end as by its timer."""
         rows, seat = self.rows(), self._desk.seat
-        is_over = (
-            bool(self.live.is_over(self._player())) if self.live and self.live.is_over else None
-        )
+        is_over = self._is_over()
         is_cut_off = not (is_over or self.has_turns_left(rows) or rows[-1].leaves)
         if is_cut_off and seat.kind == "llm" and (where := self.where()):
             why = {"decided_by": "missing", "missing_reason": "turn_limit", "model": seat.model}
@@ -166,6 +164,11 @@ class Room:
         if self.is_late() or self.can_leave:
             return self.is_late()
         return self.deadline is not None if is_over is None else not is_over
+
+    def _is_over(self) -> bool | None:
+        """`None` if the page's author has not said how to tell."""
+        is_over = self.live.is_over if self.live else None
+        return bool(is_over(self._player())) if is_over else None
 
     def _note_nothing(self, where: Whereabouts, **sender: Any) -> None:
         messages.add(where, "nothing", self.channels[0] if self.chats else "", None, **sender)
