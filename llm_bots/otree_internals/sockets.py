@@ -37,14 +37,26 @@ _started_at = time.time()
 _loops: list[asyncio.AbstractEventLoop] = []
 
 
-class _Outbox:
-    def __init__(self, send: Any) -> None:
-        self._send = send
+class _Connection:
+    """One browser's socket, as oTree's code gets it."""
+
+    def __init__(self, receive: Any, send: Any) -> None:
+        self._receive, self._send = receive, send
+        self._is_closed = False
         self._queue: asyncio.Queue[Any] = asyncio.Queue()
         self._unsent = 0
         self._writer = asyncio.create_task(self._write())
 
-    async def put(self, message: Any) -> None:
+    async def receive(self) -> Any:
+        """oTree refuses a socket by closing it, and then reads on. So nothing follows a close."""
+        # The last error is what websockets 10 raises if the tab closed during the handshake.
+        with suppress(WebSocketException, OSError, AttributeError):
+            if not self._is_closed:
+                return await self._receive()
+        return {"type": "websocket.disconnect", "code": 1006}
+
+    async def send(self, message: Any) -> None:
+        self._is_closed |= message["type"] == "websocket.close"
         if self._unsent > MAX_UNSENT_BYTES:
             self._send.__self__.transport.abort()
         elif not self._writer.done():
@@ -57,7 +69,7 @@ class _Outbox:
             await asyncio.wait_for(self._writer, _FLUSH_SECONDS)
 
     async def _write(self) -> None:
-        with suppress(WebSocketException, OSError, AttributeError):  # see _receive
+        with suppress(WebSocketException, OSError, AttributeError):  # see receive
             while message := await self._queue.get():
                 self._unsent -= _size(message)
                 await self._send(message)
@@ -65,14 +77,6 @@ class _Outbox:
 
 def _size(message: Any) -> int:
     return 100 + len(message.get("text") or message.get("bytes") or "")
-
-
-async def _receive(receive: Any) -> Any:
-    try:
-        return await receive()
-    except (WebSocketException, OSError, AttributeError):
-        # The last is what websockets 10 raises if the tab closed during the handshake.
-        return {"type": "websocket.disconnect", "code": 1006}
 
 
 def never_wait_for_browsers() -> None:
@@ -84,12 +88,12 @@ def never_wait_for_browsers() -> None:
             await app(scope, receive, send)
             return
         _loops[:] = [asyncio.get_running_loop()]
-        outbox = _Outbox(send)
+        connection = _Connection(receive, send)
         try:
             with suppress(DatabaseAway), _counted_as_open(scope):  # the browser connects again
-                await app(scope, partial(_receive, receive), outbox.put)
+                await app(scope, connection.receive, connection.send)
         finally:
-            await outbox.close()
+            await connection.close()
 
     @around(WebSocketCommonProtocol, "close_connection", Repair("A closed tab prints a traceback."))
     async def close(original: Callable[[Any], Awaitable[None]], protocol: Any) -> None:

@@ -5,7 +5,9 @@ import json
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
+from socket import create_connection
 
+from websockets.frames import Frame, Opcode
 from websockets.legacy.client import connect
 
 
@@ -72,3 +74,45 @@ def send_and_leave(server, path, message):
                 await asyncio.wait_for(socket.recv(), 1)
 
     _run(visit())
+
+
+def send_at_once(server, path, message, headers=None):
+    """Send a message as soon as the handshake is answered, without reading any refusal first.
+
+    Gives the handshake's status, the first message, and the code of a close in place of one.
+    """
+    asked = {
+        "Host": f"127.0.0.1:{server.port}",
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Key": "MDEyMzQ1Njc4OWFiY2RlZg==",
+        "Sec-WebSocket-Version": "13",
+    } | (headers or {})
+    lines = [f"GET {path} HTTP/1.1", *(f"{name}: {value}" for name, value in asked.items())]
+    frame = Frame(Opcode.TEXT, json.dumps(message).encode()).serialize(mask=True)
+    with create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.sendall("\r\n".join([*lines, "", ""]).encode())
+        answer = connection.makefile("rb")
+        status = int(answer.readline().split()[1])
+        if status != 101:
+            return status, None, None
+        connection.sendall(frame + Frame(Opcode.PING, b"").serialize(mask=True))
+        while answer.readline().strip():
+            pass
+        return status, *_first_frame(answer, connection)
+
+
+def _first_frame(answer, connection):
+    """The first message, or the code of a close. A socket that stays quiet gives neither."""
+    with suppress(TimeoutError):
+        while True:
+            opcode, length = answer.read(2)
+            if length >= 126:
+                length = int.from_bytes(answer.read(2 if length == 126 else 8))
+            payload = answer.read(length)
+            if opcode & 15 == Opcode.CLOSE:
+                return None, int.from_bytes(payload[:2])
+            if opcode & 15 == Opcode.TEXT:
+                return json.loads(payload), None
+            connection.settimeout(1)  # it has answered the ping, so it has read the message
+    return None, None
