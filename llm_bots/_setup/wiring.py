@@ -8,7 +8,7 @@ from typing import Any
 from llm_bots._base.deployment import is_heroku, require_safe_production
 from llm_bots._base.long_lived import collect_less_often
 from llm_bots.export import cells, stock
-from llm_bots.journal import decisions, migrations, stops
+from llm_bots.journal import decisions, migrations, seats, stops, visitors
 from llm_bots.offline import unattended
 from llm_bots.otree_internals import (
     arrivals,
@@ -16,6 +16,7 @@ from llm_bots.otree_internals import (
     caches,
     creation,
     database,
+    drawing,
     entrances,
     exports,
     files,
@@ -35,11 +36,12 @@ from llm_bots.otree_internals import (
     timeouts,
     timers,
     transactions,
-    unfinished,
     wait_pages,
     watchdog,
     watching,
 )
+from llm_bots.otree_internals.access import gate, senders
+from llm_bots.otree_internals.access.seats import put_codes_in_wait_pages
 from llm_bots.seat import virtual_time
 from llm_bots.seat.talk import traffic
 from llm_bots.seating import by_arrival
@@ -47,15 +49,17 @@ from llm_bots.seating.plan import plan_session
 from llm_bots.server import (
     admin_pages,
     browsers,
+    demos,
     endings,
     handover,
     helping,
-    last_pages,
     leavers,
     notice,
     people,
     reception,
+    resending,
 )
+from llm_bots.server.form import checking
 from llm_bots.server.supervisor import Supervisor
 from llm_bots.settings.shared import add_defaults
 
@@ -70,8 +74,7 @@ def before_apps_load() -> None:
     # oTree logs everything at INFO, and the SDKs would add a line for each call.
     for library in ("httpx", "httpx2", "botocore"):
         logging.getLogger(library).setLevel(logging.WARNING)
-    for config in creation.session_configs().values():
-        add_defaults(config)
+    creation.amend_configs(add_defaults)
     if _plays_machines_alone():
         startup.leave_debug_mode()
     collect_less_often()
@@ -84,10 +87,13 @@ def before_apps_load() -> None:
     releases.enable()
     traffic.watch_pages()
     virtual_time.enable()
-    page_events.add_to_pages(notice.additions)
+    wait_pages.surround_all_arrived(virtual_time.of_group, randomness.seeded_group)
     arrivals.hold_back_while(by_arrival.must_wait)
     creation.plan_every_session(plan_session)
-    submissions.on_submission(decisions.record, decisions.record_rejection)
+    left = people.note_leaving if startup.command() in startup.SERVER_COMMANDS else lambda _: None
+    submissions.on_submission(
+        decisions.record, decisions.record_rejection, left, seats.is_a_machines
+    )
     exports.amend(per_app=stock.amend_per_app, wide=stock.amend_wide, cell=cells.inert)
     bots.replace_runner(unattended.run)
     startup.after_apps_load(_after_apps_load)
@@ -109,6 +115,8 @@ def _after_apps_load() -> None:
         database.transaction(_prepare_database)
     if startup.command() in startup.SERVER_COMMANDS:
         _prepare_server()
+    else:
+        drawing.add_to_pages(drawing.Additions([notice.additions]))
 
 
 def _prepare_database() -> None:
@@ -118,40 +126,56 @@ def _prepare_database() -> None:
 
 
 def _prepare_server() -> None:
-    supervisor = Supervisor()
+    supervisor, heartbeat = Supervisor(), stops.Heartbeat(watching.announce)
+    _guard_requests()
+    database.beat_before_work(heartbeat)
+    timers.use_clocks(stops.clock_of)
+    _follow_people(supervisor)
+    creation.on_created(heartbeat.after_creating, lambda *_: supervisor.wake())
+    creation.create_in_the_admin(plan_session, demos.plan_for_a_stranger, checking.changes)
+    creation.create_for_rest_in_a_thread()
+    exports.serve_from_snapshots()
+    admin_pages.add(supervisor)
+    timeouts.run_in_the_server()
+    startup.while_serving(supervisor.serve, partial(timeouts.serve, handover.timer_stands_still))
 
+
+def _guard_requests() -> None:
+    requests.serve_through(
+        partial(gate.admit, lambda code: visitors.find_by_participant(code) is not None),
+        sockets.serve,
+        partial(creation.plan_rest_session, plan_session),
+    )
+    senders.note_origins_at_login()
+    put_codes_in_wait_pages()
+    sockets.survive_closed_tabs_and_outages()
+    outside_calls.move_off_the_lock()
+    watchdog.enable()
+
+
+def _follow_people(supervisor: Supervisor) -> None:
     def on_arrival(participant: Any) -> None:
         if people.arrived(participant):
             supervisor.wake()
 
-    requests.lock_only_while_working()
-    outside_calls.move_off_the_lock()
-    watchdog.enable()
-    database.beat_before_work(stops.Heartbeat(watching.announce))
-    timers.use_clocks(stops.clock_of)
     entrances.on_first_page(on_arrival)
     entrances.refuse_markup_in_labels()
-    entrances.before_pages(people.visit)
-    entrances.route_arrivals(reception.admit, reception.when_full)
+    entrances.route_arrivals(
+        reception.admit, reception.when_full, people.visit, endings.after_the_last_page
+    )
     entrances.on_room_left(reception.close_lobby)
     entrances.give_rooms_the_games_look()
-    entrances.after_the_last_page(endings.after_the_last_page)
-    resets.on_shared_change(leavers.is_watched, leavers.note_dependence)
-    page_events.add_to_pages(people.additions)
-    page_events.add_to_wait_pages(people.wait_page_addition)
-    page_events.add_to_pages(partial(helping.additions, supervisor.wake))
-    page_events.add_page_route(helping.PATH, partial(helping.respond, supervisor.wake))
-    page_events.before_forms(lambda form: people.intercept(form) or helping.take_first_choice(form))
-    page_events.on_drawn(last_pages.keep)
-    page_events.on_leaving(people.note_leaving)
+    to_pages: list[drawing.Addition] = [
+        notice.additions,
+        people.additions,
+        partial(helping.additions, supervisor.wake),
+    ]
+    drawing.add_to_pages(drawing.Additions(to_pages, people.wait_page_addition, resending.keep))
+    drawing.before_drawing(resending.instead_of_drawing)
+    page_events.around_forms(
+        lambda form: people.intercept(form) or helping.take_first_choice(form),
+        resets.watch_shared_rows(leavers.is_watched, leavers.note_dependence),
+    )
+    page_events.add_page_route(helping.PATH, "Help", partial(helping.respond, supervisor.wake))
     watching.add_route(browsers.look)
-    creation.on_created(supervisor.wake)
-    creation.plan_rest_sessions_ahead(plan_session)
-    unfinished.find_places_to_pause()
-    exports.serve_from_snapshots()
     traffic.watch_browsers()
-    admin_pages.add(supervisor)
-    timeouts.run_in_the_server()
-    sockets.never_wait_for_browsers()
-    requests.read_bodies_first()
-    startup.while_serving(supervisor.serve, partial(timeouts.serve, handover.timer_stands_still))

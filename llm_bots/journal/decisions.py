@@ -11,8 +11,7 @@ from llm_bots.journal import calls, helps, messages, seats, tabs
 from llm_bots.journal.calls import Call
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, rejections, screens
-from llm_bots.otree_internals.database import execute
-from llm_bots.otree_internals.prepared import fetch
+from llm_bots.otree_internals.database import execute, fetch
 from llm_bots.otree_internals.submissions import Submission
 from llm_bots.page.hooks import hooks_of
 

@@ -1,16 +1,19 @@
 """The journal's format versions, and the step from each to the next."""
 
+import logging
 import time
 from collections.abc import Callable
 
-from sqlalchemy import and_, bindparam, func, or_, select
+from sqlalchemy import and_, bindparam, func, or_, select, text
 
 from llm_bots.errors import LabError
 from llm_bots.journal import prompts
 from llm_bots.journal.tables import calls, decisions, formats, seats, visitors
 from llm_bots.otree_internals import sessions
 from llm_bots.otree_internals.database import execute
-from llm_bots.otree_internals.schema import add_missing_columns
+from llm_bots.otree_internals.schema import add_missing_columns, has_table
+
+logger = logging.getLogger("llm_bots")
 
 
 def first_format() -> None:
@@ -45,8 +48,22 @@ def long_prompts_in_pieces() -> None:
         execute(change, which | prompts.store(row.participant_code, execute(read, which).scalar()))
 
 
+def sessions_stored_whole() -> None:
+    """Format 3 stored a large session in pieces, and listed it until the last one."""
+    if has_table("llm_bots_unfinished"):
+        for (code,) in execute(text("SELECT session_code FROM llm_bots_unfinished")).fetchall():
+            sessions.delete(code)
+            logger.warning("Session %s was never finished, and is deleted. Create it again.", code)
+        execute(text("DROP TABLE llm_bots_unfinished"))
+
+
 # Append only: a step's version is its position. New tables and columns exist before it runs.
-MIGRATIONS: list[Callable[[], None]] = [first_format, record_of_each_person, long_prompts_in_pieces]
+MIGRATIONS: list[Callable[[], None]] = [
+    first_format,
+    record_of_each_person,
+    long_prompts_in_pieces,
+    sessions_stored_whole,
+]
 
 
 def require_readable(stored: int | None) -> None:

@@ -9,8 +9,7 @@ from sqlalchemy import and_, bindparam, func, or_, select
 
 from llm_bots.journal import calls
 from llm_bots.journal.tables import seats
-from llm_bots.otree_internals.database import execute, remembered
-from llm_bots.otree_internals.prepared import fetch
+from llm_bots.otree_internals.database import execute, fetch, remembered
 
 
 @dataclass(frozen=True)
@@ -242,3 +241,8 @@ def end_hold(seat: Seat) -> None:
 def flag_missing(participant_codes: Iterable[str], page_index: int) -> None:
     for code in participant_codes:
         execute(_FLAG, code=code, index=page_index)
+
+
+def is_a_machines(participant_code: str) -> bool:
+    seat = find(participant_code)
+    return seat is not None and seat.kind != "human"

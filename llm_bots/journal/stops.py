@@ -12,6 +12,7 @@ from llm_bots.otree_internals.database import execute
 
 # A working server beats about once a second.
 _GAP_SECONDS = 3
+_NOTICEABLE_SECONDS = 1
 
 _OF_SESSION = (
     select([stops.c.cause, stops.c.started_at, stops.c.ended_at])
@@ -65,8 +66,15 @@ class Heartbeat:
             self._record(Stop(later if self._has_beaten else "server", last, now))
         self._has_beaten = True
 
-    def _record(self, stop: Stop) -> None:
-        for (code,) in execute(_UNDER_WAY).fetchall():
+    def after_creating(self, session_code: str, begun_at: float) -> None:
+        """Every other session has stood still, also if that was too short to count as a gap."""
+        if (now := time.time()) - begun_at >= _NOTICEABLE_SECONDS:
+            self._record(Stop("busy", begun_at, now), but=session_code)
+            execute(_BEAT, at=now)
+            _clocks.clear()
+
+    def _record(self, stop: Stop, but: str = "") -> None:
+        for code in {code for (code,) in execute(_UNDER_WAY).fetchall()} - {but}:
             goes_on = and_(
                 stops.c.session_code == code,
                 stops.c.cause == stop.cause,

@@ -3,7 +3,18 @@
 import json
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, String, Table, Text
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    String,
+    Table,
+    Text,
+)
 from sqlalchemy.types import TypeDecorator
 
 from llm_bots.otree_internals.database import metadata
@@ -305,6 +316,15 @@ events = Table(
     Column("page_index", Integer),
     Column("event", Text),
     Column("detail", Json),
+)
+
+sent_pages = Table(
+    "llm_bots_sent_page",
+    metadata,
+    _participant_code(),
+    Column("page_index", Integer),
+    Column("seat_kind", Text),
+    Column("page", LargeBinary),
 )
 
 stops = Table(

@@ -7,8 +7,7 @@ from sqlalchemy import and_, bindparam, select
 
 from llm_bots._base.clock import Clock
 from llm_bots.journal.tables import visitors
-from llm_bots.otree_internals.database import execute
-from llm_bots.otree_internals.prepared import fetch
+from llm_bots.otree_internals.database import execute, fetch
 
 # The lobby's page asks every 2 s.
 _PRESENT_SECONDS = 10

@@ -17,7 +17,7 @@ from llm_bots.journal import calls, decisions, messages, sessions
 from llm_bots.otree_internals import bots, creation, database, exports, randomness
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.to_the_end import play_to_the_end
-from llm_bots.seating.plan import plan_session
+from llm_bots.seating.plan import Allows, any_model, is_named_or_a_rule, plan_session
 from llm_bots.settings.games import is_plain
 
 _PROGRESS_SECONDS = 5
@@ -53,14 +53,14 @@ def run(name: str | None, num_participants: int | None, export_folder: Path | No
     if export_folder:
         make_folder(export_folder, "--export")
     # Running every config must not call a model that only one of them names.
-    free_only = name is None and "llm_model" not in environment.overrides()
+    is_asked_for = name is not None or "llm_model" in environment.overrides()
     try:
         for config in configs:
             size = num_participants or creation.usual_size(config)
             if _follows_scripts(config):
                 _play_scripts(config, size)
             else:
-                play_seats(config, size, free_only=free_only)
+                play_seats(config, size, allows=any_model if is_asked_for else is_named_or_a_rule)
     finally:
         # Also after an error or Ctrl+C, as the calls so far are paid for.
         if export_folder:
@@ -94,9 +94,9 @@ def _play_scripts(config: Config, size: int) -> None:
         bots.play_scripts(creation.create(plan_session(config, size)).id, case)
 
 
-def play_seats(config: Config, size: int, *, free_only: bool = False) -> str:
+def play_seats(config: Config, size: int, *, allows: Allows = any_model) -> str:
     """Gives the session's code."""
-    plan = plan_session(config | {"llm_seats": "all"}, size, free_only=free_only)
+    plan = plan_session(config | {"llm_seats": "all"}, size, allows=allows)
     with randomness.seeded_creation(plan.config["seed"]):
         code: str = database.transaction(lambda: creation.create(plan).code)
     players = ", ".join(dict.fromkeys([*plan.seating.models, *plan.seating.extra_models]))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from otree import settings
 from otree.common import participant_start_url
 from otree.views.admin import SessionPayments, SessionStartLinks
 from otree.views.cbv import AdminSessionPage, AdminView
@@ -24,7 +23,7 @@ from starlette.routing import Route
 from llm_bots.errors import LabError
 from llm_bots.otree_internals.patching import Hook, around, replace
 from llm_bots.otree_internals.requests import HEALTH_PATH, UNLOCKED_PATH
-from llm_bots.otree_internals.startup import server_app
+from llm_bots.otree_internals.startup import add_route
 
 Context = dict[str, Any]
 Answer = Context | AsyncIterator[str] | None
@@ -73,9 +72,8 @@ def participant_path(code: str) -> str:
 
 
 def _route(path: str, name: str, base: type, **members: Any) -> None:
-    """Behind the login at any auth level. oTree's own default is open."""
-    members["_requires_login"] = bool(settings.AUTH_LEVEL)
-    server_app().router.routes.append(Route(path, type(name, (base,), members), name=name))
+    members["__module__"] = __name__
+    add_route(Route(path, type(name, (base,), members), name=name))
 
 
 def add_session_page(path: str, name: str, context: Callable[..., Context]) -> None:
@@ -168,7 +166,7 @@ def add_health_route(problems: Callable[[], list[str]]) -> None:
         headers = {"Cache-Control": "no-store"}
         return JSONResponse({"ok": not found, "problems": found}, 503 if found else 200, headers)
 
-    server_app().router.routes.append(Route(HEALTH_PATH, get))
+    add_route(Route(HEALTH_PATH, get, name="Health"))
 
 
 async def _after_a_byte_order_mark(chunks: AsyncIterator[str]) -> AsyncIterator[str]:
@@ -198,7 +196,7 @@ def add_downloads(
         return StreamingResponse(chunks, media_type=kind, headers=headers)
 
     for name in downloads:
-        _route(f"/llm_bots/{name}", name, AdminView, get=get)
+        _route(f"/llm_bots/{name}", "Download", AdminView, get=get)
     replace(
         ExportIndex,
         "get_template_name",

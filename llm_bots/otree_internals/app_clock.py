@@ -1,36 +1,39 @@
-"""Gives an app's own code another time than the computer's. Nothing else in the process gets it."""
+"""Gives an app's own code another time than the computer's. Nothing else in the process gets it.
 
+Where the project's modules import `time`, they get a stand-in. The real module is left as it is.
+"""
+
+import builtins
+import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import otree.api
 import otree.session
 from otree import settings
 
 from llm_bots.checks import Config
 from llm_bots.otree_internals.files import app_folder
-from llm_bots.otree_internals.patching import Hook, around
+from llm_bots.otree_internals.patching import Hook, around, label
 from llm_bots.userfiles import read_text
 
 Now = Callable[[], float]
 
 _now: ContextVar[Now | None] = ContextVar("app_clock", default=None)
-_CLOCKS = ("time", "monotonic", "perf_counter")
 _OTHER_CLOCKS = re.compile(r"\b(?:datetime|date|Timestamp|timezone)\.(?:now|utcnow|today)\(")
 
 
 @contextmanager
 def showing(now: Now) -> Iterator[None]:
     """Within it, and in the threads and tasks that it starts, an app's `time()` is `now()`."""
-    _move_clocks()
     token = _now.set(now)
     try:
         yield
@@ -44,24 +47,29 @@ def shown() -> float | None:
     return now() if now else None
 
 
-def enable(is_moved: Callable[[Config], bool], meet: Callable[[Sequence[str]], float]) -> None:
-    """For code that runs for no one seat. `meet(codes)` is the time when these have all arrived."""
+def enable(is_moved: Callable[[Config], bool], start: float) -> None:
+    """Call it before the apps are imported. A session whose time is moved begins at `start`."""
+    label(sys, "meta_path", Hook("Gives the project's own modules a stand-in for `time`."))
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), _ProjectFinder())
+    # `settings.py` and `project.py` may have imported some already.
+    for name, module in list(sys.modules.items()):
+        names = getattr(module, "__dict__", {})
+        if _is_the_projects(name, names.get("__file__")):
+            names |= {k: _STAND_INS[id(v)] for k, v in names.items() if id(v) in _STAND_INS}
 
     @around(otree.session, "run_creating_session_functions", Hook("Starts virtual time."))
     def create(original: Callable[[Any, Any], None], session: Any, progress: Any) -> None:
-        if not is_moved(session.config):
-            return original(session, progress)
-        with showing(lambda: meet(())):
-            return original(session, progress)
+        with showing(lambda: start) if is_moved(session.config) else nullcontext():
+            original(session, progress)
 
-    @around(otree.api.WaitPage, "_run_aapa_and_notify", Hook("Aligns a group's virtual time."))
-    def all_arrived(original: Callable[[Any, Any], None], page: Any, those: Any) -> None:
-        if not is_moved(page.session.config):
-            return original(page, those)
-        everyone = (player.participant for player in those.get_players())
-        now = meet([one.code for one in everyone if one._index_in_pages == page._index_in_pages])
-        with showing(lambda: now):
-            return original(page, those)
+
+def when_all_have_come(
+    page: Any, those: Any, meet: Callable[[Sequence[str]], float]
+) -> AbstractContextManager[None]:
+    """For a wait page's group. `meet(codes)` is the time at which these have all arrived."""
+    everyone = (player.participant for player in those.get_players())
+    now = meet([one.code for one in everyone if one._index_in_pages == page._index_in_pages])
+    return showing(lambda: now)
 
 
 @cache
@@ -71,40 +79,58 @@ def other_clock_of(app: str) -> str:
     return next((f"{found[0]})" for text in sources if (found := _OTHER_CLOCKS.search(text))), "")
 
 
-@cache
-def _move_clocks() -> None:
-    """An app may import `time` inside a function, or the function `time` by itself."""
-    for name in _CLOCKS:
-        for suffix, scale in (("", 1.0), ("_ns", 10**9)):
-            real = getattr(time, name + suffix)
-            moved = _for_apps(real, scale)
-            for module in (time, *filter(_is_the_projects, list(sys.modules.values()))):
-                for key in [key for key, value in vars(module).items() if value is real]:
-                    setattr(module, key, moved)
-
-
-def _for_apps(real: Callable[[], float], scale: float) -> Callable[[], float]:
+def _movable(name: str) -> Callable[[], float]:
     def clock() -> float:
-        now = _now.get()
-        if now and _is_in_the_project(sys._getframe(1).f_code.co_filename):
-            return type(scale)(now() * scale)
-        return real()
+        if (now := _now.get()) is None:
+            real: float = getattr(time, name)()
+            return real
+        return int(now() * 10**9) if name.endswith("_ns") else float(now())
 
     # As a class's attribute it must not become a method, since the real one does not.
     return staticmethod(clock)
 
 
-def _is_the_projects(module: ModuleType) -> bool:
-    return _is_in_the_project(getattr(module, "__dict__", {}).get("__file__") or "<none>")
+_CLOCKS = {
+    name + unit: _movable(name + unit)
+    for name in ("time", "monotonic", "perf_counter")
+    for unit in ("", "_ns")
+}
+_TIME = ModuleType("time")
+vars(_TIME).update(vars(time) | _CLOCKS)
+_STAND_INS = {id(time): _TIME} | {id(getattr(time, name)): one for name, one in _CLOCKS.items()}
 
 
-@cache
-def _is_in_the_project(filename: str) -> bool:
-    """In an app, or in a module or package that lies beside the apps and is no part of the lab."""
-    path = Path(filename).resolve()
-    if filename.startswith("<"):
+def _import(*arguments: Any, **options: Any) -> Any:
+    module = builtins.__import__(*arguments, **options)
+    return _TIME if module is time else module
+
+
+class _Builtins(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        return vars(builtins)[name]  # added since, as by `gettext.install`
+
+
+class _ProjectLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        # An `import` statement, also inside a function, calls its own module's `__import__`.
+        vars(module)["__builtins__"] = _Builtins(vars(builtins), __import__=_import)
+        super().exec_module(module)
+
+
+class _ProjectFinder:
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
+        if spec and type(spec.loader) is SourceFileLoader and _is_the_projects(name, spec.origin):
+            spec.loader = _ProjectLoader(name, spec.loader.path)
+        return spec
+
+
+def _is_the_projects(name: str, file: str | None) -> bool:
+    """An app, or a module or package that lies beside the apps and is no part of the lab."""
+    package = name.partition(".")[0]
+    if not file or package in ("llm_bots", "llm_lab"):
         return False
-    if any(path.is_relative_to(app_folder(app).resolve()) for app in settings.OTREE_APPS):
-        return True
-    project = Path.cwd().resolve()
-    return project in path.parents[:2] and path.parent.name not in ("llm_bots", "llm_lab")
+    place = Path.cwd() / package
+    return package in settings.OTREE_APPS or file.startswith((f"{place}.py", f"{place}{os.sep}"))

@@ -9,7 +9,7 @@ from otree.common import get_constants, get_models_module
 from otree.constants import get_role, get_roles
 from otree.models import BaseSubsession, Participant
 
-from llm_bots.otree_internals.patching import Hook, around
+from llm_bots.otree_internals.patching import Hook, around, label
 
 _METHOD = "group_by_arrival_time_method"
 
@@ -42,6 +42,11 @@ def form_groups_with(form: Callable[[str, list[Any], Method], list[Any] | None])
 
     for app in filter(groups_by_arrival, settings.OTREE_APPS):
         original = _method_of(app)
+        label(
+            _target(app),
+            "group_by_arrival_time_method",
+            Hook("Keeps the mix of people and machines."),
+        )
         setattr(_target(app), _METHOD, update_wrapper(partial(in_front, app, original), original))
 
 

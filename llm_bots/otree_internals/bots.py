@@ -12,8 +12,8 @@ from otree.constants import AUTO_NAME_BOTS_EXPORT_FOLDER
 from otree.database import db
 from otree.models import Session
 
-from llm_bots.otree_internals.lookups import OUTLASTS_REQUESTS
 from llm_bots.otree_internals.patching import Hook, around
+from llm_bots.otree_internals.transactions import OUTLASTS_REQUESTS
 
 
 def replace_runner(run: Callable[[str | None, int | None, Path | None], None]) -> None:

@@ -8,13 +8,12 @@ import otree.i18n
 import otree.templating.nodes
 import otree.templating.template
 
-from llm_bots.otree_internals import lookups, rows
+from llm_bots.otree_internals import lookups
 from llm_bots.otree_internals.patching import SpeedUp, replace
 
 
 def enable() -> None:
     lookups.enable()
-    rows.save_plain_changes_directly()
     nodes = otree.templating.nodes
     replace(
         nodes,

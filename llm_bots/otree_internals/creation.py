@@ -3,6 +3,7 @@
 import asyncio
 import html
 import json
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,17 +23,13 @@ from otree.session import (
     CreateSessionInvalidArgs,
     SessionConfig,
 )
-from otree.views.cbv import validate_rest_key
-from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 
 from llm_bots import checks
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
-from llm_bots.otree_internals import database, schedules, unfinished
-from llm_bots.otree_internals.long_jobs import LongJob, long_job
-from llm_bots.otree_internals.patching import Hook, Repair, around, replace
-from llm_bots.otree_internals.startup import server_app
+from llm_bots.otree_internals import database, schedules, watchdog
+from llm_bots.otree_internals.patching import Hook, Repair, around, label, replace
 
 MAX_PARTICIPANTS = 100_000
 
@@ -57,8 +54,7 @@ Planner = Callable[[Config, int], Plan]
 
 # A plan made ahead of the lock, for the creation that follows in the same request.
 _made_ahead: ContextVar[Plan | None] = ContextVar("made_ahead", default=None)
-# On a server, where others wait for the lock.
-_job: ContextVar[LongJob | None] = ContextVar("job", default=None)
+_on_created: list[Callable[[str, float], None]] = []
 
 
 def session_configs() -> dict[str, Config]:
@@ -70,6 +66,12 @@ def config_named(name: str) -> Config:
         problem = f"No such config in settings.py. {allowed(SESSION_CONFIGS_DICT, name)}"
         raise SettingError.about("session config", name, problem)
     return dict(SESSION_CONFIGS_DICT[name])
+
+
+def amend_configs(amend: Callable[[Config], None]) -> None:
+    label(otree.session, "SESSION_CONFIGS_DICT", Hook("Adds our settings to each config."))
+    for config in SESSION_CONFIGS_DICT.values():
+        amend(config)
 
 
 def usual_size(config: Config) -> int:
@@ -98,31 +100,27 @@ def cast(config: Config, key: str, text: str) -> object:
     return text
 
 
-def on_created(callback: Callable[[], None]) -> None:
-    @around(otree.session, "create_session", Hook("Wakes the seats."))
-    def create_session(original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        session = original(*args, **kwargs)
-        callback()
-        return session
+def on_created(*callbacks: Callable[[str, float], None]) -> None:
+    """`callback(session_code, begun_at)` comes last in the transaction that stores a session."""
+    _on_created.extend(callbacks)
 
 
 def create(plan: Plan) -> Any:
     name = plan.config["name"]
     try:
-        with _prepared(plan, None):
+        with _prepared(plan):
             return otree.session.create_session(name, num_participants=plan.num_seats)
     except CreateSessionInvalidArgs as error:
         raise SettingError(str(error)) from None
 
 
 @contextmanager
-def _prepared(plan: Plan, job: LongJob | None) -> Iterator[None]:
-    tokens = _made_ahead.set(plan), _job.set(job)
+def _prepared(plan: Plan) -> Iterator[None]:
+    token = _made_ahead.set(plan)
     try:
         yield
     finally:
-        _made_ahead.reset(tokens[0])
-        _job.reset(tokens[1])
+        _made_ahead.reset(token)
 
 
 def _plan(
@@ -155,8 +153,10 @@ def plan_every_session(planner: Planner) -> None:
             key: value for key, value in plan.config.items() if key not in NON_EDITABLE_FIELDS
         }
         room_name = rest.pop("room_name", None)
+        begun_at = time.time()
+        watchdog.explain("a session is being created")
         try:
-            with unfinished.in_pieces(_job.get()), schedules.creating(plan.config):
+            with schedules.creating(plan.config):
                 room = None if room_name is None else ROOM_DICT[room_name]
                 session = plan.carry_out(lambda: original(session_config_name, **rest))
             plan.open(session)
@@ -165,6 +165,8 @@ def plan_every_session(planner: Planner) -> None:
             Participant.objects_filter(session=session).update(
                 {"_max_page_index": len(schedules.pages_of(plan.config))}, synchronize_session=False
             )
+            for callback in _on_created:
+                callback(session.code, begun_at)
             db.commit()
         except BaseException:
             db.rollback()
@@ -180,19 +182,29 @@ def plan_every_session(planner: Planner) -> None:
     replace(
         otree.views.rest, "create_session", create_for_rest, Hook("REST reports a bad setting.")
     )
-    _lock_creation_in_admin(planner)
 
 
-def _lock_creation_in_admin(planner: Planner) -> None:
-    """The admin creates sessions without the lock, on the connection that players are using."""
+def create_in_the_admin(
+    planner: Planner, for_a_stranger: Planner, changes: Callable[[str, str], Config]
+) -> None:
+    """oTree does this without the lock, on the connection that players are using.
+
+    At `OTREE_AUTH_LEVEL=DEMO`, a stranger can ask for a demo. `changes(config_name, json_text)`
+    reads the form's field `llm_settings`, which is ours alone.
+    """
+
+    @around(WSCreateSession, "post_receive_json", Hook("Keeps what our form has sent."))
+    def receive(original: Callable[[Any, Any], Any], socket: Any, form: dict[str, Any]) -> Any:
+        socket.our_settings = form.get("llm_settings")
+        return original(socket, form)
 
     @around(
         otree.session,
         "create_session_traceback_wrapper",
         Hook("Hands the checked plan to its thread."),
     )
-    def in_worker_thread(original: Callable[..., Any], plan: Plan, job: LongJob, **kw: Any) -> Any:
-        with _prepared(plan, job):
+    def in_worker_thread(original: Callable[..., Any], plan: Plan, **kw: Any) -> Any:
+        with _prepared(plan):
             return original(**kw)
 
     @around(
@@ -214,60 +226,39 @@ def _lock_creation_in_admin(planner: Planner) -> None:
 
         socket.send_response_to_browser = send_safely
         try:
+            # oTree's own reading of the form cannot empty a setting.
+            if (ours := getattr(socket, "our_settings", None)) is not None:
+                name = kwargs["session_config_name"]
+                changed = kwargs["modified_session_config_fields"] = changes(name, ours)
+                kwargs["use_browser_bots"] = (config_named(name) | changed).get("use_browser_bots")
             # Checking a key waits on the network, so nobody else must wait for it.
-            plan = await asyncio.to_thread(_plan, planner, **kwargs)
+            theirs = planner if socket.scope["is_admin"] else for_a_stranger
+            plan = await asyncio.to_thread(_plan, theirs, **kwargs)
         except SettingError as error:
             await send(socket, {"error": f"Failed to create session: {error}", "traceback": " "})
             return
-        async with long_job() as job, database.locked():
-            await original(socket, plan=plan, job=job, **kwargs)
+        async with database.locked():
+            await original(socket, plan=plan, **kwargs)
             db.commit()
 
 
-def take_settings_from_our_form(changes: Callable[[str, str], Config]) -> None:
-    """`changes(config_name, json_text)` reads the field `llm_settings`, which is ours alone."""
-
-    @around(WSCreateSession, "post_receive_json", Hook("Keeps what our form has sent."))
-    def receive(original: Callable[[Any, Any], Any], socket: Any, form: dict[str, Any]) -> Any:
-        socket.our_settings = form.get("llm_settings")
-        return original(socket, form)
-
-    @around(
-        WSCreateSession,
-        "create_session_then_send_start_link",
-        Hook("Uses our form's settings, as oTree's cannot empty one."),
-    )
-    async def create_in_admin(original: Callable[..., Any], socket: Any, **kwargs: Any) -> None:
-        if socket.our_settings is not None:
-            name = kwargs["session_config_name"]
-            try:
-                changed = changes(name, socket.our_settings)
-            except SettingError as error:
-                await socket.send_json({"error": str(error), "traceback": " "})
-                return
-            kwargs["modified_session_config_fields"] = changed
-            kwargs["use_browser_bots"] = (config_named(name) | changed).get("use_browser_bots")
-        await original(socket, **kwargs)
+async def plan_rest_session(
+    planner: Planner, app: Any, scope: Any, receive: Any, send: Any
+) -> None:
+    """A layer of the server. A REST request holds the lock throughout, so its checks come first."""
+    if (scope.get("method"), scope.get("path")) != ("POST", "/api/sessions"):
+        await app(scope, receive, send)
+        return
+    try:
+        plan = await asyncio.to_thread(_plan, planner, **json.loads(scope["body"]))
+    except (SettingError, ValueError, TypeError, AttributeError) as error:
+        await PlainTextResponse(str(error), status_code=400)(scope, receive, send)
+        return
+    with _prepared(plan):
+        await app(scope, receive, send)
 
 
-def plan_rest_sessions_ahead(planner: Planner) -> None:
-    """A REST request holds the lock throughout, so its checks go in front of it."""
-
-    @around(server_app(), "middleware_stack", Hook("Checks models before the lock is taken."))
-    async def stack(original: Any, scope: Any, receive: Any, send: Any) -> None:
-        is_creation = (scope.get("method"), scope.get("path")) == ("POST", "/api/sessions")
-        if not is_creation or validate_rest_key(Request(scope)):
-            await original(scope, receive, send)
-            return
-        try:
-            plan = await asyncio.to_thread(_plan, planner, **json.loads(scope["body"]))
-        except (SettingError, ValueError, TypeError, AttributeError) as error:
-            await PlainTextResponse(str(error), status_code=400)(scope, receive, send)
-            return
-        async with long_job() as job:
-            with _prepared(plan, job):
-                await original(scope, receive, send)
-
+def create_for_rest_in_a_thread() -> None:
     @around(otree.views.rest.RESTSessions, "inner_dispatch", Repair("It blocks the server's loop."))
     def dispatch(original: Callable[[Any, Any], Any], view: Any, request: Any) -> Any:
         async def respond(*connection: Any) -> None:

@@ -14,13 +14,13 @@ from typing import Any, TypeVar
 
 from otree.database import AnyModel, DBSession, db, engine, session_scope
 from otree.middleware import lock2
-from sqlalchemy import event
 from sqlalchemy.sql.dml import UpdateBase
 from sqlalchemy.util import LRUCache
 
 from llm_bots.otree_internals import outages
 from llm_bots.otree_internals.jobs import UNDER_WAY, Batch, Job, Queue
 from llm_bots.otree_internals.outages import DatabaseAway, trouble
+from llm_bots.otree_internals.patching import SpeedUp, listen
 
 logger = logging.getLogger("llm_bots")
 
@@ -62,6 +62,11 @@ def execute(statement: Any, *rows: dict[str, Any], **params: Any) -> Any:
         _writes[statement.table] += 1
     connection = db._db.connection().execution_options(compiled_cache=_compiled)
     return connection.execute(statement, *rows, **params)
+
+
+def fetch(query: Any, **params: Any) -> list[Any]:
+    """The rows of a select."""
+    return list(execute(query, **params).fetchall())
 
 
 def remembered(table: Any, key: str, read: Callable[[], T]) -> T:
@@ -119,7 +124,12 @@ def _stay_in_a_savepoint(session: Any, ended: Any) -> None:
         session.begin_nested()
 
 
-event.listen(DBSession, "after_transaction_end", _stay_in_a_savepoint)
+listen(
+    DBSession,
+    "after_transaction_end",
+    _stay_in_a_savepoint,
+    SpeedUp("Lets seats' jobs share a commit, each behind a savepoint."),
+)
 
 
 def _commit_what_was_kept(session: Any) -> None:

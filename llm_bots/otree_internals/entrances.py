@@ -95,41 +95,17 @@ def refuse_markup_in_labels() -> None:
         original(participant, label)
 
 
-def before_pages(visit: Callable[[str, Mapping[str, str]], Notice | None]) -> None:
-    """`visit(participant_code, query)` comes first at each of a seat's addresses."""
-    for view in (views.InitializeParticipant, views.OutOfRangeNotification):
-
-        @around(view, "get", Hook("Notes a visit to a seat's link."))
-        def get(original: Callable[[Any, Any], Any], view: Any, request: Any) -> Any:
-            notice = visit(request.path_params["code"], request.query_params)
-            return notice.response() if notice else original(view, request)
-
-    @around(FormPageOrInGameWaitPage, "dispatch", Hook("Notes a visit to a page."))
-    async def dispatch(original: Callable[[Any], Awaitable[None]], page: Any) -> None:
-        query = QueryParams(page.scope["query_string"])
-        if notice := visit(page.scope["path_params"]["participant_code"], query):
-            await notice.response()(page.scope, page.receive, page.send)
-        else:
-            await original(page)
-
-
-def after_the_last_page(notice_for: Callable[[Any], Notice | None]) -> None:
-    @around(views.OutOfRangeNotification, "get", Hook("Shows the completion code."))
-    def end(original: Callable[[Any, Any], Any], view: Any, request: Any) -> Any:
-        response = original(view, request)
-        participant: Any = Participant.objects_get(code=request.path_params["code"])
-        # Anyone can type this address early, to fish for the completion code.
-        has_ended = participant._index_in_pages > participant._max_page_index
-        notice = notice_for(participant) if has_ended else None
-        return notice.response() if notice else response
-
-
 def route_arrivals(
-    admit: Callable[[Arrival], Notice | str | None], when_full: Callable[[Any], Any]
+    admit: Callable[[Arrival], Notice | str | None],
+    when_full: Callable[[Any], Any],
+    visit: Callable[[str, Mapping[str, str]], Notice | None],
+    after_the_last_page: Callable[[Any], Notice | None],
 ) -> None:
-    """`admit(arrival)` gives a page, a participant's code, or `None` for oTree's way.
+    """Each callback can give a page in place of oTree's, or `None` for oTree's way.
 
-    If oTree then has no seat, `when_full(session)` gives a page or a participant to hand out.
+    `admit(arrival)` can also give a participant's code. If oTree then has no seat,
+    `when_full(session)` gives a page or a participant to hand out.
+    `visit(participant_code, query)` comes first at each of a seat's addresses.
     """
     full = views.no_participants_left_http_response()
 
@@ -145,15 +121,40 @@ def route_arrivals(
         spare.visited = False
         return as_in_otree()
 
-    @around(views.InitializeParticipant, "get", Hook("Reads a recruit's id at a seat's link."))
+    @around(views.InitializeParticipant, "get", Hook("Notes a visit to a seat's link."))
     def start(original: Callable[[Any, Any], Any], view: Any, request: Any) -> Any:
-        query = _with_label(request)
-        participant: Any = Participant.objects_first(code=request.path_params["code"])
+        code, query = request.path_params["code"], _with_label(request)
+
+        def begin() -> Any:
+            notice = visit(code, query)
+            return notice.response() if notice else original(view, request)
+
+        participant: Any = Participant.objects_first(code=code)
         if participant is None or not _recruitment_id(query):
-            return original(view, request)
+            return begin()
         session = participant.session
         arrival = Arrival(query, request.session, _room_of(session), session, participant)
-        return respond(arrival, lambda: original(view, request))
+        return respond(arrival, begin)
+
+    @around(FormPageOrInGameWaitPage, "dispatch", Hook("Notes a visit to a page."))
+    async def dispatch(original: Callable[[Any], Awaitable[None]], page: Any) -> None:
+        query = QueryParams(page.scope["query_string"])
+        if notice := visit(page.scope["path_params"]["participant_code"], query):
+            await notice.response()(page.scope, page.receive, page.send)
+        else:
+            await original(page)
+
+    @around(views.OutOfRangeNotification, "get", Hook("Shows the completion code."))
+    def end(original: Callable[[Any, Any], Any], view: Any, request: Any) -> Any:
+        code = request.path_params["code"]
+        if notice := visit(code, request.query_params):
+            return notice.response()
+        response = original(view, request)
+        participant: Any = Participant.objects_get(code=code)
+        # Anyone can type this address early, to fish for the completion code.
+        has_ended = participant._index_in_pages > participant._max_page_index
+        notice = after_the_last_page(participant) if has_ended else None
+        return notice.response() if notice else response
 
     @around(views.SessionWideLink, "get", Hook("Leads a session's link to the lobby."))
     def join(original: Callable[[Any, Any], Any], view: Any, request: Any) -> Any:

@@ -51,17 +51,15 @@ def amend(
 
 def serve_from_snapshots() -> None:
     """`requests` lets these views run without the lock."""
-    views = import_module("otree.views.export")
-    for name in ("Wide", "WideLogin", "App", "AppCustom", "Chat", "ChatLogin"):
-        view = getattr(views, f"Export{name}")
+    mixin = import_module("otree.views.export").ExportMixin
 
-        @around(view, "process_export", Repair("An export holds up every page."))
-        def export(original: Callable[[Any, Any], Any], page: Any, request: Any) -> Any:
-            async def respond(*connection: Any) -> None:
-                response = await snapshots.read(partial(original, page, request))
-                await response(*connection)
+    @around(mixin, "process_export", Repair("An export holds up every page."))
+    def export(original: Callable[[Any, Any], Any], page: Any, request: Any) -> Any:
+        async def respond(*connection: Any) -> None:
+            response = await snapshots.read(partial(original, page, request))
+            await response(*connection)
 
-            return respond
+        return respond
 
 
 def files_of(apps: Iterable[str], **only: str) -> dict[str, Callable[[TextIO], None]]:

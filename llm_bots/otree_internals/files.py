@@ -10,6 +10,8 @@ from otree import settings
 from otree.common2 import static_files_app
 from otree.templating.loader import ibis_loader
 
+from llm_bots.otree_internals.patching import Hook, label
+
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the games' shared look inside the package, and a clone beside it.
 _LOOK = _PACKAGE / "look" if (_PACKAGE / "look").is_dir() else _PACKAGE.parent
@@ -22,6 +24,8 @@ def app_folder(app: str) -> Path:
 
 def add_search_paths() -> None:
     """oTree looks in the working directory alone. The project's own files still come first."""
+    label(ibis_loader, "dirs", Hook("Finds the templates of installed games, and ours."))
+    label(static_files_app, "all_directories", Hook("Finds our styles and scripts."))
     ibis_loader.dirs = (
         *ibis_loader.dirs,
         *(app_folder(app) / "templates" for app in settings.OTREE_APPS),

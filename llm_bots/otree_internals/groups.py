@@ -1,18 +1,20 @@
 """Groups, written and read in time proportional to their size."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from otree.common import get_models_module
 from otree.constants import get_role, get_roles
 from otree.database import db
-from otree.models import Participant
+from otree.models import BasePlayer, Participant
 from sqlalchemy import and_, func, select
 
 from llm_bots.checks import Config
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.position import Position
 from llm_bots.otree_internals.schedules import pages_of
+from llm_bots.otree_internals.transactions import without_a_trace
 
 
 def set_groups(
@@ -53,9 +55,11 @@ def set_groups(
 
 def first_round(session: Any, app: str) -> list[Position]:
     """Where each participant sits in the app's first round, in the order of participants."""
-    players = get_models_module(app).Player.objects_filter(session=session, round_number=1)
     numbers = {p.id: p.id_in_session for p in session.get_participants()}
-    positions = [Position(numbers[p.participant_id], p.group_id, _role_of(p)) for p in players]
+    model = get_models_module(app).Player
+    with nullcontext() if model.role is BasePlayer.role else without_a_trace():
+        players = model.objects_filter(session_id=session.id, round_number=1)
+        positions = [Position(numbers[p.participant_id], p.group_id, _role_of(p)) for p in players]
     return sorted(positions, key=lambda position: position.participant)
 
 

@@ -1,47 +1,57 @@
-"""Makes the look-ups of every request cheap: compiled once, asked once, with no needless flush."""
+"""Makes the look-ups of every request cheap: compiled once, as baked queries, and asked once."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
 
-from otree.database import AnyModel, db
+from otree.database import AnyModel, DBSession, db
 from otree.models import BaseGroup, BasePlayer, BaseSubsession, Participant, Session
-from otree.views.abstract import FormPageOrInGameWaitPage
-from sqlalchemy import bindparam
-from sqlalchemy.orm.attributes import instance_state
-from sqlalchemy.orm.util import identity_key
+from sqlalchemy import bindparam, inspect
+from sqlalchemy.ext import baked
 
-from llm_bots.otree_internals import rows
-from llm_bots.otree_internals.patching import SpeedUp, around, replace
+from llm_bots.otree_internals.patching import SpeedUp, around, listen, replace
+from llm_bots.otree_internals.transactions import OUTLASTS_REQUESTS
 
-#: Marks a database session in which an object that is kept would go stale.
-OUTLASTS_REQUESTS = "outlasts_requests"
-# Each look-up goes through the changed rows, so a loop over a large group must not pile them up.
-_MOST_UNFLUSHED = 10
+#: Compiling a query takes several times as long as running it.
+bake = baked.bakery(size=1000)
+
+# In a database session's `info`: the rows that were looked up, and the one whose request it is.
+_KEPT, _REQUESTER = "kept_rows", "requester"
 
 
 def enable() -> None:
-    replace(
-        AnyModel,
-        "objects_get",
-        _compiled_once(AnyModel.objects_get, needs_one=True),
-        SpeedUp("Compiles the query once."),
-    )
+    replace(AnyModel, "objects_get", _baked(AnyModel.objects_get, "one"), SpeedUp("A baked query."))
     replace(
         AnyModel,
         "objects_first",
-        _compiled_once(AnyModel.objects_first, needs_one=False),
-        SpeedUp("Compiles the query once."),
+        _baked(AnyModel.objects_first, "first"),
+        SpeedUp("A baked query."),
     )
-    replace(AnyModel, "objects_exists", classmethod(_exists), SpeedUp("Compiles the query once."))
-    around(db, "get_or_404", SpeedUp("Compiles the query once."))(_get_or_404)
-    replace(BaseGroup, "get_players", _players_of, SpeedUp("Compiles the query once."))
-    around(BasePlayer, "in_round", SpeedUp("Compiles the query once."))(_in_round)
-    around(BasePlayer, "in_rounds", SpeedUp("Compiles the query once."))(_in_rounds)
-    replace(
-        FormPageOrInGameWaitPage, "group", property(_group_of), SpeedUp("Reuses the loaded group.")
-    )
+    replace(AnyModel, "objects_exists", classmethod(_exists), SpeedUp("A baked query."))
+    around(db, "get_or_404", SpeedUp("A baked query."))(_get_or_404)
+    replace(BaseGroup, "get_players", _players_of, SpeedUp("A baked query."))
+    around(BasePlayer, "in_round", SpeedUp("A baked query."))(_in_round)
+    around(BasePlayer, "in_rounds", SpeedUp("A baked query."))(_in_rounds)
+    listen(DBSession, "before_flush", _let_go, SpeedUp("Keeps no row that has changed."))
+
+
+def run(query: Any, method: str = "all", **params: object) -> Any:
+    """Run a baked query that rests on none of the requesting participant's unsaved values."""
+    _flush()
+    with db._db.no_autoflush:
+        return getattr(query(db._db).params(params), method)()
+
+
+def flush_all_but(participant: Any) -> None:
+    """A request changes its own participant at each step, which no other row depends on."""
+    session = db._db
+    changed = session.new or session.deleted or any(r is not participant for r in session.dirty)
+    if changed and session.autoflush:
+        session.flush()
+
+
+def _flush() -> None:
+    flush_all_but(db._db.info.get(_REQUESTER))
 
 
 def _exists(model: Any, *criteria: Any, **equal: Any) -> bool:
@@ -56,12 +66,9 @@ def _get_or_404(original: Callable[..., Any], model: Any, *args: Any, **equal: A
 
 
 def _players_of(group: Any) -> list[Any]:
+    _flush()  # a new group has no id before this
     model = type(group).player_set.property.mapper.class_
-    if not _only_participants_changed():
-        db._db.flush()  # a new group has no id before this
-    with db._db.no_autoflush:
-        query = rows.matching(model, ("group_id",), order="id_in_group")
-        return rows.load(model, query, group_id=group.id)
+    return list(run(_matching(model, ("group_id",), "id_in_group"), group_id=group.id))
 
 
 def _in_round(original: Callable[[Any, Any], Any], player: Any, round_number: Any) -> Any:
@@ -79,37 +86,32 @@ def _rounds_of(player: Any, first: object, last: object) -> list[Any] | None:
     if not (type(first) is int and type(last) is int and first >= 1):
         return None
     model: Any = type(player)
-    with flushing_all_but_participants():
-        found = rows.load(model, _between(model), id=player.participant_id, first=first, last=last)
+    found = run(_between(model), id=player.participant_id, first=first, last=last)
     return found if len(found) == last - first + 1 else None
 
 
 @cache
 def _between(model: Any) -> Any:
-    columns = model.__table__.c
-    query = model.__table__.select().where(columns.participant_id == bindparam("id"))
-    query = query.where(columns.round_number.between(bindparam("first"), bindparam("last")))
-    return query.order_by(columns.round_number)
+    is_theirs = model.participant_id == bindparam("id")
+    is_between = model.round_number.between(bindparam("first"), bindparam("last"))
+    return bake(
+        lambda session: session.query(model).filter(is_theirs, is_between).order_by("round_number"),
+        model,
+    )
 
 
-def _group_of(page: Any) -> Any:
-    player = page.player
-    _held = _load_group(player)
-    with _flushing_for(BaseGroup):
-        return player.group
+@cache
+def _matching(model: Any, names: tuple[str, ...], *order: str) -> Any:
+    """The rows whose columns equal the parameters of the same names."""
+    equal = {name: bindparam(name) for name in names}
+    return bake(
+        lambda session: session.query(model).filter_by(**equal).order_by(*order),
+        *(model, names, order),
+    )
 
 
-def _load_group(player: Any) -> Any:
-    """So that `player.group` finds it loaded."""
-    known = instance_state(player).dict
-    if "group" in known or not (number := known.get("group_id")):
-        return None
-    return type(player).group.property.mapper.class_.objects_first(id=number)
-
-
-def _compiled_once(original: Any, *, needs_one: bool) -> Any:
-    """Compiling a query takes several times as long as running it."""
-    uncompiled: Callable[..., Any] = original.__func__
+def _baked(original: Any, method: str) -> Any:
+    unbaked: Callable[..., Any] = original.__func__
 
     def look_up(model: Any, *criteria: Any, **equal: Any) -> Any:
         values = dict(
@@ -121,24 +123,13 @@ def _compiled_once(original: Any, *, needs_one: bool) -> Any:
             for name, value in values.items()
         )
         if criteria or not is_plain:
-            return uncompiled(model, *criteria, **equal)
-        names = tuple(values)
-        is_fixed = _names_a_fixed_row(model, names)
-        if is_fixed and (known := _already_loaded(model, values)) is not None:
-            return known
-        with _flushing_for(model):
-            some = rows.load(model, rows.matching(model, names, limit=1 + needs_one), **values)
-        if needs_one and len(some) != 1:
-            return uncompiled(model, **equal)  # it words the error
-        found = some[0] if some else None
-        if is_fixed and not db._db.info.get(OUTLASTS_REQUESTS):
-            # The identity map holds objects weakly.
-            db._db.info[model, *values.values()] = found
-            if found is not None and issubclass(model, BasePlayer):
-                # Every page asks for them, and the player's own relations are slow to load them.
-                Session.objects_first(id=found.session_id)
-                _load_group(found)
-        return found
+            return unbaked(model, *criteria, **equal)
+        query = _matching(model, tuple(values))
+        if _names_a_fixed_row(model, tuple(values)) and not db._db.info.get(OUTLASTS_REQUESTS):
+            return _fixed_row(model, query, method, values)
+        if model is Participant:
+            flush_all_but(None)
+        return run(query, method, **values)
 
     return classmethod(look_up)
 
@@ -147,39 +138,25 @@ def _names_a_fixed_row(model: Any, names: tuple[str, ...]) -> bool:
     """A request asks for these at every mention and for each page that it skips."""
     if issubclass(model, BasePlayer):
         return names == ("participant_id", "round_number")
-    if issubclass(model, Participant):
+    if model is Participant:
         return names in (("code",), ("id",))
     return issubclass(model, Session | BaseSubsession | BaseGroup) and names == ("id",)
 
 
-def _already_loaded(model: Any, values: dict[str, Any]) -> Any:
+def _fixed_row(model: Any, query: Any, method: str, values: dict[str, Any]) -> Any:
     session = db._db
-    if "id" in values:
-        row = session.identity_map.get(identity_key(model, values["id"]))
-    else:
-        row = session.info.get((model, *values.values()))
-    if row is None or not (state := instance_state(row)).persistent or row in session.deleted:
-        return None
-    # A player who has changed groups gets the new `group_id` from the flush before a query.
-    if state.modified and isinstance(row, BasePlayer):
-        return None
-    # A commit empties the dict, and our query refills it faster than SQLAlchemy's own would.
-    return row if values.items() <= state.dict.items() else None
+    _flush()
+    kept, key = session.info.setdefault(_KEPT, {}), (model, *values.values())
+    row = kept.get(key)
+    if row is None or not (state := inspect(row)).persistent or state.expired:
+        row = kept[key] = run(query, method, **values)
+    if "code" in values:
+        session.info[_REQUESTER] = row
+    return row
 
 
-def _flushing_for(model: Any) -> AbstractContextManager[Any]:
-    """A request changes its participant at each step, which no other table's rows depend on."""
-    return nullcontext() if issubclass(model, Participant) else flushing_all_but_participants()
-
-
-def flushing_all_but_participants() -> AbstractContextManager[Any]:
-    """For a query that rests on no participant's unsaved values."""
-    return db._db.no_autoflush if _only_participants_changed() else nullcontext()
-
-
-def _only_participants_changed() -> bool:
-    session = db._db
-    changed = session.identity_map._modified
-    if session._new or session._deleted or len(changed) > _MOST_UNFLUSHED:
-        return False
-    return all(state.class_ is Participant for state in changed)
+def _let_go(session: Any, *_: object) -> None:
+    """In oTree, a changed row that nobody holds is read again, as the database has rounded it."""
+    kept, changed = session.info.get(_KEPT, {}), session.dirty
+    for key in [key for key, row in kept.items() if row in changed]:
+        del kept[key]

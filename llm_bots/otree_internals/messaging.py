@@ -23,6 +23,7 @@ from sqlalchemy import and_, bindparam, select
 from llm_bots.otree_internals import releases
 from llm_bots.otree_internals.database import execute, locked, until_stored
 from llm_bots.otree_internals.patching import Hook, Repair, around, replace
+from llm_bots.otree_internals.transactions import OUTLASTS_REQUESTS
 
 # Set while a seat runs a live method under the lock, where nothing can be awaited.
 _sockets_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("sockets", default=None)
@@ -78,10 +79,17 @@ def channel_name(channel: str) -> str:
 def mark_group_chats() -> None:
     """A channel that a page names can look just like a group's own, which is its id."""
 
-    @around(otree.templating.nodes, "chat_template_tag", Hook("Marks a group's own chat."))
+    @around(
+        otree.templating.nodes,
+        "chat_template_tag",
+        Hook("Marks a group's own chat, and gives its socket the seat's code."),
+    )
     def tag(original: Callable[..., Any], context: Any, **given: Any) -> Any:
         made = original(context, **given)
         made["chat_vars_for_js"]["is_for_group"] = "channel" not in given
+        made["chat_vars_for_js"]["socket_path"] += (
+            f"&participant_code={context['participant'].code}"
+        )
         return made
 
 
@@ -209,6 +217,8 @@ def on_browser_message(admit: Callable[[Whereabouts, str, str, Any], bool]) -> N
 async def _in_steps(coroutine: Coroutine[Any, Any, None]) -> None:
     """Hold the lock while the coroutine runs, and commit and let go whenever it waits."""
     db.new_session()
+    # In oTree the method has one transaction, so its objects keep their values while it waits.
+    db._db.expire_on_commit, db._db.info[OUTLASTS_REQUESTS] = False, True
     resume: Callable[[], Any] = partial(coroutine.send, None)
     while True:
         async with locked():

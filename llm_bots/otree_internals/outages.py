@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from otree.database import engine
-from sqlalchemy import event
+
+from llm_bots.otree_internals.patching import Repair, listen
 
 logger = logging.getLogger("llm_bots")
 
@@ -52,9 +53,9 @@ def watch() -> None:
     def connect(_dialect: Any, _record: Any, _arguments: Any, options: dict[str, Any]) -> None:
         options.update(POSTGRES_PATIENCE | options)
 
-    event.listen(engine, "handle_error", note)
+    listen(engine, "handle_error", note, Repair("An outage is taken for a mistake in the code."))
     if engine.name == "postgresql":
-        event.listen(engine, "do_connect", connect)
+        listen(engine, "do_connect", connect, Repair("A silent database holds the lock."))
 
 
 def _is_outage(error: BaseException) -> bool:

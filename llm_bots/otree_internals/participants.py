@@ -10,8 +10,7 @@ from otree.lookup import get_page_lookup
 from otree.models import Participant
 from sqlalchemy import and_, bindparam, select
 
-from llm_bots.otree_internals.database import execute
-from llm_bots.otree_internals.prepared import fetch
+from llm_bots.otree_internals.database import execute, fetch
 
 
 class Progress(NamedTuple):

@@ -1,8 +1,12 @@
-"""The one way in which oTree is changed. `docs/patches.md` is generated from the calls of it."""
+"""The one way in which oTree, and what it runs on, is changed. Each change has a label.
+
+`docs/patches.md` is generated from the labels, and a test fails on a change that has none.
+"""
 
 import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 
 class Purpose(str):
@@ -21,13 +25,36 @@ class SpeedUp(Purpose):
     """It changes no result."""
 
 
-def replace(owner: object, name: str, value: object, _purpose: Purpose) -> None:
+class Patch(NamedTuple):
+    owner: object
+    #: Of the attribute, or of the SQLAlchemy event.
+    name: str
+    purpose: Purpose
+
+
+#: Every change that this process has made.
+applied: list[Patch] = []
+_replacements: list[object] = []
+
+
+def label(owner: object, name: str, purpose: Purpose) -> None:
+    """Declare a change that the caller makes by other means, such as adding to a list."""
+    if not any(patch.owner is owner and patch[1:] == (name, purpose) for patch in applied):
+        applied.append(Patch(owner, name, purpose))
+
+
+def replace(owner: object, name: str, value: object, purpose: Purpose) -> None:
     """Set an attribute that must exist already, so that a change in oTree fails loudly."""
-    getattr(owner, name)
+    before = getattr(owner, name)
+    if any(before is each for each in _replacements):
+        raise AssertionError(f"{owner!r}.{name} is patched already: add to that patch")
+    if callable(value):
+        _replacements.append(value)
+    label(owner, name, purpose)
     setattr(owner, name, value)
 
 
-def around(owner: object, name: str, _purpose: Purpose) -> Callable[[Callable[..., Any]], None]:
+def around(owner: object, name: str, purpose: Purpose) -> Callable[[Callable[..., Any]], None]:
     """Decorator: replace a function or method with one that gets the original first."""
 
     def apply(wrapper: Callable[..., Any]) -> None:
@@ -37,6 +64,26 @@ def around(owner: object, name: str, _purpose: Purpose) -> Callable[[Callable[..
         def replacement(*args: Any, **kwargs: Any) -> Any:
             return wrapper(original, *args, **kwargs)
 
-        setattr(owner, name, replacement)
+        replace(owner, name, replacement, purpose)
 
     return apply
+
+
+@contextmanager
+def replacing(owner: object, name: str, value: object, purpose: Purpose) -> Iterator[None]:
+    """`replace`, for the length of a block."""
+    original = getattr(owner, name)
+    label(owner, name, purpose)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)
+
+
+def listen(target: object, name: str, listener: Callable[..., Any], purpose: Purpose) -> None:
+    """Listen to one of SQLAlchemy's events."""
+    from sqlalchemy import event  # `otree zip` is patched too, and needs no database
+
+    label(target, name, purpose)
+    event.listen(target, name, listener)

@@ -10,15 +10,15 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
-from unittest.mock import patch
 
 import otree.api
 import otree.common
 from otree.models import Participant
 
 from llm_bots._base.draws import rng
+from llm_bots.checks import Config
 from llm_bots.otree_internals import startup
-from llm_bots.otree_internals.patching import Hook, around
+from llm_bots.otree_internals.patching import Hook, around, replacing
 
 
 @contextmanager
@@ -47,20 +47,35 @@ def seeded_creation(seed: int) -> Iterator[None]:
     def code(length: int) -> str:
         return "".join(secrets.choice(otree.common.SESSION_CODE_CHARSET) for _ in range(length))
 
-    with seeded(seed), patch.object(otree.common, "random_chars", code):
+    with seeded(seed), codes_from(code):
         yield
+
+
+def codes_from(draw: Callable[[int], str]) -> AbstractContextManager[None]:
+    """Within it, `draw(length)` gives the codes of new sessions and participants."""
+    return replacing(
+        otree.common, "random_chars", draw, Hook("Keeps codes apart from an app's seeded draws.")
+    )
+
+
+def _is_seeded(config: Config) -> bool:
+    """An app's own scripted bots get the draws that they would under stock oTree."""
+    return (
+        startup.command() not in startup.SERVER_COMMANDS
+        and config.get("llm_seats", "none") != "none"
+    )
 
 
 def _seeded_at(place: Any, *purpose: str | int) -> AbstractContextManager[None]:
     """`place` is a page, or the participant who is on it."""
+    if not _is_seeded(place.session.config):
+        return nullcontext()
     seed = place.session.config["seed"]
     return seeded(rng(seed, "app", place._index_in_pages, *purpose).getrandbits(64))
 
 
 def seeded_message(code: str, *purpose: str | int) -> AbstractContextManager[None]:
     """Seeds an app's draws during one call of its `live_method`."""
-    if startup.command() in startup.SERVER_COMMANDS:
-        return nullcontext()
     participant: Any = Participant.objects_get(code=code)
     return _seeded_at(participant, participant.id_in_session, "live", *purpose)
 
@@ -73,8 +88,7 @@ def seed_requests() -> None:
             with _seeded_at(page, page.participant.id_in_session, request.method):
                 return original(page, request)
 
-    @around(otree.api.WaitPage, "_run_aapa_and_notify", Hook("Seeds a group's own draws."))
-    def all_arrived(original: Callable[[Any, Any], None], page: Any, those: Any) -> None:
-        # Whoever happens to be the last.
-        with _seeded_at(page, "all", 0 if page.wait_for_all_groups else those.id_in_subsession):
-            original(page, those)
+
+def seeded_group(page: Any, those: Any) -> AbstractContextManager[None]:
+    """Seeds `after_all_players_arrive` by its group, as any member may be the last to arrive."""
+    return _seeded_at(page, "all", 0 if page.wait_for_all_groups else those.id_in_subsession)

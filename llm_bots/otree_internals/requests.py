@@ -4,7 +4,6 @@ Its body is read first. It then runs as one transaction under oTree's lock, agai
 went away meanwhile, and the answer is sent once the lock has been let go.
 """
 
-import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
@@ -16,25 +15,24 @@ from urllib.parse import parse_qsl
 
 from otree.database import db
 from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
 
 from llm_bots.otree_internals import database
 from llm_bots.otree_internals.entrances import Notice
 from llm_bots.otree_internals.outages import DatabaseAway, trouble
-from llm_bots.otree_internals.patching import Repair, around, replace
+from llm_bots.otree_internals.patching import Repair, replace
 from llm_bots.otree_internals.startup import server_app
 
 App = Callable[[Any, Any, Any], Awaitable[None]]
+#: Takes the next layer inwards, and then the scope, `receive` and `send`.
+Layer = Callable[[App, Any, Any, Any], Awaitable[None]]
 
 #: Views here wait on the network, and reach the database by `database.under_lock` alone.
 UNLOCKED_PATH = "/llm_bots/act/"
 HEALTH_PATH = "/llm_bots/health"
-# These read a snapshot. The page times are not among them, as their export writes.
-_EXPORTS = ("/api/export_wide", "/api/export_app", "/api/export_chat", "/ExportWide", "/ExportChat")
+# These read a snapshot.
+_EXPORTS = ("/api/export_", "/ExportWide", "/ExportChat", "/ExportPageTimes")
 _WITHOUT_LOCK = (UNLOCKED_PATH, HEALTH_PATH, "/static/", "/server_check", *_EXPORTS)
 
-MAX_BODY_BYTES = 32 * 2**20
-BODY_SECONDS = 60
 # Heroku's router gives up on a request after 30 s.
 _DATABASE_SECONDS = 25
 _FORM = "application/x-www-form-urlencoded"
@@ -43,65 +41,27 @@ _FORM = "application/x-www-form-urlencoded"
 _received_at: ContextVar[float] = ContextVar("received_at")
 
 
-class _BodyTooLarge(Exception):
-    pass
-
-
 def received_at() -> float:
     """When this request joined the queue for the lock. What came later has not been looked at."""
     return _received_at.get(time.time())
 
 
-def lock_only_while_working() -> None:
-    """Takes the place of oTree's middleware, which holds the lock while it reads and sends."""
+def serve_through(*layers: Layer) -> None:
+    """Takes the place of oTree's middleware, which holds the lock while it reads and sends.
+
+    The first layer is the outermost. One of them must put the request's `body` in its scope.
+    """
     errors = server_app().middleware_stack.app
-    # The timing middleware would buffer a whole download for a slow browser.
     replace(errors, "app", errors.app.app, Repair("The timing middleware buffers whole downloads."))
+    stack: App = partial(_serve, errors)
+    for layer in reversed(layers):
+        stack = partial(layer, stack)
     replace(
         server_app(),
         "middleware_stack",
-        partial(_serve, errors),
-        Repair("The lock is held while a request is read and sent."),
+        stack,
+        Repair("The lock is held while a request is read and sent, before its sender is known."),
     )
-
-
-def read_bodies_first() -> None:
-    """Call it after everything else that wraps the server, so that this comes first."""
-
-    @around(server_app(), "middleware_stack", Repair("A stalled body would hold the lock."))
-    async def stack(app: App, scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] != "http":
-            return await app(scope, receive, send)
-        try:
-            async with asyncio.timeout(BODY_SECONDS):
-                body = await _read_body(scope, receive)
-        except TimeoutError:
-            problem = f"The request did not arrive whole within {BODY_SECONDS} s. Send it again."
-            return await _refuse(408, problem)(scope, receive, send)
-        except _BodyTooLarge:
-            problem = f"The request is too large. Allowed: {MAX_BODY_BYTES >> 20} MB."
-            return await _refuse(413, problem)(scope, receive, send)
-        if body is not None:
-            await app(scope | {"body": body}, receive, send)
-        return None
-
-
-def _refuse(status: int, problem: str) -> App:
-    return PlainTextResponse(problem, status, {"Connection": "close"})
-
-
-async def _read_body(scope: Any, receive: Any) -> bytes | None:
-    """`None` if the browser has gone."""
-    if int(Headers(scope=scope).get("content-length", 0)) > MAX_BODY_BYTES:
-        raise _BodyTooLarge
-    body = bytearray()
-    while (message := await receive())["type"] == "http.request":
-        body += message.get("body", b"")
-        if len(body) > MAX_BODY_BYTES:
-            raise _BodyTooLarge
-        if not message.get("more_body"):
-            return bytes(body)
-    return None
 
 
 def _replaying(body: bytes, receive: Any) -> Any:

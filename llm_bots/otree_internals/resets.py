@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import otree.api
@@ -12,7 +13,7 @@ from otree.lookup import get_page_lookup
 from otree.models import BaseGroup, BasePlayer, BaseSubsession
 from otree.models_concrete import CompletedGroupWaitPage, CompletedSubsessionWaitPage
 
-from llm_bots.otree_internals.patching import Hook, around
+from llm_bots.otree_internals.patching import Hook, listen
 
 _ACTOR, _HAS_SHARED = "actor", "has changed shared rows"
 
@@ -76,27 +77,30 @@ def _is_released(participant: Any, lookup: Any, index: int) -> bool:
     return bool(CompletedGroupWaitPage.objects_exists(**where, group_id=group))
 
 
-def on_shared_change(is_watched: Callable[[Any], bool], callback: Callable[[Any], None]) -> None:
-    """Call back when a watched participant's form changes a row that is not their own."""
+def watch_shared_rows(
+    is_watched: Callable[[Any], bool], callback: Callable[[Any], None]
+) -> Callable[[Any], AbstractContextManager[None]]:
+    """Gives a scope that calls back if a watched participant changes a row that is not theirs."""
 
     def note(session: Any, *_: object) -> None:
         if actor := session.info.get(_ACTOR):
             rows = [*session.new, *filter(session.is_modified, session.dirty)]
             session.info[_HAS_SHARED] |= any(_is_shared(row, actor) for row in rows)
 
-    sqlalchemy.event.listen(DBSession, "before_flush", note)
+    listen(DBSession, "before_flush", note, Hook("Notes what a recruit's form has changed."))
 
-    @around(otree.api.Page, "post", Hook("Notes what a recruit's form has changed."))
-    def post(original: Callable[[Any], Any], page: Any) -> Any:
-        if not is_watched(page.participant):
-            return original(page)
-        db._db.info.update({_ACTOR: page.participant.id, _HAS_SHARED: False})
-        response = original(page)
-        db._db.flush()
-        del db._db.info[_ACTOR]
+    @contextmanager
+    def watch(participant: Any) -> Iterator[None]:
+        db._db.info.update({_ACTOR: participant.id, _HAS_SHARED: False})
+        try:
+            yield
+            db._db.flush()
+        finally:
+            del db._db.info[_ACTOR]
         if db._db.info[_HAS_SHARED]:
-            callback(page.participant)
-        return response
+            callback(participant)
+
+    return lambda participant: watch(participant) if is_watched(participant) else nullcontext()
 
 
 def _is_shared(row: Any, actor: int) -> bool:

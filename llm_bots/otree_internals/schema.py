@@ -16,6 +16,10 @@ from llm_bots.otree_internals.database import metadata
 logger = logging.getLogger("llm_bots")
 
 
+def has_table(name: str) -> bool:
+    return name in sqlalchemy.inspect(db._db.connection()).get_table_names()
+
+
 def add_missing_columns() -> None:
     """oTree creates new tables but not new columns, and says to delete the database."""
     connection = db._db.connection()

@@ -7,16 +7,14 @@ from contextlib import contextmanager
 from functools import cache
 from itertools import chain, count
 from pathlib import Path
-from unittest.mock import patch
 
-import otree.common
 import otree.database
 import otree.export
 from otree.models import Participant
-from sqlalchemy import event
 
 from llm_bots._base.draws import rng
-from llm_bots.otree_internals.randomness import seeded
+from llm_bots.otree_internals.patching import Hook, label, listen
+from llm_bots.otree_internals.randomness import codes_from, seeded
 
 
 @cache
@@ -37,6 +35,7 @@ def use_database(path: Path | None) -> None:
         empty.backup(connection)
     # A commit then survives a kill without waiting for the disk.
     connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+    label(otree.database, "sqlite_mem_conn", Hook("Gives a study's session its own database."))
     previous, otree.database.sqlite_mem_conn = otree.database.sqlite_mem_conn, connection
     otree.database.engine.dispose()
     previous.close()
@@ -44,8 +43,11 @@ def use_database(path: Path | None) -> None:
 
 def use_database_without_sessions(path: Path) -> None:
     """For calls that belong to sessions which were played elsewhere."""
-    event.listen(
-        otree.database.engine, "connect", lambda c, _: c.execute("PRAGMA foreign_keys=OFF")
+    listen(
+        otree.database.engine,
+        "connect",
+        lambda connection, _: connection.execute("PRAGMA foreign_keys=OFF"),
+        Hook("Lets twins' calls be stored without their sessions."),
     )
     use_database(path)
 
@@ -69,7 +71,7 @@ def repeatable(session_code: str, seed: int) -> Iterator[None]:
     That includes an app's use of `random` and of `group_randomly`.
     """
     codes = chain([session_code], (draw_code(session_code, number) for number in count(1)))
-    with seeded(seed), patch.object(otree.common, "random_chars", lambda _: next(codes)):
+    with seeded(seed), codes_from(lambda _: next(codes)):
         yield
 
 

@@ -4,10 +4,8 @@ from typing import Any
 
 from otree.models import Session
 from otree.models_concrete import RoomToSession
-from sqlalchemy import select
 
 from llm_bots.checks import Config
-from llm_bots.otree_internals.unfinished import marks
 
 
 def config_of(session_code: str) -> Config:
@@ -16,11 +14,7 @@ def config_of(session_code: str) -> Config:
 
 
 def session_codes() -> list[str]:
-    return [code for (code,) in _complete().order_by("id").with_entities(Session.code)]
-
-
-def _complete() -> Any:
-    return Session.objects_filter(Session.code.notin_(select([marks.c.session_code])))
+    return [code for (code,) in Session.objects_filter().order_by("id").with_entities(Session.code)]
 
 
 def find(session_code: str) -> Any:
@@ -29,7 +23,7 @@ def find(session_code: str) -> Any:
 
 def latest(count: int) -> list[Any]:
     """The newest first, without demos."""
-    return list(_complete().filter_by(is_demo=False).order_by(Session.id.desc()).limit(count))
+    return list(Session.objects_filter(is_demo=False).order_by(Session.id.desc()).limit(count))
 
 
 def created_at(session: Any) -> int:
@@ -45,3 +39,7 @@ def by_room() -> dict[str, str]:
     """The code of the session that each room has."""
     rooms = RoomToSession.objects_filter().join(Session)
     return dict(rooms.with_entities(RoomToSession.room_name, Session.code))
+
+
+def delete(session_code: str) -> None:
+    Session.objects_filter(code=session_code).delete(synchronize_session=False)

@@ -10,8 +10,10 @@ from otree.models_concrete import (
     CompletedGroupWaitPage,
     CompletedSubsessionWaitPage,
 )
-from sqlalchemy import event, func
+from sqlalchemy import func
 from sqlalchemy.exc import DisconnectionError
+
+from llm_bots.otree_internals.patching import Repair, listen
 
 # Arbitrary numbers that name two of Postgres's advisory locks.
 _EVERY_TRANSACTION = 71_460_001
@@ -38,13 +40,7 @@ def extend_lock_to_other_servers() -> None:
         except engine.dialect.dbapi.Error as error:
             raise DisconnectionError from error
 
-    event.listen(engine, "checkout", lock)
-
-
-def wait_for_other_servers(connection: Any) -> None:
-    """Take that lock again, for a connection that has committed and goes on."""
-    if is_postgres():
-        connection.execute(f"SELECT pg_advisory_xact_lock({_EVERY_TRANSACTION})")
+    listen(engine, "checkout", lock, Repair("The lock does not hold between two servers."))
 
 
 class Lease:

@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import sys
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
@@ -11,18 +12,26 @@ from typing import Any, TypeVar
 
 import sqlalchemy
 from otree.database import IN_MEMORY, db, engine
+from otree.middleware import lock2
 from sqlalchemy.orm import Session
 from sqlalchemy.pool import NullPool
 
 from llm_bots.otree_internals import outages, startup
-from llm_bots.otree_internals.database import alone_under_lock, to_thread_whole, under_lock
+from llm_bots.otree_internals.database import (
+    alone_under_lock,
+    queue_again,
+    to_thread_whole,
+    under_lock,
+)
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
-from llm_bots.otree_internals.long_jobs import LongJob, long_job
+from llm_bots.otree_internals.patching import SpeedUp, label
 from llm_bots.otree_internals.sharing import is_postgres
 
 T = TypeVar("T")
 
 _PAGES_A_STEP = 1000
+# For so long a copy keeps the lock from those who wait for it.
+_SLICE_SECONDS = 0.1
 # A page gives up Python's own lock at each statement, and by default waits 5 ms to get it back.
 _SWITCH_SECONDS = 0.0002
 
@@ -30,6 +39,7 @@ _shared: ContextVar[list[Any] | None] = ContextVar("snapshot", default=None)
 _copy: ContextVar[sqlite3.Connection] = ContextVar("copy")
 # Each export is whole in memory.
 _one_at_a_time = asyncio.Lock()
+_one_copy_at_a_time = asyncio.Lock()
 
 
 class _ReadingSession(Session):
@@ -56,6 +66,7 @@ async def read(work: Callable[[], T]) -> T:
             held.append(await _take())
         async with _one_at_a_time:
             usual = sys.getswitchinterval()
+            label(sys, "switchinterval", SpeedUp("Lets pages go first while an export runs."))
             sys.setswitchinterval(_SWITCH_SECONDS)
             try:
                 return await to_thread_whole(partial(_read, held[0], work))
@@ -89,10 +100,10 @@ def _read(connection: Any, work: Callable[[], T]) -> T:
 
 
 async def _take() -> Any:
-    async with long_job() as job:
-        if is_postgres():
-            return await _open_on_postgres()
-        return await alone_under_lock(partial(_copy_sqlite, job))
+    if is_postgres():
+        return await _open_on_postgres()
+    async with _one_copy_at_a_time:
+        return await alone_under_lock(partial(_copy_sqlite, asyncio.get_running_loop()))
 
 
 async def _open_on_postgres() -> Any:
@@ -107,12 +118,15 @@ async def _open_on_postgres() -> Any:
     return await asyncio.to_thread(begin)
 
 
-def _copy_sqlite(job: LongJob) -> Any:
+def _copy_sqlite(loop: asyncio.AbstractEventLoop) -> Any:
     """SQLite keeps the copy in step with what others write until it is complete."""
+    since = time.monotonic()
 
     def between_steps(_status: int, remaining: int, _total: int) -> None:
-        if remaining and job.keeps_others_waiting:
-            job.give_way()
+        nonlocal since
+        if remaining and lock2._waiters and time.monotonic() - since >= _SLICE_SECONDS:
+            asyncio.run_coroutine_threadsafe(queue_again(), loop).result()
+            since = time.monotonic()
 
     copy = sqlite3.connect("", check_same_thread=False)  # a temporary file that deletes itself
     # The copy of a database in memory would begin again at each change.

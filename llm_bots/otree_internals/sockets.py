@@ -22,14 +22,13 @@ from websockets.legacy.protocol import WebSocketCommonProtocol
 from llm_bots.otree_internals import database
 from llm_bots.otree_internals.outages import DatabaseAway
 from llm_bots.otree_internals.patching import Repair, around, replace
-from llm_bots.otree_internals.startup import server_app
 
 #: A browser that is this far behind has stopped reading. It is cut off, and can connect again.
 MAX_UNSENT_BYTES = 16 * 2**20
 _FLUSH_SECONDS = 5
 _REMEMBERED = 50_000
 
-# By participant code, or by id: a wait page's socket gives no code.
+# By participant code.
 _open: Counter[str] = Counter()
 #: When it was last heard from, and whether that was a socket that closed.
 _heard: OrderedDict[str, tuple[float, bool]] = OrderedDict()
@@ -79,22 +78,21 @@ def _size(message: Any) -> int:
     return 100 + len(message.get("text") or message.get("bytes") or "")
 
 
-def never_wait_for_browsers() -> None:
-    @around(
-        server_app(), "middleware_stack", Repair("A browser that stops reading holds the lock.")
-    )
-    async def stack(app: Any, scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] != "websocket":
-            await app(scope, receive, send)
-            return
-        _loops[:] = [asyncio.get_running_loop()]
-        connection = _Connection(receive, send)
-        try:
-            with suppress(DatabaseAway), _counted_as_open(scope):  # the browser connects again
-                await app(scope, connection.receive, connection.send)
-        finally:
-            await connection.close()
+async def serve(app: Any, scope: Any, receive: Any, send: Any) -> None:
+    """The layer of the server that gives each socket its outbox."""
+    if scope["type"] != "websocket":
+        await app(scope, receive, send)
+        return
+    _loops[:] = [asyncio.get_running_loop()]
+    connection = _Connection(receive, send)
+    try:
+        with suppress(DatabaseAway), _counted_as_open(scope):  # the browser connects again
+            await app(scope, connection.receive, connection.send)
+    finally:
+        await connection.close()
 
+
+def survive_closed_tabs_and_outages() -> None:
     @around(WebSocketCommonProtocol, "close_connection", Repair("A closed tab prints a traceback."))
     async def close(original: Callable[[Any], Awaitable[None]], protocol: Any) -> None:
         with suppress(OSError):  # it half-closes a connection that the browser has reset
@@ -129,7 +127,7 @@ def send_soon(channel: str, data: Any) -> None:
 @contextmanager
 def _counted_as_open(scope: Any) -> Iterator[None]:
     query = parse_qs(scope["query_string"].decode(errors="replace"))
-    key = (query.get("participant_code") or query.get("participant_id") or [""])[0][:32]
+    key = query.get("participant_code", [""])[0][:32]
     _open[key] += 1
     try:
         yield
@@ -160,12 +158,8 @@ def has_closed_their_page(participant: Any) -> bool:
 def _last_heard(participant: Any) -> tuple[float, bool]:
     if is_connected(participant):
         return time.time(), False
-    return max(_heard.get(key, (_started_at, False)) for key in _keys(participant))
+    return _heard.get(participant.code, (_started_at, False))
 
 
 def is_connected(participant: Any) -> bool:
-    return any(key in _open for key in _keys(participant))
-
-
-def _keys(participant: Any) -> tuple[str, str]:
-    return participant.code, str(participant.id)
+    return participant.code in _open

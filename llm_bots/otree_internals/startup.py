@@ -15,7 +15,7 @@ from sqlalchemy.exc import OperationalError
 
 from llm_bots._base.deployment import database_url_problem
 from llm_bots.errors import LabError
-from llm_bots.otree_internals.patching import Hook, Repair, around, replace
+from llm_bots.otree_internals.patching import Hook, Repair, around, label, replace
 
 SERVER_COMMANDS = ("prodserver1of2", "prodserver", "devserver_inner")
 
@@ -73,6 +73,12 @@ def server_app() -> Any:
     return import_module("otree.asgi").app
 
 
+def add_route(route: Any) -> None:
+    """Its name must have an audience in `access/audiences.py`, or only the admin can use it."""
+    label(server_app().router, "routes", Hook("Adds the lab's own pages and its socket."))
+    server_app().router.routes.append(route)
+
+
 def while_serving(*jobs: Callable[[], Coroutine[Any, Any, None]]) -> None:
     """Run each job in the server's loop from its start to its shutdown."""
     app = server_app()
@@ -98,4 +104,5 @@ def while_serving(*jobs: Callable[[], Coroutine[Any, Any, None]]) -> None:
         server.servers = []
         await original(server, **kwargs)
 
+    label(app.router, "on_startup", Hook("Plays the seats, and ends pages whose time is up."))
     app.router.on_startup.append(start)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 import otree.api
 
 from llm_bots.otree_internals.pages import Page
-from llm_bots.otree_internals.patching import Hook, Repair, around
+from llm_bots.otree_internals.patching import Hook, around
 from llm_bots.page.hooks import hooks_of
 
 
@@ -41,6 +41,17 @@ class Submission:
     has_form: bool = True
 
 
+@dataclass(frozen=True)
+class Left:
+    """A page that a participant has just left."""
+
+    participant: Any
+    page_index: int
+    how: Literal["sent", "browser_timeout", "server_timeout", "advanced"]
+    is_decision: bool
+    data: Mapping[str, str]
+
+
 Recorder = Callable[[Submission], None]
 
 
@@ -56,10 +67,16 @@ class _NotingDefaults(dict[str, Any]):
         return super().__getitem__(name)
 
 
-def on_submission(usual: Recorder, rejected: Callable[[str, int], None]) -> None:
+def on_submission(
+    usual: Recorder,
+    rejected: Callable[[str, int], None],
+    left: Callable[[Left], None],
+    is_a_machine: Callable[[str], bool],
+) -> None:
     """Record each form in its request's transaction, before the page's `before_next_page`.
 
-    `rejected(participant_code, page_index)` is called when a page sends a form back.
+    `rejected(participant_code, page_index)` is called when a page sends a form back, and
+    `left` after its `before_next_page`, also if it has no form.
     """
 
     def record(page: Any, *, has_form: bool) -> None:
@@ -75,11 +92,13 @@ def on_submission(usual: Recorder, rejected: Callable[[str, int], None]) -> None
     @around(
         otree.api.Page,
         "_process_auto_submitted_form",
-        Repair("A timeout with no form runs error_message, which may count a mistake."),
+        Hook("Keeps a machine's missing answer from error_message, which may count a mistake."),
     )
     def time_out(original: Callable[[Any, Any, Any], None], page: Any, form: Any, obj: Any) -> None:
-        has_check = hasattr(page, "error_message")
-        if not has_check or any(name in page._form_data for name in form.field_names):
+        is_empty = not any(name in page._form_data for name in form.field_names)
+        if not (
+            hasattr(page, "error_message") and is_empty and is_a_machine(page.participant.code)
+        ):
             original(page, form, obj)
             return
         # These are the values that oTree stores when error_message finds fault with a form.
@@ -87,9 +106,14 @@ def on_submission(usual: Recorder, rejected: Callable[[str, int], None]) -> None
         for name in form.field_names:
             setattr(obj, name, defaults[name])
 
-    @around(otree.api.Page, "get_form", Hook("Excuses fields that a seat cannot see."))
+    @around(
+        otree.api.Page,
+        "get_form",
+        Hook("Notes a form's fields, and excuses any that a seat cannot see."),
+    )
     def get_form(original: Callable[..., Any], page: Any, instance: Any, **posted: Any) -> Any:
         form = original(page, instance, **posted)
+        page._field_names = tuple(form.field_names)
         if getattr(page, "_unseen_fields", ()) and not page.timeout_happened:
             page._unfilled = _excuse(page, form, instance)
         return form
@@ -103,13 +127,22 @@ def on_submission(usual: Recorder, rejected: Callable[[str, int], None]) -> None
             rejected(page.participant.code, page._index_in_pages)
         return redisplayed
 
-    @around(
-        otree.api.Page, "_record_page_completion_time", Hook("Records a live page with no form.")
-    )
+    @around(otree.api.Page, "_record_page_completion_time", Hook("Notes how a page was left."))
     def complete(original: Callable[[Any], None], page: Any) -> None:
+        left(_how_left(page))
         if page.live_method and not hasattr(page, "form"):
             record(page, has_form=False)
         original(page)
+
+
+def _how_left(page: Any) -> Left:
+    how: Any = "sent"
+    if page.timeout_happened and page.receive is not None:
+        how = "browser_timeout"
+    elif page.timeout_happened:
+        how = "server_timeout" if page._is_past_timeout() else "advanced"
+    had_a_decision = getattr(page, "is_decision", True) and hasattr(page, "form")
+    return Left(page.participant, page._index_in_pages, how, had_a_decision, page._form_data)
 
 
 def _excuse(page: Any, form: Any, instance: Any) -> list[str]:

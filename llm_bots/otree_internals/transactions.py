@@ -1,56 +1,112 @@
 """Repairs that make each request, and each session's creation, all or nothing."""
 
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import astuple
 from typing import Any
+from weakref import WeakSet
 
+import otree.common2
 import otree.models.group
 import otree.models.player
 import otree.session
 import otree.views.abstract
-from otree.database import db
+from otree.database import DBSession, db
+from otree.models import Session
+from otree.models_concrete import PageTimeBatch
+from sqlalchemy import inspect
 
-from llm_bots.otree_internals.patching import Repair, replace
+from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.patching import Repair, listen, replace
+from llm_bots.otree_internals.randomness import seeded
+
+#: Marks a database session in which others' requests can change the rows that it has loaded.
+OUTLASTS_REQUESTS = "outlasts_requests"
+_WRITTEN = "written_rows"
+_ADD_PAGE_TIME = PageTimeBatch.__table__.insert()
 
 
 class _WithoutCommit:
     """oTree's `db`, leaving the commit to whoever began the transaction."""
 
-    def __init__(self, *, expires: bool) -> None:
-        self._expires = expires
+    def __init__(self, *, changes_in_bulk: bool) -> None:
+        self._changes_in_bulk = changes_in_bulk
 
     def __getattr__(self, name: str) -> Any:
         return getattr(db, name)
 
     def commit(self) -> None:
-        if self._expires:
-            # These callers change rows in bulk, and rely on a commit to reload their objects.
-            db._db.flush()
+        reload_as_after_a_commit()
+        if self._changes_in_bulk:
             db.expire_all()
+
+
+def reload_as_after_a_commit() -> None:
+    """Have objects show their values as stored, such as 10 for 10.33 in a field of whole points.
+
+    A commit expires every object, so paying a group costs its size squared. Under the lock, only
+    those that were written can differ from their rows.
+    """
+    session = db._db
+    session.flush()
+    written = session.info.pop(_WRITTEN, ())
+    if session.info.get(OUTLASTS_REQUESTS):
+        session.expire_all()
+    for row in written:
+        if inspect(row).persistent:
+            session.expire(row)
+
+
+def _note_written(session: Any, *_: object) -> None:
+    session.info.setdefault(_WRITTEN, WeakSet()).update([*session.new, *session.dirty])
+
+
+def _note_config(row: Any, *_: object) -> None:
+    """A change inside `session.config` is never written, and a commit discards it."""
+    inspect(row).session.info.setdefault(_WRITTEN, WeakSet()).add(row)
+
+
+def _store_page_time(row: Any) -> None:
+    execute(_ADD_PAGE_TIME, text=",".join(map(str, astuple(row))) + "\n")
 
 
 def repair() -> None:
     # Setting a payoff, regrouping and skipping a wait page each commit in mid-request. After a
     # kill the rest of the hook runs again on top of the saved half, and `payoff +=` pays twice.
+    singly, in_bulk = _WithoutCommit(changes_in_bulk=False), _WithoutCommit(changes_in_bulk=True)
+    replace(otree.models.player, "db", singly, Repair("Setting a payoff commits in mid-request."))
     replace(
-        otree.models.player,
-        "db",
-        _WithoutCommit(expires=False),
-        Repair("Setting a payoff commits in mid-request."),
+        otree.views.abstract, "db", singly, Repair("Skipping a wait page commits in mid-request.")
     )
+    replace(otree.models.group, "db", in_bulk, Repair("Regrouping commits in mid-request."))
+    replace(otree.session, "db", in_bulk, Repair("Creating a session commits half of it."))
+    listen(
+        DBSession, "before_flush", _note_written, Repair("Notes what those commits would reload.")
+    )
+    for event in ("load", "refresh"):
+        listen(Session, event, _note_config, Repair("Notes the configs that they would reload."))
     replace(
-        otree.views.abstract,
-        "db",
-        _WithoutCommit(expires=False),
-        Repair("Skipping a wait page commits in mid-request."),
+        otree.common2,
+        "write_row_to_page_buffer",
+        _store_page_time,
+        Repair("Page times wait in memory, where a stop loses them and a rollback does not."),
     )
-    replace(
-        otree.models.group,
-        "db",
-        _WithoutCommit(expires=True),
-        Repair("Regrouping commits in mid-request."),
-    )
-    replace(
-        otree.session,
-        "db",
-        _WithoutCommit(expires=True),
-        Repair("Creating a session commits half of it."),
-    )
+
+
+@contextmanager
+def without_a_trace() -> Iterator[None]:
+    """Undo whatever is stored or drawn in here. It must load its own objects."""
+    outer = db._db
+    outer.flush()
+    connection = outer.connection()
+    savepoint = connection.begin_nested()
+    db._db = DBSession(bind=connection)
+    try:
+        with seeded(secrets.randbits(64)):
+            yield
+    finally:
+        db.close()
+        db._db = outer
+        if savepoint.is_active:
+            savepoint.rollback()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from otree import constants
-from otree.api import Currency, WaitPage
+from otree.api import Currency, Page, WaitPage
 from otree.channels import utils as channels
 from otree.common import ADMIN_SECRET_CODE
 from otree.database import BaseCurrencyType, DecimalFieldType
@@ -19,7 +19,7 @@ from sqlalchemy import types
 from starlette.datastructures import FormData
 from starlette.requests import Request
 
-from llm_bots.otree_internals import database, timers
+from llm_bots.otree_internals import database, timers, transactions
 from llm_bots.otree_internals.submissions import Recorder, is_decision
 from llm_bots.page.view import FormField
 
@@ -54,23 +54,39 @@ class Shown:
     #: When the page times out, in seconds since the epoch, unless the session stops meanwhile.
     deadline: float | None = None
     has_live_method: bool = False
-    waits_for_the_absent: bool = False
+    #: `None` if the page does not say.
+    waits_for_the_absent: bool | None = None
 
 
 Place = Finished | Waiting | Shown
 
 
-def open_page(code: str) -> Place:
-    """Follow the redirects to the page that this participant is on."""
+def open_page(code: str, *, is_reload: bool = False) -> Place:
+    """Follow the redirects to the page that this participant is on.
+
+    On a server, the app draws a page that has been sent before only for a reload.
+    """
     participant: Any = Participant.objects_first(code=code)
     if participant is None:
         return Finished()
     participant.initialize(None)
     while participant._index_in_pages <= participant._max_page_index:
-        page, response = _request(participant, "GET")
+        page = _new_request(code, "GET")
+        page._is_reloaded = is_reload
+        response = page.inner_dispatch(page.request)
         if response.status_code == 200:
             return _place(page, response)
     return Finished()
+
+
+def pass_wait_pages(code: str) -> None:
+    """Arrive at any wait pages that come next, and leave the next page for its person to open."""
+    participant: Any = Participant.objects_get(code=code)
+    while participant._index_in_pages <= participant._max_page_index:
+        page = _new_request(code, "GET")
+        is_a_wait_page = isinstance(page, WaitPage)
+        if not is_a_wait_page or page.inner_dispatch(page.request).status_code == 200:
+            return
 
 
 def submit(
@@ -94,34 +110,39 @@ def submit(
         form = record = None
     if form is None:
         form = {constants.timeout_happened: "1", constants.admin_secret_code: ADMIN_SECRET_CODE}
-    page, response = _request(participant, "POST", form, record, unseen)
+    page = _new_request(code, "POST")
+    page._form_data, page._recorder, page._unseen_fields = FormData(form), record, unseen
+    response = page.inner_dispatch(page.request)
     if response.status_code == 200:
-        return shown(page, response)
+        return shown(page, response.body.decode())
     # As for a browser, the decision stands even if the next page fails.
     database.keep_work_so_far()
     return None
 
 
-def has_more_pages(code: str) -> bool:
-    """Whether any later page would be displayed, as things stand."""
+def has_more_pages(code: str, *, may_ask_the_app: bool = True) -> bool:
+    """Whether any later page would be displayed, as things stand.
+
+    Whatever an `is_displayed` stores or draws is undone. Unasked, it is taken to say no.
+    """
     participant: Any = Participant.objects_get(code=code)
-    names = ("_index_in_pages", "_current_app_name", "_current_page_name", "_round_number")
-    before = {name: getattr(participant, name) for name in names}
-    try:
-        for index in range(participant._index_in_pages + 1, participant._max_page_index + 1):
-            page_class = get_page_lookup(participant._session_code, index).page_class
-            if not issubclass(page_class, WaitPage):
-                participant._index_in_pages = index
-                page = page_class.instantiate_without_request()
-                page.set_attributes(participant)
-                if page._is_displayed():
-                    return True
-    except Exception:
-        return True  # it rests on what is still to be decided
-    finally:
-        for name, value in before.items():
-            setattr(participant, name, value)
-    return False
+    later = range(participant._index_in_pages + 1, participant._max_page_index + 1)
+    classes = {i: get_page_lookup(participant._session_code, i).page_class for i in later}
+    pages = {index: page for index, page in classes.items() if not issubclass(page, WaitPage)}
+    if any(page.is_displayed is Page.is_displayed for page in pages.values()):
+        return True
+    if not (pages and may_ask_the_app):
+        return False
+    with transactions.without_a_trace():
+        try:
+            return any(_is_displayed(code, index) for index in pages)
+        except Exception:
+            return True  # it rests on what is still to be decided
+
+
+def _is_displayed(code: str, page_index: int) -> bool:
+    Participant.objects_get(code=code)._index_in_pages = page_index
+    return bool(page_of(code)._is_displayed())
 
 
 def player_on(code: str, page: Shown) -> Any:
@@ -129,13 +150,15 @@ def player_on(code: str, page: Shown) -> Any:
     return participant.get_player(page.app, page.round_number)
 
 
-def _request(
-    participant: Any,
-    method: str,
-    form: Mapping[str, str] | None = None,
-    record: Recorder | None = None,
-    unseen: Sequence[str] = (),
-) -> tuple[Any, Any]:
+def _new_request(code: str, method: str) -> Any:
+    """A browser's request would find each value as the last one had stored it."""
+    transactions.reload_as_after_a_commit()
+    return page_of(code, method)
+
+
+def page_of(code: str, method: str = "GET") -> Any:
+    """oTree's object for the page that this participant is on, ready for a request."""
+    participant: Any = Participant.objects_get(code=code)
     lookup = get_page_lookup(participant._session_code, participant._index_in_pages)
     scope = {
         "type": "http",
@@ -146,17 +169,15 @@ def _request(
     }
     page = lookup.page_class(scope, None, None)
     page.request = Request(scope)
-    page._form_data = FormData(form or {})
-    page._recorder, page._unseen_fields = record, unseen
     # No view has oTree's debug panel, which would make each seat's page unlike the others.
     page.is_debug, page._get_debug_tables = False, lambda _: []
     page.set_attributes(participant)
-    return page, page.inner_dispatch(page.request)
+    return page
 
 
 def _place(page: Any, response: Any) -> Waiting | Shown:
     if constants.wait_page_http_header not in response.headers:
-        return shown(page, response)
+        return shown(page, response.body.decode())
     session, index = page._session_pk, page._index_in_pages
     if page.wait_for_all_groups:
         release = channels.subsession_wait_page_name(session, index)
@@ -175,24 +196,29 @@ def _place(page: Any, response: Any) -> Waiting | Shown:
     )
 
 
-def shown(page: Any, response: Any) -> Shown:
+def field_names(page: Any) -> Sequence[str]:
+    """Those of the form that oTree has made. To ask the page would run `get_form_fields` again."""
+    return getattr(page, "_field_names", ())
+
+
+def shown(page: Any, html: str) -> Shown:
     page.remaining_timeout_seconds()  # starts the clock, if the template has not
-    names = page._get_form_fields()
+    names = field_names(page)
     model = type(page.get_object()) if names else None
     return Shown(
         page_index=page._index_in_pages,
         app=page._lookup.app_name,
         round_number=page.round_number,
         page=type(page).__name__,
-        html=response.body.decode(),
-        form={name: _form_field(getattr(model, name)) for name in names or ()},
+        html=html,
+        form={name: _form_field(getattr(model, name)) for name in names},
         explain_each_field=getattr(page, "explain_each_field", False),
         is_decision=is_decision(page),
         is_last=getattr(page, "is_last", False)
         or page._index_in_pages == page.participant._max_page_index,
         deadline=_deadline(page.participant),
         has_live_method=bool(page.live_method),
-        waits_for_the_absent=getattr(page, "waits_for_the_absent", False),
+        waits_for_the_absent=getattr(page, "waits_for_the_absent", None),
     )
 
 

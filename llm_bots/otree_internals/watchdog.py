@@ -38,6 +38,8 @@ class _Hold:
     since: float
     #: The file and line at which it was found to be stuck.
     where: str = ""
+    #: For work that is expected to take long.
+    reason: str = ""
 
 
 _holds: list[_Hold] = []
@@ -48,8 +50,15 @@ def lock_problem() -> str:
     for hold in _holds[:1]:
         if (seconds := time.monotonic() - hold.since) >= TOO_LONG_SECONDS:
             place = f", at {hold.where}" if hold.where else ""
+            place = f", as {hold.reason}{place}" if hold.reason else place
             return f"oTree's lock has been held for {seconds:.0f} s{place}. Every page waits."
     return ""
+
+
+def explain(reason: str) -> None:
+    """Say why the lock, which the caller holds, may be held for long."""
+    for hold in _holds[:1]:
+        hold.reason = reason
 
 
 def enable() -> None:
@@ -106,6 +115,9 @@ def _report(hold: _Hold) -> None:
     hold.where = "an unknown place"
     for frame in (own or frames)[-1:]:
         hold.where = f"{'/'.join(Path(frame.filename).parts[-2:])}, line {frame.lineno}"
+    if hold.reason:
+        logger.warning("%s", lock_problem())
+        return
     logger.error("%s\n%s", lock_problem(), "\n".join("".join(s.format()[-12:]) for s in stacks))
 
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from otree.models import Participant
 from starlette.routing import WebSocketRoute
 
-from llm_bots.otree_internals import releases
+from llm_bots.otree_internals import releases, startup
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import FOR_A_PERSON, UNDER_WAY
 from llm_bots.otree_internals.outages import trouble
-from llm_bots.otree_internals.startup import server_app
 
 PATH = "/llm_bots/watch"
 # What happens in this process is announced. This is for what another server does.
@@ -34,7 +34,8 @@ def add_route(look: Look) -> None:
         await socket.accept()
         alarm, query = releases.Alarm(), socket.query_params
         notes: deque[str] = deque(maxlen=_MOST_NOTES)
-        alarm.listen(f"watch-{query.get(key)}" for key in ("session_code", "participant_code"))
+        code = query["participant_code"]
+        await under_lock(lambda: alarm.listen(_channels(code)), FOR_A_PERSON)
         jobs = (_report(socket, look, alarm, notes), _report_outages(socket, alarm))
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
@@ -46,7 +47,12 @@ def add_route(look: Look) -> None:
             for task in tasks:
                 task.cancel()
 
-    server_app().router.routes.append(WebSocketRoute(PATH, serve))
+    startup.add_route(WebSocketRoute(PATH, serve, name="Watch"))
+
+
+def _channels(code: str) -> list[str]:
+    participant: Any = Participant.objects_first(code=code)
+    return [f"watch-{code}", f"watch-{participant and participant._session_code}"]
 
 
 async def _report(socket: Any, look: Look, alarm: releases.Alarm, notes: deque[str]) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 from random import Random
 
 from llm_bots.answer import AnswerFormat, Explain
-from llm_bots.journal import calls, decisions, helps, screens, seats
+from llm_bots.journal import calls, decisions, helps, screens, seats, sent_pages
 from llm_bots.journal.calls import HELP_SERIES
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.helps import Help
@@ -37,7 +37,11 @@ def open_help(row: Help, asking: Asking, texts: Texts, alarm: Alarm) -> "HelpFor
     if row not in helps.of_page(row.participant_code, row.page_index):
         return None  # it has been given since it was listed
     seat = seats.find(row.participant_code)
-    if seat and _is_on_the_page(seat, row):
+    if (
+        seat
+        and _is_on_the_page(seat, row)
+        and sent_pages.find(seat.participant_code, row.page_index)
+    ):
         shown = visits.open_page(seat.participant_code)
         if isinstance(shown, Shown) and screens.is_stored(seat, row.page_index):
             helper = replace(seat, kind=kind_of(row.model), model=row.model, partners_a_person=True)

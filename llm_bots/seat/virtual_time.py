@@ -1,26 +1,28 @@
 """Time in a session of machines alone whose scripts run. Each seat counts its own whole seconds."""
 
-import re
 import time
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 from llm_bots.journal import tabs
 from llm_bots.otree_internals import app_clock
+from llm_bots.otree_internals.drawing import TIMER_IN_HTML
 from llm_bots.otree_internals.visits import Shown
 from llm_bots.settings.shared import Asking, has_virtual_time
 
 #: Noon on 1 January 2030, UTC. Every run begins then, so that its data can be replayed.
 EPOCH = 1_893_499_200
-#: How oTree's template tells its countdown the time that is left.
-TIMER_IN_HTML = re.compile(r"(?<=var remainingTimeoutSeconds = )[-+.\deE]+")
 
 
 def enable() -> None:
-    def meet(codes: Sequence[str]) -> float:
-        return EPOCH + tabs.meet(codes)
+    app_clock.enable(has_virtual_time, EPOCH)
 
-    app_clock.enable(has_virtual_time, meet)
+
+def of_group(page: Any, those: Any) -> AbstractContextManager[None]:
+    """Within it, `after_all_players_arrive` gets the time of the last to arrive."""
+    if not has_virtual_time(page.session.config):
+        return nullcontext()
+    return app_clock.when_all_have_come(page, those, lambda codes: EPOCH + tabs.meet(codes))
 
 
 def of_seat(code: str, asking: Asking) -> AbstractContextManager[None]:

@@ -25,6 +25,8 @@ from llm_bots.settings.agents import agent_named, is_language_model, kind_of
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import Asking, clean
 
+Allows = Callable[[str], bool]
+
 
 @dataclass(frozen=True)
 class SessionPlan:
@@ -50,18 +52,26 @@ class SessionPlan:
             seats.release(session.code, None)
 
 
+def any_model(_model: str) -> bool:
+    return True
+
+
 def plan_session(
-    config: Config, num_participants: int, *, check_models: bool = True, free_only: bool = False
+    config: Config,
+    num_participants: int,
+    *,
+    check_models: bool = True,
+    allows: Allows = any_model,
 ) -> SessionPlan:
     """Check a config, or raise `SettingError`.
 
-    `free_only` puts a baseline wherever the config has a model that `LLM_MODEL` does not name.
+    A baseline takes the place of any model for which `allows(model)` is false.
     """
     config = dict(config)
     apps = config["app_sequence"]
     clean(config)
     _check_page_hooks(apps)
-    models = _models(config, free_only)
+    models = _models(config, allows)
     config["llm_model"] = ",".join(models)
     extra_models: list[str] = []
     for app in apps:
@@ -69,7 +79,7 @@ def plan_session(
         if hooks.prepare:
             hooks.prepare(config, num_participants)
         for extra in hooks.extra_seats(config, num_participants) if hooks.extra_seats else ():
-            own = extra.model if not free_only or _is_free(extra.model) else ""
+            own = extra.model if allows(extra.model) else ""
             extra_models.append(own or models[len(extra_models) % len(models)])
     rule = SeatRule.parse(config["llm_seats"], num_participants, config["seed"])
     config["llm_seats"] = rule.setting
@@ -78,11 +88,11 @@ def plan_session(
     if not in_use:
         config["llm_model"] = ""
     elif fallback := config["llm_fallback_model"].strip():
-        if free_only and not _is_free(fallback):
+        if not allows(fallback):
             fallback = baselines.default_for(apps)
         config["llm_fallback_model"] = fallback
         in_use.append(fallback)
-    help_rule = _plan_help(config, num_participants, models[0], free_only)
+    help_rule = _plan_help(config, num_participants, models[0], allows)
     in_use = list(dict.fromkeys([*in_use, *checks.names(config["llm_help_model"])]))
     check_baselines(in_use, apps)
     if in_use and config["llm_scripts"] == "run":
@@ -98,16 +108,14 @@ def plan_session(
     )
 
 
-def _plan_help(config: Config, num_participants: int, usual: str, free_only: bool) -> SeatRule:
+def _plan_help(config: Config, num_participants: int, usual: str, allows: Allows) -> SeatRule:
     """Settle `llm_help_model`, and give the rule for whose seats get help."""
     model = config["llm_help_model"].strip()
     if config["llm_help"] == "none" or config["llm_seats"] == "all":
         config["llm_help_model"] = ""
         config["llm_help"] = "none"
         return SeatRule("none")
-    config["llm_help_model"] = model = (
-        model if model and (not free_only or _is_free(model)) else usual
-    )
+    config["llm_help_model"] = model = model if model and allows(model) else usual
     kinds = ("llm",) if config["llm_help"] == "chat" else ("llm", "baseline")
     if "," in model or kind_of(model) not in kinds:
         problem = "Name one language model here. For advice or delegate, a rule will do too."
@@ -130,15 +138,16 @@ def _check_page_hooks(apps: Sequence[str]) -> None:
             raise SettingError(f"{name}: the page has no live_method. Leave out live=.")
 
 
-def _models(config: Config, free_only: bool) -> list[str]:
+def _models(config: Config, allows: Allows) -> list[str]:
     own = [] if checks.is_unset(config["llm_model"]) else checks.names(config["llm_model"])
-    if free_only and not all(map(_is_free, own)):
-        own = []
-    default = baselines.default_for(config["app_sequence"])
-    return own or checks.names(environment.named_model()) or [default]
+    for models in (own, checks.names(environment.named_model())):
+        if models and all(map(allows, models)):
+            return models
+    return [baselines.default_for(config["app_sequence"])]
 
 
-def _is_free(model: str) -> bool:
+def is_named_or_a_rule(model: str) -> bool:
+    """Whether it is a rule, or `LLM_MODEL` names it."""
     return baselines.is_baseline(model) or model in checks.names(environment.named_model())
 
 

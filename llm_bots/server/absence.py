@@ -12,7 +12,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, sockets, timers, visits
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
-from llm_bots.otree_internals.page_events import Left
+from llm_bots.otree_internals.submissions import Left
 from llm_bots.server.watch import waiting_people
 
 logger = logging.getLogger("llm_bots")
@@ -93,7 +93,7 @@ def _skip_page(code: str) -> bool:
         return False
     page = visits.open_page(code)
     # A page without a timer is one that its author wants answered.
-    if not (isinstance(page, visits.Shown) and page.deadline) or page.waits_for_the_absent:
+    if not (isinstance(page, visits.Shown) and page.deadline) or _waits(page, seat):
         return False
     if page.form and page.is_decision:
         _note_missed_decision(seat, page.page_index)
@@ -102,3 +102,10 @@ def _skip_page(code: str) -> bool:
     participants.reload_browser(code)
     visits.open_page(code)
     return True
+
+
+def _waits(page: visits.Shown, seat: Seat) -> bool:
+    """Among people alone, a page that does not say gives its whole time, as in oTree."""
+    if page.waits_for_the_absent is None:
+        return not seats.count_kinds(seat).keys() - {"human"}
+    return page.waits_for_the_absent

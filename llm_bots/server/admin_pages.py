@@ -4,13 +4,13 @@ from functools import partial
 from typing import Any
 
 from llm_bots.journal import seats
-from llm_bots.otree_internals import admin, creation, files, outages, watchdog
+from llm_bots.otree_internals import admin, files, outages, watchdog
 from llm_bots.server import (
     archive,
     console,
     controls,
-    last_pages,
     payments,
+    resending,
     results,
     stock_pages,
     transcript,
@@ -30,7 +30,7 @@ def add(supervisor: Supervisor) -> None:
     admin.add_session_json("/llm_bots/console/{code}/state", "ConsoleState", console.state)
     admin.add_session_json("/llm_bots/console/{code}/marks", "SeatMarks", console.marks)
     admin.add_session_json(
-        "/llm_bots/console/{code}/seat/{number:int}/page", "SeatPage", last_pages.of_seat
+        "/llm_bots/console/{code}/seat/{number:int}/page", "SeatPage", resending.of_seat
     )
     admin.add_session_page(
         "/llm_bots/console/{code}/seat/{number:int}", "Transcript", transcript.page
@@ -51,7 +51,6 @@ def _add_form() -> None:
     admin.add_action("form/check", "FormCheck", checking.check)
     admin.add_action("form/model", "FormModel", checking.check_models)
     admin.add_action("form/preview", "FormPreview", preview.start)
-    creation.take_settings_from_our_form(checking.changes)
 
 
 def _problems() -> list[str]:

@@ -21,7 +21,7 @@ _TYPING_SECONDS = 4
 
 def script(seat: Seat, participant: Any, *, has_chat: bool = False, **data: object) -> str:
     """HTML that keeps a page in touch with the lab. `data` is for the script."""
-    query = {"participant_code": seat.participant_code, "session_code": seat.session_code}
+    query = {"participant_code": seat.participant_code}
     query |= {"chat": "1"} if has_chat else {}
     data["socket"] = f"{watching.PATH}?{urlencode(query)}"
     data["state"] = json.dumps(_state(seat, participant, has_chat=False))

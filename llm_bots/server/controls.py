@@ -10,7 +10,7 @@ from llm_bots.journal import decisions, events, seats, sessions, stops, visitors
 from llm_bots.journal.calls import Call
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, timers, visits, watching
+from llm_bots.otree_internals import participants, timeouts, timers, visits, watching
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import URGENT
 from llm_bots.otree_internals.sessions import change_config, config_of
@@ -132,10 +132,13 @@ def _advance(seat: Seat, shown_index: str | None) -> None:
         raise LabError(f"{name} has finished.")
     note = Note("missing", seat.model, missing_reason="advanced")
     visits.submit(code, page.page_index, None, partial(decisions.record, note=note))
-    visits.open_page(code)
-    participants.reload_browser(code)
     if (now := seats.find(code)) and now.kind != "human":
+        visits.open_page(code)
         handover.after_advance(now)
+    else:
+        visits.pass_wait_pages(code)
+        timeouts.open_page_later(participants.find(code))
+    participants.reload_browser(code)
 
 
 def _one(session_code: str, which: str) -> Seat:

@@ -37,6 +37,13 @@ def closing(seat: Seat, participant: Any) -> tuple[str, str]:
     return _completion(ending, config), "" if ending == "declined" else _debriefing(seat, config)
 
 
+def has_closing_words(seat: Seat, config: Config) -> bool:
+    """Whether their last page would show a completion code or a debriefing."""
+    return any(config[key] for key in config if key.startswith("llm_code_")) or bool(
+        _debriefing(seat, config)
+    )
+
+
 def after_the_last_page(participant: Any) -> Notice | None:
     seat = seats.find(participant.code)
     if seat is None or seat.kind != "human" or not seat.came_at:

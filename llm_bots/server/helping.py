@@ -11,9 +11,11 @@ from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import KINDS
 from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.entrances import Notice
-from llm_bots.otree_internals.page_events import Drawn, Posted
+from llm_bots.otree_internals.page_events import Posted
 from llm_bots.page.view import Field
+from llm_bots.server import resending
 from llm_bots.settings.agents import kind_of
 
 PATH = "/llm_bots/help"
@@ -59,9 +61,10 @@ def _awaits_first_choice(seat: Seat, page_index: int, config: Mapping[str, Any])
 
 def take_first_choice(form: Posted) -> Any:
     """Keep a person's own first answer, and give the page again, now with the advice."""
-    config, index = form.participant.session.config, participants.page_index(form.participant)
+    participant, index = form.page.participant, form.page.page_index
+    config = participant.session.config
     is_asked = config.get("llm_help_first_choice") and not form.data.get("timeout_happened")
-    seat = seats.find(form.participant.code) if is_asked else None
+    seat = seats.find(participant.code) if is_asked else None
     if seat is None or not _awaits_first_choice(seat, index, config):
         return None
     fields = _fields(seat, index)
@@ -73,7 +76,7 @@ def take_first_choice(form: Posted) -> Any:
         return None  # oTree says what is wrong with it
     place = (seat.participant_code, index, seat.session_code)
     helps.add(Help(*place, "first_choice", state="given", posted=posted))
-    return form.show_again()
+    return resending.show_again(seat, form.page)
 
 
 def respond(wake: Callable[[], None], code: str, index: int, text: str | None) -> dict[str, Any]:

@@ -1,36 +1,26 @@
 """Tells people who they face, above each page of an app that does not do so itself."""
 
-import re
 from collections import Counter
-from functools import cache
 from typing import Any
 
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import KINDS, describe, disclosure_for, telling, who_they_are
 from llm_bots.otree_internals import groups
+from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.entrances import Notice
-from llm_bots.otree_internals.files import app_folder
-from llm_bots.otree_internals.page_events import Drawn
+from llm_bots.server import sources
 from llm_bots.settings.shared import DEFAULTS
-
-_TELLS = re.compile(r"^[^#\n]*\b(who_you_face|who_they_are)\(", re.MULTILINE)
 
 
 def additions(page: Drawn) -> tuple[str, str]:
     """HTML for above a page's form, and for its end."""
     player = page.player
-    if _tells_them_itself(type(player).__module__.split(".")[0]):
+    if sources.tells_who_plays(type(player).__module__.split(".")[0]):
         return "", ""
     seat = seats.find(player.participant.code)
     context = _context(seat, player) if seat else None
     return Notice("who_you_face", context).html() if context else "", ""
-
-
-@cache
-def _tells_them_itself(app: str) -> bool:
-    sources = (path for path in app_folder(app).glob("*.py") if path.name != "tests.py")
-    return any(_TELLS.search(path.read_text("utf-8", errors="replace")) for path in sources)
 
 
 def _context(seat: Seat, player: Any) -> dict[str, Any] | None:

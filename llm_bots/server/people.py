@@ -1,21 +1,26 @@
 """Follows each person through their pages, for their record and so that a model could take over."""
 
+import json
 import logging
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from llm_bots.answer import AnswerFormat
+from llm_bots.checks import Config
 from llm_bots.journal import events, screens, seats, sessions
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, sockets, timeouts, timers
+from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.entrances import Notice
-from llm_bots.otree_internals.page_events import Drawn, Left, Posted
+from llm_bots.otree_internals.page_events import Posted
+from llm_bots.otree_internals.submissions import Left
 from llm_bots.otree_internals.visits import Shown, has_more_pages
 from llm_bots.prompt.memory import Screen
 from llm_bots.seat import seeing
 from llm_bots.seating import standing
-from llm_bots.server import absence, browsers, endings, told
+from llm_bots.server import absence, browsers, endings, resending, told
+from llm_bots.settings.shared import DEFAULTS
 
 logger = logging.getLogger("llm_bots")
 
@@ -70,7 +75,7 @@ def additions(page: Drawn) -> tuple[str, str]:
     if seat.kind != "human":
         return told.note_page(seat, page)[0], ""
     shown, code, debriefing = page.read(), "", ""
-    if _note_page(seat, shown, participant.session.config.get("llm_images", True)):
+    if _note_page(seat, shown, DEFAULTS | participant.session.config):
         seat = standing.finish(seat, participant)
         code, debriefing = endings.closing(seat, participant)
     if not page.is_for_a_browser and seat.absence:
@@ -80,7 +85,8 @@ def additions(page: Drawn) -> tuple[str, str]:
     if has_chat := '"is_for_group": true' in page.html:
         note = browsers.about_the_chat(participant)
         before += _CHAT_NOTE.format(note=note, hidden="" if note else " hidden")
-    data = {"told": version, "posted": int(page.is_answer_to_a_form)}
+    data: dict[str, object] = {"told": version, "posted": int(page.is_answer_to_a_form)}
+    data |= {"answers": json.dumps(page.answers)} if page.answers else {}
     return before, debriefing + browsers.script(seat, participant, has_chat=has_chat, **data)
 
 
@@ -91,14 +97,15 @@ def wait_page_addition(participant: Any) -> str:
 
 def intercept(form: Posted) -> Any:
     """The page again, if the form must not be taken as it is."""
-    seat = seats.find(form.participant.code)
+    seat = seats.find(form.page.participant.code)
     if seat is None:
         return None
     if not form.data.get("timeout_happened"):
-        return told.correction(seat, form) if form.has_fields else None
+        return resending.correction(seat, form) if form.has_fields else None
     # A browser that has not heard of a stop, or of added time, runs out too early.
     may_be_early = timers.clock(seat.session_code).stops or events.seconds_added(seat)
-    return form.show_again() if may_be_early and timers.has_time_left(form.participant) else None
+    is_early = may_be_early and timers.has_time_left(form.page.participant)
+    return resending.show_again(seat, form.page) if is_early else None
 
 
 def note_leaving(page: Left) -> None:
@@ -111,14 +118,16 @@ def note_leaving(page: Left) -> None:
         seats.update(seat.participant_code, state=state, ending=ending)
 
 
-def _note_page(seat: Seat, shown: Shown, sends_images: bool) -> bool:
+def _note_page(seat: Seat, shown: Shown, config: Config) -> bool:
     """Store what the person sees. True if their session ends on it."""
     is_stored = screens.is_stored(seat, shown.page_index) and not seat.told_is_stale
+    # A helper reads the stored screen, and an app may have drawn something else at a reload.
+    is_stored = is_stored and not seat.has_help
     if is_stored and not (shown.is_last or seat.state == "done"):
         return False
     try:
         view = seeing.see(seat.participant_code, shown)
-        images, _ = seeing.images_of(view, sends=sends_images and not is_stored)
+        images, _ = seeing.images_of(view, sends=config["llm_images"] and not is_stored)
     except Exception:
         logger.exception("%s cannot be read for a model; the person can go on", shown.page)
         return False
@@ -132,6 +141,9 @@ def _note_page(seat: Seat, shown: Shown, sends_images: bool) -> bool:
             seat, Screen(*place, view.title, view.blocks, question, images=images), view.fields
         )
     leads_on = view.can_submit or view.fields or shown.deadline
-    return not leads_on and (
-        shown.is_last or not (view.file_may_submit or has_more_pages(seat.participant_code))
-    )
+    if leads_on or shown.is_last:
+        return not leads_on
+    # A wrong guess is put right if they are moved on, but words once shown cannot be taken back.
+    must_be_sure = endings.has_closing_words(seat, config)
+    code = seat.participant_code
+    return not (view.file_may_submit or has_more_pages(code, may_ask_the_app=must_be_sure))

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from llm_bots._base.environment import load_env
 from llm_bots.journal import calls, helps
-from llm_bots.otree_internals import timers, unfinished
+from llm_bots.otree_internals import timers
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.otree_internals.releases import Alarm
@@ -73,7 +73,6 @@ class Supervisor:
         if holds_lease := self._lease.take():
             if not self._holds_lease:
                 calls.mark_interrupted()
-            unfinished.delete_abandoned()
             handover.retry_holding_seats()
             self._watch.look()
             self._wanted = [row for row in helps.wanted() if not timers.is_paused(row.session_code)]

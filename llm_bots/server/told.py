@@ -1,13 +1,14 @@
-"""What each page tells a seat about the others. It is recorded, and corrected before a decision."""
+"""What each page tells a seat about the others. It is recorded, and marked where it changes."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from llm_bots.journal import events, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import KINDS, disclosure_for, said_in, who_gets_the_earnings
-from llm_bots.otree_internals.page_events import Drawn, Posted
+from llm_bots.otree_internals.drawing import Drawn
 
 #: The form field in which a page's script says which telling the page had.
 VERSION_FIELD = "llm_told"
@@ -20,7 +21,7 @@ _AS_AT_FIRST = "Every place is again held as it was at the start."
 
 def note_page(seat: Seat, page: Drawn) -> tuple[str, int]:
     """Record what the page says. Gives HTML for its top, and the version of the telling."""
-    said = re.sub("<[^>]*>", "", " ".join(said_in(seat.participant_code, page.html)))
+    said = as_text(said_in(seat.participant_code, page.html))
     notice = _about_replacements(seat, page.player)
     version, corrected_page = seat.told_version or 0, seat.corrected_page
     now = (said or seat.told_sentence or "", notice)
@@ -39,14 +40,8 @@ def note_page(seat: Seat, page: Drawn) -> tuple[str, int]:
     return html, version
 
 
-def correction(seat: Seat, form: Posted) -> Any:
-    """The page again, if what it said of the others is no longer what it would say."""
-    current = str(seat.told_version or 0)
-    seen = form.data.get(VERSION_FIELD, current)
-    if not (seat.told_is_stale or seen != current):
-        return None
-    response, after = form.show_again(), seats.find(seat.participant_code)
-    return response if after and str(after.told_version or 0) != seen else None
+def as_text(sentences: Sequence[str]) -> str:
+    return re.sub("<[^>]*>", "", " ".join(sentences))
 
 
 def _about_replacements(seat: Seat, player: Any) -> str:

@@ -14,6 +14,7 @@ from llm_bots.browser.window import Start
 from llm_bots.journal import calls, tabs
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import app_clock, participants, timers, visits
+from llm_bots.otree_internals.drawing import TIMER_IN_HTML
 from llm_bots.otree_internals.files import load_static_file
 from llm_bots.otree_internals.visits import Shown
 from llm_bots.seat import images, seeing, virtual_time
@@ -98,7 +99,7 @@ class Visit:
         return [row.answer for row in self.room.rows() if row.kind == "taken"]
 
     def _open_tab(self, shown: Shown) -> None:
-        html = virtual_time.TIMER_IN_HTML.sub(f"{max(0, self.timer_ms / 1000):.3f}", shown.html)
+        html = TIMER_IN_HTML.sub(f"{max(0, self.timer_ms / 1000):.3f}", shown.html)
         seed = self.occupant.draws(shown, "scripts", self.rejections).getrandbits(31)
         epoch_ms = int((self.loaded_at + virtual_time.EPOCH * self.is_virtual) * 1000)
         load = partial(load_static_file, max_bytes=images.MAX_BYTES)
@@ -154,7 +155,7 @@ class Visit:
         state, shown = self.tab.state, self.page.shown
         self._wind_up(last)
         if state.posted is None:
-            place = visits.open_page(self.code)
+            place = visits.open_page(self.code, is_reload=True)
             if not (isinstance(place, Shown) and place.page_index == self.index):
                 return self._go_on()
             self._reloads += 1

@@ -32,15 +32,16 @@ export function hiddenInput(form, name, value) {
 export function restore(form, hasArrived) {
   const kept = takeKept();
   if (!kept || hasArrived) return;
-  if (kept.isSent) {
-    const again = document.body.appendChild(document.createElement("form"));
-    again.method = "post";
-    for (const [name, value] of kept.entries) hiddenInput(again, name, value);
-    HTMLFormElement.prototype.submit.call(again);
-    return;
-  }
+  if (!kept.isSent) return fillIn(form, kept.entries);
+  const again = document.body.appendChild(document.createElement("form"));
+  again.method = "post";
+  for (const [name, value] of kept.entries) hiddenInput(again, name, value);
+  HTMLFormElement.prototype.submit.call(again);
+}
+
+export function fillIn(form, entries) {
   for (const field of form.querySelectorAll("input[name], select[name], textarea[name]")) {
-    const values = kept.entries.filter(([name]) => name === field.name).map(([, value]) => value);
+    const values = entries.filter(([name]) => name === field.name).map(([, value]) => value);
     if (["radio", "checkbox"].includes(field.type)) field.checked = values.includes(field.value);
     else if (["hidden", "file", "submit"].includes(field.type) || !values.length) continue;
     else field.value = values[0];

@@ -1,6 +1,6 @@
 // Keeps a person's page in step with the lab: its timer, a pause, an outage, who they are with.
 
-import { hiddenInput, keepSent, keepUnsent, restore } from "./answers.js";
+import { fillIn, hiddenInput, keepSent, keepUnsent, restore } from "./answers.js";
 import { addIntercom } from "./intercom.js";
 import { addTypingLine } from "./typists.js";
 
@@ -71,15 +71,17 @@ function take(news) {
   else if (form && isThisPage && news.may_be_untrue) correct();
 }
 
-// Only a page that would now read differently is loaded again.
+// Only a page that would now read differently is loaded again. With `llm_again`, the server sends
+// what the app drew before, unless the app's own words about the others have changed.
 async function correct() {
-  const answer = await fetch(location.href).catch(() => null);
+  const again = `${location.pathname}?llm_again=1`;
+  const answer = await fetch(again).catch(() => null);
   if (!answer?.ok || answer.redirected) return;
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   if (page.getElementById("llm-watch")?.dataset.told === data.told || isLeaving()) return;
   keepUnsent(form);
   leftAt = Date.now();
-  location.replace(location.pathname);
+  location.replace(document.getElementById("otree-live") ? location.pathname : again);
 }
 
 function sendHeldForm() {
@@ -112,7 +114,9 @@ function connect() {
 }
 
 if (form) {
+  if (location.search.includes("llm_again")) history.replaceState(null, "", location.pathname);
   restore(form, data.posted === "1");
+  if (data.answers) fillIn(form, JSON.parse(data.answers));
   hiddenInput(form, "llm_told", data.told);
   window.addEventListener("submit", (event) => {
     if (event.target !== form || event.defaultPrevented || form.hasAttribute("action")) return;

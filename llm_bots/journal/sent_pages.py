@@ -1,0 +1,27 @@
+"""The page that each seat was last sent. To draw it again would run the app's code again."""
+
+import json
+import zlib
+
+from sqlalchemy import and_, bindparam
+
+from llm_bots.journal.tables import sent_pages
+from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.drawing import Sent
+
+_is_theirs = sent_pages.c.participant_code == bindparam("code")
+_INSERT, _UPDATE = sent_pages.insert(), sent_pages.update().where(_is_theirs)
+_FIND = sent_pages.select().where(and_(_is_theirs, sent_pages.c.page_index == bindparam("index")))
+
+
+def keep(participant_code: str, seat_kind: str, page: Sent) -> None:
+    packed = zlib.compress(json.dumps(vars(page)).encode(), 1)
+    values = {"page_index": page.page_index, "seat_kind": seat_kind, "page": packed}
+    if not execute(_UPDATE, code=participant_code, **values).rowcount:
+        execute(_INSERT, participant_code=participant_code, **values)
+
+
+def find(participant_code: str, page_index: int) -> tuple[Sent, str] | None:
+    """The page, if it is the last that they were sent, and the kind of seat that it was for."""
+    row = execute(_FIND, code=participant_code, index=page_index).first()
+    return row and (Sent(**json.loads(zlib.decompress(row.page))), row.seat_kind)

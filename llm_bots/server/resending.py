@@ -1,0 +1,78 @@
+"""When a seat gets the page that it was sent before, in place of one that the app draws afresh.
+
+An app's `vars_for_template` may draw a prize or count a visit, so the lab must not run it again.
+"""
+
+from typing import Any
+
+from llm_bots.journal import seats, sent_pages
+from llm_bots.journal.seats import Seat
+from llm_bots.kit.disclosure import said_in
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.drawing import Requested, Sent
+from llm_bots.otree_internals.page_events import Posted
+from llm_bots.server import sources, told
+
+
+def keep(participant_code: str, page: Sent) -> None:
+    if seat := seats.find(participant_code):
+        sent_pages.keep(participant_code, seat.kind, page)
+
+
+def instead_of_drawing(page: Requested, is_wanted_again: bool) -> Any:
+    """The response to a GET, or `None` if the app is to draw the page."""
+    found = sent_pages.find(page.participant.code, page.page_index) if is_wanted_again else None
+    if not found or not (seat := seats.find(page.participant.code)):
+        return None
+    sent, seat_kind = found
+    if seat.kind == "human":
+        return up_to_date(seat, page) if page.is_for_a_browser else page.as_it_was(sent)
+    may_differ = sources.knows_of_seats(page.app) and (seat_kind != seat.kind or seat.told_is_stale)
+    return None if page.is_live or may_differ else page.again(sent)
+
+
+def up_to_date(seat: Seat, page: Requested) -> Any:
+    """A person's page as it was sent, unless what the app itself says of the others has changed."""
+    found = sent_pages.find(seat.participant_code, page.page_index)
+    if found is None:
+        return page.afresh()
+    if seat.told_is_stale and sources.tells_who_plays(page.app):
+        said = told.as_text(said_in(seat.participant_code, page.peek()))
+        if said and said != seat.told_sentence:
+            return page.afresh()
+    return page.again(found[0])
+
+
+def show_again(seat: Seat, page: Requested) -> Any:
+    """In answer to a form that is not taken. A live page must show how things stand now."""
+    return page.afresh() if page.is_live else up_to_date(seat, page)
+
+
+def correction(seat: Seat, form: Posted) -> Any:
+    """The page again, if what it said of the others is no longer what it would say."""
+    current = str(seat.told_version or 0)
+    seen = form.data.get(told.VERSION_FIELD, current)
+    if not (seat.told_is_stale or seen != current):
+        return None
+    response, after = up_to_date(seat, form.page), seats.find(seat.participant_code)
+    if not after or str(after.told_version or 0) == seen:
+        return None
+    return form.page.afresh() if form.page.is_live else response
+
+
+def of_seat(session: Any, number: int) -> dict[str, Any]:
+    """For the console: the page's `html`, if it has been sent, and a `note` on it."""
+    seat = next((s for s in seats.of_session(session.code) if s.id_in_session == number), None)
+    if seat is None:
+        return {"html": "", "note": f"There is no seat {number}."}
+    place = participants.progress_of(seat.participant_code)
+    if found := sent_pages.find(seat.participant_code, place.page_index):
+        note = "This is the page as it was sent, without its scripts and without what was typed."
+        return {"html": found[0].whole, "note": note}
+    if not place.page_index:
+        note = "This seat has not begun."
+    elif place.page_index > place.last_index:
+        note = "This seat is past its last page."
+    else:
+        note = f"This seat is on {place.page}, which can be shown once the seat has loaded it."
+    return {"html": "", "note": note}

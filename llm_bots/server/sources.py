@@ -1,0 +1,25 @@
+"""What an app's source says of how its pages depend on who plays."""
+
+import re
+from functools import cache
+
+from llm_bots.otree_internals.files import app_folder
+
+_TELLS = re.compile(r"^[^#\n]*\b(who_you_face|who_they_are)\(", re.MULTILINE)
+
+
+@cache
+def tells_who_plays(app: str) -> bool:
+    """Whether its own pages tell people whom they face."""
+    return any(map(_TELLS.search, _texts(app)))
+
+
+@cache
+def knows_of_seats(app: str) -> bool:
+    """An app that does not draws the same page for a person as for a machine."""
+    return any("llm_bots" in text for text in _texts(app))
+
+
+def _texts(app: str) -> list[str]:
+    paths = (path for path in app_folder(app).glob("*.py") if path.name != "tests.py")
+    return [path.read_text("utf-8", errors="replace") for path in paths]
