@@ -16,8 +16,3 @@ def import_for_good(name: str) -> ModuleType:
     finally:
         gc.freeze()
         gc.enable()
-
-
-def collect_less_often() -> None:
-    """By default, each page's short-lived objects are searched for garbage several times over."""
-    gc.set_threshold(10_000)

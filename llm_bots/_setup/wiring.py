@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 from llm_bots._base.deployment import is_heroku, require_safe_production
-from llm_bots._base.long_lived import collect_less_often
 from llm_bots.export import cells, stock
 from llm_bots.journal import decisions, migrations, seats, stops, visitors
 from llm_bots.offline import unattended
@@ -40,7 +39,7 @@ from llm_bots.otree_internals import (
     watchdog,
     watching,
 )
-from llm_bots.otree_internals.access import gate, senders
+from llm_bots.otree_internals.access import bodies, gate, senders
 from llm_bots.otree_internals.access.seats import put_codes_in_wait_pages
 from llm_bots.seat import virtual_time
 from llm_bots.seat.talk import traffic
@@ -77,7 +76,6 @@ def before_apps_load() -> None:
     creation.amend_configs(add_defaults)
     if _plays_machines_alone():
         startup.leave_debug_mode()
-    collect_less_often()
     sentry.report_no_secrets()
     transactions.repair()
     caches.enable()
@@ -146,6 +144,7 @@ def _guard_requests() -> None:
         sockets.serve,
         partial(creation.plan_rest_session, plan_session),
     )
+    bodies.read_headers_in_linear_time()
     senders.note_origins_at_login()
     put_codes_in_wait_pages()
     sockets.survive_closed_tabs_and_outages()

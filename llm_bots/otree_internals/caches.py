@@ -1,5 +1,6 @@
 """Keeps what oTree works out afresh for every page: rows, URLs, small templates and its words."""
 
+import gc
 import gettext
 from functools import cache, lru_cache
 from types import SimpleNamespace
@@ -9,11 +10,13 @@ import otree.templating.nodes
 import otree.templating.template
 
 from llm_bots.otree_internals import lookups
-from llm_bots.otree_internals.patching import SpeedUp, replace
+from llm_bots.otree_internals.patching import SpeedUp, label, replace
 
 
 def enable() -> None:
     lookups.enable()
+    label(gc, "threshold", SpeedUp("Searches each page's short-lived objects for garbage once."))
+    gc.set_threshold(10_000)
     nodes = otree.templating.nodes
     replace(
         nodes,

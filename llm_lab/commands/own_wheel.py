@@ -64,7 +64,7 @@ def _was_packed(name: str) -> bool:
     top, *rest = name.split("/")
     if top.endswith(".dist-info"):
         return rest[0] in _METADATA
-    return top.isidentifier() and not name.endswith(".pyc")
+    return top.removesuffix(".pth").isidentifier() and not name.endswith(".pyc")
 
 
 def _record(files: dict[str, bytes], own_name: str) -> bytes:

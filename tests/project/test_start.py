@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib import metadata
@@ -154,3 +155,27 @@ def test_with_sentry_it_starts_and_reports_an_error_without_its_variables(lab):
         sentry.shutdown()
     assert "broken app" in "".join(reports), run.output
     assert "sk-hush" not in "".join(reports)
+
+
+def test_otree_zip_holds_no_password_data_or_environment(lab):
+    shutil.copy(ROOT / "requirements.txt", lab.folder)
+    lab.add_app("plain")
+    lab.write("_static/manifest.json", "{}")
+    lab.write(".env.online", "OPENAI_API_KEY=a-key")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", lab.folder / ".venv-local"])
+    with lab.server("serve --network"):
+        pass
+    lab.test("plain")
+    shutil.copy(ROOT / "studies/herding_market_probes.toml", lab.folder / "probes.toml")
+    assert lab.run("llm-lab", "run", "probes.toml", "--out", "runs/pilot").returncode == 0
+    assert (lab.folder / ".lab/otree_admin_password").is_file()
+
+    said = lab.run("otree", "zip").stdout
+    with tarfile.open(lab.folder / "lab.otreezip") as archive:
+        files = {each.name for each in archive if each.isfile()}
+    assert {name.partition("/")[0] for name in files} == {
+        *("_static", "_templates", "plain", "project.py", "settings.py"),
+        *("probes.toml", "requirements.txt", "server.log", ".python-version"),
+    }
+    assert "_static/manifest.json" in files
+    assert "Leaving out runs/pilot, as it is data." in said

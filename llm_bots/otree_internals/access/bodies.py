@@ -1,29 +1,48 @@
 """Reads a request's body before the lock is taken, within limits that depend on its sender."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+import multipart.multipart
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+
+from llm_bots.otree_internals.patching import Repair, replace
 
 SECONDS = 60
 MOST_BYTES, MOST_FIELDS = 32 * 2**20, 10_000
 #: For a sender who is neither the admin nor the holder of a seat.
 MOST_BYTES_OF_ANYONE, MOST_FIELDS_OF_ANYONE = 64 * 2**10, 100
+# Starlette reads such a form byte by byte, in Python. None of oTree's pages sends one.
+_MULTIPART_SHARE = 32
+# `; name=value`, with no two ways to match the same text.
+_HEADER_OPTION = re.compile(rb'(?:;|^)\s*+([^;="\s]++)\s*+=\s*+([^;"\s]++|"(?:\\.|[^"\\])*+")')
+
+
+def read_headers_in_linear_time() -> None:
+    replace(
+        multipart.multipart,
+        "OPTION_RE",
+        _HEADER_OPTION,
+        Repair("Sixty characters in a form's `Content-Type` stop the server for good."),
+    )
 
 
 async def read(scope: Any, receive: Any, is_known: Callable[[], Awaitable[bool]]) -> bytes | None:
     """`None` if the browser has gone. `is_known()` is asked only past the limits for anyone."""
     headers, body = Headers(scope=scope), bytearray()
-    limits = MOST_BYTES_OF_ANYONE, MOST_FIELDS_OF_ANYONE
+    content_type = headers.get("content-type", "").lower()
+    share = _MULTIPART_SHARE if "multipart" in content_type else 1
+    limits = MOST_BYTES_OF_ANYONE // share, MOST_FIELDS_OF_ANYONE
 
     async def require(size: int, fields: int = 0) -> None:
         nonlocal limits
         is_past = size > limits[0] or fields > limits[1]
-        if is_past and limits[0] != MOST_BYTES and await is_known():
-            limits = MOST_BYTES, MOST_FIELDS
+        if is_past and limits[1] != MOST_FIELDS and await is_known():
+            limits = MOST_BYTES // share, MOST_FIELDS
         if size > limits[0] or fields > limits[1]:
             allowed = f"{limits[0] >> 10:,} kB and {limits[1]:,} fields"
             raise HTTPException(413, f"The request is too large. Allowed: {allowed}.")
@@ -35,7 +54,7 @@ async def read(scope: Any, receive: Any, is_known: Callable[[], Awaitable[bool]]
                 body += message.get("body", b"")
                 await require(len(body))
                 if not message.get("more_body"):
-                    await require(len(body), _count_fields(headers.get("content-type", ""), body))
+                    await require(len(body), _count_fields(content_type, body))
                     return bytes(body)
     except TimeoutError:
         problem = f"The request did not arrive whole within {SECONDS} s. Send it again."
@@ -44,9 +63,20 @@ async def read(scope: Any, receive: Any, is_known: Callable[[], Awaitable[bool]]
 
 
 def _count_fields(content_type: str, body: bytearray) -> int:
-    if "multipart" in content_type.lower():
+    if "multipart" in content_type:
         return body.count(b"\n--")
-    return body.count(b"&") + body.count(b";") + 1 if "form" in content_type.lower() else 0
+    return body.count(b"&") + body.count(b";") + 1 if "form" in content_type else 0
+
+
+def with_short_messages(receive: Any) -> Any:
+    """For a socket that anyone may open. A long message ends it."""
+
+    async def receive_short() -> Any:
+        message = await receive()
+        is_long = len(message.get("text") or message.get("bytes") or "") > MOST_BYTES_OF_ANYONE
+        return {"type": "websocket.disconnect", "code": 1009} if is_long else message
+
+    return receive_short
 
 
 async def discard(receive: Any) -> None:

@@ -56,7 +56,8 @@ async def admit(
         await refuse(refused, receive, send)
         return
     if admitted:
-        await app(admitted, receive, send)
+        is_open = admitted.get("is_open_to_anyone")
+        await app(admitted, bodies.with_short_messages(receive) if is_open else receive, send)
 
 
 async def _admitted(was_held: Callable[[str], bool], scope: Any, receive: Any) -> Any:
@@ -84,7 +85,7 @@ async def _admitted(was_held: Callable[[str], bool], scope: Any, receive: Any) -
     if scope["type"] == "websocket":
         if (audience == "seat" and not await is_held()) or _is_unknown_in_room(scope, name):
             raise _Refused(Response(status_code=403), is_for_want_of_a_login=True)
-        return scope | {"is_admin": is_admin}
+        return scope | {"is_admin": is_admin, "is_open_to_anyone": audience == "anyone"}
 
     async def is_known() -> bool:
         return await is_held() if audience == "seat" else audience != "anyone"

@@ -10,13 +10,13 @@ from importlib.util import find_spec
 from math import floor
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import llm_bots
 import llm_lab
 from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError
 from llm_bots.otree_internals import creation
+from llm_bots.otree_internals.patching import Repair, replacing
 from llm_lab.study.design import sources
 from llm_lab.study.design.plan import Plan
 from llm_lab.study.workers import process
@@ -87,7 +87,12 @@ def _connect(address: str) -> Any:
             return ray
         # Even with the dashboard and statistics off, Ray starts the dashboard's process, and
         # that asks the cloud providers' metadata services where it is running.
-        with patch("ray._private.node.Node.start_api_server"):
+        with replacing(
+            import_module("ray._private.node").Node,
+            "start_api_server",
+            lambda *_, **__: None,
+            Repair("A local cluster contacts other hosts."),
+        ):
             ray.init("local", include_dashboard=False, logging_level="ERROR")
     except (OSError, ValueError, RuntimeError) as error:
         raise LabError(f"--ray {address}: {error}") from None
