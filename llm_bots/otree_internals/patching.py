@@ -70,7 +70,7 @@ def around(owner: object, name: str, purpose: Purpose) -> Callable[[Callable[...
 
 
 @contextmanager
-def replacing(owner: object, name: str, value: object, purpose: Purpose) -> Iterator[None]:
+def replace_meanwhile(owner: object, name: str, value: object, purpose: Purpose) -> Iterator[None]:
     """`replace`, for the length of a block."""
     original = getattr(owner, name)
     label(owner, name, purpose)

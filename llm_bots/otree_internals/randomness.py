@@ -18,7 +18,7 @@ from otree.models import Participant
 from llm_bots._base.draws import rng
 from llm_bots.checks import Config
 from llm_bots.otree_internals import startup
-from llm_bots.otree_internals.patching import Hook, around, replacing
+from llm_bots.otree_internals.patching import Hook, around, replace_meanwhile
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def seeded_creation(seed: int) -> Iterator[None]:
 
 def codes_from(draw: Callable[[int], str]) -> AbstractContextManager[None]:
     """Within it, `draw(length)` gives the codes of new sessions and participants."""
-    return replacing(
+    return replace_meanwhile(
         otree.common, "random_chars", draw, Hook("Keeps codes apart from an app's seeded draws.")
     )
 

@@ -1,14 +1,7 @@
 """No message of a refused socket is ever handled."""
 
+from tests.support.lab import PRODUCTION
 from tests.support.sockets import send_at_once
-
-PRODUCTION = {
-    "OTREE_PRODUCTION": "1",
-    "OTREE_AUTH_LEVEL": "STUDY",
-    "OTREE_ADMIN_PASSWORD": "the-password",
-    "OTREE_SECRET_KEY": "a-long-secret-key",
-    "OTREE_REST_KEY": "the-key",
-}
 
 
 def test_a_stranger_neither_creates_nor_deletes_a_session_nor_takes_the_room(lab):

@@ -25,6 +25,15 @@ _PRIVATE = ("LLM_MODEL", "LLM_LAB_SET", "OPENAI", "ANTHROPIC", "AWS", "OTREE", "
 _TLS = httpx.create_ssl_context(trust_env=False)
 #: For each session that names none, so that no test passes or fails by the luck of a draw.
 SEED = 1
+PRODUCTION = {
+    "OTREE_PRODUCTION": "1",
+    "OTREE_AUTH_LEVEL": "STUDY",
+    "OTREE_ADMIN_PASSWORD": "the-password",
+    "OTREE_SECRET_KEY": "a-long-secret-key",
+    "OTREE_REST_KEY": "the-key",
+}
+#: The lab refuses this level in production.
+DEMO = PRODUCTION | {"OTREE_AUTH_LEVEL": "DEMO", "OTREE_PRODUCTION": ""}
 csv.field_size_limit(10**8)
 
 
@@ -36,9 +45,9 @@ def clean_env(**more):
     return env | more
 
 
-def browser_like(**options):
+def browser_like(headers=None, **options):
     # Unlike a browser, httpx does not try again on a connection that the server has just closed.
-    headers = {"Connection": "close"}
+    headers = {"Connection": "close"} | (headers or {})
     return httpx.Client(timeout=120, trust_env=False, headers=headers, verify=_TLS, **options)
 
 

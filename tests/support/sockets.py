@@ -106,7 +106,9 @@ def _first_frame(answer, connection):
     """The first message, or the code of a close. A socket that stays quiet gives neither."""
     with suppress(TimeoutError):
         while True:
-            opcode, length = answer.read(2)
+            if not (head := answer.read(2)):
+                return None, 1006
+            opcode, length = head
             if length >= 126:
                 length = int.from_bytes(answer.read(2 if length == 126 else 8))
             payload = answer.read(length)

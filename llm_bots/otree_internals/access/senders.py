@@ -51,6 +51,8 @@ def is_from_another_site(scope: Any, cookie: dict[str, Any]) -> bool:
     origin = headers["origin"]
     if origin.partition("://")[2] == headers.get("host"):
         return False
+    if is_led_by_another_site(scope):
+        return True
     # Behind a proxy that changes the host's name, only the login has shown the lab's address.
     return not has_password() or cookie.get(_LOGIN_ORIGIN, origin) != origin
 

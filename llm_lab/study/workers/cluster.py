@@ -16,7 +16,7 @@ import llm_lab
 from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError
 from llm_bots.otree_internals import creation
-from llm_bots.otree_internals.patching import Repair, replacing
+from llm_bots.otree_internals.patching import Repair, replace_meanwhile
 from llm_lab.study.design import sources
 from llm_lab.study.design.plan import Plan
 from llm_lab.study.workers import process
@@ -87,7 +87,7 @@ def _connect(address: str) -> Any:
             return ray
         # Even with the dashboard and statistics off, Ray starts the dashboard's process, and
         # that asks the cloud providers' metadata services where it is running.
-        with replacing(
+        with replace_meanwhile(
             import_module("ray._private.node").Node,
             "start_api_server",
             lambda *_, **__: None,
