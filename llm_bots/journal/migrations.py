@@ -51,10 +51,11 @@ def long_prompts_in_pieces() -> None:
 def sessions_stored_whole() -> None:
     """Format 3 stored a large session in pieces, and listed it until the last one."""
     if has_table("llm_bots_unfinished"):
-        for (code,) in execute(text("SELECT session_code FROM llm_bots_unfinished")).fetchall():
+        listed = execute(text("SELECT session_code FROM llm_bots_unfinished")).fetchall()
+        execute(text("DROP TABLE llm_bots_unfinished"))
+        for (code,) in listed:
             sessions.delete(code)
             logger.warning("Session %s was never finished, and is deleted. Create it again.", code)
-        execute(text("DROP TABLE llm_bots_unfinished"))
 
 
 # Append only: a step's version is its position. New tables and columns exist before it runs.

@@ -1,7 +1,7 @@
-"""People play on while a session is created or exported, and neither is ever left half done."""
+"""People wait for a creation with their clocks stopped, and play on during an export."""
 
 import io
-import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from zipfile import ZipFile
@@ -43,40 +43,41 @@ def session_codes(server):
     return [session["code"] for session in server.http.get("/api/sessions").json()]
 
 
-def test_people_play_during_a_creation_which_is_whole_or_leaves_nothing(server):
-    running = server.create("lengthy", 4)
-    people = [Person(running.link(number)) for number in (1, 2, 3, 4)]
-
+def test_a_creation_is_whole_or_leaves_nothing(server):
     def create():
         return server.try_to_create("lengthy", 2, room="lab", llm_seats="all")
 
     with held_up(server, create, then_fails=True) as failed:
-        people[0].submit(number=1)
+        pass
     assert failed.result().status_code == 500
-    assert session_codes(server) == [running.code]
-
     with held_up(server, create) as killed:
-        people[1].submit(number=2)
         server.restart()
     assert isinstance(killed.exception(), httpx.TransportError)
+    assert session_codes(server) == []
+    assert server.http.get("/api/rooms").json()[0]["session_code"] is None
 
-    with held_up(server, create) as created:
-        people[2].submit(number=3)
-        assert server.http.get("/api/rooms").json()[0]["session_code"] is None
-        for path in ("/sessions", "/demo", "/llm_bots/llm_payments.csv"):
-            assert server.http.get(path).status_code == 200
-    made = Session(server, created.result().json())
+    made = Session(server, create().json())
     assert server.http.get("/api/rooms").json()[0]["session_code"] == made.code
     assert len(made.wait_for_decisions(4)) == 4
-    assert made.per_app("lengthy")[2]["player.drawn"] == str(random.Random(1).random())
 
-    form = {"session_config": "lengthy", "num_participants": "2"}
-    with held_up(server, lambda: exchange(server, "/create_session", form, "session_url")) as sent:
-        people[3].submit(number=4)
-    assert "session_url" in sent.result()
 
-    wait_until(lambda: len(session_codes(server)) == 3, "the killed session to be deleted")
-    assert [row["player.number"] for row in running.per_app("lengthy")[:4]] == list("1234")
+def test_links_wait_for_a_creation_and_the_other_sessions_clocks_stop(server):
+    running = server.create("lengthy", 2)
+    Person(running.link(1))
+    form = {"session_config": "lengthy", "num_participants": "2", "room_name": "lab"}
+
+    def create():
+        return exchange(server, "/create_session", form, "session_url")
+
+    with ThreadPoolExecutor() as threads:
+        with held_up(server, create) as created:
+            links = (running.link(2), f"{server.url}/room/lab?welcome_page_ok=1")
+            people = [threads.submit(Person, link) for link in links]
+            time.sleep(1.5)
+        assert [person.result().page for person in people] == ["Choose", "Choose"]
+    assert "session_url" in created.result()
+    [stop] = running.file("llm_stops")
+    assert (stop["cause"], float(stop["seconds"]) >= 1.5) == ("busy", True)
 
 
 def test_people_play_during_an_export_which_shows_one_moment_and_changes_nothing(server):

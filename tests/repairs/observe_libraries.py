@@ -52,10 +52,8 @@ def owners():
         if is_a_librarys(name):
             yield name, module
             for key, value in list(vars(module).items()):
-                is_a_class = isinstance(value, type)
-                if is_a_class and value.__module__ == name:
-                    yield f"{name}.{key}", value
-                elif not is_a_class and type(value).__module__.startswith(("otree", "starlette")):
+                is_its_class = isinstance(value, type) and value.__module__ == name
+                if is_its_class or type(value).__module__.startswith(("otree", "starlette")):
                     yield f"{name}.{key}", value
     if asgi := sys.modules.get("otree.asgi"):
         yield "router", asgi.app.router

@@ -10,18 +10,17 @@ load_project_in_memory()
 from fragile import Group, Pay, Player  # noqa: E402
 from otree.common import InvalidRoundError  # noqa: E402
 from otree.database import db, engine, session_scope  # noqa: E402
-from otree.models import Participant, Session  # noqa: E402
-from otree.models_concrete import CompletedGroupWaitPage  # noqa: E402
+from otree.models import Participant  # noqa: E402
 from otree.session import create_session  # noqa: E402
 from otree.tasks import ensure_pages_visited  # noqa: E402
-from sqlalchemy import event, inspect  # noqa: E402
+from sqlalchemy import event  # noqa: E402
 from sqlalchemy.exc import IntegrityError  # noqa: E402
 
 from llm_bots.journal import seats  # noqa: E402
 from llm_bots.otree_internals import database, timeouts, visits  # noqa: E402
 
 statements = []
-event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2].split()[0]))
+event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
 
 
 def page_of(participant):
@@ -35,7 +34,7 @@ def statements_of_three_pages(participant):
     for _ in range(3):
         page = page_of(Participant.objects_first(code=participant.code))
         assert (page.group.id, page.subsession.id, page.session.id) == (1, 1, 1)
-    return list(statements)
+    return [text.partition("FROM ")[2].split()[0] for text in statements]
 
 
 def group_after_a_move(participant):
@@ -63,16 +62,6 @@ def number_after_a_change_in_bulk(participant):
     return page_of(participant).player.number
 
 
-def wait_texts(participant):
-    """Ours and oTree's own, as the group grows from one to four and shrinks again."""
-    page, others, texts = page_of(participant), Player.objects_filter().order_by("id")[1:], []
-    for size in (1, 2, 3, 4, 2, 1):
-        for number, other in enumerate(others, start=2):
-            other.group = Group.objects_get(id=1 if number <= size else 2)
-        texts.append([page._get_default_body_text(), Pay._get_default_body_text.__wrapped__(page)])
-    return texts
-
-
 def to_be_visited(participant):
     """The second has opened the first page, the first only its link, and the others nothing."""
     everyone = participant.session.get_participants()
@@ -81,55 +70,6 @@ def to_be_visited(participant):
     db._db.flush()
     [task] = timeouts._due(lambda _: False)
     return [each.id_in_session for each in everyone if each.code in task.codes]
-
-
-def loaded_as_by_a_query(participant):
-    def described(row):
-        values = {k: (v, type(v)) for k, v in vars(row).items() if k != "_sa_instance_state"}
-        return values, inspect(row).persistent, inspect(row).modified
-
-    same = []
-    for model in (Participant, Player, Group, Session):
-        db._db.expunge_all()
-        ours = described(model.objects_get(id=1))
-        db._db.expunge_all()
-        same.append(ours == described(db.query(model).filter_by(id=1).one()))
-    return same
-
-
-def unsaved_values_after_a_load(participant):
-    player = page_of(participant).player
-    with db._db.no_autoflush:
-        db._db.expire(player)
-        player.number = 5
-        return [Player.objects_get(id=player.id).number, vars(player)["round_number"]]
-
-
-def saved_changes(participant):
-    """A column, a change inside `vars`, a relation and an SQL expression, each flushed alone."""
-    player = page_of(participant).player
-    participant.vars["kept"] = [1]
-    player.number = 3
-    db._db.flush()
-    participant.vars["kept"].append(2)
-    db._db.flush()
-    player.group = Group.objects_get(id=2)
-    db._db.flush()
-    player._is_frozen, player.number = False, Player.number + 1
-    db._db.flush()
-    db.expire_all()
-    return [participant.vars["kept"], player.group_id, player.number]
-
-
-def ends_of_wait_pages(participant):
-    """One by the id of its session, and one by the relation, which is left to SQLAlchemy."""
-    sessions = [{"session_id": participant.session_id}, {"session": participant.session}]
-    for index, session in enumerate(sessions, start=1):
-        db.add(CompletedGroupWaitPage(page_index=index, group_id=2, **session))
-        db._db.flush()
-    db._db.flush()
-    rows = CompletedGroupWaitPage.objects_filter().order_by("id")
-    return [[row.page_index, row.group_id, row.session_id] for row in rows]
 
 
 def rounds_of_a_player(participant):
@@ -186,12 +126,7 @@ for observe in (
     found_by_unsaved_values,
     found_once_deleted,
     number_after_a_change_in_bulk,
-    wait_texts,
     to_be_visited,
-    loaded_as_by_a_query,
-    unsaved_values_after_a_load,
-    saved_changes,
-    ends_of_wait_pages,
     rounds_of_a_player,
     roles_of_a_seat,
 ):

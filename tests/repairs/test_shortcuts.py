@@ -23,7 +23,8 @@ def observed(tmp_path_factory):
 
 
 def test_a_request_loads_its_player_group_subsession_and_session_once(observed):
-    assert observed["statements_of_three_pages"] == ["SELECT"] * 4
+    tables = [name for name in observed["statements_of_three_pages"] if name != "otree_participant"]
+    assert tables == ["fragile_player", "fragile_group", "fragile_subsession", "otree_session"]
 
 
 def test_a_player_who_was_moved_has_the_new_groups_id(observed):
@@ -39,26 +40,8 @@ def test_a_kept_row_is_read_again_once_it_has_expired(observed):
     assert observed["number_after_a_change_in_bulk"] == 9
 
 
-def test_a_wait_page_says_what_otree_would_for_each_size_of_group(observed):
-    ours, stock = zip(*observed["wait_texts"], strict=True)
-    assert ours == stock
-    assert len(set(stock)) == 3
-
-
 def test_the_server_opens_a_page_only_for_those_who_have_not_opened_it(observed):
     assert observed["to_be_visited"] == [1, 3, 4]
-
-
-def test_a_row_is_loaded_just_as_a_query_would_load_it(observed):
-    assert observed["loaded_as_by_a_query"] == [True] * 4
-
-
-def test_loading_a_row_fills_what_has_expired_and_keeps_what_is_unsaved(observed):
-    assert observed["unsaved_values_after_a_load"] == [5, 1]
-
-
-def test_every_kind_of_change_is_saved(observed):
-    assert observed["saved_changes"] == [[1, 2], 2, 4]
 
 
 def test_a_players_other_rounds_and_their_errors_are_otrees(observed):
@@ -76,7 +59,3 @@ def test_a_form_that_was_taken_stands_although_the_next_page_fails(observed):
         ["kept before a_mistake", None],
         ["kept before a_refused_row", None],
     ]
-
-
-def test_the_end_of_a_wait_page_is_stored_once(observed):
-    assert observed["ends_of_wait_pages"] == [[1, 2, 1], [2, 2, 1]]

@@ -26,6 +26,9 @@ def copy_to_postgres(path, url):
         rows = [dict(row) for row in source.execute(table.select())]
         # SQLite's way to say Boolean.
         table.constraints -= {c for c in table.constraints if isinstance(c, CheckConstraint)}
+        for column in table.c:
+            if isinstance(column.type, sqlalchemy.BLOB):
+                column.type = sqlalchemy.LargeBinary()
         table.create(target)
         if rows:
             target.execute(table.insert(), rows)
@@ -34,19 +37,41 @@ def copy_to_postgres(path, url):
             target.execute(f"SELECT setval({counter}, {max(row['id'] for row in rows)})")
 
 
-@pytest.mark.usefixtures("any_database")
-@pytest.mark.parametrize("name", ["format_1", "format_2", "format_3"])
-def test_a_stored_database_opens(lab, loopback, name):
+def restore(lab, name, more_sql=""):
+    """Gives the database's URL, and what the release that stored it exported."""
     stored = json.loads(gzip.decompress(Path(__file__).with_name(f"{name}.json.gz").read_bytes()))
     path = lab.folder / "db.sqlite3"
     with closing(sqlite3.connect(path)) as database:
-        database.executescript(stored["sql"])
+        database.executescript(stored["sql"] + more_sql)
     if url := lab.env.get("DATABASE_URL", "").replace("postgres:", "postgresql:"):
         copy_to_postgres(path, url)
         path.unlink()
+    return url or f"sqlite:///{path}", stored["expected"]
+
+
+@pytest.mark.usefixtures("any_database")
+def test_a_session_that_format_3_had_half_created_is_deleted(lab):
+    mark = """
+        CREATE TABLE llm_bots_unfinished (
+            session_code VARCHAR(16) PRIMARY KEY REFERENCES otree_session (code) ON DELETE CASCADE,
+            touched_at FLOAT
+        );
+        INSERT INTO llm_bots_unfinished SELECT code, 0 FROM otree_session WHERE id = 1;
+    """
+    _, expected = restore(lab, "format_3", mark)
+    with lab.server() as server:
+        left = {session["code"] for session in server.http.get("/api/sessions").json()}
+        assert f"{expected['herding_market']['code']} was never finished" in server.log()
+    assert left == {expected[app]["code"] for app in ("beauty_contest", "ultimatum")}
+
+
+@pytest.mark.usefixtures("any_database")
+@pytest.mark.parametrize("name", ["format_1", "format_2", "format_3", "format_4"])
+def test_a_stored_database_opens(lab, loopback, name):
+    url, expected = restore(lab, name)
     with lab.server() as server:
         sessions = {}
-        for app, then in stored["expected"].items():
+        for app, then in expected.items():
             sessions[app] = session = Session(
                 server, {"code": then["code"], "session_wide_url": ""}
             )
@@ -59,7 +84,7 @@ def test_a_stored_database_opens(lab, loopback, name):
         assert (owed["ending"], owed["total"]) == ("finished", "18.70")
     [call] = loopback.calls
     assert "You were offered 23" in call.text
-    database = sqlalchemy.create_engine(url or f"sqlite:///{path}", poolclass=NullPool)
+    database = sqlalchemy.create_engine(url, poolclass=NullPool)
     lengths = "SELECT max(length(messages)), max(prompt_length) FROM llm_bots_call"
     whole, in_pieces = database.execute(lengths).first()
     assert whole <= 4000 < in_pieces

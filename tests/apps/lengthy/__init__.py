@@ -1,11 +1,9 @@
 """An app whose creation and export last for as long as a test wishes."""
 
-import random
 import time
 from pathlib import Path
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, Page, models
-from otree.database import db
 
 
 class C(BaseConstants):
@@ -24,14 +22,12 @@ class Group(BaseGroup):
 
 class Player(BasePlayer):
     number = models.IntegerField()
-    drawn = models.FloatField()
 
 
-def linger(meanwhile=lambda: None):
+def linger():
     """While the file `hold` exists."""
     while Path("hold").exists():
         Path("holding").touch()
-        meanwhile()
         time.sleep(0.01)
     if Path("fail").exists():
         raise ValueError("The test asked for this.")
@@ -39,10 +35,7 @@ def linger(meanwhile=lambda: None):
 
 def creating_session(subsession):
     if subsession.round_number == 2:
-        random.seed(1)
-        linger(subsession.get_players)
-        assert db._db.connection().in_transaction()  # or each statement would be committed
-        subsession.get_players()[0].drawn = random.random()
+        linger()
 
 
 def custom_export(players):
@@ -55,10 +48,6 @@ def custom_export(players):
 class Choose(Page):
     form_model = "player"
     form_fields = ["number"]
-
-    @staticmethod
-    def before_next_page(player, timeout_happened):
-        random.random()
 
 
 page_sequence = [Choose]
