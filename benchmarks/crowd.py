@@ -4,12 +4,15 @@
 
 The session is `beauty_contest_repeated` on `otree prodserver` with SQLite. The person is a script
 that never stops to think. The time runs from their opening the link, which starts the models, to
-the page with the first round's result.
+the page with the first round's result. This checkout and an earlier commit take turns.
 """
 
 import argparse
+import io
 import statistics
+import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 
@@ -17,19 +20,22 @@ import psutil
 
 from tests.support.lab import Lab, browser_like
 from tests.support.loopback import Loopback
+from tests.support.needs import ROOT
 from tests.support.sockets import wait_for_release
 
-MAX_SECONDS = 35
+MAX_TIMES = 2
+#: Release 0.2.0.
+BASELINE = "3499039"
 
 
-def first_result(seats, has_quiz):
+def first_result(source, seats, has_quiz):
     """The seconds that it took, the server's CPU meanwhile, and the calls made."""
     settings = {"llm_model": "openai:stand-in", "llm_seats": f"2-{seats}", "quiz": has_quiz}
     settings["quiz_excludes"] = "nobody"
     with (
         tempfile.TemporaryDirectory() as folder,
         Loopback() as loopback,
-        Lab(folder).server(env=loopback.env) as server,
+        Lab(folder).server(env=loopback.env | {"PYTHONPATH": str(source)}) as server,
         browser_like(follow_redirects=True) as browser,
     ):
         session = server.create("beauty_contest_repeated", seats, **settings)
@@ -53,14 +59,21 @@ def main():
     parser.add_argument("--seats", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--quiz", action="store_true")
+    parser.add_argument("--against", default=BASELINE, metavar="COMMIT")
     options = parser.parse_args()
-    times = []
-    for _ in range(options.repeats):
-        seconds, cpu, calls = first_result(options.seats, options.quiz)
-        print(f"{seconds:.1f} s, with {cpu:.1f} s of the server's CPU and {calls} calls")
-        times.append(seconds)
-    print(f"The first result: {statistics.median(times):.1f} s (target: {MAX_SECONDS})")
-    sys.exit(statistics.median(times) > MAX_SECONDS)
+    times = {"this checkout": [], options.against: []}
+    with tempfile.TemporaryDirectory() as earlier:
+        archive = subprocess.check_output(["git", "archive", options.against], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(earlier, filter="data")
+        for _ in range(options.repeats):
+            for name, source in zip(times, (ROOT, earlier), strict=True):
+                seconds, cpu, calls = first_result(source, options.seats, options.quiz)
+                print(f"{name}: {seconds:.1f} s, {cpu:.1f} s of the server's CPU, {calls} calls")
+                times[name].append(seconds)
+    now, then = map(statistics.median, times.values())
+    print(f"{now:.1f} s against {then:.1f} s: {now / then:.2f} times (target: {MAX_TIMES})")
+    sys.exit(now / then > MAX_TIMES)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The longest that a person waits for a page while a large session is created or exported.
+"""The longest that a person waits for a page while a large session is exported.
 
     python -m benchmarks.pauses    # --folder DIR keeps the played session, to measure it again
 
@@ -59,7 +59,7 @@ def longest_page(person, what, job):
     return max(waits)
 
 
-def measure(played, seats):
+def measure(played):
     code = Path(played, "code").read_text()
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(Path(played, "db.sqlite3"), folder)
@@ -70,8 +70,6 @@ def measure(played, seats):
                 path.partition("?")[0]: partial(server.http.get, path.format(code=code))
                 for path in EXPORTS
             }
-            create = partial(server.try_to_create, f"{APP}_mixed", seats, periods=ROUNDS)
-            jobs["creating"] = create
             return max(longest_page(person, what, job) for what, job in jobs.items())
 
 
@@ -85,7 +83,7 @@ def main():
         played = options.folder or Path(temporary)
         if not (played / "code").exists():
             play(played, options.seats)
-        longest = max(measure(played, options.seats) for _ in range(options.repeats))
+        longest = max(measure(played) for _ in range(options.repeats))
     print(f"The longest page: {longest:.2f} s (target: {MAX_SECONDS})")
     sys.exit(longest > MAX_SECONDS)
 

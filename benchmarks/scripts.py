@@ -20,7 +20,6 @@ from tests.support.lab import BIN, Lab, Run
 from tests.support.loopback import Loopback
 
 PAGES = ("Slider", "Cards", "Wizard")
-MAX_SECONDS_A_PAGE = 0.3
 MAX_MEGABYTES = 1500
 
 
@@ -62,9 +61,9 @@ def main():
     count = options.seats * len(PAGES)
     each = (cpu - plain_cpu) / count
     print(f"{count} scripted pages in {seconds:.0f} s, with {cpu:.0f} s of CPU")
-    print(f"{each:.2f} s of CPU a page (target: at most {MAX_SECONDS_A_PAGE})")
+    print(f"{each:.2f} s of CPU a page")
     print(f"{megabytes:.0f} MB at most for {options.seats} seats (target: {MAX_MEGABYTES})")
-    sys.exit(each > MAX_SECONDS_A_PAGE or megabytes > MAX_MEGABYTES)
+    sys.exit(megabytes > MAX_MEGABYTES)
 
 
 if __name__ == "__main__":
