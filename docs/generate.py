@@ -55,12 +55,13 @@ def _link(declared: Setting | Column) -> str:
 
 def patches(kind: str) -> Iterator[str]:
     yield from ("| File | What is patched | Why |", "|---|---|---|")
-    for path in sorted((ROOT / "llm_bots" / "otree_internals").glob("*.py")):
+    for path in sorted(ROOT.glob("llm_*/**/*.py")):
         calls = (n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.Call))
         for call in sorted(calls, key=lambda call: call.lineno):
             purpose = call.args[-1] if call.args else None
             if isinstance(purpose, ast.Call) and ast.unparse(purpose.func) == kind:
-                target = f"{ast.unparse(call.args[0])}.{ast.literal_eval(call.args[1])}"
+                owner, name = (ast.unparse(each).strip("'") for each in call.args[:2])
+                target = f"{owner}.{name}"
                 yield f"| `{path.name}` | `{target}` | {ast.literal_eval(purpose.args[0])} |"
 
 

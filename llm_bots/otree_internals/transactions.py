@@ -84,8 +84,8 @@ def repair() -> None:
     listen(
         DBSession, "before_flush", _note_written, Repair("Notes what those commits would reload.")
     )
-    for event in ("load", "refresh"):
-        listen(Session, event, _note_config, Repair("Notes the configs that they would reload."))
+    listen(Session, "load", _note_config, Repair("Notes a config that they would reload."))
+    listen(Session, "refresh", _note_config, Repair("Notes such a config again."))
     replace(
         otree.common2,
         "write_row_to_page_buffer",

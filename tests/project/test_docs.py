@@ -27,12 +27,6 @@ def test_a_generated_table_that_was_edited_is_found(tmp_path):
     assert page.read_text("utf-8") != current(page)
 
 
-def test_every_patch_is_listed():
-    sources = "".join(path.read_text("utf-8") for path in ROOT.glob("llm_bots/**/*.py"))
-    purposes = re.findall(r'\b(?:Repair|Hook|SpeedUp)\(\s*"', sources)
-    assert len(purposes) == (ROOT / "docs/patches.md").read_text("utf-8").count(".py` |") > 60
-
-
 def test_every_public_name_is_documented_with_its_arguments(lab):
     program = """
 import inspect, json, llm_bots

@@ -99,4 +99,5 @@ described = {
     }
     for path, owner, name, value in things
 }
-print(json.dumps({"modules": list(filter(is_a_librarys, sys.modules)), "things": described}))
+modules, purposes = list(filter(is_a_librarys, sys.modules)), [patch.purpose for patch in patches]
+print(json.dumps({"modules": modules, "things": described, "purposes": purposes}))

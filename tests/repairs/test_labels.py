@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.needs import ROOT
+
 SETTINGS = """
 SESSION_CONFIGS = [dict(name="plain", app_sequence=["plain"], num_demo_participants=2)]
 SESSION_CONFIG_DEFAULTS = dict(real_world_currency_per_point=1, participation_fee=0)
@@ -46,6 +48,8 @@ def changes(lab, project, command):
     lab.add_app("plain")
     lab.write("settings.py", SETTINGS)
     after = observe(lab, project, command)
+    listed = (ROOT / "docs/patches.md").read_text("utf-8")
+    assert [purpose for purpose in after["purposes"] if f"| {purpose} |" not in listed] == []
     before = observe(lab, "", command, after["modules"])["things"]
     return {
         path: thing
