@@ -101,8 +101,9 @@ def _answered(form: Decision) -> set[str]:
 
 
 def _is_computed(cell: Any, form: Decision, field: str) -> bool:
-    """Whether the app has since set a field that a seat, which did answer the form, could not."""
-    if form.decided_by == "missing" or field not in (form.fields or {}):
+    """Whether the app has since set the field itself. That is no decision of a failed machine's."""
+    is_a_machines_failure = form.decided_by == "missing" and form.seat != "human"
+    if is_a_machines_failure or field not in (form.fields or {}):
         return False
     stand_in = (form.fields or {})[field][0]
     if isinstance(stand_in, int | float):

@@ -53,13 +53,16 @@ def set_groups(
     db.expire_all()
 
 
-def first_round(session: Any, app: str) -> list[Position]:
+def first_round(session: Any, app: str, *, may_ask_the_app: bool = True) -> list[Position]:
     """Where each participant sits in the app's first round, in the order of participants."""
     numbers = {p.id: p.id_in_session for p in session.get_participants()}
     model = get_models_module(app).Player
-    with nullcontext() if model.role is BasePlayer.role else without_a_trace():
-        players = model.objects_filter(session_id=session.id, round_number=1)
-        positions = [Position(numbers[p.participant_id], p.group_id, _role_of(p)) for p in players]
+    asks = may_ask_the_app and model.role is not BasePlayer.role
+    with without_a_trace() if asks else nullcontext():
+        positions = [
+            Position(numbers[p.participant_id], p.group_id, _role_of(p) if asks else p._role or "")
+            for p in model.objects_filter(session_id=session.id, round_number=1)
+        ]
     return sorted(positions, key=lambda position: position.participant)
 
 

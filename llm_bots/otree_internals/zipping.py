@@ -20,7 +20,7 @@ _NAMES = {
     "a cache": (".*_cache", ".hypothesis"),
 }
 # A folder that holds all of these files.
-_MARKS = {
+_MARKS: dict[str, list[tuple[str, ...]]] = {
     "an environment": [("pyvenv.cfg",), ("conda-meta",)],
     "data": [("manifest.json", "study.toml"), ("work/calls.sqlite3",), ("llm_decisions.csv",)],
 }

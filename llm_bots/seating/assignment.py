@@ -69,12 +69,12 @@ class Seating:
         for code, number in cohorts(order, together, people).items():
             seats.update(code, cohort=number, partners_a_person=code in partners)
 
-    @staticmethod
-    def positions_in(session: Any, app: str) -> list[Position]:
+    def positions_in(self, session: Any, app: str) -> list[Position]:
         """In the app's first round. Groups that form on arrival are taken to form in order."""
         if arrivals.groups_by_arrival(app):
             return by_arrival.positions(app, session.num_participants)
-        return groups.first_round(session, app)
+        needs_roles = self.rule.seats_a_machine or bool(self.help_rule.role)
+        return groups.first_round(session, app, may_ask_the_app=needs_roles)
 
     def _positions(self, session: Any) -> list[Position]:
         """From the first app that has roles, or groups, so that a consent app can come before."""

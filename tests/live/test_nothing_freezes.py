@@ -34,7 +34,7 @@ def begin(server, request_line, headers):
     connection = socket.socket()
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     connection.connect(("127.0.0.1", server.port))
-    connection.sendall(f"{request_line} HTTP/1.1\r\nHost: lab\r\n{headers}\r\n".encode())
+    connection.sendall(f"{request_line} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n".encode())
     return connection
 
 

@@ -102,6 +102,8 @@ def test_a_seat_that_has_yet_to_open_its_last_page_is_not_moved_past_it(server):
 
 SKIPPABLE = """
 from pathlib import Path
+from llm_bots.server import resending
+resending.instead_of_drawing = lambda *_: None  # Retry opens it afresh, like a live page
 Send.is_displayed = staticmethod(lambda p: p.id_in_group == 2 or not Path(p.session.code).exists())
 page_sequence = [Send]
 """

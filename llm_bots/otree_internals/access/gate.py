@@ -61,6 +61,8 @@ async def admit(
 
 
 async def _admitted(was_held: Callable[[str], bool], scope: Any, receive: Any) -> Any:
+    if not scope["client"]:  # it has hung up already
+        raise _refused(400, "")
     if not (senders.has_password() or senders.is_from_this_computer(scope)):
         _warn_of_others()
         raise _refused(403, _ONLY_THIS_COMPUTER)

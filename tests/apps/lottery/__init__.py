@@ -40,6 +40,11 @@ class Buy(Page):
     form_fields = ["tickets"]
 
     @staticmethod
+    def is_displayed(player):
+        note(player, "is_displayed")
+        return True
+
+    @staticmethod
     def vars_for_template(player):
         note(player, "vars_for_template")
         player.prize = random.randrange(10**8, 10**9)
