@@ -9,14 +9,14 @@ import secrets
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
 from typing import Any
 
 import otree.api
 import otree.common
-from otree.models import Participant
+from otree.models import Participant, Session
 
 from llm_bots._base.draws import rng
-from llm_bots.checks import Config
 from llm_bots.otree_internals import startup
 from llm_bots.otree_internals.patching import Hook, around, replace_meanwhile
 
@@ -47,6 +47,7 @@ def seeded_creation(seed: int) -> Iterator[None]:
     def code(length: int) -> str:
         return "".join(secrets.choice(otree.common.SESSION_CODE_CHARSET) for _ in range(length))
 
+    _seed_of.cache_clear()
     with seeded(seed), codes_from(code):
         yield
 
@@ -58,20 +59,18 @@ def codes_from(draw: Callable[[int], str]) -> AbstractContextManager[None]:
     )
 
 
-def _is_seeded(config: Config) -> bool:
-    """An app's own scripted bots get the draws that they would under stock oTree."""
-    return (
-        startup.command() not in startup.SERVER_COMMANDS
-        and config.get("llm_seats", "none") != "none"
-    )
+@lru_cache(maxsize=256)
+def _seed_of(session_code: str) -> int | None:
+    """`None` among an app's own scripted bots, which get the draws of stock oTree."""
+    config = Session.objects_get(code=session_code).config
+    return None if config.get("llm_seats", "none") == "none" else int(config["seed"])
 
 
-def _seeded_at(place: Any, *purpose: str | int) -> AbstractContextManager[None]:
-    """`place` is a page, or the participant who is on it."""
-    if not _is_seeded(place.session.config):
+def _seeded_at(participant: Any, *purpose: str | int) -> AbstractContextManager[None]:
+    is_a_server = startup.command() in startup.SERVER_COMMANDS
+    if is_a_server or (seed := _seed_of(participant._session_code)) is None:
         return nullcontext()
-    seed = place.session.config["seed"]
-    return seeded(rng(seed, "app", place._index_in_pages, *purpose).getrandbits(64))
+    return seeded(rng(seed, "app", participant._index_in_pages, *purpose).getrandbits(64))
 
 
 def seeded_message(code: str, *purpose: str | int) -> AbstractContextManager[None]:
@@ -85,10 +84,11 @@ def seed_requests() -> None:
 
         @around(page_class, "inner_dispatch", Hook("Seeds an app's own draws."))
         def dispatch(original: Callable[[Any, Any], Any], page: Any, request: Any) -> Any:
-            with _seeded_at(page, page.participant.id_in_session, request.method):
+            with _seeded_at(page.participant, page.participant.id_in_session, request.method):
                 return original(page, request)
 
 
 def seeded_group(page: Any, those: Any) -> AbstractContextManager[None]:
     """Seeds `after_all_players_arrive` by its group, as any member may be the last to arrive."""
-    return _seeded_at(page, "all", 0 if page.wait_for_all_groups else those.id_in_subsession)
+    number = 0 if page.wait_for_all_groups else those.id_in_subsession
+    return _seeded_at(page.participant, "all", number)

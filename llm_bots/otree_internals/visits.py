@@ -66,6 +66,7 @@ def open_page(code: str, *, is_reload: bool = False) -> Place:
 
     On a server, the app draws a page that has been sent before only for a reload.
     """
+    transactions.reload_as_after_a_commit()  # first, or the participant would be loaded twice
     participant: Any = Participant.objects_first(code=code)
     if participant is None:
         return Finished()

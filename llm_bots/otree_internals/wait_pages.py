@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import otree.api
 from otree.models import Participant
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import and_, bindparam, func, select
 
 from llm_bots.otree_internals import lookups
 from llm_bots.otree_internals.database import execute
@@ -33,6 +34,21 @@ def count_arrivals_in_sql() -> None:
         if len(behind.fetchall()) > _NAMED_IN_MONITOR:
             return False, False  # who is waiting matters only to the last to arrive
         return original(page)
+
+    @around(otree.api.WaitPage, "_get_default_body_text", SpeedUp("Counts by a compiled query."))
+    def body_text(original: Callable[[Any], str], page: Any) -> str:
+        def count() -> int:
+            lookups.flush_all_but(page.participant)
+            query = _size(page.PlayerClass, _column(page))
+            return int(execute(query, id=getattr(page.player, _column(page))).scalar())
+
+        # oTree still chooses the words.
+        return original(
+            SimpleNamespace(
+                group_by_arrival_time=page.group_by_arrival_time,
+                _group_or_subsession=SimpleNamespace(player_set=SimpleNamespace(count=count)),
+            )
+        )
 
     def participants(page: Any, those: Any) -> Any:
         return lookups.run(_members(page.PlayerClass, _column(page)), id=those.id)
@@ -73,6 +89,11 @@ def _members(model: Any, column: str) -> Any:
         ),
         *(model, column),
     )
+
+
+@cache
+def _size(player_model: Any, column: str) -> Any:
+    return select([func.count()]).where(player_model.__table__.c[column] == bindparam("id"))
 
 
 @cache

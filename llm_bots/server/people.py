@@ -19,7 +19,7 @@ from llm_bots.otree_internals.visits import Shown, has_more_pages
 from llm_bots.prompt.memory import Screen
 from llm_bots.seat import seeing
 from llm_bots.seating import standing
-from llm_bots.server import absence, browsers, endings, resending, told
+from llm_bots.server import absence, browsers, endings, resending, sources, told
 from llm_bots.settings.shared import DEFAULTS
 
 logger = logging.getLogger("llm_bots")
@@ -82,12 +82,17 @@ def additions(page: Drawn) -> tuple[str, str]:
         return "", ""  # nobody reads it
     about_others, version = told.note_page(seat, page)
     before = code + (_UNSENT if page.drops_unsent and shown.deadline else "") + about_others
-    if has_chat := '"is_for_group": true' in page.html:
+    if has_chat := '"is_for_group": true' in page.html and not _is_as_in_otree(seat, shown.app):
         note = browsers.about_the_chat(participant)
         before += _CHAT_NOTE.format(note=note, hidden="" if note else " hidden")
     data: dict[str, object] = {"told": version, "posted": int(page.is_answer_to_a_form)}
     data |= {"answers": json.dumps(page.answers)} if page.answers else {}
     return before, debriefing + browsers.script(seat, participant, has_chat=has_chat, **data)
+
+
+def _is_as_in_otree(seat: Seat, app: str) -> bool:
+    """People alone in a plain app must learn nothing of each other that it does not tell them."""
+    return not sources.knows_of_seats(app) and not seats.count_kinds(seat).keys() - {"human"}
 
 
 def wait_page_addition(participant: Any) -> str:
