@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+from weakref import WeakValueDictionary
 
-from otree.database import AnyModel, DBSession, db
+from otree.database import AnyModel, db
 from otree.models import BaseGroup, BasePlayer, BaseSubsession, Participant, Session
 from sqlalchemy import bindparam, inspect
 from sqlalchemy.ext import baked
 
-from llm_bots.otree_internals.patching import SpeedUp, around, listen, replace
+from llm_bots.otree_internals.patching import SpeedUp, around, replace
 from llm_bots.otree_internals.transactions import OUTLASTS_REQUESTS
 
 #: Compiling a query takes several times as long as running it.
@@ -32,7 +33,6 @@ def enable() -> None:
     replace(BaseGroup, "get_players", _players_of, SpeedUp("A baked query."))
     around(BasePlayer, "in_round", SpeedUp("A baked query."))(_in_round)
     around(BasePlayer, "in_rounds", SpeedUp("A baked query."))(_in_rounds)
-    listen(DBSession, "before_flush", _let_go, SpeedUp("Keeps no row that has changed."))
 
 
 def run(query: Any, method: str = "all", **params: object) -> Any:
@@ -43,9 +43,19 @@ def run(query: Any, method: str = "all", **params: object) -> Any:
 
 
 def flush_all_but(participant: Any) -> None:
-    """A request changes its own participant at each step, which no other row depends on."""
+    """A request changes its own participant at each step, which no other row depends on.
+
+    Its `vars` are written when oTree would write them, as that decides which changes it sees.
+    """
     session = db._db
-    changed = session.new or session.deleted or any(r is not participant for r in session.dirty)
+    changed = (
+        session.new
+        or session.deleted
+        or any(
+            row is not participant or not inspect(row).unmodified_intersection(["_vars"])
+            for row in session.dirty
+        )
+    )
     if changed and session.autoflush:
         session.flush()
 
@@ -146,17 +156,13 @@ def _names_a_fixed_row(model: Any, names: tuple[str, ...]) -> bool:
 def _fixed_row(model: Any, query: Any, method: str, values: dict[str, Any]) -> Any:
     session = db._db
     _flush()
-    kept, key = session.info.setdefault(_KEPT, {}), (model, *values.values())
+    # Weakly, since oTree reads a row that nobody holds again, as the database has rounded it.
+    kept, key = session.info.setdefault(_KEPT, WeakValueDictionary()), (model, *values.values())
     row = kept.get(key)
     if row is None or not (state := inspect(row)).persistent or state.expired:
-        row = kept[key] = run(query, method, **values)
+        if (row := run(query, method, **values)) is None:
+            return None
+        kept[key] = row
     if "code" in values:
         session.info[_REQUESTER] = row
     return row
-
-
-def _let_go(session: Any, *_: object) -> None:
-    """In oTree, a changed row that nobody holds is read again, as the database has rounded it."""
-    kept, changed = session.info.get(_KEPT, {}), session.dirty
-    for key in [key for key, row in kept.items() if row in changed]:
-        del kept[key]

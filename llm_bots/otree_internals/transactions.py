@@ -13,7 +13,7 @@ import otree.models.player
 import otree.session
 import otree.views.abstract
 from otree.database import DBSession, db
-from otree.models import Session
+from otree.models import Participant, Session
 from otree.models_concrete import PageTimeBatch
 from sqlalchemy import inspect
 
@@ -24,6 +24,7 @@ from llm_bots.otree_internals.randomness import seeded
 #: Marks a database session in which others' requests can change the rows that it has loaded.
 OUTLASTS_REQUESTS = "outlasts_requests"
 _WRITTEN = "written_rows"
+_APPS_OWN = {"_vars", "payoff", "label", "status", "mturk_worker_id", "mturk_assignment_id"}
 _ADD_PAGE_TIME = PageTimeBatch.__table__.insert()
 
 
@@ -59,7 +60,13 @@ def reload_as_after_a_commit() -> None:
 
 
 def _note_written(session: Any, *_: object) -> None:
-    session.info.setdefault(_WRITTEN, WeakSet()).update([*session.new, *session.dirty])
+    changed = (row for row in session.dirty if not _has_only_moved(row))
+    session.info.setdefault(_WRITTEN, WeakSet()).update([*session.new, *changed])
+
+
+def _has_only_moved(row: Any) -> bool:
+    """Each page changes its participant, but oTree's own numbers and names are stored exactly."""
+    return type(row) is Participant and inspect(row).unmodified_intersection(_APPS_OWN) == _APPS_OWN
 
 
 def _note_config(row: Any, *_: object) -> None:
