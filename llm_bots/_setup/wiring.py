@@ -76,6 +76,7 @@ def before_apps_load() -> None:
     creation.amend_configs(add_defaults)
     if _plays_machines_alone():
         startup.leave_debug_mode()
+        caches.collect_garbage_less_often()
     sentry.report_no_secrets()
     transactions.repair()
     caches.enable()

@@ -15,8 +15,6 @@ from llm_bots.otree_internals.patching import SpeedUp, label, replace
 
 def enable() -> None:
     lookups.enable()
-    label(gc, "threshold", SpeedUp("Searches each page's short-lived objects for garbage once."))
-    gc.set_threshold(10_000)
     nodes = otree.templating.nodes
     replace(
         nodes,
@@ -40,3 +38,9 @@ def enable() -> None:
         SimpleNamespace(**vars(gettext) | remembering),
         SpeedUp("Remembers translations."),
     )
+
+
+def collect_garbage_less_often() -> None:
+    """Not where people play: oTree reads a row again only once its object has been collected."""
+    label(gc, "threshold", SpeedUp("Collects garbage less often, where machines alone play."))
+    gc.set_threshold(10_000)
