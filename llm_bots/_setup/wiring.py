@@ -174,7 +174,7 @@ def _follow_people(supervisor: Supervisor) -> None:
     drawing.before_drawing(resending.instead_of_drawing)
     page_events.around_forms(
         lambda form: people.intercept(form) or helping.take_first_choice(form),
-        resets.watch_shared_rows(leavers.is_watched, leavers.note_dependence),
+        resets.watch_shared_rows(visitors.has_snapshot, leavers.note_dependence),
     )
     page_events.add_page_route(helping.PATH, "Help", partial(helping.respond, supervisor.wake))
     watching.add_route(browsers.look)

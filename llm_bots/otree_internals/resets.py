@@ -78,9 +78,12 @@ def _is_released(participant: Any, lookup: Any, index: int) -> bool:
 
 
 def watch_shared_rows(
-    is_watched: Callable[[Any], bool], callback: Callable[[Any], None]
+    is_watched: Callable[[str, str], bool], callback: Callable[[Any], None]
 ) -> Callable[[Any], AbstractContextManager[None]]:
-    """Gives a scope that calls back if a watched participant changes a row that is not theirs."""
+    """Gives a scope that calls back if a watched participant changes a row that is not theirs.
+
+    `is_watched` takes the session's code and the participant's.
+    """
 
     def note(session: Any, *_: object) -> None:
         if actor := session.info.get(_ACTOR):
@@ -100,7 +103,11 @@ def watch_shared_rows(
         if db._db.info[_HAS_SHARED]:
             callback(participant)
 
-    return lambda participant: watch(participant) if is_watched(participant) else nullcontext()
+    return lambda participant: (
+        watch(participant)
+        if is_watched(participant._session_code, participant.code)
+        else nullcontext()
+    )
 
 
 def _is_shared(row: Any, actor: int) -> bool:

@@ -13,10 +13,6 @@ from llm_bots.settings.shared import DEFAULTS
 _MAYBE_GONE_SECONDS = 5
 
 
-def is_watched(participant: Any) -> bool:
-    return visitors.has_snapshot(participant.session.code, participant.code)
-
-
 def note_dependence(participant: Any) -> None:
     visitors.drop_snapshot(participant.code)
 
