@@ -1,0 +1,1 @@
+"""Makes small oTree apps from a seed."""
