@@ -45,7 +45,7 @@ def read_arguments(arguments: list[str] | None) -> argparse.Namespace:
     )
     add = parser.add_argument
     add("--seed", type=between(1, 10**9), default=1, help="of the first case; the next is 1 more")
-    add("--apps", type=between(1, 100_000), default=500, help="how many cases to generate")
+    add("--apps", type=between(1, 100_000), default=500, help="how many apps to generate, at least")
     add("--only", type=between(1, 10**9), metavar="CASE", help="play only the case with this seed")
     add("--samples", type=Path, metavar="DIR", help="play the games in this folder instead")
     add("--lab", type=Path, default=ROOT, metavar="DIR", help="the folder that holds llm_bots")
@@ -69,7 +69,7 @@ def read_arguments(arguments: list[str] | None) -> argparse.Namespace:
 def projects_of(options: argparse.Namespace) -> list[Project]:
     if options.samples:
         return [sample_project(options.samples, options.seed)]
-    seeds = [options.only] if options.only else range(options.seed, options.seed + options.apps)
+    seeds = [options.only] if options.only else cases.seeds_for(options.apps, options.seed)
     return cases.projects_of(seeds)
 
 

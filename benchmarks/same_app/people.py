@@ -34,7 +34,7 @@ class PlayError(Exception):
     pass
 
 
-@dataclass
+@dataclass(eq=False)
 class Person:
     name: str
     code: str

@@ -166,6 +166,7 @@ def _add_what_was_stored(plays: list[Play], admin: Admin, tables: stored.Tables)
             name: [r for r in rows if session in (r.get("session_code"), r.get("session.code"))]
             for name, rows in whole.items()
         }
+        exports["page_times"] = stored.with_waits_sorted(exports["page_times"])
         exports["wide"] = stored.without_apps(exports["wide"], all_apps - {*apps})
         for app in apps:
             exports[app] = admin.export("app", app=app, session_code=session)

@@ -5,6 +5,8 @@ import io
 import pickle
 import sqlite3
 from contextlib import closing
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +96,18 @@ def cells_of_export(name: str, rows: list[dict[str, str]]) -> dict[Place, str]:
     for number, row in enumerate(rows, 1):
         cells |= {Place(f"export {name}", f"row {number}", key): text for key, text in row.items()}
     return cells
+
+
+def with_waits_sorted(page_times: list[dict[str, str]]) -> list[dict[str, str]]:
+    """oTree lists those who leave a wait page together by a query with no ORDER BY."""
+    runs = groupby(page_times, lambda row: row["is_wait_page"] == "1" and row["page_index"])
+    return [
+        row
+        for is_a_wait, rows in runs
+        for row in (
+            sorted(rows, key=itemgetter("participant_id_in_session")) if is_a_wait else rows
+        )
+    ]
 
 
 def without_apps(rows: list[dict[str, str]], apps: set[str]) -> list[dict[str, str]]:

@@ -9,7 +9,7 @@ from benchmarks.same_app.generator.source import App, files_of
 from benchmarks.same_app.generator.statements import Statements
 from benchmarks.same_app.records import Case, Project
 
-SEEDS_IN_A_PROJECT = 25
+_SEEDS_IN_A_PROJECT = 25
 #: In a case whose seed is a multiple of this, someone closes their browser.
 _LEAVER_EVERY = 12
 #: Roughly how many pages all the people of a case open together.
@@ -67,9 +67,18 @@ _ROLES = {True: "roles by a method", False: "roles as constants"}
 FEATURES = [*_FORMATS.values(), *_ROLES.values(), "one app", "several apps"]
 
 
+def seeds_for(apps: int, first: int) -> range:
+    """As many seeds as it takes to make that many apps."""
+    seed = first
+    while apps > 0:
+        apps -= len(_draw_case(seed, money="")[1])
+        seed += 1
+    return range(first, seed)
+
+
 def projects_of(seeds: Sequence[int]) -> list[Project]:
     """A case's project follows from its seed, so that it is the same when played alone."""
-    blocks = groupby(seeds, lambda seed: (seed - 1) // SEEDS_IN_A_PROJECT)
+    blocks = groupby(seeds, lambda seed: (seed - 1) // _SEEDS_IN_A_PROJECT)
     return [_project(number, list(block)) for number, block in blocks]
 
 

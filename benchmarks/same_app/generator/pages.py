@@ -7,7 +7,7 @@ from benchmarks.same_app.generator.fields import NUMBERS, Field, draw_field
 from benchmarks.same_app.generator.statements import Statements, used
 
 #: oTree believes a browser that says its time is up only if under 2 s are left.
-SHORT_TIMER = 1
+_SHORT_TIMER = 1
 _LONG_TIMER = 3000
 _FIXED_CONDITIONS = ["player.id_in_subsession != 1", "player.round_number == ROUNDS", "False"]
 _CONDITIONS = [
@@ -144,7 +144,7 @@ class Pages:
 
     def _add_timer(self, page: Page, must_time_out: bool) -> None:
         if must_time_out or self._chance(0.5):
-            seconds = SHORT_TIMER if must_time_out or self._chance(0.8) else _LONG_TIMER
+            seconds = _SHORT_TIMER if must_time_out or self._chance(0.8) else _LONG_TIMER
             if self._chance(0.5):
                 page.hooks["get_timeout_seconds"] = [*self._body(0.3), f"return {seconds}"]
             else:

@@ -3,6 +3,7 @@
 A statement is followed by `used(feature)`, so that only code which ran is counted.
 """
 
+from collections.abc import Callable
 from random import Random
 
 _OTHER_ROUNDS = {
@@ -120,6 +121,7 @@ class Statements:
         self._draws = draws
 
     def of_a_player(self, most: int = 3) -> list[str]:
+        kinds: list[Callable[[], list[str]]]
         kinds = [self._simple, self._assignment, self._read_again, self._alias]
         chosen = self._draws.choices(kinds, [8, 2, 3, 1], k=self._draws.randint(1, most))
         return [line for kind in chosen for line in kind()]
