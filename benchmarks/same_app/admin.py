@@ -14,6 +14,7 @@ from benchmarks.same_app.sockets import Socket
 from tests.support.lab import Server, csrf_token, rows_of
 
 PASSWORD = "the password of a throwaway server"
+ROOM = "lab"
 REST_KEY = "the-key-of-a-throwaway-server"
 
 
@@ -26,12 +27,15 @@ class Admin:
         self._token = csrf_token(self._http.get("/login").text)
         server.log_in(PASSWORD)
 
-    def create_by_rest(self, config: str, people: int, changes: Mapping[str, float]) -> str:
+    def create_by_rest(
+        self, config: str, people: int, changes: Mapping[str, float], room: str | None = None
+    ) -> str:
         """Gives the session's code."""
         body = {
             "session_config_name": config,
             "num_participants": people,
             "modified_session_config_fields": changes,
+            "room_name": room,
         }
         return str(self._http.post("/api/sessions", json=body).raise_for_status().json()["code"])
 
@@ -52,9 +56,12 @@ class Admin:
     def _configs(self) -> Any:
         return self._http.get("/api/session_configs").raise_for_status().json()
 
-    def participant_codes(self, session: str) -> list[str]:
+    def entrances(self, session: str) -> tuple[list[str], str]:
+        """The participants' codes, and the path of the link that they can share."""
         found = self._http.post(f"/api/get_session/{session}").raise_for_status().json()
-        return [p["code"] for p in sorted(found["participants"], key=lambda p: p["id_in_session"])]
+        seats = sorted(found["participants"], key=lambda seat: seat["id_in_session"])
+        link = httpx.URL(found.get("room_url") or found["session_wide_url"])
+        return [seat["code"] for seat in seats], link.path
 
     def advance_slowest(self, session: str) -> httpx.Response:
         form = {"csrftoken": self._token, "advancemode": "all"}

@@ -26,7 +26,7 @@ def name_times(outcome: Outcome) -> None:
             # Less two seconds, since the shortest timer may outlast the play.
             minutes = max(0, math.ceil((seconds - outcome.ended - 2) / 60))
             outcome.cells[place] = f"{minutes} minutes after the play"
-        elif seconds <= outcome.ended:
+        elif seconds <= outcome.ended + 0.5:  # Postgres rounds `_created` to whole seconds
             outcome.cells[place] = "during the play"
 
 

@@ -2,14 +2,15 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 
 import httpx
 
-from benchmarks.same_app.admin import Admin
+from benchmarks.same_app.admin import ROOM, Admin
 from benchmarks.same_app.page import END, Page
 from benchmarks.same_app.records import Case, Outcome, Place
 from benchmarks.same_app.sockets import Socket
@@ -21,7 +22,8 @@ _LONGEST_ABSENCE_SECONDS = 90
 _FORMS = ("an empty", "a partial", "an invalid", "a full")
 
 FEATURES = [
-    *("created by REST", "created by the admin's socket", "a participant label"),
+    *("created by REST", "created in a room", "created by the admin's socket"),
+    *("a participant label", "a shared link"),
     *("an accepted form", "a rejected form", "a reload", "the back button", "an old address"),
     *(f"a timeout with {form} form" for form in _FORMS),
     *("a timeout claimed too early", "advance slowest", "a live message", "a chat message"),
@@ -74,7 +76,7 @@ class Play:
         self._draws = Random(f"people {case.seed}")
         self._log = server.lab.folder / "calls" / case.log
         self._log_read = self._log.stat().st_size if self._log.exists() else 0
-        self._steps, self._step = 0, ""
+        self._steps, self._step, self._shared_link = 0, "", ""
         # Closing one marks its person as absent, which could reach the server after a later page.
         self._old_wait_sockets: list[Socket] = []
 
@@ -141,15 +143,17 @@ class Play:
             raise PlayError(f"{self._step}: {response.url.path} answered {response.status_code}")
 
     def _create(self) -> None:
-        create, event = self._draws.choice(
-            [(self._admin.create_by_rest, "created by REST")] * 2
-            + [(self._admin.create_by_socket, "created by the admin's socket")]
-        )
+        ways: dict[str, Callable[..., str]] = {
+            "created by REST": self._admin.create_by_rest,
+            "created in a room": partial(self._admin.create_by_rest, room=ROOM),
+            "created by the admin's socket": self._admin.create_by_socket,
+        }
+        event, create = self._draws.choice(list(ways.items()))
         self._begin(event)
         changes = self._draws.choice([{}, {"stake": 12, "rate": 0.25, "participation_fee": 1.25}])
         self.session = create(self.case.config, self.case.people, changes)
         self._note_calls()
-        codes = self._admin.participant_codes(self.session)
+        codes, self._shared_link = self._admin.entrances(self.session)
         self.people = [Person(f"P{number}", code) for number, code in enumerate(codes, 1)]
         self.outcome.events += [event, *self.case.features]
 
@@ -199,9 +203,7 @@ class Play:
     def _move(self, person: Person) -> None:
         chance, events = self._draws.random(), self.outcome.events
         if not person.has_come:
-            label = f"?participant_label=desk_{person.name}" if chance < 0.3 else ""
-            events += ["a participant label"] if label else []
-            self._request(person, "arrives", f"/InitializeParticipant/{person.code}{label}")
+            self._arrive(person)
         elif chance > 0.96:
             self._look_at_the_console(person)
         elif (page := person.page).is_wait_page:
@@ -226,6 +228,17 @@ class Play:
         else:
             kind = self._draws.choices(_FORMS, [1, 1, 1, 15])[0]
             self._send_form(person, f"sends {kind} form", self._form(page, kind))
+
+    def _arrive(self, person: Person) -> None:
+        path, label = f"/InitializeParticipant/{person.code}", ""
+        if self._draws.random() < 0.5:
+            label = f"?participant_label=desk_{person.name}"
+            self.outcome.events.append("a participant label")
+            # A shared link gives the first free seat.
+            if person is next(each for each in self.people if not each.has_come):
+                path, label = self._shared_link, f"{label}&welcome_page_ok=1"
+                self.outcome.events.append("a shared link")
+        self._request(person, "arrives", path + label)
 
     def _form(self, page: Page, kind: str) -> dict[str, str]:
         answers = page.answers(self._draws)

@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.same_app import stored
-from benchmarks.same_app.admin import PASSWORD, REST_KEY, Admin
+from benchmarks.same_app.admin import PASSWORD, REST_KEY, ROOM, Admin
 from benchmarks.same_app.clocks import name_times
 from benchmarks.same_app.people import Play, PlayError
 from benchmarks.same_app.records import Case, Outcome, Place, Project
@@ -29,6 +29,7 @@ _LAST_SETTINGS = f"""
 import os, random, sys, websockets.legacy.protocol
 websockets.legacy.protocol.random = random.Random()  # or a ping would take one of an app's draws
 ADMIN_USERNAME, ADMIN_PASSWORD = "admin", {PASSWORD!r}
+ROOMS = [dict(name={ROOM!r}, display_name="The room")]
 SECRET_KEY = os.environ["OTREE_SECRET_KEY"]
 if "timeoutsubprocess" in sys.argv:
     sys.exit()  # stock_timeouts.py takes its place

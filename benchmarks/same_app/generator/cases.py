@@ -35,7 +35,7 @@ _SETTINGS: dict[str, object] = {
         "stake": 10,
         "rate": 0.5,
     },
-    "PARTICIPANT_FIELDS": ["basket", "total"],
+    "PARTICIPANT_FIELDS": ["basket", "total", "finished"],
     "SESSION_FIELDS": ["board", "pot"],
     "LANGUAGE_CODE": "en",
 }

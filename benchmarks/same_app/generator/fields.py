@@ -55,10 +55,12 @@ def draw_field(draws: Random, suffix: str, model: str) -> Field:
         made.add("blank", "blank=True")
     if draws.random() < 0.25:
         made.add("initial", f"initial={draws.choice(values)}")
+    # Stock oTree answers 500 to the blank choice of such a field.
+    fails_if_blank = "blank" in made.features and kind in ("Currency", "Decimal")
     if kind == "Boolean":
         if draws.random() < 0.5:
             made.add("CheckboxInput", "widget=widgets.CheckboxInput")
-    elif kind != "LongString" and draws.random() < 0.5:
+    elif kind != "LongString" and draws.random() < 0.5 and not fails_if_blank:
         _add_choices(draws, made, f"[{', '.join(values)}]")
     elif kind in NUMBERS:
         _add_limits(draws, made)

@@ -20,6 +20,12 @@ _TEXT = (
     "and all {{ subsession.share }}.</p>\n"
     "<p>You have {{ player.payoff }} of {{ participant.payoff }}: {{ participant.basket }}.</p>"
 )
+#: oTree takes those who wait from a query with no ORDER BY, so on Postgres their order is luck.
+_IN_ORDER = [
+    "for each in group.in_rounds(1, ROUNDS):",
+    "    each.set_players(sorted(each.get_players(), key=lambda p: p.id_in_subsession))",
+    used("group_by_arrival_time"),
+]
 _BACK = '<button type="button" onclick="back_button()">Back</button>'
 
 FEATURES = [
@@ -194,7 +200,7 @@ class Pages:
         page = self._add("Wait", "WaitPage")
         page.attributes["group_by_arrival_time"] = True
         page.hooks["is_displayed"] = ["return player.round_number == 1"]
-        self._on_arrival(page, [used("group_by_arrival_time"), *self._statements.of_a_group(False)])
+        self._on_arrival(page, [*_IN_ORDER, *self._statements.of_a_group(False)])
 
     def _on_arrival(self, page: Page, body: list[str]) -> None:
         if self._chance(0.25):

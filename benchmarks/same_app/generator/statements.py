@@ -63,6 +63,8 @@ _PLAIN = {
     "participant.vars": "player.participant.vars['last'] = {row}.{field}",
     "session.vars": "player.session.vars['last'] = [{row}.{field}]",
     "PARTICIPANT_FIELDS": "player.participant.total += {number}",
+    "participant.finished": "player.participant.finished = True",
+    "participant.label": "player.participant.label = f'seat{{player.id_in_subsession}}'",
     "SESSION_FIELDS": "player.session.pot = {row}.price",
     "vars changed in place": "player.participant.basket.append({row}.{field})",
     "session vars changed in place": "player.session.board[player.id_in_group] = {row}.{field}",
