@@ -13,7 +13,7 @@ from tests.support.needs import ROOT
 LAB = lab_in(ROOT)
 SEEDS = [1, 3, 5]
 #: Its app assigns a fraction, sets a payoff, and then pays by the fraction.
-FAULTY_SEED = 6
+FAULTY_SEED = 21
 # A commit also reloads each row, and this stand-in for it does not.
 PAYOFF_FAULT = """
 import types, otree.database, otree.models.player
