@@ -14,7 +14,7 @@ _SCRIPT = (
     r'(<link rel="modulepreload" href="/static/llm_bots/[^"]+">\n)*'
     r'<script id="llm-watch" [^>]*></script>\n'
 )
-_CHAT_MARKS = r', "is_for_group": \w+|<p id="llm-chat" [^>]* hidden></p>'
+_CHAT_MARK = r', "is_for_group": \w+'
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ ALLOWED = [
         "A page loads the lab's script, and marks a chat for it. None of this shows.",
         "pages",
         "html",
-        _without(f"{_SCRIPT}|{_CHAT_MARKS}"),
+        _without(f"{_SCRIPT}|{_CHAT_MARK}"),
     ),
     Allowed(
         "sockets",

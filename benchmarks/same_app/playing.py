@@ -35,6 +35,10 @@ if "timeoutsubprocess" in sys.argv:
     sys.exit()  # stock_timeouts.py takes its place
 """
 
+# oTree loads a row anew, and so rounds its values, once its object has been freed. Under the cycle
+# collector that moment is luck, and stock would differ from itself.
+_NO_COLLECTOR = "\nimport gc\n\ngc.disable()\n"
+
 
 @dataclass(frozen=True)
 class Side:
@@ -64,7 +68,7 @@ class ProjectFolder(Lab):
             self.env |= {"OTREE_PRODUCTION": "1", "OTREE_AUTH_LEVEL": "STUDY"}
         (folder / "_static").mkdir(parents=True)
         ours = {p.name: p.read_bytes() for p in Path(__file__).with_name("in_project").glob("*.py")}
-        files = {**project.files, **ours, "project.py": side.project_py}
+        files = {**project.files, **ours, "project.py": side.project_py + _NO_COLLECTOR}
         files["settings.py"] = str(files["settings.py"]) + _LAST_SETTINGS
         for name, content in files.items():
             self.write(name, content)
