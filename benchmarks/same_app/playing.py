@@ -87,6 +87,7 @@ def play_project(project: Project, side: Side, database: str, folder: Path) -> l
         admin = Admin(server, has_console=bool(side.lab))
         http = stack.enter_context(browser_like(base_url=server.url, follow_redirects=True))
         plays = _play_all(project.cases, lambda c: Play(c, server, admin, http), run_timeouts)
+        time.sleep(1)  # oTree notes that a wait page's socket has closed only after closing it
         tables = stored.read_tables(folder, url)
         # oTree carries on without a word if an import in project.py fails.
         if any(name.startswith("llm_bots_") for name in tables) != bool(side.lab):
