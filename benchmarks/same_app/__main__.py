@@ -23,7 +23,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.same_app import people
-from benchmarks.same_app.allowed import ALLOWED
+from benchmarks.same_app.allowed import ALLOWED, EMPTIED
 from benchmarks.same_app.generator import cases, fields, pages, statements
 from benchmarks.same_app.playing import DATABASES, STOCK, lab_in, play_project
 from benchmarks.same_app.records import Project
@@ -98,7 +98,7 @@ def print_differences(verdict: Verdict, database: str) -> None:
 
 def print_totals(verdicts: list[Verdict], are_generated: bool) -> None:
     needed = sum((verdict.allowed for verdict in verdicts), Counter[str]())
-    for allowed in ALLOWED:
+    for allowed in (*ALLOWED, EMPTIED):
         print(f"Allowed in {needed[allowed.name]} cells: {allowed.reason}")
     if are_generated:
         missed = sorted(_FEATURES.difference(*(verdict.features for verdict in verdicts)))

@@ -37,6 +37,13 @@ def _without(pattern: str) -> Callable[[str], str]:
     return lambda text: re.sub(pattern, "", text)
 
 
+#: Applies only where `unanswered.py` says so.
+EMPTIED = Allowed(
+    "timeouts",
+    "A repair: a field that a timeout left unanswered is exported empty, not as 0.",
+    "export .*",
+    ".*",
+)
 ALLOWED = [
     Allowed(
         "tables", "The lab keeps its journal in tables of its own.", r"table llm_bots_\w+", ".*"
@@ -56,7 +63,7 @@ ALLOWED = [
     ),
     Allowed(
         "script",
-        "A page loads the lab's script, and marks a chat for it. None of this shows.",
+        "A page loads the lab's script, and marks a chat for it.",
         "pages",
         "html",
         _without(f"{_SCRIPT}|{_CHAT_MARK}"),

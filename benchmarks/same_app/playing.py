@@ -14,7 +14,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.same_app import stored
+from benchmarks.same_app import stored, unanswered
 from benchmarks.same_app.admin import PASSWORD, REST_KEY, ROOM, Admin
 from benchmarks.same_app.clocks import name_times
 from benchmarks.same_app.people import Play, PlayError
@@ -180,6 +180,7 @@ def _add_what_was_stored(plays: list[Play], admin: Admin, tables: stored.Tables)
                 exports[f"{app} custom"] = admin.export("app_custom", app=app, session_code=session)
         for name, rows in exports.items():
             cells |= stored.cells_of_export(name, rows)
+        play.outcome.unanswered = unanswered.places_of(tables, exports)
         [join_code] = (
             r["_anonymous_code"] for r in tables["otree_session"] if r["code"] == session
         )

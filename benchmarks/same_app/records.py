@@ -20,6 +20,8 @@ class Case:
     #: The features that playing it exercises, and those that answering each field does.
     features: list[str] = field(default_factory=list)
     features_of_fields: dict[str, list[str]] = field(default_factory=dict)
+    #: The `initial` values of the fields that have one.
+    initials: dict[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Outcome:
     """All that one case left behind on one side."""
 
     cells: dict[Place, str] = field(default_factory=dict)
+    #: The exported cells of fields that a timeout left unanswered.
+    unanswered: set[Place] = field(default_factory=set)
     #: What its people did, as features.
     events: list[str] = field(default_factory=list)
     #: By the computer's clock.

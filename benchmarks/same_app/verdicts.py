@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from benchmarks.same_app.allowed import ALLOWED
+from benchmarks.same_app.allowed import ALLOWED, EMPTIED
 from benchmarks.same_app.records import Case, Outcome, Place
+from benchmarks.same_app.unanswered import is_a_stand_in
 
 _SHOWN_BEFORE, _SHOWN_IN_ALL = 90, 200
 
@@ -57,7 +58,11 @@ def compare(case: Case, stock: Outcome, lab: Outcome) -> Verdict:
                 undone = allowed.undo(found)
                 needed += [allowed.name] if undone != found else []
                 found = undone
-        if found == expected:
+        initial = case.initials.get(place.column.rpartition(".")[2])
+        is_emptied = found == "" and place in lab.unanswered
+        if expected and is_emptied and is_a_stand_in(expected, initial):
+            verdict.allowed[EMPTIED.name] += 1
+        elif found == expected:
             verdict.allowed.update(needed)
         else:
             shown = lab.cells.get(place) if found is None else found

@@ -17,6 +17,7 @@ class Submission:
     player: Any
     session_code: str
     app: str
+    round_number: int
     page: str
     page_index: int
     is_decision: bool
@@ -190,6 +191,7 @@ def _describe(page: Any, has_form: bool) -> Submission:
         player=page.player,
         session_code=page.participant._session_code,
         app=page._lookup.app_name,
+        round_number=page.round_number,
         page=type(page).__name__,
         page_index=page._index_in_pages,
         is_decision=is_decision(page),

@@ -32,6 +32,13 @@ def test_allowances(source, column, stock, lab, is_same):
     assert compare(CASE, *outcomes).is_same == is_same
 
 
+@pytest.mark.parametrize(("stock", "is_same"), [("0", True), ("0.0", True), ("7", False)])
+def test_only_otrees_stand_in_may_be_emptied_after_a_timeout(stock, is_same):
+    place = Place("export game", "row 1", "player.offer")
+    lab = Outcome({place: ""}, unanswered={place})
+    assert compare(CASE, Outcome({place: stock}), lab).is_same == is_same
+
+
 def test_a_case_that_breaks_off_on_both_sides_is_no_pass():
     assert not compare(CASE, Outcome(failure="500"), Outcome(failure="500")).is_same
 

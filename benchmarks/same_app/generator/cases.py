@@ -107,8 +107,11 @@ def _draw_case(seed: int, money: str) -> tuple[Case, list[App]]:
     features = [money, "several apps" if apps[1:] else "one app"]
     features += [_FORMATS[app.is_single_file] for app in apps]
     features += [_ROLES[app.has_role_method] for app in apps]
-    fields = {f.name: f.features for app in apps for page in app.pages for f in page.fields}
-    return Case(seed, name, [a.name for a in apps], people, name, leaves_on, features, fields), apps
+    fields = [field for app in apps for page in app.pages for field in page.fields]
+    case = Case(seed, name, [app.name for app in apps], people, name, leaves_on, features)
+    case.features_of_fields.update({field.name: field.features for field in fields})
+    case.initials.update({field.name: field.initial for field in fields})
+    return case, apps
 
 
 def _draw_apps(draws: Random, seed: int, people: int) -> list[App]:

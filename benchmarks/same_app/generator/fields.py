@@ -1,5 +1,6 @@
 """Random fields for forms."""
 
+from ast import literal_eval
 from dataclasses import dataclass, field
 from random import Random
 
@@ -32,6 +33,7 @@ class Field:
     features: list[str]
     #: The bodies of `FIELD_max` and the like, by name. Each begins from the name `row`.
     functions: dict[str, list[str]] = field(default_factory=dict)
+    initial: object = None
 
     def add(self, feature: str, argument: str) -> None:
         self.features.append(feature)
@@ -54,7 +56,8 @@ def draw_field(draws: Random, suffix: str, model: str) -> Field:
     if draws.random() < 0.25:
         made.add("blank", "blank=True")
     if draws.random() < 0.25:
-        made.add("initial", f"initial={draws.choice(values)}")
+        made.add("initial", f"initial={(initial := draws.choice(values))}")
+        made.initial = literal_eval(initial.removeprefix("cu"))
     # Stock oTree answers 500 to the blank choice of such a field.
     fails_if_blank = "blank" in made.features and kind in ("Currency", "Decimal")
     if kind == "Boolean":
