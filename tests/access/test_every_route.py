@@ -164,4 +164,5 @@ def test_those_who_may_do_get_in(server):
         assert send_at_once(server, path, [], walk.cookie)[::2] != (101, 1008), path
     for route in walk.of("admin", sockets=False):
         response = server.http.options(walk.path(route, walk.session.code))
-        assert response.status_code not in (302, 403), route
+        assert response.status_code != 403, route
+        assert response.headers.get("location") != "/login" or route["name"] == "Logout", route

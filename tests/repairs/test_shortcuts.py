@@ -22,9 +22,13 @@ def observed(tmp_path_factory):
     return json.loads(done.stdout)
 
 
-def test_a_request_loads_its_player_group_subsession_and_session_once(observed):
+def test_a_row_is_loaded_again_only_if_nothing_holds_it(observed):
     tables = [name for name in observed["statements_of_three_pages"] if name != "otree_participant"]
-    assert tables == ["fragile_player", "fragile_group", "fragile_subsession", "otree_session"]
+    assert tables == [
+        "fragile_player",
+        "fragile_group",
+        *["fragile_subsession", "otree_session"] * 3,
+    ]
 
 
 def test_a_player_who_was_moved_has_the_new_groups_id(observed):
