@@ -36,6 +36,7 @@ function load(name, { values = {}, size = configs[name].size } = {}) {
   proportion = null;
   const kind = rule().value.trim().toLowerCase().split(":")[0];
   placement.value = { none: "spread", all: "spread", spread: "spread", share: "share" }[kind] ?? "rule";
+  people.disabled = machines.disabled = goesByGroups();
   return check();
 }
 
