@@ -32,10 +32,10 @@ def places_of(tables: Tables, exports: Mapping[str, list[dict[str, str]]]) -> se
 
 
 def is_a_stand_in(cell: str, initial: object) -> bool:
-    """oTree fills such a field with its `initial` value, or else with 0 or `False`."""
+    """oTree leaves such a field at its `initial` value, or fills it with 0 or `False`."""
     if isinstance(initial, str):
         return cell == initial
     try:
-        return float(cell) == (initial or 0)
+        return float(cell) in (0, initial)
     except ValueError:
         return False

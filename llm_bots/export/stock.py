@@ -6,7 +6,7 @@ so that the game can go on. Those values must not pass as data.
 
 import json
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -77,7 +77,7 @@ def _empty_undecided(
     """`places` and `forms` have an entry for each row. A group's field stands in all its rows."""
     groups: dict[object, Rows] = {}
     emptied = []
-    answered_on: Counter[tuple[object, str]] = Counter()
+    answers: defaultdict[tuple[object, str], list[Decision]] = defaultdict(list)
     for row, place, own in zip(body, places, forms, strict=True):
         group = (row[column["session.code"]], place, row[column[f"{prefix}group.id_in_subsession"]])
         groups.setdefault(group, []).append(row)
@@ -86,13 +86,17 @@ def _empty_undecided(
             holder = group if form.form_model == "group" else (form.participant_code, place)
             emptied += [(rows, holder, form, field) for field in form.missing_fields]
             for field in _answered(form):
-                answered_on[holder, field] = max(answered_on[holder, field], form.page_index)
+                answers[holder, field].append(form)
     for rows, holder, form, field in emptied:
-        if answered_on[holder, field] > form.page_index:  # as at a quiz's next attempt
+        others = answers[holder, field]
+        if any(other.page_index > form.page_index for other in others):  # as at a quiz's next try
             continue
-        position = column.get(f"{prefix}{form.form_model}.{field}")
+        if (position := column.get(f"{prefix}{form.form_model}.{field}")) is None:
+            continue
         for row in rows:
-            if position is not None and not _is_computed(row[position], form, field):
+            # oTree's timeout can leave an answer standing, such as another member's.
+            is_an_answer = any(_holds(row[position], other, field) for other in others)
+            if not (is_an_answer or _is_computed(row[position], form, field)):
                 row[position] = ""
 
 
@@ -103,12 +107,18 @@ def _answered(form: Decision) -> set[str]:
 def _is_computed(cell: Any, form: Decision, field: str) -> bool:
     """Whether the app has since set the field itself. That is no decision of a failed machine's."""
     is_a_machines_failure = form.decided_by == "missing" and form.seat != "human"
-    if is_a_machines_failure or field not in (form.fields or {}):
+    is_known = field in (form.fields or {})
+    return is_known and not is_a_machines_failure and not _holds(cell, form, field)
+
+
+def _holds(cell: Any, form: Decision, field: str) -> bool:
+    """Whether the cell is still as that form left it."""
+    if field not in (form.fields or {}):
         return False
-    stand_in = (form.fields or {})[field][0]
-    if isinstance(stand_in, int | float):
-        return cell not in ("", None) and float(cell) != stand_in
-    return bool(cell != (stand_in or ""))
+    stored = (form.fields or {})[field][0]
+    if isinstance(stored, int | float):
+        return cell in ("", None) or float(cell) == stored
+    return bool(cell == (stored or ""))
 
 
 def _distinct(values: Iterable[str]) -> str:

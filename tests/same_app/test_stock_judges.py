@@ -11,7 +11,8 @@ from benchmarks.same_app.verdicts import compare
 from tests.support.needs import ROOT
 
 LAB = lab_in(ROOT)
-SEEDS = [1, 3, 5]
+# In the last, a timeout leaves standing what another member has answered for the group.
+SEEDS = [1, 3, 5, 71]
 #: Its app assigns a fraction, sets a payoff, and then pays by the fraction.
 FAULTY_SEED = 21
 # A commit also reloads each row, and this stand-in for it does not.
