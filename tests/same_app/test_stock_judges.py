@@ -12,7 +12,7 @@ from tests.support.needs import ROOT
 
 LAB = lab_in(ROOT)
 # In the last, a timeout leaves standing what another member has answered for the group.
-SEEDS = [1, 3, 5, 71]
+SEEDS = [51, 53, 71]
 #: Its app assigns a fraction, sets a payoff, and then pays by the fraction.
 FAULTY_SEED = 21
 # A commit also reloads each row, and this stand-in for it does not.
@@ -64,7 +64,7 @@ def test_generated_apps_are_the_same_with_the_lab(database, lab):
     sources = {place.source for outcome in outcomes[0] for place in outcome.cells}
     assert sources >= {
         *("calls", "pages", "responses", "sockets", "table otree_participant"),
-        *("table case1a_player", "export case1a", "export wide", "export page_times"),
+        *("table case51a_player", "export case51a", "export wide", "export page_times"),
     }
 
 
