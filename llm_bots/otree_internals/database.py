@@ -196,6 +196,7 @@ async def _work_through_the_queue() -> None:
                 if not job.ended.done():
                     job.ended.set_result(None)
             batch.is_over.set()
+            batch.jobs.clear()  # or their results would be kept until garbage is collected
         # Those who have their result can then have their next job in the next batch.
         await asyncio.sleep(_BEAT_SECONDS if trouble.words else 0)
 
