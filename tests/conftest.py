@@ -41,6 +41,13 @@ def loopback(lab):
         yield server
 
 
+@pytest.fixture(scope="module")
+def provider():
+    """The same stand-in, for a server that a module's tests share."""
+    with Loopback() as loopback:
+        yield loopback
+
+
 @pytest.fixture
 def postgres_url():
     with running_postgres() as url:

@@ -153,6 +153,11 @@ def count_kinds(seat: Seat) -> Counter[str]:
     return Counter(dict(rows.fetchall()))
 
 
+def is_among_people_alone(seat: Seat) -> bool:
+    """Whether people hold every seat of this one's cohort."""
+    return count_kinds(seat).keys() <= {"human"}
+
+
 def count_first_kinds(session_code: str) -> Counter[str]:
     return Counter(dict(execute(_FIRST_KINDS, session=session_code).fetchall()))
 

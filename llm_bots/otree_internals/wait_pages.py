@@ -11,7 +11,7 @@ from otree.models import Participant
 from sqlalchemy import and_, bindparam, func, select
 
 from llm_bots.otree_internals import lookups
-from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.database import execute, fetch
 from llm_bots.otree_internals.patching import Hook, SpeedUp, around, replace
 
 # With this many left or fewer, oTree names them in its Monitor tab.
@@ -30,8 +30,8 @@ def count_arrivals_in_sql() -> None:
         lookups.flush_all_but(page.participant)
         query = _still_to_come(page.PlayerClass, _column(page))
         members, arriving = getattr(page.player, _column(page)), page.participant.id
-        behind = execute(query, id=members, index=page._index_in_pages, arriving=arriving)
-        if len(behind.fetchall()) > _NAMED_IN_MONITOR:
+        behind = fetch(query, id=members, index=page._index_in_pages, arriving=arriving)
+        if len(behind) > _NAMED_IN_MONITOR:
             return False, False  # who is waiting matters only to the last to arrive
         return original(page)
 

@@ -107,5 +107,5 @@ def _skip_page(code: str) -> bool:
 def _waits(page: visits.Shown, seat: Seat) -> bool:
     """Among people alone, a page that does not say gives its whole time, as in oTree."""
     if page.waits_for_the_absent is None:
-        return not seats.count_kinds(seat).keys() - {"human"}
+        return seats.is_among_people_alone(seat)
     return page.waits_for_the_absent

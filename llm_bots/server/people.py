@@ -92,7 +92,7 @@ def additions(page: Drawn) -> tuple[str, str]:
 
 def _is_as_in_otree(seat: Seat, app: str) -> bool:
     """People alone in a plain app must learn nothing of each other that it does not tell them."""
-    return not sources.knows_of_seats(app) and not seats.count_kinds(seat).keys() - {"human"}
+    return not sources.knows_of_seats(app) and seats.is_among_people_alone(seat)
 
 
 def wait_page_addition(participant: Any) -> str:

@@ -6,16 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.lab import Lab, rows_of, wait_until
-from tests.support.loopback import Loopback
 from tests.support.person import Person
 
 MODEL = "openai:stand-in"
-
-
-@pytest.fixture(scope="module")
-def provider():
-    with Loopback() as loopback:
-        yield loopback
 
 
 @pytest.fixture(scope="module")

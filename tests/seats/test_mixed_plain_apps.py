@@ -9,7 +9,6 @@ import pytest
 from tests.seats.test_on_a_server import advance
 from tests.support.answers import by_field, columns
 from tests.support.lab import Lab, wait_until
-from tests.support.loopback import Loopback
 from tests.support.person import Person
 from tests.support.sockets import close_tab
 
@@ -22,12 +21,6 @@ def group_by_arrival_time_method(subsession, waiting):
     if len(waiting) == 3 and sum(numbers) % subsession.session.config["divisor"] == 0:
         return waiting
 """
-
-
-@pytest.fixture(scope="module")
-def provider():
-    with Loopback() as loopback:
-        yield loopback
 
 
 @pytest.fixture(scope="module")
