@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.game_fields import FIELD_BY_LABEL, GAMES
 from tests.support.lab import Lab
 from tests.support.loopback import Loopback
 from tests.support.needs import chromium_path
@@ -29,15 +30,18 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture
-def lab(tmp_path):
-    return Lab(tmp_path / "lab")
+def lab(request, tmp_path):
+    """Our games' own tests, and those of stored files, run with the default keys."""
+    has_default_keys = request.path.parent.name in (*GAMES, "stored")
+    return Lab(tmp_path / "lab", sends_field_names=not has_default_keys)
 
 
 @pytest.fixture
-def loopback(lab):
+def loopback(request, lab):
     """A stand-in for the providers' servers, which `lab` is pointed at."""
     with Loopback() as server:
         lab.env |= server.env
+        server.field_by_label = FIELD_BY_LABEL if request.path.parent.name in GAMES else {}
         yield server
 
 

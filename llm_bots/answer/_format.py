@@ -4,10 +4,11 @@ import json
 import random
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
+from llm_bots.answer._as_asked import as_asked
 from llm_bots.answer._entries import (
     Entry,
     Value,
@@ -111,6 +112,28 @@ class AnswerFormat:
                 "Send one JSON object, with nothing after it."
             )
         return answer
+
+    def under(self, keys: Mapping[str, str]) -> "AnswerFormat":
+        """The same form with other keys, which are given by field name."""
+        fields = [replace(one, name=keys.get(one.name, one.name)) for one in self.fields]
+        return AnswerFormat(fields, self.explain)
+
+    def read_as_asked(self, text: str, keys: Mapping[str, str], prompt: str = "") -> Answer:
+        """A reply under those keys, in this form's own names and labels.
+
+        Give the `prompt` if it is an earlier one, which may have worded the options otherwise.
+        """
+        asked = self.under(keys)
+        if prompt:
+            fields = [as_asked(one, one.name, prompt) for one in asked.fields]
+            asked = AnswerFormat(fields, self.explain)
+        answer, given = asked.read(text), dict[str, object]()
+        for (own, field), key in zip(self._keys.items(), asked._keys, strict=True):
+            given[own] = answer._reply.get(key)
+            if field and field.kind in ("choice", "decimal") and given[own] is not None:
+                posted = answer.form[key]  # exact, which a float is not
+                given[own] = Decimal(posted) if field.kind == "decimal" else posted
+        return self._answer(given, entry_from_rule)
 
     def from_values(self, values: Mapping[str, object]) -> Answer:
         """A rule's answer, in form values. An optional field that it omits is left blank."""

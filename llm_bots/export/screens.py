@@ -30,6 +30,7 @@ def lines_of(seat: Seat) -> str:
             "images": [[image.name, image.mark] for image in screen.images],
             "question": screen.question,
             "fields": fields[screen.page_index] if screen.question else [],
+            "field_labels": screen.field_labels,
             "answer": decision.answer if decision else "",
             "decided_by": decision.decided_by if decision else "",
         }

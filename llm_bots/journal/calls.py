@@ -44,6 +44,9 @@ RATE_LIMIT = "rate_limit"  # uses up no retry
 DOUBTFUL = "doubtful"  # would have been final, but the model answers: the seat asks once more
 OUTAGE = "outage"  # the account's or the service's
 
+#: Among a call's `changes`, if its reply is used for a prompt that is no longer the same.
+REWORDED = "the page has changed since this prompt was sent"
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -68,6 +71,8 @@ class Call:
     started_at: str = field(default_factory=now)
     #: Which explanations were asked for: `none`, `once` or `each`.
     explain: str = "none"
+    #: The key under which each field was asked for, unless that was its own name.
+    answer_keys: dict[str, str] | None = None
     outcome: Outcome = "pending"
     error_kind: str = ""
     error: str = ""

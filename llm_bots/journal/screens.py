@@ -10,7 +10,7 @@ from llm_bots.journal import decisions, images, turns
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import screens
 from llm_bots.otree_internals.database import execute
-from llm_bots.page.view import Block, Field
+from llm_bots.page.view import Block, Field, labels_of
 from llm_bots.prompt.memory import Screen
 
 _is_this_page = and_(
@@ -47,6 +47,7 @@ def _stored(seat: Seat) -> list[Screen]:
             answers.get(row.page_index, "") if row.question else "",
             tuple(images.find(seat.session_code, *image) for image in row.images or ()),
             bool(row.has_turns),
+            field_labels=row.field_labels or {f["name"]: f["label"] for f in row.fields or ()},
         )
         for row in rows
     ]
@@ -110,5 +111,6 @@ def add(seat: Seat, screen: Screen, fields: Sequence[Field]) -> None:
         fields=[field.as_json() for field in fields],
         images=[[image.name, image.mark] for image in screen.images],
         has_turns=screen.has_turns,
+        field_labels=screen.field_labels or labels_of(fields),
     )
     images.add(seat.session_code, screen.images)

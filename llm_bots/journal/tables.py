@@ -127,6 +127,7 @@ screens = Table(
     Column("images", Json),
     Column("has_turns", Boolean),
     Column("fields", Json),
+    Column("field_labels", Json),
 )
 
 images = Table(
@@ -165,6 +166,7 @@ turns = _in_order(
     Column("stint", Integer),
     Column("images", Json),
     Column("only_reads", Boolean),
+    Column("field_labels", Json),
 )
 
 tabs = Table(
@@ -227,6 +229,7 @@ calls = Table(
     Column("prompt_name", Text),
     Column("prompt_length", Integer),
     Column("explain", Text),
+    Column("answer_keys", Json),
     Column("outcome", Text),
     Column("error_kind", Text),
     Column("error", Json),

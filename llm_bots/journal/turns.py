@@ -41,6 +41,8 @@ class Turn:
     images: list[list[str]] | None = None
     #: Its page has no form and is not live, as with instructions that come step by step.
     only_reads: bool | None = None
+    #: The labels of the author's fields that its news shows or its request asks for, by name.
+    field_labels: dict[str, str] | None = None
     #: Rises through the whole database.
     id: int = 0
 
@@ -78,7 +80,8 @@ def exchanges_of(seat: Seat) -> dict[int, list[Exchange]]:
     for row in execute(_OF_SEAT, code=seat.participant_code).fetchall():
         question = row.question if row.kind == "taken" else ""
         shown = tuple(images.find(seat.session_code, *image) for image in row.images or ())
-        exchange = Exchange(tuple(row.news), question, row.answer, shown, bool(row.only_reads))
+        only_reads, labels = bool(row.only_reads), row.field_labels or {}
+        exchange = Exchange(tuple(row.news), question, row.answer, shown, only_reads, labels)
         by_page.setdefault(row.page_index, []).append(exchange)
     return by_page
 

@@ -73,9 +73,10 @@ class _RemarkForm:
     ) -> None:
         self.occupant, self._remarks = occupant, remarks
         *earlier, screen = screens_so_far
+        its_form = Exchange((), screen.question, screen.answer, field_labels=screen.field_labels)
         asked = replace(
             screen,
-            exchanges=(*screen.exchanges, Exchange((), screen.question, screen.answer)),
+            exchanges=(*screen.exchanges, its_form, Exchange(())),
             question=self.question("none"),
             is_turn=True,
         )

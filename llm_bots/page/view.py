@@ -1,5 +1,6 @@
 """What a person can see and do on one page."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -52,6 +53,10 @@ class Field:
         )
         values.update({k: Decimal(stored[k]) for k in ("minimum", "maximum", "step") if stored[k]})
         return cls(**values)
+
+
+def labels_of(fields: Iterable[Field]) -> dict[str, str]:
+    return {field.name: field.label for field in fields}
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,8 @@ class View:
     chats: tuple[Chat, ...] = ()
     #: What a person may see and the blocks lack, each in a few words.
     unseen: tuple[str, ...] = ()
+    #: Whether only a browser can tell how it is laid out or painted.
+    needs_layout: bool = False
 
 
 @dataclass(frozen=True)

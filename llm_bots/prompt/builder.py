@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from llm_bots.prompt.examples import render_examples
+from llm_bots.prompt.keys import Translation
 from llm_bots.prompt.memory import Screen, recall
 from llm_bots.prompt.repeats import Repeats
 from llm_bots.prompt.texts import Texts
@@ -92,7 +93,13 @@ class _Transcript:
 
 
 def build_prompt(
-    screens: Sequence[Screen], persona: str, texts: Texts, asking: Asking, *, explains: bool
+    screens: Sequence[Screen],
+    persona: str,
+    texts: Texts,
+    asking: Asking,
+    *,
+    explains: bool,
+    private: Sequence[str] = (),
 ) -> Prompt:
     """The prompt that asks the question of the last screen."""
     instructions = list(
@@ -112,6 +119,10 @@ def build_prompt(
     transcript = _Transcript(texts)
     examples = dict(texts.examples)
     for number, screen in enumerate(recall(screens, asking.memory), start=1):
+        is_current, keys = screen is screens[-1], None
+        if not asking.sends_field_names:
+            translation = Translation(screen, private)
+            screen, keys = translation.screen(), translation.keys
         blocks = [
             texts.say("instructions_shown", number=instructions.index(block.text) + 1)
             if block.is_instructions
@@ -133,9 +144,9 @@ def build_prompt(
             transcript.show(exchange.images)
             transcript.recall(exchange.question, exchange.answer)
         if screen.question and not screen.is_turn and screen.page in examples:
-            shown = render_examples(examples.pop(screen.page), with_reasons=explains)
-            transcript.unsent.append(texts.say("examples", examples=shown))
-        if screen is screens[-1]:
+            shown = render_examples(examples.pop(screen.page), keys, with_reasons=explains)
+            transcript.unsent += [texts.say("examples", examples=shown)] if shown else []
+        if is_current:
             transcript.ask(screen.question)
         else:
             transcript.recall(screen.question, screen.answer)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from llm_bots.errors import SettingError, allowed
+from llm_bots.prompt.keys import Keys
 from llm_bots.prompt.library import Library
 from llm_bots.userfiles import read_table
 
@@ -71,10 +72,17 @@ def _typed(cell: str) -> object:
     return int(number) if number == int(number) else float(number)
 
 
-def render_examples(examples: Sequence[Mapping[str, Any]], *, with_reasons: bool) -> str:
+def render_examples(
+    examples: Sequence[Mapping[str, Any]], keys: Keys | None, *, with_reasons: bool
+) -> str:
+    """With `keys`, a field that is not on the page has no key, and is left out."""
     lines = []
     for example in examples:
         reason = {"explanation": example["reason"]} if with_reasons else {}
-        reply = json.dumps(reason | example["answer"], ensure_ascii=False)
-        lines.append(f"{example['situation']} {reply}".strip())
+        answer = example["answer"]
+        if keys is not None:
+            answer = {keys[name]: value for name, value in answer.items() if name in keys}
+        if answer:
+            reply = json.dumps(reason | answer, ensure_ascii=False)
+            lines.append(f"{example['situation']} {reply}".strip())
     return "\n".join(lines)

@@ -1,7 +1,7 @@
 """Which of the screens that a seat has seen go into its next prompt."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from llm_bots.page.view import Block
 from llm_bots.providers.base import Image
@@ -17,6 +17,8 @@ class Exchange:
     images: tuple[Image, ...] = ()
     #: The seat was finding its way through a page that asks for no decision.
     only_reads: bool = False
+    #: The labels of the author's fields that it shows or asks for, by name.
+    field_labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Screen:
     exchanges: tuple[Exchange, ...] = ()
     #: The question is the next turn's, and not the form's.
     is_turn: bool = False
+    #: The labels of the author's fields, by name. A model's keys are made of them.
+    field_labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def has_talk(self) -> bool:

@@ -16,7 +16,14 @@ from typing import Any, cast
 
 from llm_bots.answer import Answer, AnswerFormat, Explain, UnreadableAnswer
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import ATTEMPTS_A_SERIES, DOUBTFUL, RATE_LIMIT, Call, messages_of
+from llm_bots.journal.calls import (
+    ATTEMPTS_A_SERIES,
+    DOUBTFUL,
+    RATE_LIMIT,
+    REWORDED,
+    Call,
+    messages_of,
+)
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import participants, timers
 from llm_bots.prompt.builder import STRUCK_ID
@@ -27,7 +34,7 @@ from llm_bots.seat.calling import Caller
 from llm_bots.seat.deciding import OpenForm, Rejected
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.reading import Reading
-from llm_bots.seat.requests import count_errors, error_kinds, make_request, reason_to_stop
+from llm_bots.seat.requests import count_errors, error_kinds, keys_of, make_request, reason_to_stop
 from llm_bots.sending.blame import is_the_providers
 from llm_bots.settings import baselines
 
@@ -76,7 +83,10 @@ class _Asked:
         """Raises `UnreadableAnswer`."""
         if call.attempt not in self.answers:
             answer_format = AnswerFormat(self.reading.fields, cast(Explain, call.explain))
-            self.answers[call.attempt] = answer_format.read(call.reply)
+            is_earlier = REWORDED in call.changes or call in self.reading.calls
+            prompt = "\n".join(one["content"] for one in call.messages) if is_earlier else ""
+            keys = call.answer_keys or {}
+            self.answers[call.attempt] = answer_format.read_as_asked(call.reply, keys, prompt)
         return self.answers[call.attempt]
 
     @property
@@ -254,6 +264,7 @@ class ModelDecider:
             stint=occupant.seat.stint,
             is_fallback=bool(asked.fallback),
             explain=explain,
+            answer_keys=dict(keys_of(asked.form)) or None,
             changes=changes,
         )
         earlier = error_kinds(asked.calls)

@@ -18,7 +18,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, timers, visits
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.visits import Finished, Shown
-from llm_bots.page.view import WAITING, Field
+from llm_bots.page.view import WAITING, Field, labels_of
 from llm_bots.prompt.memory import Exchange
 from llm_bots.prompt.texts import Texts
 from llm_bots.seat import seeing
@@ -78,6 +78,8 @@ class HelpForm:
             for one in helps.of_page(row.participant_code, row.page_index)
             if (one.kind, one.state) == ("chat", "given")
         ]
+        if row.kind != "chat":
+            earlier.append(Exchange((), field_labels=labels_of(fields)))
         current = replace(current, question=self.question(explain), exchanges=tuple(earlier))
         self.reading = replace(
             self.reading,

@@ -14,7 +14,7 @@ from llm_bots.otree_internals import participants, visits
 from llm_bots.otree_internals.visits import Finished, Shown
 from llm_bots.page.hooks import hooks_of
 from llm_bots.page.scales import is_scale
-from llm_bots.page.view import Field, View
+from llm_bots.page.view import Field, View, labels_of
 from llm_bots.prompt.builder import ids_among
 from llm_bots.prompt.memory import Screen
 from llm_bots.prompt.texts import Texts
@@ -113,6 +113,7 @@ class Reader:
         question = self.question(fields, explain) if fields else ""
         place = (shown.page_index, shown.app, shown.round_number, shown.page)
         screen = Screen(*place, view.title, view.blocks, question, "", images, reading.has_turns)
+        screen = replace(screen, field_labels=labels_of(fields))
         made = calls.of_page(self.seat.participant_code, shown.page_index) if fields else []
         is_asked = fields or reading.has_turns
         return replace(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.journal.calls import Call
 from llm_bots.prompt.builder import build_prompt
+from llm_bots.prompt.keys import Keys, Translation
 from llm_bots.providers.base import Request
 from llm_bots.seat.deciding import OpenForm
 from llm_bots.sending.blame import ends_asking
@@ -28,17 +29,28 @@ def make_request(form: OpenForm, calls: Sequence[Call]) -> tuple[Request, Explai
         occupant.texts,
         occupant.asking,
         explains=explain != "none",
+        private=reading.private,
     )
     for call in calls:
         if call.outcome in _UNUSABLE and call.outcome != "refused" and call.explain == explain:
             problem = occupant.texts.say("cut_short") if call.outcome == "truncated" else call.error
+            if call.outcome == "rejected" and not occupant.asking.sends_field_names:
+                problem = Translation(current, reading.private).complaint(problem)
             prompt = prompt.asking_again(call.reply, occupant.texts.say("retry", problem=problem))
     prompt = prompt.without(reading.private)
     # By replies, not attempts, so that a failed connection changes no draw.
     replies = sum(call.outcome in _UNUSABLE for call in calls)
     seed = form.draws("call", replies).randrange(2**31)
-    schema = AnswerFormat(reading.fields, explain).schema()
+    schema = AnswerFormat(reading.fields, explain).under(keys_of(form)).schema()
     return Request(prompt.system, prompt.messages, schema, occupant.asking.options, seed), explain
+
+
+def keys_of(form: OpenForm) -> Keys:
+    """The keys under which a model is asked for the author's fields."""
+    if form.occupant.asking.sends_field_names:
+        return {}
+    keys = Translation(form.reading.screens[-1], form.reading.private).asked
+    return {one.name: keys[one.name] for one in form.reading.fields if one.name in keys}
 
 
 def count_errors(calls: Sequence[Call], kind: str) -> int:

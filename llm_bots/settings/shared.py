@@ -117,6 +117,7 @@ class Asking:
     #: How long a live seat waits for a provider, an account or a cap before `on_failure` applies.
     hold_seconds: int = 0
     shuffle_scales: bool = False
+    sends_field_names: bool = False
     runs_scripts: bool = False
     has_virtual_time: bool = False
     #: On a scripted page that has no turns.
@@ -159,6 +160,8 @@ class Asking:
             typing_speed=given["llm_typing_speed"],
             hold_seconds=hold,
             shuffle_scales=given["llm_shuffle_scales"],
+            # A session that lacks the setting was begun by a release that sent them.
+            sends_field_names=config.get("llm_field_names", True),
             runs_scripts=given["llm_scripts"] == "run",
             has_virtual_time=has_virtual_time(given),
             max_steps=given["llm_max_steps"],

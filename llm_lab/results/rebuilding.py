@@ -90,7 +90,9 @@ def _fields_by_page(
         named += [(page, name) for name in re.findall(r"\w+", cell)]
     for call in logged_calls(found.call_logs):
         if (call.get("app"), call["outcome"]) == (app, "accepted"):
-            named += [(call["page"], name) for name in re.findall(r'"(\w+)"\s*:', call["reply"])]
+            asked = call.get("answer_keys") or call["reply"]  # a CSV file has the keys as JSON
+            names = re.findall(r'"(\w+)"\s*:', asked) if isinstance(asked, str) else asked
+            named += [(call["page"], name) for name in names]
     pages: dict[str, list[str]] = {}
     for page, name in dict.fromkeys(map(tuple, named)):
         if plain_name(name) in table.fields:

@@ -1,6 +1,7 @@
 """The decisions that people faced, from a session's downloads."""
 
 import json
+import re
 import zipfile
 from collections.abc import Iterator
 from itertools import groupby
@@ -63,6 +64,14 @@ def _faced_by(
         place = (row["page_index"], row["app"], row["round_number"], row["page"], row["title"])
         blocks = tuple(Block(*block) for block in row["blocks"])
         pictures = tuple(Image(n, images[n], mark) for n, mark in row["images"] if n in images)
-        seen.append(Screen(*place, blocks, row["question"], row["answer"], pictures))
+        labels = row.get("field_labels") or _labels_in(row)
+        asked = (row["question"], row["answer"])
+        seen.append(Screen(*place, blocks, *asked, pictures, field_labels=labels))
         if row["decided_by"] == "human" and row["fields"]:
             yield Faced(seat, tuple(seen), tuple(map(Field.from_json, row["fields"])))
+
+
+def _labels_in(row: dict[str, Any]) -> dict[str, str]:
+    """Version 0.2.0 exported no labels for a page that is no decision, such as a quiz."""
+    marked = re.findall(r"\[field: (\w+)\]", str(row["blocks"]))
+    return dict.fromkeys(marked, "") | {one["name"]: one["label"] for one in row["fields"]}

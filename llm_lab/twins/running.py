@@ -38,10 +38,12 @@ def run(source: Path, out: Path, model: str, settings: dict[str, object], *, ask
         folder = Path(model.removeprefix("replay:"))
         if not (folder / _SETTINGS).is_file():
             raise LabError(f"{folder} has no {_SETTINGS}. Name a folder that llm-lab twin wrote.")
-        settings = json.loads((folder / _SETTINGS).read_bytes())
+        settings = _settings_in(folder)
         model, replayed = str(settings.pop("model")), list(rows_in(folder, "llm_calls"))
     if not model or "," in model or not is_language_model(model):
         raise SettingError.about("--model", model, "Name one language model.")
+    begun = _settings_in(out) if (out / _SETTINGS).is_file() else {}
+    settings = {"llm_field_names": begun.get("llm_field_names", False)} | settings
     config = {"seed": 1, **settings, "app_sequence": []}
     clean(config)
     asking, faced = Asking.from_config(config), decisions_in(source, model)
@@ -67,6 +69,11 @@ def run(source: Path, out: Path, model: str, settings: dict[str, object], *, ask
         asyncio.run(_write_log(out))
         scratch.use_database(None)
     _write_pairs(out, pd.DataFrame(rows, dtype=object))
+
+
+def _settings_in(folder: Path) -> dict[str, object]:
+    """Version 0.2.0 sent the fields' names, and had no setting for that."""
+    return {"llm_field_names": True, **json.loads((folder / _SETTINGS).read_bytes())}
 
 
 def _confirm(faced: list[Faced], model: str, *, asks: bool) -> None:

@@ -27,7 +27,7 @@ def scripted_answer(call, choice=30):
     elif "quiz_score" in fields:
         answer = {"quiz_score": quiz_score(text), "quiz_wins": "Yes" if quiz_wins(text) else "No"}
     elif "tokens_1" in fields:
-        count = int(re.search(r'"tokens_1".* from 0 to (\d+)', text)[1])
+        count = int(re.search(r"\(0–5\).* from 0 to (\d+)", text)[1])
         answer = {f"tokens_{n}": count if n == (choice + 4) // 5 else 0 for n in range(1, 21)}
     elif "choice" in fields:
         answer = {"choice": choice}

@@ -8,6 +8,7 @@ import pytest
 
 from herding_market.draws import draw_market
 from herding_market.rules import market_for
+from tests.support.game_fields import FIELD_BY_LABEL
 from tests.support.lab import Lab, wait_until
 from tests.support.loopback import Loopback, Refusal
 from tests.support.person import Person
@@ -19,9 +20,12 @@ MODEL = "openai:stand-in"
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    lab = Lab(tmp_path_factory.mktemp("herding"))
+    lab = Lab(tmp_path_factory.mktemp("herding"), sends_field_names=False)
     # Not in production mode, so that pages carry oTree's debug panel too.
-    with Loopback() as loopback, lab.server(env=loopback.env) as server:
+    with (
+        Loopback(field_by_label=FIELD_BY_LABEL) as loopback,
+        lab.server(env=loopback.env) as server,
+    ):
         yield server, loopback
 
 
@@ -169,7 +173,7 @@ def test_a_model_has_one_call_a_period_and_remembers_trades_turns_and_reasons(se
     assert [len(prompts_of(session, seat)) for seat in (1, 2)] == [2, 2]
     system, _, own_reply, latest = (m["content"] for m in prompts_of(session, 1)[1])
     assert "3 lire are worth £1. You also receive £70" in system
-    assert json.loads(own_reply)["action_2_explanation"] == "Reason 2 in ['1']"
+    assert json.loads(own_reply)["if_your_signal_is_blue_explanation"] == "Reason 2 in ['1']"
     assert "You were drawn in period 1. Your signal was white." in latest
     assert "| 1 | 50.00 | Buy (your turn, signal white) | Buy | No trade |" in latest
     assert "You were not drawn in period 1. The trade: Buy." in str(prompts_of(session, 2)[1])

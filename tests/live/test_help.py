@@ -161,8 +161,9 @@ def test_a_twin_answers_on_a_persons_history_and_resumes_and_replays(server, mod
     is_broke = [True]
 
     def answer(call):
-        is_second = '{"offer": 23}' in call.text or not asks(call, "offer")
-        return Status(401) if is_second and is_broke[0] else {"offer": 37}
+        key = "how_many_coins_do_you_offer"
+        is_second = f'{{"{key}": 23}}' in call.text or not asks(call, key)
+        return Status(401) if is_second and is_broke[0] else {key: 37}
 
     twin = model(answer)
 
@@ -175,7 +176,7 @@ def test_a_twin_answers_on_a_persons_history_and_resumes_and_replays(server, mod
     is_broke[0], before = False, len(twin.calls)
     assert (done := run("--yes")).returncode == 0, done.stdout
     assert len(twin.calls) == before + 1
-    assert not any("37" in call.text or '"quiz_1": ' in call.text for call in twin.calls)
+    assert not any("37" in call.text or ': "Nobody"' in call.text for call in twin.calls)
     pairs = (server.lab.folder / "twins/twins.csv").read_text("utf-8-sig")
     assert columns(rows_of(pairs), "person", "twin", "naive") == [
         ("23", "37", ""),

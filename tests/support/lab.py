@@ -84,7 +84,8 @@ def kill_tree(process):
 
 
 class Lab:
-    def __init__(self, folder):
+    def __init__(self, folder, *, sends_field_names=True):
+        """Most tests answer by a field's own name. With False, a model gets the default keys."""
         self.folder = Path(folder)
         self.env = clean_env(PYTHONPATH=str(ROOT))
         self._runs = 0
@@ -93,6 +94,9 @@ class Lab:
             shutil.copy(ROOT / name, self.folder)
         for name in ("_static", "_templates"):
             shutil.copytree(ROOT / name, self.folder / name)
+        if sends_field_names:
+            with (self.folder / "settings.py").open("a", encoding="utf-8") as settings:
+                settings.write('SESSION_CONFIG_DEFAULTS["llm_field_names"] = True\n')
 
     def add_app(self, app, num_demo_participants=2, **config):
         """Copy an app from tests/apps, and give it a session config of its own name."""

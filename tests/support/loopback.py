@@ -5,6 +5,7 @@
 
 `answer(call)` runs in the request's own thread. It returns a dict (sent as JSON text), a str,
 None (a valid answer to the schema), a `Completion`, or one of the faults below.
+With `field_by_label`, it can answer by field names where the lab has sent keys of its own.
 A model whose name starts with `no-such` is unknown, and a key other than `server.key` is refused.
 """
 
@@ -147,8 +148,10 @@ def _bound(schema, keyword):
 
 
 class Loopback:
-    def __init__(self, answer=None, latency=0, key=KEY):
+    def __init__(self, answer=None, latency=0, key=KEY, field_by_label=None):
         self.answer = answer
+        #: These fields have their own names in `call.schema`, and in a dict that answers it.
+        self.field_by_label = field_by_label or {}
         self.latency = latency
         #: None lets anyone in.
         self.key = key
@@ -184,6 +187,18 @@ class Loopback:
             "ANTHROPIC_API_KEY": self.key or KEY,
         }
 
+    def _outcome_by_names(self, call):
+        if not (self.field_by_label and call.schema):
+            return self._outcome(call)
+        names = {}
+        for key, label in re.findall(r'^"(\w+)" \((.*)\): ', call.text, re.MULTILINE):
+            if name := self.field_by_label.get(label):
+                names |= {key: name, f"{key}_explanation": f"{name}_explanation"}
+        properties = _renamed(call.schema["properties"], names)
+        outcome = self._outcome(replace(call, schema=call.schema | {"properties": properties}))
+        keys = {name: key for key, name in names.items()}
+        return _renamed(outcome, keys) if isinstance(outcome, dict) else outcome
+
     def _outcome(self, call):
         with self._lock:
             self.calls.append(call)
@@ -200,6 +215,10 @@ class Loopback:
         finally:
             with self._lock:
                 self._at_once -= 1
+
+
+def _renamed(members, names):
+    return {names.get(name, name): value for name, value in members.items()}
 
 
 class _Server(ThreadingHTTPServer):
@@ -245,7 +264,7 @@ class _Handler(BaseHTTPRequestHandler):
                 dialect.name, path, model, body, headers, dialect.schema(body), time.monotonic()
             )
             objection = hasattr(dialect, "objection") and dialect.objection(body)
-            outcome = Status(*objection) if objection else loopback._outcome(call)
+            outcome = Status(*objection) if objection else loopback._outcome_by_names(call)
             if outcome is None or isinstance(outcome, dict | str):
                 outcome = Completion(outcome)
             if isinstance(outcome, Completion):

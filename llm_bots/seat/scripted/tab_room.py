@@ -12,6 +12,7 @@ from llm_bots.journal.decisions import Note
 from llm_bots.journal.turns import Kind, Turn
 from llm_bots.otree_internals import messaging, visits
 from llm_bots.otree_internals.visits import Finished
+from llm_bots.page.view import labels_of
 from llm_bots.prompt.memory import Screen
 from llm_bots.seat import seeing
 from llm_bots.seat.deciding import Played
@@ -67,6 +68,7 @@ class TabRoom(Room):
         seat, rows = self._occupant.seat, self.rows()
         self.remember_screen()
         said, last_said = self._news(rows)
+        labels = self._field_labels()
         news = self.sight.take_news()
         if (surplus := len(news.lines) - 2 * MAX_NEW_LINES) > 0:
             news.lines[MAX_NEW_LINES:-MAX_NEW_LINES] = [f"[{surplus} lines are left out.]"]
@@ -80,9 +82,16 @@ class TabRoom(Room):
             last_said=last_said,
             images=[[image.name, image.mark] for image in news.images],
             only_reads=not (self.page.has_turns or self._shown.form),
+            field_labels=labels,
             **values,
         )
         turns.add(turn)
+
+    def _field_labels(self) -> dict[str, str]:
+        """Of the form's fields in the frames that the seat is about to be told."""
+        frames = (one for one in (*self.sight.untold, self.sight.frame) if isinstance(one, Frame))
+        fields = (field for frame in frames for field in frame.drawn.view.fields)
+        return labels_of(field for field in fields if field.name in self._shown.form)
 
     def relay(self, sent: Sequence[Any]) -> list[Any]:
         """Send what the page's script sends by itself. Gives the messages for an async method."""
@@ -108,6 +117,7 @@ class TabRoom(Room):
         place = (shown.page_index, shown.app, shown.round_number, shown.page)
         view = first.drawn.view
         screen = Screen(*place, view.title, view.blocks, "", "", first.images, has_turns=True)
+        screen = replace(screen, field_labels=self._field_labels())
         if all(row.kind == "load" for row in self.rows()):
             screens.remove(seat, shown.page_index)  # a person may have been here first
             sight.told = first

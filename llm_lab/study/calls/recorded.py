@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
+from llm_bots.journal.calls import REWORDED
 from llm_lab.study.messages import RESULT_FIELDS, Ask, Json
 from llm_lab.study.progress import counted
 
@@ -12,7 +13,6 @@ T = TypeVar("T")
 #: A session, a seat, an app, a round and a page's name.
 Page = tuple[str, int, str, int, str]
 
-REWORDED = "the page has changed since this prompt was sent"
 _MAX_DIFF_LINES = 40
 
 
@@ -53,6 +53,7 @@ def result_again(row: Json, ask: Ask) -> Json:
     if row["messages"] != ask.fields["messages"]:
         changes = list(dict.fromkeys([*row["changes"], REWORDED]))
         result |= {"messages": row["messages"], "changes": changes}
+        result["answer_keys"] = row.get("answer_keys")
     return result
 
 

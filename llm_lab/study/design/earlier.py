@@ -10,7 +10,12 @@ from llm_lab.study.messages import Json
 
 #: A release that lacked these settings behaved as these values do. Any other new setting must
 #: have a default that leaves the play as it was.
-SETTINGS_THEN: Json = {"llm_images": False, "llm_max_turns": 0, "llm_shuffle_scales": True}
+SETTINGS_THEN: Json = {
+    "llm_images": False,
+    "llm_max_turns": 0,
+    "llm_shuffle_scales": True,
+    "llm_field_names": True,
+}
 
 
 def changes_to_play_as(manifest: Json, study: Study) -> dict[str, str]:
