@@ -7,7 +7,7 @@ from pathlib import Path
 
 from beauty_contest import design, rules
 from beauty_contest.design import Task
-from llm_bots import ExtraSeat, SettingError, baselines, checks
+from llm_bots import ExtraSeat, SettingError, baselines, checks, rng
 from llm_bots.checks import Config
 from llm_bots.userfiles import Row, read_table
 
@@ -37,9 +37,15 @@ def seats_per_subject(config: Config) -> int:
 
 
 def extra_seats(config: Config, num_participants: int) -> list[ExtraSeat]:
-    named = config["opponent_models"] or config["llm_model"]
-    one_set = [ExtraSeat(m) for m in islice(cycle(checks.names(named)), seats_per_subject(config))]
-    return one_set * (num_participants if config["opponent_answers"] == LIVE else 1)
+    """A small contest has only the first of a set, so the models take turns at being first."""
+    models = checks.names(config["opponent_models"] or config["llm_model"])
+    num_sets = num_participants if config["opponent_answers"] == LIVE else 1
+    starts = [0] * num_sets
+    if config["llm_dealing"] == "balanced":
+        first = rng(config["seed"], "first opponent").randrange(len(models))
+        starts = [(first + number) % len(models) for number in range(num_sets)]
+    size = seats_per_subject(config)
+    return [ExtraSeat(m) for start in starts for m in islice(cycle(models), start, start + size)]
 
 
 def count_subjects(config: Config, num_seats: int) -> int:

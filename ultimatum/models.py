@@ -47,7 +47,7 @@ class Subsession(BaseSubsession):
 
     def _seat_agents(self, players: list["Player"]) -> None:
         settings = self.session.config
-        # Halves, not turns, so that models dealt round the seats each get both roles.
+        # Halves, not turns, so that models in the listed order each get both roles.
         num_proposers = {"proposers": len(players), "responders": 0}.get(
             settings["agents"], (len(players) + 1) // 2
         )

@@ -76,6 +76,11 @@ def _on_their_way(session_code: str, page_index: int) -> Iterator[str]:
             yield code
 
 
+def behind(participant: Any) -> Iterator[str]:
+    """The codes of those who have yet to come to this participant's page."""
+    return _on_their_way(participant._session_code, participant._index_in_pages)
+
+
 def waiting_since(player: Any) -> tuple[int, int]:
     return player.participant._last_page_timestamp or 0, player.participant_id
 

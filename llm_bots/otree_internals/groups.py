@@ -60,7 +60,12 @@ def first_round(session: Any, app: str, *, may_ask_the_app: bool = True) -> list
     asks = may_ask_the_app and model.role is not BasePlayer.role
     with without_a_trace() if asks else nullcontext():
         positions = [
-            Position(numbers[p.participant_id], p.group_id, _role_of(p) if asks else p._role or "")
+            Position(
+                numbers[p.participant_id],
+                p.group_id,
+                _role_of(p) if asks else p._role or "",
+                p.id_in_group,
+            )
             for p in model.objects_filter(session_id=session.id, round_number=1)
         ]
     return sorted(positions, key=lambda position: position.participant)

@@ -10,3 +10,9 @@ class Position:
     participant: int
     group: int = 0
     role: str = ""
+    id_in_group: int = 0
+
+    @property
+    def part(self) -> str | int:
+        """Their role. In an app that names none, their number in the group may stand for one."""
+        return self.role or self.id_in_group

@@ -62,9 +62,15 @@ def load_personas(library: Library, setting: str) -> list[Persona]:
 
 
 def deal(
-    personas: Sequence[Persona], strata: Sequence[Hashable], seed: int
+    personas: Sequence[Persona],
+    strata: Sequence[Hashable],
+    seed: int,
+    chosen: Sequence[int] | None = None,
 ) -> list[tuple[str, str]]:
-    """A name and a description for each seat, in equal shares within each stratum."""
+    """A name and a description for each seat, drawn within each stratum.
+
+    `chosen` has the number of each seat's persona. Without it, they take turns in each stratum.
+    """
     members: dict[Hashable, list[int]] = {}
     for seat, stratum in enumerate(strata):
         members.setdefault(stratum, []).append(seat)
@@ -75,8 +81,12 @@ def deal(
         # Each stratum goes on where the last one stopped, so the whole is even too.
         start = len(dealt)
         for offset in range(len(personas)):
-            persona = personas[(start + offset) % len(personas)]
-            share = seats[offset :: len(personas)]
+            persona = personas[turn := (start + offset) % len(personas)]
+            share = (
+                [seat for seat in seats if chosen[seat] == turn]
+                if chosen
+                else seats[offset :: len(personas)]
+            )
             for seat, text in zip(share, persona.draw(draws, len(share)), strict=True):
                 dealt[seat] = (persona.name, text)
     return [dealt[seat] for seat in range(len(strata))]

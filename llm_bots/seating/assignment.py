@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from itertools import cycle
 from typing import Any
 
+from llm_bots._base.draws import rng
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import arrivals, groups
@@ -14,9 +14,12 @@ from llm_bots.otree_internals.entrances import withhold_from_links
 from llm_bots.otree_internals.position import Position
 from llm_bots.prompt.personas import Persona, deal
 from llm_bots.seating import by_arrival
+from llm_bots.seating.balance import balanced
 from llm_bots.seating.cohorts import cohorts
+from llm_bots.seating.dealing import deal_models, game_positions
 from llm_bots.seating.rule import SeatRule
 from llm_bots.settings.agents import kind_of
+from llm_bots.settings.shared import is_balanced
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,18 @@ class Seating:
     extra_models: Sequence[str]
     personas: Sequence[Persona]
     help_rule: SeatRule
+    #: The extra seats that the game has named no model for, by their numbers.
+    open_extras: Sequence[int] = ()
 
     def assign(self, session: Any) -> None:
         """Seat everyone by the groups and roles as they stand now."""
         seed = session.config["seed"]
         positions = self._positions(session)
-        chosen = sorted(self.rule.choose(positions[: self.num_participants], seed))
-        models = dict(zip(chosen, cycle(self.models)))
+        chosen = self.rule.choose(positions[: self.num_participants], seed)
+        models = deal_models(session, self.models, chosen)
         models.update(enumerate(self.extra_models, start=self.num_participants + 1))
+        if is_balanced(session.config):
+            models |= deal_models(session, self.models, self.open_extras)
         helped = self.help_rule.choose(positions[: self.num_participants], seed + 1) - set(models)
         new_seats = []
         for participant, position in zip(session.get_participants(), positions, strict=True):
@@ -51,7 +58,7 @@ class Seating:
             new_seats.append(
                 replace(seat, first_kind=seat.kind, has_help=position.participant in helped)
             )
-        seats.add(self._with_personas(new_seats, seed))
+        seats.add(self._with_personas(new_seats, session))
 
     def complete(self, session: Any) -> None:
         """Give the seats their cohorts, once every app has made its groups."""
@@ -93,9 +100,14 @@ class Seating:
             by_arrival.check(app, self.rule)
         return by_app[app]
 
-    def _with_personas(self, new_seats: list[Seat], seed: int) -> list[Seat]:
+    def _with_personas(self, new_seats: list[Seat], session: Any) -> list[Seat]:
         asked = [seat for seat in new_seats if seat.kind == "llm" and not seat.is_extra]
-        dealt = deal(self.personas, [(seat.model, seat.role) for seat in asked], seed)
+        seed, chosen = session.config["seed"], None
+        if asked and len(self.personas) > 1 and is_balanced(session.config):
+            positions = game_positions(session)
+            traits = [(seat.model, positions[seat.id_in_session].part) for seat in asked]
+            chosen = balanced(traits, len(self.personas), rng(seed, "persona of each seat"))
+        dealt = deal(self.personas, [(seat.model, seat.role) for seat in asked], seed, chosen)
         changed = {
             seat.id_in_session: replace(
                 seat, persona=name, persona_text=text, traits=getattr(text, "traits", None)

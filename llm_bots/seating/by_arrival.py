@@ -8,12 +8,14 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations, islice
 from typing import Any
 
+from llm_bots._base.draws import rng
 from llm_bots.errors import SettingError
 from llm_bots.journal import seats
 from llm_bots.otree_internals import arrivals
 from llm_bots.otree_internals.arrivals import Method
 from llm_bots.otree_internals.position import Position
 from llm_bots.seating.rule import SeatRule
+from llm_bots.settings.shared import is_balanced
 
 # An app's own method may turn a group down, and is then offered others.
 _MAX_OFFERS = 200
@@ -33,7 +35,8 @@ def positions(app: str, num_seats: int) -> list[Position]:
     """The places that participants get if they arrive in the order of their numbers."""
     roles = arrivals.places(app) or [""] * num_seats
     roles = [""] * len(roles) if arrivals.has_own_method(app) else roles
-    return [Position(n + 1, n // len(roles), roles[n % len(roles)]) for n in range(num_seats)]
+    places = (divmod(number, len(roles)) for number in range(num_seats))
+    return [Position(n, group, roles[at], at + 1) for n, (group, at) in enumerate(places, start=1)]
 
 
 def must_wait(session_code: str, behind: Iterable[str]) -> bool:
@@ -56,14 +59,48 @@ def form_group(app: str, waiting: list[Any], method: Method) -> list[Any] | None
     roles = arrivals.places(app)
     taken = _machines_places(rule, roles, len(waiting[0].subsession.get_groups()))
     # The rule may have been meant for another app of the sequence.
+    has_several = is_balanced(session.config) and "," in session.config["llm_model"]
     if not taken or num_machines * len(roles) != len(taken) * num_seats:
-        return method(waiting)
+        group = method(waiting)
+        may_reorder = has_several and not arrivals.has_own_method(app)
+        return (
+            _machines_as_planned(group, session.config["seed"]) if group and may_reorder else group
+        )
     people: list[Any] = []
     machines: list[Any] = []
     for player in sorted(waiting, key=arrivals.waiting_since):
-        seat = seats.find(player.participant.code)
-        (machines if seat and seat.first_kind != "human" else people).append(player)
+        (machines if _is_a_machine(player) else people).append(player)
+    if has_several:
+        machines = _planned_first(machines, taken, len(roles))
     return _mixed_group(people, machines, taken, len(roles), method)
+
+
+def _planned_first(machines: list[Any], taken: set[int], size: int) -> list[Any]:
+    """Models are balanced over the planned places. Empty while one for these is on its way."""
+    planned = {_planned_place(player, size): player for player in reversed(machines)}
+    if machines and (lacking := taken - planned.keys()):
+        for seat in map(seats.find, arrivals.behind(machines[0].participant)):
+            if seat and seat.state == "ready" and (seat.id_in_session - 1) % size in lacking:
+                return []
+    first = [planned[place] for place in sorted(taken) if place in planned]
+    return [*first, *(player for player in machines if player not in first)]
+
+
+def _is_a_machine(player: Any) -> bool:
+    seat = seats.find(player.participant.code)
+    return bool(seat and seat.first_kind != "human")
+
+
+def _planned_place(player: Any, size: int) -> int:
+    return int(player.participant.id_in_session - 1) % size
+
+
+def _machines_as_planned(group: list[Any], seed: int) -> list[Any]:
+    """People keep their places. Among the machines, the quickest model must not always lead."""
+    machines = sorted(filter(_is_a_machine, group), key=lambda player: player.participant_id)
+    rng(seed, "arrivals", *(one.participant.id_in_session for one in machines)).shuffle(machines)
+    planned = iter(sorted(machines, key=lambda player: _planned_place(player, len(group))))
+    return [next(planned) if player in machines else player for player in group]
 
 
 def _machines_places(rule: SeatRule, roles: Sequence[str], groups_before: int) -> set[int]:

@@ -74,6 +74,7 @@ def plan_session(
     models = _models(config, allows)
     config["llm_model"] = ",".join(models)
     extra_models: list[str] = []
+    open_extras: list[int] = []
     for app in apps:
         hooks = game(app)
         if hooks.prepare:
@@ -81,10 +82,15 @@ def plan_session(
         for extra in hooks.extra_seats(config, num_participants) if hooks.extra_seats else ():
             own = extra.model if allows(extra.model) else ""
             extra_models.append(own or models[len(extra_models) % len(models)])
+            if not own:
+                open_extras.append(num_participants + len(extra_models))
     rule = SeatRule.parse(config["llm_seats"], num_participants, config["seed"])
     config["llm_seats"] = rule.setting
     may_replace = config["llm_replace_after"] or config["llm_lobby_then"] == "fill"
-    in_use = [*(models if rule.seats_a_machine or may_replace else ()), *extra_models]
+    in_use = [
+        *(models if rule.seats_a_machine or may_replace or open_extras else ()),
+        *extra_models,
+    ]
     if not in_use:
         config["llm_model"] = ""
     elif fallback := config["llm_fallback_model"].strip():
@@ -102,7 +108,7 @@ def plan_session(
     called = [model for model in in_use if check_models and is_language_model(model)]
     return SessionPlan(
         config,
-        Seating(rule, num_participants, models, extra_models, personas, help_rule),
+        Seating(rule, num_participants, models, extra_models, personas, help_rule, open_extras),
         texts,
         preflight.check_models(called, asking),
     )

@@ -8,6 +8,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, timers
 from llm_bots.otree_internals.entrances import withhold_from_links
 from llm_bots.seating import standing
+from llm_bots.seating.dealing import model_in_place_of
 from llm_bots.settings.agents import kind_of
 from llm_bots.settings.shared import DEFAULTS
 
@@ -46,9 +47,10 @@ def to_machine(seat: Seat, model: str) -> None:
 
 
 def replace_person(seat: Seat, config: Config) -> None:
-    """With the session's models in turn, or the one that the experimenter has since given all."""
+    """With one of the session's models, or the one that the experimenter has since given all."""
     models = checks.names(sessions.later_model(seat.session_code) or config["llm_model"])
-    to_machine(seat, models[(seat.id_in_session - 1) % len(models)])
+    session = participants.find(seat.participant_code).session
+    to_machine(seat, model_in_place_of(seat, session, models))
 
 
 def to_person(seat: Seat) -> None:

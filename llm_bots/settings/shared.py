@@ -85,6 +85,11 @@ def _clean_memory(value: object) -> str:
     raise SettingError.about("llm_memory", value, "Allowed: full, none, or last:N, as in last:3.")
 
 
+def is_balanced(config: Config) -> bool:
+    """A session from before the setting has its models in the listed order."""
+    return config.get("llm_dealing") == "balanced"
+
+
 def has_virtual_time(config: Config) -> bool:
     return (config.get("llm_scripts"), config.get("llm_seats")) == ("run", "all")
 

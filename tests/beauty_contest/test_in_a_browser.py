@@ -193,7 +193,11 @@ def test_the_whole_session_among_17_models_by_mouse_and_by_keyboard_alone(
 ):
     loopback.answer = scripted_answer
     with lab.server("serve") as server:
-        models = dict(llm_model="openai:peer", opponent_models="openai:first,anthropic:second")
+        models = dict(
+            llm_model="openai:peer",
+            opponent_models="openai:first,anthropic:second",
+            llm_dealing="listed",
+        )
         session = server.create(
             "beauty_contest", 19, llm_seats="3-19", min_seconds=1, seed=1, **models
         )

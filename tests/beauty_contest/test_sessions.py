@@ -101,7 +101,7 @@ def test_models_take_every_task_and_a_refusal_is_no_zero(lab, loopback):
         4,
         model="openai:a,anthropic:b,openai:c,openai:shy",
         settings="seed=1 contests=G2P2/3,G3P4/3 predicted_contests=G2P2/3 paid_contests=1 "
-        "opponent_models=anthropic:rival,openai:shy tasks=3,1,2,4,5",
+        "opponent_models=anthropic:rival,openai:shy tasks=3,1,2,4,5 llm_dealing=listed",
     )
     rows = run.rows(TIDY)
     check_outcomes(rows)
@@ -144,6 +144,7 @@ def test_live_opponents_answer_for_each_subject_and_can_be_told_the_truth(lab, l
     loopback.answer = lambda call: scripted_answer(call, choice=next(numbers))
     settings = (
         "tasks=3 opponent_answers=live opponents_told=truth opponent_models=openai:a,openai:b"
+        " llm_dealing=listed"
     )
     run = lab.test("beauty_contest", 2, settings=settings)
     rows = run.rows(TIDY)

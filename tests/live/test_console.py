@@ -10,7 +10,7 @@ def test_the_console_follows_a_session_and_mends_a_seat(server, model, open_tab,
     failing = model(in_turn("accepted", *replies))
     settings = {"llm_seats": "2-12", "llm_on_failure": "pause", "rounds": 2, "quiz": False}
     models = ",".join([failing, *["baseline:human_like"] * 10])
-    session = server.create("ultimatum", 12, llm_model=models, **settings)
+    session = server.create("ultimatum", 12, llm_model=models, llm_dealing="listed", **settings)
     tab = open_tab(f"{server.url}/SessionStartLinks/{session.code}")
     tab.get_by_role("link", name="Console").click()
     tab.locator("#seat-2", has_text="waits for a person").wait_for()

@@ -66,7 +66,7 @@ def test_the_manuals_agent_calls_a_model_in_a_study_that_replays(lab, loopback):
         "study.toml",
         'config = "ultimatum_agents"\nparticipants = 8\n'
         'models = ["agent:cautious,openai:gpt-6-luna"]\n'
-        'budget_usd = 5\n[settings]\nllm_persona = "people.csv"',
+        'budget_usd = 5\n[settings]\nllm_persona = "people.csv"\nllm_dealing = "listed"',
     )
     loopback.answer = lambda call: None if call.schema else "70"
 

@@ -113,9 +113,11 @@ def test_a_bad_setting_stops_the_creation_with_a_message(server, settings, words
     assert server.http.get("/api/sessions").json() == before
 
 
-def test_several_models_are_dealt_round_the_seats(server):
+def test_several_models_can_take_the_seats_in_the_listed_order(server):
     models = "openai:a, baseline:equilibrium,openai:b"
-    session = server.create("ultimatum_models", 4, llm_model=models, quiz=False)
+    session = server.create(
+        "ultimatum_models", 4, llm_model=models, quiz=False, llm_dealing="listed"
+    )
     session.wait_for_decisions(4)
     assert columns(session.tidy("ultimatum"), "decided_by", "model") == [
         ("llm", "openai:a"),

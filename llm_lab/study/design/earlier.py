@@ -15,6 +15,7 @@ SETTINGS_THEN: Json = {
     "llm_max_turns": 0,
     "llm_shuffle_scales": True,
     "llm_field_names": True,
+    "llm_dealing": "listed",
 }
 
 

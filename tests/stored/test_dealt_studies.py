@@ -1,0 +1,26 @@
+"""dealt_studies.zip was made by version 0.2.0."""
+
+import zipfile
+
+import pytest
+
+from tests.stored.store_dealt_studies import ARCHIVE, SEVERAL
+from tests.studies.running import Study
+from tests.support.answers import columns
+
+SEATS = ("replication", "id_in_session", "role", "model", "persona", "persona_text")
+
+
+@pytest.fixture(autouse=True)
+def _unpacked(lab):
+    zipfile.ZipFile(ARCHIVE).extractall(lab.folder)
+
+
+def test_several_models_and_personas_keep_the_seats_that_they_began_with(lab, loopback):
+    then = columns(Study(lab, SEVERAL, "several").rows(), *SEATS)
+    assert {seat[2:4] for seat in then} == {("proposer", "openai:a"), ("responder", "openai:b")}
+    stopped, again = Study(lab, SEVERAL, "several_stopped"), Study(lab, SEVERAL, "again")
+    stopped.run(model=None)
+    assert (columns(stopped.rows(), *SEATS), len(loopback.calls)) == (then, 6)
+    again.run(model="replay:several")
+    assert columns(again.rows(), *SEATS, "llm_dealing") == [(*seat, "listed") for seat in then]
