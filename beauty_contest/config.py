@@ -91,6 +91,8 @@ def _prepare_money(config: Config) -> None:
 
 
 def _prepare_clocks(config: Config) -> None:
+    if config["llm_virtual_time"] == "auto":
+        config["llm_virtual_time"] = "scripts"  # Task 5's one clock is for people only
     if 0 < config["decision_seconds"] <= config["min_seconds"]:
         problem = f"Allowed: more than min_seconds ({config['min_seconds']}), or 0 for no limit."
         raise SettingError.about("decision_seconds", config["decision_seconds"], problem)

@@ -99,6 +99,11 @@ def transaction(work: Callable[[], T]) -> T:
         return result
 
 
+def is_usable() -> bool:
+    """False once a change has failed to be written, until the work is undone."""
+    return bool(db._db.is_active)
+
+
 def keep_work_so_far() -> None:
     """Have it committed even if what follows fails. Objects must be loaded afresh after this.
 

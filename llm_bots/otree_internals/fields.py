@@ -8,6 +8,7 @@ from otree import settings
 from otree.api import WaitPage
 from otree.common import get_models_module
 from otree.database import BaseCurrencyType, DecimalFieldType
+from otree.forms.forms import bool_from_form_value
 from otree.models import Participant
 from sqlalchemy import types
 from sqlalchemy.orm import joinedload
@@ -31,10 +32,11 @@ def declared_fields(app: str) -> dict[tuple[str, str], Declared]:
         for column in model.__table__.columns:
             if (given := getattr(column, "form_props", None)) is not None:
                 options = given.get("choices") or ()
+                pairs = (option for option in options if isinstance(option, list | tuple))
                 fields[model.__name__.lower(), column.name] = Declared(
                     _type_of(column.type),
                     str(given.get("label") or given.get("doc") or ""),
-                    tuple((o[0], str(o[1])) for o in options if isinstance(o, list | tuple)),
+                    tuple((_as_stored(column.type, o[0]), str(o[1])) for o in pairs),
                 )
     return fields
 
@@ -46,6 +48,15 @@ def _type_of(stored: Any) -> str:
         return "whole"
     is_number = isinstance(stored, types.Float | BaseCurrencyType | DecimalFieldType)
     return "number" if is_number else "text"
+
+
+def _as_stored(stored: Any, option: Any) -> Any:
+    """An option need not have its field's type: the option 1 of a text field is stored as "1"."""
+    readers = {"flag": bool_from_form_value, "whole": int, "number": float, "text": str}
+    try:
+        return readers[_type_of(stored)](option)
+    except (TypeError, ValueError):
+        return option
 
 
 def is_installed(app: str) -> bool:

@@ -220,6 +220,14 @@ def _stored(page: Any) -> dict[str, list[Any]]:
         value = instance.field_maybe_none(field.name)
         options = getattr(field, "choices", None) or ()
         pairs = (option for option in options if isinstance(option, list | tuple))
-        label = next((str(label) for option, label in pairs if option == value), "")
+        label = next((str(label) for option, label in pairs if _read(field, option) == value), "")
         stored[field.name] = [float(value) if isinstance(value, Decimal) else value, label]
     return stored
+
+
+def _read(field: Any, option: Any) -> Any:
+    """As the form would store it: the option 1 of a text field is "1"."""
+    try:
+        return field.coerce(option)
+    except (ArithmeticError, TypeError, ValueError):
+        return option

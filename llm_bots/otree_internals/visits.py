@@ -96,10 +96,13 @@ def submit(
     form: Mapping[str, str] | None,
     record: Recorder | None = None,
     unseen: Sequence[str] = (),
+    *,
+    may_be_late: bool = False,
 ) -> Shown | None:
     """Post a form, or `None` for no decision. Gives the page back if oTree rejects it.
 
-    Nothing is posted if the participant has been moved on, and no form after the page's timer.
+    Nothing is posted if the participant has been moved on, and no form after the page's timer
+    unless it `may_be_late`.
     The form is accepted without the fields in `unseen`. `record` is called if it is accepted, in
     place of the recorder of browsers' forms.
     """
@@ -107,7 +110,8 @@ def submit(
     if participant is None:
         return None
     deadline = _deadline(participant)
-    if form is not None and deadline is not None and deadline < time.time():
+    is_late = form is not None and deadline is not None and deadline < time.time()
+    if is_late and not may_be_late:
         form = record = None
     if form is None:
         form = {constants.timeout_happened: "1", constants.admin_secret_code: ADMIN_SECRET_CODE}
@@ -115,6 +119,8 @@ def submit(
     page._form_data, page._recorder, page._unseen_fields = FormData(form), record, unseen
     response = page.inner_dispatch(page.request)
     if response.status_code == 200:
+        if is_late and may_be_late and not field_names(page):
+            return submit(code, page_index, None)  # only its timer ends this page
         return shown(page, response.body.decode())
     # As for a browser, the decision stands even if the next page fails.
     database.keep_work_so_far()

@@ -32,7 +32,8 @@ async def decide_by_agent(caller: Caller, form: OpenForm) -> Step:
     seat, asking, reading = form.occupant.seat, form.occupant.asking, form.reading
     view, calls_made = replace(reading.view, fields=reading.fields), _AgentCalls(caller, form)
     for attempt in range(asking.attempts):
-        left = (reading.shown.deadline or float("inf")) - time.time()
+        ends_at = reading.shown.deadline if form.occupant.is_attended else None
+        left = (ends_at or float("inf")) - time.time()
         try:
             async with asyncio.timeout(min(asking.call_seconds, left)) as deadline:
                 answer = await _answer(form, view, attempt, calls_made)

@@ -25,7 +25,6 @@ from llm_bots.journal.calls import (
     messages_of,
 )
 from llm_bots.journal.decisions import Note
-from llm_bots.otree_internals import participants, timers
 from llm_bots.prompt.builder import STRUCK_ID
 from llm_bots.providers.base import CallError
 from llm_bots.providers.budget import OverBudget
@@ -66,8 +65,8 @@ class _Asked:
     fallback: str = ""
     #: When to turn to the fallback, so that it can answer before the page's timer ends.
     cutoff: float | None = None
-    #: Added to the page's timer since it was read.
-    extra_seconds: float = 0
+    #: When the page's timer ends. Among machines alone it stands still during calls.
+    deadline: float | None = None
     #: The replies that have been read, by attempt.
     answers: dict[int, Answer] = field(default_factory=dict)
 
@@ -122,9 +121,9 @@ class ModelDecider:
             return await form.read_again()
         # An extra seat's model is named to the participants, so no other may answer for it.
         has_fallback = asking.fallback_model and not seat.is_extra
-        deadline = reading.shown.deadline
+        deadline = None if self._stops_on_failure else reading.shown.deadline
         cutoff = (time.time() + deadline) / 2 if has_fallback and deadline else None
-        asked = _Asked(form, list(reading.calls), seat.model, cutoff=cutoff)
+        asked = _Asked(form, list(reading.calls), seat.model, cutoff=cutoff, deadline=deadline)
         result: Step | str
         if last and is_usable and last.is_fallback and last.outcome == "answered":
             earlier = [c for c in reading.calls if c.stint == last.stint and not c.is_fallback]
@@ -134,7 +133,7 @@ class ModelDecider:
         if isinstance(result, str) and asking.fallback_model and has_fallback:
             if baselines.is_baseline(asking.fallback_model):
                 return await decide_by_rule(form, asking.fallback_model, result)
-            asked = _Asked(form, asked.page_calls, asking.fallback_model, result)
+            asked = _Asked(form, asked.page_calls, asking.fallback_model, result, deadline=deadline)
             result = await self._ask_or_hold(asked)
         return await self._fail(asked, result) if isinstance(result, str) else result
 
@@ -209,22 +208,17 @@ class ModelDecider:
 
     async def _wait(self, asked: _Asked, task: asyncio.Task[Any]) -> None:
         """Until the task ends or time is up. Time that the provider wastes is given back."""
-        while (left := _seconds_left(asked)) is not None and not asked.reading.series:
+        if (left := _seconds_left(asked)) is not None and not asked.reading.series:
             await asyncio.wait([task], timeout=left - min(_TIMER_MARGIN_SECONDS, left / 4))
-            if task.done() or not self._is_kept_waiting(asked):
-                break
-            if asked.cutoff or not self._stops_on_failure:
+            if not task.done() and self._is_kept_waiting(asked):
                 await asked.occupant.hold(self._trouble(asked))
-                break
-            await _extend_timer(asked)
         await asyncio.wait([task], timeout=_seconds_left(asked))
 
     def _is_kept_waiting(self, asked: _Asked) -> bool:
         calls = asked.calls
         if any(error_kinds(calls)) or self._caller.is_congested(asked.model):
             return True
-        # With nobody to look into it, a model that is only slow must meet the page's timer.
-        return bool(calls) and not self._stops_on_failure and self._caller.hangs(calls[-1])
+        return bool(calls) and self._caller.hangs(calls[-1])
 
     def _trouble(self, asked: _Asked) -> str:
         """The cause and the fix, for the console."""
@@ -275,15 +269,8 @@ class ModelDecider:
 
 
 def _seconds_left(asked: _Asked) -> float | None:
-    deadline = asked.cutoff or asked.reading.shown.deadline
-    return None if deadline is None else max(0.001, deadline + asked.extra_seconds - time.time())
-
-
-async def _extend_timer(asked: _Asked) -> None:
-    """For a session with no console, where a seat cannot hold."""
-    code, seconds = asked.occupant.seat.participant_code, 2 * _TIMER_MARGIN_SECONDS
-    await asked.occupant.under_lock(lambda: timers.extend(participants.find(code), seconds))
-    asked.extra_seconds += seconds
+    deadline = asked.cutoff or asked.deadline
+    return None if deadline is None else max(0.001, deadline - time.time())
 
 
 def _is_in_flight(call: Call, call_seconds: float) -> bool:

@@ -12,11 +12,14 @@ from llm_bots.answer import Explain
 from llm_bots.journal import calls, decisions, seats
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import groups, participants, visits
+from llm_bots.otree_internals.participants import Progress
 from llm_bots.otree_internals.submissions import Recorder
+from llm_bots.otree_internals.value_errors import may_come_of_a_value
 from llm_bots.otree_internals.visits import Shown
 from llm_bots.page.view import WAITING, View
 from llm_bots.seat import seeing, virtual_time
 from llm_bots.seat.deciding import Played, Rejected
+from llm_bots.seat.not_taken import NotTaken, send_back
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.reading import Reading
 from llm_bots.settings import baselines
@@ -53,7 +56,12 @@ class PageForm:
 
     async def submit(self, values: Mapping[str, str], note: Note | None = None) -> Step | Rejected:
         def work() -> Step | Rejected:
-            again = self._post(values, note)
+            try:
+                again = self._post(values, note)
+            except Exception as error:
+                if self.reading.fields and may_come_of_a_value(error):
+                    raise NotTaken from error
+                raise
             if again is None:
                 return self.occupant.open_under_lock()
             view = seeing.see(self._seat.participant_code, again)
@@ -66,7 +74,10 @@ class PageForm:
         if note and WAITING.value in values.values():
             return await self.sit_out(replace(note, waited=True))
         await self.take_a_persons_time()
-        return await self.occupant.under_lock(work)
+        try:
+            return await self.occupant.under_lock(work)
+        except NotTaken as failure:
+            return await send_back(self, note, failure.__cause__ or failure)
 
     async def give_up(self, reason: str, fallback: str = "") -> Step:
         note = Note("missing", self._seat.model, missing_reason=reason, fallback=fallback)
@@ -82,7 +93,11 @@ class PageForm:
             place = participants.progress_of(self._seat.participant_code)
             if place.page_index != self._shown.page_index:
                 return False
-            return bool(self._seat.cohort) or (note is not None and self._others_decide())
+            return bool(self._seat.cohort) or (note is not None and bool(self._others_to_decide()))
+
+        def is_held_up() -> bool:
+            """Among machines alone, the timer stands still for the others' calls too."""
+            return must_stay() and not all(place.is_waiting for place in self._others_to_decide())
 
         _sitting_out.add(self._place)
         try:
@@ -90,6 +105,8 @@ class PageForm:
                 if not await self.occupant.under_lock(must_stay):
                     break
                 await asyncio.sleep(min(left, _LOOK_SECONDS if self._seat.cohort else 0.2))
+            while not self.occupant.is_attended and await self.occupant.under_lock(is_held_up):
+                await asyncio.sleep(0.2)
             return await self._time_out(note)
         finally:
             _sitting_out.discard(self._place)
@@ -101,7 +118,8 @@ class PageForm:
         if self.occupant.asking.has_virtual_time and not self.reading.is_scripted:
             virtual_time.pass_plain_page(self._place[0], shown, timed_out=values is None)
         unseen = () if values is None else view.unseen_fields
-        return visits.submit(*self._place, values, recorder(self.reading, note), unseen)
+        record, may_be_late = recorder(self.reading, note), not self.occupant.is_attended
+        return visits.submit(*self._place, values, record, unseen, may_be_late=may_be_late)
 
     async def _time_out(self, note: Note | None) -> Step:
         """Move on with no decision, by the path of a person who times out."""
@@ -112,17 +130,18 @@ class PageForm:
 
         return await self.occupant.under_lock(work)
 
-    def _others_decide(self) -> bool:
+    def _others_to_decide(self) -> list[Progress]:
         """The timer may be all that keeps the next page from showing a result too early."""
         player = visits.player_on(self._seat.participant_code, self._shown)
         index = self._shown.page_index
-        return any(
-            (code, index) not in _sitting_out
-            and participants.progress_of(code).page_index <= index
+        return [
+            place
+            for code in groups.codes_in_group(player)
+            if (code, index) not in _sitting_out
+            and (place := participants.progress_of(code)).page_index <= index
             and (seat := seats.find(code))
             and seat.state == "ready"
-            for code in groups.codes_in_group(player)
-        )
+        ]
 
     async def take_a_persons_time(self) -> None:
         delay = self.occupant.asking.delay
@@ -130,6 +149,10 @@ class PageForm:
             due = self.reading.read_at + self.draws("delay").uniform(*delay)
             # The delay must not turn an answer into a timeout.
             await asyncio.sleep(min(due, (self._shown.deadline or math.inf) - 2) - time.time())
+
+
+def is_sitting_out(participant_code: str, page_index: int) -> bool:
+    return (participant_code, page_index) in _sitting_out
 
 
 def recorder(reading: Reading, note: Note | None) -> Recorder:

@@ -11,6 +11,7 @@ from llm_bots.errors import SettingError, allowed
 from llm_bots.journal import seats, sessions
 from llm_bots.journal.calls import Call
 from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.long_timers import keeps_a_timer
 from llm_bots.otree_internals.schedules import field_names, page_classes
 from llm_bots.page.hooks import REGISTERED
 from llm_bots.prompt.examples import load_examples
@@ -86,6 +87,9 @@ def plan_session(
                 open_extras.append(num_participants + len(extra_models))
     rule = SeatRule.parse(config["llm_seats"], num_participants, config["seed"])
     config["llm_seats"] = rule.setting
+    is_open = (rule.setting, config["llm_virtual_time"]) == ("all", "auto")
+    if is_open and any(map(keeps_a_timer, apps)):
+        config["llm_virtual_time"] = "always"  # or that timer would run during calls
     may_replace = config["llm_replace_after"] or config["llm_lobby_then"] == "fill"
     in_use = [
         *(models if rule.seats_a_machine or may_replace or open_extras else ()),

@@ -91,7 +91,8 @@ def is_balanced(config: Config) -> bool:
 
 
 def has_virtual_time(config: Config) -> bool:
-    return (config.get("llm_scripts"), config.get("llm_seats")) == ("run", "all")
+    is_wanted = config.get("llm_scripts") == "run" or config.get("llm_virtual_time") == "always"
+    return is_wanted and config.get("llm_seats") == "all"
 
 
 @dataclass(frozen=True)

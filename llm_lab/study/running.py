@@ -111,7 +111,6 @@ class Run:
     async def _play_live(self, workers: Workers, buyer: Buyer) -> None:
         try:
             async with self._pool(workers, buyer.answer) as pool:
-                pool.congested = buyer.congested
                 await self._play(pool, workers)
         finally:
             if buyer.num_in_flight:

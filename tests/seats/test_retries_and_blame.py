@@ -111,7 +111,7 @@ class Table:
     """`script(prompt)` gives a reply, an error or `HANG`. A seat's prompt starts with its code."""
 
     def __init__(self, code):
-        self.script, self.log, self.seconds_added = None, [], 0
+        self.script, self.log = None, []
         self.models, self.budget = Models(), code.budget.Budget(None, 0)
         self.tasks = []
         self._code, self._caller = code, code.calling.Caller(self.models, self.budget)
@@ -171,9 +171,6 @@ async def table(lab_code, monkeypatch, tmp_path):
         prompt = Message("user", form.seat.participant_code + " reads the rules." * 50)
         return Request("", (prompt,), None, form.asking.options, 1), "none"
 
-    def extend(participant, seconds):
-        table.seconds_added += seconds
-
     journal = SimpleNamespace(
         add=table.log.append,
         save=lambda call, *only: None,
@@ -184,8 +181,6 @@ async def table(lab_code, monkeypatch, tmp_path):
     monkeypatch.setattr(lab_code.calling, "calls", journal)
     monkeypatch.setattr(lab_code.calling.database, "under_lock", at_once)
     monkeypatch.setattr(lab_code.by_model, "make_request", make_request)
-    monkeypatch.setattr(lab_code.by_model, "timers", SimpleNamespace(extend=extend))
-    monkeypatch.setattr(lab_code.by_model, "participants", SimpleNamespace(find=str))
     yield table
     for task in table.tasks:
         task.cancel()
@@ -292,10 +287,9 @@ async def test_a_rate_limit_that_would_outlast_the_timer_holds_the_seat(table):
     assert len(table.log) == 1
 
 
-async def test_with_nobody_attending_a_rate_limit_extends_the_timer(table):
+async def test_with_nobody_attending_a_rate_limit_costs_no_decision(table):
     table.script = first(CallError("transient", "Slow down.", status=429, retry_after=1.5))
     assert await table.play(1, seconds=1) == ["decided"]
-    assert table.seconds_added > 0
 
 
 async def test_a_model_that_hangs_for_every_seat_holds_them(table):

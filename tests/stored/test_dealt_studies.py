@@ -1,10 +1,11 @@
 """dealt_studies.zip was made by version 0.2.0."""
 
+import time
 import zipfile
 
 import pytest
 
-from tests.stored.store_dealt_studies import ARCHIVE, SEVERAL
+from tests.stored.store_dealt_studies import ARCHIVE, SEVERAL, TIMED
 from tests.studies.running import Study
 from tests.support.answers import columns
 
@@ -24,3 +25,12 @@ def test_several_models_and_personas_keep_the_seats_that_they_began_with(lab, lo
     assert (columns(stopped.rows(), *SEATS), len(loopback.calls)) == (then, 6)
     again.run(model="replay:several")
     assert columns(again.rows(), *SEATS, "llm_dealing") == [(*seat, "listed") for seat in then]
+
+
+def test_a_recorded_timeout_replays_and_today_a_slow_reply_counts(lab, loopback):
+    again, today = Study(lab, TIMED, "again"), Study(lab, TIMED, "today")
+    again.run(model="replay:timed")
+    assert columns(again.rows(), "missing_reason") == [("timeout",), ("not_asked",)]
+    loopback.answer = lambda _: time.sleep(1.5)
+    today.run()
+    assert columns(today.rows(), "decided_by") == [("llm",)] * 2

@@ -49,11 +49,11 @@ def test_a_game_in_pairs_takes_a_batch_for_each_move(lab, loopback):
     assert [row["decided_by"] for row in study.rows()] == ["llm"] * 4
 
 
-def test_a_timer_is_refused_before_anything_is_bought(lab, loopback):
+def test_a_timer_stands_still_for_a_batch(lab, loopback):
     batches = Batches(loopback, lambda call: None)
-    text = 'config = "ultimatum_models"\nsettings = { quiz = false, decision_seconds = 60 }'
-    assert "ultimatum.Offer has a timer" in Study(lab, text).run("--batch", succeeds=False)
-    assert batches.submitted == []
+    text = 'config = "ultimatum_models"\nsettings = { quiz = false, decision_seconds = 1 }'
+    (study := Study(lab, text)).run("--batch")
+    assert ([row["decided_by"] for row in study.rows()], len(batches.submitted)) == (["llm"] * 2, 2)
 
 
 def test_a_batch_in_which_every_call_fails_stops_the_run_and_loses_nothing(lab, loopback):

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from tests.studies.running import MODEL, PROPOSERS, Study, counting
-from tests.support.answers import Gate, asks, columns
-from tests.support.lab import Lab, wait_until
+from tests.support.answers import asks, columns
+from tests.support.lab import Lab
 from tests.support.loopback import KEY, Completion, Loopback, Refusal, Status
 from tests.support.needs import ROOT
 
@@ -269,18 +269,3 @@ def test_the_shipped_studies_fit_the_project_and_mistakes_are_named(lab):
         "beauty_contest_repeated": 2,
         **{f"herding_market{name}": cells for name, cells in herding.items()},
     }
-
-
-def test_a_replay_times_out_where_its_run_did(lab, loopback):
-    held = Gate()
-    loopback.answer = held
-    text = 'config = "ultimatum_models"\nsettings = { quiz = false, decision_seconds = 1 }'
-    first, again = Study(lab, text), Study(lab, text, "again")
-    with first.started() as process:
-        wait_until(lambda: "100%" in first.output)
-        held.open()
-        assert process.wait(90) == 0
-    assert "100%, 0/1 sessions, 1 call, cost unknown\n" in first.output
-    again.run(model="replay:out")
-    assert columns(first.rows(), "missing_reason") == [("timeout",), ("not_asked",)]
-    assert again.rows() == first.rows()

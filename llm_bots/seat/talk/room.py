@@ -13,7 +13,7 @@ from llm_bots.journal import messages, seats, turns
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.turns import Kind, Turn
-from llm_bots.otree_internals import groups, messaging, randomness, visits
+from llm_bots.otree_internals import database, groups, messaging, randomness, visits
 from llm_bots.otree_internals.messaging import Said, Whereabouts
 from llm_bots.page.hooks import hooks_of
 from llm_bots.seat.occupant import Occupant
@@ -62,7 +62,9 @@ class Room:
         self.can_leave = reading.view.has_button or self._has_form if declared is None else declared
         #: When the talk must end: at the page's timer, or soon enough before it for the form.
         self.deadline = deadline = reading.shown.deadline
-        if deadline and self._has_form:
+        if deadline and not occupant.is_attended:
+            self.deadline = math.inf  # it stands still during calls, which are all that takes time
+        elif deadline and self._has_form:
             self.deadline = deadline - min((deadline - time.time()) / 3, _MOST_SECONDS_FOR_THE_FORM)
 
     @property
@@ -220,6 +222,8 @@ class Room:
             with randomness.seeded_message(where.participant_code, occasion, repr(data)):
                 messaging.call_live_method(where, data, self._loop)
         except Exception as error:
+            if not database.is_usable():
+                raise
             return report_live_error(where, error)
         return ""
 

@@ -12,9 +12,11 @@ from llm_bots.answer import AnswerFormat, Explain, UnreadableAnswer
 from llm_bots.journal import calls, screens, seats
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import messaging
+from llm_bots.otree_internals.value_errors import is_too_large_to_store
 from llm_bots.otree_internals.visits import Finished
 from llm_bots.seat import virtual_time
 from llm_bots.seat.deciding import Played, Rejected
+from llm_bots.seat.not_taken import send_back
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.reading import Reading
 from llm_bots.seat.talk import typists
@@ -79,7 +81,12 @@ class TurnForm:
                 await self.occupant.under_lock(lambda: calls.save(call, "outcome", "error"))
             return Rejected(self.reading.view)
         await self._type(move)
-        return await self._take(move, note)
+        try:
+            return await self._take(move, note)
+        except Exception as error:
+            if not is_too_large_to_store(error):
+                raise
+            return await send_back(self, note, error)
 
     async def give_up(self, reason: str, fallback: str = "") -> Step:
         if reason == "timeout":

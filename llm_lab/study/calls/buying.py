@@ -47,9 +47,6 @@ class Buyer:
     def num_in_flight(self) -> int:
         return len(self._in_flight)
 
-    def congested(self) -> list[str]:
-        return self._models.congested()
-
     async def answer(self, ask: Ask) -> Answer:
         # A worker that takes over from a dead one joins the calls that are still under way.
         key = (*ask.place, ask.digest)

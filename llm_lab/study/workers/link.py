@@ -17,8 +17,6 @@ class Link:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self.jobs: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-        #: The models whose calls wait for a limit, as the run last said.
-        self.congested: list[str] = []
         self._numbers = count()
         self._awaited: dict[int, Future[dict[str, Any]]] = {}
 
@@ -41,8 +39,6 @@ class Link:
                 message = json.loads(line)
                 if "job" in message:
                     self.jobs.put(message["job"])
-                elif "congested" in message:
-                    self.congested = message["congested"]
                 elif (
                     answer := self._awaited.pop(message["number"])
                 ).set_running_or_notify_cancel():

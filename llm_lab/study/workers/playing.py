@@ -20,6 +20,7 @@ from llm_bots.providers.budget import Budget
 from llm_bots.seat.calling import Caller
 from llm_bots.seat.deciding import OpenForm
 from llm_bots.seat.engine import Engine
+from llm_bots.seat.page_form import is_sitting_out
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_lab.study.design.plan import plan_one
 from llm_lab.study.messages import Answer, Ask, Job, Json
@@ -33,14 +34,10 @@ class _AwaitingBatch(Exception):
 class _CallerByLink(Caller):
     """The run has stored a call by the time its answer comes, so it is written here only once."""
 
-    def __init__(self, link: Link, *, is_rehearsal: bool) -> None:
+    def __init__(self, link: Link) -> None:
         super().__init__(Models(), Budget(None, 0))  # both stay idle
         self._link = link
-        self._is_rehearsal = is_rehearsal
         self.deferred: set[str] = set()
-
-    def is_congested(self, model: str) -> bool:
-        return model in self._link.congested
 
     async def call(
         self,
@@ -64,7 +61,8 @@ class _CallerByLink(Caller):
         )
         answer = Answer(**await asyncio.wrap_future(self._link.ask(ask.as_json())))
         if answer.is_deferred:
-            await self._wait_for_batch(form, call)
+            self.deferred.add(call.participant_code)
+            await asyncio.Event().wait()
         if answer.result is None:
             return None
         vars(call).update(answer.result)
@@ -77,18 +75,9 @@ class _CallerByLink(Caller):
             )
         return Reply(call.reply)
 
-    async def _wait_for_batch(self, form: OpenForm, call: Call) -> None:
-        if await _has_timer(form) and not self._is_rehearsal:
-            raise LabError(
-                f"{call.app}.{call.page} has a timer, which a batch would outlast. "
-                "Set the game's time limits to 0, or run without --batch."
-            )
-        self.deferred.add(call.participant_code)
-        await asyncio.Event().wait()
-
 
 async def _has_timer(form: OpenForm) -> bool:
-    """A timer in virtual time stands still during a call."""
+    """Whether an earlier release may have ended this talk by a timer that ran in real time."""
     code = form.occupant.seat.participant_code
     is_running = partial(scratch.timer_is_running, code)
     return not form.reading.is_scripted and await form.occupant.under_lock(is_running)
@@ -109,7 +98,7 @@ def play(fields: Json, link: Link) -> Json | None:
     # An open page cannot be stored, so each pass of a batch plays it again from the logged calls.
     is_kept = job.database and plan.config["llm_scripts"] != "run"
     scratch.use_database(Path(job.database) if job.database and is_kept else None)
-    caller = _CallerByLink(link, is_rehearsal=job.is_rehearsal)
+    caller = _CallerByLink(link)
     num_pages = len(pages_of(plan.config))
 
     was_idle = False
@@ -120,7 +109,10 @@ def play(fields: Json, link: Link) -> Json | None:
         pages_left += len(engine.playing)
         link.send(kind="progress", share=1 - pages_left / (plan.num_seats * (num_pages + 1)))
         loops = engine.playing.items()
-        is_idle = all(c in caller.deferred or loop.waits_for_others for c, loop in loops)
+        is_idle = all(
+            c in caller.deferred or loop.waits_for_others or is_sitting_out(c, loop.page_index)
+            for c, loop in loops
+        )
         # A seat whose turn has just come may look idle. It goes on in a batch's next pass, but a
         # rehearsal has only one.
         if caller.deferred and is_idle and (was_idle or not job.is_rehearsal):

@@ -35,7 +35,6 @@ class _Line:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self.congested: list[str] = []
         self.has_ended = False
         self.inbox: asyncio.Queue[Json | None] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
@@ -82,8 +81,6 @@ class Pool:
         self._answer = answer
         self._keep = keep
         self._progress = progress
-        #: Gives the models whose calls wait for a limit. Their seats' timers must not run out.
-        self.congested: Callable[[], list[str]] = list
         self._deaths: Counter[str] = Counter()
         self._idle: list[_Line] = []
         self._has_told_of_a_wait = False
@@ -158,9 +155,6 @@ class Pool:
                     self._tasks.create_task(self._reply(line, message))
                 case "progress":
                     self._progress.advance(job.session_code, message["share"])
-                    if (congested := self.congested()) != line.congested:
-                        line.congested = congested
-                        line.send(congested=congested)
                 case "failed":
                     name = self._progress.name_of(job.session_code)
                     raise LabError(f"The session of {name} failed: {message['problem']}")

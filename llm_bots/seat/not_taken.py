@@ -1,0 +1,35 @@
+"""An answer on which the database or the app's code has failed is sent back, like an invalid one.
+
+A person would get an error page, go back, and answer otherwise.
+"""
+
+import logging
+from dataclasses import replace
+from functools import partial
+
+from llm_bots.journal import calls
+from llm_bots.journal.decisions import Note
+from llm_bots.otree_internals.value_errors import is_too_large_to_store
+from llm_bots.seat.deciding import OpenForm, Rejected
+
+logger = logging.getLogger("llm_bots")
+
+# The error's own text could show the model what no participant sees.
+_TOO_LARGE = "The page could not take this answer: something in it is too large."
+_FAILED = "The page could not take this answer."
+
+
+class NotTaken(Exception):
+    """Raised from the error, so that all of the work is undone."""
+
+
+async def send_back(form: OpenForm, note: Note | None, error: BaseException) -> Rejected:
+    shown, number = form.reading.shown, form.occupant.seat.id_in_session
+    cause = repr(error)[:300]
+    logger.warning("%s.%s failed on the answer of P%s: %a", shown.app, shown.page, number, cause)
+    words = _TOO_LARGE if is_too_large_to_store(error) else _FAILED
+    if note and (call := note.call):
+        call.outcome, call.error = "rejected", words
+        call.changes = [*call.changes, f"the page failed with {type(error).__name__}"]
+        await form.occupant.under_lock(partial(calls.save, call, "outcome", "error", "changes"))
+    return Rejected(replace(form.reading.view, errors=(words,)))
