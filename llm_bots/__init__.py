@@ -2,7 +2,10 @@
 
 Put this in the project's `project.py`:
 
-    import llm_bots
+    try:
+        import llm_bots
+    except ModuleNotFoundError:  # oTree would go on without a word, and seat no model
+        raise SystemExit("Install otree-llm-lab, and name it in requirements.txt.") from None
 
     llm_bots.install()
 

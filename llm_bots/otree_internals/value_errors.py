@@ -15,4 +15,4 @@ def may_come_of_a_value(error: BaseException) -> bool:
 
 
 def _cause(error: BaseException) -> BaseException:
-    return error.orig if isinstance(error, StatementError) else error
+    return (error.orig or error) if isinstance(error, StatementError) else error

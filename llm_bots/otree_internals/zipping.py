@@ -1,4 +1,4 @@
-"""Keeps secrets and data out of `otree zip`, which reads no `.gitignore`.
+"""Keeps secrets and data out of `otree zip`, which reads no `.gitignore`, and the lab in.
 
 That command imports nothing of a project, so `otree_llm_lab.pth` calls this as Python starts.
 """
@@ -12,7 +12,8 @@ from tarfile import TarInfo
 
 import otree.cli.zip
 
-from llm_bots.otree_internals.patching import Repair, around
+from llm_bots._base import requirements
+from llm_bots.otree_internals.patching import Hook, Repair, around
 
 _NAMES = {
     "private": (".lab", ".env.*"),
@@ -34,6 +35,14 @@ def leave_out_private_files() -> None:
             logging.getLogger("llm_bots").info("Leaving out %s, as it is %s.", entry.path, kind)
             return None
         return original(entry)
+
+    @around(otree.cli.zip, "validate_reqs_files", Hook("Refuses an archive that lacks the lab."))
+    def validate(original: Callable[[Path], None], folder: Path) -> None:
+        original(folder)
+        project = folder / "project.py"
+        uses_the_lab = project.is_file() and b"llm_bots" in project.read_bytes()
+        if uses_the_lab and requirements.lack_the_lab():
+            raise otree.cli.zip.RequirementsError(requirements.LACKS_THE_LAB)
 
 
 def _private_kind(path: Path) -> str | None:

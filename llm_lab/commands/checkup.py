@@ -9,7 +9,7 @@ from typing import Literal
 import sqlalchemy
 
 from llm_bots import LabError, browser, checks
-from llm_bots._base import deployment, environment
+from llm_bots._base import deployment, environment, requirements
 from llm_bots.checks import Config
 from llm_bots.journal import migrations, seats
 from llm_bots.journal.seats import Seat
@@ -24,7 +24,6 @@ from llm_bots.seating.plan import plan_session
 from llm_bots.settings.agents import is_language_model
 from llm_bots.settings.games import is_plain
 from llm_bots.settings.shared import DEFAULTS, Asking, clean
-from llm_bots.userfiles import read_text
 from llm_lab.study.cost.prompt_sizes import PromptSize, Tokens, measure
 
 
@@ -93,21 +92,11 @@ def _deployment(online: bool) -> Iterator[Finding]:
     yield from (Finding("PROBLEM", problem) for problem in problems)
     if not problems:
         yield Finding("ok", "The admin is closed, with a password and a secret key.")
-    yield from (Finding("note", gap) for gap in _build_gaps())
-
-
-def _build_gaps() -> Iterator[str]:
-    """`otree zip` can cause both. Without llm_bots, oTree skips project.py and says nothing."""
-    requirements = Path("requirements.txt")
-    if requirements.is_file() and not Path("llm_bots").is_dir():
-        lines = [line.partition("#")[0] for line in read_text(requirements).splitlines()]
-        if not any("otree-llm-lab" in line.replace("_", "-") for line in lines):
-            yield (
-                "requirements.txt does not name otree-llm-lab, and a server without it seats no "
-                "model. The manual's install.md shows how to add its wheel."
-            )
+    if requirements.lack_the_lab():
+        yield Finding("PROBLEM", requirements.LACKS_THE_LAB)
     if Path("Procfile").is_file() and not Path(".python-version").is_file():
-        yield "Write 3.11, 3.12 or 3.13 in .python-version, or Heroku picks an untested Python."
+        fix = "Write 3.11, 3.12 or 3.13 in .python-version, or Heroku picks an untested Python."
+        yield Finding("note", fix)
 
 
 def _session(

@@ -16,7 +16,14 @@ _STARTER = Path(llm_lab.__file__).with_name("starter_game")
 _NAME = re.compile("[A-Za-z][A-Za-z0-9_]{0,29}")
 # oTree's own files and templates, and the names that Windows keeps for devices.
 _TAKEN = re.compile("settings|project|global|lab|con|prn|aux|nul|(com|lpt)[0-9]", re.IGNORECASE)
-_PROJECT = b"import llm_bots\n\nllm_bots.install()\n"
+_PROJECT = b"""\
+try:
+    import llm_bots
+except ModuleNotFoundError:  # oTree would go on without a word, and seat no model
+    raise SystemExit("Install otree-llm-lab, and name it in requirements.txt.") from None
+
+llm_bots.install()
+"""
 _CONFIG = """
 SESSION_CONFIGS += [
     dict(

@@ -135,6 +135,9 @@ def check_the_ordinary_project(project):
     with project.server() as server:
         session = server.create("trust", 2, llm_seats="2")
         assert Person(session.link(1)).submit(sent=3).wait_for("Results")
+    assert "does not name otree-llm-lab" in project.run("otree", "zip").stdout
+    needs = "# oTree-may-not-overwrite-this-file\notree-llm-lab\notree==6.0.15\npsycopg2-binary\n"
+    project.write("requirements.txt", needs)
     assert "project.py" in zipped_names(project)
 
 

@@ -122,7 +122,21 @@ def test_the_path_limit_leaves_room_for_the_longest_file_of_the_sdks(start):
     assert start.LONGEST_WINDOWS_FOLDER + len("/.venv/Lib/site-packages/") + longest <= 259
 
 
+def test_without_the_package_a_server_stops_and_no_archive_is_made(lab):
+    lab.write("requirements.txt", "# oTree-may-not-overwrite-this-file\notree\npsycopg2\n")
+    assert "does not name otree-llm-lab" in lab.run("otree", "zip").stdout
+    assert not list(lab.folder.glob("*.otreezip"))
+    absent = "import sys\nsys.modules['llm_bots'] = None\n"
+    bare = "SESSION_CONFIGS, SESSION_CONFIG_DEFAULTS, LANGUAGE_CODE, SECRET_KEY = [], {}, 'en', ''"
+    lab.write("settings.py", absent + bare)
+    manual = (ROOT / "docs/your-own-app.md").read_text("utf-8")
+    lab.write("project.py", manual.split("```python\n")[1].partition("```")[0])
+    done = lab.run("otree", "resetdb", "--noinput")
+    assert (done.returncode, "Install otree-llm-lab" in done.stdout) == (1, True)
+
+
 def test_otree_zip_leaves_the_requirements_alone(lab):
+    (lab.folder / "project.py").unlink()
     shutil.copy(ROOT / "requirements.txt", lab.folder)
     subprocess.run(
         [*lab.program("otree"), "zip"], cwd=lab.folder, env=lab.env, input=b"y\n", check=True
@@ -158,7 +172,7 @@ def test_with_sentry_it_starts_and_reports_an_error_without_its_variables(lab):
 
 
 def test_otree_zip_holds_no_password_data_or_environment(lab):
-    shutil.copy(ROOT / "requirements.txt", lab.folder)
+    lab.write("requirements.txt", (ROOT / "requirements.txt").read_text() + "otree-llm-lab\n")
     lab.add_app("plain")
     lab.write("_static/manifest.json", "{}")
     lab.write(".env.online", "OPENAI_API_KEY=a-key")

@@ -4,6 +4,7 @@ import ast
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeGuard
 
 import llm_bots
 import llm_lab
@@ -59,13 +60,23 @@ def digests(plan: Plan) -> dict[str, str]:
 
 
 def project_code() -> str:
-    """A digest of project.py that its comments, docstrings and layout do not alter."""
+    """A digest of project.py that its comments, docstrings and layout do not alter.
+
+    Nor does the guard round `import llm_bots`, which an upgrade adds.
+    """
     path = Path(PROJECT)
     tree = ast.parse(path.read_bytes() if path.is_file() else b"")
+    tree.body = [node.body[0] if _is_the_guard(node) else node for node in tree.body]
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
             node.body = node.body[ast.get_docstring(node) is not None :]
     return digest(ast.unparse(tree).encode())
+
+
+def _is_the_guard(node: ast.stmt) -> TypeGuard[ast.Try]:
+    if not isinstance(node, ast.Try) or node.orelse or node.finalbody:
+        return False
+    return [ast.unparse(one) for one in node.body] == ["import llm_bots"]
 
 
 def has_own_rules() -> bool:
