@@ -3,7 +3,7 @@
 import hashlib
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import accumulate
@@ -13,6 +13,7 @@ from random import Random
 from llm_bots import checks
 from llm_bots._base.draws import rng
 from llm_bots.errors import SettingError, allowed
+from llm_bots.prompt.identifiers import require_anonymous
 from llm_bots.prompt.library import Library
 from llm_bots.userfiles import Row, read_any_table, read_table, read_text
 
@@ -37,7 +38,10 @@ class Persona:
     source: str = ""
 
 
-def load_personas(library: Library, setting: str) -> list[Persona]:
+def load_personas(
+    library: Library, setting: str, allowed_columns: Collection[str] = ()
+) -> list[Persona]:
+    """A table may identify people only by the columns in `allowed_columns`."""
     files = library.files("personas", ".txt", ".csv")
     files = {name: path for name, path in files.items() if not name.endswith(".template")}
     personas = []
@@ -53,7 +57,7 @@ def load_personas(library: Library, setting: str) -> list[Persona]:
                 raise SettingError(f"{path} is empty. Describe the persona in it.")
             personas.append(Persona(path.stem, _always(text), text))
         elif path.suffix.lower() == ".csv" and path.is_file():
-            personas.append(_from_table(path))
+            personas.append(_from_table(path, allowed_columns))
         else:
             known = allowed(["none", *sorted({*files, *_REGISTERED})], name)
             problem = f"No persona is called {name}. {known} Or give a .txt or .csv file's path."
@@ -102,10 +106,16 @@ class Respondent(str):
     traits: dict[str, str]
 
 
-def _from_table(path: Path) -> Persona:
+def states_distributions(rows: Sequence[Row]) -> bool:
+    """Otherwise each row is a respondent."""
+    return len({"trait", "value", "weight"} & rows[0].cells.keys()) > 1
+
+
+def _from_table(path: Path, allowed_columns: Collection[str]) -> Persona:
     rows = read_any_table(path)
-    if len({"trait", "value", "weight"} & rows[0].cells.keys()) > 1:
+    if states_distributions(rows):
         return _from_distributions(path)
+    require_anonymous(rows, allowed_columns)
     names = [name for name in rows[0].cells if name != "weight"]
     if not 0 < len(names) <= MAX_TRAITS:
         raise SettingError(f"{path} has {len(names)} traits. Allowed: 1 to {MAX_TRAITS} columns.")

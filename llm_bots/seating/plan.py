@@ -189,7 +189,9 @@ def _load_texts(config: Config, asking: Asking) -> tuple[Texts, list[Persona]]:
     elif config["llm_examples"]:
         problem = "Only llm_method=few_shot and chain_of_thought show examples. Choose one of them."
         raise SettingError.about("llm_examples", config["llm_examples"], problem)
-    personas = load_personas(library, config["llm_persona"])
+    personas = load_personas(
+        library, config["llm_persona"], checks.names(config["llm_allow_columns"])
+    )
     texts = Texts(
         wrapper=load_wrapper(library),
         additions=load_additions(library, config["llm_additions"], pages),

@@ -14,6 +14,7 @@ from llm_bots.reporting.judge import LOG
 from llm_lab.replication import papers, project, replicate
 from llm_lab.replication.data import Data, copy_log
 from llm_lab.replication.private import Private
+from llm_lab.replication.respondents import require_none_identified
 from llm_lab.reports.judging import TO_CODE
 from llm_lab.results.loading import Results
 from llm_lab.study.design.sources import digest, files_under
@@ -40,6 +41,7 @@ def make_package(order: Order, out: Path) -> list[str]:
     results = Results(order.paths)
     results.require_answers()
     data, code = Data(results.found), project.project_files(order.included)
+    require_none_identified(results.found.manifests, code.values(), order.included)
     notes = [*results.notes, *_edits(results, code)]
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".package-") as scratch:

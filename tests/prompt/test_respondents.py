@@ -62,3 +62,53 @@ def test_a_planted_mix_is_found_and_beats_one_type_on_people_held_out(types):
     assert closest_mix(types, people) == pytest.approx([0.6, 0, 0.4], abs=0.03)
     distances = held_out_distances(types, people, 1, plain=types[1])
     assert distances.mix < distances.plain / 5
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("RecipientLastName", ["Okafor", "Li", ""]),
+        ("Participant id", ["5f8a1b2c3d4e5f6a7b8c9d0e", "", ""]),
+        ("LocationLatitude", ["52.52", "48.1", "40.7"]),
+        ("ResponseId", ["R_1a2B3c4D5e6F7g8", "", ""]),
+        ("Q1", ["Anna", "peter", "Xiu"]),
+        ("Q2", ["Ngozi Okafor", "Wim van Dijk", "O'Neil, Siobhan"]),
+        ("Q3", ["none", "", "write to a.b@uni-x.example.org, please"]),
+        ("Q4", ["192.0.2.17", "", ""]),
+        ("Q5", ["2001:db8::8a2e:370:7334", "", ""]),
+        ("Q6", ["+44 20 7946 0000", "", ""]),
+        ("Q7", ["DE89 3704 0044 0532 0130 00", "", ""]),
+        ("Q8", ["A2B4C6D8E0F1G3", "", ""]),
+    ],
+)
+def test_a_column_that_identifies_people_is_refused_until_it_is_vouched_for(
+    tmp_path, header, cells
+):
+    content = f"age,{header}\n" + "".join(f'{30 + n},"{cell}"\n' for n, cell in enumerate(cells))
+    name = header.lower().replace(" ", "_")
+    with pytest.raises(SettingError, match=f"by the columns {name} ") as refusal:
+        dealt(tmp_path, content, "You are {age}.")
+    assert not any(cell and cell in str(refusal.value) for cell in cells if cell != "none")
+    assert load_personas(Library("", []), str(tmp_path / "people.csv"), [header])
+
+
+def test_ordinary_traits_and_emptied_columns_pass(tmp_path):
+    assert dealt(
+        tmp_path,
+        "id,IPAddress,RecipientEmail,name,Country of birth,Q1,Q2,Started at,income,uses_email\n"
+        "1,*******,,,United Kingdom,Strongly Agree,Yes,2024-03-01 12:30:45,1.250.000,Daily\n"
+        "2,*******,,,South Africa,Strongly Agree,No,2024-03-02T09:01:02.123000Z,+1200,Never\n"
+        "3,*******,,,New Zealand,Somewhat Agree,No,01.03.2024 10:00,100-200,Daily\n",
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('Q1,Q2\nYour age?,Your job?\n"{""ImportId"":""QID1""}",x\n34,nurse\n', "Qualtrics's two"),
+        ("age,job,\n34,nurse,a@example.org\n35,cook,\n36,cook,\n", "column without a name"),
+    ],
+)
+def test_what_is_no_respondent_or_no_column_is_refused_too(tmp_path, content, words):
+    with pytest.raises(SettingError, match=words):
+        dealt(tmp_path, content)

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.stored.store_dealt_studies import ARCHIVE, SEVERAL, TIMED
+from tests.stored.store_dealt_studies import ARCHIVE, NAMED, PEOPLE, SEVERAL, TIMED
 from tests.studies.running import Study
 from tests.support.answers import columns
 
@@ -34,3 +34,14 @@ def test_a_recorded_timeout_replays_and_today_a_slow_reply_counts(lab, loopback)
     loopback.answer = lambda _: time.sleep(1.5)
     today.run()
     assert columns(today.rows(), "decided_by") == [("llm",)] * 2
+
+
+def test_a_table_with_names_replays_but_is_neither_used_afresh_nor_packaged(lab, loopback):
+    lab.write("people.csv", PEOPLE)
+    (again := Study(lab, NAMED, "again")).run(model="replay:named")
+    assert columns(again.rows(), "decided_by", "trait_name") == [("replay", "Ada Example")] * 2
+    said = Study(lab, NAMED, "afresh").run(succeeds=False)
+    assert ("name (names), email (e-mail addresses)" in said, loopback.calls) == (True, [])
+    done = lab.run("llm-lab", "package", "named", "--out", "pack")
+    assert "people.csv may identify people, by the columns email, name" in done.stdout
+    assert not (lab.folder / "pack").exists()

@@ -16,6 +16,7 @@ SETTINGS_THEN: Json = {
     "llm_shuffle_scales": True,
     "llm_field_names": True,
     "llm_dealing": "listed",
+    "llm_allow_columns": "all",
     "llm_virtual_time": "scripts",
 }
 
