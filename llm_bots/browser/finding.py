@@ -27,12 +27,10 @@ def chromium() -> str | None:
     """The program to start, or `None` for Playwright's own. Raises `LabError` if there is none."""
     if not find_spec("playwright"):
         fix = f"{how_to_add('browser')} and then: python -m playwright install chromium"
-        raise LabError(f"llm_scripts=run needs the extra `browser`. {fix}")
+        raise LabError(f"The extra `browser` is not installed. {fix}.")
     if named := os.environ.get("LLM_LAB_CHROMIUM", "").strip().strip('"'):
         if not (path := shutil.which(named)):
-            raise LabError(
-                f"llm_scripts=run needs Chromium, and {named} is no program. {_HOW_TO_GET_IT}"
-            )
+            raise LabError(f"LLM_LAB_CHROMIUM={named} is no program. {_HOW_TO_GET_IT}")
         return path
     if path := shutil.which(_PROGRAMS[0]):
         return path
@@ -42,7 +40,7 @@ def chromium() -> str | None:
             return None
     if path := next(filter(None, map(shutil.which, _PROGRAMS)), None):
         return path
-    raise LabError(f"llm_scripts=run needs Chromium. {_HOW_TO_GET_IT}")
+    raise LabError(f"No Chromium was found. {_HOW_TO_GET_IT}")
 
 
 def _has_playwrights_own() -> bool:

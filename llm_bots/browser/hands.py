@@ -8,6 +8,8 @@ from llm_bots.browser.window import Window
 from llm_bots.page.drawn import Gesture
 
 _DRAG_PAUSE_MS = 50
+# Enough halvings to reach any pixel of a track.
+_MOST_NUDGES = 12
 
 
 async def make(window: Window, gestures: list[Gesture]) -> None:
@@ -15,12 +17,14 @@ async def make(window: Window, gestures: list[Gesture]) -> None:
     for place, gesture in enumerate(gestures):
         kind, value = gesture["kind"], gesture["value"]
         if kind == "key":
+            await window.call("focusAgain")
             await _key(window, value)
         elif kind == "enter":
             await _enter(window, place, value)
         elif kind == "slide":
-            await _click(window, place, None)  # some sliders show their handle only then
-            await window.call("set", [place, value])
+            await _slide(window, place, value)
+        elif kind == "move":
+            await _move_handle(window, place, float(value))
         elif kind == "drag":
             await _drag(window, place, place + 1)
         elif kind == "drop":
@@ -48,14 +52,61 @@ async def _click(window: Window, place: int, points: Any) -> None:
             await mouse.move(*spots[0])
         # A move waits for a frame to be painted, which few handlers need.
         for kind in ("mousePressed", "mouseReleased"):
-            event = {"type": kind, "button": "left", "clickCount": 1}
-            await window.devtools.send(
-                "Input.dispatchMouseEvent", event | dict(zip("xy", spots[0], strict=True))
-            )
+            await _use_button(window, kind, *spots[0])
         return
     await mouse.move(*spots[0])
     await mouse.down()
     await mouse.move(*spots[1], steps=4)
+    await mouse.up()
+
+
+async def _use_button(window: Window, kind: str, x: float, y: float) -> None:
+    event = {"type": kind, "button": "left", "clickCount": 1, "x": x, "y": y}
+    await window.devtools.send("Input.dispatchMouseEvent", event)
+
+
+async def _slide(window: Window, place: int, value: str) -> None:
+    """Some sliders show their handle only at a click. The page gets no value but this one."""
+    if not (box := await window.call("point", place)):
+        await window.call("set", [place, value])
+        await window.call("click", place)
+        return
+    window.mouse_is_parked = False
+    middle = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    await window.call("holdStill", True)
+    await _use_button(window, "mousePressed", *middle)
+    await window.call("holdStill", False)
+    await window.call("set", [place, value])
+    await _use_button(window, "mouseReleased", *middle)
+
+
+async def _move_handle(window: Window, place: int, value: float) -> None:
+    """Drag a script's slider there. One that says what it shows is brought as near as it goes."""
+    mouse = window.page.mouse
+    await window.call("point", place)
+    if not (slider := await window.call("slider", place)):
+        return
+    window.mouse_is_parked = window.mouse_is_wanted = False
+    ends = list(zip(*slider["ends"], strict=True))
+    low, high, share = 0.0, 1.0, (value - slider["least"]) / (slider["most"] - slider["least"])
+
+    def point(share: float) -> list[float]:
+        return [start + share * (end - start) for start, end in ends]
+
+    await mouse.move(*(slider["handle"] or point(share)))
+    await mouse.down()
+    misses: dict[float, float] = {}
+    for _ in range(_MOST_NUDGES):
+        await mouse.move(*point(share))
+        await window.call("pause", _DRAG_PAUSE_MS)
+        shown = (await window.call("slider", place) or {}).get("now")
+        if shown is None or shown == value:
+            break
+        misses[share] = abs(shown - value)
+        low, high = (share, high) if shown < value else (low, share)
+        share = (low + high) / 2
+    else:
+        await mouse.move(*point(min(misses, key=misses.__getitem__)))
     await mouse.up()
 
 

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from llm_bots.browser import hands
 from llm_bots.browser.chromium import chromium
 from llm_bots.browser.limits import script_seconds
-from llm_bots.browser.window import Start, Window
+from llm_bots.browser.window import Start, Troubles, Window
 from llm_bots.errors import LabError
 from llm_bots.page.drawn import Gesture
 
@@ -50,6 +50,8 @@ class State:
     storage: dict[str, Any] = field(default_factory=dict)
     #: What oTree's timer says, if a person sees it.
     timer_words: str = ""
+    #: Whether a live message could have any effect on the page.
+    receives: bool = True
 
     @property
     def has_ended(self) -> bool:
@@ -60,11 +62,16 @@ class Tab:
     def __init__(self, start: Start) -> None:
         self.events: list[Event] = []
         self.state = State()
-        self.troubles: dict[str, None] = {}
+        self.troubles = Troubles()
         self._start = start
         #: Stands for this tab in its window. A new one leaves that window behind.
         self._token = object()
         self._window: Window | None = None
+
+    @property
+    def causes(self) -> int:
+        """How often it has been given gestures or live messages."""
+        return sum(bool(event.get("gestures") or event.get("received")) for event in self.events)
 
     async def run(self, until: int, received: Sequence[Any] = (), seen: int | None = None) -> State:
         """Deliver live messages, and let time pass.
@@ -132,7 +139,7 @@ class Tab:
                 for event in self.events:
                     await asyncio.wait_for(_play(window, event), script_seconds())
             result = await asyncio.wait_for(work(window), script_seconds())
-            self.troubles |= window.troubles
+            self.troubles = window.troubles
             return result
 
 

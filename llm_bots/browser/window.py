@@ -14,16 +14,15 @@ from urllib.parse import urlsplit
 from playwright.async_api import Browser, CDPSession, Error, Page
 
 from llm_bots.browser.inlining import inline
-from llm_bots.page import HEIGHT, WIDTH, is_ornament
+from llm_bots.page import HEIGHT, WIDTH
 from llm_bots.userfiles import read_text
 
 ORIGIN = "http://lab.localhost"
-#: The folder of `_static` that holds copies of other servers' files, by host and path.
-COPIES = "copies"
 
 _NEXT_PAGE_MARK = "/p/seat/page/"
 _TYPES = {"script": "text/javascript", "stylesheet": "text/css"}
-_SHOWN = (*_TYPES, "image", "fetch", "xhr", "document")
+# Images and embedded pages are judged as they stand on the screen.
+_NEEDED = (*_TYPES, "fetch", "xhr")
 _MOST_TROUBLES = 20
 
 
@@ -37,11 +36,24 @@ class Start:
     epoch_ms: int
     #: What the seat's earlier pages have kept in the browser.
     storage: dict[str, Any]
-    #: The bytes at an address under `/static/`, or `None`.
+    #: The bytes at an address under `/static/`, or of a copy of another server's file, or `None`.
     load_file: Callable[[str], bytes | None]
     is_live: bool = False
     #: Nobody waits for it, so it may wait for a window.
     is_patient: bool = False
+    #: `llm_script_rules`.
+    rules: int = 2
+
+
+@dataclass
+class Troubles:
+    """Each text once, in the order in which they came."""
+
+    #: The addresses on other servers that the page has asked for in vain, and which are scripts.
+    lacking: dict[str, bool] = field(default_factory=dict)
+    #: What its scripts have raised, and how often they have.
+    errors: dict[str, None] = field(default_factory=dict)
+    num_errors: int = 0
 
 
 class Window:
@@ -52,8 +64,7 @@ class Window:
         self.is_free = True
         self.idle_since = 0.0
         self.mouse_is_parked, self.mouse_is_wanted = True, False
-        #: The files that did not come and the errors of scripts, each in a few words.
-        self.troubles: dict[str, None] = {}
+        self.troubles = Troubles()
         self._start: Start | None = None
         self._loads = 0
         self._awaited = ""
@@ -100,13 +111,14 @@ class Window:
         self._loads += 1
         self._start, self._awaited = start, f"{ORIGIN}{_NEXT_PAGE_MARK}{self._loads}"
         given = {"seed": start.seed, "epochMs": start.epoch_ms, "storage": start.storage}
+        given["rules"] = start.rules
         source = _program().replace("START", json.dumps(given | {"nextPageMark": self._next()}), 1)
         send = self.devtools.send
         # The page before may write as it unloads, so the script itself empties what it restores.
         kinds = "cookies,indexeddb,cache_storage,file_systems"
         await send("Storage.clearDataForOrigin", {"origin": ORIGIN, "storageTypes": kinds})
         script = await send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
-        self.troubles = {}
+        self.troubles = Troubles()
         await self.page.goto(self._awaited)
         await send("Page.removeScriptToEvaluateOnNewDocument", script)
 
@@ -137,24 +149,19 @@ class Window:
             return _response(html, "text/html; charset=utf-8")
         link = urlsplit(url)
         is_ours = url.startswith(f"{ORIGIN}/")
-        copy = f"{COPIES}/{link.hostname}{link.path}{'index' * link.path.endswith('/')}"
-        content = self._start.load_file(link.path if is_ours else f"/static/{copy}")
+        content = self._start.load_file(link.path if is_ours else url)
         if content is not None:
             guessed = mimetypes.guess_type(PurePosixPath(link.path).name)[0]
             return _response(content, _TYPES.get(kind) or guessed or "")
-        if not is_ours and kind in _SHOWN and not is_ornament(url):
-            address = url.partition("?")[0][:200]
-            fix = f" (save it as _static/{copy[:200]})" * (kind != "document")
-            self._note(f"{address}, which is on another server{fix}")
+        if not is_ours and kind in _NEEDED and len(self.troubles.lacking) < _MOST_TROUBLES:
+            self.troubles.lacking[url] = kind == "script"
         # With no content, a page that is being left stays as it is.
         return {"responseCode": 204 if kind == "document" else 404, "body": ""}
 
     def _note_error(self, error: Error) -> None:
-        self._note(f"what a script would have done after its error: {error.message[:200]}")
-
-    def _note(self, trouble: str) -> None:
-        if len(self.troubles) < _MOST_TROUBLES:
-            self.troubles[trouble] = None
+        self.troubles.num_errors += 1
+        if len(self.troubles.errors) < _MOST_TROUBLES:
+            self.troubles.errors[f"{error.name or 'Error'}: {error.message}"[:200]] = None
 
 
 def _response(content: bytes, content_type: str) -> dict[str, Any]:

@@ -196,7 +196,7 @@ def _note_of_a_live_page(
         return Note("baseline", "baseline:script")
     if seat.kind == "human":
         return Note("human", "")
-    if note and note.missing_reason == "script_failed":
+    if note and note.missing_reason not in ("", "timeout", "turn_limit", "rejected"):
         return note
     if not is_played:
         return Note("missing", seat.model, missing_reason="unseen_live_page")

@@ -123,7 +123,7 @@ def _screens_seen(seat: Seat, asking: Asking) -> Sequence[Screen]:
     if not isinstance(last, Shown) or (seen and seen[-1].page_index == last.page_index):
         return seen
     view = seeing.see(seat.participant_code, last)
-    images, _ = seeing.images_of(view, sends=asking.sends_images)
+    images, *_ = seeing.images_of(last, view, sends=asking.sends_images)
     place = (last.page_index, last.app, last.round_number, last.page)
     return [*seen, Screen(*place, view.title, view.blocks, images=images)]
 

@@ -1,9 +1,11 @@
 """Gives an app's own code another time than the computer's. Nothing else in the process gets it.
 
-Where the project's modules import `time`, they get a stand-in. The real module is left as it is.
+Where the project's modules import `time` or `datetime`, they get a stand-in. The real modules
+are left as they are.
 """
 
 import builtins
+import datetime
 import os
 import re
 import sys
@@ -28,7 +30,9 @@ from llm_bots.userfiles import read_text
 Now = Callable[[], float]
 
 _now: ContextVar[Now | None] = ContextVar("app_clock", default=None)
-_OTHER_CLOCKS = re.compile(r"\b(?:datetime|date|Timestamp|timezone)\.(?:now|utcnow|today)\(")
+_OTHER_CLOCKS = re.compile(
+    r"^[^#\n]*\b((Timestamp|arrow|pendulum)\.(now|utcnow|today)|asyncio\.sleep)\(", re.M
+)
 
 
 @contextmanager
@@ -49,7 +53,11 @@ def shown() -> float | None:
 
 def enable(is_moved: Callable[[Config], bool], start: float) -> None:
     """Call it before the apps are imported. A session whose time is moved begins at `start`."""
-    label(sys, "meta_path", Hook("Gives the project's own modules a stand-in for `time`."))
+    label(
+        sys,
+        "meta_path",
+        Hook("Gives the project's own modules stand-ins for `time` and `datetime`."),
+    )
     sys.meta_path.insert(sys.meta_path.index(PathFinder), _ProjectFinder())
     # `settings.py` and `project.py` may have imported some already.
     for name, module in list(sys.modules.items()):
@@ -73,10 +81,9 @@ def when_all_have_come(
 
 
 @cache
-def other_clock_of(app: str) -> str:
-    """A clock that the app's code reads and that cannot be moved, such as `datetime.now()`."""
-    sources = map(read_text, sorted(app_folder(app).glob("*.py")))
-    return next((f"{found[0]})" for text in sources if (found := _OTHER_CLOCKS.search(text))), "")
+def reads_another_clock(app: str) -> bool:
+    """Whether the app's code names a clock that cannot be moved."""
+    return any(map(_OTHER_CLOCKS.search, map(read_text, app_folder(app).glob("*.py"))))
 
 
 def _movable(name: str) -> Callable[[], float]:
@@ -90,19 +97,72 @@ def _movable(name: str) -> Callable[[], float]:
     return staticmethod(clock)
 
 
-_CLOCKS = {
+def _of_now(name: str) -> Callable[..., Any]:
+    real = getattr(time, name)
+    return staticmethod(lambda seconds=None: real(shown() if seconds is None else seconds))
+
+
+def _movable_class(real: Any) -> type:
+    """It makes and recognizes the real class's objects, so that none of its own is ever stored."""
+
+    class Alike(type):
+        def __instancecheck__(cls, one: object) -> bool:
+            return isinstance(one, real) if cls is stand_in else super().__instancecheck__(one)
+
+        def __subclasscheck__(cls, kind: type) -> bool:
+            return issubclass(kind, real) if cls is stand_in else super().__subclasscheck__(kind)
+
+        def __eq__(cls, other: object) -> bool:
+            return other is cls or (cls is stand_in and other is real)
+
+        def __hash__(cls) -> int:
+            return hash(real)
+
+    def new(cls: type, *arguments: Any, **options: Any) -> Any:
+        return real.__new__(real if cls is stand_in else cls, *arguments, **options)
+
+    def moved(name: str, at: Callable[..., Any]) -> Any:
+        def read(*zone: Any, **options: Any) -> Any:
+            now = shown()
+            return (
+                getattr(real, name)(*zone, **options) if now is None else at(now, *zone, **options)
+            )
+
+        return staticmethod(read)
+
+    makers = {"today": "fromtimestamp", "now": "fromtimestamp", "utcnow": "utcfromtimestamp"}
+    members = {
+        name: moved(name, getattr(real, maker))
+        for name, maker in makers.items()
+        if hasattr(real, name)
+    }
+    stand_in: type = Alike(
+        real.__name__, (real,), {"__new__": new, "__module__": "datetime", **members}
+    )
+    return stand_in
+
+
+_CLOCKS: dict[str, Any] = {
     name + unit: _movable(name + unit)
     for name in ("time", "monotonic", "perf_counter")
     for unit in ("", "_ns")
 }
-_TIME = ModuleType("time")
-vars(_TIME).update(vars(time) | _CLOCKS)
-_STAND_INS = {id(time): _TIME} | {id(getattr(time, name)): one for name, one in _CLOCKS.items()}
+_CLOCKS |= {name: _of_now(name) for name in ("localtime", "gmtime", "ctime")}
+_CLOCKS["strftime"] = staticmethod(
+    lambda form, moment=None: time.strftime(form, moment or time.localtime(shown()))
+)
+_DATES = {real.__name__: _movable_class(real) for real in (datetime.date, datetime.datetime)}
+#: By the id of what each stands for.
+_STAND_INS: dict[int, Any] = {}
+for _module, _changed in ((time, _CLOCKS), (datetime, _DATES)):
+    _STAND_INS[id(_module)] = _copy = ModuleType(_module.__name__)
+    vars(_copy).update(vars(_module) | _changed)
+    _STAND_INS |= {id(getattr(_module, name)): one for name, one in _changed.items()}
 
 
 def _import(*arguments: Any, **options: Any) -> Any:
     module = builtins.__import__(*arguments, **options)
-    return _TIME if module is time else module
+    return _STAND_INS.get(id(module), module)
 
 
 class _Builtins(dict[str, Any]):

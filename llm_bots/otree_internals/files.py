@@ -11,6 +11,7 @@ from otree.common2 import static_files_app
 from otree.templating.loader import ibis_loader
 
 from llm_bots.otree_internals.patching import Hook, label
+from llm_bots.page.gaps import is_elsewhere, stand_ins
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the games' shared look inside the package, and a clone beside it.
@@ -54,16 +55,28 @@ def load_static_file(href: str, max_bytes: int) -> bytes | None:
     return path.read_bytes() if path and path.stat().st_size <= max_bytes else None
 
 
-@lru_cache(maxsize=256)
+def has_static_file(href: str) -> bool:
+    return _static_file(href) is not None
+
+
 def _static_file(href: str) -> Path | None:
-    with suppress(ValueError, OSError):  # no address, or no name that a file could have
-        link = urlsplit(href)
-        for folder in () if link.netloc else static_files_app.all_directories:
-            root = Path(folder).resolve()
-            path = (root / unquote(link.path).removeprefix("/static/")).resolve()
-            if path.is_relative_to(root) and path.is_file():
-                return path
+    """For another server's file, it is the project's copy."""
+    for one in stand_ins(href) if is_elsewhere(href) else [href]:
+        with suppress(ValueError, OSError):  # no such file, or no name that a file could have
+            return _find(one)
     return None
+
+
+@lru_cache(maxsize=256)
+def _find(href: str) -> Path:
+    """It raises, so that a file which is added later is found."""
+    link = urlsplit(href)
+    for folder in () if link.netloc else static_files_app.all_directories:
+        root = Path(folder).resolve()
+        path = (root / unquote(link.path).removeprefix("/static/")).resolve()
+        if path.is_relative_to(root) and path.is_file():
+            return path
+    raise FileNotFoundError(href)
 
 
 @lru_cache(maxsize=64)

@@ -55,7 +55,8 @@ def mark_page_formats() -> None:
             page.is_noself = is_noself(app)
 
 
-def _rounds(app: str, config: Config) -> list[list[Any]]:
+def rounds_of(app: str, config: Config) -> list[list[Any]]:
+    """The page classes of each round."""
     schedule = schedule_of(app, config)
     if schedule is None:
         count: int = get_constants(app).get_normalized("num_rounds")
@@ -65,12 +66,12 @@ def _rounds(app: str, config: Config) -> list[list[Any]]:
 
 
 def num_rounds(app: str, config: Config) -> int:
-    return len(_rounds(app, config))
+    return len(rounds_of(app, config))
 
 
 def pages_of(config: Config) -> list[Any]:
     """A session's page classes, in order."""
-    rounds = (pages for app in config["app_sequence"] for pages in _rounds(app, config))
+    rounds = (pages for app in config["app_sequence"] for pages in rounds_of(app, config))
     return [page for pages in rounds for page in pages]
 
 
@@ -93,7 +94,7 @@ def _page_lookups(session_code: str) -> dict[int, otree.lookup.PageLookup]:
             model.objects_filter(session=session).with_entities(model.round_number, model.id)
         )
         name_in_url = get_constants(app).get_normalized("name_in_url")
-        for number, pages in enumerate(_rounds(app, session.config), start=1):
+        for number, pages in enumerate(rounds_of(app, session.config), start=1):
             for page in pages:
                 lookups[len(lookups) + 1] = otree.lookup.PageLookup(
                     app, page, number, subsession_ids[number], name_in_url, session.id
@@ -111,5 +112,5 @@ def enable() -> None:
         def constant(original: Callable[[str, str], Any], app: str, name: str) -> Any:
             config = _being_created.get()
             if name == "num_rounds" and config is not None:
-                return len(_rounds(app, config))
+                return len(rounds_of(app, config))
             return original(app, name)

@@ -57,6 +57,10 @@ class Shown:
     #: `None` if the page does not say.
     waits_for_the_absent: bool | None = None
 
+    @property
+    def name(self) -> str:
+        return f"{self.app}.{self.page}"
+
 
 Place = Finished | Waiting | Shown
 

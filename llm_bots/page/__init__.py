@@ -3,8 +3,8 @@
 from llm_bots.page._familiar import read_familiar_page
 from llm_bots.page._media import HEIGHT, WIDTH
 from llm_bots.page._openers import is_selector
-from llm_bots.page._reader import read_page
-from llm_bots.page._scripts import TEXT_EFFECTS, is_ornament
+from llm_bots.page._reader import needs_a_browser, read_page
+from llm_bots.page._scripts import TEXT_EFFECTS
 from llm_bots.page._submitting import html_can_submit
 from llm_bots.page.view import Block, Choice, Field, FormField, View
 
@@ -18,8 +18,8 @@ __all__ = [
     "FormField",
     "View",
     "html_can_submit",
-    "is_ornament",
     "is_selector",
+    "needs_a_browser",
     "read_familiar_page",
     "read_page",
 ]

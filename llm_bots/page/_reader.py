@@ -1,5 +1,6 @@
 """The steps from a page's HTML to its `View`."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ from llm_bots.page._submitting import can_submit, file_may_submit, has_button
 from llm_bots.page._text import Writer, text_of
 from llm_bots.page._tree import Element, visible_tree
 from llm_bots.page.view import FormField, View
+
+_DRAWN = {"a canvas", "an SVG drawing", "the colour of a shape", "a background image"}
 
 
 def read_page(
@@ -79,6 +82,15 @@ def _read(
         chats=tuple(chats.values()),
         unseen=tuple(dict.fromkeys(unseen)),
     )
+
+
+def needs_a_browser(view: View) -> bool:
+    """Whether a person may see anything that the HTML does not say. In doubt, they may."""
+    is_svg = (
+        re.search(r"\.svg($|[?#])|^data:image/svg", one.source, re.I) for one in view.pictures
+    )
+    is_drawn = not _DRAWN.isdisjoint(view.unseen) or any(is_svg)
+    return view.has_scripts or view.needs_layout or is_drawn
 
 
 def take_title(root: Element) -> str:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser
 
 from llm_bots.page._trifles import without_trifles
+from llm_bots.page.gaps import is_dispensable, is_otrees, is_shipped
 
 SHOWS_OR_HIDES = "what a script shows or hides"
 DRAWS = "what a script draws"
@@ -18,22 +19,21 @@ TEXT_EFFECTS = (DRAWS, SHOWS_OR_HIDES)
 
 _ACTIONS = ("click", "input", "change", "keyup", "keydown", "mousedown", "mouseup", "submit")
 _WITH_ACTIONS = ", ".join([*(f"[on{event}]" for event in _ACTIONS), "a[href^='javascript:']"])
-_HAPPENINGS = ("load", "toggle", "scroll", "focus", "blur", "mouseover", "mouseenter")
+_HAPPENINGS = (
+    *("load", "error", "toggle", "scroll", "wheel", "focus", "blur", "paste", "keypress"),
+    *("mouseover", "mouseenter", "mousemove", "dblclick", "contextmenu", "dragstart", "drop"),
+    *("pointerdown", "pointerup", "pointermove", "touchstart", "animationend", "transitionend"),
+)
 _WITH_HANDLERS = ", ".join([_WITH_ACTIONS, *(f"[on{event}]" for event in _HAPPENINGS)])
 _OTREE_INLINE = re.compile(
     r"\s*var js_vars = |.*(_hasJsErrors|'_restart-link'|var varsFromDjango = |let isDebug = )"
-    r"|(?=.*remainingTimeoutSeconds)(?=.*'timeout_happened')",
+    r"|(?=.{0,1100}$)(?=.*var remainingTimeoutSeconds = )(?=.*'timeout_happened')",
     re.DOTALL,
 )
-_ORNAMENTS = "font-?awesome|ionicons|iconify|feather-icons|lucide|googletagmanager|google-analytics"
 # The games' own, which only makes their pages more comfortable.
 _LABS_OWN = "/static/lab/lab.js"
-# A library does nothing until the page's own script calls it.
-_LIBRARY = re.compile(
-    r"^/static/(otree|bootstrap\d*)/|(^|/)(jquery|bootstrap|popper|mathjax|katex|polyfill)"
-    rf"|{_ORNAMENTS}",
-    re.I,
-)
+# Their text holds every effect, and says nothing of this page.
+_LIBRARY = re.compile(r"(^|/)(jquery|bootstrap)", re.I)
 _DRAWS = re.compile(
     r"\.(innerHTML|outerHTML|innerText|textContent|nodeValue|src)\s*\+?=(?!=)"
     r"|\.(html|text|append|prepend|before|after|replaceWith)\s*\(\s*[^\s)]"
@@ -79,18 +79,15 @@ def find_scripts(document: LexborHTMLParser, load: Callable[[str], str | None]) 
                 inline.append(text)
                 kind = (node.attributes.get("type") or "module").lower()
                 has_own |= bool(text.strip()) and kind.endswith(("script", "module", "babel"))
-        elif not _LIBRARY.search(source):
+        elif not (is_otrees(source) or is_dispensable(source) or is_shipped(source)):
+            has_own |= not source.startswith(_LABS_OWN)
+            if _LIBRARY.search(source):
+                continue
             if host := _host(source):
                 hosts.append(host)
             elif file := load(source):
                 files.append(file)
-                has_own |= not source.startswith(_LABS_OWN)
-    return Scripts(tuple(inline), tuple(files), tuple(hosts), has_own or bool(hosts))
-
-
-def is_ornament(address: str) -> bool:
-    """Whether a file is a typeface, a set of icons or a counter of visitors."""
-    return bool(re.search(rf"{_ORNAMENTS}|fonts\.g|bootstrap-icons|polyfill", address, re.I))
+    return Scripts(tuple(inline), tuple(files), tuple(hosts), has_own)
 
 
 def what_scripts_show(document: LexborHTMLParser, scripts: Scripts) -> list[str]:
@@ -113,7 +110,8 @@ def only_reports(document: LexborHTMLParser, scripts: Scripts) -> bool:
 def _handlers(document: LexborHTMLParser) -> Iterator[str]:
     for node in document.css(_WITH_HANDLERS):
         for name, value in node.attributes.items():
-            if value and (name.startswith("on") or value.startswith("javascript:")):
+            is_code = value and (name.startswith("on") or value.startswith("javascript:"))
+            if value and is_code and not value.startswith("back_button("):
                 yield value
 
 

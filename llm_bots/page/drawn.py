@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypedDict
 
 from llm_bots.page._appearance import Appearance
@@ -31,7 +31,7 @@ _SELECTED = {"active", "selected", "checked", "chosen"}
 class Gesture(TypedDict):
     """One use of the mouse or the keyboard. `path` is an element's place in the page."""
 
-    kind: Literal["enter", "slide", "tick", "press", "drag", "drop", "key"]
+    kind: Literal["enter", "slide", "move", "tick", "press", "drag", "drop", "key"]
     path: str
     value: Any
 
@@ -58,11 +58,12 @@ class Button:
 class Entry:
     """How a field is filled in."""
 
-    kind: Literal["enter", "slide", "tick", "press"]
+    kind: Literal["enter", "slide", "move", "tick", "press"]
     #: The control's path, by the value that picks it, or under "" if it takes any.
     paths: dict[str, str]
     #: What it holds, if a person or a script has put that there.
     now: str = ""
+    is_empty: bool = False
 
     def gesture(self, posted: str | None) -> Gesture | None:
         if "" not in self.paths:
@@ -133,7 +134,7 @@ def read_drawn(
     view = View(
         title,
         tuple(Writer(replaced, instructions).blocks([root])),
-        found.fields,
+        tuple(_with_its_scale(field, found.names, nodes) for field in found.fields),
         pictures=pictures,
         chats=tuple(shown_chats.values()),
         unseen=tuple(dict.fromkeys(one for one in unseen if one not in _PICTURED)),
@@ -143,6 +144,21 @@ def read_drawn(
         for field in found.fields
     }
     return Drawn(view, tuple(buttons.values()), entries, described["takesKeys"])
+
+
+_SCALES = {
+    "across": "the slider's place, from 0 at its left end to 100 at its right end",
+    "up": "the slider's place, from 0 at its lower end to 100 at its upper end",
+}
+
+
+def _with_its_scale(
+    field: Field, names: Mapping[Element, str], nodes: dict[Element, Node]
+) -> Field:
+    """A script's slider may show no numbers but those that it draws."""
+    kinds = (nodes[one].get("slider") for one, name in names.items() if name == field.name)
+    scale = _SCALES.get(next(kinds, None) or "")
+    return replace(field, label=f"{field.label} ({scale})".strip()) if scale else field
 
 
 _PICTURED = ("the colour of a shape", "a background image")
@@ -270,6 +286,8 @@ def _name_controls(
     for control in controls:
         node, name = nodes[control], control.get("name")
         control.attributes.pop("form", None)
+        if control.type == "range":
+            _round_scale(control)
         if "path" not in node:
             control.attributes["disabled"] = ""
         elif name not in form:
@@ -282,6 +300,16 @@ def _name_controls(
             if control.type == "radio":
                 control.attributes[POSTS] = node["path"]
     return names
+
+
+def _round_scale(slider: Element) -> None:
+    """A slider takes any number and goes to its nearest step, so odd steps need not be met."""
+    for name in ("step", "min", "max"):
+        if re.fullmatch(
+            r"-?\d{0,15}\.\d{4}\d*[1-9]\d*|[\d.]+e-\d+", text := slider.get(name).strip()
+        ):
+            slider.attributes[name] = f"{float(text):.4f}".rstrip("0").rstrip(".")
+            slider.attributes["step"] = "any"
 
 
 def _shown_value(control: Element, node: Node) -> str:
@@ -303,8 +331,10 @@ def _entry(field: Field, controls: list[Element], nodes: dict[Element, Node]) ->
         by_value = {one.get(POSTS) or one.attributes.get("value", "on"): one for one in controls}
         ticked = (c.label for c in field.choices if nodes[by_value[c.value]].get("value") is True)
         paths = {posted: nodes[one]["path"] for posted, one in by_value.items() if posted}
-        return Entry("press", paths, next(ticked, ""))
+        now = next(ticked, "")
+        return Entry("press", paths, now, is_empty=not now)
+    if "slider" in nodes[first]:
+        return Entry("move", {"": path})
     is_untouched = value == first.get("value") or first.tag == "select" or first.type == "range"
-    return Entry(
-        "slide" if first.type == "range" else "enter", {"": path}, "" if is_untouched else value
-    )
+    kind: Literal["slide", "enter"] = "slide" if first.type == "range" else "enter"
+    return Entry(kind, {"": path}, "" if is_untouched else value, is_empty=not value)

@@ -131,6 +131,11 @@ class PageHooks:
     quiz: ForPlayer[bool] = False
     scales: Sequence[str] = ()
 
+    @property
+    def is_declared(self) -> bool:
+        """Whether the author has said what the page's scripts do."""
+        return bool(self.text is not None or self.fields or self.live or self.reveals)
+
 
 _NONE = PageHooks()
 REGISTERED: dict[tuple[str, str], PageHooks] = {}

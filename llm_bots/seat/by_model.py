@@ -28,6 +28,8 @@ from llm_bots.journal.decisions import Note
 from llm_bots.prompt.builder import STRUCK_ID
 from llm_bots.providers.base import CallError
 from llm_bots.providers.budget import OverBudget
+from llm_bots.providers.seeing import NOT_SENT
+from llm_bots.seat import seeing
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.calling import Caller
 from llm_bots.seat.deciding import OpenForm, Rejected
@@ -303,6 +305,8 @@ async def _submit(asked: _Asked, call: Call) -> Step | Rejected:
     except UnreadableAnswer:
         # The form has changed since the reply was logged, as it can after a restart.
         return await asked.form.give_up("unreadable", asked.fallback)
+    if NOT_SENT in call.changes:
+        await occupant.require_whole(seeing.gaps_of_the_blind(reading.screens))
     shuffled = [one for one in reading.fields if one.choices and occupant.asking.shuffle_options]
     note = Note(
         "llm",

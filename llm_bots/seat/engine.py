@@ -165,7 +165,9 @@ class Engine:
 
     def _start(self, seat: Seat) -> None:
         session, decide = self._sessions[seat.session_code], self._decider(seat)
-        occupant = Occupant(seat, session.asking, session.texts, attended=self._attended)
+        guesses = seat.kind == "baseline" or self._model_decider
+        asking = session.asking.for_guessing() if guesses else session.asking
+        occupant = Occupant(seat, asking, session.texts, attended=self._attended)
         loop = SeatLoop(occupant, decide, self._floor)
         self.playing[seat.participant_code] = loop
         self._seat_tasks[seat.participant_code] = self._in_background(self._play(loop))

@@ -1,8 +1,10 @@
 """Plays one seat from wherever it is to its last page."""
 
+import asyncio
 import logging
 import time
 
+from llm_bots import browser
 from llm_bots.errors import LabError
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals.jobs import NEW_SEAT
@@ -61,7 +63,10 @@ class SeatLoop:
         may_wait = self.occupant.seat.waits_until and not reading.has_turns
         if may_wait and await self.occupant.wait_until_needed(reading):
             return await self.occupant.open()
+        await self.occupant.require_whole(reading.gaps)
         if reading.is_scripted:
+            if problem := await asyncio.to_thread(browser.problem_for, [reading.shown.name]):
+                await self.occupant.refuse(problem)
             from llm_bots.seat.scripted import playing  # it needs the extra `browser`
 
             return await playing.play(self.occupant, reading, self._decide, self._floor)

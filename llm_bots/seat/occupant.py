@@ -2,16 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NoReturn, TypeVar
 
 from llm_bots._base.clock import Clock
+from llm_bots.errors import LabError
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import database, participants, timers, visits
 from llm_bots.otree_internals.jobs import FOR_A_PERSON, UNDER_WAY
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.visits import Finished, Shown, Waiting
+from llm_bots.page import gaps
+from llm_bots.page.gaps import Gap
 from llm_bots.prompt.texts import Texts
 from llm_bots.seat import seeing, standing_in, virtual_time
 from llm_bots.seat.reading import Reader, Reading
@@ -111,6 +114,17 @@ class Occupant(Reader):
 
         await self.under_lock(work)
         raise SeatChanged
+
+    async def require_whole(self, lacking: Iterable[Gap]) -> None:
+        """Go no further with a page that the templates gave no reason to refuse beforehand."""
+        if refused := gaps.unaccepted(lacking, self.asking.accepted_gaps):
+            await self.refuse(gaps.refusal(refused))
+
+    async def refuse(self, why: str) -> NoReturn:
+        """For a page that cannot be played rightly. No decision is lost."""
+        if self.is_attended:
+            await self.pause(why)
+        raise LabError(why)
 
     async def hold(self, why: str) -> None:
         """Pause for trouble that is not this seat's. The server tries again from time to time.

@@ -12,6 +12,7 @@ from llm_bots.journal.calls import Call
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, visits
 from llm_bots.otree_internals.visits import Finished, Shown
+from llm_bots.page.gaps import Gap
 from llm_bots.page.hooks import hooks_of
 from llm_bots.page.scales import is_scale
 from llm_bots.page.view import Field, View, labels_of
@@ -42,6 +43,8 @@ class Reading:
     private: tuple[str, ...] = ()
     #: What the page may show a person, and a model does not get.
     unseen: tuple[str, ...] = ()
+    #: Those of them that stop the play, unless they have been accepted.
+    gaps: tuple[Gap, ...] = ()
     #: Whether the seat talks or acts here before any form.
     has_turns: bool = False
     #: Whether it is played in a browser, which alone can say what it shows and asks.
@@ -70,13 +73,14 @@ class Reader:
         if kind_of_page in _ended_on and seeing.is_the_end(shown):
             return Finished()
         view = seeing.see(self.seat.participant_code, shown)
-        if view.chats and not self.asking.max_turns:
+        if view.chats and self.asking.max_turns == 0:
             view = seeing.without_chats(view)
         if seeing.needs_browser(view, shown) and (scripted := self._scripted(shown, view)):
             return scripted
-        is_live = bool(hooks_of(shown.app, shown.page).live and self.asking.max_turns)
+        is_live = bool(hooks_of(shown.app, shown.page).live and self.asking.max_turns != 0)
         remembers = self.remembers
-        images, lacking = seeing.images_of(view, sends=bool(remembers and self.asking.sends_images))
+        sends = bool(remembers and self.asking.sends_images)
+        images, lacking, gaps = seeing.images_of(shown, view, sends=sends)
         unseen = tuple(dict.fromkeys([*view.unseen, *lacking]))
         if is_model:
             hidden = seeing.fields_out_of_reach(view, shown)
@@ -89,13 +93,15 @@ class Reader:
             seeing.note_dead_end(self.seat.participant_code, shown)
             return Finished()  # a person could go no further either
         has_turns = is_live or bool(is_model and view.chats)
-        reading = Reading(shown, view, view.fields, "none", unseen=unseen, has_turns=has_turns)
+        reading = Reading(
+            shown, view, view.fields, "none", unseen=unseen, gaps=tuple(gaps), has_turns=has_turns
+        )
         return self._remember(reading, images) if remembers else reading
 
     def _scripted(self, shown: Shown, view: View) -> Reading | None:
         """`None` if the page is not to be opened in a browser."""
-        is_live = shown.has_live_method and not view.only_reports
-        if not self.asking.runs_scripts or (is_live and not self.asking.max_turns):
+        is_live = shown.has_live_method and view.has_scripts and not view.only_reports
+        if not self.asking.runs_scripts or (is_live and self.asking.max_turns == 0):
             return None
         has_task = view.can_submit or shown.form or shown.deadline or is_live
         code = self.seat.participant_code

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -9,11 +10,13 @@ from otree.api import WaitPage
 
 from llm_bots.errors import LabError, allowed
 from llm_bots.otree_internals import schedules, visits
-from llm_bots.otree_internals.files import load_static_file, load_stylesheet
+from llm_bots.otree_internals.files import has_static_file, load_static_file, load_stylesheet
 from llm_bots.otree_internals.visits import Shown
-from llm_bots.page import TEXT_EFFECTS, html_can_submit, read_familiar_page
+from llm_bots.page import TEXT_EFFECTS, gaps, html_can_submit, needs_a_browser, read_familiar_page
+from llm_bots.page.gaps import Gap
 from llm_bots.page.hooks import PageHooks, for_player, hooks_of, require_inputs
 from llm_bots.page.view import WAITING, Block, View
+from llm_bots.prompt.memory import Screen
 from llm_bots.providers.base import Image
 from llm_bots.seat import images
 from llm_bots.settings.games import is_plain
@@ -23,7 +26,7 @@ logger = logging.getLogger("llm_bots.unseen")
 MAX_IMAGES = 20
 LIVE_METHOD = "its live_method's messages"
 FIX = "Supply it with llm_bots.register_page: see live-pages.md in the manual."
-_OR_RUN = " Or set llm_scripts=run: see scripts.md."
+_OR_RUN = " Or set llm_scripts=auto: see scripts.md."
 
 #: What models in this process have not been shown, by `app.Page`.
 unseen_so_far: dict[str, dict[str, None]] = {}
@@ -41,7 +44,7 @@ def see(code: str, shown: Shown) -> View:
         view = replace(view, unseen=())
     elif hooks.live:
         view = replace(view, unseen=tuple(one for one in view.unseen if one not in TEXT_EFFECTS))
-    elif shown.has_live_method and not view.only_reports:
+    elif shown.has_live_method and view.has_scripts and not view.only_reports:
         view = replace(view, unseen=(LIVE_METHOD, *view.unseen))
     if hooks.text or hooks.fields:
         view = _with_hooks(view, shown, hooks, visits.player_on(code, shown))
@@ -64,12 +67,10 @@ def is_the_end(shown: Shown) -> bool:
 
 
 def needs_browser(view: View, shown: Shown) -> bool:
-    """Whether the page has scripts, and its author has not described them."""
-    hooks = hooks_of(shown.app, shown.page)
-    is_declared = hooks.text is not None or hooks.fields or hooks.live or hooks.reveals
-    if is_declared or not view.has_scripts:
+    """Whether its HTML may not say all, and its author has not described the rest."""
+    if hooks_of(shown.app, shown.page).is_declared or not needs_a_browser(view):
         return False
-    pages_with_scripts[f"{shown.app}.{shown.page}"] = None
+    pages_with_scripts[shown.name] = None
     return True
 
 
@@ -114,22 +115,42 @@ def without_chats(view: View) -> View:
     return replace(view, blocks=blocks, chats=(), unseen=(*view.unseen, "its chat"))
 
 
-def images_of(view: View, *, sends: bool) -> tuple[tuple[Image, ...], list[str]]:
-    """The images to send, and in what way the others fall short."""
+def images_of(
+    shown: Shown, view: View, *, sends: bool
+) -> tuple[tuple[Image, ...], list[str], list[Gap]]:
+    """The images to send, in what way the others fall short, and the page's gaps."""
     found: dict[tuple[str, str], Image] = {}
-    unseen = []
+    unseen, lacking = [], gaps.gaps_among(shown.name, view.unseen)
     for picture in view.pictures:
+        source = picture.source
         if not picture.is_described:
             unseen.append("an image without alt text" + (", unless it can see" if sends else ""))
         if sends and len(found) >= MAX_IMAGES:
             unseen.append(f"more of its images than the first {MAX_IMAGES}")
-        elif sends and (image := _load(picture.source)):
+            lacking.append(gaps.page_gap(shown.name, "image"))
+        elif sends and (image := _load(source)):
             alike = sum(mark == picture.mark for _, mark in found)
             mark = f"{picture.mark} (number {alike + 1} of that name)" if alike else picture.mark
             found.setdefault((image.name, picture.mark), replace(image, mark=mark))
         elif sends:
             unseen.append("more than the alt text of an image that is remote, an SVG or unreadable")
-    return tuple(found.values()), unseen
+            if has_static_file(source):  # a broken link shows a person nothing either
+                lacking.append(gaps.page_gap(shown.name, "image"))
+            elif gaps.is_elsewhere(source):
+                lacking.append(gaps.file_gap(shown.name, source))
+    is_described = hooks_of(shown.app, shown.page).text is not None
+    return tuple(found.values()), unseen, [] if is_described else lacking
+
+
+def gaps_of_the_blind(screens: Sequence[Screen]) -> list[Gap]:
+    """For a model that has turned out to take no images: the pages whose pictures have no text."""
+    return [
+        gaps.page_gap(f"{screen.app}.{screen.page}", "sight")
+        for screen in screens
+        for sent in (screen.images, *(exchange.images for exchange in screen.exchanges))
+        if any(not image.mark.startswith("[image: ") for image in sent)
+        if hooks_of(screen.app, screen.page).text is None
+    ]
 
 
 def _load(source: str) -> Image | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from llm_bots import browser, checks
+from llm_bots import checks
 from llm_bots._base import environment
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
@@ -20,6 +20,7 @@ from llm_bots.prompt.personas import Persona, load_personas
 from llm_bots.prompt.texts import Texts, load_additions, load_wrapper, reworded
 from llm_bots.seating import preflight
 from llm_bots.seating.assignment import Seating, seating_in_progress
+from llm_bots.seating.page_check import check_pages
 from llm_bots.seating.rule import SeatRule
 from llm_bots.settings import baselines
 from llm_bots.settings.agents import agent_named, is_language_model, kind_of
@@ -95,7 +96,8 @@ def plan_session(
         *(models if rule.seats_a_machine or may_replace or open_extras else ()),
         *extra_models,
     ]
-    if not in_use:
+    has_machines = bool(in_use)
+    if not has_machines:
         config["llm_model"] = ""
     elif fallback := config["llm_fallback_model"].strip():
         if not allows(fallback):
@@ -105,8 +107,13 @@ def plan_session(
     help_rule = _plan_help(config, num_participants, models[0], allows)
     in_use = list(dict.fromkeys([*in_use, *checks.names(config["llm_help_model"])]))
     check_baselines(in_use, apps)
-    if in_use and config["llm_scripts"] == "run":
-        browser.require()
+    reads_people = config["llm_seats"] != "all" and any(
+        is_language_model(model)
+        for model in (config["llm_help_model"], *(models if config["llm_replace_after"] else ()))
+        if model
+    )
+    if has_machines or reads_people:
+        check_pages(config, has_machines=has_machines, reads_people=reads_people)
     asking = Asking.from_config(config)
     texts, personas = _load_texts(config, asking)
     called = [model for model in in_use if check_models and is_language_model(model)]

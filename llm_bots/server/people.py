@@ -132,7 +132,7 @@ def _note_page(seat: Seat, shown: Shown, config: Config) -> bool:
         return False
     try:
         view = seeing.see(seat.participant_code, shown)
-        images, _ = seeing.images_of(view, sends=config["llm_images"] and not is_stored)
+        images, *_ = seeing.images_of(shown, view, sends=config["llm_images"] and not is_stored)
     except Exception:
         logger.exception("%s cannot be read for a model; the person can go on", shown.page)
         return False

@@ -2,9 +2,10 @@
 
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from llm_bots import checks
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
 from llm_bots.providers.base import Options
@@ -17,6 +18,11 @@ DEFAULTS = SHARED.defaults()
 
 #: The hold, unless the user has set it or has named who is to decide instead.
 HOLD_SECONDS = 300
+#: Unless the user sets a limit, a chat ends after this many turns, and a task only when it is over.
+CHAT_TURNS = 10
+#: A task that is not over after this many turns or steps has no end, and its decision is missing.
+MOST_ASKED = 800
+_GUESSED_STEPS = 60
 
 
 def add_defaults(config: Config) -> None:
@@ -116,8 +122,8 @@ class Asking:
     delay: tuple[int, int]
     seed: int
     sends_images: bool
-    #: In a chat or on a live page. The speed is in characters a second.
-    max_turns: int
+    #: In a chat or on a live page; `None` is left to the lab. The speed is in characters a second.
+    max_turns: int | None
     idle_seconds: int
     typing_speed: int
     #: How long a live seat waits for a provider, an account or a cap before `on_failure` applies.
@@ -126,8 +132,10 @@ class Asking:
     sends_field_names: bool = False
     runs_scripts: bool = False
     has_virtual_time: bool = False
-    #: On a scripted page that has no turns.
-    max_steps: int = 0
+    #: On a scripted page that has no turns; `None` is left to the lab.
+    max_steps: int | None = None
+    script_rules: int = 2
+    accepted_gaps: tuple[str, ...] = ()
 
     @classmethod
     def from_config(cls, config: Config) -> "Asking":
@@ -168,10 +176,17 @@ class Asking:
             shuffle_scales=given["llm_shuffle_scales"],
             # A session that lacks the setting was begun by a release that sent them.
             sends_field_names=config.get("llm_field_names", True),
-            runs_scripts=given["llm_scripts"] == "run",
+            runs_scripts=given["llm_scripts"] != "off",
             has_virtual_time=has_virtual_time(given),
             max_steps=given["llm_max_steps"],
+            script_rules=given["llm_script_rules"],
+            accepted_gaps=tuple(checks.names(config.get("llm_accept_gaps", "all"))),
         )
+
+    def for_guessing(self) -> "Asking":
+        """For a rule, whose random presses bring no task to its end."""
+        turns = CHAT_TURNS if self.max_turns is None else self.max_turns
+        return replace(self, max_turns=turns, max_steps=self.max_steps or _GUESSED_STEPS)
 
     @property
     def explains(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import sqlalchemy
 
-from llm_bots import LabError, browser, checks
+from llm_bots import LabError, checks
 from llm_bots._base import deployment, environment, requirements
 from llm_bots.checks import Config
 from llm_bots.journal import migrations, seats
@@ -51,15 +51,10 @@ def findings(
 def _browser() -> Iterator[Finding]:
     if not seeing.pages_with_scripts:
         return
-    try:
-        browser.require()
-        found = "It was found."
-    except LabError as error:
-        found = str(error)
     yield Finding(
         "note",
-        f"With llm_scripts=run, these pages need Chromium: {', '.join(seeing.pages_with_scripts)}. "
-        f"{found} It takes up to 1.5 GB of memory, so a 512 MB dyno has no room for it.",
+        f"These pages are played in Chromium: {', '.join(seeing.pages_with_scripts)}. "
+        "It takes up to 1.5 GB of memory, so a 512 MB dyno has no room for it.",
     )
 
 

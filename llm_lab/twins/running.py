@@ -24,6 +24,7 @@ from llm_bots.providers import Models
 from llm_bots.providers.budget import Budget
 from llm_bots.seat.calling import Caller
 from llm_bots.seating import preflight
+from llm_bots.seating.page_check import check_pages_seen
 from llm_bots.settings.agents import is_language_model
 from llm_bots.settings.shared import Asking, clean
 from llm_lab.twins import agreement
@@ -49,6 +50,8 @@ def run(source: Path, out: Path, model: str, settings: dict[str, object], *, ask
     asking, faced = Asking.from_config(config), decisions_in(source, model)
     if out.exists() and not (out / _SETTINGS).exists() and (out.is_file() or any(out.iterdir())):
         raise LabError(f"{out} is in use, and was left as it is. Name a new or empty folder.")
+    if not (replayed or (out / _SETTINGS).exists()):
+        check_pages_seen(((s.app, s.page) for one in faced for s in one.screens), config)
     if not replayed:
         _confirm(faced, model, asks=asks)
         preflight.check_prices([model], asking.budget_usd)

@@ -10,11 +10,20 @@ from tests.support.needs import lacking
 MODEL = "openai:gpt-4o"
 
 
-def add_apps(lab):
+def require_chromium():
     if not any(map(shutil.which, ("chromium-headless-shell", "chromium"))):
         lacking("Chromium", "install it")
-    lab.add_app("scripted", 1, pages="", other_host="", llm_scripts="run")
-    lab.add_app("scripted_market", 2, pages="", seconds=600, llm_scripts="run")
+
+
+def add_apps(lab):
+    require_chromium()
+    lab.add_app("scripted", 1, pages="", other_host="")
+    lab.add_app("scripted_market", 2, pages="", seconds=600)
+
+
+def add_tasks(lab):
+    require_chromium()
+    lab.add_app("tasks", 1, pages="")
 
 
 def page_of(call):
@@ -76,4 +85,53 @@ _PLAYS = {
     "Plain": lambda call: {"calm": 5},
     "Clock": _falling,
     "Book": _book,
+}
+
+
+def solver(call):
+    """Does each of the app `tasks`, from what the prompt says and nothing else."""
+    blank = dict.fromkeys(call.schema["properties"])
+    own = call.text[call.text.rindex(f"# {page_of(call)}") :]
+    boxes = [key for key in blank if key not in ("explanation", "press", "key", "wait", "times")]
+    values, others = _SOLUTIONS[page_of(call)](call, lambda pattern: re.findall(pattern, own))
+    answer = blank | {"explanation": "By a script."} | dict(zip(boxes, values, strict=False))
+    return answer | {key: value for key, value in others.items() if key in blank}
+
+
+def _product(call, find):
+    return [7 * int(find(r"Multiply (\d+)")[-1])], {"press": "OK"}
+
+
+def _word(call, find):
+    word = find(r"Copy (\w+)|Nothing is left")[-1]
+    return ([word], {"key": "Enter"}) if word else ([], {"press": "Next"})
+
+
+def _stake(call, find):
+    """It wants to stake 52, and knows nothing of the handle but what it sees."""
+    stake = int(find(r"You stake (\d+)")[-1])
+    return ([], {"press": "Next"}) if stake == 52 else ([520 // stake if stake else 10], {})
+
+
+def _price(call, find):
+    if not asks(call, "input_1"):
+        return [], {"press": "Begin"}
+    return ([] if find(r'"input_1": 12') else [12]), {}
+
+
+_SOLUTIONS = {
+    "Products": _product,
+    "Paced": _product,
+    "Words": _word,
+    "Colours": lambda call, find: ([], {"press": find(r"Name (\w+)")[-1]}),
+    "Letters": lambda call, find: (["".join(re.findall(r"^\w$", call.last_message, re.M))], {}),
+    "Ratings": lambda call, find: ([int(find(r"Rate it (\d)")[-1])], {}),
+    "Clicks": lambda call, find: ([], {} if find("You have 3") else {"press": "Continue"}),
+    "Lotteries": lambda call, find: ([], {"press": "OK (2)"}),
+    "Stake": _stake,
+    "Echo": lambda call, find: ([4], {}),
+    "Handles": lambda call, find: ([37, 64, 80], {"press": "Next"}),
+    "Slow": lambda call, find: ([9], {}),
+    "Unlocks": lambda call, find: ([], {"press": "Earn"}),
+    "Price": _price,
 }

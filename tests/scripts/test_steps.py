@@ -25,7 +25,9 @@ def run(tmp_path_factory):
     add_apps(lab)
     lab.write("_static/copies/copied.example/v1/library.js", "window.fromTheCopy = 'copied';")
     with Loopback(player) as server, socket.create_server(("127.0.0.1", 0)) as other:
-        settings = f"pages={PAGES} other_host=127.0.0.1:{other.getsockname()[1]}"
+        settings = (
+            f"pages={PAGES} other_host=127.0.0.1:{other.getsockname()[1]} llm_accept_gaps=all"
+        )
         env = server.env | {"LLM_LAB_OPEN_PAGES": "2"}
         run = lab.test("scripted", 3, model=MODEL, settings=settings, env=env)
         other.setblocking(False)
@@ -115,5 +117,5 @@ def test_each_seat_has_its_own_chance_and_its_own_storage(run):
 def test_no_other_server_is_reached_and_a_local_copy_stands_in(run):
     assert not run.was_reached
     assert stored(run, "reached") == {("copied",)}
-    assert "save it as _static/copies/absent.example/charts.js)" in run.output
+    assert "https://absent.example/charts.js, which is on another server" in run.output
     assert "copied.example" not in run.output

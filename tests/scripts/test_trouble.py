@@ -67,7 +67,9 @@ def test_an_agent_too_gets_the_page_as_it_is_drawn(lab):
 def test_without_chromium_one_message_says_how_to_get_it(lab):
     add_apps(lab)
     env = {"LLM_LAB_CHROMIUM": "no-such-browser"}
-    done = lab.run("otree", "test", "scripted", model="baseline:random", env=env)
+    done = lab.run(
+        "otree", "test", "scripted", model="baseline:random", settings="pages=Tabs", env=env
+    )
     assert done.returncode == 1
     [line] = done.stdout.splitlines()
     assert "playwright install chromium" in line
@@ -80,7 +82,7 @@ def test_a_declared_or_plain_page_needs_no_browser_and_doctor_names_the_rest(lab
     [prompt] = lab.prompts("scripted", settings="pages=Flash")
     assert ("DECLARED" in prompt["text"], "SEVENTEEN" in prompt["text"]) == (True, False)
     output = lab.run("llm-lab", "doctor", "scripted", settings="pages=Flash,Even,Plain").stdout
-    assert "these pages need Chromium: scripted.Even. It was found." in " ".join(output.split())
+    assert "These pages are played in Chromium: scripted.Even." in " ".join(output.split())
     assert "512 MB" in output
 
 

@@ -73,7 +73,7 @@ def test_a_missing_decision_is_neither_otrees_zero_nor_the_prefilled_value(lab, 
 
 
 def test_no_secret_reaches_a_prompt_and_all_that_is_shown_does(lab, loopback):
-    lab.add_app("hiding")
+    lab.add_app("hiding", llm_scripts="off")
 
     def answer(call):
         seat = re.search(r"PRIVATE_TO_P(\d)", call.text)[1]

@@ -1,4 +1,4 @@
-"""Hand-written forms, and pages that a script or a timer turns."""
+"""Hand-written forms, and pages that a script or a timer turns, read without a browser."""
 
 import time
 
@@ -20,7 +20,7 @@ def run(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("lab"))
     for app in APPS:
         lab.add_app(app)
-    lab.add_config(name="all", app_sequence=APPS, num_demo_participants=None)
+    lab.add_config(name="all", app_sequence=APPS, num_demo_participants=None, llm_scripts="off")
     with (lab.folder / "settings.py").open("a") as settings:
         settings.write('LANGUAGE_CODE, REAL_WORLD_CURRENCY_CODE, USE_POINTS = "es", "EUR", False\n')
     with (lab.folder / "project.py").open("a") as project:

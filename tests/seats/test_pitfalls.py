@@ -1,4 +1,4 @@
-"""What the lab says, and exports, where an app's pages lean on scripts."""
+"""What the lab says, and exports, where an app's pages lean on scripts that are not run."""
 
 import re
 
@@ -6,7 +6,7 @@ MODEL = "baseline:random"
 
 
 def test_a_session_keeps_what_the_app_computed_and_waits_for_no_timer(lab):
-    lab.add_app("pitfalls", 1, reads_began=False)
+    lab.add_app("pitfalls", 1, llm_scripts="off", reads_began=False)
     lab.write("pitfalls/tests.py", "import a_package_that_is_not_installed")
     run = lab.test("pitfalls", model=MODEL)
     [row] = run.rows("pitfalls")
@@ -22,7 +22,7 @@ def test_a_session_keeps_what_the_app_computed_and_waits_for_no_timer(lab):
 
 
 def test_prompts_hold_no_debug_text_and_name_only_the_pages_in_doubt(lab):
-    lab.add_app("pitfalls", 1, reads_began=False)
+    lab.add_app("pitfalls", 1, llm_scripts="off", reads_began=False)
     hook = 'llm_bots.register_page("pitfalls.Work", text="")\n'
     lab.write("project.py", (lab.folder / "project.py").read_text() + hook)
     output = lab.run("llm-lab", "prompts", "pitfalls").stdout
@@ -32,7 +32,7 @@ def test_prompts_hold_no_debug_text_and_name_only_the_pages_in_doubt(lab):
 
 
 def test_an_apps_error_comes_with_the_prompts_so_far_and_its_likely_cause(lab):
-    lab.add_app("pitfalls", 1, reads_began=True)
+    lab.add_app("pitfalls", 1, llm_scripts="off", reads_began=True)
     prompts, doctor = (lab.run("llm-lab", name, "pitfalls") for name in ("prompts", "doctor"))
     assert "Hours of work?" in prompts.stdout
     for done in (prompts, doctor):

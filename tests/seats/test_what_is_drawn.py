@@ -74,16 +74,22 @@ def test_a_model_gets_the_images_and_the_authors_words_and_the_study_replays(dra
     assert [colour(base64.b64encode(file.read_bytes())) for file in files] == ["red", "red", "blue"]
 
 
-def test_a_model_that_cannot_see_gets_the_alt_text_and_the_data_says_so(drawn, loopback):
+def test_a_model_that_cannot_see_is_refused_or_gets_the_alt_text_and_the_data_says_so(
+    drawn, loopback
+):
     refusal = Status(400, "Invalid content type. image_url is only supported by certain models.")
     loopback.answer = lambda call: refusal if pictures_in(call) else None
-    run = drawn.test("drawn", model=MODEL)
+    add_hook(drawn)
+    assert (
+        "llm_accept_gaps: drawn.Urns:sight"
+        in drawn.test("drawn", model=MODEL, succeeds=False).output
+    )
+    run = drawn.test("drawn", model=MODEL, settings="llm_accept_gaps=drawn.Urns:sight")
     assert "[image: The sample]" in loopback.calls[-1].text
     urns, boxes = run.rows("llm_decisions")
-    assert (urns["decided_by"], boxes["decided_by"]) == ("llm", "missing")
+    assert (urns["decided_by"], boxes["decided_by"]) == ("llm", "llm")
     assert "alt text in place of images" in urns["changes"]
     assert "unseen: an image without alt text" in urns["changes"]
-    assert "On drawn.Boxes, a model does not get what a script draws; a canvas" in run.output
     kept = [json.loads(line) for line in (run.folder / "llm_images.jsonl").read_text().splitlines()]
     assert sorted(colour(image["base64"]) for image in kept) == ["blue", "red"]
 
@@ -93,7 +99,7 @@ def test_prompts_and_doctor_name_the_page_until_its_author_supplies_the_text(dra
         "On drawn.Boxes, a model does not get what a script draws; a canvas; a way to fill in box."
     )
     for command in ("prompts", "doctor"):
-        output = drawn.run("llm-lab", command, "drawn").stdout
+        output = drawn.run("llm-lab", command, "drawn", settings="llm_scripts=off").stdout
         assert (output.count(named), "register_page" in output) == (1, True), output
     add_hook(drawn)
     assert "drawn.Boxes, a model" not in drawn.run("llm-lab", "doctor", "drawn").stdout

@@ -3,9 +3,10 @@
 
 const realTimeout = setTimeout.bind(window);
 const FRAME_MS = 50;
-const OTREES_FILES = /\/static\/otree\/js\/(jquery\.countdown|reconnecting|common)/;
+const OTREES_FILES = /\/static\/otree\/js\/(reconnecting|common)/;
+const COUNTDOWN_FILE = /\/static\/otree\/js\/jquery\.countdown/;
 const timers = new Map();
-const clock = { now: 0, lastId: 0, isFiring: false };
+const clock = { now: 0, lastId: 0, isFiring: false, startsPageTimer: false };
 
 const callersFile = () => /https?:\/\/\S+/.exec(new Error().stack)?.[0] ?? "";
 
@@ -14,10 +15,20 @@ function schedule(callback, delay, args, repeats) {
   const least = repeats || clock.isFiring ? 4 : 0;
   const ms = Math.max(least, Math.floor(Number(delay)) || 0);
   const run = typeof callback === "function" ? callback : () => (0, eval)(String(callback));
-  // oTree's own count down or watch a socket.
-  const isOtrees = ms >= 100 && OTREES_FILES.test(callersFile());
-  timers.set(++clock.lastId, { at: clock.now + ms, ms, run, args, repeats, isOtrees });
+  const file = ms >= 100 ? callersFile() : "";
+  const isPageTimer = COUNTDOWN_FILE.test(file) && (clock.startsPageTimer || start.rules === 1);
+  clock.startsPageTimer &&= !isPageTimer;
+  const watchesSocket = OTREES_FILES.test(file);
+  const timer = { at: clock.now + ms, ms, run, args, repeats, isPageTimer, watchesSocket };
+  timers.set(++clock.lastId, timer);
   return clock.lastId;
+}
+
+/** Whether none of the app's code hangs on this timer. An app may listen to the page's timer. */
+function isOtrees(timer) {
+  if (!timer.isPageTimer || start.rules === 1) return timer.isPageTimer || timer.watchesSocket;
+  const listeners = (one) => window.jQuery?._data(one, "events")?.update?.length ?? 0;
+  return [...document.querySelectorAll(".otree-timer__time-left")].every((o) => listeners(o) <= 1);
 }
 
 function nextTimer(wanted = () => true) {

@@ -74,6 +74,17 @@ window.WebSocket = class extends EventTarget {
   }
 };
 
+/** Whether the page reads its socket by other means than `liveRecv`. */
+const hasOwnReceiver = () =>
+  liveSockets.size > 1 ||
+  (typeof liveSocket === "object" &&
+    (socketIsOverheard || !/liveRecv !== undefined/.test(liveSocket.onmessage)));
+let socketIsOverheard = false;
+wrap(EventTarget.prototype, "addEventListener", function (original, type) {
+  socketIsOverheard ||= type === "message" && this !== window && !OTREES_FILES.test(callersFile());
+  original();
+});
+
 function receive(payload) {
   const data = JSON.stringify({ otree_success: true, live_method_payload: payload });
   for (const socket of liveSockets) {

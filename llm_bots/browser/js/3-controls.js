@@ -17,7 +17,7 @@ const NEVER_BUTTONS =
   "html, body, form, label, select, option, textarea, summary, details, .modal, .modal-backdrop, .offcanvas-backdrop";
 // jQuery lists its handlers itself, and the others' decide nothing.
 const LIBRARIES =
-  /jquery(-[\d.]+)?(\.slim)?(\.min)?\.js|bootstrap|highcharts|plotly|echarts|popper|mathjax|sortable/i;
+  /\/(jquery|bootstrap|highcharts|plotly|echarts|popper|sortable)([-@][\d.]+|[-.](slim|bundle|min|latest))*\.js|\/mathjax[@/]/i;
 const listeners = new WeakMap();
 
 wrap(EventTarget.prototype, "addEventListener", function (original, type, listener) {

@@ -276,5 +276,6 @@ function describePage() {
       isCovered,
     };
   }
+  if (start.rules > 1) markSliders(shown, nodes);
   return { root, takesKeys: takesKeys(shown) };
 }

@@ -39,6 +39,16 @@ for (const [kind, names] of [
       return original();
     });
 
+let lastValues = "";
+
+/** What the controls hold can change with no trace in the document. */
+function noteValues() {
+  const controls = document.querySelectorAll("input:not([type=hidden]), select, textarea");
+  const values = JSON.stringify([...controls].map(valueOf));
+  if (values !== lastValues && start.rules > 1) noteChange();
+  lastValues = values;
+}
+
 /** Style sheets animate in real time, so each animation is put at its end, or at rest. */
 function endAnimations() {
   for (const animation of document.getAnimations()) {
@@ -86,13 +96,23 @@ function timerWords() {
 
 let scrolledTo = [0, 0];
 let aimedAt = [];
+let typedIn = null;
 
 function aimed(place) {
   const { element, path } = aimedAt[place];
   return element?.isConnected ? element : elementAt(path);
 }
 
+/** Keeps the mouse from moving a range input to wherever it lands. */
+const holdStill = (event) => event.preventDefault();
+
 const lab = {
+  /** oTree's page calls it, in place of naming its seconds, just before it starts its timer. */
+  pageTimer(seconds) {
+    clock.startsPageTimer = true;
+    return seconds;
+  },
+
   /** Let time pass. With `seen`, stop at a later state of the screen, before it can go. */
   async run({ until, received, seen = null, timers: most = Infinity }) {
     let fired = 0;
@@ -124,7 +144,7 @@ const lab = {
       screenState.occasion += 1;
       fired += 1;
       fire(timer);
-      if (!timer.isOtrees) await letPromisesSettle();
+      if (!isOtrees(timer)) await letPromisesSettle();
     }
     for (const closed of document.querySelectorAll("details:not([open])"))
       if ((closed.querySelector(":scope > summary") ?? closed).checkVisibility()) {
@@ -133,9 +153,10 @@ const lab = {
       }
     endAnimations();
     await letPromisesSettle();
+    noteValues();
     screenState.occasion += 1;
-    const own = nextTimer((timer) => !timer.isOtrees);
-    const delayed = nextTimer((timer) => !timer.isOtrees && !timer.repeats && timer.ms > 1000);
+    const own = nextTimer((timer) => !isOtrees(timer));
+    const delayed = nextTimer((timer) => !isOtrees(timer) && !timer.repeats && timer.ms > 1000);
     return {
       now: clock.now,
       timers: fired,
@@ -149,6 +170,7 @@ const lab = {
       posted: posted && [...posted].filter(([, value]) => typeof value === "string"),
       storage: storage(),
       timer_words: timerWords(),
+      receives: typeof liveRecv === "function" || hasOwnReceiver(),
     };
   },
 
@@ -188,8 +210,26 @@ const lab = {
 
   click: (place) =>
     void aimed(place)?.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true })),
+  holdStill: (isOn) =>
+    void (isOn ? addEventListener : removeEventListener)("mousedown", holdStill, true),
+
+  /** Where a script's slider is gripped, where its ends are, and what it says that it shows. */
+  slider(place) {
+    const grip = aimed(place);
+    const track = grip && ((isHandle(grip) && trackOf(grip)) || grip);
+    if (!track) return null;
+    const { x, y, width, height } = boxOf(grip);
+    const handle = grip === track ? null : [x + width / 2, y + height / 2];
+    return { handle, ends: [pointOn(track, 0), pointOn(track, 1)], ...scaleOf(grip) };
+  },
+
   isTicked: (place) => aimed(place)?.checked,
-  leave: (place) => void aimed(place)?.blur(),
+  leave: (place) => void (typedIn = aimed(place))?.blur(),
+
+  /** A key goes to the box in which a person has been typing, unless they have clicked since. */
+  focusAgain() {
+    if (start.rules > 1 && document.activeElement === document.body) typedIn?.focus();
+  },
 
   /** Gives whether the control takes typing. */
   focus(place) {

@@ -100,7 +100,11 @@ class InVirtualTime(LivePage):
         visit, room, now = self.visit, self.room, self._now
         if not visit.tab.events:
             return [(now, Next.LOAD)]
-        if not room.where() or visit.tab.state.now > visit.timer_ms + 1000:
+        if (
+            room.has_nothing_to_do
+            or not room.where()
+            or visit.tab.state.now > visit.timer_ms + 1000
+        ):
             return [(now, Next.LEAVE)]
         coming: list[tuple[float, Next]] = []
         if turns.unread(visit.code, visit.index):

@@ -8,15 +8,18 @@ from dataclasses import replace
 from typing import Any
 
 from llm_bots.journal import turns
+from llm_bots.journal.decisions import Note
 from llm_bots.page.drawn import Button
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.occupant import Step
 from llm_bots.seat.scripted import step_fields
 from llm_bots.seat.scripted.step_fields import StepFields, leads_on, says_next
 from llm_bots.seat.scripted.tab_room import StepForm
+from llm_bots.seat.scripted.unasked import only_sends
 from llm_bots.seat.scripted.visit import Visit
 from llm_bots.seat.talk.floor import Floor
 from llm_bots.seat.talk.turn_form import send_apart
+from llm_bots.settings.shared import MOST_ASKED
 
 # For a page to take in the answer to its last message, and send its form.
 _LEAVING_SECONDS = 3
@@ -32,6 +35,8 @@ class LivePage(ABC):
         self.occupant, self.decide, self.floor = visit.occupant, decide, floor
         self._pressed: Counter[str] = Counter()
         self._turn_ms = 0
+        #: Why the seat's latest turn had no answer.
+        self._failure: Note | None = None
 
     @abstractmethod
     async def take_turns(self) -> None:
@@ -46,6 +51,10 @@ class LivePage(ABC):
             while not visit.is_hopeless(attempts):
                 await self.occupant.under_lock(self.room.connect)
                 await self.take_turns()
+                if await self.occupant.under_lock(self.room.has_no_end):
+                    return await visit.give_up("no_end")
+                if self._failure and visit.is_careful and visit.page.shown.has_live_method:
+                    return await visit.give_up(self._failure.missing_reason, self._failure.fallback)
                 for _ in range(attempts):
                     if visit.tab.state.has_ended or not await self._try_to_leave():
                         break
@@ -93,28 +102,41 @@ class LivePage(ABC):
             await self.sight.look(self.visit.tab)
         drawn = self.sight.frame.drawn
         self.room.can_leave = self._way_out() is not None
+        self.room.has_nothing_to_do |= self._has_nothing_to_do()
         self.room.offer = StepFields(
             drawn,
             required=(),
-            buttons=drawn.buttons,
+            buttons=() if self.room.has_nothing_to_do else drawn.buttons,
             may_wait=True,
             may_pass=True,
             chats=drawn.view.chats,
             pressed_before=self._pressed,
         )
 
+    def _has_nothing_to_do(self) -> bool:
+        """For a page that only has a `live_method` because its class has one, as for a banner."""
+        drawn, state = self.sight.frame.drawn, self.visit.tab.state
+        is_alone = not (state.receives or drawn.view.chats or drawn.entries or drawn.takes_keys)
+        is_untouched = not (self._pressed or self.visit.page.shown.form or state.next_timer)
+        only_leads_on = len(drawn.buttons) == 1 and only_sends(drawn.buttons[0])
+        return self.visit.is_careful and is_alone and is_untouched and only_leads_on
+
     async def open_turn(self) -> StepForm:
         def work() -> StepForm:
-            left = self.occupant.asking.max_turns - self.room.turns_taken(self.room.rows())
-            notices = [self.visit.tab.state.timer_words, f"[Turns that you have left here: {left}]"]
-            return self.visit.open_turn([*filter(None, notices)], among_people=self.among_people)
+            left = self.room.max_turns - self.room.turns_taken(self.room.rows())
+            limit = f"[Turns that you have left here: {left}]" * (self.room.max_turns < MOST_ASKED)
+            notices = [*filter(None, [self.visit.tab.state.timer_words, limit])]
+            return self.visit.open_turn(notices, among_people=self.among_people)
 
+        await self.visit.require_whole()
         return await self.occupant.under_lock(work)
 
     async def carry_out(self, form: StepForm) -> step_fields.Step | None:
         """Do what the answer says, and record the turn with the messages that it caused."""
         visit, sent, step = self.visit, [], None
         is_late = visit.tab.state.has_ended
+        if not is_late:
+            self._failure = form.failure
         if form.answer and not is_late:
             step, visit.note = form.answer
             visit.missing, self._turn_ms = None, visit.tab.state.now
@@ -150,6 +172,10 @@ class LivePage(ABC):
             leads_on if drawn.entries.keys() & self.visit.page.shown.form.keys() else says_next
         )
         ways = [one for one in drawn.buttons if one.submits and goes_on(one)]
+        # A handler may send what the boxes hold, or stand for an option.
+        may_decide = len(ways) > 1 or drawn.entries.keys() - self.visit.page.shown.form.keys()
+        if self.visit.is_careful and may_decide:
+            ways = [one for one in ways if one.only_submits or one.is_otrees_next]
         return ways[0] if len({one.words for one in ways}) == 1 else None
 
     async def _try_to_leave(self) -> bool:

@@ -1,25 +1,21 @@
 """What a seat sees in its tab, and what of that it has not been told yet."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher, get_close_matches
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from llm_bots.page.drawn import Drawn, Node, drawings_in, read_drawn
+from llm_bots.page.gaps import Gap, page_gap
 from llm_bots.page.view import View
 from llm_bots.providers.base import Image
 from llm_bots.seat import images, seeing
 from llm_bots.seat.reading import Reading
+from llm_bots.seat.scripted import changes
 
 if TYPE_CHECKING:
     from llm_bots.browser.tab import Tab
 
-_DIGITS = re.compile(r"[-\d.,]+")
-_FEWEST_LETTERS = 3
-_LONGEST_CONTEXT = 80
-_QUOTED_CHARACTERS = 60
+_TICK_MS = 1500
 _NOTHING = Drawn(View(""), (), {}, takes_keys=False)
 
 
@@ -31,6 +27,9 @@ class Frame:
     images: tuple[Image, ...] = ()
     #: The tab's count of changes.
     changes: int = -1
+    at_ms: int = 0
+    #: How many gestures and live messages the tab had had.
+    causes: int = 0
 
     @property
     def lines(self) -> tuple[str, ...]:
@@ -58,6 +57,9 @@ class Sight:
         #: The names of the controls that are no fields of oTree's form.
         self.names: dict[str, str] = {}
         self.unseen: dict[str, None] = {}
+        self.gaps: dict[Gap, None] = {}
+        #: The shapes of the lines that change by themselves, as a countdown does.
+        self._ticking: set[str] = set()
         self._pictures: dict[tuple[str, int], Image | None] = {}
         self._last_pictures: dict[str, Image | None] = {}
         self._numbers: dict[str, int] = {}
@@ -69,33 +71,79 @@ class Sight:
         taken = [await self._picture(tab, one, place) for place, one in enumerate(drawings)]
         shown, chats = self._page.shown, self._page.view.chats
         drawn = read_drawn(described, shown.form, chats, self._name_for, is_live=self._is_live)
-        found, lacking = seeing.images_of(drawn.view, sends=self._takes_pictures)
+        found, lacking, gaps = seeing.images_of(shown, drawn.view, sends=self._takes_pictures)
         pictured = [
             replace(i, mark=d["mark"])
             for i, d in zip(taken, drawings, strict=True)
             if i and "mark" in d
         ]
+        if self._takes_pictures and len(drawings) > seeing.MAX_IMAGES:
+            gaps.append(page_gap(shown.name, "image"))
         if drawings:
             lacking.append("a drawing" + ", unless it can see" * self._takes_pictures)
-        self.unseen |= dict.fromkeys([*drawn.view.unseen, *lacking, *tab.troubles])
-        before, self.frame = self.frame, Frame(drawn, (*found, *pictured), tab.state.changes)
+        self.unseen |= dict.fromkeys([*drawn.view.unseen, *lacking])
+        self.gaps |= dict.fromkeys(gaps)
+        moment = (tab.state.changes, tab.state.now, tab.causes)
+        before, self.frame = self.frame, Frame(drawn, (*found, *pictured), *moment)
+        self._note_what_ticks(before)
         if self._is_live:
             self._keep_what_has_passed(before)
         return _looks_of(before) != _looks_of(self.frame)
 
     def _keep_what_has_passed(self, before: Frame) -> None:
         """A live page is told as it stands at each turn, and a person also sees what flashes up."""
-        known = {_DIGITS.sub("", line) for line in (*self.told.lines, *self.frame.lines)}
-        now = [line[:_QUOTED_CHARACTERS] for line in self.frame.lines]
+        known = set(map(changes.shape_of, (*self.told.lines, *self.frame.lines)))
         for line in before.lines:
-            if _DIGITS.sub("", line) not in known and not get_close_matches(
-                line[:_QUOTED_CHARACTERS], now, 1
+            if not (
+                changes.shape_of(line) in known or changes.has_its_like(line, self.frame.lines)
             ):
                 self.untold.append(f"[Shown for a while: {line}]")
+
+    def _note_what_ticks(self, before: Frame) -> None:
+        """A number that moves with no press or message, at about the pace of a clock."""
+        frame = self.frame
+        is_prompt = before.causes == frame.causes and frame.at_ms - before.at_ms <= _TICK_MS
+        if is_prompt and len(before.lines) == len(frame.lines):
+            for old, new in zip(before.lines, frame.lines, strict=True):
+                if (step := changes.step_between(old, new)) and abs(step) <= 1:
+                    self._ticking.add(changes.shape_of(new))
+
+    def _still(self, frame: Frame) -> list[str]:
+        return [line for line in frame.lines if changes.shape_of(line) not in self._ticking]
+
+    def has_shown_more(self, before: Frame, entered: Iterable[str]) -> bool:
+        """Whether anything has come since then but a clock's tick or an echo of `entered`."""
+        echoes, still = list(entered), self._still(before)
+        return any(
+            isinstance(one, str)
+            or one.images != before.images
+            or changes.shows_more(still, self._still(one), echoes)
+            for one in (*self.untold, self.frame)
+        )
+
+    def has_replaced(self, before: Frame) -> bool:
+        """Whether the screen has another stimulus than it had, and not just more or less."""
+        old, new = set(before.images), set(self.frame.images)
+        has_other_picture = bool(old - new and new - old)
+        return has_other_picture or changes.replaces(self._still(before), self._still(self.frame))
+
+    def without_clocks(self, frame: Frame) -> tuple[object, ...]:
+        """Its looks, less the lines that only tell the time."""
+        is_clock = (
+            changes.shape_of(t) in self._ticking and changes.tells_time(t) for t in frame.lines
+        )
+        lines = [line for line, tells in zip(frame.lines, is_clock, strict=True) if not tells]
+        return tuple(lines), frozenset(frame.controls), frame.images
 
     @property
     def has_news(self) -> bool:
         return bool(self.untold) or _looks_of(self.told) != _looks_of(self.frame)
+
+    @property
+    def has_more_than_the_time(self) -> bool:
+        return bool(self.untold) or self.without_clocks(self.told) != self.without_clocks(
+            self.frame
+        )
 
     def take_news(self) -> News:
         news = News()
@@ -103,8 +151,8 @@ class Sight:
         for before, item, after in zip([self.told, *items], items, [*items[1:], ""], strict=False):
             if isinstance(item, str):
                 news.lines.append(item)
-            elif not (_counts_down(before, item) and _counts_down(item, after)):
-                news.lines += difference(self.told.lines, item.lines)
+            elif not _is_passed_through(before, item, after):
+                news.lines += changes.difference(self.told.lines, item.lines, self._ticking)
                 news.images += [image for image in item.images if image not in self.told.images]
                 self.told = item
         self.untold = []
@@ -132,51 +180,14 @@ class Sight:
         return self.names.setdefault(key, name)
 
 
-def _counts_down(before: Frame | str, after: Frame | str) -> bool:
-    """Whether nothing has changed but one number, which is one less."""
-    if isinstance(before, str) or isinstance(after, str) or before.images != after.images:
+def _is_passed_through(before: Frame | str, frame: Frame, after: Frame | str) -> bool:
+    """Whether a clock or a price is only on its way, by the same step on both sides."""
+    if isinstance(before, str) or isinstance(after, str):
         return False
-    old, new = (re.split(r"([0-9]{1,9})", "\n".join(frame.lines)) for frame in (before, after))
-    changed = [(a, b) for a, b in zip_longest(old, new, fillvalue="") if a != b]
-    return (
-        len(changed) == 1
-        and changed[0][0].isdecimal()
-        and changed[0][1].lstrip("0") == str(int(changed[0][0]) - 1).lstrip("0")
-    )
+    step = changes.only_step(before.lines, frame.lines)
+    is_even = step is not None and step == changes.only_step(frame.lines, after.lines)
+    return is_even and before.images == frame.images == after.images
 
 
 def _looks_of(frame: Frame) -> tuple[object, ...]:
     return frame.lines, frame.controls, frame.images
-
-
-def difference(before: Sequence[str], after: Sequence[str]) -> list[str]:
-    """Lines that tell how a screen has changed. If most of it has, they give it whole."""
-    matcher = SequenceMatcher(None, before, after, autojunk=False)
-    kept = sum(len("".join(after[j : j + n])) for _, j, n in matcher.get_matching_blocks())
-    if list(before) == list(after):
-        return []
-    if 2 * kept < max(len("".join(before)), len("".join(after))):
-        return ["[The screen now shows this:]", *after]
-    lines = []
-    for change, start, end, first, last in matcher.get_opcodes():
-        if change == "equal":
-            continue
-        # A number alone says little without the words above it.
-        is_bare = first < last and sum(map(str.isalpha, after[first])) < _FEWEST_LETTERS
-        if is_bare and first > 1 and len(after[first - 1]) <= _LONGEST_CONTEXT:
-            lines.append(after[first - 1])
-        lines += after[first:last]
-        for gone in _without_successor(before[start:end], after[first:last]):
-            words = " ".join(gone.split())
-            lines.append(
-                f"[Gone: {words[:_QUOTED_CHARACTERS]}{'…' * (len(words) > _QUOTED_CHARACTERS)}]"
-            )
-    return lines
-
-
-def _without_successor(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """A line whose place another has taken, as a new price does, has not gone."""
-    if len(new) >= len(old):
-        return []
-    starts = [line[:_QUOTED_CHARACTERS] for line in new]
-    return [line for line in old if not get_close_matches(line[:_QUOTED_CHARACTERS], starts, 1)]

@@ -108,6 +108,7 @@ class StepFields(TurnFields):
         super().__init__(chats, (), can_leave=False, has_form=False)
         self._drawn, self._buttons = drawn, {button.label: button for button in buttons}
         self._pressed_before = pressed_before or Counter()
+        self.may_wait = may_wait
         self.page_fields = tuple(self._asked(one, required) for one in drawn.view.fields)
         takes_keys = drawn.takes_keys and (bool(buttons) or not only_way_on(drawn))
         own = [*self._press_fields(may_pass or takes_keys)]
@@ -184,7 +185,9 @@ class StepFields(TurnFields):
     def _press_fields(self, is_optional: bool) -> list[Field]:
         if not self._buttons:
             return []
-        label = "what you press" + ", after filling in the rest" * bool(self.page_fields)
+        label = "what you press"
+        if self.page_fields:
+            label += ", after filling in the rest; with null, you first see what your entries do"
         choices = tuple(Choice(label, label) for label in self._buttons)
         fields = [Field("press", label, "choice", not is_optional, choices)]
         if targets := [one.label for one in self._buttons.values() if one.drag]:

@@ -9,18 +9,22 @@ from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.page.drawn import Button
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.occupant import Step
-from llm_bots.seat.scripted import step_fields
-from llm_bots.seat.scripted.step_fields import StepFields, only_way_on, says_next
+from llm_bots.seat.scripted import step_fields, unasked
+from llm_bots.seat.scripted.sight import Frame
+from llm_bots.seat.scripted.step_fields import StepFields
 from llm_bots.seat.scripted.tab_room import StepForm
 from llm_bots.seat.scripted.visit import Visit
 from llm_bots.seat.scripted.watch import SECOND_MS, Watch
 from llm_bots.seat.talk.turn_form import send_apart
+from llm_bots.settings.shared import MOST_ASKED
 
-_MOST_OBVIOUS_PRESSES = 500
+_MOST_PRESSES = 500
 # A rule guesses, so it needs more tries than a model, and they cost nothing.
 _GUESSES = 10
 # Going back to a tab that it has read is no failure, at first.
 _REVISITS = 2
+# With no timer to end it, a seat that has seen nothing new for so many steps is going in circles.
+_MOST_FAMILIAR = 100
 
 
 class Steps:
@@ -31,9 +35,17 @@ class Steps:
         self._watch = Watch(visit)
         self._pressed: Counter[str] = Counter()
         self._obvious: set[tuple[object, ...]] = set()
-        self._screens: set[tuple[str, ...]] = set()
-        self._in_vain = self._asked = 0
-        self._has_waited, self._last_pressed = False, ""
+        self._screens: set[object] = set()
+        self._asked = self._in_vain = self._familiar = 0
+        #: The fields that hold something of the seat's.
+        self._entered: set[str] = set()
+        #: The lab has pressed since the seat last answered.
+        self._is_sent = False
+        #: Its entries have changed the screen, so it says itself when it is done.
+        self._is_the_seats_to_press = False
+        #: When it was last asked: what it saw, and the tab's count of changes.
+        self._last_seen: tuple[object, int] = (None, -1)
+        self._has_waited, self._has_used_keys, self._last_pressed = False, False, ""
 
     async def play(self) -> Step:
         visit = self._visit
@@ -44,13 +56,12 @@ class Steps:
                     return step
                 if visit.is_hopeless(self._tries):
                     return await self._give_up("rejected")
+                self._is_sent = self._is_the_seats_to_press = False
                 await self._watch.until_ready()
             elif visit.tab.state.now > visit.timer_ms + SECOND_MS:
                 return await self._give_up("timeout")
             elif button := self._obvious_press():
-                await visit.carry_out(step_fields.Step({}, [], False, {}, button.label))
-                self._watch.moves = False
-                await self._watch.until_ready()
+                await self._press(button)
             elif offer := self._offer():
                 if step := await self._ask(offer):
                     return step
@@ -69,22 +80,41 @@ class Steps:
 
     def _way_on(self) -> Button | None:
         """The page's only button, if to press it decides nothing that the seat was not asked."""
-        drawn, visit = self._sight.frame.drawn, self._visit
-        is_timed = self._watch.moves or math.isfinite(visit.timer_ms)
-        if way := only_way_on(drawn):
-            is_a_choice = is_timed and visit.page.shown.form and not drawn.entries
-            return None if is_a_choice and not says_next(way) else way
-        has_more = is_timed or drawn.entries or drawn.takes_keys or len(drawn.buttons) != 1
-        return None if has_more or drawn.buttons[0].size else drawn.buttons[0]
+        if self._is_the_seats_to_press:
+            return None
+        find = unasked.way_on if self._visit.is_careful else unasked.any_only_button
+        return find(self._sight.frame.drawn, self._visit.page.shown, self._watch.timing)
 
     def _obvious_press(self) -> Button | None:
         """The one thing that there is to do, which needs no call. It is tried once on a screen."""
         tried = (self._sight.frame.lines, self._asked, self._visit.rejections)
-        is_used_up = tried in self._obvious or len(self._obvious) >= _MOST_OBVIOUS_PRESSES
-        if is_used_up or self._unanswered_inputs() or not (button := self._way_on()):
+        is_used_up = tried in self._obvious or len(self._obvious) - self._asked >= _MOST_PRESSES
+        is_open = self._unanswered_inputs() or (self._is_sent and self._sight.frame.drawn.entries)
+        if is_used_up or is_open or not (button := self._way_on()):
             return None
         self._obvious.add(tried)
         return button
+
+    async def _press(self, button: Button) -> None:
+        """What was entered goes with one press. Any later press needs an answer of its own."""
+        visit, before, delay = self._visit, self._sight.frame, self._visit.tab.state.next_delay
+        self._is_sent = bool(before.drawn.entries) and visit.is_careful
+        await visit.require_whole()
+        await visit.carry_out(step_fields.Step({}, [], False, {}, button.label))
+        self._watch.moves &= self._is_sent
+        await (
+            self._watch.until_after_a_press(before, delay)
+            if self._is_sent
+            else self._watch.until_ready()
+        )
+        self._forget_what_was_cleared()
+
+    def _forget_what_was_cleared(self) -> None:
+        """An empty box asks a new question."""
+        entries = self._sight.frame.drawn.entries if self._visit.is_careful else {}
+        cleared = {name for name in self._entered if name in entries and entries[name].is_empty}
+        self._entered -= cleared
+        self._visit.answered -= cleared
 
     def _offer(self) -> StepFields | None:
         """`None` if there is nothing to do but wait."""
@@ -92,9 +122,10 @@ class Steps:
         buttons = () if way else drawn.buttons
         has_choice = bool(buttons) or (drawn.takes_keys and not way)
         if not (has_choice or self._unanswered_inputs()):
-            if not drawn.entries or (self._watch.is_time_running and not way):
+            may_be_early = self._watch.is_time_running and not way
+            if not drawn.entries or (may_be_early and not self._is_the_seats_to_press):
                 return None
-            visit.answered.clear()  # the page will not go on, so an answer must be wrong
+            visit.answered.clear()  # it is a new trial, or else an answer must be wrong
         # With one step to take, a script's own input is as much a question as a field of the form.
         required = [
             field.name
@@ -104,6 +135,8 @@ class Steps:
             or not (buttons or field.name in visit.page.shown.form or field.kind == "checkbox")
         ]
         may_wait = has_choice and (self._watch.moves or visit.tab.state.next_delay is not None)
+        if self._watch.has_trials and visit.tab.state.next_timer is not None:
+            may_wait, required = True, []
         was_pressed = any(button.label == self._last_pressed for button in buttons)
         return StepFields(
             drawn,
@@ -118,12 +151,15 @@ class Steps:
     async def _ask(self, offer: StepFields) -> Step | None:
         """The next page, if this one is given up."""
         visit, occupant = self._visit, self._visit.occupant
-        lines = self._sight.frame.lines
-        self._in_vain = self._in_vain + 1 if lines in self._screens and not self._has_waited else 0
-        self._screens.add(lines)
-        if self._asked >= occupant.asking.max_steps:
-            return await self._stop("turn_limit")
-        if self._in_vain >= self._tries + _REVISITS * (not offer.is_a_plain_form):
+        await visit.require_whole()
+        self._count_repeats()
+        if self._asked >= (occupant.asking.max_steps or MOST_ASKED):
+            is_chosen = occupant.asking.max_steps is not None
+            return await (self._stop("turn_limit") if is_chosen else self._give_up("no_end"))
+        if self._in_vain and self._visit.is_careful and (error := visit.new_error):
+            return await visit.fail(error, self._last)
+        is_stuck = self._in_vain >= self._tries + _REVISITS * (not offer.is_a_plain_form)
+        if is_stuck or (self._familiar >= _MOST_FAMILIAR and not self._watch.is_time_running):
             return await self._stop("rejected")
         if visit.earlier_answers and (step := self._earlier_step(offer)):
             self._sight.take_news()
@@ -149,6 +185,24 @@ class Steps:
         await self._take(step, offer)
         return None
 
+    def _count_repeats(self) -> None:
+        """A trial may look like an earlier one, so a step is in vain only if it did nothing."""
+        sight, frame = self._sight, self._sight.frame
+        screen = sight.without_clocks(frame) if self._visit.is_careful else frame.lines
+        is_familiar = screen in self._screens and not self._has_waited
+        self._screens.add(screen)
+        self._familiar = self._familiar + 1 if is_familiar else 0
+        seen, changes = self._last_seen
+        self._last_seen = screen, frame.changes
+        if self._visit.is_careful:
+            still_holds = any(
+                not e.is_empty and e.kind == "enter" for e in frame.drawn.entries.values()
+            )
+            is_refused = still_holds or any(isinstance(one, str) for one in sight.untold)
+            is_same = screen == seen and (is_refused or changes == frame.changes)
+            is_familiar &= is_same and not (self._has_used_keys and self._watch.is_time_running)
+        self._in_vain = self._in_vain + 1 if is_familiar else 0
+
     def _earlier_step(self, offer: StepFields) -> step_fields.Step | None:
         """After a restart, the answers in the journal bring the page back to where it was."""
         answers = self._visit.earlier_answers
@@ -163,13 +217,25 @@ class Steps:
     async def _take(self, step: step_fields.Step, offer: StepFields) -> None:
         visit = self._visit
         self._asked += 1
-        visit.answered |= {field.name for field in offer.page_fields}
+        if not (self._watch.has_trials and offer.may_wait and not step.does_something):
+            visit.answered |= {field.name for field in offer.page_fields}
         self._pressed[step.pressed] += 1
         self._has_waited, self._last_pressed = bool(step.wait), step.pressed
         visit.has_acted |= step.does_something
-        began = visit.tab.state.now
+        self._has_used_keys = bool(step.key)
+        self._entered |= step.entered.keys()
+        began, before, delay = visit.tab.state.now, self._sight.frame, visit.tab.state.next_delay
         await visit.carry_out(step)
-        if step.does_something or offer.page_fields:
+        is_ending = visit.is_careful and visit.timer_ms - began <= 2 * SECOND_MS
+        if (
+            (self._watch.has_trials or is_ending)
+            and step.entered
+            and not (step.pressed or step.key)
+        ):
+            await self._watch.for_a_glance()  # a second before the press could cost the trial
+        elif visit.is_careful and step.entered and (step.pressed or step.key):
+            await self._watch.until_after_a_press(before, delay)
+        elif step.does_something or offer.page_fields:
             await self._watch.until_ready()
         if step.wait:
             await self._watch.until(began + step.wait * SECOND_MS)
@@ -177,6 +243,23 @@ class Steps:
             await self._watch.until(began + SECOND_MS)
             if not self._sight.has_news:
                 await self._watch.until_a_change()
+        if self._visit.is_careful:
+            self._settle_who_presses(step, offer, before)
+
+    def _settle_who_presses(self, step: step_fields.Step, offer: StepFields, before: Frame) -> None:
+        """The lab sends what was entered only once the seat has seen all that it did."""
+        sight = self._sight
+        self._forget_what_was_cleared()
+        self._is_sent = bool(step.pressed or step.key)
+        if self._is_sent or not sight.frame.drawn.entries:
+            self._is_the_seats_to_press = False
+            return
+        echoes = [value or "" for value in step.entered.values()]
+        echoes += [c.label for f in offer.page_fields for c in f.choices if c.value in echoes]
+        has_effect = bool(step.entered) and sight.has_shown_more(before, echoes)
+        # With time running, an answer that presses nothing may be one trial among many.
+        is_at_work = self._is_the_seats_to_press and self._watch.is_time_running
+        self._is_the_seats_to_press = has_effect or is_at_work
 
     def _open_turn(self, offer: StepFields) -> StepForm:
         if self._last:
@@ -207,7 +290,10 @@ class Steps:
         return None
 
     async def _give_up(self, reason: str, fallback: str = "") -> Step:
-        page = self._visit.page
+        page, errors = self._visit.page, self._visit.tab.troubles.errors
+        await self._visit.require_whole()
+        if reason == "no_way_on" and errors and page.shown.form:
+            return await self._visit.fail(next(iter(errors)), self._last)
         has_way_on = page.view.can_submit or page.view.file_may_submit
         if not (page.shown.form or page.shown.deadline or has_way_on):
             return await self._visit.stop_here(self._last)  # it may be meant to keep a person

@@ -20,7 +20,7 @@ from llm_bots.seat.occupant import Occupant
 from llm_bots.seat.reading import Reading
 from llm_bots.seat.scripted.sight import Frame, Sight
 from llm_bots.seat.scripted.step_fields import Step, StepFields
-from llm_bots.seat.talk.room import MAX_NEW_LINES, Room
+from llm_bots.seat.talk.room import MAX_NEW_LINES, Next, Room
 from llm_bots.seat.talk.turn_fields import Move
 from llm_bots.seat.talk.turn_form import TurnForm
 from llm_bots.settings import baselines
@@ -37,6 +37,8 @@ class TabRoom(Room):
         self.footnotes: Sequence[str] = ()
         #: The last answer named a time at which to look, whatever has happened by then.
         self.looks_again = False
+        #: The page offers only Next, and nothing can come to change that.
+        self.has_nothing_to_do = False
         self._sends = 0
 
     @property
@@ -44,8 +46,12 @@ class TabRoom(Room):
         return True
 
     def is_due(self, rows: Sequence[Turn]) -> bool:
-        has_cause = self.looks_again or self.sight.has_news or super().is_due(rows)
-        return has_cause and bool(self.offer.fields)
+        is_careful = self._occupant.asking.script_rules > 1
+        has_news = self.sight.has_more_than_the_time if is_careful else self.sight.has_news
+        return (self.looks_again or has_news or super().is_due(rows)) and bool(self.offer.fields)
+
+    def what_next(self, rows: Sequence[Turn]) -> Next:
+        return Next.LEAVE if self.has_nothing_to_do else super().what_next(rows)
 
     def connect(self) -> None:
         """Marks the page as one that the seat takes part in."""

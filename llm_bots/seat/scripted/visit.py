@@ -13,10 +13,11 @@ from llm_bots.browser.tab import Tab
 from llm_bots.browser.window import Start
 from llm_bots.journal import calls, tabs
 from llm_bots.journal.decisions import Note
-from llm_bots.otree_internals import app_clock, participants, timers, visits
+from llm_bots.otree_internals import participants, timers, visits
 from llm_bots.otree_internals.drawing import TIMER_IN_HTML
 from llm_bots.otree_internals.files import load_static_file
 from llm_bots.otree_internals.visits import Shown
+from llm_bots.page import gaps
 from llm_bots.seat import images, seeing, virtual_time
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.page_form import PageForm, complaint, recorder
@@ -39,6 +40,8 @@ class Visit:
     def __init__(self, occupant: Occupant, page: Reading) -> None:
         self.occupant, self.page = occupant, page
         self.is_virtual = occupant.asking.has_virtual_time
+        #: False under `llm_script_rules=1`, which plays a stored study as it began.
+        self.is_careful = occupant.asking.script_rules > 1
         self.code, self.index = occupant.seat.participant_code, page.shown.page_index
         takes_pictures = occupant.remembers and occupant.asking.sends_images
         self.sight = Sight(page, is_live=page.has_turns, takes_pictures=takes_pictures)
@@ -59,6 +62,7 @@ class Visit:
         self.earlier_answers: list[str] = []
         self._storage: dict[str, Any] = {}
         self._turns_before_load = 0
+        self._errors_at_first: int | None = None
 
     @property
     def real_ms(self) -> int:
@@ -89,9 +93,6 @@ class Visit:
             self.timer_ms = left * 1000
             timers.extend(participants.find(self.code), _PUT_OFF_SECONDS)
             self.occupant.accept_timer()
-        if self.is_virtual and (clock := app_clock.other_clock_of(shown.app)):
-            words = f"virtual time from {clock}, which stays real (use time.time() if it matters)"
-            self.sight.unseen[words] = None
         self._open_tab(shown)
         self._save(spent_ms)
 
@@ -99,13 +100,51 @@ class Visit:
         return [row.answer for row in self.room.rows() if row.kind == "taken"]
 
     def _open_tab(self, shown: Shown) -> None:
-        html = TIMER_IN_HTML.sub(f"{max(0, self.timer_ms / 1000):.3f}", shown.html)
+        seconds = f"llmLab.pageTimer({max(0, self.timer_ms / 1000):.3f})"
+        html = TIMER_IN_HTML.sub(seconds, shown.html)
         seed = self.occupant.draws(shown, "scripts", self.rejections).getrandbits(31)
         epoch_ms = int((self.loaded_at + virtual_time.EPOCH * self.is_virtual) * 1000)
         load = partial(load_static_file, max_bytes=images.MAX_BYTES)
         is_live = self.page.has_turns
         is_patient = not (is_live or self.occupant.seat.cohort or self.rejections)
-        self.tab = Tab(Start(html, seed, epoch_ms, self._storage, load, is_live, is_patient))
+        rules = self.occupant.asking.script_rules
+        self.tab = Tab(Start(html, seed, epoch_ms, self._storage, load, is_live, is_patient, rules))
+        self._errors_at_first = None
+
+    async def require_whole(self) -> None:
+        """Before each call, and before the form is sent."""
+        shown, troubles = self.page.shown, self.tab.troubles
+        ignored = gaps.outside_of(shown.html).ignored if troubles.lacking else ()
+        # A file that seemed to be of no account has been missed after all.
+        is_missed = any(error.startswith("ReferenceError") for error in troubles.errors)
+        lacking = [
+            gaps.file_gap(shown.name, address)
+            for address, is_script in troubles.lacking.items()
+            if not any(address.endswith(one) for one in ignored)
+            if not gaps.is_dispensable(address) or (is_script and is_missed)
+        ]
+        noted = [f"{gap.words}, which is on another server" for gap in lacking]
+        noted += [f"what a script would have done after its {one}" for one in troubles.errors]
+        self.sight.unseen |= dict.fromkeys(noted)
+        await self.occupant.require_whole([*self.sight.gaps, *lacking])
+
+    @property
+    def new_error(self) -> str:
+        """What a script has raised since the seat first did something here, if any has."""
+        troubles = self.tab.troubles
+        is_new = self._errors_at_first is not None and troubles.num_errors > self._errors_at_first
+        return next(reversed(troubles.errors)) if is_new else ""
+
+    async def fail(self, error: str, last: StepForm | None = None) -> Step:
+        """The page's own fault has kept it from going on, so asking again would buy nothing."""
+        seat = self.occupant.seat
+        words = f"A script of {self.page.shown.name} raised {error!a}"
+        logger.warning("%s, so P%s has no decision there.", words, seat.id_in_session)
+        step = await self.give_up("script_failed", last=last)
+        if call := self.note and self.note.call:
+            call.outcome, call.error = "rejected", words
+            await self.occupant.under_lock(partial(calls.save, call, "outcome", "error"))
+        return step
 
     def _save(self, spent_ms: int) -> None:
         """With the answers in the journal, this is all that a later stint needs."""
@@ -144,12 +183,29 @@ class Visit:
         if gestures is None:
             self.sight.untold.append(_GONE)
         elif gestures:
+            if self._errors_at_first is None:
+                self._errors_at_first = self.tab.troubles.num_errors
             await self.tab.act(gestures)
 
     async def post(self, last: StepForm | None = None) -> Step | None:
         """Send the form as the page has. `None` if the page has come back, to be played again."""
+        await self.require_whole()
         await self._take_a_persons_time()
-        return await self.occupant.under_lock(partial(self._post, last))
+        error = self._error_behind_an_empty_field()
+        step = await self.occupant.under_lock(partial(self._post, last))
+        return await self.fail(error) if error and not step else step
+
+    def _error_behind_an_empty_field(self) -> str:
+        """For a required field that only a script could have filled."""
+        posted, drawn = dict(reversed(self.tab.state.posted or ())), self.sight.frame.drawn
+        unfilled = (
+            name for name in self.page.shown.form.keys() - self.answered if not posted.get(name)
+        )
+        if not (posted and any(self.page.shown.form[name].required for name in unfilled)):
+            return ""
+        # With more to press, the seat may only have left something out.
+        could_do_more = len(drawn.buttons) > 1 or drawn.takes_keys
+        return self.new_error or ("" if could_do_more else next(iter(self.tab.troubles.errors), ""))
 
     def _post(self, last: StepForm | None) -> Step | None:
         state, shown = self.tab.state, self.page.shown
@@ -176,7 +232,7 @@ class Visit:
             self.sight.unseen[f"a say in {', '.join(shown.form)}, as it found nothing to set"] = (
                 None
             )
-        record = recorder(self.page, note)
+        record = (lambda _: None) if self.room.has_nothing_to_do else recorder(self.page, note)
         again = visits.submit(self.code, self.index, values, record, unseen)
         if again is None:
             return self._go_on()

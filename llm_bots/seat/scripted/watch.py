@@ -2,10 +2,13 @@
 
 import math
 
+from llm_bots.seat.scripted.sight import Frame
 from llm_bots.seat.scripted.step_fields import leads_on
+from llm_bots.seat.scripted.unasked import Timing
 from llm_bots.seat.scripted.visit import Visit
 
 SECOND_MS = 1000
+_GLANCE_MS = 100
 _QUIET_MS = 3000
 _LOOK_AHEAD_MS = 30_000
 _LONGEST_WAIT_MS = 3_600_000
@@ -21,6 +24,8 @@ class Watch:
         self._visit, self._sight = visit, visit.sight
         #: The page goes on by itself, so that to wait is a choice.
         self.moves = False
+        #: Its timers put one stimulus in another's place, so that to wait may be to miss a trial.
+        self.has_trials = False
         #: What a page that only reports has given to `liveSend`, as JSON.
         self.reported: list[str] = []
         self._rewinds = 0
@@ -29,10 +34,19 @@ class Watch:
     def is_time_running(self) -> bool:
         return self._visit.tab.state.next_timer is not None or math.isfinite(self._visit.timer_ms)
 
+    @property
+    def timing(self) -> Timing:
+        has_timer = self._visit.tab.state.next_timer is not None
+        return Timing(math.isfinite(self._visit.timer_ms), has_timer, self.moves)
+
     async def until_ready(self) -> None:
         """Let a second pass, and then more while the page is still unfolding."""
-        visit, before = self._visit, self._sight.frame.controls
-        await self.until(visit.tab.state.now + SECOND_MS)
+        before = self._sight.frame.controls
+        await self._watch_until(self._visit.tab.state.now + SECOND_MS)
+        await self._until_unfolded(before)
+
+    async def _until_unfolded(self, before: set[str]) -> None:
+        visit = self._visit
         self.moves &= self._sight.frame.controls == before and self.is_time_running
         while not self._offers_something() and await self.until_a_change():
             pass
@@ -41,9 +55,28 @@ class Watch:
         elif not (self.moves or self._sight.frame.controls == {"Close"}):
             await self._look_ahead()
 
+    async def until_after_a_press(self, before: Frame, delay: int | None) -> None:
+        """A press may set a timer that sends the form, or that ends its feedback.
+
+        `delay` is the state's `next_delay` before the press.
+        """
+        tab = self._visit.tab
+        await self._watch_until(tab.state.now + SECOND_MS)
+        due = tab.state.next_delay
+        is_set = due is not None and due != delay and due <= tab.state.now + _LOOK_AHEAD_MS
+        if due and is_set and not self._sight.has_replaced(before):
+            await self._watch_until(due + _GLANCE_MS)
+        await self._until_unfolded(before.controls)
+
+    async def for_a_glance(self) -> None:
+        await self._watch_until(self._visit.tab.state.now + _GLANCE_MS)
+
     async def until(self, ms: int) -> None:
         """On a page that moves, the seat sees only how it stands at the end."""
         await self._run(ms, looks=not self.moves)
+        await self._watch_until(ms)
+
+    async def _watch_until(self, ms: int) -> None:
         while self._visit.tab.state.now < ms and not self._visit.tab.state.has_ended:
             await self._run(ms)
 
@@ -69,11 +102,16 @@ class Watch:
         events, untold, reported = len(tab.events), len(sight.untold), len(self.reported)
         limit = began.now + int(min(_LOOK_AHEAD_MS, (self._visit.timer_ms - began.now) / 2))
         decides = not all(map(leads_on, frame.drawn.buttons))
+        is_at_stake = self._visit.is_careful and bool(
+            decides or frame.drawn.entries or frame.drawn.takes_keys
+        )
         changed_at, frames = began.now, 0
         while not self.moves and (until := self._worth_waiting_until(changed_at, limit)):
             if await self._run(until):
                 changed_at, frames = tab.state.now, frames + 1
+                self.has_trials |= is_at_stake and sight.has_replaced(frame)
             is_lost = tab.state.has_ended or not frame.controls <= sight.frame.controls
+            is_lost |= self.has_trials and frames > 0
             never_rests = changed_at + _QUIET_MS > limit
             self.moves = is_lost or (frames >= _MOVING_FRAMES and (decides or never_rests))
         if self.moves or (not frames and tab.state.now > began.now + _QUIET_MS):

@@ -31,6 +31,8 @@ class Conversation:
                 await self._talk()
             finally:
                 self._floor.give_back(self._occupant.seat.participant_code)
+            if await self._occupant.under_lock(self._room.has_no_end):
+                return await self._page_form.give_up("no_end")
             if self._page.shown.form:
                 return await fill_in(await self._occupant.under_lock(self._with_all_that_was_said))
             if self._has_timed_out:

@@ -19,6 +19,7 @@ from llm_bots.page.hooks import hooks_of
 from llm_bots.seat.occupant import Occupant
 from llm_bots.seat.reading import Reading
 from llm_bots.seat.talk.turn_fields import MAX_MESSAGE_CHARACTERS, Move, TurnFields
+from llm_bots.settings.shared import CHAT_TURNS, MOST_ASKED
 
 logger = logging.getLogger("llm_bots")
 
@@ -133,7 +134,19 @@ class Room:
         return bool(has_cause and self.fields().fields)
 
     def has_turns_left(self, rows: Sequence[Turn]) -> bool:
-        return self.turns_taken(rows) < self._occupant.asking.max_turns
+        return self.turns_taken(rows) < self.max_turns
+
+    @property
+    def max_turns(self) -> int:
+        if (chosen := self._occupant.asking.max_turns) is not None:
+            return chosen
+        is_live = self.live or (self._is_scripted and self._shown.has_live_method)
+        return MOST_ASKED if is_live else CHAT_TURNS
+
+    def has_no_end(self) -> bool:
+        """Whether the lab's own limit has cut the task short, and none that the user chose."""
+        is_ours = self._occupant.asking.max_turns is None and self.max_turns == MOST_ASKED
+        return is_ours and not self.has_turns_left(self.rows())
 
     def turns_taken(self, rows: Sequence[Turn]) -> int:
         return sum((row.kind, row.stint) == ("taken", self._occupant.seat.stint) for row in rows)

@@ -18,7 +18,13 @@ SETTINGS_THEN: Json = {
     "llm_dealing": "listed",
     "llm_allow_columns": "all",
     "llm_virtual_time": "scripts",
+    "llm_scripts": "off",
+    "llm_max_steps": 60,
+    "llm_script_rules": 1,
+    "llm_accept_gaps": "all",
 }
+#: Their new defaults could refuse the study, before any other default has been compared.
+_CHANGED_WITH_THE_RULES = ("llm_scripts", "llm_max_steps", "llm_max_turns")
 
 
 def changes_to_play_as(manifest: Json, study: Study) -> dict[str, str]:
@@ -27,6 +33,9 @@ def changes_to_play_as(manifest: Json, study: Study) -> dict[str, str]:
     lacking = {key: str(was) for key, was in SETTINGS_THEN.items() if key not in settings}
     if not any(cell["settings"].get("llm_shuffle_options") for cell in manifest["cells"]):
         lacking.pop("llm_shuffle_scales", None)
+    if "llm_script_rules" in lacking:
+        unset = (settings.keys() & _CHANGED_WITH_THE_RULES) - _keys_set_by(study)
+        lacking |= {key: as_text(settings[key]) for key in sorted(unset)}
     given = {key: text for key, text in manifest["set"].items() if key in SETTINGS_THEN}
     kept = manifest.get("kept_defaults", {})
     return lacking | given | {key: kept[key] for key in kept.keys() - _keys_set_by(study)}

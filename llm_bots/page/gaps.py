@@ -1,0 +1,187 @@
+"""What a person gets on a page and no seat can, unless the page's author supplies it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from llm_bots.page._cascade import LoadStylesheet
+
+#: The folder of `_static` that holds copies of other servers' files, by host and path.
+COPIES = "copies"
+#: The value of `llm_accept_gaps` that accepts them all.
+ALL = "all"
+
+_MOST_LISTED = 20
+_LONGEST_NAME = 200
+_DESCRIBE = 'give its content as llm_bots.register_page("{page}", text=...)'
+#: The words for each kind of gap that is a page's own, and how to close it.
+_KINDS = {
+    "embedded": ("an embedded page or file", _DESCRIBE),
+    "video": ("a video", _DESCRIBE),
+    "sound": ("a sound", _DESCRIBE),
+    "image": ("an image that cannot be sent", f"use fewer, still pictures, or {_DESCRIBE}"),
+    "sight": ("a picture that has no text in its place", "name a model that can see"),
+    "clock": ("virtual time in its app's code", "read the time from time or datetime"),
+    "scripts": ("what scripts showed the person", _DESCRIBE),
+}
+_TAGS = {"iframe": "embedded", "object": "embedded", "embed": "embedded"}
+_TAGS |= {"video": "video", "audio": "sound"}
+_UNSEEN = {"an embedded page": "embedded", "an embedded file": "embedded"}
+_UNSEEN |= {"a video": "video", "a sound": "sound"}
+# Typefaces, icons and counters show nothing that a decision rests on, and a formula can be read
+# as it is written.
+_DISPENSABLE = re.compile(
+    r"font-?awesome|ionicons|iconify|feather-icons|lucide|bootstrap-icons|fonts\.g|typekit"
+    r"|googletagmanager|google-analytics|polyfill|mathjax|katex|popper",
+    re.I,
+)
+#: Where another server's file is one that oTree ships too.
+_SHIPPED = {
+    r"/jquery(-[13][\d.]+)?(\.slim)?(\.min)?\.js$": "otree/js/jquery-3.2.1.min.js",
+    r"bootstrap[@/]5.*/bootstrap(\.bundle)?(\.min)?\.js$": "bootstrap5/js/bootstrap.bundle.min.js",
+    r"bootstrap[@/]5.*/bootstrap(\.min)?\.css$": "bootstrap5/css/bootstrap.min.css",
+}
+_LOADED_BY_CODE = re.compile(
+    r"""^(?![ \t]*(?://|\*)).{0,200}?(?:\bimport\b[^"'\n]{0,200}|\bfrom\s*|\.src\s*=\s*|getScript\()"""
+    r"""["']((?:https?:)?//[^"'\s]+)["'](?!\s*\+)""",
+    re.M,
+)
+# A larger file is a library, whose addresses are for features that few pages use.
+_LARGEST_OWN_FILE = 100_000
+
+
+@dataclass(frozen=True)
+class Gap:
+    #: What `llm_accept_gaps` calls it.
+    name: str
+    words: str
+    fix: str
+    page: str = ""
+
+
+def page_gap(page: str, kind: str) -> Gap:
+    words, fix = _KINDS[kind]
+    return Gap(f"{page}:{kind}", words, fix.format(page=page), page)
+
+
+def gaps_among(page: str, unseen: Iterable[str]) -> list[Gap]:
+    """Those of a view's `unseen` things that a browser would not supply either."""
+    return [page_gap(page, _UNSEEN[words]) for words in unseen if words in _UNSEEN]
+
+
+def tag_gap(page: str, tag: str) -> Gap:
+    return page_gap(page, _TAGS[tag])
+
+
+def file_gap(page: str, address: str) -> Gap:
+    place = _place_of(address)[:_LONGEST_NAME]
+    fix = f"download it to _static/{COPIES}/{place}"
+    return Gap(place, f"{address.partition('?')[0][:_LONGEST_NAME]}", fix, page)
+
+
+def is_elsewhere(address: str) -> bool:
+    return bool(re.match(r"(https?:)?//[\w-]+[\w.:-]*(/|$|\?)", address.strip(), re.I))
+
+
+def is_dispensable(address: str) -> bool:
+    return bool(_DISPENSABLE.search(address))
+
+
+def is_otrees(address: str) -> bool:
+    return address.startswith(("/static/otree/", "/static/bootstrap5/"))
+
+
+def is_shipped(address: str) -> bool:
+    return is_elsewhere(address) and len(stand_ins(address)) > 1
+
+
+def stand_ins(address: str) -> list[str]:
+    """The static files that would do for another server's, the best first."""
+    place = _place_of(address)
+    shipped = (path for pattern, path in _SHIPPED.items() if re.search(pattern, place))
+    return [f"/static/{path}" for path in (f"{COPIES}/{place}", *shipped)]
+
+
+def _place_of(address: str) -> str:
+    link = urlsplit(address.strip())
+    path = link.path or "/"
+    return f"{link.hostname}{path}{'index' * path.endswith('/')}"
+
+
+@dataclass(frozen=True)
+class Outside:
+    """What a page's HTML takes from beyond itself, whether that is shown at first or not."""
+
+    #: Such as `video`.
+    tags: tuple[str, ...]
+    scripts: tuple[str, ...]
+    styles: tuple[str, ...]
+    images: tuple[str, ...]
+    #: The addresses that its author has marked as of no account.
+    ignored: tuple[str, ...]
+
+    def with_their_own(self, load: LoadStylesheet, addresses: Iterable[str]) -> list[str]:
+        """These files, and those on other servers that they load in turn."""
+        texts = (load(address) or "" for address in addresses if not is_otrees(address))
+        more = [one for text in texts for one in _loaded_by(text)]
+        return [one for one in (*addresses, *more) if one not in self.ignored]
+
+
+@lru_cache(maxsize=64)
+def outside_of(html: str) -> Outside:
+    document = LexborHTMLParser(html)
+    document.strip_tags(["noscript"])
+    ignored = document.css("[data-llm-ignore], [data-llm-ignore] *, img[alt='']")
+    passed_over = {node.mem_id for node in ignored}
+
+    def find(selector: str) -> list[LexborNode]:
+        found = (node for node in document.css(selector) if node.mem_id not in passed_over)
+        return [node for node in found if not is_dispensable(_address_of(node))]
+
+    def addresses(selector: str) -> Iterator[str]:
+        for node in find(selector):
+            yield from [address] if (address := _address_of(node)) else _loaded_by(node.text())
+
+    return Outside(
+        tuple(dict.fromkeys(node.tag or "" for node in find(", ".join(_TAGS)))),
+        tuple(addresses("script")),
+        tuple(addresses("link[rel~=stylesheet i], style")),
+        tuple(addresses("img, input[type=image i]")),
+        tuple(filter(None, map(_address_of, ignored))),
+    )
+
+
+def _address_of(node: LexborNode) -> str:
+    return (node.attributes.get("src") or node.attributes.get("href") or "").strip()
+
+
+@lru_cache(maxsize=64)
+def _loaded_by(code: str) -> tuple[str, ...]:
+    found = _LOADED_BY_CODE.findall(code) if len(code) < _LARGEST_OWN_FILE else ()
+    return tuple(address for address in found if not is_dispensable(address))
+
+
+def unaccepted(gaps: Iterable[Gap], accepted: Iterable[str]) -> list[Gap]:
+    """Each once."""
+    names, by_name = set(accepted), {gap.name: gap for gap in reversed(list(gaps))}
+    return [] if ALL in names else [g for g in reversed(by_name.values()) if g.name not in names]
+
+
+def refusal(gaps: list[Gap]) -> str:
+    lines = [f"- On {gap.page}, {gap.words}. To supply it, {gap.fix}." for gap in gaps]
+    if (surplus := len(lines) - _MOST_LISTED) > 0:
+        lines[_MOST_LISTED:] = [f"- And {surplus} more."]
+    names = ",".join(gap.name for gap in gaps[:_MOST_LISTED])
+    return "\n".join(
+        [
+            "A model would not get all that a person gets:",
+            *lines,
+            f"To play without {'it' if len(gaps) == 1 else 'them'}, add to the setting "
+            f"llm_accept_gaps: {names}",
+            "See scripts.md in the manual.",
+        ]
+    )

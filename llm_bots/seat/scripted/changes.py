@@ -1,0 +1,113 @@
+"""Compares two states of a screen, each a sequence of paragraphs, tables and grids."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from decimal import Decimal
+from difflib import SequenceMatcher, get_close_matches
+
+_NUMBER = re.compile(r"([0-9]{1,3}:[0-9]{2}|[0-9]{1,9}(?:\.[0-9]{1,9})?)")
+_WORD = re.compile(r"[^\W\d]+|[^\w\s]")
+_ABOUT_TIME = re.compile(
+    r"[0-9]:[0-9]{2}|\b(sec|sek|segund|tim|zeit|temp|tiemp|tijd)|[0-9] ?s\b", re.I
+)
+_FEWEST_LETTERS = 3
+_QUOTED_CHARACTERS = 60
+# An unchanged paragraph of this length is instructions, and no part of a stimulus.
+_LONGEST_REPEATED = 200
+
+
+def shape_of(line: str) -> str:
+    """The line without its numbers."""
+    return _NUMBER.sub("#", line)
+
+
+def step_between(before: str, after: str) -> Decimal | None:
+    """By how much the line's number has moved, if one has and nothing else. Times give seconds."""
+    if shape_of(before) != shape_of(after):
+        return None
+    pairs = zip(_NUMBER.findall(before), _NUMBER.findall(after), strict=False)
+    steps = [_value(new) - _value(old) for old, new in pairs if old != new]
+    return steps[0] if len(steps) == 1 else None
+
+
+def _value(number: str) -> Decimal:
+    minutes, _, rest = number.rpartition(":")
+    return 60 * Decimal(minutes or 0) + Decimal(rest)
+
+
+def only_step(before: Sequence[str], after: Sequence[str]) -> Decimal | None:
+    """For screens that differ in one number alone, which is not a stimulus by itself."""
+    changed = [(old, new) for old, new in zip(before, after, strict=False) if old != new]
+    if len(before) != len(after) or len(changed) != 1:
+        return None
+    has_name = sum(map(str.isalpha, changed[0][0])) >= _FEWEST_LETTERS or tells_time(changed[0][0])
+    return step_between(*changed[0]) if has_name else None
+
+
+def tells_time(line: str) -> bool:
+    return bool(_ABOUT_TIME.search(line))
+
+
+def shows_more(before: Iterable[str], after: Iterable[str], entered: Iterable[str]) -> bool:
+    """Whether the screen has gained any word or number but those that were entered."""
+    echoed = set(_words(entered))
+    return any(word not in echoed for word in Counter(_words(after)) - Counter(_words(before)))
+
+
+def replaces(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Whether something that could be read has given way to something else."""
+    old, new = (Counter(_words(lines)) for lines in (before, after))
+    return all(any(str(word)[0].isalnum() for word in rest) for rest in (old - new, new - old))
+
+
+def _words(lines: Iterable[str]) -> Iterator[object]:
+    for line in lines:
+        yield from map(_value, _NUMBER.findall(line))
+        yield from (word for word in _WORD.findall(_NUMBER.sub(" ", line)) if word not in "%$€£")
+
+
+def difference(before: Sequence[str], after: Sequence[str], ticking: Container[str]) -> list[str]:
+    """Lines that tell how a screen has changed. If most of it has, they give it whole.
+
+    What has changed comes with all the short lines around it, as a stimulus may share some with
+    the last one. A line whose shape is in `ticking` comes alone.
+    """
+    if list(before) == list(after):
+        return []
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
+    kept = {j + k for _, j, n in matcher.get_matching_blocks() for k in range(n)}
+    new = [place for place in range(len(after)) if place not in kept]
+    told = set(new)
+    for start in (place for place in new if shape_of(after[place]) not in ticking):
+        for step in (-1, 1):
+            place = start + step
+            while place in kept and len(after[place]) <= _LONGEST_REPEATED:
+                told.add(place)
+                place += step
+    gone = [
+        line
+        for change, start, end, first, last in matcher.get_opcodes()
+        if change != "equal"
+        for line in _without_successor(before[start:end], after[first:last])
+    ]
+    untold = sum(len(line) for place, line in enumerate(after) if place not in told)
+    # Among many that have gone, nobody could say what is left.
+    if 2 * untold < len("".join(after)) or len(gone) > 2:
+        return ["[The screen now shows this:]", *after]
+    return [*(after[place] for place in sorted(told)), *map(_as_gone, gone)]
+
+
+def _as_gone(line: str) -> str:
+    words = " ".join(line.split())
+    return f"[Gone: {words[:_QUOTED_CHARACTERS]}{'…' * (len(words) > _QUOTED_CHARACTERS)}]"
+
+
+def _without_successor(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """A line whose place another has taken, as a new price does, has not gone."""
+    return [] if len(new) >= len(old) else [line for line in old if not has_its_like(line, new)]
+
+
+def has_its_like(line: str, others: Sequence[str]) -> bool:
+    starts = [other[:_QUOTED_CHARACTERS] for other in others]
+    return bool(get_close_matches(line[:_QUOTED_CHARACTERS], starts, 1))

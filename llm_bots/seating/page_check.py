@@ -1,0 +1,96 @@
+"""Refuses a session whose pages a model could not get whole, before anything is paid for."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from llm_bots import browser, checks
+from llm_bots.checks import Config
+from llm_bots.errors import SettingError
+from llm_bots.otree_internals import app_clock, templates
+from llm_bots.otree_internals.files import has_static_file, load_stylesheet
+from llm_bots.page import gaps, needs_a_browser, read_page
+from llm_bots.page.gaps import Gap
+from llm_bots.page.hooks import hooks_of
+
+
+@dataclass(frozen=True)
+class PageNeeds:
+    #: As `app.Page`.
+    name: str
+    #: Its HTML alone does not say what a person sees there.
+    needs_browser: bool
+    gaps: tuple[Gap, ...]
+
+
+def needs_of(config: Config) -> list[PageNeeds]:
+    """Of the pages that this session may show, those that need anything."""
+    found = []
+    for app in config["app_sequence"]:
+        for page, round_numbers in templates.pages_to_read(app, config).items():
+            needs = page_needs(app, page.__name__, templates.outline(app, page, config), config)
+            is_needy = needs.needs_browser or needs.gaps
+            if is_needy and templates.may_be_shown(page, round_numbers, config):
+                found.append(needs)
+    return found
+
+
+def page_needs(app: str, page: str, html: str, config: Config) -> PageNeeds:
+    name, hooks = f"{app}.{page}", hooks_of(app, page)
+    if hooks.text is not None:
+        return PageNeeds(name, False, ())
+    needs_browser = not hooks.is_declared and _needs_browser(html)
+    outside = gaps.outside_of(html)
+    own = partial(outside.with_their_own, load_stylesheet)
+    files = own(outside.styles) + list(outside.images if config["llm_images"] else ())
+    if needs_browser and config["llm_scripts"] != "off":
+        files += own(outside.scripts)
+    lacking = (one for one in files if gaps.is_elsewhere(one) and not has_static_file(one))
+    found = [gaps.tag_gap(name, tag) for tag in outside.tags]
+    return PageNeeds(name, needs_browser, (*found, *(gaps.file_gap(name, a) for a in lacking)))
+
+
+@lru_cache(maxsize=256)
+def _needs_browser(html: str) -> bool:
+    return needs_a_browser(read_page(html, {}, load_stylesheet))
+
+
+def check_pages(config: Config, *, has_machines: bool, reads_people: bool) -> None:
+    """Raise `SettingError`, or settle `llm_scripts`: `auto` becomes `run` if a page needs that.
+
+    `reads_people` is for a model that is to be given the pages which a person has had.
+    """
+    needs = needs_of(config)
+    scripted = [one.name for one in needs if one.needs_browser]
+    found = [gap for one in needs for gap in one.gaps]
+    if reads_people:
+        found += [gaps.page_gap(name, "scripts") for name in scripted]
+    if has_machines and scripted and config["llm_scripts"] == "auto":
+        config["llm_scripts"] = "run"
+    problems: list[str] = []
+    if has_machines and config["llm_scripts"] == "run":
+        found += _clock_gaps(scripted) if config["llm_seats"] == "all" else ()
+        problems += filter(None, [browser.problem_for(scripted)])
+    if refused := gaps.unaccepted(found, checks.names(config["llm_accept_gaps"])):
+        problems.append(gaps.refusal(refused))
+    if problems:
+        raise SettingError("\n".join(problems))
+
+
+def check_pages_seen(pages: Iterable[tuple[str, str]], config: Config) -> None:
+    """For twins, who get these pages, each an app's name and its own, as people had them."""
+    found: list[Gap] = []
+    for app, name in dict.fromkeys(pages):
+        page = templates.find_page(app, name)
+        needs = page and page_needs(app, name, templates.outline(app, page, config), config)
+        found += needs.gaps if needs else ()
+        if not needs or needs.needs_browser:  # of another project's page, nothing is known
+            found.append(gaps.page_gap(f"{app}.{name}", "scripts"))
+    if refused := gaps.unaccepted(found, checks.names(config["llm_accept_gaps"])):
+        raise SettingError(gaps.refusal(refused))
+
+
+def _clock_gaps(scripted: list[str]) -> Iterator[Gap]:
+    for app, name in {name.partition(".")[0]: name for name in reversed(scripted)}.items():
+        if app_clock.reads_another_clock(app):
+            yield gaps.page_gap(name, "clock")
