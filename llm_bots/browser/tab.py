@@ -50,6 +50,8 @@ class State:
     storage: dict[str, Any] = field(default_factory=dict)
     #: What oTree's timer says, if a person sees it.
     timer_words: str = ""
+    #: What the hidden inputs hold.
+    hidden: list[str] = field(default_factory=list)
     #: Whether a live message could have any effect on the page.
     receives: bool = True
 

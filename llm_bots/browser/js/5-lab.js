@@ -170,6 +170,7 @@ const lab = {
       posted: posted && [...posted].filter(([, value]) => typeof value === "string"),
       storage: storage(),
       timer_words: timerWords(),
+      hidden: [...document.querySelectorAll("input[type=hidden]")].map(valueOf),
       receives: typeof liveRecv === "function" || hasOwnReceiver(),
     };
   },

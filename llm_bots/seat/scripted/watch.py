@@ -102,18 +102,19 @@ class Watch:
         events, untold, reported = len(tab.events), len(sight.untold), len(self.reported)
         limit = began.now + int(min(_LOOK_AHEAD_MS, (self._visit.timer_ms - began.now) / 2))
         decides = not all(map(leads_on, frame.drawn.buttons))
-        is_at_stake = self._visit.is_careful and bool(
-            decides or frame.drawn.entries or frame.drawn.takes_keys
-        )
-        changed_at, frames = began.now, 0
+        changed_at, frames, has_replaced = began.now, 0, False
         while not self.moves and (until := self._worth_waiting_until(changed_at, limit)):
             if await self._run(until):
                 changed_at, frames = tab.state.now, frames + 1
-                self.has_trials |= is_at_stake and sight.has_replaced(frame)
+                has_replaced |= sight.has_replaced(frame)
             is_lost = tab.state.has_ended or not frame.controls <= sight.frame.controls
-            is_lost |= self.has_trials and frames > 0
             never_rests = changed_at + _QUIET_MS > limit
             self.moves = is_lost or (frames >= _MOVING_FRAMES and (decides or never_rests))
+        # A presentation comes to rest and leaves the form as it was. Trials do neither.
+        goes_on = tab.state.next_timer is not None or tab.state.hidden != began.hidden
+        could_answer = decides or frame.drawn.entries or frame.drawn.takes_keys
+        if self._visit.is_careful and has_replaced and could_answer and (self.moves or goes_on):
+            self.moves = self.has_trials = True
         if self.moves or (not frames and tab.state.now > began.now + _QUIET_MS):
             tab.go_back(events, began)
             self._rewinds += 1
