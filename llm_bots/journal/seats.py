@@ -48,6 +48,8 @@ class Seat:
     paused_at: float | None = None
     holding_since: float | None = None
     retry_at: float | None = None
+    #: A machine has ended on a page with no button, although more pages follow.
+    is_at_dead_end: bool | None = None
     #: When a person's browser first opened the seat.
     came_at: float | None = None
     #: `gone` or `idle`, from a timeout until they are back.
@@ -169,6 +171,10 @@ def count_extra(session_code: str) -> int:
 
 def in_state(state: str) -> list[Seat]:
     return _seats(_IN_STATE, wanted=state)
+
+
+def at_dead_ends() -> list[Seat]:
+    return _seats(seats.select().where(and_(seats.c.is_at_dead_end, seats.c.state == "done")))
 
 
 def ready_stints() -> list[tuple[str, int, str]]:

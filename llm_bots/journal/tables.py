@@ -97,6 +97,7 @@ seats = Table(
     Column("first_kind", Text),
     Column("paused_at", Float),
     Column("holding_since", Float),
+    Column("is_at_dead_end", Boolean),
     Column("retry_at", Float),
     Column("came_at", Float),
     Column("absence", Text),

@@ -37,17 +37,14 @@ def find_page(app: str, name: str) -> Any:
     return schedules.page_classes(app).get(name) if app in settings.OTREE_APPS else None
 
 
-def may_be_shown(page: Any, round_numbers: list[int], config: Config) -> bool:
-    """False only if `is_displayed` says no from the config and the round alone."""
-    for number in round_numbers:
-        known = SimpleNamespace(session=SimpleNamespace(config=config), round_number=number)
-        known.subsession = known.player = known
-        try:
-            if page.is_displayed(known):
-                return True
-        except Exception:  # it has asked for something else
-            return True
-    return False
+def is_shown(page: Any, round_number: int, config: Config) -> bool | None:
+    """What `is_displayed` says from the config and the round alone. `None` if it needs more."""
+    known = SimpleNamespace(session=SimpleNamespace(config=config), round_number=round_number)
+    known.subsession = known.player = known
+    try:
+        return bool(page.is_displayed(known))
+    except Exception:
+        return None
 
 
 def outline(app: str, page: Any, config: Config) -> str:

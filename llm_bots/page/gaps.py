@@ -26,6 +26,7 @@ _KINDS = {
     "image": ("an image that cannot be sent", f"use fewer, still pictures, or {_DESCRIBE}"),
     "sight": ("a picture that has no text in its place", "name a model that can see"),
     "clock": ("virtual time in its app's code", "read the time from time or datetime"),
+    "end": ("a way on, since the page has no button", "give it one, or advance seats on a server"),
     "scripts": ("what scripts showed the person", _DESCRIBE),
 }
 _TAGS = {"iframe": "embedded", "object": "embedded", "embed": "embedded"}

@@ -16,7 +16,7 @@ from llm_bots.otree_internals.visits import Finished, Shown, Waiting
 from llm_bots.page import gaps
 from llm_bots.page.gaps import Gap
 from llm_bots.prompt.texts import Texts
-from llm_bots.seat import seeing, standing_in, virtual_time
+from llm_bots.seat import dead_ends, seeing, standing_in, virtual_time
 from llm_bots.seat.reading import Reader, Reading
 from llm_bots.settings.shared import Asking
 
@@ -71,8 +71,10 @@ class Occupant(Reader):
 
     def end_on(self, shown: Shown) -> Finished:
         """For a page on which a person could go no further either. Call it under the lock."""
-        seeing.note_dead_end(self.seat.participant_code, shown)
-        seats.finish(self.seat.participant_code, error="")
+        is_dead_end = dead_ends.is_one(self.seat.participant_code, shown)
+        if is_dead_end and self.is_attended:
+            dead_ends.warn(shown.name)
+        seats.finish(self.seat.participant_code, error="", is_at_dead_end=is_dead_end)
         return Finished()
 
     def _timing(self) -> tuple[Clock, float | None]:
@@ -161,6 +163,8 @@ class Occupant(Reader):
         if isinstance(place, Waiting) and place.is_live and self.seat.kind == "llm":
             seeing.note_unseen(place.app, place.page, ["the chat or live messages of a wait page"])
         step = self.read(place) if isinstance(place, Shown) else place
+        if isinstance(step, Finished) and isinstance(place, Shown):
+            return self.end_on(place)
         if isinstance(step, Finished):
             seats.finish(self.seat.participant_code, error="")
         return step

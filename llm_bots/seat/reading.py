@@ -20,7 +20,7 @@ from llm_bots.prompt.builder import ids_among
 from llm_bots.prompt.memory import Screen
 from llm_bots.prompt.texts import Texts
 from llm_bots.providers.base import Image
-from llm_bots.seat import seeing
+from llm_bots.seat import dead_ends, seeing
 from llm_bots.settings.shared import Asking
 
 # The first seat to end on a page reads it whole, for the warnings of what a model does not get.
@@ -90,7 +90,8 @@ class Reader:
             if view.chats and is_model:
                 seeing.note_unseen(shown.app, shown.page, ["its chat, as the page has no button"])
             _ended_on.add(kind_of_page)
-            seeing.note_dead_end(self.seat.participant_code, shown)
+            if remembers and dead_ends.is_one(self.seat.participant_code, shown):
+                self._remember(Reading(shown, view, (), "none"), images)  # it may be moved on
             return Finished()  # a person could go no further either
         has_turns = is_live or bool(is_model and view.chats)
         reading = Reading(

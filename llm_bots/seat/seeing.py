@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 from otree.api import WaitPage
 
@@ -166,21 +165,6 @@ def note_unseen(app: str, page: str, things: list[str], *, is_run: bool = False)
     if new := [thing for thing in dict.fromkeys(things) if thing not in known]:
         known.update(dict.fromkeys(new))
         logger.warning("%s", _warning(f"{app}.{page}", new))
-
-
-def note_dead_end(code: str, shown: Shown) -> None:
-    if not shown.is_last and visits.has_more_pages(code):
-        _warn_of_dead_end(shown.app, shown.page)
-
-
-@cache
-def _warn_of_dead_end(app: str, page: str) -> None:
-    logging.getLogger("llm_bots").warning(
-        "%s.%s has no button, so a machine's seat ends there, although more pages follow. "
-        "On a server it goes on if you advance it.",
-        app,
-        page,
-    )
 
 
 def warnings() -> list[str]:

@@ -4,12 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 
 from llm_bots.errors import LabError
 from llm_bots.journal import seats
 from llm_bots.otree_internals import arrivals
 from llm_bots.otree_internals.database import under_lock
-from llm_bots.seat import seeing
+from llm_bots.seat import dead_ends, seeing
 from llm_bots.seat.calling import Caller
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.engine import Engine
@@ -29,22 +30,34 @@ async def play_to_the_end(
     engine = Engine(attended=False, model_decider=model_decider, caller=caller)
     try:
         await engine.start_ready_seats()
-        standstill = _Standstill(engine)
-        was_final = False
-        while engine.tasks and not engine.failure:
-            await asyncio.wait(engine.tasks, timeout=0.5, return_when=asyncio.FIRST_EXCEPTION)
-            show_progress(engine)
-            # Twice running, since a seat that has just been woken still looks asleep.
-            if (is_final := await standstill.is_final()) and was_final:
-                await _leave_ungrouped(engine)
+        sessions = {loop.occupant.seat.session_code for loop in engine.playing.values()}
+        while await _until_nobody_moves(engine, show_progress):
+            if not await under_lock(dead_ends.advance_the_last):
+                is_rehearsal = model_decider is not None
+                await under_lock(partial(dead_ends.settle, sessions, is_rehearsal=is_rehearsal))
+                if engine.playing:
+                    await _leave_ungrouped(engine)
                 break
-            was_final = is_final
+            await engine.start_ready_seats()
         if engine.failure:
             for warning in () if isinstance(engine.failure, LabError) else seeing.warnings():
                 engine.failure.add_note(f"This may be why. {warning}")
             raise engine.failure
     finally:
         await engine.close()
+
+
+async def _until_nobody_moves(engine: Engine, show_progress: Callable[[Engine], None]) -> bool:
+    """False if a seat has failed."""
+    standstill, was_final = _Standstill(engine), False
+    while engine.tasks and not engine.failure:
+        await asyncio.wait(engine.tasks, timeout=0.5, return_when=asyncio.FIRST_EXCEPTION)
+        show_progress(engine)
+        # Twice running, since a seat that has just been woken still looks asleep.
+        if (is_final := await standstill.is_final()) and was_final:
+            break
+        was_final = is_final
+    return not engine.failure
 
 
 class _Standstill:

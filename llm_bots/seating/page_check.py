@@ -30,7 +30,8 @@ def needs_of(config: Config) -> list[PageNeeds]:
         for page, round_numbers in templates.pages_to_read(app, config).items():
             needs = page_needs(app, page.__name__, templates.outline(app, page, config), config)
             is_needy = needs.needs_browser or needs.gaps
-            if is_needy and templates.may_be_shown(page, round_numbers, config):
+            verdicts = (templates.is_shown(page, number, config) for number in round_numbers)
+            if is_needy and any(verdict is not False for verdict in verdicts):
                 found.append(needs)
     return found
 

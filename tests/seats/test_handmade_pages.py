@@ -101,6 +101,8 @@ def test_a_model_that_waits_goes_on_once_the_others_have_chosen(lab, loopback):
     lab.add_app("timed", seconds=3600)
 
     def answer(call):
+        if not asks(call, "steps_in"):
+            return None
         if "You are P1" in call.text:
             return {"steps_in": "Press nothing until the time is up"}
         time.sleep(1)  # so that P1 would be gone, if it did not wait
@@ -110,4 +112,16 @@ def test_a_model_that_waits_goes_on_once_the_others_have_chosen(lab, loopback):
     run = lab.test("timed", model=MODEL)
     names = ("player.decided_by", "player.steps_in", "player.was_helped")
     assert columns(run.rows("timed"), *names) == [("llm", "0", "1"), ("llm", "1", "0")]
-    assert run.output.count("timed.Listen has no button") == 1
+    # The lab has moved both on from a page that waits for the experimenter.
+    assert all(row["player.age"] for row in run.rows("timed"))
+    assert "Listen to the experimenter." in loopback.calls[-1].text
+
+
+def test_a_run_fails_if_every_seat_is_kept_out(lab):
+    lab.add_app("timed", seconds=1)
+    source = (lab.folder / "timed/__init__.py").read_text()
+    some = "class Listen(Page):\n    def is_displayed(player):\n        return player.id_in_group\n"
+    lab.write("timed/__init__.py", source.replace("class Listen(Page):\n", some))
+    said = lab.test("timed", model="baseline:random", succeeds=False).output
+    assert said.count("timed.Listen has no button") == 1
+    lab.test("timed", model="baseline:random", settings="llm_accept_gaps=timed.Listen:end")

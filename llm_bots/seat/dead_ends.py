@@ -1,0 +1,66 @@
+"""Pages that have no button, although more follow. Every function here runs under the lock.
+
+Such a page either waits for the experimenter, or keeps someone out.
+"""
+
+import logging
+from functools import cache
+
+from llm_bots.errors import LabError
+from llm_bots.journal import seats
+from llm_bots.journal.seats import Seat
+from llm_bots.otree_internals import participants, templates, visits
+from llm_bots.otree_internals.sessions import config_of
+from llm_bots.otree_internals.visits import Shown
+from llm_bots.page import gaps
+from llm_bots.settings.shared import Asking
+
+logger = logging.getLogger("llm_bots")
+
+
+def is_one(code: str, shown: Shown) -> bool:
+    """For a page that a person could not leave."""
+    return not shown.is_last and visits.has_more_pages(code)
+
+
+@cache
+def warn(page: str) -> None:
+    logger.warning(
+        "%s has no button, so a machine's seat ends there, although more pages follow. "
+        "On a server it goes on if you advance it.",
+        page,
+    )
+
+
+def advance_the_last() -> bool:
+    """Once nobody can go on, do as the experimenter would. False if there is nobody to move."""
+    waiting = {
+        seat.participant_code: place.page_index
+        for seat in seats.at_dead_ends()
+        if _is_for_everyone(seat, place := participants.progress_of(seat.participant_code))
+    }
+    earliest = min(waiting.values(), default=None)
+    for code in (code for code, index in waiting.items() if index == earliest):
+        seats.update(code, state="ready", is_at_dead_end=False)
+        visits.submit(code, waiting[code], None)
+    return bool(waiting)
+
+
+def _is_for_everyone(seat: Seat, place: participants.Progress) -> bool:
+    config, page = config_of(seat.session_code), templates.find_page(place.app, place.page)
+    is_as_begun = Asking.from_config(config).script_rules == 1
+    return not is_as_begun and bool(templates.is_shown(page, place.round_number, config))
+
+
+def settle(session_codes: set[str], *, is_rehearsal: bool) -> None:
+    """Warn of the seats that have ended on one. If all have, the rest was never played."""
+    ended = [seat for seat in seats.at_dead_ends() if seat.session_code in session_codes]
+    places = (participants.progress_of(seat.participant_code) for seat in ended)
+    pages = dict.fromkeys(f"{place.app}.{place.page}" for place in places)
+    for page in pages:
+        warn(page)
+    if is_rehearsal or not ended or len(ended) < len(seats.of_session(ended[-1].session_code)):
+        return
+    accepted = Asking.from_config(config_of(ended[-1].session_code)).accepted_gaps
+    if refused := gaps.unaccepted((gaps.page_gap(page, "end") for page in pages), accepted):
+        raise LabError(f"No seat has reached the end of the session. {gaps.refusal(refused)}")
