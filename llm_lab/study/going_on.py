@@ -145,6 +145,8 @@ def was_edited(manifest: Json) -> bool:
 def _can_be_rebuilt(work: Run, code: str, matches: list[Match]) -> bool:
     """In an app of the user's, a prompt that differs may come from a draw without a seed."""
     is_repeatable = all(map(sources.is_released, work.plan.apps))
+    # With pages in the browser, no database is kept that the session could go on with instead.
+    is_repeatable |= all(c.settings["llm_scripts"] == "run" for c in work.plan.cells.values())
     is_same = not any(match.is_reworded for match in matches)
     return len(matches) == work.ledger.count_answered(code) and (is_repeatable or is_same)
 
