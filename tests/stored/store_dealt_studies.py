@@ -1,4 +1,4 @@
-"""Stores studies with several models, a table of named respondents, or a reply that came late.
+"""Stores studies with several models, a table of named respondents, or replies that came late.
 
 Run this file with a clone of the release as the working directory and as PYTHONPATH. Never remake
 its archive. The replies come from the loopback server, not from a model.
@@ -22,6 +22,7 @@ SEVERAL = (
 NAMED = 'config = "ultimatum_models"\nsettings = { quiz = false, llm_persona = "people.csv" }\n'
 PEOPLE = "name,email,age\nAda Example,ada@example.org,36\n"
 TIMED = 'config = "ultimatum_models"\nsettings = { quiz = false, decision_seconds = 1 }\n'
+CHAT = 'config = "ultimatum_models"\nsettings = { quiz = false, chat_seconds = 3 }\n'
 
 
 def main():
@@ -39,6 +40,8 @@ def main():
         Study(lab, SEVERAL, "several_stopped").run(model=None, succeeds=False)
         loopback.answer = lambda _: time.sleep(3)
         Study(lab, TIMED, "timed").run()
+        loopback.answer = lambda call: time.sleep(5 * ("[chat] Responder" in call.last_message))
+        Study(lab, CHAT, "chat").run()
         with zipfile.ZipFile(ARCHIVE, "x", zipfile.ZIP_LZMA) as archive:
             for manifest in sorted(lab.folder.glob("*/manifest.json")):
                 for path in sorted(manifest.parent.rglob("*")):

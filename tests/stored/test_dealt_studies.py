@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.stored.store_dealt_studies import ARCHIVE, NAMED, PEOPLE, SEVERAL, TIMED
+from tests.stored.store_dealt_studies import ARCHIVE, CHAT, NAMED, PEOPLE, SEVERAL, TIMED
 from tests.studies.running import Study
 from tests.support.answers import columns
 
@@ -45,3 +45,14 @@ def test_a_table_with_names_replays_but_is_neither_used_afresh_nor_packaged(lab,
     done = lab.run("llm-lab", "package", "named", "--out", "pack")
     assert "people.csv may identify people, by the columns email, name" in done.stdout
     assert not (lab.folder / "pack").exists()
+
+
+def test_a_chat_that_its_timer_cut_off_replays(lab):
+    then, again = Study(lab, CHAT, "chat"), Study(lab, CHAT, "again")
+    assert "late" in [call["outcome"] for call in then.calls()]
+    again.run(model="replay:chat")
+    for name, kept in (
+        ("data/ultimatum.csv", ("offer", "accepted")),
+        ("llm_messages.csv", ("id_in_session", "turn", "kind")),
+    ):
+        assert columns(again.rows(name), *kept) == columns(then.rows(name), *kept)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from datetime import datetime
 
 from tests.support.answers import Gate, asks, columns
@@ -39,24 +38,6 @@ def test_two_models_take_turns_up_to_the_limit_and_remember_it(lab, loopback):
     assert set(columns(run.rows("ultimatum_custom"), "decided_by", "chat_seconds")) == {
         ("llm", "600")
     }
-
-
-def test_a_chat_that_its_timer_cuts_off_is_replayed(lab, loopback):
-    def answer(call):
-        if asks(call, "message") and "[chat] Responder" in call.text:
-            time.sleep(8)
-
-    loopback.answer = answer
-    study = 'title = "T"\nconfig = "ultimatum"\nparticipants = 2\nseed = 1\n'
-    lab.write("study.toml", study + "[settings]\nchat_seconds = 6\nquiz = false\n")
-    for model, out in ((MODEL, "first"), ("replay:first", "again")):
-        done = lab.run("llm-lab", "run", "study.toml", "--model", model, "--out", out)
-        assert done.returncode == 0, done.stdout
-    first, again = (
-        rows_of((lab.folder / out / "data/ultimatum.csv").read_text()) for out in ("first", "again")
-    )
-    assert columns(first, "offer", "accepted") == columns(again, "offer", "accepted")
-    assert [row["decided_by"] for row in first] == ["llm", "llm"]
 
 
 def test_a_person_chats_with_a_model(lab, loopback, open_tab, screenshot):
