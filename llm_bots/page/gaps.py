@@ -81,7 +81,9 @@ def tag_gap(page: str, tag: str) -> Gap:
 def file_gap(page: str, address: str) -> Gap:
     place = _place_of(address)[:_LONGEST_NAME]
     fix = f"download it to _static/{COPIES}/{place}"
-    return Gap(place, f"{address.partition('?')[0][:_LONGEST_NAME]}", fix, page)
+    return Gap(
+        re.sub(r"[,\s]", "_", place), f"{address.partition('?')[0][:_LONGEST_NAME]}", fix, page
+    )
 
 
 def is_elsewhere(address: str) -> bool:

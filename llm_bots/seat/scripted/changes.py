@@ -79,9 +79,9 @@ def difference(before: Sequence[str], after: Sequence[str], ticking: Container[s
     kept = {j + k for _, j, n in matcher.get_matching_blocks() for k in range(n)}
     new = [place for place in range(len(after)) if place not in kept]
     told = set(new)
-    for start in (place for place in new if shape_of(after[place]) not in ticking):
-        for step in (-1, 1):
-            place = start + step
+    for change, _, _, first, last in matcher.get_opcodes():
+        only_ticks = first < last and all(shape_of(line) in ticking for line in after[first:last])
+        for place, step in () if change == "equal" or only_ticks else ((first - 1, -1), (last, 1)):
             while place in kept and len(after[place]) <= _LONGEST_REPEATED:
                 told.add(place)
                 place += step
