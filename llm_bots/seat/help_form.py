@@ -23,6 +23,7 @@ from llm_bots.prompt.memory import Exchange
 from llm_bots.prompt.texts import Texts
 from llm_bots.seat import seeing
 from llm_bots.seat.deciding import Played, Rejected
+from llm_bots.seat.not_taken import NotTaken, blaming_the_answer, send_back
 from llm_bots.seat.occupant import Occupant, SeatChanged, Step
 from llm_bots.seat.page_form import PageForm, complaint
 from llm_bots.seat.reading import Reading
@@ -112,7 +113,10 @@ class HelpForm:
         return PageForm(self.occupant, self.reading).play_rule(rule, rng, is_stand_in=is_stand_in)
 
     async def submit(self, values: Mapping[str, str], note: Note) -> Step | Rejected:
-        return await self.occupant.under_lock(partial(self._give, values, note))
+        try:
+            return await self.occupant.under_lock(partial(self._give, values, note))
+        except NotTaken as failure:
+            return await send_back(self.occupant, self.reading, note, failure)
 
     def _give(self, values: Mapping[str, str], note: Note) -> Step | Rejected:
         self.require_seat()
@@ -121,7 +125,9 @@ class HelpForm:
         outcome, error = "late" if is_late else "accepted", ""
         if row.kind == "delegate" and not is_late and WAITING.value not in values.values():
             record, unseen = partial(decisions.record, note=note), self.reading.view.unseen_fields
-            if again := visits.submit(row.participant_code, row.page_index, values, record, unseen):
+            with blaming_the_answer(if_any=values):
+                again = visits.submit(row.participant_code, row.page_index, values, record, unseen)
+            if again:
                 result = Rejected(seeing.see(row.participant_code, again))
                 outcome, error = "rejected", complaint(self.reading.view, result.view)
             else:

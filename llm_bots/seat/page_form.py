@@ -14,12 +14,11 @@ from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import groups, participants, visits
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.otree_internals.submissions import Recorder
-from llm_bots.otree_internals.value_errors import may_come_of_a_value
 from llm_bots.otree_internals.visits import Shown
 from llm_bots.page.view import WAITING, View
 from llm_bots.seat import seeing, virtual_time
 from llm_bots.seat.deciding import Played, Rejected
-from llm_bots.seat.not_taken import NotTaken, send_back
+from llm_bots.seat.not_taken import NotTaken, blaming_the_answer, send_back
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.reading import Reading
 from llm_bots.settings import baselines
@@ -56,12 +55,8 @@ class PageForm:
 
     async def submit(self, values: Mapping[str, str], note: Note | None = None) -> Step | Rejected:
         def work() -> Step | Rejected:
-            try:
+            with blaming_the_answer(if_any=self.reading.fields):
                 again = self._post(values, note)
-            except Exception as error:
-                if self.reading.fields and may_come_of_a_value(error):
-                    raise NotTaken from error
-                raise
             if again is None:
                 return self.occupant.open_under_lock()
             view = seeing.see(self._seat.participant_code, again)
@@ -77,7 +72,7 @@ class PageForm:
         try:
             return await self.occupant.under_lock(work)
         except NotTaken as failure:
-            return await send_back(self, note, failure.__cause__ or failure)
+            return await send_back(self.occupant, self.reading, note, failure)
 
     async def give_up(self, reason: str, fallback: str = "") -> Step:
         note = Note("missing", self._seat.model, missing_reason=reason, fallback=fallback)

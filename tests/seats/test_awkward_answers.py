@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from tests.scripts.playing import require_chromium
 from tests.support.answers import asks, columns
 from tests.talk.test_live_pages import add_auction, bidder
 
@@ -33,6 +34,18 @@ def test_an_answer_that_cannot_be_taken_is_asked_again(lab, loopback, any_databa
     assert "maximum" not in json.dumps(loopback.calls[0].schema)
     assert any("too large" in call.last_message for call in loopback.calls)
     assert not any("Error" in call.text for call in loopback.calls)
+
+
+def test_so_is_one_from_a_page_in_the_browser(lab, loopback):
+    require_chromium()
+    lab.add_app("paired", factor=10**8)
+    loopback.answer = lambda call: {"amount": 5 if "too large" in call.text else 10**14}
+    page = (lab.folder / "paired/Choose.html").read_text()
+    script = "<p id=a></p><script>a.textContent = 'Drawn by a script'</script>{{ formfields }}"
+    lab.write("paired/Choose.html", page.replace("{{ formfields }}", script))
+    run = lab.test("paired", model=MODEL, settings=KEYS)
+    assert "Drawn by a script" in loopback.calls[-1].text
+    assert columns(run.rows("llm_answers"), "decided_by", "value") == [("llm", "5")] * 2
 
 
 def test_a_live_message_that_cannot_be_stored_is_asked_again_and_slow_turns_count(lab, loopback):

@@ -13,12 +13,13 @@ from llm_bots.browser.tab import Tab
 from llm_bots.browser.window import Start
 from llm_bots.journal import calls, tabs
 from llm_bots.journal.decisions import Note
-from llm_bots.otree_internals import participants, timers, visits
+from llm_bots.otree_internals import database, participants, timers, visits
 from llm_bots.otree_internals.drawing import TIMER_IN_HTML
 from llm_bots.otree_internals.files import load_static_file
 from llm_bots.otree_internals.visits import Shown
 from llm_bots.page import gaps
 from llm_bots.seat import images, seeing, virtual_time
+from llm_bots.seat.not_taken import NotTaken, blaming_the_answer, send_back
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.page_form import PageForm, complaint, recorder
 from llm_bots.seat.reading import Reading
@@ -192,7 +193,13 @@ class Visit:
         await self.require_whole()
         await self._take_a_persons_time()
         error = self._error_behind_an_empty_field()
-        step = await self.occupant.under_lock(partial(self._post, last))
+        try:
+            step = await self.occupant.under_lock(partial(self._post, last))
+        except NotTaken as failure:
+            rejected = await send_back(self.occupant, self.page, self.note, failure)
+            self.rejections += 1
+            step = await self.occupant.under_lock(self._reload)
+            self.sight.untold += rejected.view.errors
         return await self.fail(error) if error and not step else step
 
     def _error_behind_an_empty_field(self) -> str:
@@ -211,12 +218,8 @@ class Visit:
         state, shown = self.tab.state, self.page.shown
         self._wind_up(last)
         if state.posted is None:
-            place = visits.open_page(self.code, is_reload=True)
-            if not (isinstance(place, Shown) and place.page_index == self.index):
-                return self._go_on()
             self._reloads += 1
-            self._load_again(place)
-            return None
+            return self._reload()
         values = dict(reversed(state.posted))  # oTree reads the first under each name
         has_timed_out = "timeout_happened" in values
         if has_timed_out and self.is_virtual:
@@ -233,7 +236,9 @@ class Visit:
                 None
             )
         record = (lambda _: None) if self.room.has_nothing_to_do else recorder(self.page, note)
-        again = visits.submit(self.code, self.index, values, record, unseen)
+        database.keep_work_so_far()  # the step stands, even if the page fails on its form
+        with blaming_the_answer(if_any=shown.form and self.has_acted and not self.missing):
+            again = visits.submit(self.code, self.index, values, record, unseen)
         if again is None:
             return self._go_on()
         self.rejections += 1
@@ -242,6 +247,13 @@ class Visit:
             note.call.error = complaint(self.page.view, seeing.see(self.code, again))
             calls.save(note.call, "outcome", "error")
         self._load_again(again)
+        return None
+
+    def _reload(self) -> Step | None:
+        place = visits.open_page(self.code, is_reload=True)
+        if not (isinstance(place, Shown) and place.page_index == self.index):
+            return self._go_on()
+        self._load_again(place)
         return None
 
     def _load_again(self, shown: Shown) -> None:

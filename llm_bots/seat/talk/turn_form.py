@@ -86,7 +86,7 @@ class TurnForm:
         except Exception as error:
             if not is_too_large_to_store(error):
                 raise
-            return await send_back(self, note, error)
+            return await send_back(self.occupant, self.reading, note, error)
 
     async def give_up(self, reason: str, fallback: str = "") -> Step:
         if reason == "timeout":
