@@ -18,6 +18,7 @@ MAX_TEXT_CHARACTERS = 10_000  # the length of oTree's StringField column
 _NUMBER = re.compile(r"[$€£]? ?([-+]?(?:[0-9]{1,40}(?:\.[0-9]{1,40})?|\.[0-9]{1,40}))")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
+_LOOKS = re.compile(r" \[[^\[\]]*\]$")
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -136,6 +137,7 @@ def choice_by_label(field: Field, given: object) -> Choice | None:
         matches = [choice for choice in field.choices if choice.label == given]
         folded = _folded(given)
         matches = matches or [c for c in field.choices if _folded(c.label) == folded]
+        matches = matches or [c for c in field.choices if _folded(_bare(c)) == folded]
     elif (number := _number(given)) is not None:
         matches = [choice for choice in field.choices if _names_number(choice, number)]
     if not matches and (truth := _truth(given)) is not None and len(field.choices) == 2:
@@ -150,10 +152,15 @@ def choice_by_label(field: Field, given: object) -> Choice | None:
     return matches[0] if len(matches) == 1 else None
 
 
+def _bare(choice: Choice) -> str:
+    """Its label without the words for its looks, as in "Accept [on green]"."""
+    return _LOOKS.sub("", choice.label)
+
+
 def _names_number(choice: Choice, number: Decimal) -> bool:
     """The label "1.000" is not the number 1 on a German page."""
-    is_unclear = _MAYBE_THOUSANDS.fullmatch(str(_number(choice.label)))
-    return _number(choice.label) == number and (not is_unclear or _number(choice.value) == number)
+    is_unclear = _MAYBE_THOUSANDS.fullmatch(str(_number(_bare(choice))))
+    return _number(_bare(choice)) == number and (not is_unclear or _number(choice.value) == number)
 
 
 def _choice_by_value(field: Field, given: object) -> Choice | None:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from llm_bots.page._cascade import Style
 from llm_bots.page._media import HEIGHT, WIDTH, pixels
+from llm_bots.page._properties import HIDING, Style
 
 _FAR = 900  # pixels; nobody moves what should be read this far past the edge
-_VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
+_VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)")
 _TRANSPARENT = re.compile(
     r"transparent|#[0-9a-f]{3}0|#[0-9a-f]{6}00|(rgb|hsl)a?\((([^,]*,){3}|[^/]*/) ?0*\.?0+%? ?\)"
 )
@@ -16,6 +17,8 @@ _SCALED_AWAY = re.compile(r"scale[xy]?\((0[,)]|[^,)]*, ?0\))")
 _TRANSLATION = re.compile(r"translate(?:[xy]|3d)?\(([^)]*)\)")
 _CLIPPED_AWAY = re.compile(r"inset\((50|100)%\)|circle\(0(px|%)?[ )]")
 _RELATIVE_SIZE = re.compile(r"[\d.]+(em|ex|ch|%)|inherit|unset|smaller|larger")
+_HEEDED = HIDING | {"display", "opacity", "font-size", "color", "background-clip", "white-space"}
+_HEEDED |= {"position", "margin-left", "width", "height", "max-width", "max-height"}
 _UNREAD_TAGS = {"script", "style", "template", "noscript", "head", "title", "datalist", "rp"}
 
 
@@ -53,9 +56,18 @@ def appearance(
     if not style:
         return parent
     variables = parent.variables
-    if own := {name: value for name, value in style.items() if name.startswith("--")}:
+    if own := {name: value for name, value in style.items() if name[0] == "-"}:
         variables = {**variables, **own}
-    style = {name: _resolved(value, variables) for name, value in style.items() if name not in own}
+    heeded = tuple(
+        resolved({name: style[name] for name in style.keys() & _HEEDED}, variables).items()
+    )
+    look = _appearance(heeded, parent[:-1])
+    return _GONE if look.gone else Appearance(*look[:-1], variables)
+
+
+@lru_cache(maxsize=4096)
+def _appearance(declared: tuple[tuple[str, str], ...], inherited: tuple[Any, ...]) -> Appearance:
+    style, parent = dict(declared), Appearance(*inherited)
     if _is_not_drawn(style):
         return _GONE
     visibility, size, color = style.get("visibility"), style.get("font-size"), style.get("color")
@@ -70,14 +82,25 @@ def appearance(
     if spacing := style.get("white-space"):
         keeps_lines = spacing.startswith(("pre", "break-spaces"))
     off_screen = parent.off_screen or _is_off_screen(style)
-    return Appearance(False, off_screen, invisible, tiny, transparent, keeps_lines, variables)
+    return Appearance(False, off_screen, invisible, tiny, transparent, keeps_lines)
+
+
+def resolved(style: Style, variables: Mapping[str, str]) -> Style:
+    """With each variable's value in its place."""
+    return {
+        name: _resolved(value, variables) if "var(" in value else value
+        for name, value in style.items()
+        if name[0] != "-"
+    }
 
 
 def _resolved(value: str, variables: Mapping[str, str]) -> str:
     for _ in range(5):  # variables may refer to each other in a circle
         if "var(" not in value or len(value) > 500:
             break
-        value = _VARIABLE.sub(lambda use: variables.get(use[1], use[2] or "").strip(), value)
+        value = _VARIABLE.sub(
+            lambda use: variables.get(use[1].lower(), use[2] or "").strip(), value
+        )
     return value
 
 

@@ -1,12 +1,14 @@
 """Finds a page's style rules, and which declaration wins on each element."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from llm_bots.page._bootstrap import BOOTSTRAP_CSS, BOOTSTRAP_FILE
+from llm_bots.page._bootstrap import BOOTSTRAP_CSS, BOOTSTRAP_FILE, BROWSER_CSS, bootstrap_in
 from llm_bots.page._media import media_applies
+from llm_bots.page._properties import Style
 from llm_bots.page._stylesheet import (
     Declaration,
     Rule,
@@ -16,9 +18,14 @@ from llm_bots.page._stylesheet import (
 )
 
 LoadStylesheet = Callable[[str], str | None]
-Style = dict[str, str]
+#: By `mem_id`, or by that and "before" or "after".
+Styles = dict[int | tuple[int, str], Style]
 
 _MAX_IMPORTS = 50
+_OTREES_BOOTSTRAP = "/static/bootstrap5/css/bootstrap.min.css"
+# What `_openers.py` may add.
+_OPENED = {"show", "active"}
+_OLD_COLOURS = {"color": "color", "bgcolor": "background-color"}
 
 
 def select(root: LexborHTMLParser, selector: str) -> list[LexborNode]:
@@ -32,26 +39,34 @@ def select(root: LexborHTMLParser, selector: str) -> list[LexborNode]:
 class Cascade:
     def __init__(self, document: LexborHTMLParser, load: LoadStylesheet) -> None:
         self._document = document
-        sheets = [parse_stylesheet(BOOTSTRAP_CSS), *_stylesheets(document, load)]
+        self._tags = {node.tag for node in document.css("*")}
+        classes = self._classes() | _OPENED
+        found = list(_stylesheets(document, load))
+        files = [bootstrap_in(one).sheet_for(classes) for one in found if isinstance(one, str)]
+        own = (one for one in found if not isinstance(one, str))
+        sheets = [parse_stylesheet(BROWSER_CSS), *files[-1:], parse_stylesheet(BOOTSTRAP_CSS), *own]
         self._rules = [rule for sheet in sheets for rule in sheet.rules]
         layers = dict.fromkeys(layer for sheet in sheets for layer in sheet.layers)
         self._layer_rank = {layer: rank for rank, layer in enumerate([*layers, None])}
 
-    def styles(self) -> dict[int, Style]:
-        """By `mem_id`, for the elements that any rule or style attribute touches."""
-        classes = {
-            name
-            for node in self._document.css("[class]")
-            for name in (node.attrs.get("class") or "").split()
-        }
-        rules = [rule for rule in self._rules if rule.classes <= classes]
+    def _classes(self) -> set[str]:
+        nodes = self._document.css("[class]")
+        return {name for node in nodes for name in (node.attrs.get("class") or "").split()}
+
+    def styles(self) -> Styles:
+        """For the elements that any rule or style attribute touches."""
+        classes, tags = self._classes(), {"", *self._tags}
+        rules = [rule for rule in self._rules if rule.classes <= classes and rule.tag in tags]
         rules.sort(key=lambda rule: (self._layer_rank[rule.layer], rule.specificity))
         matches = [(rule, self._matching(rule)) for rule in rules]
         inline = [
             (parse_inline_style(node.attrs.get("style") or ""), [node.mem_id])
             for node in self._document.css("[style]")
         ]
-        styles: dict[int, Style] = {}
+        styles: Styles = {}
+        for node in self._document.css("font[color], [bgcolor]"):
+            given = {name: node.attrs.get(old) for old, name in _OLD_COLOURS.items()}
+            styles[node.mem_id] = {name: _old_colour(v) for name, v in given.items() if v}
         for important in (False, True):
             if important:  # among important declarations the layers count in reverse
                 matches.sort(key=lambda match: -self._layer_rank[match[0].layer])
@@ -61,14 +76,20 @@ class Cascade:
                 _apply(styles, declarations, elements, important)
         return styles
 
-    def _matching(self, rule: Rule) -> list[int]:
-        return [node.mem_id for node in select(self._document, rule.selector)]
+    def _matching(self, rule: Rule) -> Sequence[int | tuple[int, str]]:
+        found = [node.mem_id for node in select(self._document, rule.selector)]
+        return [(one, rule.generated) for one in found] if rule.generated else found
+
+
+def _old_colour(value: str) -> str:
+    """HTML's own attributes may leave out the #."""
+    return f"#{value}" if re.fullmatch("[0-9a-fA-F]{6}", value) else value.lower()
 
 
 def _apply(
-    styles: dict[int, Style],
+    styles: Styles,
     declarations: tuple[Declaration, ...],
-    elements: list[int],
+    elements: Sequence[int | tuple[int, str]],
     important: bool,
 ) -> None:
     if elements and (new := {d.name: d.value for d in declarations if d.important == important}):
@@ -76,7 +97,8 @@ def _apply(
             styles.setdefault(element, {}).update(new)
 
 
-def _stylesheets(document: LexborHTMLParser, load: LoadStylesheet) -> Iterator[Stylesheet]:
+def _stylesheets(document: LexborHTMLParser, load: LoadStylesheet) -> Iterator[Stylesheet | str]:
+    """Bootstrap's file comes as its text."""
     for node in document.css("style, link[href]"):
         attributes = node.attributes
         in_noscript = node.parent is not None and node.parent.tag == "noscript"
@@ -89,17 +111,19 @@ def _stylesheets(document: LexborHTMLParser, load: LoadStylesheet) -> Iterator[S
             yield from _linked(attributes["href"] or "", load, set())
 
 
-def _linked(href: str, load: LoadStylesheet, seen: set[str]) -> Iterator[Stylesheet]:
-    if href in seen or len(seen) > _MAX_IMPORTS or BOOTSTRAP_FILE.search(href):
+def _linked(href: str, load: LoadStylesheet, seen: set[str]) -> Iterator[Stylesheet | str]:
+    if href in seen or len(seen) > _MAX_IMPORTS:
         return
     seen.add(href)
-    if css := load(href):
+    if BOOTSTRAP_FILE.search(href):
+        yield from filter(None, [load(href) or load(_OTREES_BOOTSTRAP)])
+    elif css := load(href):
         yield from _with_imports(css, href, load, seen)
 
 
 def _with_imports(
     css: str, href: str, load: LoadStylesheet, seen: set[str]
-) -> Iterator[Stylesheet]:
+) -> Iterator[Stylesheet | str]:
     sheet = parse_stylesheet(css)
     for address in sheet.imports:
         try:

@@ -1,13 +1,16 @@
 """Turns the controls that a person can use into the fields of oTree's form."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from llm_bots.page._grid import whole_number
 from llm_bots.page._hidden_inputs import POSTS, UNTICKED
 from llm_bots.page._labels import Labels, distinct
+from llm_bots.page._looks import differences
 from llm_bots.page._number_limits import with_number_limits
 from llm_bots.page._text import one_line, text_of
+from llm_bots.page._tiles import rows_of
 from llm_bots.page._tree import CONTROL_TAGS, Element
 from llm_bots.page.view import Choice, Field, FormField
 
@@ -50,7 +53,8 @@ def find_fields(elements: list[Element], form: Mapping[str, FormField]) -> Found
         names.update(dict.fromkeys(controls, name))
         replaced.update(dict.fromkeys(controls, ""))
         replaced.update(_options_in_place(field, deciding, labels))
-        words = ["" if stands_in_text else label, f"[field: {name}]", replaced[deciding[0]]]
+        words = ["" if stands_in_text else labels.last_taken or label, f"[field: {name}]"]
+        words.append(replaced[deciding[0]])
         replaced[deciding[0]] = " ".join(filter(None, words))
     return FoundFields(tuple(fields), names, dict.fromkeys(labels.taken, "") | replaced)
 
@@ -92,10 +96,26 @@ def _options_in_place(field: Field, controls: list[Element], labels: Labels) -> 
     rows = {control.closest("tr") for control in controls}
     are_apart = are_buttons and len({control.parent for control in controls}) > 1
     head_rows = len(rows) > 1 and None not in rows and all(map(labels.has_own_words, controls))
-    if not (are_apart or head_rows):
+    # A hidden radio button takes no room, and its label stands for it.
+    places = [one if one.look.shown else [*labels.of(one), one][0] for one in controls]
+    if _fill_a_grid(places):
+        controls = places
+    elif not (are_apart or head_rows):
         return {}
     pairs = zip(controls, field.choices, strict=True)
     return {control: f"[option: {choice.label}]" for control, choice in pairs}
+
+
+def _fill_a_grid(places: list[Element]) -> bool:
+    """Whether they are in tiles that make several rows of several."""
+    chains = [[one for one in (place, *place.ancestors()) if one.box] for place in places]
+    counts = Counter(tile for chain in chains for tile in chain)
+    by_parent: dict[Element | None, list[Element]] = {}
+    for chain in chains:
+        if own := [tile for tile in chain if counts[tile] == 1]:
+            by_parent.setdefault(own[-1].parent, []).append(own[-1])
+    rows = [row for tiles in by_parent.values() for row in rows_of(tiles)]
+    return sum(len(row) > 1 for row in rows) > 1
 
 
 def _posted_by(control: Element) -> str:
@@ -152,7 +172,7 @@ def _unlabelled_field(
 
 
 def _listed(select: Element) -> tuple[Choice, ...]:
-    options = []
+    options, runs = [], []
     for option in select.descendants():
         if option.tag == "option" and not _is_disabled(option):
             text = text_of(*option.children)
@@ -160,7 +180,9 @@ def _listed(select: Element) -> tuple[Choice, ...]:
             if group := option.closest("optgroup"):
                 label = f"{one_line(group.get('label'))}: {label}".removeprefix(": ")
             options.append((label, option.attributes.get("value", text)))
-    return _choices(options)
+            runs.append([(text, option.looks)])
+    marks = differences(runs, select.looks)
+    return _choices([(o[0] + mark, o[1]) for o, mark in zip(options, marks, strict=True)])
 
 
 def _choices(options: list[tuple[str, str]]) -> tuple[Choice, ...]:

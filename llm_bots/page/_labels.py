@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from llm_bots.page._errors import is_error
+from llm_bots.page._looks import Run, differences, runs_in
 from llm_bots.page._table_labels import TableLabels
 from llm_bots.page._text import button_text, one_line, text_of
 from llm_bots.page._tree import BLOCK_TAGS, CONTROL_TAGS, Element
@@ -22,7 +23,10 @@ class Labels:
 
     def __init__(self, elements: list[Element], controls: list[Element]) -> None:
         self.taken: set[Element] = set()
+        #: The text that was last taken, with what sets any part of it off.
+        self.last_taken = ""
         self._worded: set[Element] = set()
+        self._runs: dict[Element, list[Run]] = {}
         self._by_id: dict[str, Element] = {}
         self._labels_for: dict[str, list[Element]] = defaultdict(list)
         self._tables: dict[Element, TableLabels] = {}
@@ -54,7 +58,7 @@ class Labels:
     def field_label(self, controls: list[Element], is_group: bool) -> tuple[str, bool]:
         """The label, and whether it still stands in the page's text."""
         first = controls[0]
-        name = first.get("name")
+        name, self.last_taken = first.get("name"), ""
         groups = [a for a in first.ancestors() if self._names_within.get(a) == {name}]
         if is_group:
             ids = {f"id_{name}", name, *(group.get("id") for group in groups)}
@@ -104,8 +108,15 @@ class Labels:
         boxes = [control for control in controls if control.type != "submit"]
         labels: dict[Element, str] = {}
         for alike in filter(None, (buttons, boxes)):
-            labels.update(zip(alike, self._labels_of_alike(alike), strict=True))
-        return [labels[control] or self._spoken_label(control) for control in controls]
+            for control in alike:
+                own = [control] if control.type == "submit" else self.of(control)
+                blank = [("", (own[0] if own else control).looks)]
+                self._runs[control] = list(runs_in(own, control)) or blank
+            words = self._labels_of_alike(alike)
+            looks = differences([self._runs[control] for control in alike], _around(alike).looks)
+            for control, label, mark in zip(alike, words, looks, strict=True):
+                labels[control] = f"{label or self._spoken_label(control)}{mark}".strip()
+        return [labels[control] for control in controls]
 
     def has_own_words(self, option: Element) -> bool:
         return option in self._worded
@@ -156,7 +167,10 @@ class Labels:
         if not labels:
             return ""
         text = text_of(*labels) or (text_of(*labels, spoken=True) if spoken else "")
+        is_marked = any(one.told for label in labels for one in (label, *label.descendants()))
+        self.last_taken = text_of(*labels, tells_looks=True) if is_marked else text
         for label in labels:
+            label.told = ""
             self._remove(label)
         return text
 
@@ -175,9 +189,14 @@ class Labels:
             runs = [self._run_beside(control, direction) for control in controls]
             texts = [text_of(*(parent.children[i] for i in run)) for parent, run in runs]
             if all(texts):
-                for parent, run in runs:
+                for control, (parent, run) in zip(controls, runs, strict=True):
+                    nodes = [parent.children[index] for index in run]
+                    self._runs[control] = list(runs_in(nodes, parent))
+                    self.last_taken = text_of(*nodes, tells_looks=True)
                     for index in run:
                         parent.children[index] = ""
+                    if control.type == "radio" and not text_of(parent):
+                        parent.told = ""
                 return texts
         return [""] * len(controls)
 
@@ -265,6 +284,12 @@ class Labels:
             self._tables[table] = TableLabels(table, self._names_within)
         labels = self._tables[table]
         return (labels, cells) if all(map(labels.has, cells)) else (None, [])
+
+
+def _around(controls: list[Element]) -> Element:
+    """The nearest element that holds them all."""
+    last = set(controls[-1].ancestors())
+    return next((one for one in controls[0].ancestors() if one in last), controls[0])
 
 
 def _is_one_paragraph(element: Element) -> bool:

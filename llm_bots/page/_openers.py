@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from llm_bots.page._appearance import Appearance, appearance
-from llm_bots.page._cascade import Cascade, Style, select
+from llm_bots.page._cascade import Cascade, Styles, select
 from llm_bots.page._limits import MAX_DEPTH, too_deep
 
 _OPENERS = (
@@ -22,7 +22,7 @@ _FUNCTION = re.compile(r"function\s+([\w$]+)\s*\([^(){}]*\)\s*\{([^}]*)")
 _MAX_ROUNDS = 20  # each round opens what the round before revealed an opener for
 
 
-def open_all(document: LexborHTMLParser, cascade: Cascade) -> dict[int, Style]:
+def open_all(document: LexborHTMLParser, cascade: Cascade) -> Styles:
     """Changes the document as the clicks would, and returns the styles that then hold."""
     styles = cascade.styles()
     waiting = document.css(_OPENERS)
@@ -61,7 +61,7 @@ def reveal(document: LexborHTMLParser, selector: str) -> bool:
 
 
 class _Sight:
-    def __init__(self, styles: dict[int, Style]) -> None:
+    def __init__(self, styles: Styles) -> None:
         self._styles = styles
         self._known: dict[int, Appearance] = {}
 

@@ -1,13 +1,15 @@
 """The images on a page, and whatever else is drawn in a way that no seat can read."""
 
+import math
 import re
 
+from llm_bots.page._media import pixels
 from llm_bots.page._text import one_line, picture_mark
-from llm_bots.page._tree import Element
+from llm_bots.page._tree import CONTROL_TAGS, HEADING_TAGS, Element
 from llm_bots.page.view import Picture
 
-_WORD = re.compile(r"\w")
-_COLOUR = re.compile(r"(^|[; ])(color|background(-color)?)\s*:")
+_ICON, _SMALL, _SPACER = 32, 64, 2  # pixels
+_LOGO = re.compile("logo", re.IGNORECASE)
 _UNREADABLE = {
     "canvas": "a canvas",
     "svg": "an SVG drawing",
@@ -22,15 +24,60 @@ _UNREADABLE = {
 def find_pictures(elements: list[Element]) -> tuple[Picture, ...]:
     """Numbers those without alt text, so that the page's text can point to them."""
     pictures: list[Picture] = []
+    numbers: dict[str, int] = {}
     for element in elements:
         is_image = element.tag == "img" or (element.tag, element.type) == ("input", "image")
-        # An empty alt is how HTML marks a decoration.
-        is_decoration = "alt" in element.attributes and not one_line(element.get("alt"))
-        if is_image and element.get("src") and not is_decoration and _matters(element):
+        source = element.get("src")
+        if is_image and source and _matters(element) and not is_decoration(element):
             if not (is_described := bool(picture_mark(element))):
-                element.number = len(pictures) + 1
-            pictures.append(Picture(element.get("src"), picture_mark(element), is_described))
+                element.number = numbers.setdefault(source, len(pictures) + 1)
+            picture = Picture(source, picture_mark(element), is_described)
+            pictures += [picture] * (picture not in pictures)
     return tuple(pictures)
+
+
+def is_decoration(image: Element) -> bool:
+    """By where and how large it is drawn. An empty `alt` alone says little, as editors add one."""
+    sizes = [pixels(image.style.get(name) or image.get(name)) for name in ("width", "height")]
+    known = [size for size in sizes if size is not None]
+    longest, around = max(known, default=math.inf), list(image.ancestors())
+    if min(known, default=math.inf) <= _SPACER or any(map(_is_backdrop, [image, *around])):
+        return True
+    if image.tag == "input" or image.closest("label", "td") or _is_in_an_option(around):
+        return False
+    alt = one_line(image.get("alt"))
+    is_silenced = (
+        image.get("role") in ("presentation", "none") or image.get("aria-hidden") == "true"
+    )
+    if is_silenced and image.tag == "img" and not alt:
+        return True
+    is_in_the_form = any(one.tag == "form" for one in around)
+    is_logo = _LOGO.search(f"{alt} {image.get('class')} {image.get('src')[-100:]}")
+    if (is_logo or longest <= _SMALL) and image.closest("nav", "footer", "header"):
+        return True
+    if is_logo and not is_in_the_form:
+        return True
+    words = " ".join(child for child in around[0].children if isinstance(child, str))
+    if longest > _SMALL or not words.strip():
+        return False
+    is_empty = "alt" in image.attributes and not alt
+    is_a_bullet = longest <= _ICON and _leads(image, around[0]) and len(words.split()) > 3
+    is_on_a_title = longest <= _ICON and image.closest(*HEADING_TAGS, "a", "summary", "button")
+    return bool(is_on_a_title or is_silenced or (is_empty and is_a_bullet))
+
+
+def _is_backdrop(element: Element) -> bool:
+    """Whether it is pinned behind the whole page."""
+    is_behind = element.style.get("z-index", "").startswith("-")
+    return is_behind and element.style.get("position") == "fixed"
+
+
+def _is_in_an_option(around: list[Element]) -> bool:
+    return any(one.tag == "button" and one.get("name") for one in around)
+
+
+def _leads(image: Element, parent: Element) -> bool:
+    return next(c for c in parent.children if not isinstance(c, str) or c.strip()) is image
 
 
 def find_unreadable(elements: list[Element]) -> list[str]:
@@ -40,14 +87,14 @@ def find_unreadable(elements: list[Element]) -> list[str]:
 
 
 def _what_is_drawn(element: Element) -> str:
-    if element.tag in _UNREADABLE or not (style := element.get("style")):
-        return _UNREADABLE.get(element.tag, "")
-    if "url(" in style:
+    if element.tag in _UNREADABLE:
+        is_icon = element.tag == "svg" and ("bi" in element.classes or is_decoration(element))
+        return "" if is_icon else _UNREADABLE[element.tag]
+    is_blank = not (element.has_words or element.elements() or element.tag in CONTROL_TAGS)
+    has_image = "url(" in element.style.get("background-image", "")
+    if has_image and (is_blank or "url(" in element.get("style")) and not _is_backdrop(element):
         return "a background image"
-    # Such as the balls of an urn.
-    is_wordless = not any(isinstance(c, Element) or _WORD.search(c) for c in element.children)
-    is_coloured = element.tag in ("span", "div", "td", "i", "b") and _COLOUR.search(style)
-    return "the colour of a shape" if is_wordless and is_coloured else ""
+    return "the colour of a shape" if element.is_shape else ""
 
 
 def _matters(element: Element) -> bool:

@@ -12,10 +12,12 @@ from llm_bots.page._errors import find_errors
 from llm_bots.page._fields import find_fields, with_hidden_options
 from llm_bots.page._hidden_inputs import expose_hidden_inputs
 from llm_bots.page._instructions import find_instructions
+from llm_bots.page._layout import lay_out_page
 from llm_bots.page._limits import check_size, too_deep
 from llm_bots.page._openers import open_all, reveal
 from llm_bots.page._pictures import find_pictures, find_unreadable
 from llm_bots.page._scripts import SHOWS_OR_HIDES, find_scripts, only_reports, what_scripts_show
+from llm_bots.page._standing_out import mark_what_stands_out
 from llm_bots.page._submitting import can_submit, file_may_submit, has_button
 from llm_bots.page._text import Writer, text_of
 from llm_bots.page._tree import Element, visible_tree
@@ -54,6 +56,9 @@ def _read(
     expose_hidden_inputs(document, form)
     styles = open_all(document, Cascade(document, load_stylesheet))
     root = visible_tree(document.root, styles)
+    whole = [root, *root.descendants()]
+    lay_out_page(whole)
+    mark_what_stands_out(whole)
     title = take_title(root)
     elements = list(root.descendants())
     pictures = find_pictures(elements)
@@ -66,9 +71,10 @@ def _read(
     writer = Writer(found.replaced | dict.fromkeys(errors, "") | marks, instructions)
     seen = {field.name for field in found.fields}
     unseen = [*what_scripts_show(document, scripts), *find_unreadable(elements)]
+    blocks = writer.page(root)
     return View(
         title=title,
-        blocks=tuple(writer.blocks([root])),
+        blocks=blocks,
         fields=found.fields,
         errors=tuple(errors.values()),
         can_submit=can_submit(document, scripts),
@@ -81,7 +87,15 @@ def _read(
         pictures=pictures,
         chats=tuple(chats.values()),
         unseen=tuple(dict.fromkeys(unseen)),
+        needs_layout=writer.has_met_unplaced or any(map(_is_painted_in_doubt, elements)),
     )
+
+
+def _is_painted_in_doubt(element: Element) -> bool:
+    """Text in the colour of its ground is hidden, unless something else lies between them."""
+    paint = element.paint
+    may_be_hidden = paint.ink == paint.ground and element.has_words
+    return element.look.shown and (element.is_shape or paint.is_unknown or may_be_hidden)
 
 
 def needs_a_browser(view: View) -> bool:
@@ -104,7 +118,7 @@ def take_title(root: Element) -> str:
             heading = element
     if heading is None:
         return ""
-    title = text_of(heading)
+    title = text_of(heading, tells_looks=True)
     if not any(inner.get("name") for inner in heading.descendants()):
         heading.children = []
     return title

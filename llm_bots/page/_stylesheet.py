@@ -1,8 +1,8 @@
-"""Parses CSS into the few rules that can hide or show something."""
+"""Parses CSS into the rules that hide, place or paint something."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,17 +10,12 @@ from tinycss2 import parser
 
 from llm_bots.page._limits import too_large
 from llm_bots.page._media import media_applies
+from llm_bots.page._properties import longhands
 
 Specificity = tuple[int, int, int]
 
 _css: Any = parser  # tinycss2 has no type annotations
 
-_PROPERTIES = re.compile(
-    "display|visibility|content-visibility|opacity|font-size|color|position|left|right|top|bottom"
-    "|margin-(left|top)|text-indent|clip|clip-path|filter|transform|scale|(max-)?(width|height)"
-    "|overflow(-[xy])?|white-space|list-style-type|animation(-name)?|background-clip|--.*"
-)
-_ALIASES = {"-webkit-background-clip": "background-clip", "list-style": "list-style-type"}
 _OLD_PSEUDO_ELEMENTS = {"before", "after", "first-line", "first-letter"}
 # The pointer and the keyboard are nowhere, and nothing has been typed yet.
 _NEVER = re.compile(
@@ -32,8 +27,8 @@ _DISPLAY = re.compile(
     r"(none|block|inline|flex|grid|table|flow|contents|list-item|ruby|math|initial|inherit|unset"
     r"|revert|var|-webkit)\b"
 )
+_GENERATED = re.compile(r"(.*?)::?(before|after)", re.IGNORECASE)
 _MAX_NESTED_SELECTOR = 2_000
-_FONT_SIZE = re.compile(r"(?:^| )(0|[\d.]+(?:[a-z]+|%))(?=[ /])")
 
 
 class Declaration(NamedTuple):
@@ -51,6 +46,10 @@ class Rule:
     declarations: tuple[Declaration, ...]
     #: The cascade layer, or None outside any.
     layer: str | None = None
+    #: "before" or "after", if it styles what CSS puts there.
+    generated: str = ""
+    #: The tag that it needs, if it needs one.
+    tag: str = ""
 
 
 @dataclass(frozen=True)
@@ -100,15 +99,12 @@ def _declarations(nodes: Iterable[Any]) -> tuple[Declaration, ...]:
     for node in nodes:
         if node.type != "declaration":
             continue
-        name = _ALIASES.get(node.lower_name, node.lower_name)
-        if name != "font" and not _PROPERTIES.fullmatch(name):
-            continue
-        value = _source(node.value).lower()
-        if name == "font":
-            size = _FONT_SIZE.search(value)
-            name, value = "font-size", size[1] if size else "inherit"
+        name, value = node.lower_name, _source(node.value)
+        if name != "content" and not (name.startswith("--") and value[:1] == '"'):
+            value = value.lower()
+        parts = [token.serialize().lower() for token in node.value if token.type != "whitespace"]
         if name != "display" or _DISPLAY.match(value):  # a browser skips a misspelt value
-            found.append(Declaration(name, value, node.important))
+            found += [Declaration(*pair, node.important) for pair in longhands(name, value, parts)]
     return tuple(found)
 
 
@@ -116,7 +112,7 @@ def _rules(nodes: Any, parents: list[Rule], layer: str | None, layers: list[str]
     """`parents` are the selectors of the rule in which these nodes are nested."""
     if declarations := _declarations(nodes):
         for parent in parents:
-            yield Rule(parent.selector, parent.specificity, parent.classes, declarations, layer)
+            yield replace(parent, declarations=declarations, layer=layer)
     for node in nodes:
         if node.type == "qualified-rule":
             if selectors := list(_selectors(node.prelude, parents)):
@@ -154,14 +150,28 @@ def _selectors(prelude: Any, parents: list[Rule]) -> Iterator[Rule]:
             if len(nested) > _MAX_NESTED_SELECTOR:  # each level can multiply the length
                 raise too_large("characters in a nested CSS selector", _MAX_NESTED_SELECTOR)
             tokens = _css.parse_component_value_list(nested)
+        tokens, generated = _without_generated(tokens)
         pairs = list(zip([None, *tokens], tokens, strict=False))
         if any(
             before == ":" and (t == ":" or getattr(t, "lower_value", "") in _OLD_PSEUDO_ELEMENTS)
             for before, t in pairs
         ):
-            continue  # it styles a pseudo-element, not the element
+            continue  # it styles some other part of the element
         classes = frozenset(t.value for before, t in pairs if before == "." and t.type == "ident")
-        yield Rule(_at_rest(tokens).strip(), _specificity(tokens), classes, ())
+        tags = (
+            t.lower_value for before, t in pairs if t.type == "ident" and before not in (".", ":")
+        )
+        selector = _at_rest(tokens).strip()
+        yield Rule(selector, _specificity(tokens), classes, (), None, generated, next(tags, ""))
+
+
+def _without_generated(tokens: list[Any]) -> tuple[list[Any], str]:
+    """The selector of the element before or after which it styles something, and which."""
+    found = _GENERATED.fullmatch(_source(tokens))
+    if not found:
+        return tokens, ""
+    host = f"{found[1]}*" if found[1][-1:] in " >+~" else found[1]
+    return _css.parse_component_value_list(host), found[2].lower()
 
 
 def _at_rest(tokens: list[Any]) -> str:

@@ -1,11 +1,13 @@
 """Writes the visible tree as plain text, with Markdown's marks for its structure."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from llm_bots.page._grid import lay_out, whole_number
 from llm_bots.page._limits import MAX_TABLE_CHARACTERS, too_large
 from llm_bots.page._list_markers import list_marker
+from llm_bots.page._marks import marked, marked_blocks, unmarked, written
+from llm_bots.page._tiles import Tiles, in_tiles
 from llm_bots.page._tree import BLOCK_TAGS, CONTROL_TAGS, HEADING_TAGS, Element
 from llm_bots.page.view import Block
 
@@ -13,7 +15,9 @@ Nodes = Iterable[Element | str]
 
 _SPACE = re.compile(r"\s+")
 _PLAIN_BUTTONS = {"", "next", "back", "continue", "submit", "close", "ok"}
-_BUTTON_TYPES = {"submit", "button", "reset", "image"}
+# Tiles that hold more are parts of the page, and follow each other.
+_MAX_TILE_CHARACTERS, _A_PARAGRAPH = 300, 50
+_NO_TILES = {"table", "pre", "dl"}
 # These would run together without their marks: 10² is not 102, and a struck price is not a price.
 _MARKS = {
     "sup": ("^(", ")"),
@@ -29,9 +33,9 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def text_of(*nodes: Element | str, spoken: bool = False) -> str:
+def text_of(*nodes: Element | str, spoken: bool = False, tells_looks: bool = False) -> str:
     """On one line and without controls, for a label. `spoken` adds text for screen readers."""
-    writer = Writer({}, (), for_label=True, spoken=spoken)
+    writer = Writer({}, (), for_label=True, spoken=spoken, tells_looks=tells_looks)
     return one_line(" ".join(block.text for block in writer.blocks(nodes)))
 
 
@@ -49,6 +53,15 @@ def is_plain_button(words: str) -> bool:
     return words.strip("<>«»‹›←→×✕ ").lower() in _PLAIN_BUTTONS
 
 
+def is_furniture(element: Element) -> bool:
+    """Whether it is a button that only leads on or back, or closes something."""
+    return element.is_button and (
+        "data-bs-dismiss" in element.attributes
+        or not {"otree-btn-next", "otree-btn-back"}.isdisjoint(element.classes)
+        or is_plain_button(button_text(element))
+    )
+
+
 class Writer:
     def __init__(
         self,
@@ -56,12 +69,25 @@ class Writer:
         instructions: Container[Element],
         for_label: bool = False,
         spoken: bool = False,
+        tells_looks: bool = True,
     ) -> None:
         """Each element in `replaced` is written as the text given, whatever it holds."""
         self._replaced = replaced
         self._instructions = instructions
         self._for_label = for_label
         self._spoken = spoken
+        self._tells_looks = tells_looks
+        #: The elements with a tile somewhere within them.
+        self._holders: set[Element] = set()
+        self._parts: dict[Element, list[Element | str | Tiles]] = {}
+        self._sizes: dict[Element, int] = {}
+        #: Whether it has met tiles whose rows only a browser can work out.
+        self.has_met_unplaced = False
+
+    def page(self, root: Element) -> tuple[Block, ...]:
+        """Only a whole page is written with its tiles in their rows."""
+        self._holders = {a for one in root.descendants() if one.box for a in one.ancestors()}
+        return tuple(self.blocks([root]))
 
     def blocks(self, nodes: Nodes) -> list[Block]:
         blocks: list[Block] = []
@@ -73,7 +99,7 @@ class Writer:
 
     def _write(self, node: Element | str, blocks: list[Block], line: list[str]) -> None:
         if isinstance(node, str):
-            line.append(_SPACE.sub(" ", node))
+            line.append(" " if node.isspace() else unmarked(_SPACE.sub(" ", node)))
         elif node in self._replaced and "otree-chat" in node.classes:
             _end_paragraph(blocks, line)
             blocks.append(Block(self._replaced[node]))
@@ -89,31 +115,128 @@ class Writer:
             inner = self.blocks(child for child in node.children if child not in summaries)
             if inner:
                 blocks.append(Block("\n\n".join(b.text for b in inner), is_instructions=True))
-        elif (text := self._whole_block(node)) is not None:
+        elif node.told and self._tells_looks and (self._for_label or node.tag not in HEADING_TAGS):
+            self._write_with_looks(node, blocks, line)
+        else:
+            self._write_element(node, blocks, line)
+
+    def _write_with_looks(self, node: Element, blocks: list[Block], line: list[str]) -> None:
+        inner: list[Block] = []
+        words: list[str] = []
+        self._write_element(node, inner, words)
+        if inner:
+            _end_paragraph(blocks, line)
+            _end_paragraph(inner, words)
+            blocks += marked_blocks(inner, node.told)
+        else:
+            line.append(marked("".join(words), node.told))
+
+    def _write_element(self, node: Element, blocks: list[Block], line: list[str]) -> None:
+        if (text := self._whole_block(node)) is not None:
             _end_paragraph(blocks, line)
             if text.strip():
                 blocks.append(Block(text))
         elif (text := self._inline(node)) is not None:
             line.append(text)
         else:
-            display = node.style.get("display", "")
-            is_block = node.tag in BLOCK_TAGS or display in ("block", "flex", "grid")
-            side_by_side = display.endswith(("flex", "grid"))
-            if is_block:
+            if is_block := node.is_block:
                 _end_paragraph(blocks, line)
             if node.get("role") == "img":
                 line.append(_spaced(picture_mark(node)))
-            for child in node.children:
-                if isinstance(child, str) and node.look.keeps_lines:
-                    line.append(child)
+            if node.aside and not self._for_label:
+                line.append(_spaced(node.aside))
+            for part in self._parts_of(node):
+                if isinstance(part, Tiles):
+                    self._write_tiles(part, blocks, line)
+                elif isinstance(part, str) and node.look.keeps_lines:
+                    line.append(unmarked(part))
                 else:
-                    self._write(child, blocks, line)
-                if side_by_side:
-                    line.append(" ")
+                    self._write(part, blocks, line)
             if is_block:
                 _end_paragraph(blocks, line)
-            elif node.tag == "label" or display == "inline-block":
+            elif node.tag == "label":
                 line.append(" ")
+
+    def _parts_of(self, element: Element) -> Sequence[Element | str | Tiles]:
+        if element not in self._holders:
+            return element.children
+        if element not in self._parts:
+            self._parts[element] = list(in_tiles(element.children))
+        return self._parts[element]
+
+    def _write_tiles(self, tiles: Tiles, blocks: list[Block], line: list[str]) -> None:
+        in_html = [node for node in tiles.nodes if isinstance(node, Element) and node.box]
+        in_sight = [tile for row in tiles.rows for tile in row]
+        has_one_order = len(tiles.rows) in (1, len(in_sight)) and set(in_html) == set(in_sight)
+        nodes = tiles.nodes
+        if self._is_grid(tiles):
+            for node in tiles.roomless:
+                self._write(node, blocks, line)
+            _end_paragraph(blocks, line)
+            grid = tiles.grid()
+            outermost = set(tiles.nodes)
+            texts = {tile: self._tile(tile, outermost) for tile in in_sight}
+            blocks.append(Block("\n".join(map(_row, _spanned(grid, texts)))))
+            return
+        if has_one_order and (len(tiles.rows) > 1 or in_html != in_sight):
+            between = "\n" if len(tiles.rows) > 1 else " "
+            for node in (*tiles.roomless, *in_sight):
+                self._write(node, blocks, line)
+                line.append(between if node.box and node is not in_sight[-1] else "")
+            return
+        self.has_met_unplaced |= not tiles.is_placed and self._are_small(tiles)
+        for part in nodes:
+            self._write(part, blocks, line)
+
+    def _is_grid(self, tiles: Tiles) -> bool:
+        """One row of words is a line of text."""
+        is_a_line = len(tiles.rows) == 1 and not any(t.tag in BLOCK_TAGS for t in tiles.rows[0])
+        return tiles.is_placed and not is_a_line and self._are_small(tiles)
+
+    def _are_small(self, tiles: Tiles) -> bool:
+        """Whether each fits in a cell, and two with something to read stand side by side."""
+        sizes = [[self._size(tile) for tile in row] for row in tiles.rows]
+        is_wide = any(sum(map(bool, row)) > 1 for row in sizes)
+        # A board may have one piece in each row.
+        is_board = min(len(sizes), *map(len, sizes)) > 1 and any(map(any, sizes))
+        is_board = is_board and not any(self._holds_a_field(t) for row in tiles.rows for t in row)
+        return (is_wide or is_board) and max(map(max, sizes)) <= _MAX_TILE_CHARACTERS
+
+    def _holds_a_field(self, element: Element) -> bool:
+        inner = (element, *element.descendants())
+        return any(one in self._replaced or one.tag in CONTROL_TAGS for one in inner)
+
+    def _size(self, node: Element | str | Tiles) -> int:
+        """Roughly how many characters it comes to. What needs lines of its own is too large."""
+        if isinstance(node, str):
+            return len(one_line(node))
+        if isinstance(node, Tiles):
+            is_grid = self._is_grid(node)
+            return _MAX_TILE_CHARACTERS + 1 if is_grid else sum(map(self._size, node.nodes))
+        if node not in self._sizes:
+            if node.tag in _NO_TILES or node in self._instructions or "otree-chat" in node.classes:
+                size = _MAX_TILE_CHARACTERS + 1
+            elif node in self._replaced or node.look.off_screen:
+                size = len(self._replaced.get(node, ""))
+            elif node.tag in CONTROL_TAGS or node.tag in _PICTURE_TAGS:
+                size = self._size(self._inline(node) or "")
+            else:
+                size = len(node.aside) + sum(map(self._size, self._parts_of(node)))
+                size += _A_PARAGRAPH if size and node.is_block and node.has_words else 0
+            self._sizes[node] = size
+        return self._sizes[node]
+
+    def _tile(self, tile: Element, outermost: Container[Element | str]) -> str:
+        text = self._cell(tile)
+        # A row that is an element of its own is not written, so its looks go to its tiles.
+        row = tile
+        while row.parent and row not in outermost:
+            row = row.parent
+            text = written(marked(text, row.told)) if row.told else text
+        return text
+
+    def _cell(self, cell: Element) -> str:
+        return self._lines([cell]).replace("|", "\\|").replace("\n", " / ")
 
     def _lines(self, nodes: Nodes) -> str:
         return "\n".join([block.text for block in self.blocks(nodes)])
@@ -122,16 +245,22 @@ class Writer:
         tag = element.tag
         if tag in HEADING_TAGS and not self._for_label:
             text = one_line(self._lines(element.children))
+            text = written(marked(text, element.told)) if element.told else text
             return text and f"{'#' * int(tag[1])} {text}"
-        if tag in ("ul", "ol", "menu"):
+        if tag in ("ul", "ol", "menu") and not self._is_a_board(element):
             return self._list(element)
         if tag == "dl":
             return self._definitions(element)
         if tag == "table":
             return self._table(element)
         if tag == "pre":
-            return self._preformatted(element).strip("\n").rstrip()
+            return written(self._preformatted(element)).strip("\n").rstrip()
         return None
+
+    def _is_a_board(self, items: Element) -> bool:
+        """Whether a list's items are tiles, or rows of tiles."""
+        found = (part for part in self._parts_of(items) if isinstance(part, Tiles))
+        return items.tag != "ol" and any(not t.is_placed or self._is_grid(t) for t in found)
 
     def _inline(self, element: Element) -> str | None:
         tag = element.tag
@@ -152,15 +281,13 @@ class Writer:
 
     def _other_control(self, control: Element) -> str:
         """Of a control that is not a field, only a button's words are read."""
-        if self._for_label or control.type not in _BUTTON_TYPES or not control.look.shown:
+        if self._for_label or not (control.is_button and control.look.shown):
+            return ""
+        if is_furniture(control):
             return ""
         text = button_text(control)
-        if (
-            is_plain_button(text)
-            or "data-bs-dismiss" in control.attributes
-            or not {"otree-btn-next", "otree-btn-back"}.isdisjoint(control.classes)
-        ):
-            return ""
+        if any(inner.told for inner in control.descendants()):
+            text = text_of(*control.children, tells_looks=True)
         # The words on a tab or an accordion are the heading of what it opens.
         return text if "data-bs-toggle" in control.attributes else f"[button: {text}]"
 
@@ -168,12 +295,13 @@ class Writer:
         parts = []
         for child in element.children:
             if isinstance(child, str):
-                parts.append(child)
+                parts.append(unmarked(child))
             elif child in self._replaced:
                 parts.append(self._replaced[child])
             elif not child.look.off_screen:
                 text = self._inline(child)
-                parts.append(self._preformatted(child) if text is None else text)
+                text = self._preformatted(child) if text is None else text
+                parts.append(marked(text, child.told) if child.told and self._tells_looks else text)
         return "".join(parts)
 
     def _list(self, element: Element) -> str:
@@ -213,24 +341,53 @@ class Writer:
 
     def _table(self, table: Element) -> str:
         grid = lay_out(table)
-        texts: dict[Element | None, str] = {None: ""}
-        for cell in grid.places:
-            texts[cell] = self._lines([cell]).replace("|", "\\|").replace("\n", " / ")
-        if sum(len(texts[cell]) for row in grid.rows for cell in row) > MAX_TABLE_CHARACTERS:
+        texts = {cell: self._cell(cell) for cell in grid.places}
+        if sum(map(len, texts.values())) > MAX_TABLE_CHARACTERS:
             raise too_large("characters in one table", MAX_TABLE_CHARACTERS)
         caption = self._lines(child for child in table.elements() if child.tag == "caption")
-        lines = []
+        rows = [row for row in grid.rows if self._is_worth_a_line(row, texts)]
+        lines, firsts = [], set(grid.places)
         in_head = None
-        for row in grid.rows:
-            if not any(texts[cell] for cell in row):
-                continue
-            is_head = all(_is_head(cell) for cell in row if cell and texts[cell])
+        for row, cells in zip(rows, _spanned(rows, texts), strict=True):
+            worded = [cell for cell in row if cell and texts[cell]]
+            is_head = bool(worded) and all(map(_is_head, worded))
             if in_head and not is_head:
                 lines.append("|" + " --- |" * len(row))
             in_head = is_head and in_head is not False
-            cells = row[:1] if len(set(row)) == 1 else row
-            lines.append("| " + " | ".join(texts[cell] for cell in cells) + " |")
+            own = next((cell.parent for cell in row[::-1] if cell in firsts), None)
+            firsts -= set(row)
+            lines.append(_row(cells) + (f" [this row: {own.told}]" if own and own.told else ""))
+        lines = lines if any(texts.values()) else []
         return "\n".join([caption, *lines] if caption else lines)
+
+    def _is_worth_a_line(self, row: list[Element | None], texts: Mapping[Element, str]) -> bool:
+        """An empty row of a board keeps the others in their places."""
+        cells = {cell for cell in row if cell}
+        if any(texts[cell] for cell in cells):
+            return True
+        return len(cells) > 1 and not any(map(self._holds_a_field, cells))
+
+
+def _spanned(rows: list[list[Element | None]], texts: Mapping[Element, str]) -> list[list[str]]:
+    """A cell is written in its first place, and each other place that it covers points there."""
+    places: dict[Element, list[tuple[int, int]]] = {}
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            if cell and texts[cell]:
+                places.setdefault(cell, []).append((number, column))
+    written_rows = [[""] * len(row) for row in rows]
+    for cell, covered in places.items():
+        (top, left), (bottom, right) = covered[0], covered[-1]
+        for number, column in covered:
+            written_rows[number][column] = "[<]" if number == top else "[^]"
+        counts = {"rows": bottom - top + 1, "columns": right - left + 1}
+        spans = " and ".join(f"{count} {what}" for what, count in counts.items() if count > 1)
+        written_rows[top][left] = f"{texts[cell]} [spans {spans}]" if spans else texts[cell]
+    return written_rows
+
+
+def _row(cells: list[str]) -> str:
+    return "| " + " | ".join(cells) + " |"
 
 
 def _is_head(cell: Element) -> bool:
@@ -255,7 +412,7 @@ def _spaced(mark: str) -> str:
 
 def _end_paragraph(blocks: list[Block], line: list[str]) -> None:
     if line:
-        text = "".join(line)
+        text = written("".join(line))
         line.clear()
         if not text.isspace() and text:
             rows = (one_line(row) for row in text.split("\n"))

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from llm_bots.page._appearance import Appearance, appearance
-from llm_bots.page._cascade import Style
+from llm_bots.page._appearance import Appearance, appearance, resolved
+from llm_bots.page._cascade import Styles
+from llm_bots.page._generated import generated_text, without_icon
 from llm_bots.page._limits import MAX_DEPTH, too_deep
+from llm_bots.page._paint import Paint, paint_of
+from llm_bots.page._properties import Style
 
 CONTROL_TAGS = frozenset({"input", "select", "textarea", "button"})
 HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -28,8 +32,43 @@ _UNREAD_CONTENT = {
 }
 
 
+_BLOCK_DISPLAYS = {"block", "flex", "grid", "table", "table-row", "list-item", "flow-root"}
+_HOLDS_NOTHING = {"input", "select", "img", "br", "hr", "table", "thead", "tbody", "tr", "q"}
+
+
+class Box(NamedTuple):
+    """Where a tile stands among its neighbours."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+#: Of a tile whose place only a browser can work out.
+UNPLACED = Box(0, 0, 0, 0)
+
+
+class Looks(NamedTuple):
+    """A `Paint` in words, such as "red", "on light blue" and "bold"."""
+
+    ink: str = ""
+    ground: str = ""
+    border: str = ""
+    weight: str = ""
+    underline: str = ""
+    strike: str = ""
+    fading: str = ""
+
+
+_NO_PAINT, _NO_LOOKS = Paint(), Looks()
+
+
 class Element:
-    __slots__ = ("attributes", "children", "classes", "look", "number", "parent", "style", "tag")
+    __slots__ = (
+        *("attributes", "children", "classes", "look", "number", "parent", "style", "tag"),
+        *("paint", "looks", "told", "aside", "is_shape", "box"),
+    )
 
     def __init__(
         self, tag: str, attributes: dict[str, str], look: Appearance, parent: Element | None
@@ -43,6 +82,38 @@ class Element:
         self.style: Style = {}
         self.parent = parent
         self.children: list[Element | str] = []
+        self.paint: Paint = parent.paint if parent else _NO_PAINT
+        self.looks: Looks = parent.looks if parent else _NO_LOOKS
+        #: The words for what sets it off from its neighbours.
+        self.told = ""
+        #: What stands for it in the page's text and in no label, if it is a shape or an icon.
+        self.aside = ""
+        self.is_shape = False
+        #: If it is a tile: something that may have neighbours beside it, outside a table.
+        self.box: Box | None = None
+
+    def set_style(self, style: Style) -> None:
+        self.style, self.paint = style, paint_of(self.tag, style, self.paint)
+
+    def generate(self, text: str) -> None:
+        """Give it the text of a `content` property."""
+        text, self.aside = without_icon(text, self.parent.get("class") if self.parent else "")
+        self.children = [text] if text else []
+
+    @property
+    def is_block(self) -> bool:
+        display = self.style.get("display")
+        is_inline = display in ("inline", "contents")
+        return display in _BLOCK_DISPLAYS or (self.tag in BLOCK_TAGS and not is_inline)
+
+    @property
+    def is_button(self) -> bool:
+        return self.tag in CONTROL_TAGS and self.type in ("submit", "button", "reset", "image")
+
+    @property
+    def has_words(self) -> bool:
+        """Of its own, and not in an element within it."""
+        return any(isinstance(child, str) and child.strip() for child in self.children)
 
     def get(self, name: str) -> str:
         return self.attributes.get(name, "")
@@ -76,7 +147,7 @@ class Element:
         return next((ancestor for ancestor in self.ancestors() if ancestor.tag in tags), None)
 
 
-def visible_tree(root: LexborNode | None, styles: dict[int, Style]) -> Element:
+def visible_tree(root: LexborNode | None, styles: Styles) -> Element:
     """Keeps two things that are not drawn, and marks them so in `look`: text for screen
     readers, which may label a field, and boxes that are ticked by a click on their label."""
     top = Element("div", {}, Appearance(), None)
@@ -85,7 +156,7 @@ def visible_tree(root: LexborNode | None, styles: dict[int, Style]) -> Element:
     return top
 
 
-def _add(node: LexborNode, parent: Element, styles: dict[int, Style], depth: int) -> None:
+def _add(node: LexborNode, parent: Element, styles: Styles, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise too_deep()
     tag = node.tag or ""
@@ -97,7 +168,8 @@ def _add(node: LexborNode, parent: Element, styles: dict[int, Style], depth: int
         return
     if not _OTREE_FURNITURE.isdisjoint(element.classes):
         return
-    element.style = style or element.style
+    if style:
+        element.set_style(resolved(style, look.variables))
     parent.children.append(element)
     if tag == "svg":
         titles = (child.text() for child in node.iter() if child.tag == "title")
@@ -106,9 +178,28 @@ def _add(node: LexborNode, parent: Element, styles: dict[int, Style], depth: int
         return
     closed = tag == "details" and "open" not in attributes
     has_text = look.has_text and not closed
+    _generate(element, styles.get((node.mem_id, "before")))
     for child in node.iter(include_text=True):
         if child.is_text_node:
             if has_text:
                 element.children.append(child.text_content or "")
         elif child.is_element_node and (not closed or child.tag == "summary"):
             _add(child, element, styles, depth + 1)
+    _generate(element, styles.get((node.mem_id, "after")))
+
+
+def _generate(host: Element, style: Style | None) -> None:
+    if not style or "content" not in style or host.tag in _HOLDS_NOTHING:
+        return
+    look = appearance("span", {}, style, host.look)
+    style = resolved(style, look.variables)
+    if look.gone or style["content"] in ("none", "normal"):
+        return
+    element = Element("span", {}, look, host)
+    element.set_style(style)
+    text = generated_text(style["content"], host.attributes)
+    if text is None:
+        element.paint = element.paint._replace(is_unknown=True)
+    element.generate(text if text and look.has_text else "")
+    if element.children or element.aside or element.paint != host.paint:
+        host.children.append(element)

@@ -8,13 +8,16 @@ from typing import Any, Literal, TypedDict
 
 from llm_bots.page._appearance import Appearance
 from llm_bots.page._fields import find_fields
+from llm_bots.page._generated import generated_text
 from llm_bots.page._hidden_inputs import POSTS
 from llm_bots.page._instructions import find_instructions
 from llm_bots.page._limits import MAX_DEPTH, MAX_TAGS, too_deep, too_large
 from llm_bots.page._pictures import find_pictures, find_unreadable
 from llm_bots.page._reader import take_title
+from llm_bots.page._spacing import space_out
+from llm_bots.page._standing_out import mark_what_stands_out
 from llm_bots.page._text import Writer, button_text, one_line, text_of
-from llm_bots.page._tree import Element
+from llm_bots.page._tree import Box, Element
 from llm_bots.page.view import Chat, Field, FormField, View
 
 #: A node of the tree that `browser/js/4-drawn.js` makes.
@@ -104,6 +107,7 @@ def read_drawn(
     root = Element("div", {}, Appearance(), None)
     if described["root"]:
         _add(described["root"], root, nodes, 1)
+    mark_what_stands_out([root, *root.descendants()])
     title = take_title(root)
     elements = list(root.descendants())
     pictures = find_pictures([e for e in elements if "drawing" not in nodes.get(e, ())])
@@ -133,7 +137,7 @@ def read_drawn(
     instructions = find_instructions(elements, [*found.names, *shown_chats])
     view = View(
         title,
-        tuple(Writer(replaced, instructions).blocks([root])),
+        Writer(replaced, instructions).page(root),
         tuple(_with_its_scale(field, found.names, nodes) for field in found.fields),
         pictures=pictures,
         chats=tuple(shown_chats.values()),
@@ -175,7 +179,10 @@ def _add(node: Node, parent: Element, nodes: dict[Element, Node], depth: int) ->
         parent = parent.elements()[-1]
     look = Appearance(**{name: node["look"][name] for name in Appearance._fields[:-1]})
     element = Element(node["tag"], node["attributes"], look, parent)
-    element.style = {"display": node["look"]["display"]}
+    element.set_style(node["style"] | {"display": node["look"]["display"]})
+    element.box = Box(*node["box"]) if "box" in node else None
+    if "content" in node:
+        element.generate(generated_text(node["content"], {}) or "")
     parent.children.append(element)
     nodes[element] = node
     for child in node["children"]:
@@ -183,6 +190,9 @@ def _add(node: Node, parent: Element, nodes: dict[Element, Node], depth: int) ->
             element.children.append(child)
         else:
             _add(child, element, nodes, depth + 1)
+    # The browser has put a space in each gap that it can measure, which is not around CSS's text.
+    if any("margin-left" in child.style for child in element.elements()):
+        space_out(element)
 
 
 def _mark_drawing(element: Element, node: Node) -> None:
@@ -231,7 +241,8 @@ def _buttons(pressed: list[Element], nodes: dict[Element, Node]) -> dict[Element
         )
         states = (element.get("aria-pressed"), element.get("aria-selected"))
         is_selected = "true" in states or not _SELECTED.isdisjoint(element.classes)
-        looks = ", ".join(filter(None, ["selected" * is_selected, node.get("colours")]))
+        colours, element.aside = element.looks.ground * element.is_shape, ""
+        looks = ", ".join(filter(None, ["selected" * is_selected, colours]))
         if is_button and label != button_text(element):
             element.children = [label]
         elif not is_button and (label != own or not text_of(*element.children)):

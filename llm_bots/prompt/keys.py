@@ -17,7 +17,8 @@ Keys = Mapping[str, str]
 
 _LONGEST_KEY = 32
 _EXPLANATION = "explanation"
-_MARK = re.compile(r"(?<=\[field: )\w+(?=\])")
+# A line that has gone from the screen is quoted in part. `input_1` is the lab's own name.
+_MARK = re.compile(r"\[field: (?!input_\d+_*\])(\w+)(?=\]|…)")
 # As `AnswerFormat.describe` writes them.
 _IN_A_QUESTION = re.compile(r'(?<=")\w+(?=" \(|": )|(?<=a short explanation of ")\w+(?=")')
 _IN_A_COMPLAINT = re.compile(r"^\w+(?=: )", re.MULTILINE)
@@ -76,7 +77,7 @@ class Translation:
 
     def screen(self) -> Screen:
         screen = self._screen
-        if not self.keys:
+        if not (self.keys or screen.exchanges):
             return screen
         exchanges = (
             replace(
@@ -107,7 +108,10 @@ class Translation:
         return {name: self.keys[name] for name in names}
 
     def _marks(self, text: str) -> str:
-        return _MARK.sub(lambda name: self.keys.get(name[0], name[0]), text)
+        """A field that has no key was shown for a moment only, and was never asked for."""
+        return _MARK.sub(
+            lambda mark: f"[field: {self.keys[mark[1]]}" if mark[1] in self.keys else "[field", text
+        )
 
 
 def _key(name: str, keys: Keys) -> str:

@@ -41,7 +41,7 @@ def test_a_field_stands_once_at_its_place_with_its_label(html, text):
     "controls",
     [
         f"<label>{radio(1, extra='checked')} Buy</label><label>{radio(2)} Sell</label>",
-        f"{radio(1)} Buy<br>{radio(2)} <b>Sell</b>",
+        f"{radio(1)} Buy<br>{radio(2)} <i>Sell</i>",
         f"<p>Buy {radio(1)} Sell {radio(2)}</p>",
         f"<label>{radio(1)} Buy {radio(2)} Sell</label>",
         f"{radio(1)}<label>Buy</label>{radio(2)}<label>Sell</label>",

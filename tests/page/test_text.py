@@ -12,23 +12,23 @@ from tests.page.reading import read, texts
     [
         (
             "<p>You\n have <b>1</b>00&nbsp;coins.</p>Next<br>line",
-            ["You have 100 coins.", "Next\nline"],
+            ["You have 100 [shown as **1**00] coins.", "Next\nline"],
         ),
         ("<h3>Your <i>task</i></h3><div><div>Go</div></div>", ["### Your task", "Go"]),
         ("<ol start=3><li>a<ul><li>b<li>c</ul><li>d</ol>", ["3. a\n   - b\n   - c\n4. d"]),
         ("<ol type=a><li>x<li hidden>y<li>z</ol>", ["a. x\nb. z"]),
         ("<ol type=I reversed><li>x<li>y</ol>", ["II. x\nI. y"]),
         ("<dl><dt>Fee<dd>5</dd><div><dt>Bonus:<dd>2<dd>3</div></dl>", ["Fee: 5\nBonus: 2\n  3"]),
-        ("<pre>\n a  b\n<b>  c</b></pre>", [" a  b\n  c"]),
+        ("<pre>\n a  b\n<b>  c</b></pre>", [" a  b\n  **c**"]),
         ("<p style='white-space:pre-line'>a\nb</p>", ["a\nb"]),
         ("10<sup>2</sup> x<sub>i</sub> 1<sup>st</sup> <s>5</s>", ["10^(2) x_(i) 1st ~~5~~"]),
         ("<math><mfrac><mn>2</mn><mn>3</mn></mfrac></math>", ["(2)/(3)"]),
-        ("<div class=d-flex><span>1</span><span>2</span></div>", ["1 2"]),
+        ("<div class=d-flex style=gap:1em><span>1</span><span>2</span></div>", ["1 2"]),
         ("<span class=badge>1</span><span class=badge>2</span>", ["1 2"]),
         ("<img alt='An urn'><img alt=''><img src=x.png>", ["[image: An urn] [image 1]"]),
         ("<svg role=img aria-label=Prices><text>10</text></svg>", ["[image: Prices]"]),
         ("<svg role=img><title>Prices</title><text>10</text></svg>", ["[image: Prices]"]),
-        ("<div role=img aria-label=Split><b>40</b></div>", ["[image: Split] 40"]),
+        ("<div role=img aria-label=Split><b>40</b></div>", ["[image: Split] **40**"]),
         ("<button>Next</button><button class=otree-btn-back type=button>Zurück</button>", []),
         ("<button>I consent</button>", ["[button: I consent]"]),
         ("<p>&lt;script&gt; {{ x }} &amp;amp;</p>", ["<script> {{ x }} &amp;"]),
@@ -36,8 +36,9 @@ from tests.page.reading import read, texts
             "<table><caption>Payoffs</caption><tr><th rowspan=2>You<th colspan=2>Other"
             "<tr><th>L<th>R<tr><th>Up<td>1|1<td>a<br>b<tr><td colspan=99>In coins</table>",
             [
-                "Payoffs\n| You | Other | Other |\n| You | L | R |\n| --- | --- | --- |\n"
-                "| Up | 1\\|1 | a / b |\n| In coins |"
+                "Payoffs\n| You [spans 2 rows] | Other [spans 2 columns] | [<] |\n| [^] | L | R |\n"
+                "| --- | --- | --- |\n| Up | 1\\|1 | a / b |\n"
+                "| In coins [spans 3 columns] | [<] | [<] |"
             ],
         ),
         (

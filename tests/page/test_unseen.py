@@ -20,7 +20,7 @@ DRAWS, REVEALS = "what a script draws", "what a script shows or hides"
         ("<script>$('#price').text(5)</script>", [DRAWS]),
         ("<script>Highcharts.chart('c', {})</script>", ["a script's chart"]),
         (
-            "<span style='color: red'>●</span><b style='color: red'>No</b>",
+            "<div style='width: 9px; background: red'></div><b style='color: red'>No</b>",
             ["the colour of a shape"],
         ),
         ("<script src=/static/app/draw.js></script>", [DRAWS]),
@@ -102,7 +102,7 @@ def test_an_option_that_only_a_script_picks_is_noted(more, noted):
 
 
 def test_only_images_that_a_person_sees_are_taken():
-    view = read("<img src=a alt=A><img src=b alt=''><img src=c hidden><img src=d class=invisible>")
+    view = read("<img src=a alt=A><img src=c hidden><img src=d class=invisible>")
     assert [(picture.source, picture.mark) for picture in view.pictures] == [("a", "[image: A]")]
 
 

@@ -58,5 +58,5 @@ def test_linked_sheets_and_their_imports_take_part_in_the_cascade():
 
 def test_a_changed_sheet_is_not_served_from_the_cache():
     html = "<link rel=stylesheet href=/a.css><p>text</p>"
-    assert texts(read(html, {"/a.css": "p {color:red}"})) == ["text"]
+    assert texts(read(html, {"/a.css": "p {margin:0}"})) == ["text"]
     assert texts(read(html, {"/a.css": "p {display:none}"})) == []

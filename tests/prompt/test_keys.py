@@ -70,6 +70,12 @@ def test_explanations_a_scripts_own_values_and_ids_give_nothing_away():
     assert shown.question == AnswerFormat(fields, "each").under(translation.keys).describe()
 
 
+def test_a_field_that_has_gone_leaves_no_name_behind():
+    news = ("[Gone: Your bid [field: anchor_lo…]", "[field: anchor_high] [field: input_1]")
+    shown = Translation(Screen(1, "a", 1, "P", "", (), exchanges=(Exchange(news),))).screen()
+    assert shown.exchanges[0].news == ("[Gone: Your bid [field…]", "[field] [field: input_1]")
+
+
 def test_a_chats_key_stays_although_the_form_has_a_field_of_that_name():
     turn = Exchange((), '"message" (what you send): text', '{"message": "Hi"}')
     labels = {"message": "Your promise"}

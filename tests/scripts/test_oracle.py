@@ -15,7 +15,7 @@ from llm_bots.page import FormField, read_page
 from llm_bots.page._cascade import Cascade
 from llm_bots.page._openers import open_all
 from llm_bots.page.drawn import drawings_in, read_drawn
-from tests.page.reading import page
+from tests.page.reading import BOOTSTRAP, page
 from tests.page.visibility_cases import HIDDEN, SHOWN
 from tests.scripts.playing import add_apps
 
@@ -35,7 +35,6 @@ def keep(code, shown, see=seeing.see):
 
 seeing.see = keep
 """
-BOOTSTRAP = '<link rel="stylesheet" href="/static/bootstrap5/css/bootstrap.min.css">'
 
 
 def both_readings(html, form, folders):
@@ -88,6 +87,7 @@ def test_our_games_and_plain_apps_read_alike(lab):
         html, form, folders = json.loads(path.read_text())
         plain, drawn = both_readings(html, {k: FormField(**v) for k, v in form.items()}, folders)
         assert (path.stem, drawn.title, drawn.fields) == (path.stem, plain.title, plain.fields)
+        assert (path.stem, plain.needs_layout) == (path.stem, False)
         assert (path.stem, words(drawn)) == (path.stem, words(plain))
 
 

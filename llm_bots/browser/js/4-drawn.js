@@ -7,6 +7,7 @@ const HOLDS_NO_TEXT =
   "textarea, progress, meter, canvas, svg, iframe, object, video, audio, annotation, .otree-chat";
 const SMALLEST_DRAWING = 40;
 const SMALLEST_SHAPE = 8;
+const LARGEST_ICON = 64;
 
 const isClear = (colour) => /^rgba\(.*, 0\)$/.test(colour);
 const isOpaque = (colour) => colour.startsWith("rgb(");
@@ -113,14 +114,19 @@ function isUnderSomethingOpaque(element) {
 
 function describe(element, above, nodes) {
   if (element.matches(UNREAD)) return null;
-  const look = lookOf(element, getComputedStyle(element), above);
+  const style = getComputedStyle(element);
+  const look = lookOf(element, style, above);
   // A styled box is hidden, and is ticked through its label.
   if (look.gone && !element.matches("input[type=radio], input[type=checkbox]")) return null;
   const attributes = Object.fromEntries(
     [...element.attributes].map(({ name, value }) => [name, value]),
   );
   const node = { tag: element.localName, attributes, look, children: [] };
+  node.style = paintOf(element, style);
+  if (isTile(element, style, look, above)) node.box = placeOf(element);
   nodes.set(element, node);
+  count(style);
+  addGenerated(node, element, "::before");
   const hasText = !(look.invisible || look.tiny || look.transparent);
   const isClosed = element.matches("details:not([open])");
   for (const child of element.matches(HOLDS_NO_TEXT) ? [] : childrenOf(element)) {
@@ -128,19 +134,36 @@ function describe(element, above, nodes) {
       const described = describe(child, look, nodes);
       if (described) node.children.push(described);
     } else if (child instanceof Text && hasText && !isClosed) {
-      if (!child.data.trim() || !isUnderSomethingOpaque(element)) node.children.push(child.data);
+      if (!child.data.trim()) node.children.push(child.data);
+      else if (!isUnderSomethingOpaque(element))
+        node.children.push(gapBefore(child, look) + child.data);
     }
   }
+  addGenerated(node, element, "::after");
   return node;
 }
 
 const hasWords = (node) =>
   typeof node === "string" ? /[\p{L}\p{N}]/u.test(node) : node.children.some(hasWords);
 
+/** Pinned behind the page, or small and in its margins or declared to mean nothing. */
+function isOrnament(element) {
+  const { position, zIndex } = getComputedStyle(element);
+  const { width, height } = element.getBoundingClientRect();
+  const isAside =
+    element.closest("nav, header, footer") ||
+    element.matches("[aria-hidden=true], [role=presentation], [role=none]");
+  return (
+    (position === "fixed" && zIndex < 0) ||
+    (isAside && Math.max(width, height) <= LARGEST_ICON && !element.closest("label, button, td"))
+  );
+}
+
 /** Canvases, drawings, and arrangements of coloured shapes such as the balls of an urn. */
 function findDrawings(shown, nodes) {
   const matters = (one) =>
-    !one.closest(`[data-llm-ignore], .progress, svg.bi, svg[class*=icon], ${BACKDROPS}`);
+    !one.closest(`[data-llm-ignore], .progress, svg.bi, svg[class*=icon], ${BACKDROPS}`) &&
+    !isOrnament(one);
   const isLarge = (one) => {
     const { width, height } = one.getBoundingClientRect();
     return Math.max(width, height) >= SMALLEST_DRAWING && Math.min(width, height) >= SMALLEST_SHAPE;
@@ -188,25 +211,6 @@ function wordsIn(drawing) {
   );
 }
 
-const HUES = { red: 15, orange: 42, yellow: 70, green: 170, blue: 255, purple: 320, pink: 345 };
-
-/** Empty for black, white, grey and what is nearly clear. */
-function nameOf(colour) {
-  const [red, green, blue, alpha = 1] = colour.match(/[\d.]+/g).map(Number);
-  if (Math.max(red, green, blue) - Math.min(red, green, blue) < 30 || alpha < 0.1) return "";
-  const hue = (Math.atan2(Math.sqrt(3) * (green - blue), 2 * red - green - blue) * 180) / Math.PI;
-  return Object.keys(HUES).find((name) => (hue + 360) % 360 < HUES[name]) ?? "red";
-}
-
-/** A row's or a card's colour often says whose it is, or that it has been picked. */
-function coloursOf(element) {
-  const { color, backgroundColor } = getComputedStyle(element);
-  const ground = nameOf(backgroundColor);
-  return [element.innerText?.trim() && nameOf(color), ground && `on ${ground}`]
-    .filter(Boolean)
-    .join(" ");
-}
-
 function valueOf(control) {
   if (control.matches("[type=radio], [type=checkbox]")) return control.checked;
   return control.matches("select") ? (control.selectedOptions[0]?.text ?? "") : control.value;
@@ -223,6 +227,7 @@ function versionOf(drawing) {
 
 function describePage() {
   const nodes = new Map();
+  beginReading();
   const root = describe(document.documentElement, { ground: "rgb(255, 255, 255)" }, nodes);
   const isShown = ({ look }) => !(look.gone || look.off_screen || look.invisible);
   const shown = [...nodes.keys()].filter((one) => isShown(nodes.get(one)));
@@ -247,7 +252,6 @@ function describePage() {
     node.isButton = buttons.has(element);
     node.hasHandler = handlersOn(element, PRESSES).length > 0;
     node.drag = dragged.has(element) ? "item" : places.has(element) ? "place" : "";
-    if (node.isButton && !element.matches(`${CONTROLS}, a`)) node.colours = coloursOf(element);
     if (node.isButton && element.matches("canvas, [role=slider]")) {
       const { width, height } = element.getBoundingClientRect();
       node.size = [Math.round(width), Math.round(height)];
@@ -276,6 +280,9 @@ function describePage() {
       isCovered,
     };
   }
+  // In a stored study, a new colour is a reason to look only where it was then.
+  for (const [element, node] of start.rules === 1 ? nodes : [])
+    if (!node.isButton || element.matches(`${CONTROLS}, a`)) node.style = {};
   if (start.rules > 1) markSliders(shown, nodes);
   return { root, takesKeys: takesKeys(shown) };
 }

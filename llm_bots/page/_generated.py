@@ -1,0 +1,40 @@
+"""The text that CSS puts before or after an element's own."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from tinycss2 import parser
+
+_css: Any = parser  # tinycss2 has no type annotations
+
+_QUOTES = {"open-quote": "“", "close-quote": "”"}
+# An icon font draws characters of these, which mean nothing in any other.
+_PRIVATE = re.compile("[\ue000-\uf8ff]")
+_ICON = re.compile(r"\b(?:bi|fa|glyphicon|icon)-(?!solid|regular|lg|fw|\d)([a-z-]+)")
+
+
+def generated_text(content: str, attributes: Mapping[str, str]) -> str | None:
+    """Of a value of `content`. `None` if only a browser can work it out, as with a counter."""
+    text = ""
+    for token in _css.parse_component_value_list(content):
+        if token == "/":  # what follows is for screen readers
+            break
+        if token.type == "string":
+            text += token.value
+        elif token.type == "ident":
+            text += _QUOTES.get(token.lower_value, "")
+        elif token.type == "function" and token.lower_name == "attr":
+            names = (one.lower_value for one in token.arguments if one.type == "ident")
+            text += attributes.get(next(names, ""), "")
+        elif token.type == "function" and token.lower_name != "url":
+            return None
+    return text.replace("\u200b", "")
+
+
+def without_icon(text: str, classes: str) -> tuple[str, str]:
+    """The text less an icon font's characters, and a mark for them."""
+    if not _PRIVATE.search(text):
+        return text, ""
+    name = _ICON.search(classes)
+    return _PRIVATE.sub("", text), f"[icon: {name[1].replace('-', ' ')}]" if name else "[icon]"

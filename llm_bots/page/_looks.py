@@ -1,0 +1,107 @@
+"""How something looks, in words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from llm_bots.page._colours import Colour, distance, hue_in, name_of
+from llm_bots.page._paint import Paint
+from llm_bots.page._text import is_furniture
+from llm_bots.page._tree import Element, Looks
+
+INK, GROUND, BORDER, WEIGHT = range(4)
+
+# Two shades of one name that are further apart than this are told apart by their codes.
+_SAME_SHADE = 48
+
+#: A stretch of text, and its looks.
+Run = tuple[str, Looks]
+
+
+def give_looks(elements: list[Element]) -> None:
+    read = (one for one in elements if not (one.is_button and is_furniture(one)))
+    shown = {one.paint for one in read if one.has_words or not one.children}
+    inks, grounds = _names(p.ink for p in shown), _names(p.ground for p in shown)
+
+    borders = _names(p.border for p in shown if p.border and p.is_border_thick)
+
+    def looks_of(paint: Paint) -> Looks:
+        border = paint.border and (borders.get(paint.border) or name_of(paint.border))
+        return Looks(
+            inks.get(paint.ink) or name_of(paint.ink),
+            f"on {grounds.get(paint.ground) or name_of(paint.ground)}",
+            f"{'thick ' * paint.is_border_thick}{border} border" if border else "",
+            "bold" if paint.is_bold else "not bold",
+            "underlined" * paint.is_underlined,
+            "struck out" * paint.is_struck,
+            "faded" * paint.is_faded,
+        )
+
+    known = {paint: looks_of(paint) for paint in {one.paint for one in elements}}
+    for one in elements:
+        one.looks = known[one.paint]
+
+
+def _names(colours: Iterable[Colour]) -> dict[Colour, str]:
+    """For those that need more than their name."""
+    shades = defaultdict(set)
+    for colour in colours:
+        if name_of(colour) not in ("black", "white"):
+            shades[name_of(colour)].add(colour)
+    return {
+        colour: f"{name} #{bytes(colour).hex()}"
+        for name, alike in shades.items()
+        if distance(min(alike, key=sum), max(alike, key=sum)) > _SAME_SHADE
+        for colour in alike
+    }
+
+
+def in_words(looks: Looks, usual: Looks) -> str:
+    """What differs, less what goes without saying, such as white letters on blue."""
+    if looks == usual:
+        return ""
+    ink, ground, border, *rest = (new * (new != old) for new, old in zip(looks, usual, strict=True))
+    if hue_in(border) in (hue_in(ink), hue_in(ground)) and not border.startswith("thick"):
+        border = ""
+    if ground and ink in ("black", "white"):
+        ink = ""
+    return ", ".join(filter(None, [f"{ink} {ground}".strip(), border, *rest]))
+
+
+def runs_in(nodes: Iterable[Element | str], parent: Element) -> Iterator[Run]:
+    """A shape is a run with no text."""
+    for node in nodes:
+        if isinstance(node, str):
+            if node.strip():
+                yield node, parent.looks
+        elif node.is_shape:
+            yield "", node.looks
+        elif not node.look.off_screen:
+            yield from runs_in(node.children, node)
+
+
+def differences(options: Sequence[Sequence[Run]], usual: Looks) -> list[str]:
+    """For each option, how its looks differ from the others', as in " [on blue]"."""
+    if len({looks for runs in options for _, looks in runs}) < 2:
+        return [""] * len(options)
+    differs = [
+        len({frozenset(looks[aspect] for _, looks in runs) for runs in options}) > 1
+        for aspect in range(len(usual))
+    ]
+
+    def words(run: Run) -> str:
+        kept = zip(run[1], usual, differs, strict=True)
+        return in_words(Looks(*(own if matters else other for own, other, matters in kept)), usual)
+
+    marks = []
+    for runs in options:
+        parts = [
+            (told, " ".join(t for t, _ in alike).split()) for told, alike in groupby(runs, words)
+        ]
+        said = [
+            f"“{' '.join(text)}” {told}" if text and len(parts) > 1 else told
+            for told, text in parts
+            if told
+        ]
+        marks.append(f" [{'; '.join(said)}]" if said else "")
+    return marks
