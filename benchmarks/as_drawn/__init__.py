@@ -1,0 +1,1 @@
+"""Judges both page readers by what Chromium has laid out and painted."""
