@@ -137,8 +137,8 @@ def _add_run(run: argparse.ArgumentParser) -> None:
     add("--batch-size", metavar="N", help="the same, with at most so many calls out for a model")
     flags = {
         "--accept-changes": "go on although settings, prompts or project.py have changed",
-        "--accept-missing": "call the study complete although a provider left decisions missing",
-        "--ask-again": "in a complete study, ask again for what a provider left missing",
+        "--accept-missing": "call the study complete although decisions are missing or spoiled",
+        "--ask-again": "in a complete study, ask again for what is missing or spoiled",
     }
     for flag, meaning in flags.items():
         add(flag, action="store_true", help=meaning)

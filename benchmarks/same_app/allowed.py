@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from benchmarks.same_app.records import Place
 
 _ADDED_COLUMN = (
-    r"(\w+\.\d+\.)?player\.(decided_by|model)|participant\.(ending|owed)"
+    r"(\w+\.\d+\.)?player\.(decided_by|model|spoiled)|participant\.(ending|owed)"
     r"|(session\.)?config\.(llm_\w+|seed)"
 )
 _SCRIPT = (
@@ -50,7 +50,7 @@ ALLOWED = [
     ),
     Allowed(
         "columns",
-        "The lab adds its settings, who decided, and how a person's part ended.",
+        "The lab adds its settings, who decided, what is spoiled, and how a part ended.",
         "export .*|table otree_session",
         _ADDED_COLUMN,
     ),

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from llm_bots._base.deployment import is_heroku, require_safe_production
-from llm_bots.export import cells, stock
-from llm_bots.journal import decisions, migrations, seats, stops, visitors
+from llm_bots.export import cells, hidden, stock
+from llm_bots.journal import decisions, migrations, seats, spoiled, stops, visitors
 from llm_bots.offline import unattended
 from llm_bots.otree_internals import (
     arrivals,
@@ -41,6 +41,7 @@ from llm_bots.otree_internals import (
 )
 from llm_bots.otree_internals.access import bodies, gate, senders
 from llm_bots.otree_internals.access.seats import put_codes_in_wait_pages
+from llm_bots.otree_internals.tracing import entries
 from llm_bots.seat import virtual_time
 from llm_bots.seat.talk import traffic
 from llm_bots.seating import by_arrival
@@ -57,6 +58,7 @@ from llm_bots.server import (
     people,
     reception,
     resending,
+    spoiled_notice,
 )
 from llm_bots.server.form import checking
 from llm_bots.server.supervisor import Supervisor
@@ -86,14 +88,22 @@ def before_apps_load() -> None:
     releases.enable()
     traffic.watch_pages()
     virtual_time.enable()
-    wait_pages.surround_all_arrived(virtual_time.of_group, randomness.seeded_group)
+    entries.follow_with(spoiled.Tracer())
+    wait_pages.surround_all_arrived(
+        virtual_time.of_group, randomness.seeded_group, entries.all_arrived
+    )
     arrivals.hold_back_while(by_arrival.must_wait)
     creation.plan_every_session(plan_session)
     left = people.note_leaving if startup.command() in startup.SERVER_COMMANDS else lambda _: None
     submissions.on_submission(
         decisions.record, decisions.record_rejection, left, seats.is_a_machines
     )
-    exports.amend(per_app=stock.amend_per_app, wide=stock.amend_wide, cell=cells.inert)
+    exports.amend(
+        per_app=stock.amend_per_app,
+        wide=stock.amend_wide,
+        cell=cells.inert,
+        hidden_in=hidden.cells_in,
+    )
     bots.replace_runner(unattended.run)
     startup.after_apps_load(_after_apps_load)
 
@@ -167,6 +177,7 @@ def _follow_people(supervisor: Supervisor) -> None:
     entrances.give_rooms_the_games_look()
     to_pages: list[drawing.Addition] = [
         notice.additions,
+        spoiled_notice.additions,
         people.additions,
         partial(helping.additions, supervisor.wake),
     ]

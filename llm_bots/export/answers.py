@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from llm_bots.checks import Config
+from llm_bots.export import hidden
 from llm_bots.export.clusters import clusters_of
 from llm_bots.export.columns import TABLES, is_treatment_field, is_treatment_setting
 from llm_bots.export.tidy import (
@@ -22,6 +23,7 @@ from llm_bots.journal.decisions import Decision
 from llm_bots.otree_internals import fields
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.sessions import find as find_session
+from llm_bots.otree_internals.tracing.hiding import emptied
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import SHARED
 
@@ -76,12 +78,15 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
     shared = SHARED.exported(config) | _own_settings(config)
     shared |= {"config": config["name"], "prompt_hash": prompt_hash}
     rows, standings = [], standings_in(session_code)
+    spoiled_cells = hidden.cells_in(session_code)
     for form in made:
         code = form.participant_code
         cells = shared | vars(form) | who_decided(seated[code], form) | standings.get(code, {})
         cells |= _about_page(form)
         if player := players.get(form.app, {}).get((code, form.round_number)):
-            cells |= _treatments_of(form.app, player) | {
+            with emptied(spoiled_cells):
+                cells |= _treatments_of(form.app, player)
+            cells |= {
                 "group": _group_of(form.app, player),
                 "id_in_group": player.id_in_group,
                 "role": player.role if isinstance(player.role, str) else player.role(),

@@ -1,7 +1,8 @@
 """Adds who decided to oTree's per-app and wide files, and empties the cells that nobody decided.
 
 In an app that was not written for models, oTree stores 0, False or '' for a missing decision
-so that the game can go on. Those values must not pass as data.
+so that the game can go on. Those values must not pass as data. What follows from them comes here
+empty already: see `hidden`.
 """
 
 import json
@@ -45,10 +46,11 @@ def _amend(header: list[str], body: Rows, rounds: dict[str, list[_Round]]) -> Ro
             made.setdefault(key, []).append(decision)
     for prefix, places in rounds.items():
         forms = [made.get((code, *place), []) for code, place in zip(codes, places, strict=True)]
-        header += _added_names(f"{prefix}player.", _ADDED, column)
+        header += _added_names(f"{prefix}player.", (*_ADDED, "spoiled"), column)
         for row, own in zip(body, forms, strict=True):
             counted = [form for form in own if form.is_decision] or own
             row += [_distinct(getattr(form, name) for form in counted) for name in _ADDED]
+            row.append(int(any(form.spoiled for form in counted)) if counted else "")
         _empty_undecided(body, places, forms, prefix, column)
     header += _added_names("participant.", _OF_A_PERSON, column)
     standings = {code: each for s in sessions for code, each in standings_in(s).items()}

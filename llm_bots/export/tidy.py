@@ -94,8 +94,10 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
             "decided_by": "missing",
             "model": seat.model,
             "missing_reason": "not_asked",
-            "after_missing": int(saw_missing),
+            "after_missing": int(saw_missing or bool(seat.spoiled_by)),
+            "spoiled": int(bool(seat.spoiled_by)),
         }
+    is_after_a_rule = saw_missing and (seat.saw_missing_at or 0) < made.page_index
     return cells | {
         "decided_by": made.decided_by,
         "model": made.model,
@@ -103,7 +105,9 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
         "told_about_others": made.told_about_others,
         "missing_reason": made.missing_reason,
         "fallback": made.fallback,
-        "after_missing": int(saw_missing and (seat.saw_missing_at or 0) < made.page_index),
+        "after_missing": int(is_after_a_rule or bool(made.spoiled)),
+        "spoiled": int(bool(made.spoiled)),
+        "spread": int(bool(made.spread)),
         "model_version": made.model_version,
         "changes": "; ".join(made.changes),
         "option_order": json.dumps(made.option_order) if made.option_order else "",

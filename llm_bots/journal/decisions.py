@@ -7,12 +7,13 @@ from typing import Any, Literal, cast
 
 from sqlalchemy import Text, and_, bindparam, func, literal, or_, select
 
-from llm_bots.journal import calls, helps, messages, seats, tabs
+from llm_bots.journal import calls, helps, messages, seats, spoiled, tabs
 from llm_bots.journal.calls import Call
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, rejections, screens
 from llm_bots.otree_internals.database import execute, fetch
 from llm_bots.otree_internals.submissions import Submission
+from llm_bots.otree_internals.visits import Shown
 from llm_bots.page.hooks import hooks_of
 
 DecidedBy = Literal["human", "llm", "baseline", "agent", "replay", "missing"]
@@ -55,6 +56,10 @@ class Decision:
     #: The help that a person had, and the counts of `llm_record_typing`, by the export's columns.
     help: dict[str, Any] | None = None
     typing: dict[str, int] | None = None
+    #: The seat had been shown something that rests on a value which nobody chose.
+    spoiled: bool | None = None
+    #: Something has been computed or shown from the value that oTree put in for this decision.
+    spread: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,15 @@ _LABELS = select([screens.c.labels]).where(
     and_(
         screens.c.participant_code == bindparam("code"), screens.c.page_index == bindparam("index")
     )
+)
+_NOTED = (
+    "decided_by",
+    "model",
+    "reasoning",
+    "answer",
+    "missing_reason",
+    "fallback",
+    "option_order",
 )
 _LONGEST_CHARTED = 350
 _REJECTIONS = select([func.count()]).where(
@@ -113,11 +127,17 @@ def record(submission: Submission, note: Note | None = None) -> None:
     if note.call:
         note.call.outcome = "accepted"
         calls.save(note.call, "outcome")
-        if not note.fallback:
-            seats.end_hold(seat)
+    if note.decided_by != "missing" and not note.fallback:
+        seats.end_hold(seat)
     if note.decided_by == "missing" or note.fallback or seat.stint:
         calls.mark_late(code, index)
-    if note.decided_by == "missing" and submission.is_decision:
+    put_in = _put_in(submission, note)
+    if put_in or seat.is_traced:
+        is_cause = note.missing_reason != spoiled.NOT_BOUGHT
+        spoiled.note_form(seat, submission, put_in, is_cause=is_cause)
+    # Where oTree's value stands, it is followed to those whom it really reaches.
+    is_followed = put_in and not submission.has_rule()
+    if note.decided_by == "missing" and submission.is_decision and not is_followed:
         affected = {code, *(player.participant.code for player in submission.affected())}
         seats.flag_missing(affected, index)
     rejected: int = execute(_REJECTIONS, code=code, index=index).scalar()
@@ -149,8 +169,44 @@ def record(submission: Submission, note: Note | None = None) -> None:
         passed=_passed(submission, note, rejected) if submission.is_quiz else None,
         help=helps.summary(code, index) if seat.has_help else None,
         typing=_typing(submission),
+        spoiled=bool(seat.spoiled_by),
     )
     execute(_INSERT, vars(decision))
+
+
+def record_unstored(seat: Seat, page: Shown, note: Note) -> None:
+    """For a missing decision whose form was undone, since the app failed on oTree's value."""
+    if on_page(seat.participant_code, page.page_index) is None:
+        place = {
+            name: getattr(page, name) for name in ("page_index", "app", "round_number", "page")
+        }
+        decision = Decision(
+            seat.participant_code,
+            seat.session_code,
+            **place,
+            **{name: getattr(note, name) for name in _NOTED},
+            is_decision=page.is_decision,
+            form_model="player",
+            seat=seat.kind,
+            replaces=seat.replaces,
+            model_version="",
+            missing_fields=list(page.form),
+            changes=[],
+            fields={name: [None, ""] for name in page.form},
+            spoiled=note.missing_reason == spoiled.NOT_BOUGHT,
+        )
+        execute(_INSERT, vars(decision))
+
+
+def _put_in(submission: Submission, note: Note) -> list[str]:
+    """The fields that now hold a value which nobody chose. A quiz is no decision."""
+    if submission.has_form:
+        is_missing = bool(submission.missing_fields) and not note.waited
+    else:
+        is_missing = note.decided_by == "missing" and note.missing_reason != "no_turn"
+    if not (is_missing and submission.is_decision):
+        return []
+    return [] if spoiled.accepts_zeros(submission.player.session.config) else submission.put_in()
 
 
 def _typing(submission: Submission) -> dict[str, int] | None:
@@ -242,6 +298,12 @@ def decision_of(player: Any, page: str) -> Decision | None:
     return Decision(**row) if row else None
 
 
+def on_page(participant_code: str, page_index: int) -> Decision | None:
+    query = decisions.select().where(_is_this_page)
+    row = execute(query, code=participant_code, index=page_index).first()
+    return Decision(**row) if row else None
+
+
 def of_session(session_code: str) -> list[Decision]:
     query = decisions.select().where(decisions.c.session_code == session_code)
     return [Decision(**row) for row in execute(query.order_by(decisions.c.page_index))]
@@ -271,6 +333,7 @@ def count_answers(session_code: str, app: str, *, by_seat: bool) -> list[Any]:
         decisions.c.app == app,
         decisions.c.is_decision,
         decisions.c.decided_by != "missing",
+        decisions.c.spoiled.isnot(True),
         func.length(given) <= _LONGEST_CHARTED,
     )
     query = select([*alike, code, func.count()]).where(counted).group_by(*alike, *[code] * by_seat)

@@ -11,6 +11,9 @@ from llm_bots.journal import calls
 from llm_bots.journal.tables import seats
 from llm_bots.otree_internals.database import execute, fetch, remembered
 
+#: Ends the error of a seat that holds because its app has no rule for a missing decision.
+NO_RULE = "The app has no rule for that. Press Retry, or give the seat to another model."
+
 
 @dataclass(frozen=True)
 class Seat:
@@ -28,7 +31,7 @@ class Seat:
     #: A person's seat is `open`, then `present`. A machine's is `held` until the session is
     #: complete and any person has arrived, then `ready` or `paused`. Both end as `done`.
     state: str = "open"
-    #: The index of the first page on which this seat's group had a missing decision.
+    #: The index of the first page on which the app's own rule met a missing decision of its group.
     saw_missing_at: int | None = None
     #: Seats that ever meet or wait for each other share a number; 0 if no person is among them.
     cohort: int = 0
@@ -75,6 +78,15 @@ class Seat:
     has_help: bool | None = None
     #: The row of a persona table that the seat was dealt.
     traits: dict[str, str] | None = None
+    #: Something in its session is spoiled, so its apps' code is followed.
+    is_traced: bool | None = None
+    #: The causes of what it has been shown that is spoiled. Read them by `spoiled.seen_by`.
+    spoiled_by: list[list[Any]] | None = None
+
+    @property
+    def holds_for_an_answer(self) -> bool:
+        """Whether it waits for the experimenter, before oTree puts in a value."""
+        return self.state == "paused" and self.error.endswith(NO_RULE)
 
     @property
     def told(self) -> str:
@@ -158,6 +170,13 @@ def count_kinds(seat: Seat) -> Counter[str]:
 def is_among_people_alone(seat: Seat) -> bool:
     """Whether people hold every seat of this one's cohort."""
     return count_kinds(seat).keys() <= {"human"}
+
+
+def has_machines(session_code: str) -> bool:
+    """Whether a machine holds or has held a seat of the session."""
+    is_one = or_(seats.c.kind != "human", seats.c.can_hand_back)
+    query = select([seats.c.id_in_session]).where(seats.c.session_code == session_code)
+    return bool(fetch(query.where(is_one).limit(1)))
 
 
 def count_first_kinds(session_code: str) -> Counter[str]:
@@ -252,6 +271,10 @@ def end_hold(seat: Seat) -> None:
 def flag_missing(participant_codes: Iterable[str], page_index: int) -> None:
     for code in participant_codes:
         execute(_FLAG, code=code, index=page_index)
+
+
+def trace(session_code: str) -> None:
+    execute(seats.update().where(seats.c.session_code == session_code).values(is_traced=True))
 
 
 def is_a_machines(participant_code: str) -> bool:

@@ -113,6 +113,8 @@ seats = Table(
     Column("corrected_page", Integer),
     Column("has_help", Boolean),
     Column("traits", Json),
+    Column("is_traced", Boolean),
+    Column("spoiled_by", Json),
     Index("llm_bots_seat_state", "state"),
     Index("llm_bots_seat_cohort", "session_code", "cohort"),
 )
@@ -283,6 +285,22 @@ decisions = Table(
     Column("rejections", Integer),
     Column("is_quiz", Boolean),
     Column("passed", Boolean),
+    Column("spoiled", Boolean),
+    Column("spread", Boolean),
+)
+
+# A cell of an app's own tables, or an entry of `vars`, that rests on a value which nobody chose.
+spoiled_cells = Table(
+    "llm_bots_spoiled_cell",
+    metadata,
+    Column("holder", String(200), primary_key=True),
+    Column("row_id", Integer, primary_key=True, autoincrement=False),
+    Column("field", Text, primary_key=True),
+    _session_code(),
+    _participant_code(primary_key=False),
+    Column("causes", Json),
+    Column("is_answer", Boolean),
+    Index("llm_bots_spoiled_cell_field", "session_code", "holder", "field"),
 )
 
 # One row each time that a page sent a form back with an error.

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from llm_bots._base import environment
 from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError, allowed
 from llm_bots.export import logs
-from llm_bots.journal import calls, decisions, messages, sessions
+from llm_bots.journal import calls, decisions, messages, sessions, spoiled
 from llm_bots.otree_internals import bots, creation, database, exports, randomness
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.to_the_end import play_to_the_end
@@ -21,6 +22,11 @@ from llm_bots.seating.plan import Allows, any_model, is_named_or_a_rule, plan_se
 from llm_bots.settings.games import is_plain
 
 _PROGRESS_SECONDS = 5
+_HOW_TO_MEND = (
+    "Exports leave those values empty, and mark those decisions as spoiled. Run it again to ask "
+    "afresh, or run it as a study, which asks again only for what was lost. You can also give the "
+    "page a rule for a missing decision: see your-own-app.md in the manual."
+)
 
 
 class SeatBot(Bot):
@@ -54,19 +60,26 @@ def run(name: str | None, num_participants: int | None, export_folder: Path | No
         make_folder(export_folder, "--export")
     # Running every config must not call a model that only one of them names.
     is_asked_for = name is not None or "llm_model" in environment.overrides()
+    losses = []
     try:
         for config in configs:
             size = num_participants or creation.usual_size(config)
             if _follows_scripts(config):
                 _play_scripts(config, size)
-            else:
-                play_seats(config, size, allows=any_model if is_asked_for else is_named_or_a_rule)
+                continue
+            code = play_seats(
+                config, size, allows=any_model if is_asked_for else is_named_or_a_rule
+            )
+            if loss := database.transaction(partial(spoiled.loss_in, code)):
+                losses.append(f"{config['name']}: {loss}")
     finally:
         # Also after an error or Ctrl+C, as the calls so far are paid for.
         if export_folder:
             export(export_folder)
     if not export_folder:
         print("Nothing was saved. Add --export FOLDER to keep the data and the call log.")
+    if losses:
+        raise LabError("\n".join([*losses, _HOW_TO_MEND]))
 
 
 def _follows_scripts(config: Config) -> bool:

@@ -15,6 +15,7 @@ from otree.common import get_models_module
 
 from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.patching import Hook, Repair, around, replace
+from llm_bots.otree_internals.tracing import hiding
 
 Rows = list[list[Any]]
 
@@ -24,16 +25,25 @@ def amend(
     per_app: Callable[[str, Rows], Rows],
     wide: Callable[[Rows], Rows],
     cell: Callable[[Any], Any],
+    hidden_in: hiding.Hidden,
 ) -> None:
-    """Pass the per-app and wide tables through a function, and every CSV cell through another."""
+    """Pass the per-app and wide tables through a function, and every CSV cell through another.
+
+    The cells that are `hidden_in` a session are empty in every export.
+    """
+    hiding.hide_in_exports(hidden_in)
 
     @around(otree.export, "get_rows_for_csv", Hook("Adds who decided."))
     def app_rows(original: Callable[..., Rows], app: str, **kwargs: Any) -> Rows:
-        return per_app(app, original(app, **kwargs))
+        with hiding.emptied(hidden_in(kwargs.get("session_code"))):
+            rows = original(app, **kwargs)
+        return per_app(app, rows)
 
     @around(otree.export, "get_rows_for_wide_csv", Hook("Adds who decided to the wide file."))
     def wide_rows(original: Callable[..., Rows], **kwargs: Any) -> Rows:
-        return wide(original(**kwargs))
+        with hiding.emptied(hidden_in(kwargs.get("session_code"))):
+            rows = original(**kwargs)
+        return wide(rows)
 
     def writer(file: Any) -> Any:
         def writerows(rows: Iterable[Iterable[Any]]) -> None:

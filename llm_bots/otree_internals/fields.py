@@ -22,6 +22,8 @@ class Declared:
     label: str = ""
     #: Each option's value with its label.
     choices: tuple[tuple[Any, str], ...] = ()
+    #: The label if participants get it, and not if it is the author's `doc`.
+    asked: str = ""
 
 
 @cache
@@ -37,6 +39,7 @@ def declared_fields(app: str) -> dict[tuple[str, str], Declared]:
                     _type_of(column.type),
                     str(given.get("label") or given.get("doc") or ""),
                     tuple((_as_stored(column.type, o[0]), str(o[1])) for o in pairs),
+                    str(given.get("label") or ""),
                 )
     return fields
 

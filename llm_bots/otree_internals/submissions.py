@@ -9,6 +9,7 @@ import otree.api
 
 from llm_bots.otree_internals.pages import Page
 from llm_bots.otree_internals.patching import Hook, around
+from llm_bots.otree_internals.tracing import own_rules
 from llm_bots.page.hooks import hooks_of
 
 
@@ -38,6 +39,14 @@ class Submission:
     is_quiz: bool
     #: Whether a quiz's accepted answers are right.
     is_right: Callable[[], bool]
+    #: The player or the group whose fields these are.
+    row: Any
+    #: The fields that now hold an answer, or what the page's own rule says.
+    answered: Callable[[], list[str]]
+    #: Those that hold oTree's value instead. Without a form, those that live messages would set.
+    put_in: Callable[[], list[str]]
+    #: Whether the page has its own rule for all of the missing fields.
+    has_rule: Callable[[], bool]
     #: False for a live page whose decisions went by its messages alone.
     has_form: bool = True
 
@@ -87,6 +96,7 @@ def on_submission(
         otree.api.Page, "_get_timeout_submission", Hook("Notes the fields that a timeout fills.")
     )
     def defaults(original: Callable[[Any], dict[str, Any]], page: Any) -> _NotingDefaults:
+        own_rules.named_in_timeout_submission(page.__class__)
         page._timeout_defaults = noting = _NotingDefaults(original(page))
         return noting
 
@@ -115,6 +125,8 @@ def on_submission(
     def get_form(original: Callable[..., Any], page: Any, instance: Any, **posted: Any) -> Any:
         form = original(page, instance, **posted)
         page._field_names = tuple(form.field_names)
+        if getattr(page, "timeout_happened", False):
+            page._held = {name: instance.field_maybe_none(name) for name in form.field_names}
         if getattr(page, "_unseen_fields", ()) and not page.timeout_happened:
             page._unfilled = _excuse(page, form, instance)
         return form
@@ -151,7 +163,7 @@ def _excuse(page: Any, form: Any, instance: Any) -> list[str]:
     unfilled = []
     for name in page._unseen_fields:
         column, value = getattr(type(instance), name), instance.field_maybe_none(name)
-        if value is None or (column.default is not None and value == column.default.arg):
+        if _is_unset(instance, name, value):
             unfilled.append(name)
         if value is None and not (isinstance(page, Page) or column.form_props.get("blank")):
             value = column.auto_submit_default  # as for a timeout, so that the app can go on
@@ -173,6 +185,39 @@ def _excuse(page: Any, form: Any, instance: Any) -> list[str]:
     return unfilled
 
 
+def _is_unset(row: Any, name: str, value: Any) -> bool:
+    column = type(row).__table__.c[name]
+    return value is None or (column.default is not None and value == column.default.arg)
+
+
+def _left_alone(page: Any, missing: list[str]) -> set[str]:
+    """The fields in which an earlier value still stands, such as another member's answer."""
+    row, held = page.get_object(), getattr(page, "_held", {})
+    kept = (name for name in missing if name in held and held[name] == row.field_maybe_none(name))
+    unseen = set(getattr(page, "_unseen_fields", ())) - set(missing)
+    return unseen | {name for name in kept if not _is_unset(row, name, held[name])}
+
+
+def _put_in(page: Any, missing: list[str], has_form: bool) -> list[str]:
+    """An app that reads an empty field has thought of that case, or fails."""
+    if not has_form:
+        names, row = own_rules.set_by_live_method(type(page), page.player), page.player
+        held = {name: row.field_maybe_none(name) for name in names}
+        return [n for n, value in held.items() if value is not None and _is_unset(row, n, value)]
+    row, ruled = page.get_object(), _left_alone(page, missing)
+    ruled |= (
+        own_rules.named_in_timeout_submission(page.__class__) if page.timeout_happened else set()
+    )
+    return [
+        name for name in missing if name not in ruled and row.field_maybe_none(name) is not None
+    ]
+
+
+def _answered(page: Any, missing: list[str]) -> list[str]:
+    others = {*_left_alone(page, missing), *_put_in(page, missing, has_form=True)}
+    return [name for name in page.form.field_names if name not in others]
+
+
 def _describe(page: Any, has_form: bool) -> Submission:
     missing: list[str] = getattr(page, "_unfilled", [])
     forced_by = ""
@@ -184,6 +229,7 @@ def _describe(page: Any, has_form: bool) -> Submission:
             name in page._form_data for name in page.form.field_names
         )
         missing = page._timeout_defaults.used if keeps_typed else page.form.field_names
+    missing, row = list(dict.fromkeys(missing)), page.get_object() if has_form else page.player
     affected = getattr(page, "affected_by_missing", Page.affected_by_missing)
     hooks = hooks_of(page._lookup.app_name, type(page).__name__)
     quiz = hooks.quiz or getattr(page, "has_passed", False)
@@ -195,8 +241,8 @@ def _describe(page: Any, has_form: bool) -> Submission:
         page=type(page).__name__,
         page_index=page._index_in_pages,
         is_decision=is_decision(page),
-        form_model="group" if has_form and page.get_object() is not page.player else "player",
-        missing_fields=tuple(dict.fromkeys(missing)),
+        form_model="player" if row is page.player else "group",
+        missing_fields=tuple(missing),
         forced_by=forced_by,
         is_scripted=bool(page.participant._is_bot),
         affected=lambda: list(affected(page.player)),
@@ -205,6 +251,10 @@ def _describe(page: Any, has_form: bool) -> Submission:
         posted=page._form_data,
         is_quiz=bool(quiz),
         is_right=lambda: bool(quiz(page.player) if callable(quiz) else quiz),
+        row=row,
+        answered=lambda: _answered(page, missing) if has_form else [],
+        put_in=lambda: _put_in(page, missing, has_form),
+        has_rule=lambda: has_form and own_rules.has_rule(type(page), missing),
         has_form=has_form,
     )
 

@@ -21,6 +21,7 @@ from starlette.requests import Request
 
 from llm_bots.otree_internals import database, timers, transactions
 from llm_bots.otree_internals.submissions import Recorder, is_decision
+from llm_bots.otree_internals.tracing.own_rules import has_rule
 from llm_bots.page.view import FormField
 
 
@@ -154,6 +155,14 @@ def has_more_pages(code: str, *, may_ask_the_app: bool = True) -> bool:
 def _is_displayed(code: str, page_index: int) -> bool:
     Participant.objects_get(code=code)._index_in_pages = page_index
     return bool(page_of(code)._is_displayed())
+
+
+def has_rule_for_missing(code: str, page: Shown) -> bool:
+    """Whether the app says itself what is to happen if this page's form gets no answer."""
+    participant: Any = Participant.objects_get(code=code)
+    return has_rule(
+        get_page_lookup(participant._session_code, page.page_index).page_class, page.form
+    )
 
 
 def player_on(code: str, page: Shown) -> Any:

@@ -17,6 +17,7 @@ from llm_bots.page._limits import check_size, too_deep
 from llm_bots.page._openers import open_all, reveal
 from llm_bots.page._pictures import find_pictures, find_unreadable
 from llm_bots.page._scripts import SHOWS_OR_HIDES, find_scripts, only_reports, what_scripts_show
+from llm_bots.page._senders import sends_nothing
 from llm_bots.page._standing_out import mark_what_stands_out
 from llm_bots.page._submitting import can_submit, file_may_submit, has_button
 from llm_bots.page._text import Writer, text_of
@@ -70,7 +71,11 @@ def _read(
     marks = {box: f"[{chat.name}]" for box, chat in chats.items()}
     writer = Writer(found.replaced | dict.fromkeys(errors, "") | marks, instructions)
     seen = {field.name for field in found.fields}
-    unseen = [*what_scripts_show(document, scripts), *find_unreadable(elements)]
+    effects = what_scripts_show(document, scripts)
+    decides_nothing = only_reports(document, scripts) or sends_nothing(
+        document, elements, scripts, effects
+    )
+    unseen = [*effects, *find_unreadable(elements)]
     blocks = writer.page(root)
     return View(
         title=title,
@@ -82,7 +87,7 @@ def _read(
         hidden_options=with_hidden_options(elements, found.fields),
         has_button=has_button(elements),
         file_may_submit=file_may_submit(scripts),
-        only_reports=has_button(elements) and only_reports(document, scripts),
+        only_reports=has_button(elements) and decides_nothing,
         has_scripts=scripts.are_the_apps,
         pictures=pictures,
         chats=tuple(chats.values()),

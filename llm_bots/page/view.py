@@ -105,7 +105,7 @@ class View:
     has_button: bool = True
     #: Whether a linked script holds code that submits a form.
     file_may_submit: bool = False
-    #: Whether its live messages only say what a person looked at, and decide nothing.
+    #: Whether it sends no live message, or only such as say what a person looked at.
     only_reports: bool = False
     #: Whether it has any script of its app's own.
     has_scripts: bool = False

@@ -25,6 +25,7 @@ _OPTIONAL: dict[str, Kind] = {
     **dict.fromkeys(("model_version", "changes", "persona", "llm_model", "llm_seats"), text),
     "prompt_hash": text,
     "after_missing": FLAG,
+    "spoiled": FLAG,
     "replication": COUNT,
 }
 _LOGS = ("llm_answers", "llm_calls", "llm_decisions")

@@ -73,11 +73,18 @@ def label(rows: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     rows["kind"] = kind.mask(rows["model"].str.startswith("baseline:"), "baseline")
     is_stand_in = (rows["fallback"] != "") | (rows["replaces"] != "")
     rows["stand_in"] = is_stand_in & ~is_missing
-    rows["counted"] = ~is_stand_in & ~is_missing
+    rows["counted"] = ~is_stand_in & ~is_missing & ~_is_spoiled(rows)
     rows["who"] = _who(rows, is_stand_in)
     names = _condition_names(list(rows["settings"].unique()), layout)
     rows["condition"] = [names[settings] for settings in rows["settings"]]
     return rows
+
+
+def _is_spoiled(rows: pd.DataFrame) -> pd.Series:
+    """Files of earlier releases do not say."""
+    return (
+        pd.to_numeric(rows["spoiled"]) == 1 if "spoiled" in rows else pd.Series(False, rows.index)
+    )
 
 
 def _who(rows: pd.DataFrame, is_stand_in: pd.Series) -> pd.Series:
@@ -120,7 +127,7 @@ def _condition_names(distinct: list[Settings], layout: Layout) -> dict[Settings,
 
 
 def counted(rows: pd.DataFrame) -> pd.DataFrame:
-    """Without missing decisions, and without those of a fallback or a replacement."""
+    """Without missing and spoiled decisions, and without a fallback's or a replacement's."""
     return rows[rows["counted"]]
 
 
@@ -137,7 +144,7 @@ def title_of(keys: dict[str, Any]) -> str:
 
 
 def decision_counts(rows: pd.DataFrame) -> pd.DataFrame:
-    """How many decisions were used, missing, or made by a stand-in."""
+    """How many decisions were used, missing, spoiled, or made by a stand-in."""
     table = []
     for keys, group in each(rows, BY):
         missing = group[group["decided_by"] == "missing"]
@@ -146,6 +153,7 @@ def decision_counts(rows: pd.DataFrame) -> pd.DataFrame:
             "decisions": len(group),
             "used": int(group["counted"].sum()),
             "missing": len(missing),
+            "spoiled": int((_is_spoiled(group) & (group["decided_by"] != "missing")).sum()),
             "by_stand_in": int(group["stand_in"].sum()),
             "left_out_percent": 100 * (1 - group["counted"].mean()),
             "used_after_a_missing": int((counted(group)["after_missing"] == 1).sum()),

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from llm_bots.journal import helps, seats, sessions
+from llm_bots.journal import helps, seats, sessions, spoiled
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import timers
@@ -17,6 +17,7 @@ from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.sessions import config_of
+from llm_bots.otree_internals.tracing.entries import causes_of_error
 from llm_bots.prompt.texts import Texts
 from llm_bots.providers import Models
 from llm_bots.providers.budget import OverBudget
@@ -24,10 +25,10 @@ from llm_bots.seat.by_agent import decide_by_agent
 from llm_bots.seat.by_model import ModelDecider
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.calling import Caller, budget_left
-from llm_bots.seat.deciding import Decider
+from llm_bots.seat.deciding import Decider, OpenForm
 from llm_bots.seat.help_form import HelpForm, open_help
 from llm_bots.seat.loop import SeatLoop
-from llm_bots.seat.occupant import DeadlineMoved, Occupant, SeatChanged
+from llm_bots.seat.occupant import DeadlineMoved, Occupant, SeatChanged, Step
 from llm_bots.seat.talk.floor import Floor
 from llm_bots.settings.baselines import RANDOM
 from llm_bots.settings.shared import Asking
@@ -53,6 +54,8 @@ class Engine:
         self.playing: dict[str, SeatLoop] = {}
         self.tasks: set[asyncio.Task[Any]] = set()
         self.failure: BaseException | None = None
+        #: Whether a seat has ended early, since the app failed on spoiled values.
+        self.has_lost_seats = False
         self._attended = attended
         self._model_decider = model_decider
         self._caller = caller
@@ -168,6 +171,8 @@ class Engine:
         guesses = seat.kind == "baseline" or self._model_decider
         asking = session.asking.for_guessing() if guesses else session.asking
         occupant = Occupant(seat, asking, session.texts, attended=self._attended)
+        if not (guesses or seat.cohort):
+            decide = partial(_unless_spoiled, decide)
         loop = SeatLoop(occupant, decide, self._floor)
         self.playing[seat.participant_code] = loop
         self._seat_tasks[seat.participant_code] = self._in_background(self._play(loop))
@@ -187,6 +192,8 @@ class Engine:
             except SeatChanged:
                 break
             except Exception as error:
+                if await self._ends_for_spoiled_play(seat, error):
+                    break
                 if not self._attended:
                     raise
                 # Trying again costs no call: every reply is in the journal.
@@ -200,6 +207,24 @@ class Engine:
                 await asyncio.sleep(pause)
         del self.playing[seat.participant_code], self._seat_tasks[seat.participant_code]
 
+    async def _ends_for_spoiled_play(self, seat: Seat, error: Exception) -> bool:
+        """An app may fail on oTree's zeros. Among machines alone, the other groups play on."""
+
+        causes = causes_of_error(error)
+        if not causes or seat.cohort or self._model_decider:
+            return False
+
+        def end() -> None:
+            spoiled.note_spread(causes)
+            seats.finish(seat.participant_code, error=repr(error)[:500])
+
+        await under_lock(end)
+        self.has_lost_seats = True
+        logger.warning(
+            "P%s ends, as the app fails on spoiled values: %a", seat.id_in_session, error
+        )
+        return True
+
     def _in_background(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)
         self.tasks.add(task)
@@ -211,3 +236,8 @@ class Engine:
         error = None if task.cancelled() else task.exception()
         if not self._attended and not isinstance(error, OverBudget | SeatChanged):
             self.failure = self.failure or error
+
+
+async def _unless_spoiled(decide: Decider, form: OpenForm) -> Step:
+    """The seat still turns its pages, or it would hold up those whose play is whole."""
+    return await (form.give_up(spoiled.NOT_BOUGHT) if form.occupant.is_spoiled else decide(form))

@@ -8,10 +8,12 @@ from typing import NoReturn, TypeVar
 from llm_bots._base.clock import Clock
 from llm_bots.errors import LabError
 from llm_bots.journal import seats
-from llm_bots.journal.seats import Seat
+from llm_bots.journal.seats import NO_RULE, Seat
+from llm_bots.journal.spoiled import accepts_zeros
 from llm_bots.otree_internals import database, participants, timers, visits
 from llm_bots.otree_internals.jobs import FOR_A_PERSON, UNDER_WAY
 from llm_bots.otree_internals.releases import Alarm
+from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.visits import Finished, Shown, Waiting
 from llm_bots.page import gaps
 from llm_bots.page.gaps import Gap
@@ -50,6 +52,8 @@ class Occupant(Reader):
         self.alarm = alarm or Alarm()
         self.is_retired = False
         self.is_attended = attended
+        #: Whether the seat has been shown something spoiled, as far as it was last looked up.
+        self.is_spoiled = bool(seat.spoiled_by)
         #: When the form in hand was opened.
         self.asked_at = time.time()
         #: The session's clock, and the page's deadline on it, when a timed page was opened.
@@ -60,6 +64,7 @@ class Occupant(Reader):
         now = None if self.is_retired else seats.find(self.seat.participant_code)
         if now is None or (now.state, now.stint) != ("ready", self.seat.stint):
             raise SeatChanged
+        self.is_spoiled = bool(now.spoiled_by)
         if timers.is_paused(self.seat.session_code):
             raise SeatChanged
         if self._timed_by and self._timed_by != self._timing():
@@ -147,6 +152,30 @@ class Occupant(Reader):
         if self.is_attended and await self.under_lock(work):
             raise SeatChanged
 
+    async def hold_before_giving_up(self, shown: Shown, reason: str) -> None:
+        """Among people, wait for the experimenter before oTree puts in a value that nobody chose.
+
+        It returns if there is no such danger, or the seat's trouble has lasted too long.
+        """
+
+        def work() -> bool:
+            self.require_seat()
+            code, session = self.seat.participant_code, self.seat.session_code
+            if accepts_zeros(config_of(session)) or visits.has_rule_for_missing(code, shown):
+                return False
+            now, seat = timers.now(session), seats.find(code)
+            since = (seat and seat.holding_since) or now
+            ends_at = since + self.asking.last_hold_seconds
+            if now >= ends_at or not participants.is_on_page(code, shown.page_index):
+                return False
+            why = f"It has no answer on {shown.page} ({reason}). {NO_RULE}"
+            self._stand_still(why, holding_since=since, retry_at=ends_at)
+            return True
+
+        is_among_people = self.is_attended and self.seat.cohort
+        if is_among_people and shown.form and shown.is_decision and await self.under_lock(work):
+            raise SeatChanged
+
     def _stand_still(self, why: str, **more: float) -> None:
         # The time that went on the failed calls is given back too.
         paused_at = timers.clock(self.seat.session_code).at(self.asked_at)
@@ -156,6 +185,8 @@ class Occupant(Reader):
     def open_under_lock(self) -> Step:
         """Follow the redirects to the page that the seat is on, and read it."""
         place = visits.open_page(self.seat.participant_code)
+        seat = seats.find(self.seat.participant_code) if isinstance(place, Shown) else None
+        self.is_spoiled = bool(seat and seat.spoiled_by)
         is_timed = isinstance(place, Shown) and place.deadline
         self.asked_at = time.time()
         self._timed_by = self._timing() if is_timed and self.is_attended else None

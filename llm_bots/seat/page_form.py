@@ -14,6 +14,7 @@ from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import groups, participants, visits
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.otree_internals.submissions import Recorder
+from llm_bots.otree_internals.tracing.entries import causes_of_error
 from llm_bots.otree_internals.visits import Shown
 from llm_bots.page.view import WAITING, View
 from llm_bots.seat import seeing, virtual_time
@@ -75,6 +76,8 @@ class PageForm:
             return await send_back(self.occupant, self.reading, note, failure)
 
     async def give_up(self, reason: str, fallback: str = "") -> Step:
+        if reason != "timeout":
+            await self.occupant.hold_before_giving_up(self._shown, reason)
         note = Note("missing", self._seat.model, missing_reason=reason, fallback=fallback)
         return await self._time_out(note)
 
@@ -123,7 +126,14 @@ class PageForm:
             self._post(None, note)
             return self.occupant.open_under_lock()
 
-        return await self.occupant.under_lock(work)
+        try:
+            return await self.occupant.under_lock(work)
+        except Exception as error:
+            # Among machines alone, the seat ends when the app fails on spoiled values.
+            if note and causes_of_error(error) and not self._seat.cohort:
+                keep = partial(decisions.record_unstored, self._seat, self._shown, note)
+                await self.occupant.under_lock(keep)
+            raise
 
     def _others_to_decide(self) -> list[Progress]:
         """The timer may be all that keeps the next page from showing a result too early."""

@@ -105,7 +105,7 @@ async def _leave_ungrouped(engine: Engine) -> None:
     """To find no group is an outcome, as for a person. Any other wait for ever is an error."""
     pages = [loop.asleep_on for loop in engine.playing.values() if loop.asleep_on]
     names = ", ".join(sorted({page.page for page in pages}))
-    if not all(page.by_arrival for page in pages):
+    if not (engine.has_lost_seats or all(page.by_arrival for page in pages)):
         raise LabError(
             f"Every seat that is left waits on {names}, for seats that will not come. "
             "Check the number of participants, and that each page before it has a button."
@@ -118,4 +118,5 @@ async def _leave_ungrouped(engine: Engine) -> None:
 
     await under_lock(end)
     who = ", ".join(f"P{number}" for number in sorted(left.values()))
-    logger.warning("%s found no group on %s, and ended there.", who, names)
+    what = "waited in vain" if engine.has_lost_seats else "found no group"
+    logger.warning("%s %s on %s, and ended there.", who, what, names)

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any, Literal, cast, get_args
 
 from llm_bots.errors import LabError, allowed
-from llm_bots.journal import decisions, events, seats, visitors
+from llm_bots.journal import decisions, events, seats, spoiled, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.visitors import Visitor
 from llm_bots.otree_internals import participants, timers, watching
@@ -39,6 +39,8 @@ class Standing:
     recruitment_id: str = ""
     study_id: str = ""
     submission_id: str = ""
+    #: What they earned or were shown rests on a value that nobody chose.
+    is_spoiled: bool = False
 
     @property
     def total(self) -> Decimal:
@@ -119,7 +121,9 @@ def of_seat(seat: Seat | None, participant: Any) -> Standing | None:
     own_word = participant.status if ending in (None, "finished") else ""
     fee = Decimal(participant.session.config["participation_fee"])
     status = own_word or _status(ending)
-    return Standing(code, label, ending, status, fee, own_bonus(seat, participant))
+    is_spoiled = bool(seat.spoiled_by or spoiled.in_pay_of(seat, participant))
+    bonus = own_bonus(seat, participant)
+    return Standing(code, label, ending, status, fee, bonus, is_spoiled=is_spoiled)
 
 
 def of_visitor(visitor: Visitor, config: dict[str, Any]) -> Standing | None:

@@ -9,9 +9,9 @@ from llm_bots import checks
 from llm_bots._base.clock import Clock
 from llm_bots._base.environment import named_model
 from llm_bots.checks import Config
-from llm_bots.journal import activity, calls, events, seats, visitors
+from llm_bots.journal import activity, calls, events, seats, spoiled, visitors
 from llm_bots.journal.activity import Activity
-from llm_bots.journal.seats import Seat
+from llm_bots.journal.seats import NO_RULE, Seat
 from llm_bots.otree_internals import groups, participants, schedules, timers
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.seat.talk.pace import OUT_OF_TURNS
@@ -88,7 +88,17 @@ def _alerts(
     seated: Sequence[Seat], progress: Mapping[str, Progress], config: Config, clock: Clock
 ) -> list[str]:
     alerts = ["The session is paused."] if clock.is_paused else []
-    if holding := [seat for seat in seated if seat.holding_since and seat.state != "done"]:
+    holding = [seat for seat in seated if seat.holding_since and seat.state != "done"]
+    if unanswered := [seat for seat in holding if seat.holds_for_an_answer]:
+        left = max(0, min(seat.retry_at or 0 for seat in unanswered) - clock.now())
+        alerts.append(
+            f"Holding: {_named(unanswered)}. {unanswered[0].error} In {left:.0f} s it tries once "
+            "more, and then oTree puts in a value that nobody chose."
+        )
+    if seated and seated[0].is_traced and (loss := spoiled.loss_in(seated[0].session_code)):
+        shown = [seat for seat in seated if seat.spoiled_by]
+        alerts.append(loss + (f" It has been shown to {_named(shown)}." if shown else ""))
+    if holding := [seat for seat in holding if not seat.error.endswith(NO_RULE)]:
         since = min(seat.holding_since or 0 for seat in holding)
         left = since + Asking.from_config(config).hold_seconds - clock.now()
         then = (

@@ -73,7 +73,9 @@ def vacate(seat: Seat) -> Any:
     seats.remove(code)
     resets.restore(participant, snapshot)
     place = (participant.code, seat.session_code, seat.id_in_session)
-    fresh = Seat(*place, role=seat.role, cohort=seat.cohort, has_help=seat.has_help)
+    fresh = Seat(
+        *place, role=seat.role, cohort=seat.cohort, has_help=seat.has_help, is_traced=seat.is_traced
+    )
     seats.add([fresh])
     standing.note_change(fresh)
     return participant

@@ -22,9 +22,13 @@ def page(session: Any) -> dict[str, Any]:
     recruits = [person for person in owed if person.recruitment_id]
     return {
         "rows": [
-            [p.participant_code, p.label, p.status, show(p.fee), show(p.bonus), show(p.total)]
+            [
+                *(p.participant_code, p.label, p.status + ", spoiled" * p.is_spoiled),
+                *map(show, (p.fee, p.bonus, p.total)),
+            ]
             for p in owed
         ],
+        "has_spoiled": any(person.is_spoiled for person in owed),
         "total": show(sum((person.total for person in owed), Decimal(0))),
         "has_recruits": bool(recruits),
         "currency": currency_of(config),
@@ -64,6 +68,7 @@ def _payment_rows(session_code: str) -> list[list[object]]:
             *(session.code, p.participant_code, p.label, p.status),
             *(f"{amount:.2f}" for amount in (p.fee, p.bonus, p.total)),
             *(p.study_id, p.submission_id, p.ending, currency_of(session.config)),
+            p.is_spoiled,
         ]
         for p in standing.of_session(session)
     ]

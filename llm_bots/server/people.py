@@ -19,7 +19,7 @@ from llm_bots.otree_internals.visits import Shown, has_more_pages
 from llm_bots.prompt.memory import Screen
 from llm_bots.seat import seeing
 from llm_bots.seating import standing
-from llm_bots.server import absence, browsers, endings, resending, sources, told
+from llm_bots.server import absence, browsers, endings, handover, resending, sources, told
 from llm_bots.settings.shared import DEFAULTS
 
 logger = logging.getLogger("llm_bots")
@@ -116,6 +116,8 @@ def intercept(form: Posted) -> Any:
 def note_leaving(page: Left) -> None:
     absence.note_leaving(page)
     seat = seats.find(page.participant.code) if page.how != "sent" else None
+    if seat and seat.holds_for_an_answer:
+        handover.retry(seat)
     if seat and seat.state == "done" and participants.has_later_pages(page.participant):
         # It had ended on a page without a button, and has now been moved past that.
         state = "present" if seat.kind == "human" else "ready"

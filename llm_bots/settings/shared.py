@@ -128,6 +128,8 @@ class Asking:
     typing_speed: int
     #: How long a live seat waits for a provider, an account or a cap before `on_failure` applies.
     hold_seconds: int = 0
+    #: The same before oTree is left to put in a value, which no fallback can then prevent.
+    last_hold_seconds: int = 0
     shuffle_scales: bool = False
     sends_field_names: bool = False
     runs_scripts: bool = False
@@ -143,6 +145,7 @@ class Asking:
         given = DEFAULTS | config
         given = {key: None if value == "" else value for key, value in given.items()}
         memory, hold = given["llm_memory"], given["llm_hold_seconds"]
+        last_hold = HOLD_SECONDS if hold is None else hold
         if hold is None:
             hold = 0 if given["llm_on_failure"] in ("fallback", "baseline") else HOLD_SECONDS
         return cls(
@@ -173,6 +176,7 @@ class Asking:
             idle_seconds=given["llm_idle_seconds"],
             typing_speed=given["llm_typing_speed"],
             hold_seconds=hold,
+            last_hold_seconds=last_hold,
             shuffle_scales=given["llm_shuffle_scales"],
             # A session that lacks the setting was begun by a release that sent them.
             sends_field_names=config.get("llm_field_names", True),

@@ -54,8 +54,8 @@ def report(results: Results, observed: Observed, forms: pd.DataFrame) -> Iterato
         "fields",
         "Numeric fields",
         _fields(results, observed),
-        "Over all rounds; a group's field counts once. An answer is left out if it is missing or a "
-        "stand-in's, and a computed field if any decision in that group's round is.",
+        "Over all rounds; a group's field counts once. An answer is left out if it is missing, "
+        "spoiled or a stand-in's, and a computed field if any decision in that group's round is.",
     )
 
 

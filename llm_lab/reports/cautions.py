@@ -19,7 +19,7 @@ def about_data(rows: pd.DataFrame) -> Iterator[str]:
             yield f"{who} ({condition}) pools sessions whose prompt_hash differs."
     for who, own in rows.groupby("who"):
         if (share := 1 - own["counted"].mean()) > 0.05:
-            yield f"{share:.0%} of the decisions of {who} are missing or a stand-in's."
+            yield f"{share:.0%} of the decisions of {who} are missing, spoiled or a stand-in's."
 
 
 def about_studies(manifests: Iterable[Mapping[str, Any]]) -> Iterator[str]:

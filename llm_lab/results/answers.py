@@ -135,7 +135,7 @@ def with_who(rows: pd.DataFrame) -> pd.DataFrame:
     if rows.empty:
         return stacked([rows], ["who", "kind", "company", "subject", "stand_in", "counted"])
     needed = [*KEY[:2], "decided_by", "model", "seat", "fallback", "replaces", "persona"]
-    own = rows[[*needed, "llm_model"]].astype(str)
+    own = rows[[*needed, "llm_model", "spoiled"]].astype(str)
     own["settings"] = pd.Series([(("seats", ""),)] * len(own), own.index)
     own = groups.label(own, Layout("answers", {}))
     is_person = (own["kind"] == "human").groupby(own["session_code"])

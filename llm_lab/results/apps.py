@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -20,6 +21,7 @@ ABOUT_A_ROUND = (
     *KEY,
     *("group", "id_in_group", "role", "cluster", "who", "decided_by", "model", "counted"),
     *("reasoning", "id_in_session", "seat", "company", "persona", "after_missing", "config"),
+    "spoiled",
 )
 _BUILT_IN = {
     "session.code": "session_code",
@@ -99,7 +101,10 @@ def _otrees(path: Path, cells: pd.DataFrame) -> AppTable:
         )
     names = {column: name for column, name in _BUILT_IN.items() if column in cells}
     for name in ("decided_by", "model"):
-        names[f"player.{'llm_' * (f'player.llm_{name}' in cells)}{name}"] = name
+        names[ours := f"player.{'llm_' * (f'player.llm_{name}' in cells)}{name}"] = name
+    # Earlier releases added no such column, and an app may have a field of that name.
+    following = dict(pairwise(cells)).get(ours, "")
+    names |= {following: "spoiled"} if re.fullmatch(r"player\.(llm_)?spoiled", following) else {}
     fields: dict[str, str] = {}
     for column in cells:
         model, dot, name = column.partition(".")

@@ -36,6 +36,7 @@ _CHECKED: dict[str, Kind] = {
     "round_number": COUNT,
     "page_index": COUNT,
     "after_missing": FLAG,
+    "spoiled": FLAG,
     "decided_by": one_of("human", "llm", "baseline", "agent", "replay", "missing"),
 }
 

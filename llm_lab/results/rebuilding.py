@@ -73,7 +73,7 @@ def _from_tidy(
 
 def as_forms(rounds: pd.DataFrame) -> pd.DataFrame:
     """oTree's own export lists a round's deciders with semicolons."""
-    about = rounds[[name for name in (*KEY, "id_in_session", "cell") if name in rounds]]
+    about = rounds[[name for name in (*KEY, "id_in_session", "cell", "spoiled") if name in rounds]]
     deciders = rounds["decided_by"].map(lambda cell: re.sub("missing;|;missing", "", cell))
     return about.assign(
         decided_by=deciders.map(lambda cell: cell.split(";")[0]),

@@ -82,6 +82,7 @@ def _deciders(answers: pd.DataFrame) -> pd.DataFrame:
     on_one_page = reasons.duplicated(FORM, keep=False)
     named = reasons["page"].mask(on_one_page, reasons["field"]) + ": " + reasons["reasoning"]
     reasons = reasons.assign(reasoning=reasons["reasoning"].mask(has_several, named))
+    table["spoiled"] = rows.groupby(KEY, sort=False)["spoiled"].max().to_numpy()
     for name, source, mark in (
         ("decided_by", rows, ";"),
         ("model", rows, ";"),

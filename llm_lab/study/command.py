@@ -3,7 +3,6 @@
 import asyncio
 import os
 import secrets
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -137,22 +136,22 @@ def run(study: Study, out: Path, choices: Choices) -> None:
 def _has_more_to_play(start: Start, plan: Plan, manifest: Json, choices: Choices) -> bool:
     """For a study that is marked complete. If it has none, this says how it stands."""
     out, stored = start.path, start.stored
-    faults = missing.in_results(out) if not stored["is_replay"] else Counter()
-    if faults and choices.ask_again:
+    faults = missing.in_results(out) if not stored["is_replay"] else missing.Faults()
+    if faults.sessions and choices.ask_again:
         return True
-    is_open = faults.keys() - set(manifest["accepted_missing"])
+    is_open = faults.sessions - set(manifest["accepted_missing"])
     if is_open and not choices.accept_missing:
         raise LabError(
-            f"{out} is marked complete, but {_missing(faults.total())}. Add --ask-again to ask "
+            f"{out} is marked complete, but {faults}. Add --ask-again to ask "
             "for them again, with all that followed from them, or --accept-missing."
         )
-    manifest["accepted_missing"] = sorted(faults)
+    manifest["accepted_missing"] = sorted(faults.sessions)
     if len(manifest["sessions"]) > len(stored["sessions"]):
         return True
     local = Workers(WorkerProcess, choices.workers or _cores(), are_local=True)
     latest = start.look_at_complete(plan, manifest, local)
     if is_open:
-        latest = latest | {"accepted_missing": sorted(faults)}
+        latest = latest | {"accepted_missing": sorted(faults.sessions)}
     if latest != stored:
         Folder(out).write_manifest(latest)
     print(f"{out} is complete already.\n{summary(stored)}")
@@ -169,7 +168,7 @@ def _go_on(start: Start, work: Run, workers: Workers, choices: Choices) -> None:
     if choices.ask_again:
         manifest["accepted_missing"] = []
     asks = choices.ask_again or not (choices.accept_missing or work.recording)
-    again = set(_faults(work)) if asks else set()
+    again = _faults(work).sessions if asks else set()
     if stored["complete"]:
         again = unpacking.with_shared_rows(again, stored, folder)
     start.prepare(work, again, workers)
@@ -177,30 +176,31 @@ def _go_on(start: Start, work: Run, workers: Workers, choices: Choices) -> None:
         print(f"The study grows by {counted(added, 'session')}.")
 
 
-def _faults(work: Run) -> dict[str, int]:
-    """By finished session, the missing decisions that are the provider's and not accepted."""
+def _faults(work: Run, among: set[str] | None = None) -> missing.Faults:
+    """Those of the finished sessions that have not been accepted."""
     codes = {s["session_code"] for s in work.manifest["sessions"]}
+    codes = codes if among is None else codes & among
     codes -= set(work.manifest["accepted_missing"])
-    finished = filter(work.folder.is_finished, codes)
-    return {code: n for code in finished if (n := len(missing.in_session(work.folder, code)))}
+    return missing.in_sessions(work.folder, filter(work.folder.is_finished, codes))
 
 
 def _carry_out(work: Run, workers: Workers, choices: Choices) -> None:
     folder, manifest = work.folder, work.manifest
     package.write_design(folder, work.plan)
-    accepts, faults = choices.accept_missing or work.recording, {}
+    accepts, faults = choices.accept_missing or work.recording, missing.Faults()
     # A session that had not ended may hold failures from an earlier start.
     doubtful = {code for code in work.ledger.sessions_with_errors() if not folder.is_finished(code)}
     try:
         asyncio.run(work.play(workers))
-        if not accepts and (again := doubtful & _faults(work).keys()):
+        failed = _faults(work, doubtful)
+        if not accepts and (again := {code for code, _, _ in failed.of_provider}):
             for code in again:
                 missing.set_failures_aside(folder, work.ledger, code)
                 folder.reopen(code)
             asyncio.run(work.play(workers))
         faults = _faults(work)
-        if accepts or not faults:
-            accepted = sorted({*manifest["accepted_missing"], *faults})
+        if accepts or not faults.sessions:
+            accepted = sorted({*manifest["accepted_missing"], *faults.sessions})
             manifest |= {"complete": True, "finished_at": now(), "accepted_missing": accepted}
     finally:
         if work.recording:
@@ -208,20 +208,16 @@ def _carry_out(work: Run, workers: Workers, choices: Choices) -> None:
         manifest["totals"] = package.write_results(folder, manifest, work.ledger)
         folder.write_manifest(manifest)
         print(summary(manifest), flush=True)
-        if not (manifest["complete"] or faults):
+        if not (manifest["complete"] or faults.sessions):
             print(
                 f"The run has stopped, and {folder.path} keeps all so far. Run it again to go on."
             )
     if not manifest["complete"]:
         raise LabError(
-            f"The study is not complete: {_missing(sum(faults.values()))}. The provider's words "
-            f"are in the column error of {folder.path / 'llm_calls.csv'}. Run it again to ask for "
+            f"The study is not complete: {faults}. The column error of "
+            f"{folder.path / 'llm_calls.csv'} says what went wrong. Run it again to ask for "
             "them again, or add --accept-missing to keep them as missing."
         )
-
-
-def _missing(count: int) -> str:
-    return f"a provider's fault has left {counted(count, 'decision')} missing"
 
 
 def _note_replayed_changes(recording: Recording, manifest: Json, choices: Choices) -> None:

@@ -158,6 +158,15 @@ class Ledger:
                 elif attempt // ATTEMPTS_A_SERIES not in replied:
                     self._db.execute("UPDATE calls SET state = 'set_aside' WHERE id = ?", (row,))
 
+    def set_aside_page(self, session_code: str, seat: int, page_index: int) -> None:
+        """Every call of that seat on that page, so that it is asked from the start."""
+        with self._db:
+            self._db.execute(
+                "UPDATE calls SET state = 'set_aside' "
+                "WHERE session = ? AND seat = ? AND page = ? AND state = 'answered'",
+                (session_code, seat, page_index),
+            )
+
     def move(self, moves: Iterable[tuple[tuple[str, int, int, int], int, str, Json]]) -> None:
         """Have the reply at each place answer another question: its page, digest and result."""
         query = f"SELECT id FROM calls WHERE {_AT_PLACE} AND state = 'answered'"

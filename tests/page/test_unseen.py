@@ -79,7 +79,9 @@ def test_a_script_is_judged_by_what_it_acts_on(code, unseen):
         ("<script>addEventListener('keydown', e => liveSend(e.key))</script>", False),
         ("<script>$('#a').change(() => liveSend(1))</script>", False),
         ("<p onclick=liveSend(1)>Buy</p>", False),
-        ("<p>No message in sight.</p>", False),
+        ("<p>No message in sight.</p>", True),
+        ("<p hidden><button type=button onclick=liveSend(1)>Yes</button></p>", True),
+        ("<p hidden onclick=liveSend(1)>Buy</p><script>$('p').show()</script>", False),
     ],
 )
 def test_messages_that_decide_nothing_are_told_apart(html, only_reports):

@@ -55,7 +55,8 @@ def test_what_was_computed_from_a_missing_decision_is_left_out(lab, loopback, tm
 
     loopback.answer = refuse_the_first
     lab.add_app("plain")
-    run = lab.test("plain", model="openai:stand-in", settings="llm_attempts=1")
+    settings = "llm_attempts=1 llm_accept_zeros=true"
+    run = lab.test("plain", model="openai:stand-in", settings=settings)
     report.run([run.folder], tmp_path, **OPTIONS)
     fields = {row["field"]: (row["n"], row["mean"]) for row in table(tmp_path, "fields")}
     assert (fields["group.sent"], fields["player.payoff"]) == (("1", "5"), ("2", "10"))

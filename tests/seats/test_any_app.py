@@ -58,7 +58,7 @@ def test_the_pages_own_error_reaches_the_model(lab, loopback):
 def test_a_missing_decision_is_neither_otrees_zero_nor_the_prefilled_value(lab, loopback):
     lab.add_app("plain")
     loopback.answer = by_field(sent="I would rather not.", mood="No comment.")
-    run = lab.test("plain", model=MODEL)
+    run = lab.test("plain", model=MODEL, settings="llm_accept_zeros=true")
     rows = run.rows("plain")
     assert [row["group.sent"] for row in rows] == [""] * 4
     assert columns(rows[:2], "player.decided_by") == [("missing",), ("llm",)]

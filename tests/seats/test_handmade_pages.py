@@ -38,7 +38,7 @@ def run(tmp_path_factory):
         return next(filter(None, (each(call) for each in answers)), None)
 
     with Loopback(answer) as loopback:
-        return lab.test("all", model=MODEL, env=loopback.env)
+        return lab.test("all", model=MODEL, env=loopback.env, settings="seed=1", succeeds=False)
 
 
 def stored(run, *names):
@@ -62,7 +62,7 @@ def test_a_slider_a_box_and_a_radio_table_take_one_call(run):
 
 
 def test_fields_that_a_script_fills_are_missing_and_the_rest_of_the_form_stands(run):
-    assert stored(run, "milliseconds", "clicks", "speed") == ("", "", "1")
+    assert stored(run, "milliseconds", "clicks", "speed") == ("", "", "")
     forms = {row["page"]: row for row in run.rows("llm_decisions")}
     assert columns([forms["Scales"], forms["Doors"]], "decided_by", "missing_fields") == [
         ("llm", '["milliseconds", "clicks"]'),

@@ -8,7 +8,8 @@ MODEL = "baseline:random"
 def test_a_session_keeps_what_the_app_computed_and_waits_for_no_timer(lab):
     lab.add_app("pitfalls", 1, llm_scripts="off", reads_began=False)
     lab.write("pitfalls/tests.py", "import a_package_that_is_not_installed")
-    run = lab.test("pitfalls", model=MODEL)
+    run = lab.test("pitfalls", model=MODEL, succeeds=False)
+    assert "(1 unseen_field)" in run.output  # the page Again is filled in with oTree's 0
     [row] = run.rows("pitfalls")
     assert float(row["player.wage"]) == 3 * int(row["player.hours"])
     assert (row["player.began"], row["player.mood"]) == ("", "1")

@@ -42,8 +42,12 @@ def main(name):
                 app: {"code": session.code, "tidy": session.tidy(app), "calls": session.calls()}
                 for app, session in sessions.items()
             }
-        with closing(sqlite3.connect(lab.folder / "db.sqlite3")) as database:
-            stored = {"sql": "\n".join(database.iterdump()), "expected": expected}
+        dump(lab, name, expected)
+
+
+def dump(lab, name, expected):
+    with closing(sqlite3.connect(lab.folder / "db.sqlite3")) as database:
+        stored = {"sql": "\n".join(database.iterdump()), "expected": expected}
     with Path(__file__).with_name(f"{name}.json.gz").open("xb") as file:
         file.write(gzip.compress(json.dumps(stored).encode()))
 

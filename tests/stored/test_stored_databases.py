@@ -11,6 +11,8 @@ import sqlalchemy
 from sqlalchemy import CheckConstraint
 from sqlalchemy.pool import NullPool
 
+from tests.spoiled.playing import add_apps
+from tests.support.answers import columns
 from tests.support.lab import Session
 from tests.support.person import Person
 
@@ -88,3 +90,19 @@ def test_a_stored_database_opens(lab, loopback, name):
     lengths = "SELECT max(length(messages)), max(prompt_length) FROM llm_bots_call"
     whole, in_pieces = database.execute(lengths).first()
     assert whole <= 4000 < in_pieces
+
+
+@pytest.mark.usefixtures("any_database")
+def test_what_was_spoiled_stays_so_and_spreads_on(lab, loopback):
+    add_apps(lab)
+    _, then = restore(lab, "format_4_spoiled")
+    with lab.server() as server:
+        session = Session(server, {"code": then["code"], "session_wide_url": ""})
+        names = [name for name in then["rows"][0] if name.startswith(("player.", "group."))]
+        assert columns(session.per_app("spreading"), *names) == columns(then["rows"], *names)
+        person = Person(session.link(2)).submit().submit(give=5).submit(guess=1)
+        assert "the computer put in 0" in person.wait_for("Results").text
+        last = columns(session.per_app("spreading"), "player.give", "player.spoiled", "group.total")
+        assert last[-1] == ("5", "1", "")
+        assert [row["doubled"] for row in session.tidy("spreading")] == [""] * 4
+        assert "1 missing decision" in session.state()["alerts"][0]

@@ -22,6 +22,7 @@ SETTINGS_THEN: Json = {
     "llm_max_steps": 60,
     "llm_script_rules": 1,
     "llm_accept_gaps": "all",
+    "llm_accept_zeros": True,
 }
 #: Their new defaults could refuse the study, before any other default has been compared.
 _CHANGED_WITH_THE_RULES = ("llm_scripts", "llm_max_steps", "llm_max_turns")

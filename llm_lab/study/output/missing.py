@@ -1,44 +1,82 @@
-"""Decisions that a provider's fault has left missing, and how they are asked for again."""
+"""The missing decisions that keep a study from being complete, and how they are asked for again.
+
+They are those that a provider's fault has left missing, and those that have spoiled later play.
+"""
 
 import csv
-from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from llm_lab.study.ledger import Ledger
 from llm_lab.study.output.folder import DECISION_LOG, MESSAGE_LOG, Folder, rows_of
+from llm_lab.study.progress import counted
 
 #: A session, a seat and a page's number.
 _Place = tuple[str, int, int]
 
 
-def _places(rows: Iterable[dict[str, str]]) -> set[_Place]:
-    return {
-        (row["session_code"], int(row["id_in_session"]), int(row["page_index"]))
-        for row in rows
-        if row.get("missing_reason") == "provider_error"
-    }
+@dataclass
+class Faults:
+    """A chat's turn counts as its page."""
+
+    of_provider: set[_Place] = field(default_factory=set)
+    #: Where oTree put in a value that spread, and the forms that came to rest on one.
+    spread: set[_Place] = field(default_factory=set)
+    spoiled: set[_Place] = field(default_factory=set)
+
+    def add(self, rows: Iterable[dict[str, str]]) -> None:
+        for row in rows:
+            kinds = [self.of_provider] * (row.get("missing_reason") == "provider_error")
+            kinds += [self.spread] * (row.get("spread") == "1")
+            kinds += [self.spoiled] * (row.get("spoiled") == "1")
+            for places in kinds:
+                places.add((row["session_code"], int(row["id_in_session"]), int(row["page_index"])))
+
+    @property
+    def sessions(self) -> set[str]:
+        return {code for code, _, _ in self.of_provider | self.spread}
+
+    def __str__(self) -> str:
+        parts = []
+        if self.of_provider:
+            left = counted(len(self.of_provider), "decision")
+            parts.append(f"a provider's fault has left {left} missing")
+        if self.spread:
+            sessions = counted(len({code for code, _, _ in self.spread}), "session")
+            parts.append(
+                f"oTree put in a value that nobody chose for "
+                f"{counted(len(self.spread), 'missing decision')} in {sessions}, which has spoiled "
+                f"what was computed from it and {counted(len(self.spoiled), 'later form')}"
+            )
+        return "; ".join(parts)
 
 
-def in_session(folder: Folder, code: str) -> set[_Place]:
-    """What a provider left missing in a finished session. A chat's turn counts as its page."""
-    exports = folder.exports_of(code)
-    logs = (exports["decisions"], exports.get("messages", ""))
-    return _places(row for log in logs if "provider_error" in log for row in rows_of(log))
+def in_sessions(folder: Folder, codes: Iterable[str]) -> Faults:
+    """Of finished sessions."""
+    faults = Faults()
+    for exports in map(folder.exports_of, codes):
+        faults.add(rows_of(exports["decisions"]))
+        if "provider_error" in (messages := exports.get("messages", "")):
+            faults.add(rows_of(messages))
+    return faults
 
 
-def in_results(path: Path) -> Counter[str]:
-    """How many each session has, by a folder's logs."""
+def in_results(path: Path) -> Faults:
+    """By a folder's logs."""
     csv.field_size_limit(2**31 - 1)
-    places: set[_Place] = set()
+    faults = Faults()
     for log in (path / DECISION_LOG, path / MESSAGE_LOG):
         if log.exists():
             with log.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-                places |= _places(csv.DictReader(file))
-    return Counter(code for code, _, _ in places)
+                faults.add(csv.DictReader(file))
+    return faults
 
 
 def set_failures_aside(folder: Folder, ledger: Ledger, code: str) -> None:
     """They stay in the log, and the seat that asks again no longer gets them."""
-    for place in in_session(folder, code):
+    faults = in_sessions(folder, [code])
+    for place in faults.of_provider:
         ledger.set_aside_last_errors(*place)
+    for place in faults.spread - faults.of_provider:
+        ledger.set_aside_page(*place)

@@ -1,0 +1,172 @@
+"""What rests on a value that nobody chose: the app's cells, and the seats that were shown one.
+
+oTree puts such a value in for a missing decision. From then on, the code of that session's apps is
+followed, and whatever it computes or shows from a spoiled cell is spoiled in turn.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from sqlalchemy import and_, bindparam, func, not_, select
+
+from llm_bots.journal import seats
+from llm_bots.journal.seats import Seat
+from llm_bots.journal.tables import decisions, spoiled_cells
+from llm_bots.otree_internals.database import execute, fetch, remembered
+from llm_bots.otree_internals.submissions import Submission
+from llm_bots.otree_internals.tracing import cells
+from llm_bots.otree_internals.tracing.cells import Cell
+from llm_bots.otree_internals.tracing.flow import NONE, Cause, Causes, Flow
+
+#: The `missing_reason` of a form that was not put to a model, as its seat was spoiled.
+NOT_BOUGHT = "spoiled"
+# In a large session, every cell could otherwise come to name every timeout.
+_MOST_CAUSES_KEPT = 20
+
+_columns = spoiled_cells.c
+_of_session = _columns.session_code == bindparam("session")
+_of_row = and_(_columns.holder == bindparam("table"), _columns.row_id == bindparam("id"))
+_OF_FIELD = select([_columns.row_id, _columns.causes]).where(
+    and_(_of_session, _columns.holder == bindparam("table"), _columns.field == bindparam("name"))
+)
+_INSERT = spoiled_cells.insert()
+_CLEAR_ROW = spoiled_cells.delete().where(_of_row)
+_CLEAR = _CLEAR_ROW.where(_columns.field == bindparam("name"))
+_NOTE_SPREAD = (
+    decisions.update()
+    .where(decisions.c.participant_code == bindparam("code"))
+    .where(decisions.c.page_index == bindparam("index"))
+    .values(spread=True)
+)
+
+
+def accepts_zeros(config: Mapping[str, Any]) -> bool:
+    """A session from before this setting goes on as it began."""
+    return bool(config.get("llm_accept_zeros", True))
+
+
+def causes_of(session_code: str, cell: Cell) -> Causes:
+    def read() -> dict[int, Causes]:
+        rows = fetch(_OF_FIELD, session=session_code, table=cell.table, name=cell.field)
+        return {row_id: _as_causes(causes) for row_id, causes in rows}
+
+    key = f"{session_code} {cell.table} {cell.field}"
+    return remembered(spoiled_cells, key, read).get(cell.row_id, NONE)
+
+
+def seen_by(seat: Seat) -> Causes:
+    return _as_causes(seat.spoiled_by or ())
+
+
+def in_pay_of(seat: Seat, participant: Any) -> Causes:
+    cell = cells.cell_of(participant, "payoff") if seat.is_traced else None
+    return causes_of(seat.session_code, cell) if cell else NONE
+
+
+def _as_causes(stored: Iterable[list[Any]]) -> Causes:
+    return frozenset(Cause(*each) for each in stored)
+
+
+def _first(causes: Causes) -> list[Cause]:
+    return sorted(causes, key=lambda cause: (cause.page_index, cause))[:_MOST_CAUSES_KEPT]
+
+
+def note_form(seat: Seat, form: Submission, put_in: Iterable[str], *, is_cause: bool) -> None:
+    """Mark the fields that oTree has `put_in`, and the answers of a seat that is spoiled."""
+    seen, code = seen_by(seat), seat.participant_code
+    for name in form.answered() if seat.is_traced else ():
+        _store(seat, form.row, name, seen, is_answer=name not in form.missing_fields)
+    for name in put_in:
+        own = {Cause(code, form.page_index, name)} if is_cause else set()
+        _store(seat, form.row, name, seen | own)
+    if put_in and not seat.is_traced:
+        seats.trace(seat.session_code)
+
+
+def _store(seat: Seat, row: Any, field: str, causes: Causes, *, is_answer: bool = False) -> None:
+    cell = cells.cell_of(row, field)
+    if cell is None:  # it was made and dropped again
+        return
+    execute(_CLEAR, table=cell.table, id=cell.row_id, name=field)
+    if causes:
+        execute(
+            _INSERT,
+            session_code=seat.session_code,
+            participant_code=cells.owner_of(row),
+            holder=cell.table,
+            row_id=cell.row_id,
+            field=field,
+            causes=_first(causes),
+            is_answer=is_answer,
+        )
+
+
+def note_spread(causes: Causes) -> None:
+    for code, index in {cause[:2] for cause in causes}:
+        execute(_NOTE_SPREAD, code=code, index=index)
+
+
+class Tracer:
+    """See `tracing.entries.Tracer`."""
+
+    def begin(self, participant_code: str, *, is_their_act: bool = False) -> Flow | None:
+        seat = seats.find(participant_code)
+        if seat is None or not seat.is_traced:
+            return None
+        return Flow(partial(causes_of, seat.session_code), seen_by(seat) if is_their_act else NONE)
+
+    def keep(self, participant_code: str, flow: Flow, forgiven: Causes = NONE) -> None:
+        seat = seats.find(participant_code)
+        assert seat is not None
+        changed, new_rows, regrouped = flow.take_changes()
+        # SQLite gives the id of a deleted row, such as a group, to the next.
+        for new in filter(None, (cells.cell_of(row, "") for row in new_rows)):
+            execute(_CLEAR_ROW, table=new.table, id=new.row_id)
+        differing = [
+            (row, field, causes - forgiven)
+            for (row, field), causes in changed.items()
+            if (cell := cells.cell_of(row, field))
+            and (causes or causes_of(seat.session_code, cell))
+        ]
+        for row, field, causes in differing:
+            _store(seat, row, field, causes)
+        note_spread(NONE.union(*(causes for _, _, causes in differing)))
+        for player, causes in regrouped.items():
+            self.show(player.participant.code, causes - forgiven)
+
+    def show(self, participant_code: str, causes: Causes) -> None:
+        seat = seats.find(participant_code) if causes else None
+        if seat and (new := causes - seen_by(seat)):
+            seats.update(participant_code, spoiled_by=_first(new | seen_by(seat)))
+            note_spread(new)
+
+
+def computed_cells(session_code: str | None) -> dict[str, set[Cell]]:
+    """By session, the spoiled cells that hold no answer of anybody's. `None` is every session."""
+    query = select([_columns.session_code, _columns.holder, _columns.row_id, _columns.field])
+    query = query.where(_columns.session_code == session_code) if session_code else query
+    found: dict[str, set[Cell]] = {}
+    for code, *cell in execute(query.where(not_(_columns.is_answer))):
+        found.setdefault(code, set()).add(Cell(*cell))
+    return found
+
+
+def loss_in(session_code: str) -> str:
+    """How much is spoiled, in a sentence. It is empty if nothing rests on a missing decision."""
+    own = decisions.c.session_code == session_code
+    reason = decisions.c.missing_reason
+    spread = select([reason, func.count()]).where(and_(own, decisions.c.spread)).group_by(reason)
+    reasons = dict(fetch(spread.order_by(reason)))
+    if not reasons:
+        return ""
+    made = select([func.count()]).where(and_(own, decisions.c.is_decision))
+    total, lost = (execute(q).scalar() for q in (made, made.where(decisions.c.spoiled)))
+    stored = select([func.count()]).where(_of_session).where(not_(_columns.is_answer))
+    why = ", ".join(f"{count} {reason or 'unseen'}" for reason, count in reasons.items())
+    missing, values = sum(reasons.values()), execute(stored, session=session_code).scalar()
+    return (
+        f"oTree put in a value that nobody chose for {missing} missing "
+        f"decision{'s' * (missing != 1)} ({why}). That has spoiled {values} stored "
+        f"value{'s' * (values != 1)}, and {lost} more of the {total} decisions."
+    )

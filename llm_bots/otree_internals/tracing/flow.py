@@ -1,0 +1,299 @@
+"""One run of an app's code, followed statement by statement.
+
+A statement has the causes of the cells and variables that it reads, of the conditions that it
+stands under, and of its caller. What it stores gets those causes, or loses its own if there are
+none. A condition also passes its causes to whatever the branch that was not taken would have set.
+"""
+
+import ast
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from types import FrameType, ModuleType
+from typing import Any, NamedTuple
+
+from otree.database import db
+from otree.models import BasePlayer
+
+from llm_bots.otree_internals.tracing import cells, targets
+from llm_bots.otree_internals.tracing.cells import PAYOFF, VARS, Cell
+from llm_bots.otree_internals.tracing.statements import Function, Statement, function_of, names_in
+
+
+class Cause(NamedTuple):
+    """A field of a form for which oTree has put in a value."""
+
+    participant_code: str
+    page_index: int
+    field: str
+
+
+Causes = frozenset[Cause]
+NONE: Causes = frozenset()
+
+
+@dataclass
+class _Call:
+    """One call of one of the app's functions. The first stands for oTree, or for a template."""
+
+    frame: FrameType | None = None
+    function: Function = field(default_factory=Function)
+    statement: Statement | None = None
+    #: Of the statement that is running.
+    causes: Causes = NONE
+    of_caller: Causes = NONE
+    #: Of the rest of the function, after a `return` that was not taken.
+    of_rest: Causes = NONE
+    of_names: dict[str, Causes] = field(default_factory=dict)
+    of_heads: dict[Statement, Causes] = field(default_factory=dict)
+    #: Of the rest of a loop's pass, after a `continue` that was not taken.
+    of_passes: dict[Statement, Causes] = field(default_factory=dict)
+    #: Where in the running statement causes were met, each as a line and a column.
+    met_at: set[tuple[int, int]] = field(default_factory=set)
+
+    def take(self, causes: Causes) -> None:
+        self.causes |= causes
+        if causes and self.frame:
+            positions = self.frame.f_code.co_positions()
+            line, _, column, _ = next(islice(positions, self.frame.f_lasti // 2, None))
+            self.met_at.add((line or 0, column or 0))
+
+    def has_causes_in(self, node: ast.expr) -> bool:
+        """Whether this part of the running statement has read anything spoiled."""
+        start, end = (
+            (node.lineno, node.col_offset),
+            (node.end_lineno or 0, node.end_col_offset or 0),
+        )
+        is_met = any(start <= place < end for place in self.met_at)
+        return is_met or any(map(self.of_names.get, names_in(node)))
+
+
+class Flow:
+    def __init__(self, stored: Callable[[Cell], Causes], causes: Causes = NONE) -> None:
+        """`stored(cell)` gives a cell's causes before this run, and `causes` are the run's own."""
+        self._stored = stored
+        self._stack = [_Call(causes=causes)]
+        self._calls: dict[FrameType, _Call] = {}
+        self._of_objects: dict[int, tuple[Any, Causes]] = {}
+        #: The entries of `vars` that the code has had in its hands, and may change in place.
+        self._entries: dict[tuple[Any, str], Any] = {}
+        #: The causes that each row's field now has, if they may have changed.
+        self.changed: dict[tuple[Any, str], Causes] = {}
+        #: The fields that were really set, and the rows that were new then.
+        self.written: set[tuple[Any, str]] = set()
+        self.new_rows: set[Any] = set()
+        #: The players who were put into groups by a spoiled value.
+        self.regrouped: dict[Any, Causes] = {}
+
+    @property
+    def result(self) -> Causes:
+        """Of what the code has given back or drawn so far."""
+        return self._stack[0].causes
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        before = sys.gettrace()
+        with cells.watched_by(self):
+            sys.settrace(self._on_call)
+            try:
+                yield
+            finally:
+                sys.settrace(before)
+        for (row, name), value in self._entries.items():
+            self._add(row, name, self._within(value))
+
+    def take_changes(self) -> tuple[dict[tuple[Any, str], Causes], set[Any], dict[Any, Causes]]:
+        """`changed`, `new_rows` and `regrouped`, which begin afresh. New rows get their ids."""
+        if self.new_rows:
+            db._db.flush()
+        taken = self.changed, self.new_rows, self.regrouped
+        self.changed, self.new_rows, self.regrouped = {}, set(), {}
+        return taken
+
+    def read(self, row: Any, field: str, value: Any) -> Any:
+        self._stack[-1].take(self._of_field(row, field))
+        if field.startswith(VARS):
+            self._entries[row, field] = value
+        return value
+
+    def write(self, row: Any, field: str, value: Any) -> None:
+        causes = self._stack[-1].causes
+        if field == "group" and isinstance(row, BasePlayer):
+            self.regrouped |= {row: causes} if causes else {}
+            return
+        if cells.cell_of(row, field) is None:
+            self.new_rows.add(row)
+        if field == "id_in_subsession":
+            return
+        if field.startswith(VARS):
+            self._entries[row, field] = value
+        self.written.add((row, field))
+        self.changed[row, field] = NONE
+        self._add(row, field, causes)
+
+    def _of_field(self, row: Any, name: str) -> Causes:
+        if (row, name) in self.changed:
+            return self.changed[row, name]
+        cell = cells.cell_of(row, name)
+        return self._stored(cell) if cell and row not in self.new_rows else NONE
+
+    def _add(self, row: Any, name: str, causes: Causes) -> None:
+        if causes:
+            self.changed[row, name] = self._of_field(row, name) | causes
+            if name == PAYOFF:
+                self._add(row.participant, "payoff", causes)
+
+    def _within(self, value: Any) -> Causes:
+        """The causes of an object that was changed in place, and of all that it holds."""
+        causes, seen, left = NONE, set(), [value] if self._of_objects else []
+        while left:
+            if id(each := left.pop()) not in seen:
+                seen.add(id(each))
+                causes |= self._of_objects.get(id(each), (None, NONE))[1]
+                left += dict.values(each) if isinstance(each, dict) else ()
+                left += each if isinstance(each, list | tuple) else ()
+        return causes
+
+    def _on_call(self, frame: FrameType, _event: str, _arg: object) -> Any:
+        function = function_of(frame.f_code, frame.f_globals)
+        if function is None:
+            return None
+        call = self._calls.setdefault(frame, _Call(frame, function))  # a generator comes again
+        call.of_caller |= self._stack[-1].causes
+        for name in frame.f_code.co_freevars:
+            call.of_names[name] = _all(outer.of_names.get(name, NONE) for outer in self._stack)
+        self._stack.append(call)
+        return self._on_event
+
+    def _on_event(self, frame: FrameType, event: str, _arg: object) -> Any:
+        call = self._calls[frame]
+        if event == "line":
+            statement = call.function.by_line.get(frame.f_lineno)
+            if statement and statement is not call.statement:
+                self._end(call)
+                self._begin(call, statement)
+        elif event == "exception" and call.statement and call.causes:
+            tries = (each for each in call.statement.within if isinstance(each.node, ast.Try))
+            if attempt := next(tries, None):
+                self._choose(call, attempt)
+            else:
+                self._stack[-2].causes |= call.causes
+        elif event == "return":
+            self._end(call)
+            self._stack.pop()
+            gives = any(each.gives for each in _with_its_line(call.statement))
+            self._stack[-1].take(call.causes if gives else call.of_rest)
+        return self._on_event
+
+    def _begin(self, call: _Call, statement: Statement) -> None:
+        before, call.statement = call.statement, statement
+        if not (before and statement in before.within):
+            call.of_heads.pop(statement, None)
+        call.of_passes.pop(statement, None)
+        call.met_at.clear()
+        causes = [call.of_caller, call.of_rest]
+        for outer in (statement, *statement.within):
+            causes += [call.of_heads.get(outer, NONE), call.of_passes.get(outer, NONE)]
+        names = {name for each in _with_its_line(statement) for name in each.reads}
+        call.causes = _all(causes) | self._of_names(call, names)
+
+    def _of_names(self, call: _Call, names: Iterable[str]) -> Causes:
+        causes = [call.of_names.get(name, NONE) for name in names]
+        if self._of_objects and call.frame:
+            own, shared = call.frame.f_locals, call.frame.f_globals
+            causes += [self._within(own.get(name, shared.get(name))) for name in names]
+        return _all(causes)
+
+    def _end(self, call: _Call) -> None:
+        statement = call.statement
+        if statement is None:
+            return
+        if call.causes:
+            with self._looking(call) as scope:
+                for each in _with_its_line(statement):
+                    self._spread(self._changed_by(each, call, scope), call.causes)
+            if statement.handlers:
+                self._spoil_untaken(call, statement.handlers, call.causes)
+            if statement.chooses and call.of_heads.get(statement) != call.causes:
+                self._choose(call, statement)
+        call.of_names |= dict.fromkeys(statement.binds, call.causes)
+        for name in (name for each in statement.on_its_lines for name in each.binds):
+            call.of_names[name] = call.of_names.get(name, NONE) | call.causes
+
+    def _changed_by(self, statement: Statement, call: _Call, scope: targets.Scope) -> Iterator[Any]:
+        """What `write` does not hear of: changes in place, and the rows that were not picked."""
+        for node in statement.changes:
+            yield from targets.of_expression(node, scope)
+        for node in statement.sets:
+            assert isinstance(node, ast.Attribute | ast.Subscript)
+            was_picked = call.has_causes_in(node.value)
+            is_heard = isinstance(node, ast.Attribute) or getattr(node.value, "attr", "") == "vars"
+            for each in targets.of_expression(node, scope):
+                if was_picked or not (is_heard and isinstance(each, targets.Field)):
+                    yield each
+
+    def _choose(self, call: _Call, head: Statement) -> None:
+        """The way through this statement's body depends on spoiled values."""
+        causes = call.of_heads[head] = call.of_heads.get(head, NONE) | call.causes
+        for way_out, loop in head.exits:
+            if loop is None:
+                call.of_rest |= causes
+            else:
+                heads = call.of_heads if isinstance(way_out, ast.Break) else call.of_passes
+                heads[loop] = heads.get(loop, NONE) | causes
+        self._spoil_untaken(call, head.decided, causes)
+
+    def _spoil_untaken(self, call: _Call, statements: list[Statement], causes: Causes) -> None:
+        """Whether these run or not, what they would set depends on the causes."""
+        with self._looking(call, but=call.statement.binds if call.statement else ()) as scope:
+            self._spread(targets.of_statements(statements, scope), causes)
+        for name in {name for each in statements for name in each.binds}:
+            call.of_names[name] = call.of_names.get(name, NONE) | causes
+
+    def _spread(self, changed: Iterable[Any], causes: Causes) -> None:
+        for each in changed:
+            if isinstance(each, targets.Field):
+                self._add(each.row, each.name, causes)
+            elif isinstance(each, list | dict | set) or _is_an_instance(each):
+                earlier = self._of_objects.get(id(each), (each, NONE))[1]
+                self._of_objects[id(each)] = (each, earlier | causes)
+
+    @contextmanager
+    def _looking(self, call: _Call, but: Iterable[str] = ()) -> Iterator[targets.Scope]:
+        """The app must not notice, so nothing is flushed. A row that a cause picked is unknown."""
+        assert call.frame
+        known = {
+            name: value
+            for name, value in call.frame.f_locals.items()
+            if name not in but and (not call.of_names.get(name) or targets.is_plain_data(value))
+        }
+        with cells.unwatched(), db._db.no_autoflush:
+            yield targets.Scope(known, call.frame.f_globals, cache(self._nearby))
+
+    def _nearby(self) -> list[Any]:
+        """The rows of the group that is being dealt with, by the loops and the first arguments."""
+        for call in reversed(self._stack):
+            if call.frame and call.statement:
+                loops = (outer for outer in call.statement.within if outer.is_loop)
+                names = [name for loop in loops for name in sorted(loop.binds)]
+                for name in [*names, *call.frame.f_code.co_varnames[:1]]:
+                    is_sure = not call.of_names.get(name)
+                    if is_sure and (rows := targets.rows_around(call.frame.f_locals.get(name))):
+                        return rows
+        return []
+
+
+def _with_its_line(statement: Statement | None) -> list[Statement]:
+    return [statement, *statement.on_its_lines] if statement else []
+
+
+def _all(causes: Iterable[Causes]) -> Causes:
+    return NONE.union(*causes)
+
+
+def _is_an_instance(value: Any) -> bool:
+    """`numpy.append(values, new)` does not change `numpy`."""
+    return hasattr(value, "__dict__") and not isinstance(value, ModuleType | type)

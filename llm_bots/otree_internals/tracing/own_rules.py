@@ -1,0 +1,63 @@
+"""What a page's source says of the fields that it fills in itself."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cache
+from types import FunctionType
+from typing import Any
+
+from llm_bots.otree_internals.pages import Page
+from llm_bots.otree_internals.tracing import targets
+from llm_bots.otree_internals.tracing.statements import Statement, function_of, names_in
+
+
+@cache
+def replaced_at_a_timeout(page_class: Any) -> frozenset[str]:
+    """The fields that its `before_next_page` sets according to `timeout_happened`."""
+    return frozenset(_set_by(page_class.before_next_page, (), is_on_timeout=False))
+
+
+def _set_by(method: Any, callers: tuple[Any, ...], *, is_on_timeout: bool) -> Iterator[str]:
+    method = getattr(method, "__func__", method)
+    is_new = isinstance(method, FunctionType) and method not in callers
+    function = function_of(method.__code__, method.__globals__) if is_new else None
+    statements = function.statements if function else []
+    heads = [each for each in statements if each.chooses and _asks(each)]
+    decided = {statement for head in heads for statement in head.decided}
+    for statement in statements:
+        applies = is_on_timeout or statement in decided
+        if applies or _asks(statement):
+            yield from (node.attr for node in statement.sets if isinstance(node, ast.Attribute))
+        for call in statement.calls:
+            called = method.__globals__.get(getattr(call.func, "id", ""))
+            yield from _set_by(called, (*callers, method), is_on_timeout=applies)
+
+
+def _asks(statement: Statement) -> bool:
+    head = getattr(statement.node, "test" if statement.chooses else "value", None)
+    return head is not None and "timeout_happened" in names_in(head)
+
+
+@cache
+def named_in_timeout_submission(page_class: Any) -> frozenset[str]:
+    """Ask before any timeout, at which oTree adds its own values to the page's dictionary."""
+    given = page_class.timeout_submission
+    return frozenset(given if isinstance(given, dict) else ())
+
+
+def has_rule(page_class: Any, fields: Iterable[str]) -> bool:
+    """Whether the page has its own rule for each of these fields, should it get no answer."""
+    own = named_in_timeout_submission(page_class) | replaced_at_a_timeout(page_class)
+    return issubclass(page_class, Page) or own.issuperset(fields)
+
+
+def set_by_live_method(page_class: Any, player: Any) -> list[str]:
+    """The player's own fields that the page's `live_method` may set."""
+    method = page_class.live_method
+    is_plain = isinstance(method, FunctionType)
+    function = function_of(method.__code__, method.__globals__) if is_plain else None
+    if function is None:
+        return []
+    scope = targets.Scope({method.__code__.co_varnames[0]: player}, method.__globals__, list)
+    found = targets.of_statements(function.statements, scope)
+    return [each.name for each in found if isinstance(each, targets.Field) and each.row is player]

@@ -1,0 +1,56 @@
+"""Tells those whom it affects what was put in for a missing decision."""
+
+import re
+from html import unescape
+from typing import Any
+
+from llm_bots.journal import decisions, seats, spoiled
+from llm_bots.journal.seats import Seat
+from llm_bots.otree_internals import fields, visits
+from llm_bots.otree_internals.drawing import Drawn
+from llm_bots.otree_internals.entrances import Notice
+from llm_bots.otree_internals.tracing.flow import Cause
+
+_MOST_LISTED = 5
+
+
+def additions(page: Drawn) -> tuple[str, str]:
+    """HTML for above a page's form, and for its end. People alone get oTree's pages as they are."""
+    participant = page.player.participant
+    seat = seats.find(participant.code)
+    if not (seat and seat.is_traced and seat.cohort):
+        return "", ""
+    causes, in_pay = spoiled.seen_by(seat), spoiled.in_pay_of(seat, participant)
+    if not (causes or in_pay) or not seats.has_machines(seat.session_code):
+        return "", ""
+    # Any sooner, the notice would tell them of others' play what the app keeps from them.
+    if in_pay - causes and not visits.has_more_pages(seat.participant_code):
+        causes |= in_pay
+    in_order = sorted(causes, key=lambda cause: (cause.page_index, cause))
+    values = [value for cause in in_order[: _MOST_LISTED + 1] if (value := _put_in(cause, seat))]
+    context = {"values": values[:_MOST_LISTED], "has_more": len(values) > _MOST_LISTED}
+    return Notice("spoiled", context).html() if values else "", ""
+
+
+def _put_in(cause: Cause, reader: Seat) -> dict[str, Any] | None:
+    """It says nothing of who or what held the seat, nor of why there was no answer."""
+    form = decisions.on_page(cause.participant_code, cause.page_index)
+    if form is None:  # the seat has since gone to another recruit
+        return None
+    declared = fields.declared_fields(form.app).get((form.form_model, cause.field))
+    label = unescape(re.sub("<[^>]*>", "", declared.asked if declared else ""))
+    value, option = (form.fields or {}).get(cause.field, (None, ""))
+    return {
+        "is_own": cause.participant_code == reader.participant_code,
+        "round": form.round_number,
+        "question": label.strip(),
+        "value": _in_words(value, option),
+    }
+
+
+def _in_words(value: Any, option: str) -> str:
+    if option or isinstance(value, bool):
+        return f"“{re.sub('<[^>]*>', '', option) or ('Yes' if value else 'No')}”"
+    if isinstance(value, int | float):
+        return f"{value:.15g}"
+    return "its starting value" if value is None else f"“{value}”" if value else "an empty text"
