@@ -92,6 +92,7 @@ function markSliders(shown, nodes) {
       tag: "input",
       attributes: { type: "range", id, min: `${least}`, max: `${most}`, step: "any" },
       look: node.look,
+      style: {},
       children: [],
       path: pathOf(grip),
       slider: isOwn ? "own" : width >= height ? "across" : "up",
