@@ -17,7 +17,8 @@ from llm_bots.otree_internals.database import execute, fetch, remembered
 from llm_bots.otree_internals.submissions import Submission
 from llm_bots.otree_internals.tracing import cells
 from llm_bots.otree_internals.tracing.cells import Cell
-from llm_bots.otree_internals.tracing.flow import NONE, Cause, Causes, Flow
+from llm_bots.otree_internals.tracing.changes import NONE, Cause, Causes
+from llm_bots.otree_internals.tracing.flow import Flow
 
 #: The `missing_reason` of a form that was not put to a model, as its seat was spoiled.
 NOT_BOUGHT = "spoiled"
@@ -76,27 +77,25 @@ def note_form(seat: Seat, form: Submission, put_in: Iterable[str], *, is_cause: 
     """Mark the fields that oTree has `put_in`, and the answers of a seat that is spoiled."""
     seen, code = seen_by(seat), seat.participant_code
     for name in form.answered() if seat.is_traced else ():
-        _store(seat, form.row, name, seen, is_answer=name not in form.missing_fields)
+        _store(seat, cells.cell_of(form.row, name), seen, is_answer=name not in form.missing_fields)
     for name in put_in:
         own = {Cause(code, form.page_index, name)} if is_cause else set()
-        _store(seat, form.row, name, seen | own)
+        _store(seat, cells.cell_of(form.row, name), seen | own)
     if put_in and not seat.is_traced:
         seats.trace(seat.session_code)
 
 
-def _store(seat: Seat, row: Any, field: str, causes: Causes, *, is_answer: bool = False) -> None:
-    cell = cells.cell_of(row, field)
-    if cell is None:  # it was made and dropped again
-        return
-    execute(_CLEAR, table=cell.table, id=cell.row_id, name=field)
+def _store(seat: Seat, cell: Cell | None, causes: Causes, *, is_answer: bool = False) -> None:
+    assert cell is not None
+    execute(_CLEAR, table=cell.table, id=cell.row_id, name=cell.field)
     if causes:
         execute(
             _INSERT,
             session_code=seat.session_code,
-            participant_code=cells.owner_of(row),
+            participant_code=cells.owner_of(cell),
             holder=cell.table,
             row_id=cell.row_id,
-            field=field,
+            field=cell.field,
             causes=_first(causes),
             is_answer=is_answer,
         )
@@ -119,21 +118,21 @@ class Tracer:
     def keep(self, participant_code: str, flow: Flow, forgiven: Causes = NONE) -> None:
         seat = seats.find(participant_code)
         assert seat is not None
-        changed, new_rows, regrouped = flow.take_changes()
+        changed, new_rows = flow.changes.take()
         # SQLite gives the id of a deleted row, such as a group, to the next.
-        for new in filter(None, (cells.cell_of(row, "") for row in new_rows)):
-            execute(_CLEAR_ROW, table=new.table, id=new.row_id)
-        differing = [
-            (row, field, causes - forgiven)
-            for (row, field), causes in changed.items()
-            if (cell := cells.cell_of(row, field))
-            and (causes or causes_of(seat.session_code, cell))
-        ]
-        for row, field, causes in differing:
-            _store(seat, row, field, causes)
-        note_spread(NONE.union(*(causes for _, _, causes in differing)))
-        for player, causes in regrouped.items():
-            self.show(player.participant.code, causes - forgiven)
+        for table, row_id in new_rows:
+            execute(_CLEAR_ROW, table=table, id=row_id)
+        changed = {
+            cell: causes - forgiven
+            for cell, causes in changed.items()
+            if cell.field != cells.GROUP_NUMBER and (causes or causes_of(seat.session_code, cell))
+        }
+        for cell, causes in changed.items():
+            if cell.field == cells.GROUP:  # whom they meet rests on it
+                self.show(cells.owner_of(cell) or "", causes)
+            else:
+                _store(seat, cell, causes)
+        note_spread(NONE.union(*changed.values()))
 
     def show(self, participant_code: str, causes: Causes) -> None:
         seat = seats.find(participant_code) if causes else None

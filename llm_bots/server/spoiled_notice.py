@@ -9,7 +9,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import fields, visits
 from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.entrances import Notice
-from llm_bots.otree_internals.tracing.flow import Cause
+from llm_bots.otree_internals.tracing.changes import Cause
 
 _MOST_LISTED = 5
 

@@ -9,13 +9,17 @@ from typing import Any, NamedTuple, Protocol
 
 from otree.database import AnyModel, VarsDict
 from otree.models import BasePlayer, Participant
+from sqlalchemy import select
 from sqlalchemy.orm.attributes import instance_state
 
+from llm_bots.otree_internals.database import execute, metadata
 from llm_bots.otree_internals.patching import Hook, replace_meanwhile
 
 #: Stands before the key of an entry in a participant's or a session's `vars`.
 VARS = "vars."
 PAYOFF = "_payoff"
+#: Written when a player is put into a group, and when a group is made. They hold no data.
+GROUP, GROUP_NUMBER = "group_id", "id_in_subsession"
 
 
 class Cell(NamedTuple):
@@ -29,7 +33,7 @@ class Watcher(Protocol):
         """Gives the value that the reader is to get."""
 
     def write(self, row: Any, field: str, value: Any) -> None:
-        """`field` is also a player's `group`, and a new group's `id_in_subsession`."""
+        """`field` can also be `GROUP` or `GROUP_NUMBER`."""
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -53,10 +57,15 @@ def fields_of(model: Any) -> frozenset[str]:
     return frozenset(own | {PAYOFF} if issubclass(model, BasePlayer) else own)
 
 
-def owner_of(row: Any) -> str | None:
-    """The code of the participant whose own row this is."""
-    participant = row.participant if isinstance(row, BasePlayer) else row
-    return participant.code if isinstance(participant, Participant) else None
+def owner_of(cell: Cell) -> str | None:
+    """The code of the participant whose own row the cell is in."""
+    table, people = metadata.tables[cell.table], Participant.__table__
+    query = select([people.c.code]).where(table.c.id == cell.row_id)
+    if table is not people and PAYOFF not in table.c:
+        return None
+    query = query if table is people else query.where(people.c.id == table.c.participant_id)
+    code: str | None = execute(query).scalar()
+    return code
 
 
 @contextmanager
@@ -122,9 +131,10 @@ def _set(row: Any, name: str, value: Any) -> None:
         watcher.write(row, PAYOFF, value)
         return
     object.__setattr__(row, name, value)
-    # A new group is told by its number, since it may get the id of a spoiled one.
-    is_grouping = (name == "group" and isinstance(row, BasePlayer)) or name == "id_in_subsession"
-    if watcher and (is_grouping or _is_a_field(row, name)):
+    if watcher and name == "group" and isinstance(row, BasePlayer):
+        watcher.write(row, GROUP, value)
+    # A new group must be heard of, since it may get the id of a spoiled one.
+    elif watcher and (name == GROUP_NUMBER or _is_a_field(row, name)):
         watcher.write(row, name, value)
 
 

@@ -12,7 +12,8 @@ import otree.views.abstract
 
 from llm_bots.otree_internals.patching import Hook, around
 from llm_bots.otree_internals.tracing import cells
-from llm_bots.otree_internals.tracing.flow import NONE, Cause, Causes, Flow
+from llm_bots.otree_internals.tracing.changes import NONE, Cause, Causes
+from llm_bots.otree_internals.tracing.flow import Flow
 from llm_bots.otree_internals.tracing.own_rules import replaced_at_a_timeout
 
 _CAUSES = "spoiled_causes"
@@ -111,7 +112,11 @@ def _drawn(code: str, draw: Callable[..., Any], /, *args: Any, **more: Any) -> A
 def _replaced(page: Any, flow: Flow) -> Causes:
     """The fields for which the page has just applied its own rule. That may read oTree's value."""
     row, code = page.get_object(), page.participant.code
-    fields = (name for name in replaced_at_a_timeout(page.__class__) if (row, name) in flow.written)
+    fields = (
+        name
+        for name in replaced_at_a_timeout(page.__class__)
+        if cells.cell_of(row, name) in flow.written
+    )
     return frozenset(Cause(code, page._index_in_pages, name) for name in fields)
 
 

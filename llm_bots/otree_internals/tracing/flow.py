@@ -10,29 +10,17 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from types import FrameType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from otree.database import db
-from otree.models import BasePlayer
 
 from llm_bots.otree_internals.tracing import cells, targets
-from llm_bots.otree_internals.tracing.cells import PAYOFF, VARS, Cell
+from llm_bots.otree_internals.tracing.cells import VARS, Cell
+from llm_bots.otree_internals.tracing.changes import NONE, Causes, Changes
 from llm_bots.otree_internals.tracing.statements import Function, Statement, function_of, names_in
-
-
-class Cause(NamedTuple):
-    """A field of a form for which oTree has put in a value."""
-
-    participant_code: str
-    page_index: int
-    field: str
-
-
-Causes = frozenset[Cause]
-NONE: Causes = frozenset()
 
 
 @dataclass
@@ -74,19 +62,13 @@ class _Call:
 class Flow:
     def __init__(self, stored: Callable[[Cell], Causes], causes: Causes = NONE) -> None:
         """`stored(cell)` gives a cell's causes before this run, and `causes` are the run's own."""
-        self._stored = stored
+        self.changes = Changes(stored)
+        #: The cells that were really set.
+        self.written: set[Cell] = set()
         self._stack = [_Call(causes=causes)]
-        self._calls: dict[FrameType, _Call] = {}
         self._of_objects: dict[int, tuple[Any, Causes]] = {}
         #: The entries of `vars` that the code has had in its hands, and may change in place.
-        self._entries: dict[tuple[Any, str], Any] = {}
-        #: The causes that each row's field now has, if they may have changed.
-        self.changed: dict[tuple[Any, str], Causes] = {}
-        #: The fields that were really set, and the rows that were new then.
-        self.written: set[tuple[Any, str]] = set()
-        self.new_rows: set[Any] = set()
-        #: The players who were put into groups by a spoiled value.
-        self.regrouped: dict[Any, Causes] = {}
+        self._entries: dict[Cell, Any] = {}
 
     @property
     def result(self) -> Causes:
@@ -102,49 +84,23 @@ class Flow:
                 yield
             finally:
                 sys.settrace(before)
-        for (row, name), value in self._entries.items():
-            self._add(row, name, self._within(value))
-
-    def take_changes(self) -> tuple[dict[tuple[Any, str], Causes], set[Any], dict[Any, Causes]]:
-        """`changed`, `new_rows` and `regrouped`, which begin afresh. New rows get their ids."""
-        if self.new_rows:
-            db._db.flush()
-        taken = self.changed, self.new_rows, self.regrouped
-        self.changed, self.new_rows, self.regrouped = {}, set(), {}
-        return taken
+        for cell, value in self._entries.items():
+            self.changes.add_to(cell, self._within(value))
 
     def read(self, row: Any, field: str, value: Any) -> Any:
-        self._stack[-1].take(self._of_field(row, field))
-        if field.startswith(VARS):
-            self._entries[row, field] = value
+        self._stack[-1].take(self.changes.of(row, field))
+        self._note_entry(row, field, value)
         return value
 
     def write(self, row: Any, field: str, value: Any) -> None:
-        causes = self._stack[-1].causes
-        if field == "group" and isinstance(row, BasePlayer):
-            self.regrouped |= {row: causes} if causes else {}
-            return
-        if cells.cell_of(row, field) is None:
-            self.new_rows.add(row)
-        if field == "id_in_subsession":
-            return
-        if field.startswith(VARS):
-            self._entries[row, field] = value
-        self.written.add((row, field))
-        self.changed[row, field] = NONE
-        self._add(row, field, causes)
+        self.changes.replace(row, field, self._stack[-1].causes)
+        self._note_entry(row, field, value)
+        if cell := cells.cell_of(row, field):
+            self.written.add(cell)
 
-    def _of_field(self, row: Any, name: str) -> Causes:
-        if (row, name) in self.changed:
-            return self.changed[row, name]
-        cell = cells.cell_of(row, name)
-        return self._stored(cell) if cell and row not in self.new_rows else NONE
-
-    def _add(self, row: Any, name: str, causes: Causes) -> None:
-        if causes:
-            self.changed[row, name] = self._of_field(row, name) | causes
-            if name == PAYOFF:
-                self._add(row.participant, "payoff", causes)
+    def _note_entry(self, row: Any, field: str, value: Any) -> None:
+        if field.startswith(VARS) and (cell := cells.cell_of(row, field)):
+            self._entries[cell] = value
 
     def _within(self, value: Any) -> Causes:
         """The causes of an object that was changed in place, and of all that it holds."""
@@ -161,16 +117,19 @@ class Flow:
         function = function_of(frame.f_code, frame.f_globals)
         if function is None:
             return None
-        call = self._calls.setdefault(frame, _Call(frame, function))  # a generator comes again
+        earlier = frame.f_trace  # a generator comes again
+        call: _Call = earlier.args[0] if isinstance(earlier, partial) else _Call(function=function)
+        call.frame = frame
         call.of_caller |= self._stack[-1].causes
         for name in frame.f_code.co_freevars:
             call.of_names[name] = _all(outer.of_names.get(name, NONE) for outer in self._stack)
         self._stack.append(call)
-        return self._on_event
+        return partial(self._on_event, call)
 
-    def _on_event(self, frame: FrameType, event: str, _arg: object) -> Any:
-        call = self._calls[frame]
+    def _on_event(self, call: _Call, frame: FrameType, event: str, _arg: object) -> Any:
         if event == "line":
+            # Python's copy of the variables must not keep a row that the code has let go.
+            len(frame.f_locals)
             statement = call.function.by_line.get(frame.f_lineno)
             if statement and statement is not call.statement:
                 self._end(call)
@@ -183,10 +142,10 @@ class Flow:
                 self._stack[-2].causes |= call.causes
         elif event == "return":
             self._end(call)
-            self._stack.pop()
+            self._stack.pop().frame = None
             gives = any(each.gives for each in _with_its_line(call.statement))
             self._stack[-1].take(call.causes if gives else call.of_rest)
-        return self._on_event
+        return frame.f_trace
 
     def _begin(self, call: _Call, statement: Statement) -> None:
         before, call.statement = call.statement, statement
@@ -256,7 +215,7 @@ class Flow:
     def _spread(self, changed: Iterable[Any], causes: Causes) -> None:
         for each in changed:
             if isinstance(each, targets.Field):
-                self._add(each.row, each.name, causes)
+                self.changes.add(each.row, each.name, causes)
             elif isinstance(each, list | dict | set) or _is_an_instance(each):
                 earlier = self._of_objects.get(id(each), (each, NONE))[1]
                 self._of_objects[id(each)] = (each, earlier | causes)

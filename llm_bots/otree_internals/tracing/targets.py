@@ -7,8 +7,9 @@ from types import FunctionType
 from typing import Any
 
 from otree.api import Page, WaitPage
-from otree.database import AnyModel, MixinVars, VarsDescriptor
+from otree.database import AnyModel, MixinVars, VarsDescriptor, db
 from otree.models import BaseGroup, BasePlayer, BaseSubsession
+from sqlalchemy import inspect
 
 from llm_bots.otree_internals.tracing.cells import PAYOFF, VARS, fields_of
 from llm_bots.otree_internals.tracing.statements import Statement, function_of
@@ -109,7 +110,9 @@ def _step(holder: Any, node: ast.Attribute | ast.Subscript, scope: Scope) -> Any
 
 def _attribute(holder: Any, name: str) -> Any:
     model: Any = type(holder)
-    if isinstance(holder, AnyModel | Page | WaitPage) and name in _LINKS:
+    if isinstance(holder, AnyModel) and (link := inspect(model).relationships.get(name)):
+        return _linked(holder, link)
+    if isinstance(holder, Page | WaitPage) and name in _LINKS:
         try:
             return getattr(holder, name)
         except (AttributeError, TypeError):  # oTree's error for a link that is not set
@@ -122,6 +125,15 @@ def _attribute(holder: Any, name: str) -> Any:
         return Field(holder, f"{VARS}{name}")
     name = PAYOFF if name == "payoff" and isinstance(holder, BasePlayer) else name
     return Field(holder, name) if name in fields_of(model) else _UNKNOWN
+
+
+def _linked(row: Any, link: Any) -> Any:
+    """Unlike `row.group`, this does not make the row hold on to the other."""
+    if link.key in vars(row) or link.uselist:
+        return vars(row).get(link.key) or _UNKNOWN
+    [column] = link.local_columns
+    key = object.__getattribute__(row, column.name)
+    return (key and db.query(link.mapper.class_).get(key)) or _UNKNOWN
 
 
 def _called(call: ast.Call, scope: Scope) -> tuple[FunctionType | None, dict[str, Any]]:
@@ -149,10 +161,10 @@ def rows_around(value: Any) -> list[Any]:
     rows: Any = value if isinstance(value, list | tuple) else []
     if isinstance(value, BaseGroup | BaseSubsession):
         holder: Any = value
-        groups = holder.get_groups() if isinstance(value, BaseSubsession) else []
-        rows = [holder, *groups, *holder.get_players()]
+        groups = holder.group_set if isinstance(value, BaseSubsession) else []
+        rows = [holder, *groups, *holder.player_set]
     rows = [row for row in rows if isinstance(row, BasePlayer | BaseGroup | BaseSubsession)]
-    return [*rows, *(row.participant for row in rows if isinstance(row, BasePlayer))]
+    return [*rows, *(_attribute(row, "participant") for row in rows if isinstance(row, BasePlayer))]
 
 
 def _waits_for_all(page: Any) -> bool:
