@@ -10,7 +10,7 @@ import PIL.ImageColor
 from benchmarks.as_drawn.pages import Part
 from benchmarks.as_drawn.screen import WORD, Rgb, Word
 
-KINDS = ("lost", "fused", "split", "shape", "span", "untold", "needless", "colour")
+KINDS = ("lost", "extra", "fused", "split", "shape", "span", "untold", "needless", "colour")
 #: Its kind, and the words that it is about.
 Fault = tuple[str, str]
 
@@ -23,6 +23,8 @@ _HUES = "red|orange|yellow|green|cyan|teal|blue|purple|pink|brown|olive"
 def faults(
     part: Part, screen: dict[str, Word], blocks: list[str], options: list[str]
 ) -> list[Fault]:
+    if hidden := [word for word in part.words if word not in screen]:
+        return [("extra", word) for word in hidden if word in "".join(blocks + options)]
     if any(screen[word].ink == screen[word].ground for word in part.words):
         return []  # not all of it can be read
     # In the browser, buttons among others are pressed, and stand in the text.

@@ -60,8 +60,9 @@ def over(tint: Tint | None, ground: Colour) -> Colour:
     return red, green, blue
 
 
-def distance(one: Colour, other: Colour) -> int:
-    return max(abs(a - b) for a, b in zip(one, other, strict=True))
+def spread(colours: Iterable[Colour]) -> int:
+    """The most that any two differ in red, green or blue."""
+    return max(max(parts) - min(parts) for parts in zip(*colours, strict=True))
 
 
 @lru_cache(maxsize=1024)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from llm_bots.page._colours import Colour, distance, hue_in, name_of
+from llm_bots.page._colours import Colour, hue_in, name_of, spread
 from llm_bots.page._paint import Paint
 from llm_bots.page._text import is_furniture
 from llm_bots.page._tree import Element, Looks
@@ -12,7 +12,7 @@ from llm_bots.page._tree import Element, Looks
 INK, GROUND, BORDER, WEIGHT = range(4)
 
 # Two shades of one name that are further apart than this are told apart by their codes.
-_SAME_SHADE = 48
+_SAME_SHADE, _SAME_PALE_SHADE = 48, 24
 
 #: A stretch of text, and its looks.
 Run = tuple[str, Looks]
@@ -51,7 +51,7 @@ def _names(colours: Iterable[Colour]) -> dict[Colour, str]:
     return {
         colour: f"{name} #{bytes(colour).hex()}"
         for name, alike in shades.items()
-        if distance(min(alike, key=sum), max(alike, key=sum)) > _SAME_SHADE
+        if spread(alike) > (_SAME_PALE_SHADE if "light" in name else _SAME_SHADE)
         for colour in alike
     }
 

@@ -95,7 +95,7 @@ class _Page:
         if trimming := _TRIMMINGS.intersection(one.classes):
             return min(trimming)
         if one.box and (row := one.parent) and row in self.held and not self.held[row][1]:
-            return one.tag, row.parent, row.tag, *row.classes[:1]
+            return "tile", row.parent, row.tag, *row.classes[:1]
         return None
 
     def _stripes(self, body: Element) -> Iterator[tuple[list[Element], Sequence[int]]]:
