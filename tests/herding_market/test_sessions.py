@@ -174,9 +174,9 @@ def test_a_model_has_one_call_a_period_and_remembers_trades_turns_and_reasons(se
     system, _, own_reply, latest = (m["content"] for m in prompts_of(session, 1)[1])
     assert "3 lire are worth £1. You also receive £70" in system
     assert json.loads(own_reply)["if_your_signal_is_blue_explanation"] == "Reason 2 in ['1']"
-    assert "You were drawn in period 1. Your signal was white." in latest
-    assert "| 1 | 50.00 | Buy (your turn, signal white) | Buy | No trade |" in latest
-    assert "You were not drawn in period 1. The trade: Buy." in str(prompts_of(session, 2)[1])
+    assert "You were drawn in period 1. Your signal was **white**." in latest
+    assert "| 1 | 50.00 | **Buy** (your turn, signal **white**) | Buy | No trade |" in latest
+    assert "You were not drawn in period 1. The trade: **Buy**." in str(prompts_of(session, 2)[1])
     assert not re.search(r"good|bad|[Hh]erding|language model", str(prompts_of(session, 1)))
 
 
@@ -185,7 +185,7 @@ def test_a_model_has_one_call_a_period_and_remembers_trades_turns_and_reasons(se
     [
         (
             {"good_signal": "red", "bad_signal": "green", "guidance": True, "money_per_lira": "0"},
-            ["value is 100, the signal is red with", "Herding means", "1 lira is worth £0."],
+            ["value is 100, the signal is **red** with", "Herding means", "1 lira is worth £0."],
         ),
         (
             {"money_per_lira": "1000000", "llm_persona": "trader_characteristics"},

@@ -42,12 +42,13 @@ class Call:
 
     @property
     def text(self):
+        """Without the marks for bold, so that a test can look for a sentence. `body` has them."""
         contents = [self.body.get("system"), *(each["content"] for each in self.messages)]
-        return "\n\n".join(filter(None, map(text_of, contents)))
+        return "\n\n".join(filter(None, map(text_of, contents))).replace("**", "")
 
     @property
     def last_message(self):
-        return text_of(self.messages[-1]["content"])
+        return text_of(self.messages[-1]["content"]).replace("**", "")
 
 
 @dataclass(frozen=True)
