@@ -22,6 +22,7 @@ from tests.project.installing import (
 )
 from tests.studies.running import counting
 from tests.support.answers import asks
+from tests.support.game_fields import FIELD_BY_LABEL
 from tests.support.lab import rows_of
 from tests.support.loopback import Loopback
 from tests.support.needs import ROOT
@@ -87,7 +88,7 @@ def follow_the_tutorial(lab):
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL))
     lab.write("stakes.toml", blocks["toml"])
     lines = re.findall(r"^(?:llm-lab (?!view)|python package).*", text, re.MULTILINE)
-    with Loopback(counting()) as provider:
+    with Loopback(counting(), field_by_label=FIELD_BY_LABEL) as provider:
         options = dict(model="openai:stand-in", env=provider.env)
         said = [lab.says(*line.split(), **options) for line in lines]
     assert blocks["text"] in said[0]

@@ -9,6 +9,7 @@ from tests.support.real_models import LOCAL_SPEC, LOCAL_VENV, local_weights
 from tests.ultimatum.test_in_a_browser import on, press_next
 
 MODEL = LOCAL_SPEC
+OFFER, ACCEPTED = "how_many_coins_do_you_offer", "do_you_accept_or_reject_this"
 
 
 @pytest.fixture(autouse=True)
@@ -24,10 +25,10 @@ def test_twenty_independent_agents(lab):
     replies = {call["participant_code"]: json.loads(call["reply"]) for call in run.calls()}
     for row in rows:
         if row["role"] == "proposer":
-            assert replies[row["participant_code"]] == {"offer": int(row["offer"])}
+            assert replies[row["participant_code"]] == {OFFER: int(row["offer"])}
         else:
             choice = "Accept" if row["accepted"] == "1" else "Reject"
-            assert replies[row["participant_code"]] == {"accepted": choice}
+            assert replies[row["participant_code"]] == {ACCEPTED: choice}
     print(columns(rows, "role", "offer", "accepted"))
 
 
