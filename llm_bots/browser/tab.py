@@ -45,6 +45,8 @@ class State:
     #: The browser would not send the form.
     is_refused: bool = False
     reloads: bool = False
+    #: It has tried to keep a connection open to another server.
+    calls_out: bool = False
     #: The form's names and values, once it has been sent.
     posted: list[list[str]] | None = None
     storage: dict[str, Any] = field(default_factory=dict)

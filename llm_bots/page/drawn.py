@@ -118,6 +118,9 @@ def read_drawn(
     options = [] if is_live else _buttons_that_are_options(pressed, form)
     buttons = _buttons([one for one in pressed if one not in options], nodes)
     controls = [e for e in elements if e.tag in ("input", "select", "textarea", "button")]
+    for one in controls if is_live else ():  # where a seat may only watch, it must be told so
+        if one.tag == "button" and "disabled" in one.attributes:
+            one.children.append(" (disabled)")
     controls = [e for e in controls if e.type not in _BUTTON_TYPES or e in options]
     names = _name_controls(controls, nodes, form, name_for)
     found = find_fields(elements, names)

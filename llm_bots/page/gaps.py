@@ -27,6 +27,7 @@ _KINDS = {
     "sight": ("a picture that has no text in its place", "name a model that can see"),
     "clock": ("virtual time in its app's code", "read the time from time or datetime"),
     "end": ("a way on, since the page has no button", "give it one, or advance seats on a server"),
+    "server": ("a connection to another server", "pass its messages through a live_method"),
     "scripts": ("what scripts showed the person", _DESCRIBE),
 }
 _TAGS = {"iframe": "embedded", "object": "embedded", "embed": "embedded"}

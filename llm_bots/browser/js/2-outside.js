@@ -35,9 +35,20 @@ if (window === top) {
 }
 
 /** What the lab is still to be told. */
-const report = { sent: [], notices: [], isRefused: false, reloads: false };
+const report = { sent: [], notices: [], isRefused: false, reloads: false, callsOut: false };
 const MOST_MESSAGES = 1000;
 const liveSockets = new Set();
+
+/** Whether a connection is to another server, which the page then lacks. */
+function leadsElsewhere(url) {
+  const isElsewhere = new URL(url, location.href).host !== location.host;
+  report.callsOut ||= isElsewhere;
+  return isElsewhere;
+}
+
+window.EventSource = new Proxy(EventSource, {
+  construct: (kind, args) => (leadsElsewhere(args[0]), Reflect.construct(kind, args)),
+});
 
 // Only the live page's socket carries anything. The lab reads and writes chats by itself.
 window.WebSocket = class extends EventTarget {
@@ -50,7 +61,7 @@ window.WebSocket = class extends EventTarget {
   constructor(url) {
     super();
     this.url = String(url);
-    if (new URL(url, location.href).host !== location.host) return;
+    if (leadsElsewhere(url)) return;
     if (new URL(url, location.href).pathname.startsWith("/live")) liveSockets.add(this);
     setTimeout(() => {
       this.readyState = 1;

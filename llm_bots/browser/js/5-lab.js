@@ -167,6 +167,7 @@ const lab = {
       notices: [...new Set(report.notices.splice(0))].slice(0, MOST_NOTICES),
       is_refused: [report.isRefused, (report.isRefused = false)][0],
       reloads: report.reloads,
+      calls_out: report.callsOut,
       posted: posted && [...posted].filter(([, value]) => typeof value === "string"),
       storage: storage(),
       timer_words: timerWords(),

@@ -14,6 +14,7 @@ from llm_bots.journal import turns
 from llm_bots.journal.turns import Turn
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.occupant import Step
+from llm_bots.seat.scripted import step_fields
 from llm_bots.seat.scripted.live import LivePage
 from llm_bots.seat.scripted.step_fields import MAX_WAIT_SECONDS
 from llm_bots.seat.scripted.visit import Visit
@@ -27,6 +28,8 @@ _ROUND_TRIPS = 2
 _CONNECTING_MS = 100
 # For a page whose timers run for ever, and which nobody can leave.
 _LONGEST_SILENCE_SECONDS = 600
+_MOST_FAILED = 3
+_MOST_IN_VAIN = 20
 _ADMISSION_SECONDS = 0.1
 # A group that waits this long for a call, as for a batch, makes room for another.
 _STALLED_SECONDS = 60
@@ -41,6 +44,25 @@ class InVirtualTime(LivePage):
         #: The time of all who hear each other, and of the last turn that any of them took.
         self._now = self._spoken_at = self._next_turn_at = int(visit.loaded_at)
         self._deliveries = 0
+        #: Turns in a row without a usable answer, and on a screen that has stayed the same.
+        self._failed = self._in_vain = 0
+        self._last_looks: object = None
+
+    @property
+    def is_stuck(self) -> bool:
+        is_same = self._last_looks == self.sight.frame.looks
+        return is_same and self._in_vain >= _MOST_IN_VAIN
+
+    def _count(self, step: step_fields.Step | None, looks: object) -> None:
+        """A page's timer bounds the turns by itself, and may reward a press that shows nothing."""
+        if not self.visit.is_careful:
+            return
+        self._failed = self._failed + 1 if self._failure else 0
+        if looks != self._last_looks or math.isfinite(self.visit.timer_ms) or (step and step.said):
+            self._in_vain = 0
+        elif step and (step.pressed or step.key or not (step.entered or step.wait)):
+            self._in_vain += 1
+        self._last_looks = looks
 
     async def play(self) -> Step:
         try:
@@ -65,9 +87,12 @@ class InVirtualTime(LivePage):
             if move == Next.LEAVE:
                 return
             if move == Next.SPEAK and self.room.offer.fields and not visit.tab.state.has_ended:
-                form = await self.open_turn()
+                form, looks = await self.open_turn(), self.sight.frame.looks
                 await self.decide(form)
                 step = await self.carry_out(form)
+                self._count(step, looks)
+                if self._failed >= _MOST_FAILED and visit.page.shown.has_live_method:
+                    return
                 self.room.looks_again = bool(step and step.wait)
                 self._next_turn_at = self._now + max(1, step.wait if step else 0)
 
@@ -120,7 +145,7 @@ class InVirtualTime(LivePage):
                         Next.LOAD,
                     )
                 )
-        has_turns = room.has_turns_left(rows)
+        has_turns = room.has_turns_left(rows) and not self.is_stuck
         if has_turns and room.is_due(rows):
             return [*coming, (self._next_turn_at, Next.SPEAK)]
         if room.can_leave and not has_turns:

@@ -23,6 +23,7 @@ from llm_bots.settings.shared import MOST_ASKED
 
 # For a page to take in the answer to its last message, and send its form.
 _LEAVING_SECONDS = 3
+_REACTION_MS = 1000
 
 
 class LivePage(ABC):
@@ -38,6 +39,11 @@ class LivePage(ABC):
         #: Why the seat's latest turn had no answer.
         self._failure: Note | None = None
 
+    @property
+    def is_stuck(self) -> bool:
+        """Whether further turns would be bought in vain, as the screen stands."""
+        return False
+
     @abstractmethod
     async def take_turns(self) -> None:
         """Until the page has sent its form, or the seat is to leave."""
@@ -51,10 +57,13 @@ class LivePage(ABC):
             while not visit.is_hopeless(attempts):
                 await self.occupant.under_lock(self.room.connect)
                 await self.take_turns()
+                await visit.require_whole()
                 if await self.occupant.under_lock(self.room.has_no_end):
                     return await visit.give_up("no_end")
                 if self._failure and visit.is_careful and visit.page.shown.has_live_method:
                     return await visit.give_up(self._failure.missing_reason, self._failure.fallback)
+                if self.is_stuck and not visit.tab.state.has_ended:
+                    return await visit.give_up("no_end")
                 for _ in range(attempts):
                     if visit.tab.state.has_ended or not await self._try_to_leave():
                         break
@@ -112,6 +121,8 @@ class LivePage(ABC):
             chats=drawn.view.chats,
             pressed_before=self._pressed,
         )
+        if self.room.offer.fields and self.visit.tab.state.now >= _REACTION_MS:
+            self.room.has_had_a_choice = True
 
     def _has_nothing_to_do(self) -> bool:
         """For a page that only has a `live_method` because its class has one, as for a banner."""

@@ -40,6 +40,10 @@ class Frame:
     def controls(self) -> set[str]:
         return {*self.drawn.entries, *(button.label for button in self.drawn.buttons)}
 
+    @property
+    def looks(self) -> tuple[object, ...]:
+        return self.lines, self.controls, self.images
+
 
 @dataclass
 class News:
@@ -88,7 +92,7 @@ class Sight:
         self._note_what_ticks(before)
         if self._is_live:
             self._keep_what_has_passed(before)
-        return _looks_of(before) != _looks_of(self.frame)
+        return before.looks != self.frame.looks
 
     def _keep_what_has_passed(self, before: Frame) -> None:
         """A live page is told as it stands at each turn, and a person also sees what flashes up."""
@@ -137,7 +141,7 @@ class Sight:
 
     @property
     def has_news(self) -> bool:
-        return bool(self.untold) or _looks_of(self.told) != _looks_of(self.frame)
+        return bool(self.untold) or self.told.looks != self.frame.looks
 
     @property
     def has_more_than_the_time(self) -> bool:
@@ -187,7 +191,3 @@ def _is_passed_through(before: Frame | str, frame: Frame, after: Frame | str) ->
     step = changes.only_step(before.lines, frame.lines)
     is_even = step is not None and step == changes.only_step(frame.lines, after.lines)
     return is_even and before.images == frame.images == after.images
-
-
-def _looks_of(frame: Frame) -> tuple[object, ...]:
-    return frame.lines, frame.controls, frame.images

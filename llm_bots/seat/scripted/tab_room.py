@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from llm_bots.answer import AnswerFormat, Explain
-from llm_bots.journal import calls, images, screens, seats, turns
+from llm_bots.journal import calls, images, messages, screens, seats, turns
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.turns import Kind, Turn
 from llm_bots.otree_internals import messaging, visits
@@ -39,7 +39,23 @@ class TabRoom(Room):
         self.looks_again = False
         #: The page offers only Next, and nothing can come to change that.
         self.has_nothing_to_do = False
+        #: There has been something to press or to fill in, for long enough for a person to do so.
+        self.has_had_a_choice = False
         self._sends = 0
+
+    def holds_no_decision(self) -> bool:
+        """Whether it offered only Next, or the seat could only watch while another acted."""
+        if self.has_nothing_to_do or not self.page.has_turns:
+            return self.has_nothing_to_do
+        if self.has_had_a_choice or self._shown.form or self._occupant.asking.script_rules == 1:
+            return False
+        # If nobody has acted, the lab may have missed the controls.
+        where, index = self.where(), self._shown.page_index
+        return any(
+            seat.kind == "human" or messages.of_page(seat.participant_code, index)
+            for seat in (self.company(where) if where else ())
+            if seat.participant_code != self._place[0]
+        )
 
     @property
     def ends_by_itself(self) -> bool:

@@ -125,6 +125,9 @@ class Visit:
             if not gaps.is_dispensable(address) or (is_script and is_missed)
         ]
         noted = [f"{gap.words}, which is on another server" for gap in lacking]
+        if self.tab.state.calls_out:
+            lacking.append(gaps.page_gap(shown.name, "server"))
+            noted.append(lacking[-1].words)
         noted += [f"what a script would have done after its {one}" for one in troubles.errors]
         self.sight.unseen |= dict.fromkeys(noted)
         await self.occupant.require_whole([*self.sight.gaps, *lacking])
@@ -235,7 +238,7 @@ class Visit:
             self.sight.unseen[f"a say in {', '.join(shown.form)}, as it found nothing to set"] = (
                 None
             )
-        record = (lambda _: None) if self.room.has_nothing_to_do else recorder(self.page, note)
+        record = (lambda _: None) if self.room.holds_no_decision() else recorder(self.page, note)
         database.keep_work_so_far()  # the step stands, even if the page fails on its form
         with blaming_the_answer(if_any=shown.form and self.has_acted and not self.missing):
             again = visits.submit(self.code, self.index, values, record, unseen)

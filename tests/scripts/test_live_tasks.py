@@ -1,0 +1,49 @@
+"""On a live page, a seat that only watches misses nothing, and one that is stuck buys little."""
+
+import pytest
+
+from tests.scripts.playing import MODEL, page_of, require_chromium
+from tests.support.answers import columns
+from tests.support.lab import Lab
+from tests.support.loopback import Loopback
+
+
+@pytest.fixture
+def play(tmp_path):
+    require_chromium()
+    lab = Lab(tmp_path)
+    lab.add_app("live_tasks", 2, pages="")
+
+    def run(pages, answer=None, succeeds=True):
+        with Loopback(answer) as server:
+            options = {"model": MODEL, "settings": f"pages={pages}", "env": server.env}
+            ended = lab.test("live_tasks", succeeds=succeeds, **options)
+        ended.asked = server.calls
+        return ended
+
+    return run
+
+
+def test_a_seat_that_can_only_watch_has_no_decision_and_sees_why(play):
+    run = play("Reply,End")
+    decisions = columns(run.rows("llm_decisions"), "page", "id_in_session", "decided_by")
+    assert sorted(decisions) == [("End", "1", "llm"), ("End", "2", "llm"), ("Reply", "2", "llm")]
+    assert {row["after_missing"] for row in run.rows("llm_decisions")} == {"0"}
+    ends = [call.text for call in run.asked if page_of(call) == "End"]
+    assert any("[button: Accept (disabled)]" in text and "Reply" in text for text in ends)
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason", "most_calls"),
+    [(None, "no_end", 2 * 22), (lambda call: "No JSON.", "unreadable", 2 * 9)],
+)
+def test_a_seat_that_cannot_get_on_is_not_asked_for_ever(play, answer, reason, most_calls):
+    run = play("Password", answer)
+    assert {row["missing_reason"] for row in run.rows("llm_decisions")} == {reason}
+    assert 0 < len(run.asked) <= most_calls
+
+
+def test_a_market_on_another_server_is_refused_before_any_call(play):
+    run = play("Exchange", succeeds=False)
+    assert not run.asked
+    assert "live_tasks.Exchange:server" in run.output
