@@ -62,7 +62,7 @@ def over(tint: Tint | None, ground: Colour) -> Colour:
 
 def spread(colours: Iterable[Colour]) -> int:
     """The most that any two differ in red, green or blue."""
-    return max(max(parts) - min(parts) for parts in zip(*colours, strict=True))
+    return int(max(max(parts) - min(parts) for parts in zip(*colours, strict=True)))
 
 
 @lru_cache(maxsize=1024)

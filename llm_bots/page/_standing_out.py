@@ -62,6 +62,12 @@ class _Page:
             has_own = one.has_words or (one.is_button and not inner)
             if inner or has_own:
                 self.held[one] = (inner, has_own)
+        #: Those whose tiles are not in a line of text.
+        self._all_tiles = {
+            one
+            for one, (inner, has_own) in self.held.items()
+            if not has_own and all(child.box or child.is_block for child in inner)
+        }
         form = next((one for one in elements if one.get("id") == "form"), elements[0])
         self._frame = {form, *form.ancestors()}
 
@@ -94,7 +100,7 @@ class _Page:
             return one.tag, one.get("id") == "_otree-title"
         if trimming := _TRIMMINGS.intersection(one.classes):
             return min(trimming)
-        if one.box and (row := one.parent) and row in self.held and not self.held[row][1]:
+        if one.box and (row := one.parent) and row in self._all_tiles:
             return "tile", row.parent, row.tag, *row.classes[:1]
         return None
 

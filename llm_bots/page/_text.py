@@ -14,6 +14,7 @@ from llm_bots.page.view import Block
 Nodes = Iterable[Element | str]
 
 _SPACE = re.compile(r"\s+")
+_MARK_ALONE = re.compile(r"^(\[[^\[\]\n]*:)\n", re.MULTILINE)
 _PLAIN_BUTTONS = {"", "next", "back", "continue", "submit", "close", "ok"}
 # Tiles that hold more are parts of the page, and follow each other.
 _MAX_TILE_CHARACTERS, _A_PARAGRAPH = 300, 50
@@ -236,7 +237,7 @@ class Writer:
         return text
 
     def _cell(self, cell: Element) -> str:
-        return self._lines([cell]).replace("|", "\\|").replace("\n", " / ")
+        return _MARK_ALONE.sub(r"\1 ", self._lines([cell])).replace("|", "\\|").replace("\n", " / ")
 
     def _lines(self, nodes: Nodes) -> str:
         return "\n".join([block.text for block in self.blocks(nodes)])

@@ -6,8 +6,19 @@ from llm_bots import LabError
 from llm_lab.commands import new
 from tests.support.answers import by_field, columns
 
+NEEDS_NO_LAYOUT = """
+from llm_bots.seat import seeing
+
+def plainly(code, shown, see=seeing.see):
+    assert not (view := see(code, shown)).needs_layout, shown.page
+    return view
+
+seeing.see = plainly
+"""
+
 
 def test_it_plays_under_any_name_and_leaves_a_missing_decision_empty(lab, loopback):
+    lab.write("project.py", (lab.folder / "project.py").read_text() + NEEDS_NO_LAYOUT)
     for name in ("gift_exchange", "Trust2"):
         assert lab.run("llm-lab", "new", ".", "--game", name).returncode == 0
     loopback.answer = by_field(sent={"sent": 4}, returned={"returned": 5})

@@ -111,7 +111,9 @@ function addGenerated(node, element, which) {
     Object.fromEntries(ROOM.map((name) => [name, one.getPropertyValue(name)]));
   const { width, height } = style;
   const own = { ...paintOf(element, style), ...roomOf(style), width, height };
-  if (hasText) delete node.style.width; // its size is then that of this text
+  // As the style sheet gives them, since a width that follows from this text leaves no gap.
+  for (const name of hasText ? ["width", "min-width"] : [])
+    node.style[name] = `${element.computedStyleMap().get(name)}`;
   // It has no box that can be measured, but it begins or ends where its element does.
   const isAlone = !element.textContent.trim();
   const gap = gapBefore(element, look);
