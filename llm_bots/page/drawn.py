@@ -137,6 +137,9 @@ def read_drawn(
         for one, button in buttons.items()
         if one.tag == "input" and button.label != button_text(one)
     }
+    for one in controls:
+        if (verdict := _VERDICTS.keys() & one.classes) and one.look.shown and one in replaced:
+            replaced[one] += f" {_VERDICTS[min(verdict)]}"
     instructions = find_instructions(elements, [*found.names, *shown_chats])
     view = View(
         title,
@@ -333,6 +336,8 @@ def _shown_value(control: Element, node: Node) -> str:
     return "[ticked]" if value is True else "" if control.type in _HIDES_VALUE else value
 
 
+# Bootstrap draws these as a green tick and a red exclamation mark in the box.
+_VERDICTS = {"is-valid": "[marked as right]", "is-invalid": "[marked as wrong]"}
 _HIDES_VALUE = ("password", "range", "color", "file")
 
 

@@ -1,5 +1,7 @@
 """On a live page, a seat that only watches misses nothing, and one that is stuck buys little."""
 
+import re
+
 import pytest
 
 from tests.scripts.playing import MODEL, page_of, require_chromium
@@ -47,3 +49,14 @@ def test_a_market_on_another_server_is_refused_before_any_call(play):
     run = play("Exchange", succeeds=False)
     assert not run.asked
     assert "live_tasks.Exchange:server" in run.output
+
+
+def test_a_stimulus_that_comes_twice_is_told_twice_with_its_feedback(play):
+    def sort(call):
+        words = re.findall(r"Sort (\w)", call.last_message)
+        return {"explanation": "By its letter.", "key": words[-1] if words else None, "wait": None}
+
+    run = play("Sorting", sort)
+    assert [row["player.sorted"] for row in run.rows("live_tasks")] == ["ffoof"] * 2
+    assert len(run.asked) == 2 * 5
+    assert "[marked as right]" in run.asked[-1].last_message

@@ -67,6 +67,8 @@ class Sight:
         self._pictures: dict[tuple[str, int], Image | None] = {}
         self._last_pictures: dict[str, Image | None] = {}
         self._numbers: dict[str, int] = {}
+        #: A live page has looked otherwise since the seat was last told.
+        self._has_strayed = False
 
     async def look(self, tab: "Tab") -> bool:
         """True if a person would notice a difference from the last look."""
@@ -96,6 +98,7 @@ class Sight:
 
     def _keep_what_has_passed(self, before: Frame) -> None:
         """A live page is told as it stands at each turn, and a person also sees what flashes up."""
+        self._has_strayed |= self.without_clocks(self.frame) != self.without_clocks(self.told)
         known = set(map(changes.shape_of, (*self.told.lines, *self.frame.lines)))
         for line in before.lines:
             if not (
@@ -149,8 +152,15 @@ class Sight:
             self.frame
         )
 
+    def begin_with(self, first: Frame) -> None:
+        """For the frame that the seat gets as the page's screen."""
+        self.told, self._has_strayed = first, False
+
     def take_news(self) -> News:
         news = News()
+        if self._has_strayed and self.without_clocks(self.frame) == self.without_clocks(self.told):
+            self.told = Frame()  # the next trial may look like the last, and is told all the same
+        self._has_strayed = False
         items = [*self.untold, self.frame]
         for before, item, after in zip([self.told, *items], items, [*items[1:], ""], strict=False):
             if isinstance(item, str):

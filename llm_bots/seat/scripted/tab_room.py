@@ -142,7 +142,7 @@ class TabRoom(Room):
         screen = replace(screen, field_labels=self._field_labels())
         if all(row.kind == "load" for row in self.rows()):
             screens.remove(seat, shown.page_index)  # a person may have been here first
-            sight.told = first
+            sight.begin_with(first)
         seen = screens.remember(seat, screen)
         self.page = replace(self.page, screens=seen, private=self._occupant.private_ids())
 

@@ -1,4 +1,4 @@
-"""Live pages on which a seat has nothing to decide, or cannot get on. `pages` lists those shown."""
+"""Live pages on which a seat could be misjudged or left untold. `pages` lists those shown."""
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, Page, models
 
@@ -18,6 +18,7 @@ class Group(BaseGroup):
 
 
 class Player(BasePlayer):
+    sorted = models.StringField(initial="")
     mood = models.IntegerField(label="Your mood")
 
 
@@ -44,6 +45,19 @@ class Password(Page):
         return {player.id_in_group: data == player.session.code}
 
 
+class Sorting(Page):
+    """Words come one by one, and some come twice."""
+
+    is_displayed = shown_if_listed("Sorting")
+
+    @staticmethod
+    def live_method(player, data):
+        words = ["fig", "fig", "oak", "oak", "fig", ""]
+        if data != "next":
+            player.sorted += data
+        return {player.id_in_group: words[len(player.sorted)] if data == "next" else True}
+
+
 class Exchange(Page):
     """Its market runs on another server."""
 
@@ -61,4 +75,4 @@ class End(Page):
     form_fields = ["mood"]
 
 
-page_sequence = [Reply, Password, Exchange, End]
+page_sequence = [Reply, Password, Sorting, Exchange, End]
