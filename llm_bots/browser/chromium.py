@@ -35,6 +35,8 @@ _SWITCHES = (
     "--no-proxy-server",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--js-flags=--max-old-space-size=512 --no-flush-bytecode",
+    # A page that is still gliding to the last box would take the next click somewhere else.
+    "--disable-smooth-scrolling",
     "--disable-gpu",
     "--num-raster-threads=1",
     "--in-process-gpu",

@@ -5,6 +5,7 @@ from typing import Any
 from playwright.async_api import Error
 
 from llm_bots.browser.window import Window
+from llm_bots.page import HEIGHT
 from llm_bots.page.drawn import Gesture
 
 _DRAG_PAUSE_MS = 50
@@ -44,6 +45,8 @@ async def _click(window: Window, place: int, points: Any) -> None:
         await window.call("click", place)
         return
     window.mouse_is_parked, window.mouse_is_wanted = False, box.get("watchesMouse", False)
+    if points and not 0 <= box["y"] + points[0][1] < HEIGHT:
+        box["y"] -= await window.call("scrollDown", box["y"] + points[0][1] - HEIGHT / 2)
     spots = [
         (box["x"] + x, box["y"] + y) for x, y in points or [(box["width"] / 2, box["height"] / 2)]
     ]

@@ -4,6 +4,7 @@ import base64
 import binascii
 import hashlib
 import io
+from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
@@ -13,6 +14,7 @@ MAX_BYTES = 30_000_000
 MAX_PIXELS = 50_000_000
 # Providers shrink a larger one anyway, and Bedrock takes 3.75 MB.
 LONGEST_SIDE = 1568
+_STRIP = 1000
 _LARGEST_PNG = 1_500_000
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "AVIF")
 
@@ -25,6 +27,23 @@ def bytes_in(data_url: str) -> bytes | None:
         return base64.b64decode(unquote_to_bytes(body) + b"==")
     except binascii.Error:
         return None
+
+
+def in_strips(png: bytes) -> tuple[Image, ...]:
+    """A drawing at its own size, as a person scrolls through it. A strip's mark tells its place."""
+    import PIL.Image
+
+    with PIL.Image.open(io.BytesIO(png), formats=["PNG"]) as whole:
+        if whole.height <= LONGEST_SIDE:
+            return tuple(filter(None, [prepare(png)]))
+        strips = []
+        for top in range(0, whole.height, _STRIP):
+            bottom = min(top + _STRIP, whole.height)
+            whole.crop((0, top, whole.width, bottom)).save(encoded := io.BytesIO(), "png")
+            if strip := prepare(encoded.getvalue()):
+                mark = f"[a part of the tall drawing: y from {top} to {bottom}]"
+                strips.append(replace(strip, mark=mark))
+    return tuple(strips)
 
 
 @lru_cache(maxsize=32)

@@ -1,13 +1,17 @@
 """On a live page, a seat that only watches misses nothing, and one that is stuck buys little."""
 
+import base64
+import io
 import re
 
+import PIL.Image
+import PIL.ImageOps
 import pytest
 
 from tests.scripts.playing import MODEL, page_of, require_chromium
 from tests.support.answers import columns
 from tests.support.lab import Lab
-from tests.support.loopback import Loopback
+from tests.support.loopback import Loopback, valid_answer
 
 
 @pytest.fixture
@@ -60,3 +64,23 @@ def test_a_stimulus_that_comes_twice_is_told_twice_with_its_feedback(play):
     assert [row["player.sorted"] for row in run.rows("live_tasks")] == ["ffoof"] * 2
     assert len(run.asked) == 2 * 5
     assert "[marked as right]" in run.asked[-1].last_message
+
+
+def test_no_click_is_lost_on_a_long_page(play):
+    run = play("Long", lambda call: valid_answer(call.schema) | {"wait": None})
+    assert [row["player.heard"] for row in run.rows("live_tasks")] == ["20 ticked"] * 2
+
+
+def test_a_tall_canvas_comes_at_its_own_size_and_can_be_clicked_anywhere(play):
+    def click_the_mark(call):
+        parts = [part for part in call.messages[-1]["content"] if part["type"] == "image_url"]
+        tops = re.findall(r"y from (\d+)", call.text)
+        for part, top in zip(parts, tops, strict=True):
+            content = base64.b64decode(part["image_url"]["url"].partition(",")[2])
+            if box := PIL.ImageOps.invert(PIL.Image.open(io.BytesIO(content))).getbbox():
+                spot = {"press": "the drawing", "x": box[0], "y": int(top) + box[1]}
+        return dict.fromkeys(call.schema["properties"]) | {"explanation": "It is red."} | spot
+
+    for row in play("Tall", click_the_mark).rows("live_tasks"):
+        x, y = map(int, row["player.heard"].split())
+        assert abs(x - 120) <= 1 >= abs(y - 3700)

@@ -210,6 +210,13 @@ const lab = {
     return null;
   },
 
+  /** Gives how far it has gone. */
+  scrollDown(pixels) {
+    const before = scrollY;
+    scrollBy({ top: pixels, behavior: "instant" });
+    return scrollY - before;
+  },
+
   click: (place) =>
     void aimed(place)?.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true })),
   holdStill: (isOn) =>

@@ -64,8 +64,8 @@ class Sight:
         self.gaps: dict[Gap, None] = {}
         #: The shapes of the lines that change by themselves, as a countdown does.
         self._ticking: set[str] = set()
-        self._pictures: dict[tuple[str, int], Image | None] = {}
-        self._last_pictures: dict[str, Image | None] = {}
+        self._pictures: dict[tuple[str, int], tuple[Image, ...]] = {}
+        self._last_pictures: dict[str, tuple[Image, ...]] = {}
         self._numbers: dict[str, int] = {}
         #: A live page has looked otherwise since the seat was last told.
         self._has_strayed = False
@@ -79,11 +79,12 @@ class Sight:
         drawn = read_drawn(described, shown.form, chats, self._name_for, is_live=self._is_live)
         found, lacking, gaps = seeing.images_of(shown, drawn.view, sends=self._takes_pictures)
         pictured = [
-            replace(i, mark=d["mark"])
-            for i, d in zip(taken, drawings, strict=True)
-            if i and "mark" in d
+            replace(image, mark=image.mark or drawing["mark"])
+            for strips, drawing in zip(taken, drawings, strict=True)
+            if "mark" in drawing
+            for image in strips
         ]
-        if self._takes_pictures and len(drawings) > seeing.MAX_IMAGES:
+        if self._takes_pictures and max(len(drawings), len(pictured)) > seeing.MAX_IMAGES:
             gaps.append(page_gap(shown.name, "image"))
         if drawings:
             lacking.append("a drawing" + ", unless it can see" * self._takes_pictures)
@@ -173,19 +174,19 @@ class Sight:
         news.images = news.images[-seeing.MAX_IMAGES :]
         return news
 
-    async def _picture(self, tab: "Tab", drawing: Node, place: int) -> Image | None:
+    async def _picture(self, tab: "Tab", drawing: Node, place: int) -> tuple[Image, ...]:
         """Also numbers the drawing: one that looks different has a new number."""
         key = (drawing["path"], drawing["version"])
         can_take = self._takes_pictures and place < seeing.MAX_IMAGES and not drawing["isCovered"]
         if can_take and key not in self._pictures:
-            self._pictures[key] = images.prepare(await tab.picture(drawing["path"]))
-        image = self._pictures.get(key)
+            self._pictures[key] = images.in_strips(await tab.picture(drawing["path"]))
+        strips = self._pictures.get(key, ())
         if drawing["isCovered"]:  # by a dialog, so it is still as it was last seen
-            image = self._last_pictures.get(drawing["path"])
-        self._last_pictures[drawing["path"]] = image
-        looks = image.name if image else f"place {place}"
+            strips = self._last_pictures.get(drawing["path"], ())
+        self._last_pictures[drawing["path"]] = strips
+        looks = " ".join(strip.name for strip in strips) or f"place {place}"
         drawing["number"] = self._numbers.setdefault(looks, len(self._numbers) + 1)
-        return image
+        return strips
 
     def _name_for(self, key: str) -> str:
         name = f"input_{len(self.names) + 1}"

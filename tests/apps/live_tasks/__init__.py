@@ -19,6 +19,7 @@ class Group(BaseGroup):
 
 class Player(BasePlayer):
     sorted = models.StringField(initial="")
+    heard = models.StringField(initial="")
     mood = models.IntegerField(label="Your mood")
 
 
@@ -58,6 +59,28 @@ class Sorting(Page):
         return {player.id_in_group: words[len(player.sorted)] if data == "next" else True}
 
 
+class Long(Page):
+    """Its boxes are screens apart, and Bootstrap scrolls smoothly from one to the next."""
+
+    is_displayed = shown_if_listed("Long")
+
+    @staticmethod
+    def live_method(player, data):
+        player.heard += data
+        return {player.id_in_group: True}
+
+    @staticmethod
+    def vars_for_template(player):
+        return {"numbers": range(20)}
+
+
+class Tall(Page):
+    """A canvas that is several screens tall, with one small mark to click."""
+
+    is_displayed = shown_if_listed("Tall")
+    live_method = Long.live_method
+
+
 class Exchange(Page):
     """Its market runs on another server."""
 
@@ -75,4 +98,4 @@ class End(Page):
     form_fields = ["mood"]
 
 
-page_sequence = [Reply, Password, Sorting, Exchange, End]
+page_sequence = [Reply, Password, Sorting, Long, Tall, Exchange, End]
