@@ -50,13 +50,12 @@ class _Call:
             self.met_at.add((line or 0, column or 0))
 
     def has_causes_in(self, node: ast.expr) -> bool:
-        """Whether this part of the running statement has read anything spoiled."""
+        """Whether this part of the running statement has read a spoiled cell or result."""
         start, end = (
             (node.lineno, node.col_offset),
             (node.end_lineno or 0, node.end_col_offset or 0),
         )
-        is_met = any(start <= place < end for place in self.met_at)
-        return is_met or any(map(self.of_names.get, names_in(node)))
+        return any(start <= place < end for place in self.met_at)
 
 
 class Flow:
@@ -188,7 +187,9 @@ class Flow:
             yield from targets.of_expression(node, scope)
         for node in statement.sets:
             assert isinstance(node, ast.Attribute | ast.Subscript)
-            was_picked = call.has_causes_in(node.value)
+            was_picked = call.has_causes_in(node.value) or self._of_names(
+                call, names_in(node.value)
+            )
             is_heard = isinstance(node, ast.Attribute) or getattr(node.value, "attr", "") == "vars"
             for each in targets.of_expression(node, scope):
                 if was_picked or not (is_heard and isinstance(each, targets.Field)):

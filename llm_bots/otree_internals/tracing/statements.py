@@ -79,8 +79,11 @@ class Statement:
         decided = list(self.body)
         for way_out, loop in self.exits:
             rest = loop.body if loop else self.function
-            is_all = isinstance(way_out, ast.Break)  # the later passes are skipped too
-            decided += [s for s in rest if is_all or s.node.lineno > (self.node.end_lineno or 0)]
+            decided += [each for each in rest if each.node.lineno > (self.node.end_lineno or 0)]
+            # A loop that is left has no later passes either.
+            ended = [loop] if loop else [outer for outer in self.within if outer.is_loop]
+            for outer in () if isinstance(way_out, ast.Continue) else ended:
+                decided += [outer, *outer.body]
         return list(dict.fromkeys(decided))
 
 
