@@ -67,17 +67,24 @@ class Prompt:
 class _Transcript:
     """Gathers what a seat is shown until it answers, as providers want the sides in turn."""
 
-    def __init__(self, texts: Texts) -> None:
+    def __init__(self, texts: Texts, *, follows_marks: bool) -> None:
         self.messages: list[Message] = []
         self.unsent: list[str] = []
         self._texts = texts
         self._images: list[Image] = []
         self._num_sent_images = 0
+        self._follows_marks = follows_marks
+        self._last_by_mark: dict[str, Image] = {}
 
-    def show(self, images: Sequence[Image]) -> None:
-        """One that stands on many screens under the same mark is sent once."""
-        marked = (replace(image, mark=_inert(image.mark)) for image in images)
-        self._images += [image for image in marked if image not in self._images]
+    def show(self, images: Sequence[Image], screen: int) -> None:
+        """One that stands on many screens is sent once, unless another has had its mark since."""
+        for image in (replace(one, mark=_inert(one.mark)) for one in images):
+            last = self._last_by_mark.get(image.mark)
+            self._last_by_mark[image.mark] = image
+            if self._follows_marks and last not in (None, image):
+                self._images.append(replace(image, mark=f"{image.mark} (on screen {screen})"))
+            elif last != image and image not in self._images:
+                self._images.append(image)
 
     def ask(self, question: str) -> None:
         images = tuple(self._images[self._num_sent_images :])
@@ -116,7 +123,7 @@ def build_prompt(
         texts.say("persona", persona=persona) if persona else "",
     ]
     repeats = Repeats(texts)
-    transcript = _Transcript(texts)
+    transcript = _Transcript(texts, follows_marks=asking.script_rules > 1)
     examples = dict(texts.examples)
     for number, screen in enumerate(recall(screens, asking.memory), start=1):
         is_current, keys = screen is screens[-1], None
@@ -137,11 +144,11 @@ def build_prompt(
         page = _joined([title, *blocks])
         transcript.unsent.append(texts.say("screen", number=number, text=page))
         transcript.unsent += texts.additions.get(screen.page, ())
-        transcript.show(screen.images)
+        transcript.show(screen.images, number)
         for exchange in screen.exchanges:
             if news := _inert("\n".join(exchange.news)):
                 transcript.unsent.append(texts.say("talk_news", number=number, text=news))
-            transcript.show(exchange.images)
+            transcript.show(exchange.images, number)
             transcript.recall(exchange.question, exchange.answer)
         if screen.question and not screen.is_turn and screen.page in examples:
             shown = render_examples(examples.pop(screen.page), keys, with_reasons=explains)

@@ -4,11 +4,16 @@ import base64
 import binascii
 import hashlib
 import io
+import math
 from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
 from llm_bots.providers.base import Image
+
+if TYPE_CHECKING:
+    import PIL.Image
 
 MAX_BYTES = 30_000_000
 MAX_PIXELS = 50_000_000
@@ -16,6 +21,8 @@ MAX_PIXELS = 50_000_000
 LONGEST_SIDE = 1568
 _STRIP = 1000
 _LARGEST_PNG = 1_500_000
+_MOST_FRAMES = 64
+_GUTTER = 4
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "AVIF")
 
 
@@ -62,6 +69,37 @@ def prepare(content: bytes) -> Image | None:
             upright = PIL.ImageOps.exif_transpose(original).convert("RGBA")
     except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError):
         return None
+    return _encoded(upright, content)
+
+
+@lru_cache(maxsize=32)
+def prepare_frames(content: bytes) -> Image | None:
+    """All the frames of a moving image in one, if they fit at half their size. Its mark says so."""
+    import PIL.Image
+
+    try:
+        with PIL.Image.open(io.BytesIO(content), formats=_FORMATS) as moving:
+            count = getattr(moving, "n_frames", 1)
+            width, height = (side + _GUTTER for side in moving.size)
+            columns = min(count, math.ceil(math.sqrt(count * height / width)))
+            size = (columns * width, math.ceil(count / columns) * height)
+            if not 1 < count <= _MOST_FRAMES or max(size) > 2 * LONGEST_SIDE:
+                return None
+            sheet, ms = PIL.Image.new("RGBA", size, "grey"), 0
+            for place in range(count):
+                moving.seek(place)
+                row, column = divmod(place, columns)
+                sheet.paste(moving.convert("RGBA"), (column * width, row * height))
+                ms += moving.info.get("duration", 0)
+    except (OSError, ValueError, SyntaxError, EOFError, PIL.Image.DecompressionBombError):
+        return None
+    mark = f" (it moves: these are its {count} frames, row by row, which take {ms / 1000:g} s)"
+    return replace(_encoded(sheet, content), mark=mark)
+
+
+def _encoded(upright: "PIL.Image.Image", content: bytes) -> Image:
+    import PIL.Image
+
     upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     # On white, as on the page. A new image also leaves the file's metadata behind.
     flat = PIL.Image.new("RGB", upright.size, "white")

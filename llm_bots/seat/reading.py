@@ -80,13 +80,17 @@ class Reader:
         is_live = bool(hooks_of(shown.app, shown.page).live and self.asking.max_turns != 0)
         remembers = self.remembers
         sends = bool(remembers and self.asking.sends_images)
-        images, lacking, gaps = seeing.images_of(shown, view, sends=sends)
+        images, lacking, gaps = seeing.images_of(
+            shown, view, sends=sends, sends_moving=self.asking.script_rules > 1
+        )
         unseen = tuple(dict.fromkeys([*view.unseen, *lacking]))
-        if is_model:
+        leads_on = is_live or (view.file_may_submit and not shown.is_last)
+        ends_here = not (view.can_submit or view.fields or shown.deadline or leads_on)
+        # No decision follows a last page that the browser has passed over.
+        if is_model and not (ends_here and shown.is_last and self.asking.runs_scripts):
             hidden = seeing.fields_out_of_reach(view, shown)
             seeing.note_unseen(shown.app, shown.page, [*unseen, *hidden])
-        leads_on = is_live or (view.file_may_submit and not shown.is_last)
-        if not (view.can_submit or view.fields or shown.deadline or leads_on):
+        if ends_here:
             if view.chats and is_model:
                 seeing.note_unseen(shown.app, shown.page, ["its chat, as the page has no button"])
             _ended_on.add(kind_of_page)

@@ -115,7 +115,7 @@ def without_chats(view: View) -> View:
 
 
 def images_of(
-    shown: Shown, view: View, *, sends: bool
+    shown: Shown, view: View, *, sends: bool, sends_moving: bool = True
 ) -> tuple[tuple[Image, ...], list[str], list[Gap]]:
     """The images to send, in what way the others fall short, and the page's gaps."""
     found: dict[tuple[str, str], Image] = {}
@@ -127,10 +127,10 @@ def images_of(
         if sends and len(found) >= MAX_IMAGES:
             unseen.append(f"more of its images than the first {MAX_IMAGES}")
             lacking.append(gaps.page_gap(shown.name, "image"))
-        elif sends and (image := _load(source)):
+        elif sends and (image := _load(source, sends_moving)):
             alike = sum(mark == picture.mark for _, mark in found)
             mark = f"{picture.mark} (number {alike + 1} of that name)" if alike else picture.mark
-            found.setdefault((image.name, picture.mark), replace(image, mark=mark))
+            found.setdefault((image.name, picture.mark), replace(image, mark=mark + image.mark))
         elif sends:
             unseen.append("more than the alt text of an image that is remote, an SVG or unreadable")
             if has_static_file(source):  # a broken link shows a person nothing either
@@ -152,10 +152,12 @@ def gaps_of_the_blind(screens: Sequence[Screen]) -> list[Gap]:
     ]
 
 
-def _load(source: str) -> Image | None:
+def _load(source: str, may_move: bool) -> Image | None:
     is_inline = source[:5].lower() == "data:"
     content = images.bytes_in(source) if is_inline else load_static_file(source, images.MAX_BYTES)
-    return images.prepare(content) if content else None
+    if not content:
+        return None
+    return images.prepare(content) or (images.prepare_frames(content) if may_move else None)
 
 
 def note_unseen(app: str, page: str, things: list[str], *, is_run: bool = False) -> None:

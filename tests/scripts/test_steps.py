@@ -86,7 +86,8 @@ def test_a_canvas_is_sent_as_a_picture(run):
     [content] = [row["base64"] for row in map(json.loads, lines) if row["name"] == image["name"]]
     picture = PIL.Image.open(io.BytesIO(base64.b64decode(content)))
     assert (picture.size, picture.getpixel((60, 30))) == ((120, 60), (255, 0, 0))
-    assert image["mark"] in call["messages"][-1]["content"]
+    assert image["mark"] == "[drawing 1] (on screen 4)"
+    assert "[drawing 1]" in call["messages"][-1]["content"]
 
 
 def test_what_flashes_up_is_seen_and_a_falling_price_is_not_waited_out(run):

@@ -52,7 +52,10 @@ class News:
 
 
 class Sight:
-    def __init__(self, page: Reading, *, is_live: bool, takes_pictures: bool) -> None:
+    def __init__(
+        self, page: Reading, *, is_live: bool, takes_pictures: bool, sends_moving: bool
+    ) -> None:
+        self._sends_moving = sends_moving
         self._page, self._is_live, self._takes_pictures = page, is_live, takes_pictures
         self.frame = Frame()
         #: The frames since the seat was last told, with what pop-up boxes said between them.
@@ -77,7 +80,9 @@ class Sight:
         taken = [await self._picture(tab, one, place) for place, one in enumerate(drawings)]
         shown, chats = self._page.shown, self._page.view.chats
         drawn = read_drawn(described, shown.form, chats, self._name_for, is_live=self._is_live)
-        found, lacking, gaps = seeing.images_of(shown, drawn.view, sends=self._takes_pictures)
+        found, lacking, gaps = seeing.images_of(
+            shown, drawn.view, sends=self._takes_pictures, sends_moving=self._sends_moving
+        )
         pictured = [
             replace(image, mark=image.mark or drawing["mark"])
             for strips, drawing in zip(taken, drawings, strict=True)
@@ -142,6 +147,10 @@ class Sight:
         )
         lines = [line for line, tells in zip(frame.lines, is_clock, strict=True) if not tells]
         return tuple(lines), frozenset(frame.controls), frame.images
+
+    @property
+    def has_a_clock(self) -> bool:
+        return len(self._still(self.frame)) < len(self.frame.lines)
 
     @property
     def has_news(self) -> bool:

@@ -45,7 +45,12 @@ class Visit:
         self.is_careful = occupant.asking.script_rules > 1
         self.code, self.index = occupant.seat.participant_code, page.shown.page_index
         takes_pictures = occupant.remembers and occupant.asking.sends_images
-        self.sight = Sight(page, is_live=page.has_turns, takes_pictures=takes_pictures)
+        self.sight = Sight(
+            page,
+            is_live=page.has_turns,
+            takes_pictures=takes_pictures,
+            sends_moving=self.is_careful,
+        )
         self.room = TabRoom(occupant, page, self.sight)
         #: The fields that the seat has been asked for, and has answered.
         self.answered: set[str] = set()
