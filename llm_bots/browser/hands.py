@@ -4,13 +4,12 @@ from typing import Any
 
 from playwright.async_api import Error
 
+from llm_bots.browser import sliding
 from llm_bots.browser.window import Window
 from llm_bots.page import HEIGHT
 from llm_bots.page.drawn import Gesture
 
 _DRAG_PAUSE_MS = 50
-# Enough halvings to reach any pixel of a track.
-_MOST_NUDGES = 12
 
 
 async def make(window: Window, gestures: list[Gesture]) -> None:
@@ -25,7 +24,7 @@ async def make(window: Window, gestures: list[Gesture]) -> None:
         elif kind == "slide":
             await _slide(window, place, value)
         elif kind == "move":
-            await _move_handle(window, place, float(value))
+            await sliding.move_handle(window, place, float(value))
         elif kind == "drag":
             await _drag(window, place, place + 1)
         elif kind == "drop":
@@ -81,36 +80,6 @@ async def _slide(window: Window, place: int, value: str) -> None:
     await window.call("holdStill", False)
     await window.call("set", [place, value])
     await _use_button(window, "mouseReleased", *middle)
-
-
-async def _move_handle(window: Window, place: int, value: float) -> None:
-    """Drag a script's slider there. One that says what it shows is brought as near as it goes."""
-    mouse = window.page.mouse
-    await window.call("point", place)
-    if not (slider := await window.call("slider", place)):
-        return
-    window.mouse_is_parked = window.mouse_is_wanted = False
-    ends = list(zip(*slider["ends"], strict=True))
-    low, high, share = 0.0, 1.0, (value - slider["least"]) / (slider["most"] - slider["least"])
-
-    def point(share: float) -> list[float]:
-        return [start + share * (end - start) for start, end in ends]
-
-    await mouse.move(*(slider["handle"] or point(share)))
-    await mouse.down()
-    misses: dict[float, float] = {}
-    for _ in range(_MOST_NUDGES):
-        await mouse.move(*point(share))
-        await window.call("pause", _DRAG_PAUSE_MS)
-        shown = (await window.call("slider", place) or {}).get("now")
-        if shown is None or shown == value:
-            break
-        misses[share] = abs(shown - value)
-        low, high = (share, high) if shown < value else (low, share)
-        share = (low + high) / 2
-    else:
-        await mouse.move(*point(min(misses, key=misses.__getitem__)))
-    await mouse.up()
 
 
 async def _drag(window: Window, place: int, onto: int) -> None:

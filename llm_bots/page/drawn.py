@@ -353,7 +353,7 @@ def _entry(field: Field, controls: list[Element], nodes: dict[Element, Node]) ->
         now = next(ticked, "")
         return Entry("press", paths, now, is_empty=not now)
     if "slider" in nodes[first]:
-        return Entry("move", {"": path})
+        return Entry("move", {"": path}, value)
     is_untouched = value == first.get("value") or first.tag == "select" or first.type == "range"
     kind: Literal["slide", "enter"] = "slide" if first.type == "range" else "enter"
     return Entry(kind, {"": path}, "" if is_untouched else value, is_empty=not value)

@@ -189,12 +189,31 @@ function findDrawings(shown, nodes) {
       one = one.parentElement;
     shapes.add(one);
   }
+  // The text tells the colour of a lone dot, or of a badge that is still empty.
+  const isDot = (one) => {
+    const parts = [one, ...one.querySelectorAll("*")].filter((part) => nodes.get(part)?.look.isShape);
+    if (start.rules === 1 || parts.length !== 1) return false;
+    const { width, height } = parts[0].getBoundingClientRect();
+    const isPlain = getComputedStyle(parts[0]).backgroundImage === "none";
+    return isPlain && parts[0].matches("span") && Math.max(width, height) <= LARGEST_ICON;
+  };
   const inRows = [...shapes].map((one) =>
     [...one.parentElement.children].filter((other) => shapes.has(other)).length > 3
       ? one.parentElement
       : one,
   );
-  return [...new Set([...drawings, ...inRows])].filter((one) => nodes.has(one) && matters(one));
+  return [...new Set([...drawings, ...inRows])].filter((one) => nodes.has(one) && matters(one) && !isDot(one));
+}
+
+/** Drawings that lie exactly on one another, as a chart's layers do, are one. Each has its layers. */
+function inLayers(drawings) {
+  const stacks = new Map();
+  for (const one of drawings) {
+    const { x, y, width, height } = one.getBoundingClientRect();
+    const place = start.rules > 1 ? `${[x, y, width, height].map(Math.round)}` : one;
+    stacks.set(place, [...(stacks.get(place) ?? []), one]);
+  }
+  return [...stacks.values()];
 }
 
 function wordsIn(drawing) {
@@ -249,6 +268,8 @@ function describePage() {
     )
       continue;
     node.path = pathOf(element);
+    if (start.rules > 1 && element.matches("input[type=button][value]"))
+      node.attributes.value = element.value.replace(/\p{Private_Use}/gu, "[icon]");
     node.isButton = buttons.has(element);
     node.hasHandler = handlersOn(element, PRESSES).length > 0;
     node.drag = dragged.has(element) ? "item" : places.has(element) ? "place" : "";
@@ -271,18 +292,22 @@ function describePage() {
       isButton: true,
       children: ["Close"],
     });
-  for (const one of findDrawings(shown, nodes)) {
+  for (const layers of inLayers(findDrawings(shown, nodes))) {
+    const [one] = layers;
+    if (layers.length > 1) layers.forEach((layer) => delete nodes.get(layer).box);
     const isCovered = Boolean(backdrop && !one.closest(".modal, .offcanvas"));
     nodes.get(one).drawing = {
       path: pathOf(one),
-      version: versionOf(one),
-      words: wordsIn(one),
+      version: `${layers.map(versionOf)}`,
+      words: layers.flatMap(wordsIn),
       isCovered,
     };
   }
   // In a stored study, a new colour is a reason to look only where it was then.
   for (const [element, node] of start.rules === 1 ? nodes : [])
     if (!node.isButton || element.matches(`${CONTROLS}, a`)) node.style = {};
-  if (start.rules > 1) markSliders(shown, nodes);
-  return { root, takesKeys: takesKeys(shown) };
+  const sliders = start.rules > 1 ? markSliders(shown, nodes) : [];
+  if (start.rules > 1) markSurfaces(nodes);
+  const others = shown.filter((one) => !sliders.some((slider) => slider.contains(one)));
+  return { root, takesKeys: takesKeys(others) };
 }

@@ -55,36 +55,70 @@ function isBareTrack(element) {
 
 /** Its own numbers if it tells them to a screen reader, or else 0 to 100 along the track. */
 function scaleOf(grip) {
-  const [least, most, now] = ["min", "max", "now"].map((name) =>
-    parseFloat(grip.getAttribute(`aria-value${name}`)),
-  );
-  const isAlone = (trackOf(grip) ?? grip).querySelectorAll("[role=slider]").length <= 1;
-  return isAlone && least < most ? { least, most, now, isOwn: true } : { least: 0, most: 100 };
+  const told = (one, name) => parseFloat(one.getAttribute(`aria-value${name}`));
+  // Each of two handles may tell only how far the other lets it go.
+  const all = [grip, ...(trackOf(grip) ?? grip).querySelectorAll("[role=slider][aria-valuenow]")];
+  const least = Math.min(...all.map((one) => told(one, "min")));
+  const most = Math.max(...all.map((one) => told(one, "max")));
+  const now = told(grip, "now");
+  // What a screen reader is told may be out of date, or in other units than the labels.
+  const labels = wholeOf(trackOf(grip) ?? grip).innerText?.match(/(?<![\d.,])-?\d+(\.\d+)?/g) ?? [];
+  const isTrue = least < most && [now, ...labels].every((one) => one >= least && one <= most);
+  return isTrue ? { least, most, now } : { least: 0, most: 100, now: null };
 }
 
-/** The point that stands for this share of the way from the left, or from the bottom. */
-function pointOn(track, share) {
-  const { x, y, width, height } = boxOf(track);
-  const along = (size) => Math.min(Math.max(share * size, 0), size - 0.5);
-  return width >= height ? [x + along(width), y + height / 2] : [x + width / 2, y + height - along(height)];
+/** Its left and right end, or its lower and upper one, inside its border. */
+function endsOf(track) {
+  const { left, right, top, bottom, width, height } = boxOf(track);
+  const [x, y, edge] = [left + width / 2, top + height / 2, track.clientLeft];
+  return width >= height
+    ? [[left + edge, y], [right - edge, y]]
+    : [[x, bottom - edge], [x, top + edge]];
 }
 
-/** Puts a range input in each one's place, and gives a size to whatever reads where it is pressed. */
+/** For browser/hands.py. `along` is the share of the track that lies before the handle. */
+function sliderOf(grip) {
+  const track = (isHandle(grip) && trackOf(grip)) || grip;
+  const [{ x, y, width, height }, ends] = [boxOf(grip), endsOf(track)];
+  const handle = grip === track ? null : [x + width / 2, y + height / 2];
+  const axis = Number(ends[0][0] === ends[1][0]);
+  const along = handle && (handle[axis] - ends[0][axis]) / (ends[1][axis] - ends[0][axis]);
+  return { handle, ends, along, isUpright: axis === 1, ...scaleOf(grip) };
+}
+
+/** The track with whatever only wraps it, and so with its ticks and labels. */
+function wholeOf(track) {
+  const wraps = (one) => isTrack(one) && !one.matches(NEVER_BUTTONS);
+  let whole = track;
+  while (wraps(whole.parentElement) && !whole.parentElement.querySelector(CONTROLS))
+    whole = whole.parentElement;
+  return whole;
+}
+
+/** Puts a range input in each one's place, and gives the elements that are sliders. */
 function markSliders(shown, nodes) {
   const free = shown.filter((one) => !one.closest(`${NOT_PRESSED}, [disabled], [aria-disabled=true]`));
-  const handles = free.filter((one) => isHandle(one) && trackOf(one) && !coverOf(one));
-  const isNear = (one) => handles.some((handle) => one.contains(handle) || trackOf(handle).contains(one));
+  const riders = free.filter((one) => isHandle(one) && trackOf(one) && !coverOf(one));
+  const isBlank = (one) => one.matches("[role=slider]") || !one.textContent.trim();
+  // A label that shows the value may be dragged too, and is no second handle.
+  const handles = riders.filter(
+    (one) => isBlank(one) || !riders.some((other) => isBlank(other) && wholeOf(trackOf(other)).contains(one)),
+  );
+  const isNear = (one) => handles.some((handle) => one.contains(handle) || wholeOf(trackOf(handle)).contains(one));
   const bare = free.filter((one) => isBareTrack(one) && !isNear(one));
   const grips = [...handles, ...bare.filter((one) => !bare.some((other) => other !== one && other.contains(one)))];
   const counts = new Map();
   for (const grip of grips) {
     const track = handles.includes(grip) ? trackOf(grip) : grip;
-    for (const [element, node] of nodes)
-      if (track.contains(element) || (element.contains(track) && isTrack(element)))
-        for (const mark of ["path", "isButton", "size", "drawing", "drag"])
-          if (!element.matches(CONTROLS)) delete node[mark];
-    const { least, most, isOwn } = scaleOf(grip);
-    const { width, height } = boxOf(track);
+    const whole = wholeOf(track);
+    // Its bars and ticks are no buttons, shapes or grid.
+    for (const [element, node] of nodes) {
+      if (!whole.contains(element) || element.matches(`${CONTROLS}, img`)) continue;
+      for (const mark of ["path", "isButton", "size", "drawing", "drag", "box"]) delete node[mark];
+      if (!element.textContent.trim()) node.style = {};
+      node.children = node.children.filter((child) => child.content !== "");
+    }
+    const { least, most, now, along, isUpright } = sliderOf(grip);
     counts.set(track, (counts.get(track) ?? 0) + 1);
     const id = `slider ${pathOf(track)} ${counts.get(track)}`;
     const node = nodes.get(track);
@@ -95,9 +129,15 @@ function markSliders(shown, nodes) {
       style: {},
       children: [],
       path: pathOf(grip),
-      slider: isOwn ? "own" : width >= height ? "across" : "up",
+      slider: now !== null ? "own" : isUpright ? "up" : "across",
+      value: `${now ?? (along === null ? "" : Math.round(1000 * along) / 10)}`,
     });
   }
+  return [...counts.keys()].map(wholeOf);
+}
+
+/** Gives a size to whatever reads where it is pressed. */
+function markSurfaces(nodes) {
   for (const [element, node] of nodes) {
     const reads = ({ listener }) => READS_A_POINT.test(sourceOf(listener));
     if (!node.isButton || element.matches(CONTROLS) || !handlersOn(element, PRESSES).some(reads)) continue;

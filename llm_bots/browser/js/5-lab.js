@@ -222,15 +222,8 @@ const lab = {
   holdStill: (isOn) =>
     void (isOn ? addEventListener : removeEventListener)("mousedown", holdStill, true),
 
-  /** Where a script's slider is gripped, where its ends are, and what it says that it shows. */
-  slider(place) {
-    const grip = aimed(place);
-    const track = grip && ((isHandle(grip) && trackOf(grip)) || grip);
-    if (!track) return null;
-    const { x, y, width, height } = boxOf(grip);
-    const handle = grip === track ? null : [x + width / 2, y + height / 2];
-    return { handle, ends: [pointOn(track, 0), pointOn(track, 1)], ...scaleOf(grip) };
-  },
+  slider: (place) => aimed(place) && sliderOf(aimed(place)),
+  focusHandle: (place) => void aimed(place)?.focus(),
 
   isTicked: (place) => aimed(place)?.checked,
   leave: (place) => void (typedIn = aimed(place))?.blur(),

@@ -9,7 +9,7 @@ from random import Random
 
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.page.drawn import Button, Drawn, Gesture
-from llm_bots.page.view import Chat, Choice, Field
+from llm_bots.page.view import Chat, Choice, Field, FieldKind
 from llm_bots.seat.talk.turn_fields import Move, TurnFields
 
 MAX_WAIT_SECONDS = 60
@@ -43,10 +43,15 @@ class Step(Move):
     pressed: str = ""
     points: tuple[tuple[int, int], ...] = ()
     key: str = ""
-    wait: int = 0
+    wait_ms: int = 0
     times: int = 1
     #: The label of what the pressed item is dragged onto.
     onto: str = ""
+
+    @property
+    def wait(self) -> int:
+        """In whole seconds, which is all that a live page offers."""
+        return self.wait_ms // 1000
 
     @property
     def does_something(self) -> bool:
@@ -99,6 +104,7 @@ class StepFields(TurnFields):
         required: Collection[str],
         buttons: Sequence[Button],
         may_wait: bool = False,
+        waits_finely: bool = False,
         may_pass: bool = False,
         may_repeat: bool = False,
         chats: Sequence[Chat] = (),
@@ -122,9 +128,8 @@ class StepFields(TurnFields):
             own.append(Field("key", label, "text", required=False, max_length=10))
         if may_wait and (own or self.page_fields or self.fields):
             label = "seconds until you look again; with null, you look when something changes"
-            own.append(
-                Field("wait", label, "integer", False, (), Decimal(1), Decimal(MAX_WAIT_SECONDS))
-            )
+            kind: FieldKind = "decimal" if waits_finely else "integer"
+            own.append(Field("wait", label, kind, False, (), Decimal(1), Decimal(MAX_WAIT_SECONDS)))
         taken = {one.name for one in (*self.page_fields, *self.fields)}
         self._own = {one.name: one.name + "_" * (one.name in taken) for one in own}
         own = [replace(one, name=self._own[one.name]) for one in own]
@@ -146,10 +151,10 @@ class StepFields(TurnFields):
         if len(key) > 1 and not (key := next((k for k in _KEYS if k.lower() == key.lower()), "")):
             raise UnreadableAnswer(f'"key" must be one character, or one of {", ".join(_KEYS)}.')
         said = {chat: form[name] for name, chat in self._chats.items() if form.get(name)}
-        pressed, wait = own.get("press", ""), int(own.get("wait", 0))
+        pressed, wait_ms = own.get("press", ""), int(1000 * Decimal(own.get("wait", 0)))
         points, times = self._points(pressed, own), int(own.get("times", 1))
         onto = own.get("drag_onto", "") if pressed and self._buttons[pressed].drag == "item" else ""
-        return Step(said, [], False, entered, pressed, points, key, wait, times, onto)
+        return Step(said, [], False, entered, pressed, points, key, wait_ms, times, onto)
 
     def at_random(self, rng: Random, *, speaks: bool) -> dict[str, object]:
         """It prefers what it has pressed least, and so finds its way through a page's stages."""

@@ -143,6 +143,7 @@ class Steps:
             required=required,
             buttons=buttons,
             may_wait=may_wait,
+            waits_finely=visit.is_careful and self._watch.moves,
             may_pass=may_wait or bool(drawn.entries) or math.isfinite(visit.timer_ms),
             may_repeat=was_pressed and not drawn.entries,
             pressed_before=self._pressed,
@@ -159,7 +160,7 @@ class Steps:
         if self._in_vain and self._visit.is_careful and (error := visit.new_error):
             return await visit.fail(error, self._last)
         is_stuck = self._in_vain >= self._tries + _REVISITS * (not offer.is_a_plain_form)
-        if is_stuck or (self._familiar >= _MOST_FAMILIAR and not self._watch.is_time_running):
+        if is_stuck or (self._familiar >= _MOST_FAMILIAR and not self._watch.may_run_out):
             return await self._stop("rejected")
         if visit.earlier_answers and (step := self._earlier_step(offer)):
             self._sight.take_news()
@@ -238,7 +239,7 @@ class Steps:
         elif step.does_something or offer.page_fields:
             await self._watch.until_ready()
         if step.wait:
-            await self._watch.until(began + step.wait * SECOND_MS)
+            await self._watch.until(began + step.wait_ms)
         elif not (step.does_something or offer.page_fields):
             await self._watch.until(began + SECOND_MS)
             if not self._sight.has_news:

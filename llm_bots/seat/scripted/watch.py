@@ -35,6 +35,14 @@ class Watch:
         return self._visit.tab.state.next_timer is not None or math.isfinite(self._visit.timer_ms)
 
     @property
+    def may_run_out(self) -> bool:
+        """Whether time may end the page. A library's timer that only polls does not."""
+        visit = self._visit
+        shows_it = self.moves or self._sight.has_a_clock or visit.tab.state.next_delay is not None
+        is_sure = math.isfinite(visit.timer_ms) or not visit.is_careful
+        return self.is_time_running and (shows_it or is_sure)
+
+    @property
     def timing(self) -> Timing:
         has_timer = self._visit.tab.state.next_timer is not None
         return Timing(math.isfinite(self._visit.timer_ms), has_timer, self.moves)
