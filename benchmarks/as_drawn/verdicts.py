@@ -25,6 +25,8 @@ def faults(
 ) -> list[Fault]:
     if hidden := [word for word in part.words if word not in screen]:
         return [("extra", word) for word in hidden if word in "".join(blocks + options)]
+    if any(_overlap(screen[a], screen[b]) for a, b in combinations(part.words, 2)):
+        return []  # not all of it can be read
     if any(screen[word].ink == screen[word].ground for word in part.words):
         return []  # not all of it can be read
     # In the browser, buttons among others are pressed, and stand in the text.
@@ -36,6 +38,15 @@ def faults(
     looks = _looks_in_options(texts) if are_options else _looks_in("\n\n".join(blocks))
     found = [*_gaps(part, screen, "\n".join(texts)), *_paint(part, screen, looks)]
     return found + list(_shape(part, screen, texts) if part.kind in ("board", "table") else ())
+
+
+def _overlap(one: Word, other: Word) -> bool:
+    a, b = one.letters, other.letters
+    across, down = (
+        min(a.right, b.right) - max(a.left, b.left),
+        min(a.bottom, b.bottom) - max(a.top, b.top),
+    )
+    return min(across, down) > 8
 
 
 def _gaps(part: Part, screen: dict[str, Word], text: str) -> Iterator[Fault]:

@@ -1,5 +1,6 @@
-"""Lays a table's cells out in rows and columns."""
+"""Lays a table's cells out in rows and columns, and writes them so."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from llm_bots.page._limits import MAX_TABLE_CELLS, too_large
@@ -55,3 +56,25 @@ def lay_out(table: Element) -> Grid:
         [[cells.get(column) for column in columns] for cells in filled],
         {cell: (row, renumbered[column]) for cell, (row, column) in places.items()},
     )
+
+
+def with_spans(rows: list[list[Element | None]], texts: Mapping[Element, str]) -> list[list[str]]:
+    """A cell is written in its first place, and each other place that it covers points there."""
+    places: dict[Element, list[tuple[int, int]]] = {}
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            if cell and texts[cell]:
+                places.setdefault(cell, []).append((number, column))
+    written_rows = [[""] * len(row) for row in rows]
+    for cell, covered in places.items():
+        (top, left), (bottom, right) = covered[0], covered[-1]
+        for number, column in covered:
+            written_rows[number][column] = "[<]" if number == top else "[^]"
+        counts = {"rows": bottom - top + 1, "columns": right - left + 1}
+        spans = " and ".join(f"{count} {what}" for what, count in counts.items() if count > 1)
+        written_rows[top][left] = f"{texts[cell]} [spans {spans}]" if spans else texts[cell]
+    return written_rows
+
+
+def row_of(cells: list[str]) -> str:
+    return "| " + " | ".join(cells) + " |"

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import pairwise
 
-from llm_bots.page._grid import lay_out, whole_number
+from llm_bots.page._grid import lay_out, row_of, whole_number, with_spans
 from llm_bots.page._limits import MAX_TABLE_CHARACTERS, too_large
 from llm_bots.page._list_markers import list_marker
 from llm_bots.page._marks import marked, marked_blocks, unmarked, written
@@ -177,13 +178,16 @@ class Writer:
             grid = tiles.grid()
             outermost = set(tiles.nodes)
             texts = {tile: self._tile(tile, outermost) for tile in in_sight}
-            blocks.append(Block("\n".join(map(_row, _spanned(grid, texts)))))
+            blocks.append(Block("\n".join(map(row_of, with_spans(grid, texts)))))
             return
         if has_one_order and (len(tiles.rows) > 1 or in_html != in_sight):
             between = "\n" if len(tiles.rows) > 1 else " "
-            for node in (*tiles.roomless, *in_sight):
+            touching = set(pairwise(nodes)) if len(tiles.rows) == 1 else set()
+            for node in tiles.roomless:
                 self._write(node, blocks, line)
-                line.append(between if node.box and node is not in_sight[-1] else "")
+            for before, tile in zip([None, *in_sight], in_sight, strict=False):
+                line.append(between if before and (before, tile) not in touching else "")
+                self._write(tile, blocks, line)
             return
         self.has_met_unplaced |= not tiles.is_placed and self._are_small(tiles)
         for part in nodes:
@@ -349,7 +353,7 @@ class Writer:
         rows = [row for row in grid.rows if self._is_worth_a_line(row, texts)]
         lines, firsts = [], set(grid.places)
         in_head = None
-        for row, cells in zip(rows, _spanned(rows, texts), strict=True):
+        for row, cells in zip(rows, with_spans(rows, texts), strict=True):
             worded = [cell for cell in row if cell and texts[cell]]
             is_head = bool(worded) and all(map(_is_head, worded))
             if in_head and not is_head:
@@ -357,7 +361,7 @@ class Writer:
             in_head = is_head and in_head is not False
             own = next((cell.parent for cell in row[::-1] if cell in firsts), None)
             firsts -= set(row)
-            lines.append(_row(cells) + (f" [this row: {own.told}]" if own and own.told else ""))
+            lines.append(row_of(cells) + (f" [this row: {own.told}]" if own and own.told else ""))
         lines = lines if any(texts.values()) else []
         return "\n".join([caption, *lines] if caption else lines)
 
@@ -367,28 +371,6 @@ class Writer:
         if any(texts[cell] for cell in cells):
             return True
         return len(cells) > 1 and not any(map(self._holds_a_field, cells))
-
-
-def _spanned(rows: list[list[Element | None]], texts: Mapping[Element, str]) -> list[list[str]]:
-    """A cell is written in its first place, and each other place that it covers points there."""
-    places: dict[Element, list[tuple[int, int]]] = {}
-    for number, row in enumerate(rows):
-        for column, cell in enumerate(row):
-            if cell and texts[cell]:
-                places.setdefault(cell, []).append((number, column))
-    written_rows = [[""] * len(row) for row in rows]
-    for cell, covered in places.items():
-        (top, left), (bottom, right) = covered[0], covered[-1]
-        for number, column in covered:
-            written_rows[number][column] = "[<]" if number == top else "[^]"
-        counts = {"rows": bottom - top + 1, "columns": right - left + 1}
-        spans = " and ".join(f"{count} {what}" for what, count in counts.items() if count > 1)
-        written_rows[top][left] = f"{texts[cell]} [spans {spans}]" if spans else texts[cell]
-    return written_rows
-
-
-def _row(cells: list[str]) -> str:
-    return "| " + " | ".join(cells) + " |"
 
 
 def _is_head(cell: Element) -> bool:
