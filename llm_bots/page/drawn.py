@@ -16,7 +16,7 @@ from llm_bots.page._pictures import find_pictures, find_unreadable
 from llm_bots.page._reader import take_title
 from llm_bots.page._spacing import space_out
 from llm_bots.page._standing_out import mark_what_stands_out
-from llm_bots.page._text import Writer, button_text, one_line, text_of
+from llm_bots.page._text import Writer, button_text, is_furniture, one_line, text_of
 from llm_bots.page._tree import Box, Element
 from llm_bots.page.view import Chat, Field, FormField, View
 
@@ -135,7 +135,9 @@ def read_drawn(
     replaced |= {
         one: f"[button: {button.label}]"
         for one, button in buttons.items()
-        if one.tag == "input" and button.label != button_text(one)
+        if (one.tag == "input" and button.label != button_text(one))
+        # Among other buttons, a script's Submit or OK belongs to what it stands beside.
+        or (is_furniture(one) and not button.submits and len(buttons) > 1)
     }
     for one in controls:
         if (verdict := _VERDICTS.keys() & one.classes) and one.look.shown and one in replaced:

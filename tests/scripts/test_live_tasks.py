@@ -47,6 +47,7 @@ def test_a_seat_that_cannot_get_on_is_not_asked_for_ever(play, answer, reason, m
     run = play("Password", answer)
     assert {row["missing_reason"] for row in run.rows("llm_decisions")} == {reason}
     assert 0 < len(run.asked) <= most_calls
+    assert "[button: Submit] [button: Clear]" in run.asked[0].text
 
 
 def test_a_market_on_another_server_is_refused_before_any_call(play):
