@@ -107,7 +107,7 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
         "fallback": made.fallback,
         "after_missing": int(is_after_a_rule or bool(made.spoiled)),
         "spoiled": int(bool(made.spoiled)),
-        "spread": int(bool(made.spread)),
+        "lost": int(bool(made.lost)),
         "model_version": made.model_version,
         "changes": "; ".join(made.changes),
         "option_order": json.dumps(made.option_order) if made.option_order else "",

@@ -58,8 +58,8 @@ class Decision:
     typing: dict[str, int] | None = None
     #: The seat had been shown something that rests on a value which nobody chose.
     spoiled: bool | None = None
-    #: Something has been computed or shown from the value that oTree put in for this decision.
-    spread: bool | None = None
+    #: It is missing, and has either spoiled something or is a loss in itself: see `_is_lost`.
+    lost: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,7 @@ _NOTED = (
     "fallback",
     "option_order",
 )
+_NO_FAILURES = (spoiled.NOT_BOUGHT, "no_turn")
 _LONGEST_CHARTED = 350
 _REJECTIONS = select([func.count()]).where(
     and_(
@@ -170,6 +171,7 @@ def record(submission: Submission, note: Note | None = None) -> None:
         help=helps.summary(code, index) if seat.has_help else None,
         typing=_typing(submission),
         spoiled=bool(seat.spoiled_by),
+        lost=_is_lost(submission, seat, note),
     )
     execute(_INSERT, vars(decision))
 
@@ -196,6 +198,17 @@ def record_unstored(seat: Seat, page: Shown, note: Note) -> None:
             spoiled=note.missing_reason == spoiled.NOT_BOUGHT,
         )
         execute(_INSERT, vars(decision))
+
+
+def _is_lost(submission: Submission, seat: Seat, note: Note) -> bool:
+    """Among machines alone, a model's decision that the app takes no care of, used or not."""
+    is_a_models = seat.kind in ("llm", "agent") and not seat.cohort
+    has_failed = note.decided_by == "missing" and note.missing_reason not in _NO_FAILURES
+    if not (is_a_models and has_failed and submission.is_decision):
+        return False
+    return not (
+        spoiled.accepts_zeros(submission.player.session.config) or submission.may_have_rule()
+    )
 
 
 def _put_in(submission: Submission, note: Note) -> list[str]:

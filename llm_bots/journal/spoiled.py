@@ -34,11 +34,11 @@ _OF_FIELD = select([_columns.row_id, _columns.causes]).where(
 _INSERT = spoiled_cells.insert()
 _CLEAR_ROW = spoiled_cells.delete().where(_of_row)
 _CLEAR = _CLEAR_ROW.where(_columns.field == bindparam("name"))
-_NOTE_SPREAD = (
+_NOTE_LOST = (
     decisions.update()
     .where(decisions.c.participant_code == bindparam("code"))
     .where(decisions.c.page_index == bindparam("index"))
-    .values(spread=True)
+    .values(lost=True)
 )
 
 
@@ -101,9 +101,9 @@ def _store(seat: Seat, cell: Cell | None, causes: Causes, *, is_answer: bool = F
         )
 
 
-def note_spread(causes: Causes) -> None:
+def note_lost(causes: Causes) -> None:
     for code, index in {cause[:2] for cause in causes}:
-        execute(_NOTE_SPREAD, code=code, index=index)
+        execute(_NOTE_LOST, code=code, index=index)
 
 
 class Tracer:
@@ -132,13 +132,13 @@ class Tracer:
                 self.show(cells.owner_of(cell) or "", causes)
             else:
                 _store(seat, cell, causes)
-        note_spread(NONE.union(*changed.values()))
+        note_lost(NONE.union(*changed.values()))
 
     def show(self, participant_code: str, causes: Causes) -> None:
         seat = seats.find(participant_code) if causes else None
         if seat and (new := causes - seen_by(seat)):
             seats.update(participant_code, spoiled_by=_first(new | seen_by(seat)))
-            note_spread(new)
+            note_lost(new)
 
 
 def computed_cells(session_code: str | None) -> dict[str, set[Cell]]:
@@ -152,20 +152,20 @@ def computed_cells(session_code: str | None) -> dict[str, set[Cell]]:
 
 
 def loss_in(session_code: str) -> str:
-    """How much is spoiled, in a sentence. It is empty if nothing rests on a missing decision."""
+    """How much is spoiled, in a sentence. It is empty if no decision is `lost`."""
     own = decisions.c.session_code == session_code
     reason = decisions.c.missing_reason
-    spread = select([reason, func.count()]).where(and_(own, decisions.c.spread)).group_by(reason)
-    reasons = dict(fetch(spread.order_by(reason)))
+    causes = select([reason, func.count()]).where(and_(own, decisions.c.lost)).group_by(reason)
+    reasons = dict(fetch(causes.order_by(reason)))
     if not reasons:
         return ""
     made = select([func.count()]).where(and_(own, decisions.c.is_decision))
-    total, lost = (execute(q).scalar() for q in (made, made.where(decisions.c.spoiled)))
+    total, later = (execute(q).scalar() for q in (made, made.where(decisions.c.spoiled)))
     stored = select([func.count()]).where(_of_session).where(not_(_columns.is_answer))
     why = ", ".join(f"{count} {reason or 'unseen'}" for reason, count in reasons.items())
     missing, values = sum(reasons.values()), execute(stored, session=session_code).scalar()
     return (
-        f"oTree put in a value that nobody chose for {missing} missing "
+        f"The app has no rule for {missing} missing "
         f"decision{'s' * (missing != 1)} ({why}). That has spoiled {values} stored "
-        f"value{'s' * (values != 1)}, and {lost} more of the {total} decisions."
+        f"value{'s' * (values != 1)}, and {later} more of the {total} decisions."
     )

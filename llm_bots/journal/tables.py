@@ -286,7 +286,7 @@ decisions = Table(
     Column("is_quiz", Boolean),
     Column("passed", Boolean),
     Column("spoiled", Boolean),
-    Column("spread", Boolean),
+    Column("lost", Boolean),
 )
 
 # A cell of an app's own tables, or an entry of `vars`, that rests on a value which nobody chose.

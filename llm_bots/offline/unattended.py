@@ -23,7 +23,7 @@ from llm_bots.settings.games import is_plain
 
 _PROGRESS_SECONDS = 5
 _HOW_TO_MEND = (
-    "Exports leave those values empty, and mark those decisions as spoiled. Run it again to ask "
+    "Exports leave spoiled values empty, and do not count spoiled decisions. Run it again to ask "
     "afresh, or run it as a study, which asks again only for what was lost. You can also give the "
     "page a rule for a missing decision: see your-own-app.md in the manual."
 )

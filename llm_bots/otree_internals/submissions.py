@@ -47,6 +47,8 @@ class Submission:
     put_in: Callable[[], list[str]]
     #: Whether the page has its own rule for all of the missing fields.
     has_rule: Callable[[], bool]
+    #: Whether it has that, or else may have one that cannot be read off its source.
+    may_have_rule: Callable[[], bool]
     #: False for a live page whose decisions went by its messages alone.
     has_form: bool = True
 
@@ -255,6 +257,7 @@ def _describe(page: Any, has_form: bool) -> Submission:
         answered=lambda: _answered(page, missing) if has_form else [],
         put_in=lambda: _put_in(page, missing, has_form),
         has_rule=lambda: has_form and own_rules.has_rule(type(page), missing),
+        may_have_rule=lambda: own_rules.may_have_rule(type(page), missing),
         has_form=has_form,
     )
 

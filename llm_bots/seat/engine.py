@@ -215,7 +215,7 @@ class Engine:
             return False
 
         def end() -> None:
-            spoiled.note_spread(causes)
+            spoiled.note_lost(causes)
             seats.finish(seat.participant_code, error=repr(error)[:500])
 
         await under_lock(end)

@@ -14,7 +14,8 @@ def test_a_script_that_hangs_costs_its_own_decision_alone(lab, loopback):
     loopback.answer = player
     # Long enough for a sound page on a busy computer.
     env = {"LLM_LAB_SCRIPT_SECONDS": "8"}
-    run = lab.test("scripted", 2, model=MODEL, settings="pages=Hang,Plain", env=env)
+    settings = "pages=Hang,Plain llm_accept_zeros=true"
+    run = lab.test("scripted", 2, model=MODEL, settings=settings, env=env)
     decided = columns(run.rows("llm_decisions"), "id_in_session", "page", "missing_reason")
     assert sorted(decided) == [
         ("1", "Hang", "script_failed"),

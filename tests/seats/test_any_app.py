@@ -100,7 +100,7 @@ def test_a_required_field_that_only_a_script_fills_is_missing_and_costs_no_call(
     lab.add_app("fragile")
     hidden = '<input type="hidden" name="number" value="50">{{ next_button }}'
     lab.write("fragile/Choose.html", f"{{{{ block content }}}}{hidden}{{{{ endblock }}}}")
-    run = lab.test("fragile", model=MODEL)
+    run = lab.test("fragile", model=MODEL, succeeds=False)
     assert "fragile.Choose requires number" in run.output
     assert "2 missing (2 unseen_field)" in run.output
     assert (loopback.calls, run.rows("fragile")[0]["player.number"]) == ([], "")

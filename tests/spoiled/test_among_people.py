@@ -99,7 +99,7 @@ def test_a_holding_seat_that_is_moved_on_plays_on(server, provider):
     alert_with(session, "Holding: P1")
     session.act("advance", 1)
     assert TOLD.format("another player") in person.wait_for("Results").text
-    assert "1 advanced" in alert_with(session, "nobody chose")
+    assert "1 advanced" in alert_with(session, "no rule for 1")
 
 
 def test_a_person_who_is_moved_on_spoils_what_a_model_is_shown(server, provider):

@@ -67,6 +67,14 @@ def test_a_page_with_its_own_rule_or_with_nothing_to_decide_spoils_nothing(lab, 
     ]
 
 
+def test_a_decision_without_a_rule_is_a_loss_though_nothing_follows_from_it(lab, loopback):
+    add_apps(lab)
+    loopback.answer = failing("guess")
+    run = lab.test("spreading", model=MODEL, settings="seed=1", succeeds=False)
+    assert "0 more of the 16 decisions" in run.output
+    assert {row["group.total"] for row in run.rows("spreading")} == {"13", "17"}
+
+
 def test_an_app_that_fails_on_the_zeros_costs_only_the_seats_that_meet_them(lab, loopback):
     add_apps(lab)
     loopback.answer = lambda call: (

@@ -1,7 +1,7 @@
 """What a page's source says of the fields that it fills in itself."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from types import FunctionType
 from typing import Any
@@ -49,6 +49,15 @@ def has_rule(page_class: Any, fields: Iterable[str]) -> bool:
     """Whether the page has its own rule for each of these fields, should it get no answer."""
     own = named_in_timeout_submission(page_class) | replaced_at_a_timeout(page_class)
     return issubclass(page_class, Page) or own.issuperset(fields)
+
+
+def may_have_rule(page_class: Any, fields: Sequence[str]) -> bool:
+    """Also true if it only notes a timeout, for other code to act on."""
+    method = page_class.before_next_page
+    is_plain = isinstance(method, FunctionType)
+    function = function_of(method.__code__, method.__globals__) if is_plain else None
+    asks = function is not None and any(map(_asks, function.statements))
+    return asks or issubclass(page_class, Page) or (bool(fields) and has_rule(page_class, fields))
 
 
 def set_by_live_method(page_class: Any, player: Any) -> list[str]:

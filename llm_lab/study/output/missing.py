@@ -1,6 +1,6 @@
 """The missing decisions that keep a study from being complete, and how they are asked for again.
 
-They are those that a provider's fault has left missing, and those that have spoiled later play.
+They are those that a provider's fault has left missing, and those for which the app has no rule.
 """
 
 import csv
@@ -21,32 +21,32 @@ class Faults:
     """A chat's turn counts as its page."""
 
     of_provider: set[_Place] = field(default_factory=set)
-    #: Where oTree put in a value that spread, and the forms that came to rest on one.
-    spread: set[_Place] = field(default_factory=set)
+    #: The missing decisions for which the app has no rule, and the forms that rest on them.
+    lost: set[_Place] = field(default_factory=set)
     spoiled: set[_Place] = field(default_factory=set)
 
     def add(self, rows: Iterable[dict[str, str]]) -> None:
         for row in rows:
             kinds = [self.of_provider] * (row.get("missing_reason") == "provider_error")
-            kinds += [self.spread] * (row.get("spread") == "1")
+            kinds += [self.lost] * (row.get("lost") == "1")
             kinds += [self.spoiled] * (row.get("spoiled") == "1")
             for places in kinds:
                 places.add((row["session_code"], int(row["id_in_session"]), int(row["page_index"])))
 
     @property
     def sessions(self) -> set[str]:
-        return {code for code, _, _ in self.of_provider | self.spread}
+        return {code for code, _, _ in self.of_provider | self.lost}
 
     def __str__(self) -> str:
         parts = []
         if self.of_provider:
             left = counted(len(self.of_provider), "decision")
             parts.append(f"a provider's fault has left {left} missing")
-        if self.spread:
-            sessions = counted(len({code for code, _, _ in self.spread}), "session")
+        if self.lost:
+            sessions = counted(len({code for code, _, _ in self.lost}), "session")
             parts.append(
-                f"oTree put in a value that nobody chose for "
-                f"{counted(len(self.spread), 'missing decision')} in {sessions}, which has spoiled "
+                "the app has no rule for "
+                f"{counted(len(self.lost), 'missing decision')} in {sessions}, which has spoiled "
                 f"what was computed from it and {counted(len(self.spoiled), 'later form')}"
             )
         return "; ".join(parts)
@@ -78,5 +78,5 @@ def set_failures_aside(folder: Folder, ledger: Ledger, code: str) -> None:
     faults = in_sessions(folder, [code])
     for place in faults.of_provider:
         ledger.set_aside_last_errors(*place)
-    for place in faults.spread - faults.of_provider:
+    for place in faults.lost - faults.of_provider:
         ledger.set_aside_page(*place)
