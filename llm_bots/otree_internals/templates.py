@@ -72,6 +72,8 @@ class _Outliner:
             yield node.token.text
         elif isinstance(node, nodes.StaticNode):
             yield f"/static/{self._value(node.path_expr, UNKNOWN)}"
+        elif _keyword_of(node) == "next_button":
+            yield "<button>Next</button>"
         elif isinstance(node, nodes.PrintNode):
             value = None if node.is_ternary else self._value(node.exprs[0])
             yield value if isinstance(value, str) else UNKNOWN
@@ -84,7 +86,7 @@ class _Outliner:
                 yield from self.write(child, depth)
 
     def _parts(self, node: Any) -> list[Any]:
-        if node.token and node.token.type == "INSTRUCTION" and node.token.keyword == "comment":
+        if _keyword_of(node) == "comment":
             return []
         if isinstance(node, nodes.IfNode):
             return self._branches(node)
@@ -123,6 +125,10 @@ class _Outliner:
             return expression.eval(self._context)
         except TemplateError:
             return otherwise
+
+
+def _keyword_of(node: Any) -> str:
+    return node.token.keyword if node.token and node.token.type == "INSTRUCTION" else ""
 
 
 def _calls_super(node: Any) -> bool:

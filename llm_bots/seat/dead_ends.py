@@ -10,9 +10,10 @@ from llm_bots.errors import LabError
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, templates, visits
+from llm_bots.otree_internals.files import load_stylesheet
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.visits import Shown
-from llm_bots.page import gaps
+from llm_bots.page import gaps, html_can_submit
 from llm_bots.settings.shared import Asking
 
 logger = logging.getLogger("llm_bots")
@@ -48,8 +49,12 @@ def advance_the_last() -> bool:
 
 def _is_for_everyone(seat: Seat, place: participants.Progress) -> bool:
     config, page = config_of(seat.session_code), templates.find_page(place.app, place.page)
-    is_as_begun = Asking.from_config(config).script_rules == 1
-    return not is_as_begun and bool(templates.is_shown(page, place.round_number, config))
+    if Asking.from_config(config).script_rules == 1:
+        return False
+    some_have_a_button = html_can_submit(
+        templates.outline(place.app, page, config), load_stylesheet
+    )
+    return not some_have_a_button and bool(templates.is_shown(page, place.round_number, config))
 
 
 def settle(session_codes: set[str], *, is_rehearsal: bool) -> None:

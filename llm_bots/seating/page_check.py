@@ -9,7 +9,7 @@ from llm_bots.checks import Config
 from llm_bots.errors import SettingError
 from llm_bots.otree_internals import app_clock, templates
 from llm_bots.otree_internals.files import has_static_file, load_stylesheet
-from llm_bots.page import gaps, needs_a_browser, read_page
+from llm_bots.page import View, gaps, needs_a_browser, read_page
 from llm_bots.page.gaps import Gap
 from llm_bots.page.hooks import hooks_of
 
@@ -40,20 +40,22 @@ def page_needs(app: str, page: str, html: str, config: Config) -> PageNeeds:
     name, hooks = f"{app}.{page}", hooks_of(app, page)
     if hooks.text is not None:
         return PageNeeds(name, False, ())
-    needs_browser = not hooks.is_declared and _needs_browser(html)
-    outside = gaps.outside_of(html)
+    view, outside = _view_of(html), gaps.outside_of(html)
+    needs_browser = not hooks.is_declared and needs_a_browser(view)
     own = partial(outside.with_their_own, load_stylesheet)
-    files = own(outside.styles) + list(outside.images if config["llm_images"] else ())
+    files, images = own(outside.styles), [picture.source for picture in view.pictures]
     if needs_browser and config["llm_scripts"] != "off":
         files += own(outside.scripts)
+        images += outside.images  # a script may show those that are hidden
+    files += images if config["llm_images"] else ()
     lacking = (one for one in files if gaps.is_elsewhere(one) and not has_static_file(one))
     found = [gaps.tag_gap(name, tag) for tag in outside.tags]
     return PageNeeds(name, needs_browser, (*found, *(gaps.file_gap(name, a) for a in lacking)))
 
 
 @lru_cache(maxsize=256)
-def _needs_browser(html: str) -> bool:
-    return needs_a_browser(read_page(html, {}, load_stylesheet))
+def _view_of(html: str) -> View:
+    return read_page(html, {}, load_stylesheet)
 
 
 def check_pages(config: Config, *, has_machines: bool, reads_people: bool) -> None:
