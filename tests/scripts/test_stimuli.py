@@ -31,6 +31,13 @@ def boxes(call):
     return {"wait": round(0.3 * left, 1)} if left > 0 else {"press": "Stop"}
 
 
+def grid(call):
+    if "(selected)" in call.last_message:
+        return {"press": "Next"}
+    listed = "2-5, 11" if "could not be used" in call.last_message else "2-13"
+    return {"press": "unlabelled (2)", "also_press": listed}
+
+
 def sliders(call):
     if "press" in call.schema["properties"]:
         return {"press": "Next"}
@@ -41,6 +48,7 @@ PLAYS = {
     "Sliders": sliders,
     "Chart": lambda call: {"the_peak": 7, "press": "[icon]"},
     "Boxes": boxes,
+    "Grid": grid,
     "Swatch": lambda call: {"its_colour": colours(call)},
     "Tabs": lambda call: {"press": "Other"},
 }
@@ -55,7 +63,7 @@ def solver(call):
 def run(tmp_path_factory):
     require_chromium()
     lab = Lab(tmp_path_factory.mktemp("stimuli"), sends_field_names=False)
-    lab.add_app("stimuli", 1, pages="Sliders,Chart,Boxes,Swatch1,Swatch2,Swatch3,Swatch4")
+    lab.add_app("stimuli", 1, pages="Sliders,Chart,Boxes,Grid,Swatch1,Swatch2,Swatch3,Swatch4")
     with Loopback(solver) as server:
         run = lab.test("stimuli", model=MODEL, env=server.env)
     [run.row] = run.rows("stimuli")
@@ -79,6 +87,11 @@ def test_a_charts_layers_are_one_picture_and_an_empty_badge_is_none(run):
 
 def test_a_model_can_stop_a_count_between_two_seconds(run):
     assert run.row["player.boxes"] == "22"
+
+
+def test_cells_are_pressed_in_one_step_and_none_if_one_is_not_there(run):
+    assert run.row["player.cells"] == "2;3;4;5;11;"
+    assert len(run.asked("Grid")) == 3
 
 
 def test_a_picture_that_returns_after_another_is_sent_again(run):

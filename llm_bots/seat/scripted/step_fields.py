@@ -14,6 +14,9 @@ from llm_bots.seat.talk.turn_fields import Move, TurnFields
 
 MAX_WAIT_SECONDS = 60
 _MOST_TIMES = 100
+_FEWEST_CELLS = 9
+_CELL = "unlabelled ({})"
+_SPAN = re.compile(r"\s*([0-9]{1,4})\s*(?:[-–]\s*([0-9]{1,4})\s*)?")
 
 _BACK = re.compile(
     r"\W*(back|go back|previous|prev|zurück|retour|précédent|atrás|anterior)\W*", re.I
@@ -47,6 +50,8 @@ class Step(Move):
     times: int = 1
     #: The label of what the pressed item is dragged onto.
     onto: str = ""
+    #: The labels of the cells of a grid that are pressed after it.
+    more: tuple[str, ...] = ()
 
     @property
     def wait(self) -> int:
@@ -75,6 +80,10 @@ class Step(Move):
             made += [
                 Gesture(kind="press", path=button.path, value=self.points or None)
             ] * self.times
+        paths = {one.label: one.path for one in drawn.buttons}
+        if not paths.keys() >= set(self.more):
+            return None
+        made += [Gesture(kind="press", path=paths[label], value=None) for label in self.more]
         return made + [Gesture(kind="key", path="0", value=self.key)] * bool(self.key)
 
 
@@ -107,6 +116,7 @@ class StepFields(TurnFields):
         waits_finely: bool = False,
         may_pass: bool = False,
         may_repeat: bool = False,
+        may_press_many: bool = False,
         chats: Sequence[Chat] = (),
         pressed_before: Counter[str] | None = None,
     ) -> None:
@@ -123,6 +133,9 @@ class StepFields(TurnFields):
             own.append(
                 Field("times", label, "integer", False, (), Decimal(1), Decimal(_MOST_TIMES))
             )
+        if may_press_many and _CELL.format(_FEWEST_CELLS) in self._buttons:
+            label = 'if you press an unlabelled one, any others that you then press, as "2-12, 20"'
+            own.append(Field("also_press", label, "text", required=False, max_length=500))
         if takes_keys:
             label = f"a key that you press: one character, or {', '.join(_KEYS)}"
             own.append(Field("key", label, "text", required=False, max_length=10))
@@ -154,7 +167,23 @@ class StepFields(TurnFields):
         pressed, wait_ms = own.get("press", ""), int(1000 * Decimal(own.get("wait", 0)))
         points, times = self._points(pressed, own), int(own.get("times", 1))
         onto = own.get("drag_onto", "") if pressed and self._buttons[pressed].drag == "item" else ""
-        return Step(said, [], False, entered, pressed, points, key, wait_ms, times, onto)
+        more = self._more_cells(pressed, own.get("also_press", ""))
+        return Step(said, [], False, entered, pressed, points, key, wait_ms, times, onto, more)
+
+    def _more_cells(self, pressed: str, listed: str) -> tuple[str, ...]:
+        """Each once, since a second press may undo the first."""
+        if not listed:
+            return ()
+        spans = [_SPAN.fullmatch(part) for part in listed.split(",")]
+        ranges = [range(int(one[1]), int(one[2] or one[1]) + 1) if one else () for one in spans]
+        cells = dict.fromkeys(_CELL.format(number) for each in ranges for number in each)
+        is_a_cell = bool(pressed) and not self._buttons[pressed].words
+        if not (is_a_cell and all(ranges) and cells.keys() <= self._buttons.keys()):
+            raise UnreadableAnswer(
+                '"also_press" must be null, unless "press" is an unlabelled one. '
+                'It then takes the numbers of others, such as "2-12, 20".'
+            )
+        return tuple(cell for cell in cells if cell != pressed)
 
     def at_random(self, rng: Random, *, speaks: bool) -> dict[str, object]:
         """It prefers what it has pressed least, and so finds its way through a page's stages."""
@@ -163,7 +192,8 @@ class StepFields(TurnFields):
             k: v for k, v in form.items() if speaks or k not in self._chats
         }
         values |= {f.name: f.name in form for f in self.page_fields if f.kind == "checkbox"}
-        values.pop(self._own.get("times", ""), None)
+        for name in ("times", "also_press"):
+            values.pop(self._own.get(name, ""), None)
         if "key" in self._own:
             values[self._own["key"]] = rng.choice(_RANDOM_KEYS)
         if "wait" in self._own:

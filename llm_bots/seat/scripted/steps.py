@@ -146,6 +146,7 @@ class Steps:
             waits_finely=visit.is_careful and self._watch.moves,
             may_pass=may_wait or bool(drawn.entries) or math.isfinite(visit.timer_ms),
             may_repeat=was_pressed and not drawn.entries,
+            may_press_many=visit.is_careful,
             pressed_before=self._pressed,
         )
 

@@ -28,6 +28,7 @@ class Player(BasePlayer):
     misstated = models.IntegerField()
     unmoved = models.IntegerField()
     peak = models.IntegerField(label="The peak")
+    cells = models.StringField()
     boxes = models.IntegerField()
     first = models.StringField(label="Its colour")
     second = models.StringField(label="Its colour")
@@ -53,6 +54,7 @@ page_sequence = [
     page("Sliders", "backwards", "short", "labelled", "misstated", "unmoved"),
     page("Chart", "peak"),
     page("Boxes", "boxes"),
+    page("Grid", "cells"),
     page("Swatch1", "first", colours=["red"]),
     page("Swatch2", "second", colours=["blue"]),
     page("Swatch3", "third", colours=["red"]),
