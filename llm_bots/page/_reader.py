@@ -71,11 +71,7 @@ def _read(
     marks = {box: f"[{chat.name}]" for box, chat in chats.items()}
     writer = Writer(found.replaced | dict.fromkeys(errors, "") | marks, instructions)
     seen = {field.name for field in found.fields}
-    effects = what_scripts_show(document, scripts)
-    decides_nothing = only_reports(document, scripts) or sends_nothing(
-        document, elements, scripts, effects
-    )
-    unseen = [*effects, *find_unreadable(elements)]
+    unseen = [*what_scripts_show(document, scripts), *find_unreadable(elements)]
     blocks = writer.page(root)
     return View(
         title=title,
@@ -87,7 +83,8 @@ def _read(
         hidden_options=with_hidden_options(elements, found.fields),
         has_button=has_button(elements),
         file_may_submit=file_may_submit(scripts),
-        only_reports=has_button(elements) and decides_nothing,
+        only_reports=has_button(elements) and only_reports(document, scripts),
+        sends_nothing=has_button(elements) and sends_nothing(document, elements, scripts),
         has_scripts=scripts.are_the_apps,
         pictures=pictures,
         chats=tuple(chats.values()),

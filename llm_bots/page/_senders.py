@@ -11,16 +11,14 @@ _LIVE = ("liveSend", "liveRecv", "liveSocket")
 
 
 def sends_nothing(
-    document: LexborHTMLParser, elements: Sequence[Element], scripts: Scripts, effects: list[str]
+    document: LexborHTMLParser, elements: Sequence[Element], scripts: Scripts
 ) -> bool:
     """As on a page that has only inherited its `live_method`.
 
-    Any control that sends is hidden, and no script has `effects` that could bring it into view.
+    A control that sends may be there if it is hidden, and no other code could bring it into view.
     """
-    handlers = {
-        value for node in document.css("[onclick]") if (value := node.attributes["onclick"])
-    }
-    in_view = {element.get("onclick") for element in elements}
-    others = set(scripts.inline + scripts.files) - (handlers - in_view)
-    is_mentioned = any(name in code for code in others for name in _LIVE)
-    return not (is_mentioned or effects or scripts.hosts)
+    handlers = {node.attributes["onclick"] for node in document.css("[onclick]")}
+    hidden = handlers - {element.get("onclick") for element in elements}
+    code = set(scripts.inline + scripts.files)
+    is_mentioned = any(name in text for text in code for name in _LIVE)
+    return not scripts.hosts and (not is_mentioned or code <= hidden)

@@ -107,12 +107,20 @@ class View:
     file_may_submit: bool = False
     #: Whether it sends no live message, or only such as say what a person looked at.
     only_reports: bool = False
+    #: Whether a person could send no live message from it at all.
+    sends_nothing: bool = False
     #: Whether it has any script of its app's own.
     has_scripts: bool = False
     pictures: tuple[Picture, ...] = ()
     chats: tuple[Chat, ...] = ()
     #: What a person may see and the blocks lack, each in a few words.
     unseen: tuple[str, ...] = ()
+
+    @property
+    def may_decide_live(self) -> bool:
+        """Whether a `live_method` could be sent a decision from here."""
+        return not (self.only_reports or self.sends_nothing)
+
     #: Whether only a browser can tell how it is laid out or painted.
     needs_layout: bool = False
 

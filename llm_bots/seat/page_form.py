@@ -162,7 +162,7 @@ def is_sitting_out(participant_code: str, page_index: int) -> bool:
 
 def recorder(reading: Reading, note: Note | None) -> Recorder:
     """A live page that only reports what is looked at holds no decision."""
-    if reading.view.only_reports and not (reading.shown.form or reading.has_turns):
+    if not (reading.view.may_decide_live or reading.shown.form or reading.has_turns):
         return lambda _: None
     return partial(decisions.record, note=note)
 

@@ -105,7 +105,11 @@ class Reader:
 
     def _scripted(self, shown: Shown, view: View) -> Reading | None:
         """`None` if the page is not to be opened in a browser."""
-        is_live = shown.has_live_method and view.has_scripts and not view.only_reports
+        is_live = shown.has_live_method and view.has_scripts and view.may_decide_live
+        if self.asking.script_rules == 1:
+            if not view.has_scripts:
+                return None
+            is_live = shown.has_live_method and not view.only_reports
         if not self.asking.runs_scripts or (is_live and self.asking.max_turns == 0):
             return None
         has_task = view.can_submit or shown.form or shown.deadline or is_live

@@ -43,7 +43,7 @@ def see(code: str, shown: Shown) -> View:
         view = replace(view, unseen=())
     elif hooks.live:
         view = replace(view, unseen=tuple(one for one in view.unseen if one not in TEXT_EFFECTS))
-    elif shown.has_live_method and view.has_scripts and not view.only_reports:
+    elif shown.has_live_method and view.has_scripts and view.may_decide_live:
         view = replace(view, unseen=(LIVE_METHOD, *view.unseen))
     if hooks.text or hooks.fields:
         view = _with_hooks(view, shown, hooks, visits.player_on(code, shown))

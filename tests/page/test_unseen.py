@@ -131,3 +131,11 @@ def test_a_damaged_file_is_never_an_error(kind, position, damage):
     whole = saved(PIL.Image.new("RGB", (8, 8), "red"), kind)
     prepared = images.prepare(whole[:position] + damage + whole[position + 3 :])
     assert prepared is None or prepared.format == "png"
+
+
+@pytest.mark.parametrize(
+    ("script", "sends_nothing"), [("", True), ("<script>box.className = ''</script>", False)]
+)
+def test_a_hidden_button_sends_nothing_only_if_no_script_could_show_it(script, sends_nothing):
+    html = "<p id=box class=d-none><a onclick=liveSend(1)>Buy</a></p><button>Next</button>"
+    assert read(html + script).sends_nothing is sends_nothing

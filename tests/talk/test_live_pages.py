@@ -149,7 +149,9 @@ def test_failed_turns_are_recorded_as_such_and_send_nothing(lab, loopback):
 
 def test_a_live_page_without_a_schema_is_named_and_missing(lab, loopback):
     lab.add_app("auction", 3)
-    run = lab.test("auction", model=MODEL, settings="llm_max_turns=0 llm_accept_zeros=true")
+    run = lab.test(
+        "auction", model=MODEL, settings="llm_max_turns=0 llm_scripts=off llm_accept_zeros=true"
+    )
     assert "On auction.Bid, a model does not get its live_method's messages" in run.output
     assert "On auction.Discuss, a model does not get its chat." in run.output
     assert set(columns(run.rows("llm_decisions"), "page", "decided_by", "missing_reason")) == {
