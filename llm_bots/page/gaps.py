@@ -87,6 +87,11 @@ def file_gap(page: str, address: str) -> Gap:
     )
 
 
+def names_a_file(address: str) -> bool:
+    """Any other address is a service's, whose answers no copy could stand in for."""
+    return bool(re.search(r"/[^/]+\.[a-z]\w{0,5}$", _place_of(address), re.I))
+
+
 def is_elsewhere(address: str) -> bool:
     return bool(re.match(r"(https?:)?//[\w-]+[\w.:-]*(/|$|\?)", address.strip(), re.I))
 

@@ -53,7 +53,7 @@ def test_a_seat_that_cannot_get_on_is_not_asked_for_ever(play, answer, reason, m
 def test_a_market_on_another_server_is_refused_before_any_call(play):
     run = play("Exchange", succeeds=False)
     assert not run.asked
-    assert "live_tasks.Exchange:server" in run.output
+    assert "llm_accept_gaps: live_tasks.Exchange:server\n" in run.output
 
 
 def test_a_stimulus_that_comes_twice_is_told_twice_with_its_feedback(play):

@@ -125,14 +125,15 @@ class Visit:
         is_missed = any(error.startswith("ReferenceError") for error in troubles.errors)
         lacking = [
             gaps.file_gap(shown.name, address)
+            if is_script or gaps.names_a_file(address)
+            else gaps.page_gap(shown.name, "server")
             for address, is_script in troubles.lacking.items()
             if not any(address.endswith(one) for one in ignored)
             if not gaps.is_dispensable(address) or (is_script and is_missed)
         ]
-        noted = [f"{gap.words}, which is on another server" for gap in lacking]
-        if self.tab.state.calls_out:
-            lacking.append(gaps.page_gap(shown.name, "server"))
-            noted.append(lacking[-1].words)
+        server = gaps.page_gap(shown.name, "server")
+        lacking = list(dict.fromkeys(lacking + [server] * self.tab.state.calls_out))
+        noted = [gap.words + ", which is on another server" * (gap != server) for gap in lacking]
         noted += [f"what a script would have done after its {one}" for one in troubles.errors]
         self.sight.unseen |= dict.fromkeys(noted)
         await self.occupant.require_whole([*self.sight.gaps, *lacking])
