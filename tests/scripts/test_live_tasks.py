@@ -85,3 +85,14 @@ def test_a_tall_canvas_comes_at_its_own_size_and_can_be_clicked_anywhere(play):
     for row in play("Tall", click_the_mark).rows("live_tasks"):
         x, y = map(int, row["player.heard"].split())
         assert abs(x - 120) <= 1 >= abs(y - 3700)
+
+
+def test_a_model_can_decline_without_choosing_and_a_masked_cell_is_text(play):
+    def decline(call):
+        blank = dict.fromkeys(call.schema["properties"])
+        return blank | {"explanation": "Too low.", "press": "Decline both"}
+
+    run = play("Offer", decline)
+    assert [row["player.taken"] for row in run.rows("live_tasks")] == ["0", "0"]
+    assert len(run.asked) == 2
+    assert "[drawing" not in run.asked[0].text

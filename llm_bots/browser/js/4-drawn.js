@@ -185,6 +185,7 @@ function findDrawings(shown, nodes) {
       )
     )
       continue;
+    if (start.rules > 1 && one.matches("td") && one.textContent.trim()) continue; // such as ***
     while (isWordless(one.parentElement) && !one.parentElement.matches("form, body"))
       one = one.parentElement;
     shapes.add(one);

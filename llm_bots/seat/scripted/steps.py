@@ -134,6 +134,8 @@ class Steps:
             if field.required
             or not (buttons or field.name in visit.page.shown.form or field.kind == "checkbox")
         ]
+        if visit.is_careful and sum(button.submits for button in buttons) > 1:
+            required = []  # one of them may decline, and the browser objects if a value is needed
         may_wait = has_choice and (self._watch.moves or visit.tab.state.next_delay is not None)
         if self._watch.has_trials and visit.tab.state.next_timer is not None:
             may_wait, required = True, []

@@ -20,6 +20,7 @@ class Group(BaseGroup):
 class Player(BasePlayer):
     sorted = models.StringField(initial="")
     heard = models.StringField(initial="")
+    taken = models.IntegerField()
     mood = models.IntegerField(label="Your mood")
 
 
@@ -81,6 +82,14 @@ class Tall(Page):
     live_method = Long.live_method
 
 
+class Offer(Page):
+    """One button takes the offer that is ticked, and the other declines."""
+
+    is_displayed = shown_if_listed("Offer")
+    form_model = "player"
+    form_fields = ["taken"]
+
+
 class Exchange(Page):
     """Its market runs on another server."""
 
@@ -98,4 +107,4 @@ class End(Page):
     form_fields = ["mood"]
 
 
-page_sequence = [Reply, Password, Sorting, Long, Tall, Exchange, End]
+page_sequence = [Reply, Password, Sorting, Long, Tall, Offer, Exchange, End]
