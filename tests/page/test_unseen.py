@@ -85,7 +85,7 @@ def test_a_script_is_judged_by_what_it_acts_on(code, unseen):
     ],
 )
 def test_messages_that_decide_nothing_are_told_apart(html, only_reports):
-    assert read(f"{html}<button>Next</button>").only_reports is only_reports
+    assert read(f"{html}<button>Next</button>").may_decide_live is not only_reports
 
 
 def test_reveals_that_matches_nothing_keeps_the_warning():
