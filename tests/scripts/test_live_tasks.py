@@ -44,7 +44,7 @@ def test_a_seat_that_can_only_watch_has_no_decision_and_sees_why(play):
     [(None, "no_end", 2 * 22), (lambda call: "No JSON.", "unreadable", 2 * 9)],
 )
 def test_a_seat_that_cannot_get_on_is_not_asked_for_ever(play, answer, reason, most_calls):
-    run = play("Password", answer)
+    run = play("Password", answer, succeeds=False)
     assert {row["missing_reason"] for row in run.rows("llm_decisions")} == {reason}
     assert 0 < len(run.asked) <= most_calls
     assert "[button: Submit] [button: Clear]" in run.asked[0].text
