@@ -23,13 +23,22 @@ _MOST_INCLUDES = 20
 
 
 def pages_to_read(app: str, config: Config) -> dict[Any, list[int]]:
-    """The app's pages that are no wait pages, with the rounds that have them."""
+    """The app's pages that a decision may rest on, with the rounds that have them."""
+    rounds = enumerate(schedules.rounds_of(app, config), start=1)
+    places = [(page, number) for number, pages in rounds for page in pages]
+    if places and app == config["app_sequence"][-1] and not _may_store(places[-1][0]):
+        places.pop()
     found: dict[Any, list[int]] = {}
-    for number, pages in enumerate(schedules.rounds_of(app, config), start=1):
-        for page in pages:
-            if not issubclass(page, WaitPage):
-                found.setdefault(page, []).append(number)
+    for page, number in places:
+        if not issubclass(page, WaitPage):
+            found.setdefault(page, []).append(number)
     return found
+
+
+def _may_store(page: Any) -> bool:
+    return any(
+        getattr(page, name, None) for name in ("form_fields", "get_form_fields", "live_method")
+    )
 
 
 def find_page(app: str, name: str) -> Any:

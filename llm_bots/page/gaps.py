@@ -28,6 +28,7 @@ _KINDS = {
     "clock": ("virtual time in its app's code", "read the time from time or datetime"),
     "end": ("a way on, since the page has no button", "give it one, or advance seats on a server"),
     "server": ("a connection to another server", "pass its messages through a live_method"),
+    "stuck": ("a way past a check that it keeps failing", "try another model, or declare the page"),
     "scripts": ("what scripts showed the person", _DESCRIBE),
 }
 _TAGS = {"iframe": "embedded", "object": "embedded", "embed": "embedded"}

@@ -75,7 +75,10 @@ class Reader:
         view = seeing.see(self.seat.participant_code, shown)
         if view.chats and self.asking.max_turns == 0:
             view = seeing.without_chats(view)
-        if seeing.needs_browser(view, shown) and (scripted := self._scripted(shown, view)):
+        # Nothing can rest on it, so it needs no browser and has no gaps.
+        is_closing = shown.is_last and not (shown.form or shown.has_live_method or view.chats)
+        needs_browser = not is_closing and seeing.needs_browser(view, shown)
+        if needs_browser and (scripted := self._scripted(shown, view)):
             return scripted
         is_live = bool(hooks_of(shown.app, shown.page).live and self.asking.max_turns != 0)
         remembers = self.remembers
@@ -86,8 +89,7 @@ class Reader:
         unseen = tuple(dict.fromkeys([*view.unseen, *lacking]))
         leads_on = is_live or (view.file_may_submit and not shown.is_last)
         ends_here = not (view.can_submit or view.fields or shown.deadline or leads_on)
-        # No decision follows a last page that the browser has passed over.
-        if is_model and not (ends_here and shown.is_last and self.asking.runs_scripts):
+        if is_model and not (is_closing and self.asking.runs_scripts):
             hidden = seeing.fields_out_of_reach(view, shown)
             seeing.note_unseen(shown.app, shown.page, [*unseen, *hidden])
         if ends_here:
@@ -98,9 +100,8 @@ class Reader:
                 self._remember(Reading(shown, view, (), "none"), images)  # it may be moved on
             return Finished()  # a person could go no further either
         has_turns = is_live or bool(is_model and view.chats)
-        reading = Reading(
-            shown, view, view.fields, "none", unseen=unseen, gaps=tuple(gaps), has_turns=has_turns
-        )
+        reading = Reading(shown, view, view.fields, "none", unseen=unseen, has_turns=has_turns)
+        reading = reading if is_closing else replace(reading, gaps=tuple(gaps))
         return self._remember(reading, images) if remembers else reading
 
     def _scripted(self, shown: Shown, view: View) -> Reading | None:

@@ -59,6 +59,12 @@ def test_a_file_that_only_a_script_names_stops_the_run_or_holds_the_seat(tasks):
         wait_until(lambda: "late.example/more.js" in str(session.state()), "the alarm")
 
 
+def test_a_last_page_needs_nothing_and_a_model_is_not_moved_past_a_quiz(tasks, loopback):
+    tasks.test("tasks", model=MODEL, settings="pages=Last", env=NO_BROWSER)
+    loopback.answer = lambda call: {"explanation": "", "input_1": 5}
+    assert "llm_accept_gaps: tasks.Quiz:stuck" in refusal(tasks, "pages=Quiz")
+
+
 def test_an_adviser_is_refused_pages_that_a_script_draws_for_the_person(tasks):
     settings = "pages=Stake llm_help=advice"
     done = tasks.run("llm-lab", "doctor", "tasks", model=MODEL, settings=settings)

@@ -37,6 +37,8 @@ def main():
         loopback.answer = lambda _: Status(401) if len(loopback.calls) > 2 else None
         Study(lab, RUN, "run_stopped").run(succeeds=False)
         with zipfile.ZipFile(ARCHIVE, "x", zipfile.ZIP_LZMA) as archive:
+            for path in sorted((lab.folder / "tasks").glob("*.*")):
+                archive.write(path, path.relative_to(lab.folder))
             for manifest in sorted(lab.folder.glob("*/manifest.json")):
                 for path in sorted(manifest.parent.rglob("*")):
                     archive.write(path, path.relative_to(lab.folder))

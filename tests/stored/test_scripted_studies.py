@@ -1,5 +1,6 @@
 """scripted_studies.zip was made by version 0.2.0."""
 
+import shutil
 import zipfile
 
 import pytest
@@ -15,6 +16,7 @@ STORED = ("products", "ratings", "clicks", "lottery", "stake", "share", "heard")
 @pytest.fixture(autouse=True)
 def _unpacked(lab):
     add_tasks(lab)
+    shutil.rmtree(lab.folder / "tasks")  # the archive has the app as it was
     zipfile.ZipFile(ARCHIVE).extractall(lab.folder)
 
 

@@ -13,6 +13,7 @@ from llm_bots.browser.tab import Tab
 from llm_bots.browser.window import Start
 from llm_bots.journal import calls, tabs
 from llm_bots.journal.decisions import Note
+from llm_bots.journal.spoiled import NOT_BOUGHT
 from llm_bots.otree_internals import database, participants, timers, visits
 from llm_bots.otree_internals.drawing import TIMER_IN_HTML
 from llm_bots.otree_internals.files import load_static_file
@@ -296,10 +297,14 @@ class Visit:
             self._wind_up(last)
             self._leave()
 
-        await self.occupant.under_lock(work)
         shown, seat = self.page.shown, self.occupant.seat
-        if not (shown.form or shown.has_live_method) and seat.kind == "llm":
-            # Such a page has no row in the exports that could say so.
+        # Such a page has no row in the exports that could say so.
+        leaves_no_trace = not (shown.form or shown.has_live_method) and seat.kind == "llm"
+        is_guessed = self.note and self.note.decided_by == "baseline"
+        if leaves_no_trace and not (shown.deadline or is_guessed or reason == NOT_BOUGHT):
+            await self.occupant.require_whole([gaps.page_gap(shown.name, "stuck")])
+        await self.occupant.under_lock(work)
+        if leaves_no_trace:
             logger.warning(
                 "P%s was moved on from %s.%s (%s).",
                 seat.id_in_session,

@@ -81,4 +81,6 @@ page_sequence = [
     page("Slides"),
     page("Library"),
     page("Late"),
+    page("Quiz"),
+    page("Last"),
 ]
