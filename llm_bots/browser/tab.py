@@ -47,6 +47,8 @@ class State:
     reloads: bool = False
     #: It has tried to keep a connection open to another server.
     calls_out: bool = False
+    #: The kinds of gap that its scripts have met, such as `sound`.
+    lacks: list[str] = field(default_factory=list)
     #: The form's names and values, once it has been sent.
     posted: list[list[str]] | None = None
     storage: dict[str, Any] = field(default_factory=dict)
@@ -92,6 +94,21 @@ class Tab:
         event = {"gestures": list(gestures)}
         await self._use(lambda window: _play(window, event))
         self.events.append(event)
+
+    async def would_cancelling_decide(self) -> bool | None:
+        """Whether the last gestures would also send something if their `confirm` were cancelled.
+
+        `None` if no such box has come. The tab is left as it was.
+        """
+        if not await self._use(lambda window: window.call("hasConfirmed")):
+            return None
+        last, before = self.events[-1], self.state
+        self.go_back(len(self.events) - 1, before)
+        await self._use(lambda window: window.call("cancelBoxes"))
+        await self.act(last["gestures"])
+        cancelled = await self.run(before.now)
+        self.go_back(len(self.events) - 1, before)
+        return cancelled.posted is not None or bool(cancelled.sent)
 
     async def describe(self) -> dict[str, Any]:
         return dict(json.loads(await self._use(lambda window: window.call("describe"))))

@@ -20,6 +20,8 @@ from llm_bots.otree_internals.files import app_folder
 #: Stands for whatever depends on the play.
 UNKNOWN = "?"
 _MOST_INCLUDES = 20
+#: What stands for a chat box in an outline.
+CHAT = "<!-- chat -->"
 
 
 def pages_to_read(app: str, config: Config) -> dict[Any, list[int]]:
@@ -30,7 +32,7 @@ def pages_to_read(app: str, config: Config) -> dict[Any, list[int]]:
         places.pop()
     found: dict[Any, list[int]] = {}
     for page, number in places:
-        if not issubclass(page, WaitPage):
+        if not is_wait_page(page) or _has_own_template(page):
             found.setdefault(page, []).append(number)
     return found
 
@@ -39,6 +41,15 @@ def _may_store(page: Any) -> bool:
     return any(
         getattr(page, name, None) for name in ("form_fields", "get_form_fields", "live_method")
     )
+
+
+def is_wait_page(page: Any) -> bool:
+    return issubclass(page, WaitPage)
+
+
+def _has_own_template(page: Any) -> bool:
+    own = app_folder(page.__module__.split(".")[0]) / f"{page.__name__}.html"
+    return bool(page.template_name) or own.exists()
 
 
 def find_page(app: str, name: str) -> Any:
@@ -83,6 +94,8 @@ class _Outliner:
             yield f"/static/{self._value(node.path_expr, UNKNOWN)}"
         elif _keyword_of(node) == "next_button":
             yield "<button>Next</button>"
+        elif _keyword_of(node) == "chat":
+            yield CHAT
         elif isinstance(node, nodes.PrintNode):
             value = None if node.is_ternary else self._value(node.exprs[0])
             yield value if isinstance(value, str) else UNKNOWN

@@ -25,6 +25,7 @@ _MAX_IMPORTS = 50
 _OTREES_BOOTSTRAP = "/static/bootstrap5/css/bootstrap.min.css"
 # What `_openers.py` may add.
 _OPENED = {"show", "active"}
+_REVEALING = ("display", "visibility", "opacity", "content")
 _OLD_COLOURS = {"color": "color", "bgcolor": "background-color"}
 
 
@@ -75,6 +76,14 @@ class Cascade:
             for declarations, elements in inline:
                 _apply(styles, declarations, elements, important)
         return styles
+
+    def shows_more_on_hover(self) -> bool:
+        return any(
+            any(one.name in _REVEALING for one in rule.declarations)
+            and select(self._document, rule.on_hover)
+            for rule in self._rules
+            if rule.on_hover
+        )
 
     def _matching(self, rule: Rule) -> Sequence[int | tuple[int, str]]:
         found = [node.mem_id for node in select(self._document, rule.selector)]

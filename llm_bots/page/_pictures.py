@@ -28,7 +28,7 @@ def find_pictures(elements: list[Element]) -> tuple[Picture, ...]:
     for element in elements:
         is_image = element.tag == "img" or (element.tag, element.type) == ("input", "image")
         source = element.get("src")
-        if is_image and source and _matters(element) and not is_decoration(element):
+        if is_image and source and matters(element) and not is_decoration(element):
             if not (is_described := bool(picture_mark(element))):
                 element.number = numbers.setdefault(source, len(pictures) + 1)
             picture = Picture(source, picture_mark(element), is_described)
@@ -83,7 +83,7 @@ def _leads(image: Element, parent: Element) -> bool:
 def find_unreadable(elements: list[Element]) -> list[str]:
     """A drawing with a label has said what it shows."""
     found = ((element, _what_is_drawn(element)) for element in elements)
-    return [what for one, what in found if what and _matters(one) and not picture_mark(one)]
+    return [what for one, what in found if what and matters(one) and not picture_mark(one)]
 
 
 def _what_is_drawn(element: Element) -> str:
@@ -97,7 +97,7 @@ def _what_is_drawn(element: Element) -> str:
     return "the colour of a shape" if element.is_shape else ""
 
 
-def _matters(element: Element) -> bool:
+def matters(element: Element) -> bool:
     return element.look.shown and not any(
         "data-llm-ignore" in each.attributes
         or (each.get("aria-hidden") == "true" and element.tag != "img")

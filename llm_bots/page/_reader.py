@@ -15,13 +15,13 @@ from llm_bots.page._instructions import find_instructions
 from llm_bots.page._layout import lay_out_page
 from llm_bots.page._limits import check_size, too_deep
 from llm_bots.page._openers import open_all, reveal
-from llm_bots.page._pictures import find_pictures, find_unreadable
+from llm_bots.page._pictures import find_pictures, find_unreadable, matters
 from llm_bots.page._scripts import SHOWS_OR_HIDES, find_scripts, only_reports, what_scripts_show
 from llm_bots.page._senders import sends_nothing
 from llm_bots.page._standing_out import mark_what_stands_out
 from llm_bots.page._submitting import can_submit, file_may_submit, has_button
 from llm_bots.page._text import Writer, text_of
-from llm_bots.page._tree import Element, visible_tree
+from llm_bots.page._tree import CONTROL_TAGS, Element, visible_tree
 from llm_bots.page.view import FormField, View
 
 _DRAWN = {"a canvas", "an SVG drawing", "the colour of a shape", "a background image"}
@@ -55,7 +55,8 @@ def _read(
     document: LexborHTMLParser, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet
 ) -> View:
     expose_hidden_inputs(document, form)
-    styles = open_all(document, Cascade(document, load_stylesheet))
+    cascade = Cascade(document, load_stylesheet)
+    styles = open_all(document, cascade)
     root = visible_tree(document.root, styles)
     whole = [root, *root.descendants()]
     lay_out_page(whole)
@@ -89,7 +90,15 @@ def _read(
         pictures=pictures,
         chats=tuple(chats.values()),
         unseen=tuple(dict.fromkeys(unseen)),
-        needs_layout=writer.has_met_unplaced or any(map(_is_painted_in_doubt, elements)),
+        needs_layout=writer.has_met_unplaced
+        or cascade.shows_more_on_hover()
+        or any(_is_painted_in_doubt(one) or _tells_more_when_drawn(one) for one in elements),
+        own_boxes=tuple(
+            one.get("name")
+            for one in elements
+            if one.tag == "input" and "required" in one.attributes and one.type == "checkbox"
+            if one.look.shown and one.get("name") not in form
+        ),
     )
 
 
@@ -100,13 +109,24 @@ def _is_painted_in_doubt(element: Element) -> bool:
     return element.look.shown and (element.is_shape or paint.is_unknown or may_be_hidden)
 
 
+def _tells_more_when_drawn(element: Element) -> bool:
+    """A tooltip, a bar whose length is a value, or what an animation shows after a while."""
+    if element.look.invisible:
+        return "animation" in element.style or "animation-name" in element.style
+    is_a_part = "progress-bar" in element.classes
+    if element.tag == "meter" or (is_a_part and element.parent and element.parent.elements()[1:]):
+        return matters(element) and not element.has_words
+    has_tip = element.get("title") and element.tag not in (*CONTROL_TAGS, "option", "img", "iframe")
+    return bool(has_tip) and matters(element) and element.get("title") != text_of(element)
+
+
 def needs_a_browser(view: View) -> bool:
     """Whether a person may see anything that the HTML does not say. In doubt, they may."""
     is_svg = (
         re.search(r"\.svg($|[?#])|^data:image/svg", one.source, re.I) for one in view.pictures
     )
     is_drawn = not _DRAWN.isdisjoint(view.unseen) or any(is_svg)
-    return view.has_scripts or view.needs_layout or is_drawn
+    return view.has_scripts or view.needs_layout or is_drawn or bool(view.own_boxes)
 
 
 def take_title(root: Element) -> str:

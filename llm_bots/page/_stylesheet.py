@@ -50,6 +50,8 @@ class Rule:
     generated: str = ""
     #: The tag that it needs, if it needs one.
     tag: str = ""
+    #: What it styles while the mouse rests on something else, such as its parent.
+    on_hover: str = ""
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,12 @@ def _selectors(prelude: Any, parents: list[Rule]) -> Iterator[Rule]:
             t.lower_value for before, t in pairs if t.type == "ident" and before not in (".", ":")
         )
         selector = _at_rest(tokens).strip()
-        yield Rule(selector, _specificity(tokens), classes, (), None, generated, next(tags, ""))
+        host, hover, rest = _source(tokens).partition(":hover")
+        on_hover = (
+            f"{host}:is(*){rest}" if hover and (generated or rest[:1] in list(" >+~")) else ""
+        )
+        tag = next(tags, "")
+        yield Rule(selector, _specificity(tokens), classes, (), None, generated, tag, on_hover)
 
 
 def _without_generated(tokens: list[Any]) -> tuple[list[Any], str]:

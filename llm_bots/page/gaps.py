@@ -21,6 +21,9 @@ _DESCRIBE = 'give its content as llm_bots.register_page("{page}", text=...)'
 #: The words for each kind of gap that is a page's own, and how to close it.
 _KINDS = {
     "embedded": ("an embedded page or file", _DESCRIBE),
+    "link": ("a document that a link opens", _DESCRIBE),
+    "box": ("a say in a pop-up box that asks", "put the question on the page"),
+    "chat": ("a chat on a wait page", "move it to a page of its own"),
     "video": ("a video", _DESCRIBE),
     "sound": ("a sound", _DESCRIBE),
     "image": ("an image that cannot be sent", f"use fewer, still pictures, or {_DESCRIBE}"),
@@ -33,6 +36,12 @@ _KINDS = {
 }
 _TAGS = {"iframe": "embedded", "object": "embedded", "embed": "embedded"}
 _TAGS |= {"video": "video", "audio": "sound"}
+# Any other link leads away from the experiment, as to Prolific or to a privacy policy.
+_DOCUMENT = re.compile(
+    r"^/static/|\.(pdf|docx?|pptx?|xlsx?|mp[34])($|[?#])|instruction"
+    r"|//(docs\.google|drive\.google|(www\.)?(dropbox|youtube)|youtu|vimeo)\.",
+    re.I,
+)
 _UNSEEN = {"an embedded page": "embedded", "an embedded file": "embedded"}
 _UNSEEN |= {"a video": "video", "a sound": "sound"}
 # Typefaces, icons and counters show nothing that a decision rests on, and a formula can be read
@@ -77,7 +86,7 @@ def gaps_among(page: str, unseen: Iterable[str]) -> list[Gap]:
 
 
 def tag_gap(page: str, tag: str) -> Gap:
-    return page_gap(page, _TAGS[tag])
+    return page_gap(page, "link" if tag == "a" else _TAGS[tag])
 
 
 def file_gap(page: str, address: str) -> Gap:
@@ -156,13 +165,20 @@ def outside_of(html: str) -> Outside:
         for node in find(selector):
             yield from [address] if (address := _address_of(node)) else _loaded_by(node.text())
 
+    documents = filter(_opens_a_document, find("a[href]:not([onclick], [data-bs-toggle])"))
     return Outside(
-        tuple(dict.fromkeys(node.tag or "" for node in find(", ".join(_TAGS)))),
+        tuple(dict.fromkeys(node.tag or "" for node in (*find(", ".join(_TAGS)), *documents))),
         tuple(addresses("script")),
         tuple(addresses("link[rel~=stylesheet i], style")),
         tuple(addresses("img, input[type=image i]")),
         tuple(filter(None, map(_address_of, ignored))),
     )
+
+
+def _opens_a_document(link: LexborNode) -> bool:
+    address = _address_of(link)
+    is_named_so = is_elsewhere(address) and _DOCUMENT.search(link.text())
+    return bool(is_named_so or (address[:1] != "#" and _DOCUMENT.search(address)))
 
 
 def _address_of(node: LexborNode) -> str:

@@ -123,6 +123,8 @@ class View:
 
     #: Whether only a browser can tell how it is laid out or painted.
     needs_layout: bool = False
+    #: The names, if any, of the boxes that must be ticked and are no fields of oTree's form.
+    own_boxes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

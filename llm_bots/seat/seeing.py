@@ -122,8 +122,8 @@ def images_of(
     unseen, lacking = [], gaps.gaps_among(shown.name, view.unseen)
     for picture in view.pictures:
         source = picture.source
-        if not picture.is_described:
-            unseen.append("an image without alt text" + (", unless it can see" if sends else ""))
+        if not (picture.is_described or sends):  # a model that cannot see has the gap `sight`
+            unseen.append("an image without alt text")
         if sends and len(found) >= MAX_IMAGES:
             unseen.append(f"more of its images than the first {MAX_IMAGES}")
             lacking.append(gaps.page_gap(shown.name, "image"))

@@ -1,7 +1,7 @@
 """Refuses a session whose pages a model could not get whole, before anything is paid for."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from llm_bots import browser, checks
@@ -28,7 +28,12 @@ def needs_of(config: Config) -> list[PageNeeds]:
     found = []
     for app in config["app_sequence"]:
         for page, round_numbers in templates.pages_to_read(app, config).items():
-            needs = page_needs(app, page.__name__, templates.outline(app, page, config), config)
+            html, name = templates.outline(app, page, config), f"{app}.{page.__name__}"
+            if templates.is_wait_page(page):
+                has_chat = templates.CHAT in html and config["llm_max_turns"] != 0
+                needs = PageNeeds(name, False, (gaps.page_gap(name, "chat"),) * has_chat)
+            else:
+                needs = page_needs(app, page.__name__, html, config)
             is_needy = needs.needs_browser or needs.gaps
             verdicts = (templates.is_shown(page, number, config) for number in round_numbers)
             if is_needy and any(verdict is not False for verdict in verdicts):
@@ -41,6 +46,8 @@ def page_needs(app: str, page: str, html: str, config: Config) -> PageNeeds:
     if hooks.text is not None:
         return PageNeeds(name, False, ())
     view, outside = _view_of(html), gaps.outside_of(html)
+    # An outline is read without its form.
+    view = replace(view, own_boxes=tuple(n for n in view.own_boxes if _is_no_field(app, page, n)))
     needs_browser = not hooks.is_declared and needs_a_browser(view)
     own = partial(outside.with_their_own, load_stylesheet)
     files, images = own(outside.styles), [picture.source for picture in view.pictures]
@@ -51,6 +58,12 @@ def page_needs(app: str, page: str, html: str, config: Config) -> PageNeeds:
     lacking = (one for one in files if gaps.is_elsewhere(one) and not has_static_file(one))
     found = [gaps.tag_gap(name, tag) for tag in outside.tags]
     return PageNeeds(name, needs_browser, (*found, *(gaps.file_gap(name, a) for a in lacking)))
+
+
+def _is_no_field(app: str, page: str, name: str) -> bool:
+    found = templates.find_page(app, page)
+    is_listed = name in (getattr(found, "form_fields", None) or ())
+    return not (name and (is_listed or "get_form_fields" in vars(found or object)))
 
 
 @lru_cache(maxsize=256)

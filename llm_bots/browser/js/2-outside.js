@@ -110,11 +110,31 @@ function receive(payload) {
 // These would reach the network by ways that the lab does not see.
 for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport"])
   delete window[name];
-window.open = () => null;
+
+/** The kinds of gap, as page/gaps.py names them, that the page's scripts have met. */
+const lacks = new Set();
+window.open = () => (lacks.add("link"), null);
+for (const [kind, name] of [
+  [AudioScheduledSourceNode, "start"],
+  [AudioBufferSourceNode, "start"],
+  [HTMLMediaElement, "play"],
+  [SpeechSynthesis, "speak"],
+])
+  wrap(kind.prototype, name, function (original) {
+    const isInPage = this.isConnected; // and so is a gap by its tag, unless it is ignored
+    if (!isInPage) lacks.add("sound");
+    return original();
+  });
 
 window.alert = (text = "") => void report.notices.push(`[A box says: ${text}]`);
-window.confirm = (text = "") => !!report.notices.push(`[A box asks, and you press OK: ${text}]`);
+const boxes = { hasAsked: false, areCancelled: false };
+window.confirm = (text = "") => {
+  report.notices.push(`[A box asks, and you press OK: ${text}]`);
+  boxes.hasAsked = true;
+  return !boxes.areCancelled;
+};
 window.prompt = (text = "") => {
+  lacks.add("box");
   report.notices.push(`[A box asks, and cannot be answered: ${text}]`);
   return null;
 };

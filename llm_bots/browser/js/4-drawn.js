@@ -57,9 +57,11 @@ function lookOf(element, style, above) {
   const frame =
     style.position === "fixed" || (floats && !above.frameHoldsFloats) ? null : above.frame;
   const hasSize = box.width > 0 && box.height > 0;
+  // What has been scrolled out of a box can be scrolled back.
+  const [left, up] = above.scrolled ?? [scrollX, scrollY];
+  const scrolls = start.rules > 1 && /auto|scroll/.test(style.overflow);
   const isOff =
-    (hasSize &&
-      (box.right + scrollX <= 0 || box.bottom + scrollY <= 0 || (frame && isApart(box, frame)))) ||
+    (hasSize && (box.right + left <= 0 || box.bottom + up <= 0 || (frame && isApart(box, frame)))) ||
     (style.position === "fixed" && (box.left >= innerWidth || box.top >= innerHeight)) ||
     (floats && box.left + scrollX >= innerWidth && parseFloat(style.left) >= innerWidth) ||
     Math.min(parseFloat(style.textIndent), parseFloat(style.marginLeft)) <= -900 ||
@@ -85,6 +87,7 @@ function lookOf(element, style, above) {
       ((isClear(style.color) && style.backgroundClip !== "text") || style.color === ground),
     keeps_lines: /^(pre|break-spaces)/.test(style.whiteSpace),
     ground,
+    scrolled: scrolls ? [left + element.scrollLeft, up + element.scrollTop] : above.scrolled,
     isShape:
       Math.min(box.width, box.height) >= SMALLEST_SHAPE &&
       box.width < innerWidth * 0.9 &&
@@ -248,7 +251,8 @@ function versionOf(drawing) {
 function describePage() {
   const nodes = new Map();
   beginReading();
-  const root = describe(document.documentElement, { ground: "rgb(255, 255, 255)" }, nodes);
+  const above = { ground: "rgb(255, 255, 255)" };
+  const root = whileHovering(() => describe(document.documentElement, above, nodes));
   const isShown = ({ look }) => !(look.gone || look.off_screen || look.invisible);
   const shown = [...nodes.keys()].filter((one) => isShown(nodes.get(one)));
   const { dragged, places } = findDrags(shown);
@@ -302,13 +306,20 @@ function describePage() {
       version: `${layers.map(versionOf)}`,
       words: layers.flatMap(wordsIn),
       isCovered,
+      backgrounds: [one, ...one.querySelectorAll("div, span, td")].flatMap(
+        (part) => /url\("(https?:[^"]+)/.exec(getComputedStyle(part).backgroundImage)?.[1] ?? [],
+      ).filter((address) => !address.startsWith(location.origin)),
     };
   }
   // In a stored study, a new colour is a reason to look only where it was then.
   for (const [element, node] of start.rules === 1 ? nodes : [])
     if (!node.isButton || element.matches(`${CONTROLS}, a`)) node.style = {};
   const sliders = start.rules > 1 ? markSliders(shown, nodes) : [];
-  if (start.rules > 1) markSurfaces(nodes);
+  if (start.rules > 1) {
+    markSurfaces(nodes);
+    markEditors(shown, nodes);
+    addWords(shown, nodes, buttons);
+  }
   const others = shown.filter((one) => !sliders.some((slider) => slider.contains(one)));
   return { root, takesKeys: takesKeys(others) };
 }

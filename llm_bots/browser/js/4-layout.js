@@ -65,6 +65,7 @@ function paintOf(element, style) {
   if (!isClear(style.backgroundColor)) names.push("background-color", "background-clip");
   if (style.backgroundImage.includes("gradient(")) names.push("background-image", "background-clip");
   if (style.textDecorationLine !== "none") names.push("text-decoration-line");
+  if (element.matches("ol")) names.push("list-style-type");
   if (style.opacity !== "1") names.push("opacity");
   if (style.position === "fixed") names.push("position", "z-index");
   // The ring around what was last pressed sets nothing off.

@@ -52,6 +52,7 @@ function noteValues() {
 /** Style sheets animate in real time, so each animation is put at its end, or at rest. */
 function endAnimations() {
   for (const animation of document.getAnimations()) {
+    if (isKeptForLater(animation)) continue;
     const ends = Number.isFinite(animation.effect.getComputedTiming().endTime);
     if (ends && animation.playbackRate) animation.finish();
     else animation.cancel();
@@ -124,6 +125,7 @@ const lab = {
       plotOptions: { series: { animation: false } },
     });
     if (window.Chart?.defaults) window.Chart.defaults.animation = false;
+    if (start.rules > 1) document.getAnimations().forEach(isKeptForLater);
     for (const payload of received) {
       receive(payload);
       await letPromisesSettle();
@@ -151,6 +153,7 @@ const lab = {
         closed.removeAttribute("name"); // or it would close the others of its name
         closed.open = true;
       }
+    if (start.rules > 1) scrollThrough();
     endAnimations();
     await letPromisesSettle();
     noteValues();
@@ -168,6 +171,7 @@ const lab = {
       is_refused: [report.isRefused, (report.isRefused = false)][0],
       reloads: report.reloads,
       calls_out: report.callsOut,
+      lacks: [...lacks],
       posted: posted && [...posted].filter(([, value]) => typeof value === "string"),
       storage: storage(),
       timer_words: timerWords(),
@@ -184,6 +188,10 @@ const lab = {
     clock.now = until;
     endAnimations();
   },
+
+  /** From now on, boxes that ask are cancelled. */
+  cancelBoxes: () => void (boxes.areCancelled = true),
+  hasConfirmed: () => boxes.hasAsked,
 
   box: (place) => aimed(place)?.getBoundingClientRect().toJSON(),
 
@@ -240,7 +248,8 @@ const lab = {
     const types =
       "[type=range], [type=color], [type^=date], [type=time], [type=month], [type=week]";
     if (!control || control.matches(`select, ${types}`)) return false;
-    control.select();
+    if (control.isContentEditable) getSelection().selectAllChildren(control);
+    else control.select();
     return true;
   },
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from llm_bots.otree_internals.files import has_static_file
 from llm_bots.page.drawn import Drawn, Node, drawings_in, read_drawn
-from llm_bots.page.gaps import Gap, page_gap
+from llm_bots.page.gaps import Gap, file_gap, page_gap
 from llm_bots.page.view import View
 from llm_bots.providers.base import Image
 from llm_bots.seat import images, seeing
@@ -91,8 +92,11 @@ class Sight:
         ]
         if self._takes_pictures and max(len(drawings), len(pictured)) > seeing.MAX_IMAGES:
             gaps.append(page_gap(shown.name, "image"))
-        if drawings:
-            lacking.append("a drawing" + ", unless it can see" * self._takes_pictures)
+        if drawings and not self._takes_pictures:
+            lacking.append("a drawing")
+        behind = (one for drawing in drawings for one in drawing["backgrounds"])
+        if self._takes_pictures:
+            gaps += [file_gap(shown.name, one) for one in behind if not has_static_file(one)]
         self.unseen |= dict.fromkeys([*drawn.view.unseen, *lacking])
         self.gaps |= dict.fromkeys(gaps)
         moment = (tab.state.changes, tab.state.now, tab.causes)

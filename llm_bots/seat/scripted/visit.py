@@ -70,6 +70,7 @@ class Visit:
         self._storage: dict[str, Any] = {}
         self._turns_before_load = 0
         self._errors_at_first: int | None = None
+        self._does_a_box_decide: bool | None = None
 
     @property
     def real_ms(self) -> int:
@@ -135,9 +136,11 @@ class Visit:
         server = gaps.page_gap(shown.name, "server")
         lacking = list(dict.fromkeys(lacking + [server] * self.tab.state.calls_out))
         noted = [gap.words + ", which is on another server" * (gap != server) for gap in lacking]
+        met = [gaps.page_gap(shown.name, kind) for kind in self.tab.state.lacks]
+        noted += [gap.words for gap in met]
         noted += [f"what a script would have done after its {one}" for one in troubles.errors]
         self.sight.unseen |= dict.fromkeys(noted)
-        await self.occupant.require_whole([*self.sight.gaps, *lacking])
+        await self.occupant.require_whole([*self.sight.gaps, *lacking, *met])
 
     @property
     def new_error(self) -> str:
@@ -197,6 +200,10 @@ class Visit:
             if self._errors_at_first is None:
                 self._errors_at_first = self.tab.troubles.num_errors
             await self.tab.act(gestures)
+            if self.is_careful and self._does_a_box_decide is None:
+                self._does_a_box_decide = await self.tab.would_cancelling_decide()
+            if self._does_a_box_decide:
+                await self.occupant.require_whole([gaps.page_gap(self.page.shown.name, "box")])
 
     async def post(self, last: StepForm | None = None) -> Step | None:
         """Send the form as the page has. `None` if the page has come back, to be played again."""
