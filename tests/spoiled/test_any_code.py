@@ -6,7 +6,7 @@ import textwrap
 
 from tests.spoiled.playing import MODEL
 
-NUM_PROGRAMS = 30
+NUM_PROGRAMS = 36
 APP = """
 from otree.api import *
 class C(BaseConstants):
@@ -32,6 +32,8 @@ def put(player, value):
     player.y = value
 def push(values, value):
     values.append(value)
+def log_of(player):
+    return player.participant.log
 def each_x(players):
     for player in players:
         yield player.x
@@ -68,6 +70,14 @@ SIMPLE = [
     "try:\n    m = 9 // {}\nexcept ZeroDivisionError:\n    b.y = 8",
     "if {} > 4: b.z = 6",
 ]
+THROUGH_A_CALL = [
+    "a.participant.vars.setdefault('log', []).append(a.x)",
+    "b.participant.vars.get('log').append(a.x)",
+    "getattr(b.participant, 'log').append(a.x)",
+    "log_of(b).append(a.x)",
+    "log_of(b)[0] = a.x",
+    "table.setdefault('all', []).append(a.x)\nb.y = sum(table['all'])",
+]
 
 
 def value(draw):
@@ -98,9 +108,10 @@ def block(draw, depth):
 
 def programs(seed):
     draw = random.Random(seed)
+    drawn = [block(draw, 0) for _ in range(NUM_PROGRAMS - len(THROUGH_A_CALL))]
     return [
-        f"def program_{number}(group):\n{textwrap.indent(START + block(draw, 0), '    ')}"
-        for number in range(1, NUM_PROGRAMS + 1)
+        f"def program_{number}(group):\n{textwrap.indent(START + body, '    ')}"
+        for number, body in enumerate([*drawn, *THROUGH_A_CALL], start=1)
     ]
 
 

@@ -41,6 +41,8 @@ class _Call:
     of_passes: dict[Statement, Causes] = field(default_factory=dict)
     #: Where in the running statement causes were met, each as a line and a column.
     met_at: set[tuple[int, int]] = field(default_factory=set)
+    #: The lists, dicts and sets that the app's functions have given to the running statement.
+    given: list[Any] = field(default_factory=list)
 
     def take(self, causes: Causes) -> None:
         self.causes |= causes
@@ -125,7 +127,7 @@ class Flow:
         self._stack.append(call)
         return partial(self._on_event, call)
 
-    def _on_event(self, call: _Call, frame: FrameType, event: str, _arg: object) -> Any:
+    def _on_event(self, call: _Call, frame: FrameType, event: str, arg: object) -> Any:
         if event == "line":
             # Python's copy of the variables must not keep a row that the code has let go.
             len(frame.f_locals)
@@ -142,6 +144,8 @@ class Flow:
         elif event == "return":
             self._end(call)
             self._stack.pop().frame = None
+            if isinstance(arg, list | dict | set) and targets.is_plain_data(arg):
+                self._stack[-1].given.append(arg)
             gives = any(each.gives for each in _with_its_line(call.statement))
             self._stack[-1].take(call.causes if gives else call.of_rest)
         return frame.f_trace
@@ -152,6 +156,7 @@ class Flow:
             call.of_heads.pop(statement, None)
         call.of_passes.pop(statement, None)
         call.met_at.clear()
+        call.given.clear()
         causes = [call.of_caller, call.of_rest]
         for outer in (statement, *statement.within):
             causes += [call.of_heads.get(outer, NONE), call.of_passes.get(outer, NONE)]
@@ -183,6 +188,9 @@ class Flow:
 
     def _changed_by(self, statement: Statement, call: _Call, scope: targets.Scope) -> Iterator[Any]:
         """What `write` does not hear of: changes in place, and the rows that were not picked."""
+        holders = [*statement.changes, *(getattr(node, "value", None) for node in statement.sets)]
+        if any(isinstance(holder, ast.Call) for holder in holders):
+            yield from call.given
         for node in statement.changes:
             yield from targets.of_expression(node, scope)
         for node in statement.sets:

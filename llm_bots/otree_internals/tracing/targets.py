@@ -70,7 +70,18 @@ def of_expression(node: ast.expr, scope: Scope) -> list[Any]:
     return [each for each in _values(node, scope) if not isinstance(each, AnyModel | _Vars)]
 
 
+def _as_a_lookup(node: ast.expr) -> ast.expr:
+    """`entries.setdefault("k", [])` leads where `entries["k"]` does."""
+    match node:
+        case ast.Call(ast.Attribute(holder, "get" | "setdefault"), [key, *_]):
+            return ast.Subscript(holder, key, ast.Load())
+        case ast.Call(ast.Name("getattr"), [holder, ast.Constant(str(name)), *_]):
+            return ast.Attribute(holder, name, ast.Load())
+    return node
+
+
 def _values(node: ast.expr, scope: Scope) -> list[Any]:
+    node = _as_a_lookup(node)
     if isinstance(node, ast.Attribute | ast.Subscript):
         holders = _values(node.value, scope)
         inner = [_step(holder, node, scope) for holder in holders]
