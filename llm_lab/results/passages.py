@@ -52,7 +52,7 @@ def passages(results: Results) -> pd.DataFrame:
 def _messages(results: Results) -> pd.DataFrame:
     needed = [*KEY, "decided_by", "model", "seat", "fallback", "replaces", "persona", "llm_model"]
     sheets = [sheet.cells for sheet in results.found.of_kind("messages")]
-    rows = stacked(sheets, [*needed, "kind", "content", "reasoning", "sent_at"])
+    rows = stacked(sheets, [*needed, "spoiled", "kind", "content", "reasoning", "sent_at"])
     rows = rows.drop_duplicates([*KEY, "sent_at", "content"], ignore_index=True)
     return with_who(rows.assign(is_chat=(rows["kind"] == "chat").map({True: "1", False: ""})))
 

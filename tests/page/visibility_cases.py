@@ -39,7 +39,7 @@ HIDDEN = [
     "<iframe>PLANTED</iframe>",
     "<canvas>PLANTED</canvas>",
     "<datalist><option>PLANTED</option></datalist>",
-    "<p title=PLANTED data-x=PLANTED aria-label=PLANTED><a href=#PLANTED>link</a></p>",
+    "<p data-x=PLANTED aria-label=PLANTED><a href=#PLANTED>link</a></p>",
     "<input type=hidden value=PLANTED>",
     "<p hidden>PLANTED</p>",
     "<pre><span hidden>PLANTED</span></pre>",

@@ -27,11 +27,11 @@ PLAYED = {
     "Consent": "<label><input type=checkbox name=own required> I agree</label>" + FORM,
 }
 REFUSED = {
+    "Waiting:chat": "{{ chat }}",
     "Pdf:link": "<a href=\"{{ static 'rules.pdf' }}\">The rules</a>" + FORM,
     "Beep:sound": f"<script>new AudioContext().createOscillator().start()</script>{FORM}",
     "Offer:box": f"{HIDDEN}<button onclick=\"said_box.value = prompt('Bid?') || 0\">Next</button>",
     "Gift:box": f"{HIDDEN}<button onclick=\"said_box.value = confirm('Give?')\">Next</button>",
-    "Waiting:chat": "{{ chat }}",
 }
 APP = """
 from otree.api import *

@@ -89,7 +89,7 @@ def test_a_model_that_cannot_see_is_refused_or_gets_the_alt_text_and_the_data_sa
     urns, boxes = run.rows("llm_decisions")
     assert (urns["decided_by"], boxes["decided_by"]) == ("llm", "llm")
     assert "alt text in place of images" in urns["changes"]
-    assert "unseen: an image without alt text" in urns["changes"]
+    assert urns["llm_accept_gaps"] == "drawn.Urns:sight"
     kept = [json.loads(line) for line in (run.folder / "llm_images.jsonl").read_text().splitlines()]
     assert sorted(colour(image["base64"]) for image in kept) == ["blue", "red"]
 
