@@ -53,8 +53,9 @@ async def _click(window: Window, place: int, points: Any) -> None:
         if window.mouse_is_wanted or points:
             await mouse.move(*spots[0])
         # A move waits for a frame to be painted, which few handlers need.
-        for kind in ("mousePressed", "mouseReleased"):
-            await _use_button(window, kind, *spots[0])
+        for count in range(1, box.get("clicks", 1) + 1):
+            for kind in ("mousePressed", "mouseReleased"):
+                await _use_button(window, kind, *spots[0], count=count)
         return
     await mouse.move(*spots[0])
     await mouse.down()
@@ -62,8 +63,8 @@ async def _click(window: Window, place: int, points: Any) -> None:
     await mouse.up()
 
 
-async def _use_button(window: Window, kind: str, x: float, y: float) -> None:
-    event = {"type": kind, "button": "left", "clickCount": 1, "x": x, "y": y}
+async def _use_button(window: Window, kind: str, x: float, y: float, *, count: int = 1) -> None:
+    event = {"type": kind, "button": "left", "clickCount": count, "x": x, "y": y}
     await window.devtools.send("Input.dispatchMouseEvent", event)
 
 

@@ -29,6 +29,7 @@ _KINDS = {
     "image": ("an image that cannot be sent", f"use fewer, still pictures, or {_DESCRIBE}"),
     "sight": ("a picture that has no text in its place", "name a model that can see"),
     "clock": ("virtual time in its app's code", "read the time from time or datetime"),
+    "worker": ("the work of a web worker that loads other files", "put its code in one file"),
     "end": ("a way on, since the page has no button", "give it one, or advance seats on a server"),
     "server": ("a connection to another server", "pass its messages through a live_method"),
     "stuck": ("a way past a check that it keeps failing", "try another model, or declare the page"),

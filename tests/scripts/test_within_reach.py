@@ -24,12 +24,23 @@ PLAYED = {
     "Editor": f'<p contenteditable oninput="said_box.value = this.innerText"></p>{HIDDEN}'
     "{{ next_button }}",
     "Sure": "{{ formfields }}<button onclick=\"return confirm('Sure?')\">Next</button>",
+    "Worker": "<p id=left></p>{{ formfields }}<button id=on disabled>Next</button><script>"
+    "const code = `onmessage = ({data}) => setInterval(() => self.postMessage(--data), 1000)`;"
+    "const worker = new Worker(URL.createObjectURL(new Blob([code]))); worker.postMessage(5);"
+    "worker.onmessage = ({data}) => { left.textContent = data || 'OPEN';"
+    "if (!data) { on.disabled = false; worker.terminate() } }</script>",
+    "Parts": "<div id=host></div><script>const parts = host.attachShadow({mode: 'closed'});"
+    f"setTimeout(() => parts.innerHTML = '<p>WITHIN</p>', 2000)</script>{FORM}",
+    "Twice": f"{HIDDEN}<p ondblclick=\"said_box.value = 'ace'; form.submit()\">Ace</p>"
+    "<p ondblclick=\"said_box.value = 'king'; form.submit()\">King</p>",
     "Consent": "<label><input type=checkbox name=own required> I agree</label>" + FORM,
 }
 REFUSED = {
     "Waiting:chat": "{{ chat }}",
     "Pdf:link": "<a href=\"{{ static 'rules.pdf' }}\">The rules</a>" + FORM,
     "Beep:sound": f"<script>new AudioContext().createOscillator().start()</script>{FORM}",
+    "Split:worker": "<script>new Worker(URL.createObjectURL(new Blob(['importScripts(`a.js`)'])))"
+    f"</script>{FORM}",
     "Offer:box": f"{HIDDEN}<button onclick=\"said_box.value = prompt('Bid?') || 0\">Next</button>",
     "Gift:box": f"{HIDDEN}<button onclick=\"said_box.value = confirm('Give?')\">Next</button>",
 }
@@ -77,6 +88,8 @@ def test_a_model_gets_what_a_person_can_reach(reach):
     assert all(f"[a bar of {share}%]" in told["Bars"] for share in (70, 30, 40))
     assert told["Later"].index("EARLY") < told["Later"].index("LATE")
     assert told["Terms"].index("TOP") < told["Terms"].index("END")
+    assert "OPEN" in told["Worker"]
+    assert "WITHIN" in told["Parts"]
     assert "I agree [field: input_1]" in told["Consent"]
     assert [row["decided_by"] for row in run.rows("llm_decisions")] == ["llm"] * len(PLAYED)
 

@@ -50,6 +50,11 @@ function handlersOn(target, types) {
   ]);
 }
 
+function needsDoubleClick(element) {
+  const doubles = handlersOn(element, ["dblclick"]).length;
+  return start.rules > 1 && doubles > 0 && doubles === handlersOn(element, PRESSES).length;
+}
+
 function hasOwnPointer(element) {
   const pointer = (one) => one && getComputedStyle(one).cursor === "pointer";
   return pointer(element) && !pointer(element.parentElement);

@@ -16,12 +16,17 @@ function noteChange() {
 const isOnTimer = ({ target }) =>
   (target.closest ? target : target.parentElement)?.closest(".otree-timer");
 const observer = new MutationObserver((records) => records.every(isOnTimer) || noteChange());
-observer.observe(document, {
-  subtree: true,
-  childList: true,
-  attributes: true,
-  characterData: true,
-});
+const ANY_CHANGE = { subtree: true, childList: true, attributes: true, characterData: true };
+observer.observe(document, ANY_CHANGE);
+
+// A component may close its parts to scripts, but a person sees them.
+const { attachShadow } = Element.prototype;
+if (start.rules > 1)
+  Element.prototype.attachShadow = function (options) {
+    const parts = attachShadow.call(this, { ...options, mode: "open" });
+    observer.observe(parts, ANY_CHANGE);
+    return parts;
+  };
 
 for (const [kind, names] of [
   [
@@ -212,8 +217,9 @@ const lab = {
       const box = target.getClientRects()[0];
       const hit =
         box && target.getRootNode().elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
-      if (hit && target.contains(hit))
-        return { ...box.toJSON(), watchesMouse: handlersOn(target, HOVERS).length > 0 };
+      if (!(hit && target.contains(hit))) continue;
+      const watchesMouse = handlersOn(target, HOVERS).length > 0;
+      return { ...box.toJSON(), watchesMouse, clicks: needsDoubleClick(target) ? 2 : 1 };
     }
     return null;
   },
