@@ -74,6 +74,20 @@ def with_hidden_options(elements: list[Element], fields: tuple[Field, ...]) -> t
     )
 
 
+def fixed_values(elements: list[Element]) -> dict[Element, str]:
+    """What stands in each box that a person can read and cannot change."""
+    return {
+        one: f" {one_line(one.get('value'))} "
+        for one in elements
+        if one.tag == "input" and one.type in ("text", "number") and is_fixed(one)
+        if one.look.has_text and one.get("value")
+    }
+
+
+def is_fixed(control: Element) -> bool:
+    return control.look.shown and ("readonly" in control.attributes or _is_disabled(control))
+
+
 def _is_one_box(controls: list[Element]) -> bool:
     return len(controls) == 1 and controls[0].type == "checkbox"
 

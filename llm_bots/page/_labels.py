@@ -41,7 +41,11 @@ class Labels:
                 self._labels_for[element.get("for")].append(element)
             if element.tag in CONTROL_TAGS and element.type != "hidden":
                 self._holds_control.update((element, *element.ancestors()))
+        #: For each field, its first radio button, which may be one that cannot be picked.
+        self._first_radio: dict[str, Element] = {}
         for control in controls:
+            if control.type == "radio" and control.look.shown:
+                self._first_radio.setdefault(control.get("name"), control)
             for ancestor in control.ancestors():
                 self._names_within.setdefault(ancestor, set()).add(control.get("name"))
 
@@ -96,7 +100,8 @@ class Labels:
         # A button among radio buttons, such as "None of these", stands apart from them.
         boxes = [control for control in controls if control.type != "submit"] or controls
         table, cells = self._table_of(boxes)
-        text = self._text_before(boxes[0], cells[0] if table else None)
+        start = boxes[0] if table else self._first_radio.get(name, boxes[0])
+        text = self._text_before(start, cells[0] if table else None)
         text = text or (table.field_label(cells, is_group) if table else "")
         whole = cells[0].closest("table") if table else None
         if not text and whole and self._names_within[whole] == {name}:

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from llm_bots.page._cascade import Cascade, LoadStylesheet
 from llm_bots.page._chats import find_chats
 from llm_bots.page._errors import find_errors
-from llm_bots.page._fields import find_fields, with_hidden_options
+from llm_bots.page._fields import find_fields, fixed_values, is_fixed, with_hidden_options
 from llm_bots.page._hidden_inputs import expose_hidden_inputs
 from llm_bots.page._instructions import find_instructions
 from llm_bots.page._layout import lay_out_page
@@ -70,7 +70,9 @@ def _read(
     errors = find_errors(elements, found.names)
     instructions = find_instructions(elements, [*found.names, *errors])
     marks = {box: f"[{chat.name}]" for box, chat in chats.items()}
-    writer = Writer(found.replaced | dict.fromkeys(errors, "") | marks, instructions)
+    writer = Writer(
+        fixed_values(elements) | found.replaced | dict.fromkeys(errors, "") | marks, instructions
+    )
     seen = {field.name for field in found.fields}
     unseen = [*what_scripts_show(document, scripts), *find_unreadable(elements)]
     blocks = writer.page(root)
@@ -110,9 +112,11 @@ def _is_painted_in_doubt(element: Element) -> bool:
 
 
 def _tells_more_when_drawn(element: Element) -> bool:
-    """A tooltip, a bar whose length is a value, or what an animation shows after a while."""
+    """A tooltip, a bar whose length is a value, a fixed answer, or what shows after a while."""
     if element.look.invisible:
         return "animation" in element.style or "animation-name" in element.style
+    if element.tag in ("textarea", "select") or "checked" in element.attributes:
+        return is_fixed(element)
     is_a_part = "progress-bar" in element.classes
     if element.tag == "meter" or (is_a_part and element.parent and element.parent.elements()[1:]):
         return matters(element) and not element.has_words

@@ -23,6 +23,7 @@ _KINDS = {
     "embedded": ("an embedded page or file", _DESCRIBE),
     "link": ("a document that a link opens", _DESCRIBE),
     "box": ("a say in a pop-up box that asks", "put the question on the page"),
+    "mouse": ("a choice that the right mouse button makes", "give that choice a button"),
     "chat": ("a chat on a wait page", "move it to a page of its own"),
     "video": ("a video", _DESCRIBE),
     "sound": ("a sound", _DESCRIBE),

@@ -33,6 +33,12 @@ PLAYED = {
     f"setTimeout(() => parts.innerHTML = '<p>WITHIN</p>', 2000)</script>{FORM}",
     "Twice": f"{HIDDEN}<p ondblclick=\"said_box.value = 'ace'; form.submit()\">Ace</p>"
     "<p ondblclick=\"said_box.value = 'king'; form.submit()\">King</p>",
+    "Fixed": f"<p>You have <input readonly value=25> and <input disabled value=7></p>{FORM}",
+    "Filled": f"<textarea readonly>A LETTER</textarea>{FORM}",
+    "Map": f"{HIDDEN}<svg width=200 height=100><rect width=200 height=100 "
+    "onclick=\"said_box.value = 'here'; form.submit()\" /></svg>",
+    "Sold": "<p>Which?</p><input type=radio name=said value=a id=a disabled><label for=a>Gone"
+    "</label><input type=radio name=said value=b id=b><label for=b>Left</label>{{ next_button }}",
     "Consent": "<label><input type=checkbox name=own required> I agree</label>" + FORM,
 }
 REFUSED = {
@@ -41,6 +47,7 @@ REFUSED = {
     "Beep:sound": f"<script>new AudioContext().createOscillator().start()</script>{FORM}",
     "Split:worker": "<script>new Worker(URL.createObjectURL(new Blob(['importScripts(`a.js`)'])))"
     f"</script>{FORM}",
+    "Flag:mouse": f'{HIDDEN}<p onclick="form.submit()" oncontextmenu="said_box.value = 1">Tile</p>',
     "Offer:box": f"{HIDDEN}<button onclick=\"said_box.value = prompt('Bid?') || 0\">Next</button>",
     "Gift:box": f"{HIDDEN}<button onclick=\"said_box.value = confirm('Give?')\">Next</button>",
 }
@@ -90,6 +97,9 @@ def test_a_model_gets_what_a_person_can_reach(reach):
     assert told["Terms"].index("TOP") < told["Terms"].index("END")
     assert "OPEN" in told["Worker"]
     assert "WITHIN" in told["Parts"]
+    assert "You have 25 and 7" in told["Fixed"]
+    assert "A LETTER" in told["Filled"]
+    assert '(Which?): one of "Left"' in told["Sold"]
     assert "I agree [field: input_1]" in told["Consent"]
     assert [row["decided_by"] for row in run.rows("llm_decisions")] == ["llm"] * len(PLAYED)
 

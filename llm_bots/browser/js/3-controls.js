@@ -4,6 +4,7 @@ const PRESSES = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "po
 // Pressing also rests the mouse on an element, which opens a box in a study of attention.
 const HOVERS = ["mouseover", "mouseenter", "pointerenter"];
 const KEYS = ["keydown", "keyup", "keypress"];
+const OTHER_USES = ["drop", "contextmenu"];
 const BUTTONS =
   "button, input:is([type=button], [type=submit], [type=image], [type=reset]), " +
   "a[href^='javascript:'], [data-bs-toggle]:not([data-bs-toggle=tooltip]), [data-bs-dismiss], " +
@@ -21,7 +22,7 @@ const LIBRARIES =
 const listeners = new WeakMap();
 
 wrap(EventTarget.prototype, "addEventListener", function (original, type, listener) {
-  const isUse = listener && [PRESSES, HOVERS, KEYS, ["drop"]].some((types) => types.includes(type));
+  const isUse = listener && [PRESSES, HOVERS, KEYS, OTHER_USES].some((types) => types.includes(type));
   if (isUse && !LIBRARIES.test(callersFile())) {
     const target = this ?? window;
     listeners.set(target, [...(listeners.get(target) ?? []), { type, listener }]);
@@ -60,8 +61,18 @@ function hasOwnPointer(element) {
   return pointer(element) && !pointer(element.parentElement);
 }
 
+/** Such a drawing is pressed at a point, as a canvas is. */
+function hasShapesToPress(element) {
+  if (start.rules === 1 || !element.matches("svg")) return false;
+  const isDelegate = ({ selector }) => selector && element.querySelector(selector);
+  return (
+    [...element.querySelectorAll("*")].some((shape) => handlersOn(shape, PRESSES).length) ||
+    handlersOn(element, PRESSES).some(isDelegate)
+  );
+}
+
 function findButtons(shown) {
-  const found = new Set(shown.filter((one) => one.matches(BUTTONS)));
+  const found = new Set(shown.filter((one) => one.matches(BUTTONS) || hasShapesToPress(one)));
   let isDelegated = false;
   for (const target of [window, document, ...shown]) {
     for (const { listener, selector } of handlersOn(target, PRESSES)) {
@@ -126,15 +137,22 @@ function findDrags(shown) {
   return { dragged: new Set(dragged), places: new Set(places) };
 }
 
+/** Such as oTree's own listener, which keeps Enter from sending the form. */
+function onlyBlocks(listener) {
+  const source = sourceOf(listener).replace(/^[^{]*\{|preventDefault\(|\bif\s*\(/g, "");
+  return (
+    /preventDefault|return false/.test(sourceOf(listener)) &&
+    !/\w\s*\(|[^=!]=[^=]|\+\+/.test(source)
+  );
+}
+
+/** Pages often turn the right button off, but only on a thing that is pressed does it decide. */
+const takesRightClick = (button) =>
+  handlersOn(button, ["contextmenu"]).some(
+    ({ listener }) => !onlyBlocks(listener) && !/=>\s*(\w+\.preventDefault\(\)|false)$/.test(sourceOf(listener)),
+  );
+
 function takesKeys(shown) {
-  // Such as oTree's own, which keeps Enter from sending the form.
-  const onlyBlocks = (listener) => {
-    const source = sourceOf(listener).replace(/^[^{]*\{|preventDefault\(|\bif\s*\(/g, "");
-    return (
-      /preventDefault|return false/.test(sourceOf(listener)) &&
-      !/\w\s*\(|[^=!]=[^=]|\+\+/.test(source)
-    );
-  };
   const all = [window, document, ...shown].flatMap((target) =>
     handlersOn(target, KEYS).map((one) => ({ target, ...one })),
   );

@@ -278,7 +278,7 @@ function describePage() {
     node.isButton = buttons.has(element);
     node.hasHandler = handlersOn(element, PRESSES).length > 0;
     node.drag = dragged.has(element) ? "item" : places.has(element) ? "place" : "";
-    if (node.isButton && element.matches("canvas, [role=slider]")) {
+    if (node.isButton && (element.matches("canvas, [role=slider]") || hasShapesToPress(element))) {
       const { width, height } = element.getBoundingClientRect();
       node.size = [Math.round(width), Math.round(height)];
     }
@@ -316,6 +316,7 @@ function describePage() {
     if (!node.isButton || element.matches(`${CONTROLS}, a`)) node.style = {};
   const sliders = start.rules > 1 ? markSliders(shown, nodes) : [];
   if (start.rules > 1) {
+    if ([...buttons].some(takesRightClick)) lacks.add("mouse");
     markSurfaces(nodes);
     markEditors(shown, nodes);
     addWords(shown, nodes, buttons);
