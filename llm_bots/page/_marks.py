@@ -24,6 +24,8 @@ def marked(text: str, looks: str) -> str:
         return text
     start, end = len(text) - len(text.lstrip()), len(text.rstrip())
     sign = _MARKDOWN.get(looks)
+    if sign and sign[0] in _ANY_MARK.sub("", text):  # or three stars in bold would read as seven
+        sign = None
     before, after = f"{_OPENS}{sign or f'[{looks}: '}{_END}", f"{_CLOSES}{sign or ']'}{_END}"
     return f"{text[:start]}{before}{text[start:end]}{after}{text[end:]}"
 

@@ -13,6 +13,7 @@ ROWS = "<tr><td>1<td>2" * 6
     ("html", "expected"),
     [
         ("Valid: <u>A</u> B <ins>C</ins>", "Valid: [underlined: A] B [underlined: C]"),
+        ("Rated <b>***</b> today.", "Rated [bold: ***] today."),
         ("You <b>lose</b> <i class=text-danger>5</i>.", "You **lose** [red: 5]."),
         ("<font color=008000>Up</font> or down", "[green: Up] or down"),
         ("<p class=text-primary>GREEN</p>", "[blue: GREEN]"),
