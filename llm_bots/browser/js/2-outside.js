@@ -50,6 +50,12 @@ window.EventSource = new Proxy(EventSource, {
   construct: (kind, args) => (leadsElsewhere(args[0]), Reflect.construct(kind, args)),
 });
 
+/** To the listeners of a stand-in, and to its `on…` handler. */
+function emit(target, event) {
+  target.dispatchEvent(event);
+  target[`on${event.type}`]?.(event);
+}
+
 // Only the live page's socket carries anything. The lab reads and writes chats by itself.
 window.WebSocket = class extends EventTarget {
   static CONNECTING = 0;
@@ -65,13 +71,8 @@ window.WebSocket = class extends EventTarget {
     if (new URL(url, location.href).pathname.startsWith("/live")) liveSockets.add(this);
     setTimeout(() => {
       this.readyState = 1;
-      this.emit(new Event("open"));
+      emit(this, new Event("open"));
     });
-  }
-
-  emit(event) {
-    this.dispatchEvent(event);
-    this[`on${event.type}`]?.(event);
   }
 
   send(text) {
@@ -100,7 +101,7 @@ function receive(payload) {
   const data = JSON.stringify({ otree_success: true, live_method_payload: payload });
   for (const socket of liveSockets) {
     try {
-      socket.emit(new MessageEvent("message", { data }));
+      emit(socket, new MessageEvent("message", { data }));
     } catch (error) {
       reportError(error);
     }

@@ -1,28 +1,23 @@
 // A web worker's timers would run in real time, so its script runs in the page, on the page's clock.
 
-function deliver(target, data) {
-  const event = new MessageEvent("message", { data });
-  target.dispatchEvent(event);
-  target.onmessage?.(event);
-}
-
 class WorkerInThePage extends EventTarget {
   #hasEnded = false;
-  #scope;
+  #scope = new EventTarget();
   #started;
 
   constructor(address, options) {
     super();
     if (options?.type === "module") lacks.add("worker");
-    const inside = new EventTarget();
+    const scope = this.#scope;
     const timed = (set) => (callback, ...rest) => {
       const id = set((...args) => (this.#hasEnded ? clearTimeout(id) : callback(...args)), ...rest);
       return id;
     };
-    const own = Object.assign(inside, {
+    Object.assign(scope, {
+      self: scope,
       onmessage: null,
-      addEventListener: inside.addEventListener.bind(inside),
-      dispatchEvent: inside.dispatchEvent.bind(inside),
+      addEventListener: scope.addEventListener.bind(scope),
+      dispatchEvent: scope.dispatchEvent.bind(scope),
       postMessage: (data) => this.#pass(this, data),
       close: () => this.terminate(),
       importScripts: () => void lacks.add("worker"),
@@ -32,16 +27,16 @@ class WorkerInThePage extends EventTarget {
       clearInterval,
       performance,
     });
-    this.#scope = Object.assign(own, { self: own });
     this.#started = fetch(address)
       .then((response) => response.text())
-      .then((source) => void Function("self", `with (self) {${source}\n}`)(own))
+      .then((source) => void Function("self", `with (self) {${source}\n}`)(scope))
       .catch(reportError);
     waitFor(this.#started);
   }
 
   #pass(target, data) {
-    this.#started.then(() => this.#hasEnded || deliver(target, data)).catch(reportError);
+    const event = new MessageEvent("message", { data });
+    this.#started.then(() => this.#hasEnded || emit(target, event)).catch(reportError);
   }
 
   postMessage(data) {
