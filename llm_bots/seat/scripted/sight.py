@@ -90,13 +90,13 @@ class Sight:
             if "mark" in drawing
             for image in strips
         ]
-        if self._takes_pictures and max(len(drawings), len(pictured)) > seeing.MAX_IMAGES:
-            gaps.append(page_gap(shown.name, "image"))
-        if drawings and not self._takes_pictures:
-            lacking.append("a drawing")
-        behind = (one for drawing in drawings for one in drawing["backgrounds"])
         if self._takes_pictures:
+            if max(len(drawings), len(pictured)) > seeing.MAX_IMAGES:
+                gaps.append(page_gap(shown.name, "image"))
+            behind = (one for drawing in drawings for one in drawing["backgrounds"])
             gaps += [file_gap(shown.name, one) for one in behind if not has_static_file(one)]
+        elif drawings:
+            lacking.append("a drawing")
         self.unseen |= dict.fromkeys([*drawn.view.unseen, *lacking])
         self.gaps |= dict.fromkeys(gaps)
         moment = (tab.state.changes, tab.state.now, tab.causes)
