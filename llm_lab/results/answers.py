@@ -16,6 +16,11 @@ from llm_lab.results.treatments import Design, with_treatments
 from llm_lab.results.values import filled, has_key, spelled_alike
 
 FORM = [*KEY, "app", "page_index"]
+#: The columns that `with_who` reads.
+ABOUT_WHO = [
+    *KEY[:2],
+    *("decided_by", "model", "seat", "fallback", "replaces", "persona", "llm_model", "spoiled"),
+]
 _COLUMNS = (
     *(name for table in ("leading", "answers", "trailing") for name in TABLES[table]),
     *("cell", "replication", "llm_model", "llm_seats"),
@@ -134,8 +139,7 @@ def with_who(rows: pd.DataFrame) -> pd.DataFrame:
     """Adds `who`, `kind`, `company`, `subject`, `stand_in` and `counted`."""
     if rows.empty:
         return stacked([rows], ["who", "kind", "company", "subject", "stand_in", "counted"])
-    needed = [*KEY[:2], "decided_by", "model", "seat", "fallback", "replaces", "persona"]
-    own = rows[[*needed, "llm_model", "spoiled"]].astype(str)
+    own = rows[ABOUT_WHO].astype(str)
     own["settings"] = pd.Series([(("seats", ""),)] * len(own), own.index)
     own = groups.label(own, Layout("answers", {}))
     is_person = (own["kind"] == "human").groupby(own["session_code"])

@@ -5,7 +5,7 @@ import hashlib
 import pandas as pd
 
 from llm_bots.export.cells import encodable
-from llm_lab.results.answers import FORM, with_who
+from llm_lab.results.answers import ABOUT_WHO, FORM, with_who
 from llm_lab.results.files import KEY, stacked
 from llm_lab.results.loading import Results
 from llm_lab.results.values import filled, number_in
@@ -50,9 +50,8 @@ def passages(results: Results) -> pd.DataFrame:
 
 
 def _messages(results: Results) -> pd.DataFrame:
-    needed = [*KEY, "decided_by", "model", "seat", "fallback", "replaces", "persona", "llm_model"]
     sheets = [sheet.cells for sheet in results.found.of_kind("messages")]
-    rows = stacked(sheets, [*needed, "spoiled", "kind", "content", "reasoning", "sent_at"])
+    rows = stacked(sheets, [*ABOUT_WHO, *KEY[2:], "kind", "content", "reasoning", "sent_at"])
     rows = rows.drop_duplicates([*KEY, "sent_at", "content"], ignore_index=True)
     return with_who(rows.assign(is_chat=(rows["kind"] == "chat").map({True: "1", False: ""})))
 
