@@ -93,6 +93,10 @@ class Call:
     latency_seconds: float | None = None
 
     @property
+    def key(self) -> tuple[str, int, int]:
+        return self.participant_code, self.page_index, self.attempt
+
+    @property
     def series(self) -> int:
         return self.attempt // ATTEMPTS_A_SERIES
 
@@ -221,7 +225,7 @@ def _next_rows(after: Call | None, of: Mapping[str, str | None]) -> list[Any]:
     size = prompt + func.length(calls.c.raw)
     wanted = [calls.c[name] == value for name, value in of.items() if value]
     if after:
-        last = tuple_(after.participant_code, after.page_index, after.attempt)
+        last = tuple_(*after.key)
         wanted.append(tuple_(*_KEY) > last)
     sizes = execute(select([size]).where(and_(*wanted)).order_by(*_KEY).limit(_BATCH_CALLS))
     count = sum(total <= _BATCH_BYTES for total in accumulate(one for (one,) in sizes.fetchall()))

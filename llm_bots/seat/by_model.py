@@ -10,7 +10,6 @@ import math
 import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import partial
 from typing import Any, cast
 
@@ -31,7 +30,7 @@ from llm_bots.providers.budget import OverBudget
 from llm_bots.providers.seeing import NOT_SENT
 from llm_bots.seat import seeing
 from llm_bots.seat.by_rule import decide_by_rule
-from llm_bots.seat.calling import Caller
+from llm_bots.seat.calling import Caller, mark_if_abandoned
 from llm_bots.seat.deciding import OpenForm, Rejected
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.reading import Reading
@@ -115,7 +114,8 @@ class ModelDecider:
         is_usable = last and last.model == (
             asking.fallback_model if last.is_fallback else seat.model
         )
-        if last and is_usable and _is_in_flight(last, asking.call_seconds):
+        if last and is_usable and last.outcome == "pending":
+            await occupant.under_lock(partial(mark_if_abandoned, last))
             is_ending = (reading.shown.deadline or math.inf) - time.time() < _TIMER_MARGIN_SECONDS
             if is_ending and not reading.series:
                 await occupant.hold(_SILENT.format(model=last.model))
@@ -273,11 +273,6 @@ class ModelDecider:
 def _seconds_left(asked: _Asked) -> float | None:
     deadline = asked.cutoff or asked.deadline
     return None if deadline is None else max(0.001, deadline - time.time())
-
-
-def _is_in_flight(call: Call, call_seconds: float) -> bool:
-    age = time.time() - datetime.fromisoformat(call.started_at).timestamp()
-    return call.outcome == "pending" and age < call_seconds
 
 
 def _pause_after(error: CallError, asked: _Asked) -> float:

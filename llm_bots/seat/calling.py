@@ -20,6 +20,8 @@ from llm_bots.settings.shared import Asking
 
 # A server that is stopping must not wait for a database that is away.
 _LAST_WORD_SECONDS = 2
+#: The calls that this process has yet to store the result of, by their key in the log.
+_under_way: list[tuple[str, int, int]] = []
 
 
 class Caller:
@@ -52,6 +54,20 @@ class Caller:
         `read` judges a complete reply, so that its outcome is stored with it. `earlier_errors`
         has the error kind of each of the seat's earlier calls to this model on the page.
         """
+        _under_way.append(call.key)
+        try:
+            return await self._call(form, call, request, read, earlier_errors)
+        finally:
+            _under_way.remove(call.key)
+
+    async def _call(
+        self,
+        form: OpenForm,
+        call: Call,
+        request: Request,
+        read: Callable[[Call], None],
+        earlier_errors: Sequence[str],
+    ) -> Reply | CallError | None:
         with self._blame.watching(call, request):
             result = await self._send(form, call, request, partial(_begin, form, call))
         if result is None:
@@ -108,6 +124,15 @@ def budget_left(session_code: str, asking: Asking) -> Budget:
         calls.totals(session_code)["calls"] - calls.count_rate_limited(session_code) + len(trials)
     )
     return Budget(asking.budget_usd, spent, asking.max_calls, made)
+
+
+def mark_if_abandoned(call: Call) -> None:
+    """Log a pending call as interrupted if nothing awaits its reply. Call it under the lock.
+
+    Its age cannot tell: a call's time limit leaves out loading the model and storing the reply.
+    """
+    if call.key not in _under_way:
+        calls.mark_interrupted(call)
 
 
 @asynccontextmanager

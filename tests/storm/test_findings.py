@@ -150,3 +150,41 @@ def test_no_call_stays_under_way_when_its_page_is_skipped_or_a_start_is_undone(
         killed = begun(lambda _: Hang, "pending")
         server.restart()
         wait_until(lambda: outcome_of(killed) == "interrupted")
+
+
+SLOW_TO_LOAD = """
+import asyncio
+from pathlib import Path
+
+from llm_bots.providers import Provider, Reply, register_provider
+
+
+class SlowToLoad(Provider):
+    async def prepare(self):
+        while not Path("loaded").exists():
+            await asyncio.sleep(0.05)
+
+    async def complete(self, request):
+        return Reply("It has loaded.")
+
+
+register_provider("slow", SlowToLoad)
+"""
+
+
+def test_a_call_is_not_made_again_while_its_model_loads(lab):
+    """As an SDK does after a restart. The call's time limit begins only once it has."""
+    lab.write("project.py", (lab.folder / "project.py").read_text() + SLOW_TO_LOAD)
+    lab.add_app("plain")
+    settings = {"llm_model": "slow:x", "llm_call_seconds": 1, "llm_attempts": 1}
+    with lab.server() as server:
+        session = server.create("plain", 2, llm_seats="1", **settings)
+        Person(session.link(2))
+        wait_until(session.calls, "the call")
+        assert session.act("pause", 1) == {}
+        time.sleep(1)
+        assert session.act("retry", 1) == {}
+        time.sleep(1)  # for a second call, if one were to come
+        assert [call["outcome"] for call in session.calls()] == ["pending"]
+        lab.write("loaded", "")
+        wait_until(lambda: session.calls()[0]["reply"] == "It has loaded.", "the reply")
