@@ -87,10 +87,11 @@ class Models:
 
     @asynccontextmanager
     async def slot(self, spec: str, priority: int) -> AsyncIterator[None]:
-        """Wait for a slot at the model's server. Lower priorities go first."""
+        """Wait for the model's SDK, and for a slot at its server. Lower priorities go first."""
         try:
             model = self._model(spec)
             limiter = self._limiter(model)
+            await self._load_sdk(model.provider)
         except SettingError:
             limiter = None  # `complete` meets the same error, and reports it as a call's
         async with AsyncExitStack() as holding:
@@ -179,6 +180,13 @@ class Models:
         if not model.provider.refuses_overflow:
             model.partial_reads.inspect(request, reply)
         return noting_unsent_images(model.provider, request, reply)
+
+    async def _load_sdk(self, provider: Provider) -> None:
+        """After a restart this takes seconds, in which no call must count as sent."""
+        if isinstance(provider, RemoteProvider):
+            with suppress(Exception):  # `complete` meets it again
+                await provider.prepare()
+                await self._load_prices(provider)
 
     async def _load_prices(self, provider: Provider) -> None:
         if provider.free or not (provider.seller or provider.address):

@@ -220,7 +220,7 @@ class ModelDecider:
         calls = asked.calls
         if any(error_kinds(calls)) or self._caller.is_congested(asked.model):
             return True
-        return bool(calls) and self._caller.hangs(calls[-1])
+        return bool(calls) and (self._caller.is_queued(calls[-1]) or self._caller.hangs(calls[-1]))
 
     def _trouble(self, asked: _Asked) -> str:
         """The cause and the fix, for the console."""
@@ -235,6 +235,8 @@ class ModelDecider:
                 f"{asked.model} is waiting for its turn under a rate limit, and will go on by "
                 "itself. To speed it up, raise the limit or give some seats to another model."
             )
+        if asked.calls and self._caller.is_queued(asked.calls[-1]):
+            return f"The lab is getting ready to call {asked.model}, and will go on by itself."
         return _SILENT.format(model=asked.model)
 
     async def _attempt(self, asked: _Asked) -> object:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import os
 import sys
+import threading
 import time
 from collections import Counter
 from contextlib import chdir
@@ -17,6 +18,7 @@ import pytest
 
 from llm_bots.errors import LabError
 from llm_bots.providers import CallError, Message, Models, Provider, Reply, Request, Usage, registry
+from llm_bots.providers.openai import OpenAIProvider
 from llm_bots.settings.shared import Asking
 from tests.answer.fields import OFFER
 
@@ -296,6 +298,25 @@ async def test_a_model_that_hangs_for_every_seat_holds_them(table):
     table.script = lambda prompt: HANG
     said = await table.play(1, 2, is_attended=True, seconds=1)
     assert all(each.startswith(f"held: {MODEL} is not answering") for each in said)
+
+
+async def test_while_an_sdk_loads_the_seat_holds_and_no_call_counts_as_sent(
+    table, loopback, monkeypatch
+):
+    loaded = threading.Event()
+
+    class SlowToImport(OpenAIProvider):
+        def make_client(self):
+            loaded.wait(60)
+
+    monkeypatch.setitem(registry._factories, "scripted", SlowToImport)
+    for name, value in loopback.env.items():
+        monkeypatch.setenv(name, value)
+    try:
+        [said] = await table.play(1, is_attended=True, seconds=0.4)
+    finally:
+        loaded.set()
+    assert (said.startswith("held: The lab is getting ready"), table.log) == (True, [])
 
 
 async def test_one_slow_call_among_good_ones_meets_the_timer(table):
