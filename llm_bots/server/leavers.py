@@ -37,8 +37,15 @@ def spare_seats(session: Any, *, only_if_missed: bool) -> list[tuple[Seat, bool]
         if _is_relied_on(seat, participant):
             note_dependence(participant)
         elif not only_if_missed or _has_company(seat):
-            found.append((seat, has_ended or silence >= away_seconds))
+            is_away = silence >= away_seconds and not is_on_the_way(seat)
+            found.append((seat, has_ended or is_away))
     return found
+
+
+def is_on_the_way(seat: Seat) -> bool:
+    """Whether its person still counts as in the lobby, and has yet to open their first page."""
+    visitor = None if seat.came_at else visitors.find_by_participant(seat.participant_code)
+    return bool(visitor and visitor.is_in_lobby(timers.clock(seat.session_code)))
 
 
 def _is_relied_on(seat: Seat, participant: Any) -> bool:

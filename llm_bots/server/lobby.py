@@ -112,7 +112,4 @@ def _give(visitor: Visitor, participant: Any) -> None:
 
 def count_as_come(seat: Seat) -> Seat:
     """Someone who is on their way from the lobby to this seat has come, and is owed the fee."""
-    visitor = None if seat.came_at else visitors.find_by_participant(seat.participant_code)
-    if not (visitor and visitor.is_in_lobby(timers.clock(seat.session_code))):
-        return seat
-    return standing.record_coming(seat)
+    return standing.record_coming(seat) if leavers.is_on_the_way(seat) else seat

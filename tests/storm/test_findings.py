@@ -29,10 +29,11 @@ def test_someone_who_gets_their_seat_back_has_the_whole_wait_again(server, model
 
 
 def test_a_recruit_keeps_their_seat_on_the_way_to_their_first_page(server, model):
-    settings = {"llm_model": model(), "llm_seats": "2", "llm_away_seconds": 3}
+    settings = {"llm_model": model(), "llm_seats": "2", "llm_away_seconds": 1}
     session = server.create("ultimatum", 2, llm_online=True, **settings)
-    time.sleep(3)  # so that the server is older than `llm_away_seconds`
-    first, second = (server.http.get(f"{session.join_url}?PROLIFIC_PID={n}") for n in ("a", "b"))
+    first = server.http.get(f"{session.join_url}?PROLIFIC_PID=a")
+    time.sleep(1.1)  # the lobby's page asks only every two seconds
+    second = server.http.get(f"{session.join_url}?PROLIFIC_PID=b")
     assert (first.is_redirect, second.is_redirect) == (True, False)
 
 
