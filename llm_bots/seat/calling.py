@@ -1,8 +1,9 @@
 """One logged call: within the limits and the budget, stored before and after."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -21,7 +22,7 @@ from llm_bots.settings.shared import Asking
 # A server that is stopping must not wait for a database that is away.
 _LAST_WORD_SECONDS = 2
 #: The calls that this process has yet to store the result of, by their key in the log.
-_under_way: list[tuple[str, int, int]] = []
+_unstored: Counter[tuple[str, int, int]] = Counter()
 
 
 class Caller:
@@ -54,36 +55,23 @@ class Caller:
         `read` judges a complete reply, so that its outcome is stored with it. `earlier_errors`
         has the error kind of each of the seat's earlier calls to this model on the page.
         """
-        _under_way.append(call.key)
-        try:
-            return await self._call(form, call, request, read, earlier_errors)
-        finally:
-            _under_way.remove(call.key)
-
-    async def _call(
-        self,
-        form: OpenForm,
-        call: Call,
-        request: Request,
-        read: Callable[[Call], None],
-        earlier_errors: Sequence[str],
-    ) -> Reply | CallError | None:
-        with self._blame.watching(call, request):
-            result = await self._send(form, call, request, partial(_begin, form, call))
-        if result is None:
-            return None
-        if call.outcome == "answered":
-            read(call)
-        if not needs_evidence(call, earlier_errors, form.occupant.asking.retries):
-            await database.under_lock(partial(_store, form, call), URGENT)
+        with _counted_as_unstored(call):
+            with self._blame.watching(call, request):
+                result = await self._send(form, call, request, partial(_begin, form, call))
+            if result is None:
+                return None
+            if call.outcome == "answered":
+                read(call)
+            if not needs_evidence(call, earlier_errors, form.occupant.asking.retries):
+                await database.under_lock(partial(_store, form, call), URGENT)
+                return result
+            # Stored first as doubtful, so that a restart from here on asks again.
+            await form.occupant.under_lock(partial(calls.save, replace(call, error_kind=DOUBTFUL)))
+            if not form.occupant.is_retired:
+                probe = partial(self._probe, form)
+                await self._blame.judge(call, request, earlier_errors, probe)
+                await form.occupant.under_lock(partial(calls.save, call, "error_kind", "error"))
             return result
-        # Stored first as doubtful, so that a restart from here on asks again.
-        await form.occupant.under_lock(partial(calls.save, replace(call, error_kind=DOUBTFUL)))
-        if not form.occupant.is_retired:
-            probe = partial(self._probe, form)
-            await self._blame.judge(call, request, earlier_errors, probe)
-            await form.occupant.under_lock(partial(calls.save, call, "error_kind", "error"))
-        return result
 
     async def _probe(self, form: OpenForm, probe: Call, request: Request) -> Reply | CallError:
         result = await self._send(form, probe, request, partial(_begin_probe, probe))
@@ -131,8 +119,20 @@ def mark_if_abandoned(call: Call) -> None:
 
     Its age cannot tell: a call's time limit leaves out loading the model and storing the reply.
     """
-    if call.key not in _under_way:
+    if call.key not in _unstored:
         calls.mark_interrupted(call)
+
+
+@contextmanager
+def _counted_as_unstored(call: Call) -> Iterator[None]:
+    # Counted, since a new stint may reuse the number of a call that was never logged.
+    _unstored[call.key] += 1
+    try:
+        yield
+    finally:
+        _unstored[call.key] -= 1
+        if not _unstored[call.key]:
+            del _unstored[call.key]
 
 
 @asynccontextmanager
