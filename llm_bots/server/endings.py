@@ -1,20 +1,19 @@
 """What a person is shown when their part is over: their code, their pay and the debriefing."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from llm_bots.checks import Config
-from llm_bots.journal import decisions, seats, visitors
+from llm_bots.journal import seats, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.visitors import Visitor
-from llm_bots.kit.disclosure import KINDS, about_help, describe, who_gets_the_earnings
 from llm_bots.kit.payment import code_for, money
 from llm_bots.otree_internals.entrances import Notice
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.seating import standing
 from llm_bots.seating.standing import Ending, Standing
+from llm_bots.server.debriefing import debriefing_for
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import DEFAULTS
 
@@ -34,13 +33,13 @@ def _completion(ending: Ending | None, config: Config) -> str:
 def closing(seat: Seat, participant: Any) -> tuple[str, str]:
     """HTML for the top and for the end of a person's last page."""
     config, ending = DEFAULTS | participant.session.config, standing.ending_of(seat, participant)
-    return _completion(ending, config), "" if ending == "declined" else _debriefing(seat, config)
+    return _completion(ending, config), "" if ending == "declined" else debriefing_for(seat, config)
 
 
 def has_closing_words(seat: Seat, config: Config) -> bool:
     """Whether their last page would show a completion code or a debriefing."""
     return any(config[key] for key in config if key.startswith("llm_code_")) or bool(
-        _debriefing(seat, config)
+        debriefing_for(seat, config)
     )
 
 
@@ -95,7 +94,7 @@ def in_a_machines_seat(seat: Seat, participant: Any, query: Mapping[str, str]) -
     context = _ending(record, config, "The computer has taken your place.", owed)
     context |= {"may_return": may_return, "is_withheld": is_withheld}
     context |= {"is_unsettled": seat.state != "done"}
-    return Notice("Ending", context | {"more": "" if is_withheld else _debriefing(seat, config)})
+    return Notice("Ending", context | {"more": "" if is_withheld else debriefing_for(seat, config)})
 
 
 def after_losing_a_seat(participant_code: str) -> Notice | None:
@@ -125,35 +124,3 @@ def _ending(record: Standing, config: Config, why: str, owed: str) -> dict[str, 
         "total": money(record.total, config),
         **dict.fromkeys(("more", "reference", "may_return", "is_withheld", "is_unsettled"), ""),
     }
-
-
-def _debriefing(seat: Seat, config: Config) -> str:
-    """Who the others were, unless they were all people and were said to be."""
-    others = [
-        other
-        for other in seats.of_cohort(seat)
-        if other.participant_code != seat.participant_code and not other.is_extra
-    ]
-    counts: Counter[str] = Counter(
-        other.first_kind if other.replaces == "dropout" else other.kind for other in others
-    )
-    codes = {other.participant_code for other in others}
-    stand_ins = {kind for code, kind in decisions.stand_ins(seat.session_code) if code in codes}
-    has_machines = counts["human"] < len(others) or stand_ins
-    help_given = about_help(config) if counts["human"] else []
-    if not others or (not (has_machines or help_given) and config["llm_disclosure"] == "seats"):
-        return ""
-    sentences = [describe(counts), *help_given]
-    if any(other.kind != other.first_kind and not other.replaces for other in others):
-        sentences.append("Some seats changed between a model and a rule during the study.")
-    sentences += [
-        f"Some decisions were made by {KINDS[kind][0]} for a participant who did not answer."
-        for kind in sorted(stand_ins)
-    ]
-    if config["llm_disclosure"] == "end" and has_machines:
-        sentences.append(
-            "We did not tell you this earlier, because it could have changed your choices."
-        )
-    if has_machines:
-        sentences.append(who_gets_the_earnings(config, seat))
-    return Notice("debriefing", {"sentences": sentences}).html()
