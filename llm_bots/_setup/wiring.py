@@ -55,6 +55,7 @@ from llm_bots.server import (
     helping,
     leavers,
     notice,
+    patience,
     people,
     reception,
     resending,
@@ -179,9 +180,11 @@ def _follow_people(supervisor: Supervisor) -> None:
         notice.additions,
         spoiled_notice.additions,
         people.additions,
+        patience.additions,
         partial(helping.additions, supervisor.wake),
     ]
-    drawing.add_to_pages(drawing.Additions(to_pages, people.wait_page_addition, resending.keep))
+    to_wait_pages = [patience.wait_page_addition, people.wait_page_addition]
+    drawing.add_to_pages(drawing.Additions(to_pages, to_wait_pages, resending.keep))
     drawing.before_drawing(resending.instead_of_drawing)
     page_events.around_forms(
         lambda form: people.intercept(form) or helping.take_first_choice(form),

@@ -74,6 +74,8 @@ class Seat:
     told_is_stale: bool | None = None
     #: The page whose words changed while it was open.
     corrected_page: int | None = None
+    #: The page on which they have kept someone waiting for nearly as long as is allowed.
+    hurried_on_page: int | None = None
     #: Its person gets the help that `llm_help` names.
     has_help: bool | None = None
     #: The row of a persona table that the seat was dealt.

@@ -1,7 +1,10 @@
 """What the journal keeps for a whole session."""
 
+import time
 from dataclasses import asdict
 from typing import Any
+
+from sqlalchemy import select
 
 from llm_bots.journal.calls import Call
 from llm_bots.journal.tables import sessions
@@ -36,6 +39,17 @@ def set_later_model(session_code: str, model: str) -> None:
 
 def later_model(session_code: str) -> str:
     return str(_rows(session_code)[0].later_model or "")
+
+
+def note_room_left(session_code: str, room: str) -> None:
+    change = sessions.update().where(sessions.c.session_code == session_code)
+    execute(change, left_room=room, left_room_at=time.time())
+
+
+def earlier_in(room: str) -> list[str]:
+    """The codes of the sessions that the room has had, the latest first."""
+    query = select([sessions.c.session_code]).where(sessions.c.left_room == room)
+    return [code for (code,) in execute(query.order_by(sessions.c.left_room_at.desc()))]
 
 
 def texts_of(session_code: str) -> Texts:

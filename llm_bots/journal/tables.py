@@ -71,6 +71,9 @@ sessions = Table(
     Column("prompt_hash", Text),
     Column("trial_calls", Json),
     Column("later_model", Text),
+    # The room that it was in, and when that closed or got another session.
+    Column("left_room", Text),
+    Column("left_room_at", Float),
 )
 
 seats = Table(
@@ -111,6 +114,7 @@ seats = Table(
     Column("told_on_page", Integer),
     Column("told_is_stale", Boolean),
     Column("corrected_page", Integer),
+    Column("hurried_on_page", Integer),
     Column("has_help", Boolean),
     Column("traits", Json),
     Column("is_traced", Boolean),

@@ -9,8 +9,8 @@ from llm_bots._base.clock import Clock
 from llm_bots.journal.tables import visitors
 from llm_bots.otree_internals.database import execute, fetch
 
-# The lobby's page asks every 2 s.
-_PRESENT_SECONDS = 10
+#: Someone is in the lobby for this long after their page last asked, which it does every 2 s.
+PRESENT_SECONDS = 10
 
 Status = Literal[
     "waiting",
@@ -42,7 +42,12 @@ class Visitor:
     ending: str | None = None
 
     def is_in_lobby(self, clock: Clock) -> bool:
-        return clock.seconds_since(self.last_seen) <= _PRESENT_SECONDS
+        return clock.seconds_since(self.last_seen) <= PRESENT_SECONDS
+
+    @property
+    def visit(self) -> int:
+        """Tells this visit from others by the same browser, or from the same desk."""
+        return int(self.first_seen * 1000)
 
 
 _of_session = visitors.c.session_code == bindparam("session")
@@ -53,6 +58,8 @@ _UPDATE = visitors.update().where(_is_this_one)
 _ALL = select([c for c in visitors.c if c.name != "snapshot"]).order_by(visitors.c.first_seen)
 _FIND = _ALL.where(_is_this_one)
 _OF_SESSION = _ALL.where(_of_session)
+_WAITING = _OF_SESSION.where(visitors.c.status == "waiting")
+_STUDIES = select([visitors.c.study_id]).where(_of_session).distinct()
 _BY_PARTICIPANT = _ALL.where(_sits_here)
 _TO_ROOM = _ALL.where(
     and_(visitors.c.room == bindparam("name"), visitors.c.visitor_id == bindparam("visitor"))
@@ -89,6 +96,15 @@ def to_room(room: str, visitor_id: str) -> list[Visitor]:
 
 def of_session(session_code: str) -> list[Visitor]:
     return _those(_OF_SESSION, session=session_code)
+
+
+def waiting(session_code: str) -> list[Visitor]:
+    return _those(_WAITING, session=session_code)
+
+
+def studies(session_code: str) -> set[str]:
+    """The ids of the platform's studies from which its visitors came."""
+    return {study for (study,) in fetch(_STUDIES, session=session_code) if study}
 
 
 def _those(query: Any, **values: str) -> list[Visitor]:

@@ -65,8 +65,8 @@ Addition = Callable[[Drawn], tuple[str, str]]
 @dataclass(frozen=True)
 class Additions:
     to_pages: Sequence[Addition]
-    #: Takes the participant, and gives HTML for the end of a wait page that a browser is to get.
-    to_wait_pages: Callable[[Any], str] = lambda _: ""
+    #: Each takes the participant, and gives HTML for the end of a browser's wait page.
+    to_wait_pages: Sequence[Callable[[Any], str]] = ()
     #: Takes the participant's code and each page that they are sent.
     keep: Callable[[str, Sent], None] = lambda *_: None
 
@@ -95,7 +95,8 @@ def add_to_pages(additions: Additions) -> None:
         top, end, bottom = html.rpartition("</body>")
         if page.receive is None or not end:
             return response
-        return HTMLResponse(top + additions.to_wait_pages(page.participant) + end + bottom)
+        added = "".join(add(page.participant) for add in additions.to_wait_pages)
+        return HTMLResponse(top + added + end + bottom)
 
 
 def _send(page: Any, sent: Sent, answers: Sequence[tuple[str, str]] = ()) -> Any:

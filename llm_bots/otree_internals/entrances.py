@@ -68,9 +68,15 @@ def withhold_from_links(participant: Any) -> None:
     participant.visited = True
 
 
-def next_for_links(session: Any, label: str) -> Any:
-    """The participant whom a link with this label would get, if there is one."""
-    return views.get_participant_by_label(session, label)
+def labelled(session: Any, label: str) -> Any:
+    """The participant to whom oTree's links lead anyone with this label, if there is one."""
+    return session.pp_set.filter_by(label=label).first() if label else None
+
+
+def unclaimed(session: Any) -> list[str]:
+    """The codes of the participants whom oTree's links have yet to hand out, in order."""
+    found = session.pp_set.filter_by(visited=False).order_by(Participant.id)
+    return [code for (code,) in found.with_entities(Participant.code)]
 
 
 def on_first_page(callback: Callable[[Any], None]) -> None:
@@ -133,7 +139,7 @@ def route_arrivals(
         if participant is None or not _recruitment_id(query):
             return begin()
         session = participant.session
-        arrival = Arrival(query, request.session, _room_of(session), session, participant)
+        arrival = Arrival(query, request.session, room_of(session), session, participant)
         return respond(arrival, begin)
 
     @around(FormPageOrInGameWaitPage, "dispatch", Hook("Notes a visit to a page."))
@@ -161,7 +167,7 @@ def route_arrivals(
         session = Session.objects_first(_anonymous_code=request.path_params["anonymous_code"])
         if session is None:
             return original(view, request)
-        arrival = Arrival(_with_label(request), request.session, _room_of(session), session)
+        arrival = Arrival(_with_label(request), request.session, room_of(session), session)
         return respond(arrival, lambda: original(view, request))
 
     @around(views.AssignVisitorToRoom, "get", Hook("Leads a room's link to the lobby."))
@@ -190,20 +196,20 @@ def _add_to_query(request: Any, **more: str) -> Mapping[str, str]:
     return query
 
 
-def _room_of(session: Any) -> str:
+def room_of(session: Any) -> str:
     room = session.get_room()
     return room.name if room else ""
 
 
-def on_room_left(callback: Callable[[Any], None]) -> None:
-    """Call back with a room's session when the room is closed, or gets another."""
+def on_room_left(callback: Callable[[Any, str], None]) -> None:
+    """Call back with a room's session and its name when the room is closed, or gets another."""
 
     @around(BaseRoom, "set_session", Hook("Closes the lobby with the room."))
     def set_session(original: Callable[[Any, Any], None], room: Any, session: Any) -> None:
         earlier = room.get_session()
         original(room, session)
         if earlier and earlier is not session:
-            callback(earlier)
+            callback(earlier, room.name)
 
 
 def give_rooms_the_games_look() -> None:

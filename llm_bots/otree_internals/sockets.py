@@ -147,18 +147,14 @@ def note_heard_from(participant_code: str, *, by_closing: bool = False) -> None:
 
 def last_heard_from(participant: Any) -> float:
     """When a page of theirs was last open, or else when this server started."""
-    return _last_heard(participant)[0]
+    return last_heard(participant.code)[0]
 
 
-def has_closed_their_page(participant: Any) -> bool:
-    """Whether their last socket has closed. It is also true for a moment between two pages."""
-    return _last_heard(participant)[1]
-
-
-def _last_heard(participant: Any) -> tuple[float, bool]:
-    if is_connected(participant):
+def last_heard(participant_code: str) -> tuple[float, bool]:
+    """That time, and whether no page is known to be open, as for a moment between two pages."""
+    if participant_code in _open:
         return time.time(), False
-    return _heard.get(participant.code, (_started_at, False))
+    return _heard.get(participant_code, (_started_at, True))
 
 
 def is_connected(participant: Any) -> bool:

@@ -74,6 +74,11 @@ def extend(participant: Any, seconds: float) -> bool:
     return has_timer
 
 
+def restart(participant: Any) -> None:
+    """The timer of the page that they are on starts afresh when it is next opened."""
+    participant._timeout_page_index = None
+
+
 def end_soon(participant: Any) -> None:
     """So that oTree takes the form of a browser that says that time is up."""
     extend(participant, _SLACK_SECONDS * 0.9 - (seconds_left(participant) or 0))

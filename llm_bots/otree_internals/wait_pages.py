@@ -1,4 +1,4 @@
-"""Wait pages: cheap arrivals in a large group, and what surrounds `after_all_players_arrive`."""
+"""Wait pages: cheap arrivals, who waits for whom, and what surrounds `after_all_players_arrive`."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -7,12 +7,16 @@ from types import SimpleNamespace
 from typing import Any
 
 import otree.api
+from otree.common import get_models_module
+from otree.lookup import get_page_lookup
 from otree.models import Participant
 from sqlalchemy import and_, bindparam, func, select
 
+from llm_bots.checks import Config
 from llm_bots.otree_internals import lookups
 from llm_bots.otree_internals.database import execute, fetch
 from llm_bots.otree_internals.patching import Hook, SpeedUp, around, replace
+from llm_bots.otree_internals.schedules import pages_of
 
 # With this many left or fewer, oTree names them in its Monitor tab.
 _NAMED_IN_MONITOR = 3
@@ -74,6 +78,32 @@ def surround_all_arrived(*surroundings: Surrounding) -> None:
             for surrounding in surroundings:
                 stack.enter_context(surrounding(page, those))
             original(page, those)
+
+
+def gathered_at(session_code: str, page_index: int, *, on_arrival: bool) -> dict[str, int]:
+    """By participant code, a number that those share who wait for each other on this page.
+
+    It is empty for a page that is no wait page, or that forms groups unless `on_arrival`.
+    """
+    lookup = get_page_lookup(session_code, page_index)
+    page = lookup.page_class
+    if not issubclass(page, otree.api.WaitPage) or (page.group_by_arrival_time and not on_arrival):
+        return {}
+    model = get_models_module(lookup.app_name).Player
+    column = "subsession_id" if page.group_by_arrival_time else _column(page)
+    players = model.objects_filter(subsession_id=lookup.subsession_id).join(Participant)
+    return dict(players.with_entities(Participant.code, getattr(model, column)))
+
+
+def forms_groups(session_code: str, page_index: int) -> bool:
+    """Whether this wait page groups people as they arrive."""
+    return bool(get_page_lookup(session_code, page_index).page_class.group_by_arrival_time)
+
+
+def has_fixed_groups(config: Config) -> bool:
+    """Whether people wait for others, and groups do not form on arrival."""
+    waits = [page for page in pages_of(config) if issubclass(page, otree.api.WaitPage)]
+    return bool(waits) and not any(page.group_by_arrival_time for page in waits)
 
 
 def _column(page: Any) -> str:

@@ -6,14 +6,16 @@ Someone is `gone` if no browser was there, and `idle` if it was but they did not
 import logging
 from functools import partial
 
-from llm_bots.journal import decisions, events, seats
+from llm_bots.journal import decisions, events, seats, visitors
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, sockets, timers, visits
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
+from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.submissions import Left
-from llm_bots.server.watch import waiting_people
+from llm_bots.server.watch import holding_up, waiting_people
+from llm_bots.settings.shared import wait_limit
 
 logger = logging.getLogger("llm_bots")
 
@@ -76,32 +78,52 @@ def _is_awaited(seat: Seat) -> bool:
     if timers.is_paused(seat.session_code):
         return False
     progress = participants.progress(seat.session_code)
-    index = progress[seat.participant_code].page_index
-    return any(
-        not other.absence and progress[other.participant_code].page_index >= index
-        for other, _ in waiting_people(seats.of_cohort(seat), progress)
-    )
+    waiting = waiting_people(seats.of_cohort(seat), progress)
+    there = [(other, seconds) for other, seconds in waiting if not other.absence]
+    return seat.participant_code in holding_up(there, progress)
 
 
 def _skip_page(code: str) -> bool:
     seat = seats.find(code)
     if not (seat and seat.absence and seat.state == "present" and _is_awaited(seat)):
         return False
-    since = participants.progress_of(code).since or 0
-    is_connected = sockets.is_connected(participants.find(code))
+    participant, since = participants.find(code), participants.progress_of(code).since or 0
+    is_connected = sockets.is_connected(participant)
     if is_connected and timers.clock(seat.session_code).seconds_since(since) < _IDLE_SECONDS:
         return False
     page = visits.open_page(code)
-    # A page without a timer is one that its author wants answered.
-    if not (isinstance(page, visits.Shown) and page.deadline) or _waits(page, seat):
+    if not isinstance(page, visits.Shown) or (seats.find(code) or seat).state == "done":
         return False
-    if page.form and page.is_decision:
+    # A page without a timer is one that its author wants answered, but a recruit cannot wait.
+    if _waits(page, seat) if page.deadline else not _holds_up_recruits(seat):
+        return False
+    _turn(seat, page, "absent")
+    return True
+
+
+def _holds_up_recruits(seat: Seat) -> bool:
+    has_a_limit = wait_limit(config_of(seat.session_code))
+    people = seats.people_in_cohort(seat) if has_a_limit else ()
+    return any(visitors.find_by_participant(other.participant_code) for other in people)
+
+
+def give_up_on(seat: Seat) -> None:
+    """Turn a page that has no timer, as if one had run out."""
+    code = seat.participant_code
+    page = visits.open_page(code)
+    if isinstance(page, visits.Shown) and not page.deadline:
+        _note_absence(seat, "idle" if sockets.is_connected(participants.find(code)) else "gone")
+        _turn(seats.find(code) or seat, page, "timeout")
+
+
+def _turn(seat: Seat, page: visits.Shown, reason: str) -> None:
+    code = seat.participant_code
+    if page.form and page.is_decision and (reason == "absent" or seat.absence == "gone"):
         _note_missed_decision(seat, page.page_index)
-    note = Note("missing", "", missing_reason="absent")
+    note = Note("missing", "", missing_reason=reason)
     visits.submit(code, page.page_index, None, partial(decisions.record, note=note))
     participants.reload_browser(code)
     visits.open_page(code)
-    return True
 
 
 def _waits(page: visits.Shown, seat: Seat) -> bool:

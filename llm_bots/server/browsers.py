@@ -61,6 +61,7 @@ def _state(seat: Seat, participant: Any, *, has_chat: bool) -> dict[str, Any]:
         "seconds_added": events.seconds_added(seat, since) if since else 0,
         "may_be_untrue": bool(seat.told_is_stale),
         "is_idle": bool(seat.absence) and seat.state != "done",
+        "is_hurried": seat.hurried_on_page == participants.page_index(participant),
         "chat": about_the_chat(participant) if has_chat else "",
         "typists": typists.others_in_group(participant) if has_chat else 0,
         **intercom.for_page(seat),

@@ -13,6 +13,7 @@ from llm_bots.otree_internals.entrances import Notice
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.seating import standing
 from llm_bots.seating.standing import Ending, Standing
+from llm_bots.server import intercom
 from llm_bots.server.debriefing import debriefing_for
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import DEFAULTS
@@ -21,7 +22,10 @@ _WITHOUT_A_SEAT = {
     "surplus": "All places have been taken.",
     "unmatched": "Too few others came in time.",
     "closed": "The study has closed.",
-    "vacated": "You did not go on, so your place has gone to someone else.",
+    "declined": "You did not agree to take part.",
+    "screened_out": "Because of your answers, you cannot take part in the rest of the study.",
+    "left": "You did not go on, so you no longer have a place.",
+    "never_came": "You were away when the study began, so you no longer have a place.",
 }
 
 
@@ -84,6 +88,8 @@ def in_a_machines_seat(seat: Seat, participant: Any, query: Mapping[str, str]) -
         standing.note_change(seat)
         seat = replace(seat, can_hand_back=False)
     may_return = seat.can_hand_back and seat.state != "done"
+    if may_return and query.get("call"):
+        intercom.take_note(seat, {"call": "I am back, and would like my place again."})
     # It would tell them what the others have not been told.
     is_withheld = may_return and config["llm_disclosure"] != "seats"
     # Where a game settles a person's own rounds itself, a late loss can lower the amount.
@@ -93,7 +99,8 @@ def in_a_machines_seat(seat: Seat, participant: Any, query: Mapping[str, str]) -
         owed = "You will be paid" if seat.state == "done" else "So far, you are owed"
     context = _ending(record, config, "The computer has taken your place.", owed)
     context |= {"may_return": may_return, "is_withheld": is_withheld}
-    context |= {"is_unsettled": seat.state != "done"}
+    context |= {"is_unsettled": seat.state != "done", "code": seat.participant_code}
+    context |= {"has_called": intercom.for_page(seat)["has_called"]}
     return Notice("Ending", context | {"more": "" if is_withheld else debriefing_for(seat, config)})
 
 
@@ -106,7 +113,7 @@ def without_a_seat(visitor: Visitor) -> Notice:
     config = DEFAULTS | config_of(visitor.session_code)
     record = standing.of_visitor(visitor, config)
     assert record is not None
-    why = _WITHOUT_A_SEAT[visitor.status]
+    why = _WITHOUT_A_SEAT[str(record.ending) if visitor.status == "vacated" else visitor.status]
     context = _ending(record, config, why, "Thank you for coming: you will be paid")
     if record.ending == "turned_away":
         context["title"] = "There is no group for you"
@@ -122,5 +129,6 @@ def _ending(record: Standing, config: Config, why: str, owed: str) -> dict[str, 
         "text": why,
         "owed": "" if record.ending == "never_came" else owed,
         "total": money(record.total, config),
-        **dict.fromkeys(("more", "reference", "may_return", "is_withheld", "is_unsettled"), ""),
+        **dict.fromkeys(("more", "reference", "code"), ""),
+        **dict.fromkeys(("may_return", "is_withheld", "is_unsettled"), False),
     }

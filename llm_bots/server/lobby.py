@@ -1,8 +1,8 @@
-"""The waiting room of an online session. It fills one cohort at a time, in order of arrival."""
+"""The waiting room of an online session. It carries out what `seating.admission` decides."""
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
 from llm_bots._base.clock import Clock
@@ -12,29 +12,83 @@ from llm_bots.journal.seats import Seat
 from llm_bots.journal.visitors import Visitor
 from llm_bots.otree_internals import entrances, participants, resets, sockets, timers
 from llm_bots.otree_internals.entrances import Notice
-from llm_bots.seating import standing
-from llm_bots.server import handover, leavers
+from llm_bots.seating import admission, standing
+from llm_bots.seating.admission import Guest, Outcome, Rules
+from llm_bots.server import handover, leavers, vacancies
 from llm_bots.settings.shared import DEFAULTS
 
 
 def wait(visitor: Visitor, session: Any, own_seat: Any = None) -> Notice | None:
-    """Seat the visitor or turn them away if that is due. Otherwise gives the lobby's page."""
-    config, clock = DEFAULTS | session.config, timers.clock(session.code)
+    """Note that the visitor is here, and do what is due. Gives the lobby's page if they wait on."""
+    config, clock, now = DEFAULTS | session.config, timers.clock(session.code), time.time()
     if not visitor.is_in_lobby(clock):
-        visitor.present_since = time.time()
-    visitor.last_seen = time.time()
-    left = config["llm_lobby_seconds"] - clock.seconds_since(visitor.first_seen)
-    left += visitor.seconds_added or 0
-    if own_seat:
-        _take_own_seat(visitor, own_seat)
-    elif not clock.is_paused:
-        _look_for_a_seat(visitor, session, is_overdue=left <= 0)
+        visitor.present_since = now
+    visitor.last_seen = now
     visitors.save(visitor)
+    if not (own_seat or config["llm_online"]):
+        own_seat = entrances.labelled(session, visitor.label)
+    if _is_shut_out(visitor, entrances.room_of(session)) or not own_seat:
+        settle(session)
+    else:
+        _take_own_seat(visitor, own_seat)
+    vars(visitor).update(vars(visitors.find(session.code, visitor.visitor_id)))
     if visitor.status != "waiting":
         return None
+    left = _deadline(visitor, config, clock) - clock.now()
     context = {"seconds": max(0, math.ceil(left)), "is_paused": clock.is_paused}
-    context["fills"] = config["llm_lobby_then"] == "fill" and bool(_vacancies(session.code))
+    context |= {"visit": visitor.visit}
+    is_open = any(seat.state == "open" for seat in seats.of_session(session.code))
+    context["fills"] = config["llm_lobby_then"] == "fill" and is_open
     return Notice("Lobby", context, 202)
+
+
+def settle(session: Any, due: Collection[str] = (), *, is_closing: bool = False) -> Outcome:
+    """Seat and turn away whoever is to be. `due` has the seats whose time is up."""
+    config, clock = DEFAULTS | session.config, timers.clock(session.code)
+    waiting = {v.visitor_id: v for v in visitors.waiting(session.code) if v.is_in_lobby(clock)}
+    room = "" if is_closing else entrances.room_of(session)
+    guests = [
+        Guest(
+            v.visitor_id,
+            first_seen=clock.at(v.first_seen),
+            present_since=clock.at(v.present_since),
+            last_seen=clock.at(v.last_seen),
+            deadline=_deadline(v, config, clock),
+            is_shut_out=_is_shut_out(v, room),
+        )
+        for v in waiting.values()
+    ]
+    if clock.is_paused or is_closing:
+        guests = [guest for guest in guests if guest.is_shut_out]
+    if not guests:
+        return Outcome()
+    rules = Rules(
+        visitors.PRESENT_SECONDS,
+        fills=config["llm_online"] and config["llm_lobby_then"] == "fill",
+        replaces=bool(config["llm_replace_after"]),
+        resumed_at=max((clock.at(stop.started_at) for stop in clock.stops), default=-math.inf),
+    )
+    outcome = admission.decide(guests, vacancies.by_cohort(session, due), rules, clock.now())
+    for guest, code in outcome.seated.items():
+        _give(waiting[guest], leavers.emptied(code))
+    for code in outcome.filled:
+        seat = seats.find(leavers.emptied(code).code)
+        assert seat is not None
+        handover.replace_person(seat, config)
+    for guest, why in outcome.refused.items():
+        waiting[guest].status = why
+        visitors.save(waiting[guest])
+    return outcome
+
+
+def _deadline(visitor: Visitor, config: Config, clock: Clock) -> float:
+    seconds: int = config["llm_lobby_seconds"] + (visitor.seconds_added or 0)
+    return clock.at(visitor.first_seen) + seconds
+
+
+def _is_shut_out(visitor: Visitor, room: str) -> bool:
+    """`room` is the one that the session is in now."""
+    return bool(visitor.room) and visitor.room != room
 
 
 def _take_own_seat(visitor: Visitor, participant: Any) -> None:
@@ -44,60 +98,7 @@ def _take_own_seat(visitor: Visitor, participant: Any) -> None:
         _give(visitor, participant)
     else:
         visitor.status = "surplus"
-
-
-def _look_for_a_seat(visitor: Visitor, session: Any, *, is_overdue: bool) -> None:
-    config = DEFAULTS | session.config
-    vacancies = _vacancies(session.code) if config["llm_online"] else []
-    free = None if config["llm_online"] else entrances.next_for_links(session, visitor.label)
-    # A seat is taken from someone who may yet return only if there is a need.
-    spare = leavers.spare_seats(session, only_if_missed=bool(vacancies or free))
-    if vacated := next((seat for seat, is_free_now in spare if is_free_now), None):
-        _give(visitor, leavers.vacate(vacated))
-    elif free:
-        _give(visitor, free)
-    elif vacancies:
-        _form_a_cohort(visitor, vacancies, config, is_overdue=is_overdue)
-    elif is_overdue or not spare:
-        visitor.status = "surplus"
-
-
-def _vacancies(session_code: str) -> list[list[Seat]]:
-    by_cohort: dict[int, list[Seat]] = {}
-    for seat in seats.of_session(session_code):
-        if seat.state == "open":
-            by_cohort.setdefault(seat.cohort, []).append(seat)
-    return list(by_cohort.values())
-
-
-def _form_a_cohort(
-    visitor: Visitor, vacancies: list[list[Seat]], config: Config, *, is_overdue: bool
-) -> None:
-    everyone = visitors.of_session(visitor.session_code)
-    others = [other for other in everyone if other.visitor_id != visitor.visitor_id]
-    here = surely_present([visitor, *others], timers.clock(visitor.session_code))
-    fillable = [places for places in vacancies if len(places) <= len(here)]
-    if not fillable and is_overdue and config["llm_lobby_then"] == "fill":
-        fillable = vacancies
-    if fillable:
-        for each, seat in zip(here, fillable[0], strict=False):
-            _give(each, participants.find(seat.participant_code))
-        for seat in fillable[0][len(here) :]:
-            handover.replace_person(seat, config)
-    elif is_overdue:
-        visitor.status = "unmatched"
-
-
-def surely_present(everyone: Sequence[Visitor], clock: Clock) -> list[Visitor]:
-    """Those who are waiting and have been heard from since the latest of them came, in order.
-
-    Whoever closed the tab before the last arrival is thus never put in a group.
-    """
-    recent = [v for v in everyone if v.status == "waiting" and v.is_in_lobby(clock)]
-    # Nobody was heard from during an outage, and any of them may have left in it.
-    outages = [stop.ended_at for stop in clock.stops if stop.ended_at]
-    latest = max([*(visitor.present_since for visitor in recent), *outages])
-    return sorted((v for v in recent if v.last_seen >= latest), key=lambda v: v.first_seen)
+        visitors.save(visitor)
 
 
 def _give(visitor: Visitor, participant: Any) -> None:
@@ -105,6 +106,8 @@ def _give(visitor: Visitor, participant: Any) -> None:
     visitors.save(visitor)
     if not participants.has_begun(participant):
         visitors.keep_snapshot(visitor, resets.snapshot(participant))
+    elif not participant.label:
+        timers.restart(participant)  # the lab has opened the seat, and its time has been running
     participants.begin(participant, visitor.label)
     # They have yet to open their first page, and must not seem to have left it.
     sockets.note_heard_from(participant.code)

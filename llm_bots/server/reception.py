@@ -6,11 +6,12 @@ import time
 from typing import Any
 
 from llm_bots.journal import seats, visitors
+from llm_bots.journal.sessions import earlier_in, note_room_left
 from llm_bots.journal.visitors import Visitor
-from llm_bots.otree_internals import participants, sockets, timers
+from llm_bots.otree_internals import participants, sessions, sockets, timers
 from llm_bots.otree_internals.entrances import Arrival, Notice
-from llm_bots.seating import standing
-from llm_bots.server import endings, lobby
+from llm_bots.server import endings, lobby, vacancies
+from llm_bots.settings.shared import recruits_online
 
 _SPARE_VISITORS = 1000
 _ID = re.compile(r"[\w.@-]{1,100}", re.ASCII)
@@ -18,26 +19,29 @@ _ID = re.compile(r"[\w.@-]{1,100}", re.ASCII)
 
 def admit(arrival: Arrival) -> Notice | str | None:
     """A page, the code of the seat to go to, or `None` for oTree's own way."""
-    session, recruit = arrival.session, arrival.recruitment_id
-    has_lobby = session and session.config.get("llm_online")
+    recruit = arrival.recruitment_id
+    has_lobby = arrival.session and arrival.session.config.get("llm_online")
     label = arrival.query.get("participant_label", "")
     if (recruit or has_lobby) and not all(map(_ID.fullmatch, filter(None, (recruit, label)))):
         text = "The id in your link is not valid. Please open the study from where you found it."
         return Notice.saying("This link does not work", text, status=400)
     visitor = _known(arrival)
-    if visitor is None and session and (recruit or has_lobby):
+    if visitor is None and (recruit or has_lobby) and (session := _came_for(arrival)):
         if len(visitors.of_session(session.code)) >= session.num_participants + _SPARE_VISITORS:
             return Notice.saying("No places left", "This study has closed.", status=429)
-        visitor = _new(arrival)
+        visitor = _new(arrival, session.code)
     if visitor is None:
         return None
-    was_waiting = visitor.status == "waiting"
-    if was_waiting and (lobby_page := lobby.wait(visitor, session, arrival.participant)):
+    session = sessions.find(visitor.session_code)
+    is_waiting = visitor.status == "waiting"
+    if is_waiting and (lobby_page := lobby.wait(visitor, session, arrival.participant)):
         return lobby_page
     if visitor.status == "seated":
         sockets.note_heard_from(visitor.participant_code)
+        seat = seats.find(visitor.participant_code)
+        is_first_visit = session is arrival.session and seat and not seat.came_at
         # Without a lobby, oTree finds the seat by its label, and adds what REST has sent for it.
-        return None if was_waiting and not has_lobby else visitor.participant_code
+        return None if is_first_visit and not has_lobby else visitor.participant_code
     if visitor.status == "surplus" and not visitor.label:
         visitors.remove(visitor)
         return endings.no_place_left()
@@ -56,21 +60,40 @@ def _known(arrival: Arrival) -> Visitor | None:
     study = _id_or_blank(arrival.query.get("STUDY_ID"))
     for earlier in visitors.to_room(arrival.room, visitor_id):
         # A desk's label and a browser's cookie serve for one person after another.
-        is_same = arrival.recruitment_id or (not arrival.session and earlier.status == "closed")
-        is_other_study = study and earlier.study_id and study != earlier.study_id
-        if is_same and not is_other_study and earlier.status != "waiting":
+        is_same = arrival.recruitment_id or arrival.query.get("llm_visit") == str(earlier.visit)
+        is_same = is_same or (not arrival.session and earlier.status in ("waiting", "closed"))
+        if is_same and not (study and earlier.study_id and study != earlier.study_id):
             return earlier
     return None
 
 
-def _new(arrival: Arrival) -> Visitor:
+def _came_for(arrival: Arrival) -> Any:
+    """The room's session, or an earlier one if a recruit's study has closed with that."""
+    current, study = arrival.session, _id_or_blank(arrival.query.get("STUDY_ID"))
+    if not (arrival.recruitment_id and arrival.room) or arrival.participant:
+        return current
+    if current and (not (studies := visitors.studies(current.code)) or {study} <= {"", *studies}):
+        return current
+    earlier = {code: visitors.studies(code) for code in earlier_in(arrival.room)}
+    theirs = next((sessions.find(code) for code in earlier if study in earlier[code]), None)
+    if current:
+        is_another = theirs and theirs.config["app_sequence"] != current.config["app_sequence"]
+        return theirs if is_another else current
+    latest = next(iter(earlier), None)
+    if theirs is None and latest and not (study and earlier[latest]):
+        theirs = sessions.find(latest)
+    # In any other room, people may gather before their session is made, as in oTree.
+    return theirs if theirs and recruits_online(theirs.config) else None
+
+
+def _new(arrival: Arrival, session_code: str) -> Visitor:
     query, now = arrival.query, time.time()
     label = query.get("participant_label", "")
     visitor_id = arrival.recruitment_id or label
     visitor_id = visitor_id or arrival.cookies.setdefault("llm_visitor", secrets.token_hex(8))
     ids = (_id_or_blank(query.get(name)) for name in ("STUDY_ID", "SESSION_ID"))
     study, submission = ids
-    visitor = Visitor(arrival.session.code, visitor_id, label, study, submission, now, now, now)
+    visitor = Visitor(session_code, visitor_id, label, study, submission, now, now, now)
     visitor.room = arrival.room
     visitors.add(visitor)
     return visitor
@@ -82,21 +105,16 @@ def _id_or_blank(text: str | None) -> str:
 
 def when_full(session: Any) -> Any:
     """A seat that the lab opened for someone who is late, if they have missed nothing yet."""
-    unused = [
-        s for s in seats.of_session(session.code) if s.first_kind == "human" and not s.came_at
-    ]
-    for seat in unused:
-        participant = participants.find(seat.participant_code)
-        is_free = not (participant.label or standing.ending_of(seat, participant))
-        if is_free and participants.page_index(participant) == 1:
-            return participant
-    return endings.too_late() if unused else endings.no_place_left()
+    seated = seats.of_session(session.code)
+    if spare := vacancies.opened_in_vain(seated, participants.progress(session.code)):
+        participant = participants.find(spare[0])
+        timers.restart(participant)
+        return participant
+    is_late = any(seat.first_kind == "human" and not seat.came_at for seat in seated)
+    return endings.too_late() if is_late else endings.no_place_left()
 
 
-def close_lobby(session: Any) -> None:
+def close_lobby(session: Any, room: str) -> None:
     """For when the room closes. Those who are waiting are turned away, with their fee."""
-    clock = timers.clock(session.code)
-    for visitor in visitors.of_session(session.code):
-        if visitor.status == "waiting" and visitor.is_in_lobby(clock):
-            visitor.status = "closed"
-            visitors.save(visitor)
+    note_room_left(session.code, room)
+    lobby.settle(session, is_closing=True)

@@ -13,7 +13,7 @@ from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.sharing import Lease, Relay, is_postgres
 from llm_bots.seat.engine import Engine
 from llm_bots.server import absence, handover
-from llm_bots.server.watch import Watch
+from llm_bots.server.patience import Patience
 
 logger = logging.getLogger("llm_bots")
 
@@ -27,7 +27,7 @@ class Supervisor:
         self._engine = Engine(attended=True)
         self._lease = Lease()
         self._relay = Relay()
-        self._watch = Watch()
+        self._patience = Patience()
         self._holds_lease = False
         self._wanted: list[helps.Help] = []
         self._alarm: Alarm | None = None
@@ -74,6 +74,6 @@ class Supervisor:
             if not self._holds_lease:
                 calls.mark_interrupted()
             handover.retry_holding_seats()
-            self._watch.look()
+            self._patience.look()
             self._wanted = [row for row in helps.wanted() if not timers.is_paused(row.session_code)]
         return holds_lease

@@ -1,25 +1,16 @@
-"""Notices people who are kept waiting, and replaces those who keep them waiting."""
+"""Notices people who are kept waiting, and for whom."""
 
-import logging
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from math import inf
 
-from llm_bots.checks import Config
-from llm_bots.journal import events, messages, seats
+from llm_bots.journal import messages
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import messaging, participants, timers
+from llm_bots.otree_internals import messaging, timers, wait_pages
 from llm_bots.otree_internals.participants import Progress
-from llm_bots.otree_internals.sessions import config_of
 from llm_bots.page.hooks import REGISTERED
-from llm_bots.server import handover
-from llm_bots.settings.shared import DEFAULTS
 
-logger = logging.getLogger("llm_bots")
-
-# After this, a session counts as abandoned.
-_GIVE_UP_SECONDS = 86_400
+#: After this, a session counts as abandoned.
+GIVE_UP_SECONDS = 86_400
 
 
 def waiting_people(
@@ -31,7 +22,7 @@ def waiting_people(
         place = progress[seat.participant_code]
         if seat.state == "present" and place.is_waiting:
             seconds = clock_of(seat.session_code).seconds_since(place.since or 0)
-            if seconds < _GIVE_UP_SECONDS:
+            if seconds < GIVE_UP_SECONDS:
                 yield seat, seconds
 
 
@@ -48,48 +39,31 @@ def people_in_silence(
             yield seat, timers.clock(seat.session_code).seconds_since(since)
 
 
-class Watch:
-    def __init__(self) -> None:
-        self._reported: set[tuple[str, int]] = set()
+def holding_up(
+    waiting: Iterable[tuple[Seat, float]],
+    progress: Mapping[str, Progress],
+    *,
+    on_arrival: bool = True,
+) -> dict[str, float]:
+    """The code of everyone for whom these people wait, with the longest of those waits.
 
-    def look(self) -> None:
-        waiting = participants.waiting_since(time.time() - _GIVE_UP_SECONDS)
-        longest: dict[str, float] = {}
-        for seat in seats.in_state("present") if waiting else ():
-            if since := waiting.get(seat.participant_code):
-                code = seat.session_code
-                longest[code] = max(time.time() - since, longest.get(code, 0))
-        for code, seconds in longest.items():
-            config = DEFAULTS | config_of(code)
-            if seconds >= min(config["llm_alert_seconds"], config["llm_replace_after"] or inf):
-                self._look_at(code, config)
-
-    def _look_at(self, session_code: str, config: Config) -> None:
-        seated, progress = seats.of_session(session_code), participants.progress(session_code)
-        longest_wait: dict[int, float] = {}
-        for seat, seconds in waiting_people(seated, progress):
-            longest_wait[seat.cohort] = max(seconds, longest_wait.get(seat.cohort, 0))
-            wait = (seat.participant_code, progress[seat.participant_code].page_index)
-            if seconds >= config["llm_alert_seconds"] and wait not in self._reported:
-                self._reported.add(wait)
-                logger.warning(
-                    "P%s has waited for %.0f s: see /llm_bots/console/%s",
-                    seat.id_in_session,
-                    seconds,
-                    session_code,
-                )
-        limit, clock = config["llm_replace_after"], timers.clock(session_code)
-        if not limit or clock.is_paused:
-            return
-        # Online, an open seat is the lobby's to fill.
-        states = ("present",) if config["llm_online"] else ("open", "present")
-        for seat in seated:
-            place = progress[seat.participant_code]
-            if seat.state not in states or place.is_waiting:
+    Whoever waits for someone who is waiting too waits for the same others. `on_arrival` counts a
+    page that forms groups on arrival as a wait for everyone behind it.
+    """
+    gathered = cache(wait_pages.gathered_at)
+    longest: dict[str, float] = {}
+    seen: set[tuple[int, int]] = set()
+    for seat, seconds in sorted(waiting, key=lambda each: -each[1]):
+        waiters = [seat.participant_code]
+        while waiters:
+            code = waiters.pop()
+            index = progress[code].page_index
+            groups = gathered(seat.session_code, index, on_arrival=on_arrival)
+            if code not in groups or (index, groups[code]) in seen:
                 continue
-            # Someone who has just got their seat back has kept nobody waiting yet.
-            since = max(place.since or 0, events.handed_back_at(seat))
-            kept_waiting = min(clock.seconds_since(since), longest_wait.get(seat.cohort, 0))
-            if kept_waiting >= limit and kept_waiting >= limit + events.seconds_added(seat, since):
-                handover.replace_person(seat, config)
-                logger.warning("P%s of %s has been replaced", seat.id_in_session, session_code)
+            seen.add((index, groups[code]))
+            for other, group in groups.items():
+                if group == groups[code] and progress[other].page_index < index:
+                    longest.setdefault(other, seconds)
+                    waiters += [other] * progress[other].is_waiting
+    return longest

@@ -96,6 +96,18 @@ def is_balanced(config: Config) -> bool:
     return config.get("llm_dealing") == "balanced"
 
 
+def recruits_online(config: Config) -> bool:
+    """Whether the session has a lobby or a completion code, so that nobody may be watching it."""
+    return any(config[key] for key in config if key == "llm_online" or key.startswith("llm_code_"))
+
+
+def wait_limit(config: Config) -> int:
+    """The seconds after which a page without a timer is turned for a recruit who waits, or 0."""
+    # A session from before the setting has promised its people no limit.
+    applies = recruits_online(config) and not config.get("llm_replace_after")
+    return config.get("llm_wait_seconds", 0) if applies else 0
+
+
 def has_virtual_time(config: Config) -> bool:
     is_wanted = config.get("llm_scripts") == "run" or config.get("llm_virtual_time") == "always"
     return is_wanted and config.get("llm_seats") == "all"

@@ -66,7 +66,7 @@ def test_a_leavers_seat_goes_to_the_next_recruit(server, recruit):
     wait_until(lambda: knock(comes).status_code == 302)
     Person(comes).submit().submit(offer=50).wait_for("Results").submit()
     for page in (leaver.submit().text, Person(gone).text):
-        assert ("gone to someone else" in page, "LEFT1" in page) == (True, True)
+        assert ("no longer have a place" in page, "LEFT1" in page) == (True, True)
     endings = columns(session.payments(), "label", "ending")
     assert endings == [(id_in(comes), "finished"), (id_in(gone), "left")]
 

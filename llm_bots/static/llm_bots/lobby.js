@@ -16,6 +16,11 @@ function draw() {
   document.getElementById("countdown").textContent = `${Math.floor(secondsLeft / 60)}:${seconds}`;
 }
 
+// By this mark the lab knows the tab again, even if the room has another session by then.
+const address = new URL(location.href);
+address.searchParams.set("llm_visit", document.getElementById("wait").dataset.visit);
+history.replaceState(null, "", address);
+
 take(document.getElementById("wait"));
 setInterval(draw, 250);
 for (;;) {

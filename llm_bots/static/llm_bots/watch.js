@@ -39,6 +39,7 @@ function message() {
   if (state.lab_is_away) return `The lab has a technical problem. Your time stands still.${kept}`;
   if (state.paused) return `The experimenter has paused the session. Your time stands still.${kept}`;
   if (state.is_idle) return "Are you still there? Press a key or touch the page, or the others go on without you.";
+  if (state.is_hurried) return "Others are waiting for you. Please go on now, or the study will soon go on without you.";
   if (state.seconds_added) return `The experimenter has given you ${state.seconds_added} seconds more.`;
   return "";
 }

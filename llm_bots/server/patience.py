@@ -1,0 +1,168 @@
+"""How long one person may keep another waiting, what follows, and what pages say of it."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from math import inf
+from typing import Any
+
+from llm_bots.checks import Config
+from llm_bots.journal import events, seats, visitors
+from llm_bots.journal.seats import Seat
+from llm_bots.otree_internals import participants, sessions, timers, wait_pages, watching
+from llm_bots.otree_internals.drawing import Drawn
+from llm_bots.otree_internals.participants import Progress
+from llm_bots.server import absence, handover, leavers, lobby
+from llm_bots.server.watch import GIVE_UP_SECONDS, holding_up, waiting_people
+from llm_bots.settings.shared import DEFAULTS, wait_limit
+
+logger = logging.getLogger("llm_bots")
+
+_WARNING_SECONDS = 60
+
+
+class Patience:
+    def __init__(self) -> None:
+        self._reported: set[tuple[str, int]] = set()
+
+    def look(self) -> None:
+        waiting = participants.waiting_since(time.time() - GIVE_UP_SECONDS)
+        longest: dict[str, float] = {}
+        for seat in seats.in_state("present") if waiting else ():
+            if since := waiting.get(seat.participant_code):
+                code = seat.session_code
+                longest[code] = max(time.time() - since, longest.get(code, 0))
+        for code, seconds in longest.items():
+            config = DEFAULTS | sessions.config_of(code)
+            if seconds >= min(config["llm_alert_seconds"], _warned_after(_limit(config) or inf)):
+                self._look_at(code, config)
+
+    def _look_at(self, session_code: str, config: Config) -> None:
+        seated, progress = seats.of_session(session_code), participants.progress(session_code)
+        waiting = list(waiting_people(seated, progress))
+        for seat, seconds in waiting:
+            wait = (seat.participant_code, progress[seat.participant_code].page_index)
+            if seconds >= config["llm_alert_seconds"] and wait not in self._reported:
+                self._reported.add(wait)
+                logger.warning(
+                    "P%s has waited for %.0f s: see /llm_bots/console/%s",
+                    seat.id_in_session,
+                    seconds,
+                    session_code,
+                )
+        if not _limit(config) or timers.is_paused(session_code):
+            return
+        if not config["llm_replace_after"]:
+            recruits = {visitor.participant_code for visitor in visitors.of_session(session_code)}
+            waiting = [each for each in waiting if each[0].participant_code in recruits]
+        waits = holding_up(waiting, progress, on_arrival=bool(config["llm_replace_after"]))
+        if due := _overdue(seated, progress, waits, config):
+            _go_on_without(due, config)
+
+
+def _limit(config: Config) -> int:
+    return config["llm_replace_after"] or wait_limit(config)
+
+
+def _warned_after(limit: float) -> float:
+    return max(limit - _WARNING_SECONDS, limit / 2)
+
+
+def _overdue(
+    seated: Sequence[Seat],
+    progress: Mapping[str, Progress],
+    waits: Mapping[str, float],
+    config: Config,
+) -> list[Seat]:
+    """Those who have used up the limit. Those who are near it are warned."""
+    limit, clock, due = _limit(config), timers.clock(seated[0].session_code), []
+    last_arrival = max(seat.came_at or 0 for seat in seated)
+    # With a lobby, an open seat is the lobby's to fill.
+    states = ("present",) if config["llm_online"] else ("open", "present")
+    for seat in seated:
+        code, place = seat.participant_code, progress[seat.participant_code]
+        if seat.state not in states or place.is_waiting or code not in waits:
+            continue
+        # Someone who has just got their seat back has kept nobody waiting yet.
+        since = max(place.since or 0, events.handed_back_at(seat), seat.came_at or 0)
+        if not config["llm_replace_after"]:
+            if timers.deadline(participants.find(code)) is not None:
+                continue
+            if not (seat.came_at or config["llm_online"]):
+                since = max(since, last_arrival)  # recruits are still coming
+        used = min(clock.seconds_since(since), waits[code]) - events.seconds_added(seat, since)
+        if used >= limit:
+            due.append(seat)
+        hurried_on_page = place.page_index if used >= _warned_after(limit) else None
+        if seat.hurried_on_page != hurried_on_page:
+            seats.update(code, hurried_on_page=hurried_on_page)
+            watching.announce(seat.session_code)
+    return due
+
+
+def _go_on_without(due: Sequence[Seat], config: Config) -> None:
+    """A recruit in the lobby has the first claim to a seat on which nothing depends yet."""
+    session = sessions.find(due[0].session_code)
+    codes = [seat.participant_code for seat in due]
+    reusable = [code for code in codes if visitors.has_snapshot(session.code, code)]
+    for code in sorted(codes, key=reusable.__contains__):
+        if code in reusable and lobby.settle(session, reusable).is_pending:
+            return
+        if (seat := seats.find(code)) is None:
+            continue  # the lobby has given it away
+        if config["llm_replace_after"]:
+            handover.replace_person(seat, config)
+            logger.warning("P%s of %s has been replaced", seat.id_in_session, session.code)
+        else:
+            absence.give_up_on(seat)
+
+
+def additions(page: Drawn) -> tuple[str, str]:
+    """HTML for above a recruit's form, and for its end: what being away can cost them."""
+    participant = page.player.participant
+    seat = _recruits_seat(participant) if page.is_for_a_browser else None
+    if seat is None:
+        return "", ""
+    config, sentences = DEFAULTS | participant.session.config, []
+    is_reusable = visitors.has_snapshot(seat.session_code, participant.code)
+    if is_reusable and not leavers.is_relied_on(seat):
+        sentences.append(
+            f"Please keep this page open. If it is closed for {_span(config['llm_away_seconds'])}, "
+            "your place can go to someone else."
+        )
+    # The words must not tell whether the others are people.
+    has_others = _limit(config) and seats.count_kinds(seat).total() > 1
+    if has_others and timers.deadline(participant) is None:
+        sentences.append(
+            f"If you keep others waiting for {_span(_limit(config))}, the study can go on "
+            "without you."
+        )
+    return "", _note(sentences)
+
+
+def wait_page_addition(participant: Any) -> str:
+    seat, config = _recruits_seat(participant), DEFAULTS | participant.session.config
+    if seat is None or not _limit(config):
+        return ""
+    index = participants.page_index(participant)
+    if wait_pages.forms_groups(seat.session_code, index):
+        return ""
+    sentence = f"If someone stops responding, the study goes on after {_span(_limit(config))}"
+    ending = "." if config["llm_replace_after"] else ", or when the time for their page is up."
+    return _note([sentence + ending])
+
+
+def _recruits_seat(participant: Any) -> Seat | None:
+    seat = seats.find(participant.code)
+    is_playing = seat and seat.state == "present"
+    return seat if is_playing and visitors.find_by_participant(participant.code) else None
+
+
+def _note(sentences: Sequence[str]) -> str:
+    style = "small text-secondary text-center mt-3 px-3"
+    return f'<p id="llm-patience" class="{style}">{" ".join(sentences)}</p>' if sentences else ""
+
+
+def _span(seconds: int) -> str:
+    count, unit = (seconds, "second") if seconds % 60 else (seconds // 60, "minute")
+    return f"{count} {unit}{'s' * (count != 1)}"

@@ -1,0 +1,125 @@
+"""Recruits whose partners leave, whose room closes, or who come late."""
+
+from tests.live.test_prolific import CODES, close_room, id_in, knock
+from tests.live.test_standing import CONTEST, TRADE
+from tests.support.answers import columns
+from tests.support.lab import wait_until
+from tests.support.person import Person
+from tests.support.sockets import close_tab
+
+ONLINE = {"llm_online": True, **CODES}
+
+
+def seated_together(*links):
+    wait_until(lambda: {knock(link).status_code for link in links} == {302})
+    return [Person(link) for link in links]
+
+
+def test_a_newcomer_is_not_seated_opposite_a_closed_tab(server, recruit):
+    session = server.create("ultimatum", 2, room="lab", quiz=False, llm_away_seconds=1, **ONLINE)
+    for leaver in seated_together(recruit(), recruit()):
+        close_tab(server, leaver.response.text)
+    first, second = recruit(), recruit()
+    wait_until(lambda: {knock(first).status_code} == {202} and session.seat(1)["seconds"] >= 2)
+    assert id_in(first) not in {seat["label"] for seat in session.state()["seats"]}
+    seated_together(first, second)
+    endings = columns(session.payments(), "ending")
+    assert endings == [("",), ("",), ("left",), ("left",)]
+
+
+def test_a_market_goes_on_without_a_trader_who_left(server, recruit, open_tab, screenshot):
+    settings = {"traders": 2, "periods": 3, "llm_wait_seconds": 4, **ONLINE}
+    session = server.create("herding_market", 2, room="lab", **settings)
+    stays, leaves = seated_together(recruit(), recruit())
+    assert "closed for 30 seconds" in stays.text
+    for person in (stays, leaves):
+        person.submit().submit(**TRADE)
+    assert "keep others waiting for 4 seconds" in stays.wait_for("Trade").text
+    assert "the study goes on after 4 seconds" in stays.submit(**TRADE).text
+    stays.wait_for("Trade").submit(**TRADE).wait_for("Results").submit()
+    wait_until(lambda: "DONE1" in stays.reload().text)
+    own = [row for row in session.decisions() if row["participant_code"] == leaves.code]
+    reasons = [row["missing_reason"] for row in own if row["page"] == "Trade"]
+    assert reasons == ["", "timeout", "absent"]
+    while "completion code" not in leaves.reload().text:
+        leaves.submit()
+    assert "LEFT1" in leaves.text
+
+
+def test_someone_who_is_there_is_warned_before_the_study_goes_on(
+    server, recruit, open_tab, screenshot
+):
+    server.create("plain", 2, room="lab", llm_wait_seconds=6, **ONLINE)
+    slow, waits = seated_together(recruit(), recruit())
+    tab = open_tab(str(slow.response.url))
+    screenshot(open_tab(str(waits.response.url)), "wait_with_a_limit")
+    tab.get_by_text("Others are waiting for you").wait_for()
+    screenshot(tab, "hurried")
+
+
+def test_only_someone_who_holds_another_up_is_replaced(server):
+    settings = {"quiz": False, "rounds": 2, "matching": "strangers", "llm_replace_after": 1}
+    session = server.create("ultimatum", 4, seed=1, **settings)
+    people = [Person(session.link(number)) for number in (1, 2, 3, 4)]
+    rows = session.state()["seats"]
+    waiter = next(row for row in rows if row["role"] == "Responder")
+    people[waiter["number"] - 1].submit()
+    wait_until(lambda: {row["kind"] for row in session.state()["seats"]} != {"human"})
+    replaced = [(r["group"], r["role"]) for r in session.state()["seats"] if r["kind"] != "human"]
+    assert replaced == [(waiter["group"], "Proposer")]
+
+
+def test_a_closed_room_ends_every_recruits_wait(server, recruit):
+    first = server.create("ultimatum", 2, room="lab", **ONLINE)
+    waited, comes, comes_later = (recruit(study="closes") for _ in range(3))
+    knock(waited)
+    close_room(server)
+    assert "SORRY1" in Person(comes).text
+    second = server.create("plain", 2, room="lab", **ONLINE)
+    knock(recruit(study="next"))
+    for link in (waited, comes, comes_later):
+        assert ("has closed" in (text := Person(link).text), "SORRY1" in text) == (True, True)
+    assert columns(first.payments(), "status", "total") == [("closed", "5.00")] * 3
+    assert second.state()["in_lobby"] == 1
+
+
+def test_a_tab_without_an_id_stays_out_of_the_rooms_next_session(server, open_tab):
+    server.create("ultimatum", 2, room="lab", **ONLINE)
+    tab = open_tab(f"{server.url}/room/lab?welcome_page_ok=1")
+    tab.wait_for_url("**llm_visit**")
+    second = server.create("plain", 2, room="lab", **ONLINE)
+    tab.get_by_text("The study has closed").wait_for()
+    assert second.state()["in_lobby"] == 0
+
+
+def test_nobody_plays_alone_where_all_have_declined(server, recruit):
+    session = server.create("beauty_contest", 2, room="lab", **CONTEST, **CODES)
+    decliners = [recruit(), recruit()]
+    for person in [Person(link) for link in decliners]:
+        person.submit(consents="False")
+    first = recruit()
+    assert knock(first).status_code == 202
+    seated_together(first, recruit())
+    assert "You did not agree to take part" in Person(decliners[0]).text
+    assert columns(session.payments(), "ending")[2:] == [("declined",)] * 2
+
+
+def test_a_late_recruit_gets_a_seat_that_has_missed_nothing(server, recruit):
+    settings = CONTEST | {"arrival_seconds": 1, "reading_seconds": 60}
+    session = server.create("beauty_contest", 2, room="lab", **settings)
+    Person(recruit()).submit(consents="True")
+    wait_until(lambda: (session.seat(2)["seconds"] or 0) >= 2)
+    late = Person(recruit())
+    assert (late.page, late.seconds_left > 59) == ("Consent", True)
+
+
+def test_a_replaced_person_can_call_the_experimenter(server, open_tab, screenshot):
+    session = server.create("ultimatum", 2, quiz=False)
+    person = Person(session.link(1)).submit()
+    session.act("model", 1, model="baseline:equilibrium")
+    tab = open_tab(session.link(1))
+    assert person.code in tab.inner_text("main")
+    screenshot(tab, "replaced")
+    tab.get_by_role("link", name="Call the experimenter").click()
+    tab.get_by_text("The experimenter has been called").wait_for()
+    assert [call["seat"] for call in session.state()["calls"]] == [1]
