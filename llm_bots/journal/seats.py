@@ -119,6 +119,9 @@ _OF_COHORT = _OF_SESSION.where(seats.c.cohort == bindparam("number"))
 _REPLACEMENTS = _OF_COHORT.where(seats.c.kind != seats.c.first_kind)
 _PEOPLE = _OF_COHORT.where(seats.c.kind == "human")
 _ABSENT = seats.select().where(and_(seats.c.state == "present", seats.c.absence != ""))
+_TURNED_AWAY = select([seats.c.participant_code]).where(
+    and_(seats.c.session_code == bindparam("session"), seats.c.ending == "turned_away")
+)
 _in_cohort = and_(
     seats.c.session_code == bindparam("session"), seats.c.cohort == bindparam("number")
 )
@@ -216,6 +219,11 @@ def replacements(seat: Seat) -> list[Seat]:
 
 def people_in_cohort(seat: Seat) -> list[Seat]:
     return [Seat(**row) for row in execute(_PEOPLE, session=seat.session_code, number=seat.cohort)]
+
+
+def turned_away(session_code: str) -> set[str]:
+    """The codes of the seats whose person found no group."""
+    return {code for (code,) in fetch(_TURNED_AWAY, session=session_code)}
 
 
 def absent() -> list[Seat]:

@@ -85,6 +85,11 @@ def waiting_since(player: Any) -> tuple[int, int]:
     return player.participant._last_page_timestamp or 0, player.participant_id
 
 
+def is_grouped(participant_code: str) -> bool:
+    participant: Any = Participant.objects_get(code=participant_code)
+    return bool(participant._gbat_grouped)
+
+
 def current_app(participant_code: str) -> str:
     participant: Any = Participant.objects_get(code=participant_code)
     return str(participant._current_app_name)

@@ -48,6 +48,9 @@ def must_wait(session_code: str, behind: Iterable[str]) -> bool:
 
 def form_group(app: str, waiting: list[Any], method: Method) -> list[Any] | None:
     session = waiting[0].session
+    turned_away = seats.turned_away(session.code)
+    if not (waiting := [p for p in waiting if p.participant.code not in turned_away]):
+        return None
     # By the seats as they were planned, so a replacement fills a person's place.
     counts = seats.count_first_kinds(session.code)
     num_seats, num_machines = counts.total(), counts.total() - counts["human"]

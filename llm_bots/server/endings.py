@@ -18,10 +18,12 @@ from llm_bots.server.debriefing import debriefing_for
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import DEFAULTS
 
+_THANKS = "Thank you for coming: you will be paid"
 _WITHOUT_A_SEAT = {
     "surplus": "All places have been taken.",
     "unmatched": "Too few others came in time.",
     "closed": "The study has closed.",
+    "turned_away": "Too few others came in time.",
     "declined": "You did not agree to take part.",
     "screened_out": "Because of your answers, you cannot take part in the rest of the study.",
     "left": "You did not go on, so you no longer have a place.",
@@ -104,6 +106,12 @@ def in_a_machines_seat(seat: Seat, participant: Any, query: Mapping[str, str]) -
     return Notice("Ending", context | {"more": "" if is_withheld else debriefing_for(seat, config)})
 
 
+def without_a_group(seat: Seat, participant: Any) -> Notice:
+    record, config = standing.of_seat(seat, participant), DEFAULTS | participant.session.config
+    assert record is not None
+    return Notice("Ending", _ending(record, config, _WITHOUT_A_SEAT["turned_away"], _THANKS))
+
+
 def after_losing_a_seat(participant_code: str) -> Notice | None:
     visitor = visitors.find_by_participant(participant_code)
     return without_a_seat(visitor) if visitor else None
@@ -114,17 +122,16 @@ def without_a_seat(visitor: Visitor) -> Notice:
     record = standing.of_visitor(visitor, config)
     assert record is not None
     why = _WITHOUT_A_SEAT[str(record.ending) if visitor.status == "vacated" else visitor.status]
-    context = _ending(record, config, why, "Thank you for coming: you will be paid")
-    if record.ending == "turned_away":
-        context["title"] = "There is no group for you"
+    context = _ending(record, config, why, _THANKS)
     if not visitor.label:
         context["reference"] = visitor.visitor_id
     return Notice("Ending", context)
 
 
 def _ending(record: Standing, config: Config, why: str, owed: str) -> dict[str, Any]:
+    has_no_group = record.ending == "turned_away"
     return {
-        "title": "Your part has ended",
+        "title": "There is no group for you" if has_no_group else "Your part has ended",
         "first": _completion(record.ending, config),
         "text": why,
         "owed": "" if record.ending == "never_came" else owed,

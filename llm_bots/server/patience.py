@@ -9,9 +9,10 @@ from typing import Any
 from llm_bots.checks import Config
 from llm_bots.journal import events, seats, visitors
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, sessions, timers, wait_pages, watching
+from llm_bots.otree_internals import arrivals, participants, sessions, timers, wait_pages, watching
 from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.participants import Progress
+from llm_bots.seating import standing
 from llm_bots.server import absence, handover, leavers, lobby
 from llm_bots.server.watch import GIVE_UP_SECONDS, holding_up, waiting_people
 from llm_bots.settings.shared import DEFAULTS, wait_limit
@@ -55,6 +56,7 @@ class Patience:
         if not config["llm_replace_after"]:
             recruits = {visitor.participant_code for visitor in visitors.of_session(session_code)}
             waiting = [each for each in waiting if each[0].participant_code in recruits]
+            _turn_away_the_ungrouped(waiting, progress, _limit(config))
         waits = holding_up(waiting, progress, on_arrival=bool(config["llm_replace_after"]))
         if due := _overdue(seated, progress, waits, config):
             _go_on_without(due, config)
@@ -117,39 +119,67 @@ def _go_on_without(due: Sequence[Seat], config: Config) -> None:
             absence.give_up_on(seat)
 
 
+def _turn_away_the_ungrouped(
+    waiting: Sequence[tuple[Seat, float]], progress: Mapping[str, Progress], limit: int
+) -> None:
+    for seat, seconds in waiting:
+        code, place = seat.participant_code, progress[seat.participant_code]
+        is_over = seconds >= limit + events.seconds_added(seat, place.since or 0)
+        if is_over and _is_ours_to_end(seat, place) and not arrivals.is_grouped(code):
+            standing.record_ending(seat, "turned_away")
+            seats.finish(code)
+            participants.reload_browser(code)
+            standing.note_change(seat)
+
+
+def _is_ours_to_end(seat: Seat, place: Progress) -> bool:
+    """A wait for a group to form, unless the app has a method of its own, which may end it."""
+    forms_groups = wait_pages.forms_groups(seat.session_code, place.page_index)
+    return forms_groups and not arrivals.has_own_method(place.app)
+
+
 def additions(page: Drawn) -> tuple[str, str]:
     """HTML for above a recruit's form, and for its end: what being away can cost them."""
     participant = page.player.participant
     seat = _recruits_seat(participant) if page.is_for_a_browser else None
     if seat is None:
         return "", ""
-    config, sentences = DEFAULTS | participant.session.config, []
-    is_reusable = visitors.has_snapshot(seat.session_code, participant.code)
-    if is_reusable and not leavers.is_relied_on(seat):
-        sentences.append(
-            f"Please keep this page open. If it is closed for {_span(config['llm_away_seconds'])}, "
-            "your place can go to someone else."
-        )
+    config = DEFAULTS | participant.session.config
+    sentences, limit = _about_their_place(seat, config), _limit(config)
     # The words must not tell whether the others are people.
-    has_others = _limit(config) and seats.count_kinds(seat).total() > 1
-    if has_others and timers.deadline(participant) is None:
+    if limit and timers.deadline(participant) is None and seats.count_kinds(seat).total() > 1:
         sentences.append(
-            f"If you keep others waiting for {_span(_limit(config))}, the study can go on "
-            "without you."
+            f"If you keep others waiting for {_span(limit)}, the study can go on without you."
         )
     return "", _note(sentences)
 
 
 def wait_page_addition(participant: Any) -> str:
-    seat, config = _recruits_seat(participant), DEFAULTS | participant.session.config
-    if seat is None or not _limit(config):
+    if (seat := _recruits_seat(participant)) is None:
         return ""
-    index = participants.page_index(participant)
-    if wait_pages.forms_groups(seat.session_code, index):
-        return ""
-    sentence = f"If someone stops responding, the study goes on after {_span(_limit(config))}"
-    ending = "." if config["llm_replace_after"] else ", or when the time for their page is up."
-    return _note([sentence + ending])
+    config, place = (
+        DEFAULTS | participant.session.config,
+        participants.progress_of(participant.code),
+    )
+    sentences, limit = _about_their_place(seat, config), _limit(config)
+    if wait_limit(config) and _is_ours_to_end(seat, place):
+        sentences.append(
+            f"If no group has formed after {_span(limit)}, you may leave with the fee."
+        )
+    elif limit and not wait_pages.forms_groups(seat.session_code, place.page_index):
+        own_timer = "" if config["llm_replace_after"] else ", or when the time for their page is up"
+        sentences.append(
+            f"If someone stops responding, the study goes on after {_span(limit)}{own_timer}."
+        )
+    return _note(sentences)
+
+
+def _about_their_place(seat: Seat, config: Config) -> list[str]:
+    is_reusable = visitors.has_snapshot(seat.session_code, seat.participant_code)
+    if not is_reusable or leavers.is_relied_on(seat):
+        return []
+    away = _span(config["llm_away_seconds"])
+    return [f"Keep this page open: if it is closed for {away}, your place can go to someone else."]
 
 
 def _recruits_seat(participant: Any) -> Seat | None:
@@ -159,7 +189,7 @@ def _recruits_seat(participant: Any) -> Seat | None:
 
 
 def _note(sentences: Sequence[str]) -> str:
-    style = "small text-secondary text-center mt-3 px-3"
+    style = "small text-center mt-3 px-3"
     return f'<p id="llm-patience" class="{style}">{" ".join(sentences)}</p>' if sentences else ""
 
 

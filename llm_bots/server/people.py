@@ -53,6 +53,8 @@ def visit(participant_code: str, query: Mapping[str, str]) -> Notice | None:
     participant = participants.find(participant_code)
     if seat.kind != "human":
         return endings.in_a_machines_seat(seat, participant, query)
+    if seat.ending == "turned_away":
+        return endings.without_a_group(seat, participant)
     if not seat.came_at:
         if standing.ending_of(seat, participant):
             return endings.too_late()

@@ -123,3 +123,12 @@ def test_a_replaced_person_can_call_the_experimenter(server, open_tab, screensho
     tab.get_by_role("link", name="Call the experimenter").click()
     tab.get_by_text("The experimenter has been called").wait_for()
     assert [call["seat"] for call in session.state()["calls"]] == [1]
+
+
+def test_a_recruit_for_whom_no_group_forms_on_arrival_is_turned_away(server, recruit):
+    session = server.create("by_arrival", 3, room="lab", llm_wait_seconds=2, **CODES)
+    alone = Person(recruit())
+    assert "If no group has formed after 2 seconds" in alone.text
+    wait_until(lambda: "SORRY1" in alone.reload().text)
+    assert columns(session.payments(), "ending") == [("turned_away",)]
+    assert [Person(session.link(number)).page for number in (2, 3)] == ["Match", "Match"]
