@@ -83,6 +83,7 @@ def count_events(batch, counts):
         counts["The experimenter"].update(a.name for a in session.actions if not a.refusal)
         counts["Endings"].update(row["ending"] for row in session.exports.get("payments", ()))
         counts["Checked"]["replies"] += len(session.replies)
+        counts["Checked"]["strangers"] += len(session.strangers)
         for person in session.people:
             counts["People"].update(person.mishaps)
             sent = [form for form in person.forms if form.acknowledged]

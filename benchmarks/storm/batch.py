@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from benchmarks.storm.browser import client
-from benchmarks.storm.experimenter import Experimenter
+from benchmarks.storm.experimenter import REST_KEY, Experimenter
 from benchmarks.storm.outages import Outages
 from benchmarks.storm.provider import Provider
-from tests.support.lab import Lab, Server
+from tests.support.lab import PRODUCTION, Lab, Server
 from tests.support.loopback import Loopback
 from tests.support.postgres import postgres_server
 
@@ -30,7 +30,7 @@ def play_batch(plan):
         rooms = [{"name": s.room, "display_name": s.room} for s in plan.sessions if s.room]
         with (lab.folder / "settings.py").open("a", encoding="utf-8") as settings:
             settings.write(f"ROOMS += {rooms!r}\n")
-        env = lab.env | stack.enter_context(Loopback(provider.answer)).env
+        env = lab.env | PRODUCTION | stack.enter_context(Loopback(provider.answer)).env
         postgres = stack.enter_context(postgres_server()) if plan.database == "postgres" else None
         if postgres:
             env["DATABASE_URL"] = postgres.url
@@ -45,7 +45,7 @@ def play_batch(plan):
 
 
 async def _play(plan, port, outages):
-    async with client(port) as http:
+    async with client(port, REST_KEY) as http:
         # The first session that names a model makes the server import its SDK, which takes seconds.
         for api in ("openai", "anthropic"):
             settings = {"llm_model": f"{api}:warm-up", "llm_seats": "2"}

@@ -17,11 +17,11 @@ _TLS = httpx.create_ssl_context(trust_env=False)
 _AGAIN_SECONDS = 1
 
 
-def client(port):
+def client(port, headers=None):
     # Unlike a browser, httpx does not try again on a connection that the server has just closed.
     return httpx.AsyncClient(
         base_url=f"http://127.0.0.1:{port}",
-        headers={"Connection": "close"},
+        headers={"Connection": "close"} | (headers or {}),
         timeout=90,
         trust_env=False,
         verify=_TLS,

@@ -3,14 +3,15 @@
 import asyncio
 import time
 
-from benchmarks.storm import exports
+from benchmarks.storm import exports, stranger
 from benchmarks.storm.browser import client
 from benchmarks.storm.checks.endings import is_at_rest
 from benchmarks.storm.person import Person
 from benchmarks.storm.records import Action, SessionRecord
 from benchmarks.storm.timeline import own_seconds
-from tests.support.lab import csrf_token
+from tests.support.lab import PRODUCTION, csrf_token
 
+REST_KEY = {"otree-rest-key": PRODUCTION["OTREE_REST_KEY"]}
 _LOOK_SECONDS = 3
 _STORING_SECONDS = 20
 #: A session counts as stuck if no seat moves for this time and three timers, or if it lasts long.
@@ -19,7 +20,8 @@ _STUCK_SECONDS, _LONGEST_SECONDS = 45, 900
 
 class Experimenter:
     def __init__(self, plan, port, outages, timer):
-        self._plan, self._http, self._outages, self._timer = plan, client(port), outages, timer
+        self._plan, self._outages, self._timer = plan, outages, timer
+        self._http = client(port, REST_KEY)
         self.record = SessionRecord(
             plan.name, plan.size, plan.group_size, list(plan.machines), plan.settings
         )
@@ -48,13 +50,19 @@ class Experimenter:
     async def _get(self, path, **query):
         return (await self._request("GET", path, params=query)).text
 
+    async def _log_in(self):
+        form = {"username": "admin", "password": PRODUCTION["OTREE_ADMIN_PASSWORD"]}
+        form["csrftoken"] = csrf_token(await self._get("/login"))
+        async with self._outages.held_off():
+            await self._http.post("/login", data=form)
+
     async def _create(self):
         plan = self._plan
         body = {"session_config_name": plan.config, "num_participants": plan.size}
         body |= {"room_name": plan.room, "modified_session_config_fields": plan.settings}
         created = (await self._request("POST", "/api/sessions", json=body)).json()
         self.record.code = created["code"]
-        # Before any two requests can cross, as each that has no cookie gets a token of its own.
+        await self._log_in()
         self._token = csrf_token(await self._get(f"/llm_bots/console/{created['code']}"))
         about = (await self._request("POST", f"/api/get_session/{created['code']}")).json()
         codes = {each["id_in_session"]: each["code"] for each in about["participants"]}
@@ -105,16 +113,34 @@ class Experimenter:
             person = self._people.get(seat["label"]) or next(
                 (p for p in self._people.values() if p.plan.seat == seat["number"]), None
             )
-            never_came = seat["state"] == "not arrived" and not self._plan.settings["llm_online"]
+            is_online = self._plan.settings["llm_online"]
+            never_came = seat["state"] == "not arrived" and not is_online
             has_no_timer = self._plan.game == "plain" and seat["state"] != "finished"
+            # Online, whoever is waited for is the lab's to deal with.
+            has_no_timer &= not (is_online and self._has_a_person_beside(seat))
             if is_overdue and (never_came or (has_no_timer and person and person.record.has_left)):
                 await self._hand_over(seat["number"])
+
+    def _has_a_person_beside(self, seat):
+        playing = {label for label, task in self._playing.items() if not task.done()}
+        return any(
+            (other["group"], other["kind"]) == (seat["group"], "human")
+            and other["label"] in playing
+            for other in self.record.seats
+        )
 
     async def _meddle(self):
         for each in self._plan.interventions:
             await asyncio.sleep(each.after)
             if each.kind == "advance":
                 await self._act("advance", each.seat)
+            elif each.kind == "close_room":
+                await self._close_room()
+            elif each.kind == "stranger":
+                async with self._outages.held_off():
+                    self.record.strangers += await stranger.try_sockets(
+                        self._http, self.record.code
+                    )
             elif each.kind == "add_time":
                 await self._act("add_time", seconds=round(each.seconds) + 1)
             elif each.kind in ("pause", "pause_machines"):
@@ -127,6 +153,12 @@ class Experimenter:
                 if each.kind == "lend":
                     await asyncio.sleep(each.seconds)
                     await self._hand_back(each.seat)
+
+    async def _close_room(self):
+        async with self._outages.held_off():
+            sent_at = time.time()
+            await self._http.post(f"/CloseRoom/{self._plan.room}", data={"csrftoken": self._token})
+        self.record.actions.append(Action("close_room", None, sent_at, time.time()))
 
     async def _is_a_persons(self, number):
         await self._look()

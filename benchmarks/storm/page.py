@@ -16,6 +16,12 @@ _ABOUT_PARTNERS = re.compile(
 )
 _SOCKETS = re.compile(r'(?:data-socket(?:-url)?=|makeReconnectingWebSocket\()"(/[^"]+)"')
 _SECONDS_LEFT = re.compile(r"remainingTimeoutSeconds = (-?[\d.]+)")
+_LIMIT = re.compile(r"(?:wait ends in|others waiting for|goes on after) (\d+) ([sm])")
+_REFUSALS = {
+    "unmatched": "Too few others came",
+    "surplus": "All places have been taken",
+    "closed": "The study has closed",
+}
 
 
 class Page:
@@ -46,6 +52,8 @@ class Page:
             told=sorted(set(_ABOUT_PARTNERS.findall(self.text.replace(debriefing, "")))),
             total=_words(self._tree.css_first("#total")),
             completion=_words(self._tree.css_first("#completion")),
+            limit=self._limit(),
+            refusal=next((why for why, words in _REFUSALS.items() if words in self.text), ""),
         )
 
     def _kind(self, status):
@@ -54,6 +62,10 @@ class Page:
         if self._tree.css_first(".otree-wait-page"):
             return "wait"
         return "form" if self._tree.css_first("#form .otree-btn-next") else "end"
+
+    def _limit(self):
+        found = _LIMIT.search(self.text)
+        return int(found[1]) * (60 if found[2] == "m" else 1) if found else None
 
     def hidden_inputs(self):
         """With the one that the page's script adds."""

@@ -72,9 +72,14 @@ class Person:
         raise _LeftError
 
     async def _queue(self, page):
-        if "lobby" in self.plan.mishaps:
+        mishap = self.plan.mishaps.get("lobby")
+        if mishap == "leaves":
             self.record.mishaps.append("leaves_the_lobby")
             self._leave()
+        if mishap == "sleeps" and "sleeps_in_the_lobby" not in self.record.mishaps:
+            self.record.mishaps.append("sleeps_in_the_lobby")
+            with self._away():
+                await asyncio.sleep(self._draws.uniform(0.5, 1.5) * self._timer)
         await asyncio.sleep(_LOBBY_SECONDS)
         return await self._open(page.url)
 
@@ -117,8 +122,21 @@ class Person:
                 form = Form(page.sight, values, time.time(), timed_out=times_out)
                 response = await self._send(page, form, mishap)
                 if not response.is_redirect:
-                    return self._seen(self._browser.read(response, form.sent_at))
+                    again = self._seen(self._browser.read(response, form.sent_at))
+                    may_reload = form.values and not again.has_errors and again.sight.kind == "form"
+                    if not may_reload or self._draws.random() < 0.5:
+                        return again
+                    await self._reload(page, form)
+                    return await self._open(page.url)
         return await self._open(page.url if reload.is_set() else response.headers["location"])
+
+    async def _reload(self, page, form):
+        """A browser that reloads the answer to a form sends that form again."""
+        self.record.mishaps.append("reloads_a_sent_form")
+        again = Form(form.page, form.values, time.time())
+        self.record.reloads.append(again)
+        await self._browser.post(page.url, page.hidden_inputs() | form.values)
+        again.answered_at = time.time()
 
     async def _use_help(self, page):
         """Gives the seconds for which they wait for a delegate before they decide themselves."""

@@ -1,6 +1,6 @@
 """What a storm will do, drawn from its seed. A batch is the sessions that share one server."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 GAMES = ("ultimatum", "herding_market", "beauty_contest", "plain")
@@ -124,6 +124,7 @@ def _session(draws, name, position, starts, timer):
         "llm_model": f"{draws.choice(['openai', 'anthropic'])}:{name}",
         "llm_call_seconds": timer,
         "llm_replace_after": draws.choice([0, timer]),
+        "llm_wait_seconds": timer,
         "llm_hold_seconds": timer,
         "llm_return_seconds": timer // 2,
         "llm_away_seconds": timer // 2,
@@ -132,14 +133,21 @@ def _session(draws, name, position, starts, timer):
         "llm_lobby_then": draws.choice(["pay", "fill"]),
         "llm_help": draws.choice(["none", "none", "none", "advice", "delegate"]),
     }
+    settings["llm_help_first_choice"] = settings["llm_help"] == "advice" and draws.random() < 0.6
     if is_online:
         seats = [None] * max(1, len(seats) + draws.choice([-1, 0, 0, 0, 1, 1]))
     people = tuple(
         _person(draws, f"{name}p{n + 1}", seat, timer, is_first=not n)
         for n, seat in enumerate(seats)
     )
+    if is_online and len(people) > 1 and draws.random() < 0.4:
+        # Just as the first one's wait in the lobby ends.
+        at = people[0].arrives + timer + draws.uniform(-2.5, 1.5)
+        people = (*people[:-1], replace(people[-1], arrives=at))
     room = name if is_online and draws.random() < 0.5 else None
     interventions = _interventions(draws, [n for n in range(1, size + 1) if n not in machines])
+    if room and draws.random() < 0.3:
+        interventions += (Intervention("close_room", draws.uniform(0, timer), 0, 0),)
     return SessionPlan(
         name, game, config, size, group_size, machines, settings, room, starts, people,
         interventions,
@@ -168,6 +176,8 @@ def _person(draws, label, seat, timer, is_first):
     mishaps = {draws.randrange(6): draws.choice(MISHAPS) for _ in range(draws.randint(0, 2))}
     if seat is None and not is_first and draws.random() < 0.15:
         mishaps["lobby"] = "leaves"
+    elif seat is None and draws.random() < 0.2:
+        mishaps["lobby"] = "sleeps"
     declines, fails_quiz = draws.random() < 0.08, draws.random() < 0.2
     is_recruit = seat is None or draws.random() < 0.3
     return PersonPlan(label, seat, arrives, mishaps, declines, fails_quiz, is_recruit)
@@ -175,7 +185,7 @@ def _person(draws, label, seat, timer, is_first):
 
 def _interventions(draws, seats):
     chances = {"lend": 0.4, "hand_over": 0.15, "pause": 0.15, "pause_machines": 0.1}
-    chances |= {"advance": 0.1, "add_time": 0.1}
+    chances |= {"advance": 0.1, "add_time": 0.1, "stranger": 0.2}
     return tuple(
         Intervention(kind, draws.uniform(3, 8), draws.choice(seats), draws.uniform(0.5, 4))
         for kind, chance in chances.items()

@@ -23,6 +23,10 @@ class Sight:
     told: list[str] = field(default_factory=list)
     total: str = ""
     completion: str = ""
+    #: The seconds that the page names: to the end of the lobby's wait, or for holding others up.
+    limit: int | None = None
+    #: Why the page says that they have no seat: "unmatched", "surplus" or "closed".
+    refusal: str = ""
 
 
 @dataclass
@@ -47,6 +51,8 @@ class PersonRecord:
     is_recruit: bool = False
     sights: list[Sight] = field(default_factory=list)
     forms: list[Form] = field(default_factory=list)
+    #: Forms that their browser sent again at a reload, which they did not mean to send.
+    reloads: list[Form] = field(default_factory=list)
     #: [from, to] for each time in which they were not looking; `to` is None if they never returned.
     absences: list[list] = field(default_factory=list)
     mishaps: list[str] = field(default_factory=list)
@@ -104,6 +110,8 @@ class SessionRecord:
     actions: list[Action] = field(default_factory=list)
     replies: list[Reply] = field(default_factory=list)
     outages: list[Outage] = field(default_factory=list)
+    #: Each admin's socket that was tried without a login, and what came of that, if anything.
+    strangers: list[list] = field(default_factory=list)
     #: The console's rows at the end.
     seats: list[dict] = field(default_factory=list)
     #: Each download's rows, by the names in `exports.download`.

@@ -43,6 +43,13 @@ def events(session, *names, seat=None):
     ]
 
 
+def seat_of(session, code):
+    rows = [*session.exports["standing"], *session.exports["decisions"]]
+    return next(
+        (int(row["id_in_session"]) for row in rows if row["participant_code"] == code), None
+    )
+
+
 def automatic_replacements(session, seat):
     """Only the lab knows when it replaced someone by itself, so these times are from its export."""
     by_hand = done(session, "model", seat=seat)

@@ -25,6 +25,7 @@ def event(name, seat, code, seconds, detail="openai:made-up"):
         "id_in_session": str(seat),
         "participant_code": code,
         "at": stamp,
+        "page_index": "2",
         "detail": detail,
     }
 

@@ -177,7 +177,7 @@ def test_a_clean_record_passes(changes):
 
 
 @pytest.mark.parametrize(
-    ("check", "words"), [(check, words) for check in checks.CHECKS for words in FAULTS[check]]
+    ("check", "words"), [(check, words) for check in FAULTS for words in FAULTS[check]]
 )
 def test_a_doctored_record_fails(check, words):
     faults = checks.faults_of(doctored(FAULTS[check][words]))

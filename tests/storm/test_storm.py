@@ -19,7 +19,10 @@ def test_a_storm_has_each_game_in_each_setting_and_every_mishap():
     settings = {(database, s.game, s.settings["llm_online"]) for database, s in sessions}
     assert len(settings) == 2 * len(GAMES) * 2
     people = [person for _, session in sessions for person in session.people]
-    assert {mishap for person in people for mishap in person.mishaps.values()} == set(MISHAPS)
+    assert {mishap for person in people for mishap in person.mishaps.values()} == {
+        *MISHAPS,
+        "sleeps",
+    }
 
 
 def test_a_small_storm_is_clean(tmp_path):

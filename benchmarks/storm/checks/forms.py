@@ -45,6 +45,18 @@ def forms_are_stored(session):
             yield f"a model decided {row['page']} of {place[0]}, and nobody handed it over"
 
 
+def a_reload_spends_nothing(session):
+    """A page is stored as a person's only if they sent it again themselves after the reload."""
+    stored = decisions_by_page(session)
+    for person in session.people:
+        for reload in person.reloads:
+            place = (reload.page.code, reload.page.index)
+            is_theirs = any(row["decided_by"] == "human" for row in stored.get(place, ()))
+            later = (form.page for form in person.forms if form.sent_at >= reload.answered_at)
+            if is_theirs and place not in {(page.code, page.index) for page in later}:
+                yield f"{where(person, reload.page)} was decided by a reload"
+
+
 def _is_delegated(row):
     return (row["seat"], row["decided_by"]) == ("human", "llm")
 

@@ -10,6 +10,7 @@ from benchmarks.storm.timeline import (
     lost_seat_at,
     moment,
     own_seconds,
+    seat_of,
 )
 
 #: The lab notes that it is alive about once a second, so it cannot time an outage more finely.
@@ -49,11 +50,19 @@ def _had_gone(session, person, at):
     endings = [row for row in events(session, "ended") if row["participant_code"] == code]
     if any(row["detail"] in ("declined", "screened_out") for row in endings):
         return True
+    # A seat that a recruit waits for is also lost by keeping a partner waiting for the limit.
+    seat, limit = seat_of(session, code), _limit(session)
+    if _idle_seconds(session, person, seat, at) >= limit - _CLOCK_SLACK:
+        return True
     enough = session.settings["llm_away_seconds"] - _CLOCK_SLACK
     return any(
         at <= (to or inf) + _CLOCK_SLACK and own_seconds(session, since, at) >= enough
         for since, to in person.absences
     ) or any(form.timed_out for form in person.forms)
+
+
+def _limit(session):
+    return session.settings["llm_replace_after"] or session.settings["llm_wait_seconds"]
 
 
 def ran_out_of_time(session, person, code, index):
@@ -68,10 +77,19 @@ def ran_out_of_time(session, person, code, index):
     ]
     if first := next((s for s in sights if s.index == index and s.kind == "form"), None):
         used = own_seconds(session, first.asked_at, min([moved_on, *answers]))
-        return first.seconds_left is not None and used >= first.seconds_left - _CLOCK_SLACK
+        allowed = first.seconds_left if first.seconds_left is not None else first.limit
+        # A page without a timer counts from when they came to it, which may be before they saw it.
+        came = first.asked_at if first.seconds_left is not None else _came_at(person, first)
+        used += own_seconds(session, came, first.asked_at)
+        return allowed is not None and used >= allowed - _CLOCK_SLACK
     # They never saw the page, which is their own doing only if they were away.
     before = max((s.asked_at for s in sights if s.index < index and s.kind != "end"), default=0)
     return any(since <= moved_on and before <= (to or inf) for since, to in person.absences)
+
+
+def _came_at(person, sight):
+    earlier = (s.asked_at for s in person.sights if s.index < sight.index and s.kind != "end")
+    return max(earlier, default=sight.asked_at)
 
 
 def _idle_seconds(session, person, seat, at):
