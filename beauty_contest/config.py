@@ -5,7 +5,7 @@ from pathlib import Path
 
 from beauty_contest import contests, design, opponents
 from beauty_contest.design import CONTEST_KEYS, Task
-from llm_bots import Declarations, SettingError, baselines, checks
+from llm_bots import Declarations, SettingError, baselines, checks, decimals_of
 from llm_bots.checks import Config
 from llm_bots.errors import allowed
 
@@ -33,6 +33,11 @@ REPEATED: Config = PAPER | {
 
 def pennies(amount: float | Decimal) -> int:
     return round(float(amount) / PENNY)
+
+
+def smallest_coin(config: Config) -> int:
+    """In pennies, of which a currency without cents still counts a hundred to its unit."""
+    return 1 if decimals_of(config["currency"]) else 100
 
 
 def num_paid_contests(config: Config) -> int:
@@ -79,9 +84,11 @@ def _prepare_contests(config: Config) -> None:
 
 def _prepare_money(config: Config) -> None:
     checks.point_is_a_cent(config, instead="the prizes")
+    places = decimals_of(config["currency"])
+    whole = "whole pennies, such as 2.50" if places else f"whole {config['currency']}"
     for key in ("prize", "prediction_prize", "reflection_prize"):
-        if config[key] != round(config[key], 2):
-            raise SettingError.about(key, config[key], "Allowed: whole pennies, such as 2.50.")
+        if config[key] != round(config[key], places):
+            raise SettingError.about(key, config[key], f"Allowed: {whole}.")
     paid = str(config["paid_contests"]).strip().lower()
     played = len(design.steps_of(config, Task.CONTESTS))
     if played and paid not in ("all", *map(str, range(1, played + 1))):

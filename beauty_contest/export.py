@@ -86,6 +86,14 @@ def _left_because(rounds: list[Any]) -> str:
     return next(filter(None, (p.field_maybe_none("left_because") for p in rounds)), "")
 
 
+def _status(ending: str | None, left_because: str) -> str:
+    """A person's ending in the game's words, which tell a refusal from a form that timed out."""
+    if ending == "declined":
+        return left_because or attendance.DECLINED
+    words = {"screened_out": attendance.FAILED_QUIZ, "left": attendance.ABSENT}
+    return words.get(ending, ending) if ending else "playing"
+
+
 def _pounds(amount: int | None) -> Decimal | None:
     return None if amount is None else Decimal(amount).scaleb(-2)
 
@@ -114,18 +122,17 @@ def _about_decision(player: Any) -> Cells:
 def _about_subject(rounds: list[Any]) -> Cells:
     config, last = rounds[0].session.config, rounds[-1]
     is_settled = last.field_maybe_none("paid") is not None
-    total = pennies(config["participation_fee"]) + sum(int(player.payoff) for player in rounds)
-    is_final = is_settled or not attendance.awaits_results(last)
+    points = pennies(config["participation_fee"]) + sum(int(player.payoff) for player in rounds)
+    total, is_final = _pounds(points), is_settled or not attendance.awaits_results(last)
     status = _left_because(rounds) or ("finished" if is_settled else "playing")
     if record := llm_bots.standing_of(last.participant):
-        total = pennies(record.total)
-        if record.ending in ("replaced", "never_came"):
-            status, is_final = _left_because(rounds) or record.ending, True
+        total, status = record.total, _status(record.ending, _left_because(rounds))
+        is_final = is_final or record.ending in ("replaced", "never_came")
     order = dict.fromkeys(step.contest.name for step in design.steps_of(config, Task.CONTESTS))
     cells: Cells = {
         "status": status,
         "contest_order": ",".join(order),
-        "total_payment": _pounds(total) if is_final else None,
+        "total_payment": total if is_final else None,
         **{name: last.field_maybe_none(name) for name in DEMOGRAPHICS},
         **_conditions(rounds),
     }

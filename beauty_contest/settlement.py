@@ -10,7 +10,7 @@ from otree.api import cu
 
 import llm_bots
 from beauty_contest import attendance, design, matching, opponents, reflection, rules
-from beauty_contest.config import num_paid_contests, pennies
+from beauty_contest.config import num_paid_contests, pennies, smallest_coin
 from beauty_contest.design import Step, Task
 from beauty_contest.records import choice_of, is_subject, known_numbers, plain, step_of, tokens_of
 from llm_bots import baselines
@@ -137,7 +137,9 @@ def _decide(
     result = rules.outcome([entry.choice for entry in entries], step.contest.p)
     place_in_session = (int(step.task), step.contest.name, step.repetition, group)
     draws = llm_bots.rng(config["seed"], "beauty odd pennies", *place_in_session)
-    shares = rules.split_prize(pennies(config["prize"]), result.winners, draws)
+    coin = smallest_coin(config)
+    coins = rules.split_prize(pennies(config["prize"]) // coin, result.winners, draws)
+    shares = {winner: count * coin for winner, count in coins.items()}
     kinds = Counter(entry.kind for entry in entries)
     winning = " ".join(map(plain, sorted({entries[place].choice for place in result.winners})))
     for place, entry in enumerate(entries):

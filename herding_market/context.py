@@ -40,6 +40,7 @@ def instructions(player: Player, treatment: str) -> Vars:
         "informed": wording.percent(market.mu),
         "rate": wording.exchange_rate(config.money_per_lira(settings), currency),
         "has_fee": settings["participation_fee"] > 0,
+        "keeps_fee": llm_bots.keeps_fee(player),
         "fee": llm_bots.format_money(settings["participation_fee"], currency, prose=True),
     }
 

@@ -4,7 +4,7 @@ from html import escape
 from typing import Any
 
 import llm_bots
-from herding_market import context, quiz, rules, timetable, wording
+from herding_market import config, context, quiz, rules, timetable, wording
 from herding_market.context import Vars
 from herding_market.models import Group, Player
 
@@ -152,7 +152,8 @@ class Payment(llm_bots.Page):
             | {
                 "lire_by_market": [wording.amount(each) for each in lire.values()],
                 "lire": wording.amount(total),
-                "is_floored": total < 0 and player.participant.payoff_plus_participation_fee() == 0,
+                "has_lost": total < 0,
+                "is_floored": player.participant.payoff == -config.fee_in_cents(settings),
                 "survey_follows": settings["survey"] and is_a_person_taking_part(player),
             }
         )

@@ -6,7 +6,7 @@ A history is a string with one letter a period: b for buy, s for sell and n for 
 
 from dataclasses import dataclass
 from fractions import Fraction
-from math import floor
+from math import ceil
 
 BUY, SELL, NO_TRADE = "buy", "sell", "no_trade"
 ACTIONS = (BUY, SELL, NO_TRADE)
@@ -44,8 +44,9 @@ def payoff(action: str, value: Fraction | int, price: Fraction) -> Fraction:
 
 
 def earnings_in_cents(lire: Fraction, money_per_lira: Fraction, fee_in_cents: int) -> int:
-    """What is added to the fee. A loss can use the fee up, and no more."""
-    return max(floor(lire * money_per_lira * 100 + _HALF), -fee_in_cents)
+    """What is added to the fee, rounded up. A loss can use the fee up, and no more."""
+    # Lire are stored as floats, whose last digit must not earn a cent.
+    return max(ceil(round(lire * money_per_lira * 100, 4)), -fee_in_cents)
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,8 @@ def has_agents(config: Config) -> bool:
 def prepare(config: Config, num_participants: int) -> None:
     DECLARED.check(config, AGENTS if has_agents(config) else PAIRED)
     checks.addition_flag(config, "maximise")
-    value = config["coin_value"]
-    if config["real_world_currency_per_point"] not in (1, value):
-        rate = config["real_world_currency_per_point"]
+    value, rate = config["coin_value"], config.get("real_world_currency_per_point", 1)
+    if rate not in (1, value):
         raise SettingError.about("real_world_currency_per_point", rate, "Set coin_value instead.")
     config["real_world_currency_per_point"] = value
     if has_agents(config):

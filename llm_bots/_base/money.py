@@ -1,18 +1,44 @@
-"""Amounts of money in a session's own currency."""
+"""A currency: how its amounts are rounded, and how they are written."""
 
-from decimal import ROUND_HALF_UP, Decimal
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Decimal
 
-SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
+# As in oTree's settings, which apply the list to the project's currency alone.
+_WITHOUT_CENTS = ("KRW", "JPY", "HUF", "IRR", "COP", "VND", "IDR")
 
 
-def format_money(amount: Decimal | float, currency: str, *, prose: bool = False) -> str:
-    """`$1,250.00`, `£3.50` or `CHF 2.00`, for a payment.
+def decimals_of(currency: str) -> int:
+    """The decimal places of a payment in the currency with this code."""
+    return 0 if currency in _WITHOUT_CENTS else 2
 
-    `prose` is for a rate or a fee in a sentence: `$100`, `$0.10`, and `$0.005` unrounded.
-    """
-    value = Decimal(f"{amount:.15g}") if isinstance(amount, float) else Decimal(amount)
-    cents = value.quantize(Decimal("0.01"), ROUND_HALF_UP)
-    shown = value if prose and cents != value else cents
-    digits = f"{abs(shown):,f}"
-    digits = digits.removesuffix(".00") if prose else digits
-    return f"{'-' if shown < 0 else ''}{SYMBOLS.get(currency, currency + ' ')}{digits}"
+
+def exact(amount: Decimal | float) -> Decimal:
+    """The number that was meant: 0.015, and not the float nearest to it."""
+    return Decimal(f"{amount:.15g}") if isinstance(amount, float) else Decimal(amount)
+
+
+def round_up(amount: Decimal | float, places: int) -> Decimal:
+    """A gain grows and a loss shrinks. Adding 0 takes the sign from -0.00."""
+    return exact(amount).quantize(Decimal(1).scaleb(-places), ROUND_CEILING) + 0
+
+
+@dataclass(frozen=True)
+class Currency:
+    #: Such as `EUR`. A unit of the project's own may have only a symbol.
+    code: str
+    places: int
+    #: Gives the text for an amount with so many decimal places.
+    write: Callable[[Decimal, int], str]
+
+    def rounded(self, amount: Decimal | float) -> Decimal:
+        return round_up(amount, self.places)
+
+    def show(self, amount: Decimal | float) -> str:
+        return self.write(self.rounded(amount), self.places)
+
+    def in_prose(self, amount: Decimal | float) -> str:
+        """Unrounded, and without the decimals of a whole amount."""
+        value = exact(amount)
+        needed = len(f"{value:f}".partition(".")[2].rstrip("0"))
+        return self.write(value, needed and max(needed, self.places))

@@ -3,9 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
-from llm_bots._base.money import format_money
 from llm_bots.checks import Config
-from llm_bots.otree_internals.startup import settings
+from llm_bots.otree_internals.money import bonus, currency_of, fee
 from llm_bots.seating import standing
 from llm_bots.seating.standing import Ending
 
@@ -20,14 +19,13 @@ _CODES: dict[Ending | None, tuple[str, ...]] = {
 }
 
 
-def currency_of(config: Config) -> str:
-    currency = str(config.get("currency", ""))
-    is_code = len(currency) == 3 and currency.isalpha()
-    return currency if is_code else str(settings().REAL_WORLD_CURRENCY_CODE)
-
-
 def money(amount: Decimal, config: Config) -> str:
-    return format_money(amount, currency_of(config))
+    return currency_of(config).show(amount)
+
+
+def keeps_fee(player: Any) -> bool:
+    """Whether a loss leaves this person's fee whole, as Prolific cannot pay less than that."""
+    return standing.keeps_fee(player.participant)
 
 
 def completion_code(player: Any) -> str:
@@ -43,9 +41,10 @@ def code_for(ending: Ending | None, config: Config) -> str:
 def payment_of(player: Any) -> dict[str, Any]:
     """The variables of a payment page: `fee`, `earned` and `total`, in the session's currency."""
     participant, config = player.participant, player.session.config
+    earned = standing.after_waiver(bonus(participant), participant)
     return {
-        "fee": money(config["participation_fee"], config),
-        "earned": money(participant.payoff_in_real_world_currency(), config),
-        "total": money(participant.payoff_plus_participation_fee(), config),
+        "fee": money(fee(config), config),
+        "earned": money(earned, config),
+        "total": money(fee(config) + earned, config),
         "has_completion_code": bool(completion_code(player)),
     }

@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal, cast, get_args
 
+from llm_bots._base import prolific
 from llm_bots.errors import LabError, allowed
 from llm_bots.journal import decisions, events, seats, spoiled, visitors
+from llm_bots.journal.events import Event
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.visitors import Visitor
-from llm_bots.otree_internals import participants, timers, watching
+from llm_bots.otree_internals import money, participants, timers, watching
 from llm_bots.settings.games import game
 
 Ending = Literal[
@@ -33,8 +35,9 @@ class Standing:
     ending: Ending | None
     #: The ending in the payment list's words, or the app's own `participant.status`.
     status: str
-    fee: Decimal = Decimal(0)
-    bonus: Decimal = Decimal(0)
+    #: Both are rounded to the currency's decimals, so `str` gives what a file holds.
+    fee: Decimal
+    bonus: Decimal
     #: The recruitment platform's ids.
     recruitment_id: str = ""
     study_id: str = ""
@@ -45,6 +48,15 @@ class Standing:
     @property
     def total(self) -> Decimal:
         return self.fee + self.bonus
+
+    @property
+    def has_come(self) -> bool:
+        """Whether they stayed for long enough to be owed the fee."""
+        return self.status not in ("never_came", "left_lobby")
+
+    @property
+    def is_recruit(self) -> bool:
+        return _is_from_a_platform(self.recruitment_id, self.study_id)
 
 
 def end_part(player: Any, ending: EarlyEnding) -> None:
@@ -115,31 +127,33 @@ def of_seat(seat: Seat | None, participant: Any) -> Standing | None:
     seat = seat or Seat(code, "", 0, came_at=float(participants.has_begun(participant)))
     if seat.first_kind != "human":
         return None
-    ending = ending_of(seat, participant)
+    ending, config = ending_of(seat, participant), participant.session.config
+    currency, fee = money.currency_of(config), money.fee(config)
     if not seat.came_at or ending == "never_came":
-        return Standing(code, label, ending, "never_came")
-    own_word = participant.status if ending in (None, "finished") else ""
-    fee = Decimal(participant.session.config["participation_fee"])
-    status = own_word or _status(ending)
+        return Standing(code, label, ending, "never_came", currency.rounded(0), currency.rounded(0))
+    # An app's own word may add to the ending, but not name another.
+    is_own_word = ending in (None, "finished") and participant.status not in _BY_STATUS
+    status = (participant.status if is_own_word else "") or _status(ending)
     is_spoiled = bool(seat.spoiled_by or spoiled.in_pay_of(seat, participant))
-    bonus = own_bonus(seat, participant)
+    bonus = currency.rounded(after_waiver(own_bonus(seat, participant), participant))
     return Standing(code, label, ending, status, fee, bonus, is_spoiled=is_spoiled)
 
 
 def of_visitor(visitor: Visitor, config: dict[str, Any]) -> Standing | None:
     """The standing of someone who has no seat. `None` while they are in the lobby."""
-    fee, code = Decimal(config["participation_fee"]), visitor.participant_code
+    fee, code = money.fee(config), visitor.participant_code
+    zero = money.currency_of(config).rounded(0)
     label = visitor.label or visitor.visitor_id
     if visitor.status == "vacated":
         ending = cast(Ending, visitor.ending)
-        owed = Decimal(0) if ending == "never_came" else fee
-        return Standing(code, label, ending, _status(ending), owed)
+        owed = zero if ending == "never_came" else fee
+        return Standing(code, label, ending, _status(ending), owed, zero)
     if visitor.status in ("unmatched", "surplus", "closed"):
         # Without an id there is nobody to pay, and any number of visits could claim the fee.
         is_owed = visitor.label or visitor.status != "surplus"
-        return Standing("", label, "turned_away", visitor.status, fee if is_owed else Decimal(0))
+        return Standing("", label, "turned_away", visitor.status, fee if is_owed else zero, zero)
     if visitor.status == "waiting" and not visitor.is_in_lobby(timers.clock(visitor.session_code)):
-        return Standing("", label, "left", "left_lobby")
+        return Standing("", label, "left", "left_lobby", zero, zero)
     return None
 
 
@@ -158,6 +172,20 @@ def of_session(session: Any) -> list[Standing]:
     return [_with_ids(standing, visitor) for standing, visitor in found if standing]
 
 
+def history_of(session: Any) -> list[Event]:
+    """The session's events, with one `ended` for each person whose part has ended."""
+    happened = events.of_session(session.code)
+    latest = {e.participant_code: e for e in happened if e.event in ("came", "away", "held_by")}
+    latest |= {e.participant_code: e for e in happened if e.event == "ended"}
+    # An ending that follows from a handover or an absence is dated by it.
+    ended = [
+        replace(latest[person.participant_code], event="ended", detail=person.ending)
+        for person in of_session(session)
+        if person.ending and person.participant_code in latest
+    ]
+    return [*(event for event in happened if event.event != "ended"), *ended]
+
+
 def _with_ids(standing: Standing, visitor: Visitor | None) -> Standing:
     if visitor is None or not visitor.label:
         return standing
@@ -169,6 +197,30 @@ def _with_ids(standing: Standing, visitor: Visitor | None) -> Standing:
     )
 
 
+def _is_from_a_platform(recruitment_id: str, study_id: str) -> bool:
+    """Not so for a desk's label, which the lobby takes as an id too."""
+    return bool(recruitment_id and (study_id or prolific.is_id(prolific.as_issued(recruitment_id))))
+
+
+def keeps_fee(participant: Any) -> bool:
+    visitor = visitors.find_by_participant(participant.code)
+    return bool(
+        visitor and visitor.label and _is_from_a_platform(visitor.visitor_id, visitor.study_id)
+    )
+
+
+def after_waiver(bonus: Decimal, participant: Any) -> Decimal:
+    """No loss for a recruit, unless an app's own page has already stated it."""
+    is_waived = bonus < 0 and money.lab_states_pay(participant.session.config)
+    return Decimal(0) if is_waived and keeps_fee(participant) else bonus
+
+
+def could_return(seat: Seat, page_index: int) -> bool:
+    """Whether its person could have the seat back, if a machine took it on this page."""
+    # Machines skip consent, so someone who never got past the first page has given none.
+    return bool(seat.came_at) and page_index > 1 and not seat.ending
+
+
 def _status(ending: Ending | None) -> str:
     return "no_consent" if ending == "declined" else ending or "playing"
 
@@ -176,23 +228,23 @@ def _status(ending: Ending | None) -> str:
 def own_bonus(seat: Seat, participant: Any) -> Decimal:
     """The part of a seat's earnings that is its person's: that of the rounds that they played."""
     if not seat.replaces:
-        return participants.bonus(participant) if seat.kind == "human" else Decimal(0)
+        return money.bonus(participant) if seat.kind == "human" else Decimal(0)
     if seat.replaces == "absent":
         return Decimal(0)
     rounds, has_stand_in = _own_rounds(seat, participant)
     apps = participant.session.config["app_sequence"]
-    whole = participants.bonus(participant)
+    whole = money.bonus(participant)
     if any(game(app).own_bonus for app in apps):
         return sum((_earned(app, rounds, participant) for app in apps), Decimal(0))
     if not has_stand_in:
         return whole  # wherever the app has credited it
-    earned = participants.money_in(participant, [player for _, player in rounds])
+    earned = money.earned_in(participant, [player for _, player in rounds])
     return max(earned, Decimal(seat.bonus_at_handover or 0))
 
 
 def _earned(app: str, rounds: list[tuple[str, Any]], participant: Any) -> Decimal:
     players, hook = [player for name, player in rounds if name == app], game(app).own_bonus
-    return hook(players) if hook and players else participants.money_in(participant, players)
+    return hook(players) if hook and players else money.earned_in(participant, players)
 
 
 def _own_rounds(seat: Seat, participant: Any) -> tuple[list[tuple[str, Any]], bool]:

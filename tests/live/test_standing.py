@@ -132,17 +132,25 @@ def test_who_comes_after_the_server_has_opened_their_link_is_paid_under_their_la
 
 
 def test_each_ending_has_its_own_status_and_code(server):
-    clocks = {"decision_seconds": 4, "presence_seconds": 1, "quiz": True}
-    session = server.create("beauty_contest", 4, **CONTEST | clocks, **CODES)
+    clocks = {"decision_seconds": 4, "presence_seconds": 2, "quiz": True}
+    session = server.create("beauty_contest", 5, **CONTEST | clocks, **CODES)
     decliner = Person(session.link(1)).submit(consents="False")
-    failer, leaver, stayer = (to_the_contest(session.link(number)) for number in (2, 3, 4))
+    failer, leaver, returner, stayer = (to_the_contest(session.link(n)) for n in (2, 3, 4, 5))
     for _ in range(3):
         failer.submit(quiz_winner="X" if quiz_winner(failer.text) != "X" else "Y")
-    leaver.submit(quiz_winner=quiz_winner(leaver.text))
-    stayer.submit(quiz_winner=quiz_winner(stayer.text)).submit(choice=5).wait_for("Payment")
-    people = (decliner, failer, leaver.reload(), stayer)
-    assert list(map(code_shown, people)) == ["NOCONSENT1", "SCREENEDOUT1", "LEFT1", "FINISHED1"]
-    endings = [("declined",), ("screened_out",), ("left",), ("finished",)]
+    for person in (leaver, returner, stayer):
+        person.submit(quiz_winner=quiz_winner(person.text))
+    stayer.submit(choice=5)
+    # They have missed their last decision with the browser closed, and come back.
+    wait_until(lambda: session.seat(4)["page_name"] == "StillThere")
+    returner.reload().submit().wait_for("Payment")
+    people = (decliner, failer, leaver.wait_for("Payment"), returner, stayer.wait_for("Payment"))
+    codes = ["NOCONSENT1", "SCREENEDOUT1", "LEFT1", "LEFT1", "FINISHED1"]
+    assert list(map(code_shown, people)) == codes
+    statuses = [row["status"] for row in session.tidy("beauty_contest")]
+    assert statuses == ["declined", "failed_quiz", "absent", "absent", "finished"]
+    endings = [("declined",), ("screened_out",), ("left",), ("left",), ("finished",)]
+    assert columns(session.state()["seats"], "ending") == endings
     assert columns(session.payments(), "ending") == endings
     assert columns(session.tidy("beauty_contest"), "ending") == endings
     assert columns(session.per_app("beauty_contest"), "participant.ending") == endings
@@ -159,6 +167,8 @@ def test_an_offer_that_is_accepted_after_its_maker_was_replaced_is_theirs(server
     assert columns(session.payments()[:1], "ending", "bonus") == [("replaced", "7.00")]
     assert ("$12.00" in proposer.reload().text, code_shown(proposer)) == (True, "REPLACED1")
     assert session.tidy("ultimatum")[0]["owed"] == "12.00"
+    history = columns(session.file("llm_standing"), "id_in_session", "event", "detail")
+    assert history.count(("1", "ended", "replaced")) == 1
 
 
 def test_a_prize_won_before_a_replacement_is_in_the_one_total(server):

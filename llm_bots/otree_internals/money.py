@@ -1,0 +1,100 @@
+"""A session's currency, and what its fee and its payoffs come to in it.
+
+The lab works an amount out exactly and rounds it up, once. An app that does not use `payment_of`
+shows oTree's own amount, so that is what its people are paid.
+"""
+
+import re
+from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cache
+from typing import Any
+
+from otree import settings
+from otree.api import cu
+from otree.currency import format_currency
+from otree.i18n import CURRENCY_SYMBOLS
+
+from llm_bots._base.money import Currency, decimals_of, exact
+from llm_bots.checks import Config
+from llm_bots.otree_internals.files import app_folder
+from llm_bots.settings.games import game
+
+_RATE = "real_world_currency_per_point"
+_ASKS_THE_LAB = re.compile(r"^[^#\n]*\bpayment_of\b", re.MULTILINE)
+
+
+def format_money(amount: Decimal | float, currency: str, *, prose: bool = False) -> str:
+    """`$1,250.00`, `£3.50` or `500円`, rounded up for a payment, and written as oTree would.
+
+    `prose` is for a rate or a fee in a sentence: `$100`, `$0.10`, and `$0.005` unrounded.
+    """
+    named = _named(currency, decimals_of(currency))
+    return named.in_prose(amount) if prose else named.show(amount)
+
+
+def currency_of(config: Config) -> Currency:
+    code = str(config.get("currency", ""))
+    # In another app, a setting of that name may well be its experimental currency.
+    if re.fullmatch("[A-Za-z]{3}", code) and lab_states_pay(config):
+        return _named(code.upper(), decimals_of(code.upper()))
+    if settings.CURRENCY_UNIT_CLASS:
+        return _of_unit(settings.CURRENCY_UNIT_CLASS)
+    return _named(settings.REAL_WORLD_CURRENCY_CODE, settings.REAL_WORLD_CURRENCY_DECIMAL_PLACES)
+
+
+def _named(code: str, places: int) -> Currency:
+    language, _, region = settings.LANGUAGE_CODE.partition("-")
+    return Currency(code, places, lambda n, to: format_currency(n, language, region, code, to))
+
+
+def _of_unit(unit: Any) -> Currency:
+    """A unit has no code, so it is known by its symbol where one currency alone has that."""
+    symbol = unit.input_unit_label or re.sub(r"[\d\s.,]", "", str(unit(1)))
+    codes = [code for code, its in CURRENCY_SYMBOLS.items() if its == symbol]
+    code = codes[0] if len(codes) == 1 else symbol
+    return Currency(code, unit.output_max_places, lambda amount, _: str(unit(amount)))
+
+
+def lab_states_pay(config: Config) -> bool:
+    return any(map(_asks_the_lab, config["app_sequence"]))
+
+
+@cache
+def _asks_the_lab(app: str) -> bool:
+    texts = (path.read_text("utf-8", errors="replace") for path in app_folder(app).rglob("*.py"))
+    return any(map(_ASKS_THE_LAB.search, texts))
+
+
+def fee(config: Config) -> Decimal:
+    amount, currency = config["participation_fee"], currency_of(config)
+    return currency.rounded(amount if lab_states_pay(config) else _as_shown(amount, currency))
+
+
+def bonus(participant: Any) -> Decimal:
+    """The money that the seat has earned beyond the fee."""
+    return _in_money(participant.payoff, participant.session)
+
+
+def earned_in(participant: Any, players: Sequence[Any]) -> Decimal:
+    """The payoffs of these rounds of theirs, in money."""
+    return _in_money(sum((player.payoff for player in players), cu(0)), participant.session)
+
+
+def _in_money(payoff: Any, session: Any) -> Decimal:
+    config, currency = session.config, currency_of(session.config)
+    if lab_states_pay(config):
+        return currency.rounded(Decimal(payoff) * exact(_rate(config)))
+    total = session._get_payoff_plus_participation_fee(payoff)
+    return currency.rounded(_as_shown(total, currency) - fee(config))
+
+
+def _rate(config: Config) -> float:
+    """A game that sets the rate itself counts in points, whatever the project's other apps do."""
+    declared = filter(None, (game(app).declarations for app in config["app_sequence"]))
+    has_points = settings.USE_POINTS and not settings.CURRENCY_UNIT_CLASS
+    return config[_RATE] if has_points or any(_RATE in each.fixed for each in declared) else 1
+
+
+def _as_shown(amount: Decimal | float, currency: Currency) -> Decimal:
+    return exact(amount).quantize(Decimal(1).scaleb(-currency.places), ROUND_HALF_UP)
