@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from llm_bots._base.draws import rng as rng
     from llm_bots._base.environment import load_env as load_env
-    from llm_bots._base.money import format_money as format_money
+    from llm_bots._base.money import decimals_of as decimals_of
     from llm_bots._setup.installation import install as install
     from llm_bots.errors import LabError as LabError
     from llm_bots.errors import SettingError as SettingError
@@ -37,11 +37,13 @@ if TYPE_CHECKING:
     from llm_bots.kit.pages import consent_field as consent_field
     from llm_bots.kit.pages import is_person as is_person
     from llm_bots.kit.payment import completion_code as completion_code
+    from llm_bots.kit.payment import keeps_fee as keeps_fee
     from llm_bots.kit.payment import payment_of as payment_of
     from llm_bots.kit.timekeeping import seconds_added as seconds_added
     from llm_bots.kit.timekeeping import session_time as session_time
     from llm_bots.offline.unattended import SeatBot as SeatBot
     from llm_bots.otree_internals.groups import set_groups as set_groups
+    from llm_bots.otree_internals.money import format_money as format_money
     from llm_bots.otree_internals.pages import Page as Page
     from llm_bots.otree_internals.pages import WaitPage as WaitPage
     from llm_bots.otree_internals.timeouts import open_unused_links as open_unused_links
@@ -92,12 +94,14 @@ _HOMES = {
     "consent_field": "kit.pages",
     "decision_of": "journal.decisions",
     "disclosure_for": "kit.disclosure",
+    "decimals_of": "_base.money",
     "end_part": "seating.standing",
-    "format_money": "_base.money",
+    "format_money": "otree_internals.money",
     "install": "_setup.installation",
     "is_person": "kit.pages",
     "load_env": "_base.environment",
     "open_unused_links": "otree_internals.timeouts",
+    "keeps_fee": "kit.payment",
     "payment_of": "kit.payment",
     "register_baseline": "settings.baselines",
     "register_game": "settings.games",

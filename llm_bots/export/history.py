@@ -6,14 +6,16 @@ from functools import partial
 
 from llm_bots.export.columns import TABLES
 from llm_bots.export.logs import by_session, screens_jsonl
-from llm_bots.journal import events, stops, visitors
+from llm_bots.journal import stops, visitors
+from llm_bots.otree_internals.sessions import find
+from llm_bots.seating import standing
 
 EVENT_COLUMNS = tuple(TABLES["standing"])
 STOP_COLUMNS = tuple(TABLES["stops"])
 
 
 def _event_rows(session_code: str) -> list[list[object]]:
-    rows = [list(vars(event).values()) for event in events.of_session(session_code)]
+    rows = [list(vars(event).values()) for event in standing.history_of(find(session_code))]
     rows += [
         [session_code, "", None, visitor.last_seen, None, "ended", "turned_away"]
         for visitor in visitors.of_session(session_code)

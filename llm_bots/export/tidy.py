@@ -73,7 +73,7 @@ def standings_in(session_code: str) -> dict[str, dict[str, object]]:
     session = find_session(session_code)
     seated = {seat.participant_code: seat for seat in seats.of_session(session_code)}
     return {
-        record.participant_code: {"ending": record.ending, "owed": f"{record.total:.2f}"}
+        record.participant_code: {"ending": record.ending, "owed": str(record.total)}
         for participant in session.get_participants()
         if (record := standing.of_seat(seated[participant.code], participant))
     }

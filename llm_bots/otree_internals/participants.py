@@ -1,10 +1,7 @@
 """Where participants are, read without loading their objects."""
 
-from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
-from otree.api import Currency
 from otree.channels import utils as channels
 from otree.lookup import get_page_lookup
 from otree.models import Participant
@@ -74,17 +71,6 @@ def find(code: str) -> Any:
 def of(player: Any) -> Any:
     """`player.participant`, but quicker if it is not loaded yet."""
     return Participant.objects_get(id=player.participant_id)
-
-
-def bonus(participant: Any) -> Decimal:
-    """The money earned beyond the participation fee."""
-    return Decimal(participant.payoff_in_real_world_currency())
-
-
-def money_in(participant: Any, players: Sequence[Any]) -> Decimal:
-    """The payoffs of these rounds of theirs, in money."""
-    points = sum((player.payoff for player in players), Currency(0))
-    return Decimal(points.to_real_world_currency(participant.session))
 
 
 def rounds_up_to(participant: Any, page_index: int) -> list[tuple[str, int]]:

@@ -5,7 +5,7 @@ from llm_bots.checks import Config
 from llm_bots.errors import LabError
 from llm_bots.journal import activity, events, seats, sessions
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, timers
+from llm_bots.otree_internals import money, participants, timers
 from llm_bots.otree_internals.entrances import withhold_from_links
 from llm_bots.seating import standing
 from llm_bots.seating.dealing import model_in_place_of
@@ -29,9 +29,8 @@ def to_machine(seat: Seat, model: str) -> None:
         config, index = DEFAULTS | participant.session.config, participants.page_index(participant)
         changes |= {
             "replaces": "dropout" if seat.came_at else "absent",
-            "bonus_at_handover": str(participants.bonus(participant)) if seat.came_at else "",
-            # Machines skip consent, so someone who never got past the first page has given none.
-            "can_hand_back": bool(seat.came_at) and index > 1 and not seat.ending,
+            "bonus_at_handover": str(money.bonus(participant)) if seat.came_at else "",
+            "can_hand_back": standing.could_return(seat, index),
             "handed_over_on_page": index,
             "waits_until": timers.now(seat.session_code) + config["llm_return_seconds"],
             "absence": "",
