@@ -1,6 +1,5 @@
 """Where browsers come in, and the pages that they get in place of oTree's."""
 
-import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +15,8 @@ from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from llm_bots._base import prolific
 from llm_bots.otree_internals.patching import Hook, Repair, around, replace
-
-_PROLIFIC_ID = re.compile("[0-9a-f]{24}")
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,8 @@ class Arrival:
 
 
 def _recruitment_id(query: Mapping[str, str]) -> str:
-    label = query.get("participant_label", "")
-    return query.get("PROLIFIC_PID") or (label if _PROLIFIC_ID.fullmatch(label) else "")
+    label = prolific.as_issued(query.get("participant_label", ""))
+    return query.get("PROLIFIC_PID") or (label if prolific.is_id(label) else "")
 
 
 def withhold_from_links(participant: Any) -> None:
@@ -184,11 +182,16 @@ def route_arrivals(
 
 
 def _with_label(request: Any) -> Mapping[str, str]:
-    """oTree knows of `participant_label` alone."""
+    """oTree knows of `participant_label` alone. A retyped id must lead to the same person."""
     query: Mapping[str, str] = request.query_params
-    if query.get("PROLIFIC_PID") and not query.get("participant_label"):
-        return _add_to_query(request, participant_label=query["PROLIFIC_PID"])
-    return query
+    names = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+    ids = {name: prolific.as_issued(query[name]) for name in names if name in query}
+    label = query.get("participant_label", "")
+    if recruit := _recruitment_id({**query, **ids}):
+        # A label is stored as it was given, as in oTree, unless the lobby would refuse it.
+        is_usable = label and label.isascii() and label.split() == [label]
+        ids["participant_label"] = label if is_usable else prolific.as_issued(label) or recruit
+    return _add_to_query(request, **ids) if ids else query
 
 
 def _add_to_query(request: Any, **more: str) -> Mapping[str, str]:
