@@ -147,6 +147,20 @@ def add_file(path: str, name: str, find: Callable[..., Path | None]) -> None:
     _route(path, name, AdminView, get=get)
 
 
+def add_csv(path: str, name: str, make: Callable[[Mapping[str, str]], tuple[str, str]]) -> None:
+    """`make(query)` runs under the lock, and gives a small file's name and its text."""
+
+    def get(_view: Any, request: Any) -> Any:
+        try:
+            file_name, text = make(request.query_params)
+        except LabError as error:
+            return Response(str(error), 400, media_type="text/plain")
+        headers = {"Content-Disposition": f'attachment; filename="{file_name}"'}
+        return Response(text, headers=headers, media_type="text/csv")
+
+    _route(path, name, AdminView, get=get)
+
+
 def add_session_zip(path: str, name: str, chunks: Callable[[str], AsyncIterator[bytes]]) -> None:
     """`chunks(session_code)` is read after the lock has been let go."""
 

@@ -24,7 +24,7 @@ _NAMES: dict[Audience, str] = {
     "admin": """
         Logout SaveDB ServerCheck DemoIndex CreateDemoSession WSCreateDemoSession
         CreateSession WSCreateSession Sessions ToggleArchivedSessions WSDeleteSessions
-        Rooms RoomWithSession RoomWithoutSession WSRoomAdmin CloseRoom
+        Rooms RoomWithSession RoomWithoutSession WSRoomAdmin CloseRoom Desks
         SessionStartLinks SessionDescription SessionEditProperties SessionPayments AdminReport
         SessionSplitScreen SessionDemoGridView SessionData SessionDataAjax AdvanceSession
         SessionMonitor SessionMonitorAskForPresenceIcons WSSessionMonitor
