@@ -4,11 +4,12 @@ from functools import partial
 from typing import Any
 
 from llm_bots.journal import seats
-from llm_bots.otree_internals import admin, files, outages, watchdog
+from llm_bots.otree_internals import admin, files, outages, rooms, watchdog
 from llm_bots.server import (
     archive,
     console,
     controls,
+    desks,
     payments,
     resending,
     results,
@@ -23,6 +24,8 @@ def add(supervisor: Supervisor) -> None:
     files.put_our_admin_templates_first()
     admin.amend_pages(stock_pages.amend)
     _add_form()
+    rooms.note_labels()
+    admin.add_json("/llm_bots/desks", "Desks", desks.present)
     admin.add_health_route(_problems)
     admin.extend_page("links", "SessionStartLinks", _links)
     admin.extend_page("payments", "SessionPayments", payments.page)
@@ -39,6 +42,7 @@ def add(supervisor: Supervisor) -> None:
     admin.add_session_page(one_call, "Request", transcript.request)
     admin.add_action("{session_code}", "ConsoleAction", partial(controls.act, supervisor))
     admin.add_downloads(archive.DOWNLOADS, named_by_session=archive.TO_PAY)
+    admin.add_csv("/llm_bots/llm_bonuses.csv", "Download", payments.bonus_file)
     admin.add_session_zip("/llm_bots/archive/{code}", "Archive", archive.chunks)
     admin.add_session_page("/llm_bots/results/{code}", "Results", results.page)
     admin.add_session_json("/llm_bots/results/{code}/state", "ResultsState", results.state)

@@ -17,7 +17,7 @@ from llm_bots.server import payments
 
 logger = logging.getLogger("llm_bots")
 
-TO_PAY = {"llm_payments.csv": payments.payments_csv, "llm_bonuses.csv": payments.bonuses_csv}
+TO_PAY = {"llm_payments.csv": payments.payments_csv}
 DOWNLOADS = logs.FILES | history.FILES | TO_PAY
 
 
@@ -52,6 +52,9 @@ async def chunks(session_code: str) -> AsyncIterator[bytes]:
 async def _files(session_code: str) -> AsyncIterator[tuple[str, AsyncIterator[str]]]:
     for name, texts in DOWNLOADS.items():
         yield name, texts(session_code)
+    bonuses = await under_lock(partial(payments.bonus_files, session_code), FOR_A_PERSON)
+    for name, text in bonuses.items():
+        yield name, _whole(text)
     config = await under_lock(partial(config_of, session_code), FOR_A_PERSON)
     apps = filter(fields.is_installed, config["app_sequence"])
     stock = exports.files_of(apps, session_code=session_code) | exports.logs_of(session_code)

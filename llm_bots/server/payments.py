@@ -1,43 +1,60 @@
-"""The payment list, the file for Prolific's bulk bonuses, and what machines have earned."""
+"""The payment list, the files for Prolific's bulk bonuses, and what machines have earned."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from decimal import Decimal
-from functools import partial
 from typing import Any
 
+from llm_bots.errors import LabError
 from llm_bots.export.columns import TABLES
 from llm_bots.export.logs import by_session
 from llm_bots.journal import seats
-from llm_bots.kit.payment import currency_of, money
-from llm_bots.otree_internals import participants, sessions
+from llm_bots.otree_internals import money, sessions
 from llm_bots.seating import standing
+from llm_bots.seating.standing import Standing
+from llm_bots.server import desks, prolific
 
 
 def page(session: Any) -> dict[str, Any]:
     """What the admin's Payments tab shows."""
-    config, owed = session.config, standing.of_session(session)
-    show = partial(money, config=config)
+    config, owed = session.config, _by_desk(session)
+    currency = money.currency_of(config)
     receiver = config.get("llm_earnings_to", "nobody")
     earned = machines_earnings(session) if receiver != "nobody" else {}
-    recruits = [person for person in owed if person.recruitment_id]
+    recruits = list(filter(prolific.is_payable, owed))
     return {
         "rows": [
             [
-                *(p.participant_code, p.label, p.status + ", spoiled" * p.is_spoiled),
-                *map(show, (p.fee, p.bonus, p.total)),
+                *(p.label, p.participant_code, _ending_in_words(p)),
+                *map(currency.show, (p.fee, p.bonus, p.total)),
             ]
             for p in owed
         ],
         "has_spoiled": any(person.is_spoiled for person in owed),
-        "total": show(sum((person.total for person in owed), Decimal(0))),
-        "has_recruits": bool(recruits),
-        "currency": currency_of(config),
+        "total": currency.show(sum((person.total for person in owed), Decimal(0))),
+        "studies": [
+            {"id": study.id, "approved": "\n".join(study.approved), "lines": len(study.bonuses)}
+            for study in prolific.studies(owed)
+        ],
+        "previews": ", ".join(p.label for p in owed if p.is_recruit and not prolific.is_payable(p)),
+        "fee": currency.show(money.fee(config)),
+        "currency": currency.code,
         "num_unfinished": sum(person.ending is None for person in recruits),
         "num_losses": sum(person.bonus < 0 for person in recruits),
         "receiver": config.get("llm_charity") or "passive participants",
-        "earned": [f"P{number}: {show(amount)}" for number, amount in earned.items()],
-        "earned_total": show(sum(earned.values(), Decimal(0))),
+        "earned": [f"P{number}: {currency.show(amount)}" for number, amount in earned.items()],
+        "earned_total": currency.show(sum(earned.values(), Decimal(0))),
     }
+
+
+def _by_desk(session: Any) -> list[Standing]:
+    """Those without a desk's label come first, and stay in the order of their seats."""
+    owed = standing.of_session(session)
+    return sorted(owed, key=lambda p: desks.in_order("" if p.is_recruit else p.label))
+
+
+def _ending_in_words(person: Standing) -> str:
+    words = dict.fromkeys([person.ending or "playing", person.status])
+    return ", ".join([*words, *["spoiled"] * person.is_spoiled])
 
 
 def machines_earnings(session: Any) -> dict[int, Decimal]:
@@ -45,7 +62,7 @@ def machines_earnings(session: Any) -> dict[int, Decimal]:
     seated = {seat.participant_code: seat for seat in seats.of_session(session.code) if seat.model}
     return {
         seat.id_in_session: max(
-            Decimal(0), participants.bonus(participant) - standing.own_bonus(seat, participant)
+            Decimal(0), money.bonus(participant) - standing.own_bonus(seat, participant)
         )
         for participant in session.get_participants()
         if (seat := seated.get(participant.code)) and not seat.is_extra
@@ -56,24 +73,29 @@ def payments_csv(session_code: str | None) -> AsyncIterator[str]:
     return by_session(tuple(TABLES["payments"]), _payment_rows, session_code)
 
 
-def bonuses_csv(session_code: str | None) -> AsyncIterator[str]:
-    """Lines of `id,amount`, with no header and without the fee, as Prolific's form takes them."""
-    return by_session((), _bonus_rows, session_code)
-
-
 def _payment_rows(session_code: str) -> list[list[object]]:
     session = sessions.find(session_code)
+    currency = money.currency_of(session.config)
     return [
         [
-            *(session.code, p.participant_code, p.label, p.status),
-            *(f"{amount:.2f}" for amount in (p.fee, p.bonus, p.total)),
-            *(p.study_id, p.submission_id, p.ending, currency_of(session.config)),
-            p.is_spoiled,
+            *(session.code, p.participant_code, p.label, p.status, p.fee, p.bonus, p.total),
+            *(p.study_id, p.submission_id, p.ending, currency.code, p.is_spoiled),
         ]
-        for p in standing.of_session(session)
+        for p in _by_desk(session)
     ]
 
 
-def _bonus_rows(session_code: str) -> list[list[object]]:
-    owed = standing.of_session(sessions.find(session_code))
-    return [[p.recruitment_id, f"{p.bonus:.2f}"] for p in owed if p.recruitment_id and p.bonus > 0]
+def bonus_file(query: Mapping[str, str]) -> tuple[str, str]:
+    """The name and the text of one study's file."""
+    if (session := sessions.find(query.get("session_code", ""))) is None:
+        raise LabError("Bonuses are paid session by session. Take the file from a Payments tab.")
+    study = prolific.one_study(standing.of_session(session), query.get("study_id"))
+    return study.file_name.replace("_bonuses", f"_bonuses_{session.code}", 1), study.csv()
+
+
+def bonus_files(session_code: str) -> dict[str, str]:
+    """For the archive, by name."""
+    found = prolific.studies(standing.of_session(sessions.find(session_code)))
+    if len(found) > 1:
+        return {study.file_name: study.csv() for study in found}
+    return {"llm_bonuses.csv": "".join(study.csv() for study in found)}

@@ -1,6 +1,10 @@
 """Recruits who leave, come back, come late or come twice."""
 
+import io
+from zipfile import ZipFile
+
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.answers import columns
 from tests.support.lab import browser_like, wait_until
@@ -107,3 +111,82 @@ def test_a_desk_too_many_and_a_latecomer_are_told_what_happened(server):
     session.act("model", 2, model="baseline:equilibrium")
     assert "gone on without you" in Person(f"{desk}2").text
     assert len(session.payments()) == 1
+
+
+def real_id(number):
+    return f"5fab{number:020x}"
+
+
+def real_link(way, person, study, submission=None):
+    ids = (real_id(person), real_id(study), submission or real_id(person + 1000))
+    return "{}?PROLIFIC_PID={}&STUDY_ID={}&SESSION_ID={}".format(way, *ids)
+
+
+def steps_on_the_tab(session):
+    """By study, the ids to approve and the lines to paste."""
+    tab = LexborHTMLParser(session.text(f"/SessionPayments/{session.code}"))
+    return {
+        section.attributes["data-study"]: (
+            section.css_first("textarea").text().split(),
+            session.server.http.get(section.css_first("a").attributes["href"]).text.split(),
+        )
+        for section in tab.css("[data-study]")
+    }
+
+
+def test_each_study_pays_its_own_people_what_their_page_said(server, open_tab, screenshot):
+    settings = {"consent": True, "llm_model": "baseline:equilibrium", "llm_seats": "2,4,6"}
+    session = server.create("ultimatum", 6, **settings, quiz=False)
+    finisher, preview = (
+        Person(link).submit(consent="True").wait_for("Instructions").submit().submit(offer=50)
+        for link in (
+            real_link(session.join_url, 1, 100),
+            real_link(session.join_url, 2, 100, "035orbpf1pk3"),
+        )
+    )
+    decliner = Person(real_link(session.join_url, 3, 200)).submit(consent="False")
+    surplus = real_link(session.join_url, 4, 200)
+    assert "$5.00" in wait_until(lambda: knock(surplus).status_code == 200 and knock(surplus).text)
+    preview.wait_for("Results")
+    assert "Total$10.00" in finisher.wait_for("Results").submit().text
+    assert "$5.00" in decliner.text
+    assert steps_on_the_tab(session) == {
+        real_id(100): ([real_id(1)], [f"{real_id(1)},5.00"]),
+        real_id(200): ([real_id(4)], [f"{real_id(3)},5.00"]),
+    }
+    mixed = server.http.get(f"/llm_bots/llm_bonuses.csv?session_code={session.code}")
+    assert (mixed.status_code, "a file of its own" in mixed.text) == (400, True)
+    archive = ZipFile(io.BytesIO(server.http.get(f"/llm_bots/archive/{session.code}").content))
+    assert archive.read(f"llm_bonuses_{real_id(200)}.csv").decode().split() == [
+        f"{real_id(3)},5.00"
+    ]
+    tab = open_tab(f"{server.url}/SessionPayments/{session.code}")
+    assert real_id(2) in tab.inner_text("#previews")
+    screenshot(tab, "payments_prolific")
+
+
+@pytest.mark.parametrize("key", ["PROLIFIC_PID", "participant_label"])
+def test_a_retyped_id_is_the_same_person(server, key):
+    session, id_ = server.create("ultimatum", 4, quiz=False, consent=True), real_id(5)
+    typed = [f"{id_.upper()}@email.prolific.com", f"%20{id_}%20", id_, f"{id_[:9]}+{id_[9:]}%0A"]
+    people = [Person(f"{session.join_url}?{key}={each}") for each in typed]
+    assert len({person.code for person in people}) == len(session.payments()) == 1
+    people[0].submit(consent="False")
+    assert session.text("/llm_bots/llm_bonuses.csv").split() == [f"{id_},5.00"]
+
+
+def test_a_recruit_is_told_that_a_loss_leaves_their_fee_whole(server, recruit):
+    session = server.create("herding_market", 2, traders=2, periods=2, seed=3)
+    links = [recruit(way=session.link(1)), session.link(2)]
+    people = [Person(link) for link in links]
+    assert ["loss is not taken" in person.text for person in people] == [True, False]
+    for person in people:
+        person.submit()
+    for _ in range(2):
+        for person in people:
+            person.wait_for("Trade").submit(action_1="sell", action_2="sell")
+    pages = [person.wait_for("Results").submit().text for person in people]
+    assert all(float(row["payoff"]) <= 0 for row in session.tidy("herding_market"))
+    online, in_the_lab = session.payments()
+    assert (online["total"], float(in_the_lab["total"]) < 70) == ("70.00", True)
+    assert ("Total£70.00" in pages[0], f"Total£{in_the_lab['total']}" in pages[1]) == (True, True)

@@ -1,6 +1,6 @@
-// A room's links, ready to copy.
+// A room's links, ready to copy, and the desks that have opened theirs.
 
-import { byId, sleep } from "./dom.js";
+import { byId, element, getJson, sleep } from "./dom.js";
 
 const address = byId("lab-address");
 const { pathname } = new URL(byId("room-links").dataset.roomUrl);
@@ -37,4 +37,14 @@ for (const button of document.querySelectorAll("[data-copy]")) {
     await sleep(2000);
     button.textContent = words;
   });
+}
+
+const present = byId("present-desks");
+for (let shown; ; await sleep(2000)) {
+  const { labels } = await getJson(`/llm_bots/desks?room=${present.dataset.room}`).catch(() => ({}));
+  const now = JSON.stringify(labels ?? null);
+  if (now === shown) continue;
+  shown = now;
+  const chips = labels?.map((label) => element("span", { class: "llm-chip llm-person" }, label));
+  present.replaceChildren(...(chips?.length ? chips : [chips ? "None." : "The lab does not answer, or you are logged out."]));
 }
