@@ -104,6 +104,8 @@ def _row(
         "model": seat.model,
         "replaces": seat.replaces,
         "can_hand_back": bool(seat.replaces and seat.can_hand_back),
+        "could_return": standing.could_return(seat, place.page_index),
+        "has_come": bool(seat.came_at),
         "state": _state_in_words(seat, place),
         "ending": standing.ending_of(seat, place) if is_persons else None,
         "page": f"{place.page} ({min(place.page_index, place.last_index)}/{place.last_index})",

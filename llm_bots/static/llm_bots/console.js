@@ -1,7 +1,7 @@
 // The experimenter's console. Everything from the server is set as text, never as HTML.
 
 import { figure } from "./charts.js";
-import { arrange, button, dollars, showSeats } from "./console_seats.js";
+import { arrange, button, dollars, seatNumbered, showSeats } from "./console_seats.js";
 import { ask, byId, counted, element, getJson, setText, show, sleep } from "./dom.js";
 
 const REFRESH_MS = 2500;
@@ -25,11 +25,14 @@ function showCalls(calls, seats) {
 function summary({ seats, totals, in_lobby, outage_seconds }) {
   const people = seats.filter((seat) => !seat.model);
   const finished = (some) => some.filter((seat) => seat.state === "finished").length;
-  const arrived = people.filter((seat) => seat.state !== "not arrived").length;
+  const arrived = people.filter((seat) => seat.has_come).length;
+  const endings = new Map([["finished", 0]]);
+  for (const { ending } of people) if (ending) endings.set(ending, (endings.get(ending) ?? 0) + 1);
+  const ended = [...endings].map(([ending, count]) => `${count} ${ending.replace("_", " ")}`).join(", ");
   const unpriced = totals.calls - totals.priced;
-  const cost = (totals.priced ? dollars(totals.cost_usd) : "no known cost") + (unpriced ? ` (${unpriced} calls unpriced)` : "");
+  const cost = (totals.priced ? dollars(totals.cost_usd) : "no known cost") + (unpriced ? ` (${counted(unpriced, "call")} unpriced)` : "");
   return [
-    people.length && `${arrived} of ${counted(people.length, "person", "people")} arrived, ${finished(people)} finished.`,
+    people.length && `${arrived} of ${counted(people.length, "person", "people")} arrived, ${ended}.`,
     people.length < seats.length && `${counted(seats.length - people.length, "machine")}, ${finished(seats) - finished(people)} finished.`,
     in_lobby && `${in_lobby} in the lobby.`,
     totals.calls && `${counted(totals.calls, "model call")}, ${counted(totals.input_tokens + totals.output_tokens, "token")}, ${cost}.`,
@@ -87,12 +90,23 @@ async function refresh() {
 }
 
 function openDialog(id, seat, heading) {
+  // A draft is for the one it was written to.
+  if (id === "message" && byId(id).dataset.seat !== seat) byId("message-text").value = "";
   byId(id).dataset.seat = seat;
   setText(byId(`${id}-title`), heading);
   setText(byId("message-problem"), "");
   byId("page-frame").hidden = true;
   byId(id).showModal();
   if (id === "page") refresh();
+}
+
+function handoverQuestion(number, model) {
+  if (number === "all") return `Give every machine's seat to ${model}?`;
+  const { kind, could_return, has_come, ending } = seatNumbered(number);
+  const question = `Give P${number} to ${model}?`;
+  if (kind !== "human" || could_return) return question;
+  const why = !has_come ? "Nobody has come to this seat" : ending ? "This person's part has ended" : "This person is still on the first page";
+  return `${question}\n\nThis cannot be undone. ${why}, so the seat cannot be handed back.`;
 }
 
 byId("console").addEventListener("click", async ({ target }) => {
@@ -102,8 +116,7 @@ byId("console").addEventListener("click", async ({ target }) => {
   if (action === "page") return openDialog("page", seat, `The page of P${seat}`);
   if (action === "message") return openDialog("message", seat, `Message to ${seat === "all" ? "all people" : `P${seat}`}`);
   const fields = { ...Object.fromEntries(new FormData(controls)), action, seat };
-  const whom = seat === "all" ? "every machine's seat" : `P${seat}`;
-  if (action === "model" && !confirm(`Give ${whom} to ${fields.model}?`)) return;
+  if (action === "model" && !confirm(handoverQuestion(seat, fields.model))) return;
   if (action === "advance") {
     fields.page_index = target.closest("tr").dataset.pageIndex;
     if (!confirm(`Move P${seat} past its page? A decision there is recorded as missing.`)) return;

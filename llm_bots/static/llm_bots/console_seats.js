@@ -11,6 +11,8 @@ let last = { seats: [], calls: [] };
 
 export const dollars = (amount) => `$${amount.toFixed(4)}`;
 
+export const seatNumbered = (number) => last.seats.find((seat) => seat.number === Number(number));
+
 export function button(seat, action, words) {
   return element("button", { type: "button", class: "btn btn-sm btn-outline-secondary", "data-action": action, "data-seat": seat }, words);
 }
@@ -51,6 +53,14 @@ function newRow(number) {
 /** WaitForTraders is "Wait for traders". */
 const pageInWords = (name) => name.replace(/(?<=[a-z])[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
+/** A person's ending is the payment list's. The server may have opened a seat that nobody came to. */
+function stateInWords({ state, ending, model, has_come }) {
+  const words = ending?.replace("_", " ");
+  if (model) return words ? `${state} (${words})` : state;
+  if (!ending) return has_come ? state : "not arrived";
+  return state === "finished" || !has_come ? words : `${state} (${words})`;
+}
+
 // Rows change in place, so that a button keeps the focus and a click is never lost.
 function rowOf(seat, isCalling) {
   if (!rows.has(seat.number)) rows.set(seat.number, newRow(seat.number));
@@ -64,7 +74,7 @@ function rowOf(seat, isCalling) {
   who.title = seat.model;
   const cost = seat.cost_usd === null ? "unknown" : dollars(seat.cost_usd);
   [
-    seat.state + (seat.ending && seat.ending !== "finished" ? ` (${seat.ending.replace("_", " ")})` : "") + (isCalling ? ", calls you" : ""),
+    stateInWords(seat) + (isCalling ? ", calls you" : ""),
     seat.state === "finished" ? "" : [seat.progress, pageInWords(seat.page_name)].filter(Boolean).join(" · "),
     seat.seconds === null ? "" : `${seat.seconds} s`,
     seat.tokens === null ? "" : `${cost}, ${counted(seat.tokens, "token")}`,
