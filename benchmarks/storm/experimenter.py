@@ -70,10 +70,12 @@ class Experimenter:
         for each in plan.people:
             path = f"/InitializeParticipant/{codes[each.seat]}" if each.seat else entrance
             key = "PROLIFIC_PID" if each.is_recruit else "participant_label"
-            link = f"{path}?{key}={each.label}"
+            study = f"study{len(self._people) % 2}" if each.is_recruit else ""
+            link = f"{path}?{key}={each.label}" + (study and f"&STUDY_ID={study}")
             person = Person(
                 each, link, self._http.base_url.port, self._timer, plan.settings["seed"]
             )
+            person.record.study = study
             self._people[each.label] = person
             self.record.people.append(person.record)
 

@@ -62,6 +62,8 @@ class PersonRecord:
     errors: list[str] = field(default_factory=list)
     #: What their link showed once the session was over.
     last_look: Sight | None = None
+    #: The Prolific study that sent a recruit.
+    study: str = ""
 
     @property
     def has_left(self):

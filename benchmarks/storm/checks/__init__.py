@@ -3,10 +3,10 @@
 They read a `SessionRecord` alone, and import nothing of the lab or its games.
 """
 
-from benchmarks.storm.checks.endings import it_ended
+from benchmarks.storm.checks.endings import each_has_one_ending, it_ended
 from benchmarks.storm.checks.forms import a_reload_spends_nothing, forms_are_stored
 from benchmarks.storm.checks.lobby import the_lobby_was_fair
-from benchmarks.storm.checks.pay import pay_agrees
+from benchmarks.storm.checks.pay import pay_agrees, the_manual_pays_what_pages_said
 from benchmarks.storm.checks.replies import no_reply_is_bought_twice
 from benchmarks.storm.checks.sentences import sentences_were_true
 from benchmarks.storm.checks.strangers import strangers_get_nothing
@@ -14,6 +14,7 @@ from benchmarks.storm.checks.timers import nobody_is_charged_for_an_outage
 
 CHECKS = (
     it_ended,
+    each_has_one_ending,
     forms_are_stored,
     a_reload_spends_nothing,
     the_lobby_was_fair,
@@ -21,6 +22,7 @@ CHECKS = (
     no_reply_is_bought_twice,
     sentences_were_true,
     pay_agrees,
+    the_manual_pays_what_pages_said,
     nobody_is_charged_for_an_outage,
 )
 
