@@ -54,6 +54,7 @@ def _decision(code, round_number, page, index, decided_by, told="", reason=""):
 def _player(round_number, offer):
     return {
         "participant.code": "ann",
+        "participant.id_in_session": "1",
         "participant.ending": "finished",
         "participant.owed": "17.00",
         "subsession.round_number": str(round_number),
@@ -75,7 +76,9 @@ def _ann():
         Form(first, {"offer": "40"}, at(2), at(2.1), acknowledged=True),
         Form(second, {"offer": "30"}, at(12), at(42), acknowledged=True),
     ]
-    return PersonRecord("Ann", True, [first, waiting, second, paid], forms, last_look=paid)
+    return PersonRecord(
+        "Ann", True, [first, waiting, second, paid], forms, last_look=paid, study="a"
+    )
 
 
 def _bob():
@@ -85,6 +88,7 @@ def _bob():
         [sight(3, "form", "bob", "Respond", 2, seconds_left=4, told=[PERSON])],
         absences=[[at(4), None]],
         last_look=sight(60, "end", total="$5.00", completion="REPLACED"),
+        study="b",
     )
 
 
@@ -108,7 +112,10 @@ def clean_session():
         actions=[Action("model", 2, at(8), at(8.1))],
         replies=[Reply(10_001, at(43), at(44), is_usable=True)],
         outages=[Outage("server", at(11), at(41))],
-        seats=[{"number": n, "state": "finished", "page": "Payment (9/9)"} for n in (1, 2)],
+        seats=[
+            {"number": number, "state": "finished", "page": "Payment (9/9)", "ending": ending}
+            for number, ending in ((1, "finished"), (2, "replaced"))
+        ],
         exports={
             "decisions": decisions(),
             "tidy": decisions(),
@@ -118,7 +125,11 @@ def clean_session():
                 _payment("ann", "finished", "12.00", "17.00"),
                 _payment("bob", "replaced", "0.00", "5.00"),
             ],
-            "bonuses": [{"id": "Ann", "amount": "12.00"}],
+            "prolific": [
+                {"study": "a", "id": "Ann", "amount": "$5.00"},
+                {"study": "a", "id": "Ann", "amount": "12.00"},
+                {"study": "b", "id": "Bob", "amount": "$5.00"},
+            ],
             "standing": [event("held_by", 2, "bob", 8)],
         },
     )

@@ -59,6 +59,10 @@ def ann_loses_her_seat(seconds, answers):
     return lambda s: s.exports["standing"].append(event("seat_reused", 1, "ann", seconds, answers))
 
 
+def ann_ends(ending):
+    return lambda s: s.exports["standing"].append(event("ended", 1, "ann", 50, ending))
+
+
 def no_outage(session):
     session.outages.clear()
 
@@ -125,9 +129,7 @@ FAULTS = {
     checks.pay_agrees: {
         "Ann was shown '$11.00'": [ann(lambda p: setattr(p.last_look, "total", "$11.00"))],
         "Ann was shown ''": [ann(lambda p: setattr(p.last_look, "total", ""))],
-        "was shown 'LEFT'": [ann(lambda p: setattr(p.last_look, "completion", "LEFT"))],
         "owed=['5.00'] in the tidy": [cell("tidy", 0, owed="5.00")],
-        "ending=['left'] in the decisions": [cell("decisions", 0, ending="left")],
         "in the app export": [cell("app", 1, **{"participant.owed": ""})],
         "total_payment=['11.00']": [cell("tidy", 0, total_payment="11.00")],
         "cannot be read": [cell("payments", 0, total="")],
@@ -135,8 +137,28 @@ FAULTS = {
         "Bob took part, and is not on": [drop("payments", 1)],
         "on the payment list 2 times": [copy("payments", 0)],
         "Cy never came": [copy("payments", 1, label="Cy", participant_code="cy")],
-        "the payment list []": [ann(lambda p: setattr(p, "is_recruit", False))],
-        "the bonus file": [cell("bonuses", 0, amount="17.00")],
+    },
+    checks.the_manual_pays_what_pages_said: {
+        "Bob is due '$5.00', and Prolific pays them 0": [drop("prolific", 2)],
+        "pays them 22.00": [cell("prolific", 1, amount="17.00")],
+        "pays them 29.00": [copy("prolific", 1)],
+        "Ann is due '$17.01'": [ann(lambda p: setattr(p.last_look, "total", "$17.01"))],
+        "Ann took no part in 'b'": [cell("prolific", 1, study="b")],
+        "preview took no part": [copy("prolific", 1, id="preview")],
+        "Ann took no part in 'a'": [ann(lambda p: setattr(p, "is_recruit", False))],
+    },
+    checks.each_has_one_ending: {
+        "'left' in their last page": [ann(lambda p: setattr(p.last_look, "completion", "LEFT"))],
+        "'never_came' in their last": [ann(lambda p: setattr(p.last_look, "completion", ""))],
+        "'left' in the payment list": [cell("payments", 0, ending="left")],
+        "'left' in the decisions": [cell("decisions", 0, ending="left")],
+        "'' in the tidy": [cell("tidy", 1, ending="")],
+        "'left' in the app": [cell("app", 1, **{"participant.ending": "left"})],
+        "'finished' in the game's status": [cell("tidy", 2, status="finished")],
+        "'left' in the console": [lambda s: s.seats[0].update(ending="left")],
+        "'left' in the history": [ann_ends("left")],
+        "ended 2 times": [ann_ends("finished"), ann_ends("finished")],
+        "'' in the history": [lambda s: s.exports["standing"].append(event("came", 1, "ann", 1))],
     },
     checks.nobody_is_charged_for_an_outage: {
         "Ann had time left on Offer": [TIMED_OUT],

@@ -1,5 +1,16 @@
 """Whether a session ended, for each seat and each person."""
 
+_CODE_SETTINGS = {
+    "finished": "llm_code_finished",
+    "declined": "llm_code_no_consent",
+    "screened_out": "llm_code_screened_out",
+    "left": "llm_code_left",
+    "replaced": "llm_code_replaced",
+    "turned_away": "llm_code_unmatched",
+}
+#: The beauty contest's own column has words of its own.
+_STATUSES = {"no_consent": "declined", "failed_quiz": "screened_out", "absent": "left"}
+
 
 def is_at_rest(session):
     return not _unfinished_seats(session)
@@ -35,6 +46,51 @@ def it_ended(session):
             yield f"{label} has no ending on the payment list"
         elif label in people and not _fits(session, ending, people[label]):
             yield f"{label} is listed as {ending}, which is not what they did"
+
+
+def each_has_one_ending(session):
+    """The one whose completion code they were shown, in the console and in every file."""
+    pages = {person.label: person.last_look for person in session.people}
+    for row in session.exports["payments"]:
+        label, page = row["label"], pages.get(row["label"])
+        stated = list(_endings_of(session, row))
+        if page:
+            stated.insert(0, ("their last page", _ending_shown(session, page)))
+        if len({ending for _, ending in stated}) > 1:
+            places = ", ".join(f"{ending!r} in {place}" for place, ending in dict.fromkeys(stated))
+            yield f"{label} has {places}"
+        if (count := sum(place == "the history" for place, _ in stated)) > 1:
+            yield f"{label} has ended {count} times in the history"
+
+
+def _ending_shown(session, page):
+    """Someone who came too late is the only one to get no code."""
+    codes = {session.settings[setting]: ending for ending, setting in _CODE_SETTINGS.items()}
+    words = page.completion.replace(".", " ").split()
+    return next((codes[word] for word in words if word in codes), "never_came")
+
+
+def _endings_of(session, payment):
+    yield "the payment list", payment["ending"]
+    if not (code := payment["participant_code"]):
+        return
+    exports = session.exports
+    numbers = set()
+    for row in exports["app"]:
+        if row["participant.code"] == code:
+            numbers.add(int(row["participant.id_in_session"]))
+            yield "the app export", row["participant.ending"]
+    for file in ("tidy", "decisions"):
+        for row in exports[file]:
+            if row["participant_code"] == code:
+                yield f"the {file} export", row["ending"]
+                if "status" in row:
+                    yield "the game's status", _STATUSES.get(row["status"], row["status"])
+    yield from (("the console", s["ending"]) for s in session.seats if s["number"] in numbers)
+    history = [row for row in exports["standing"] if row["participant_code"] == code]
+    ended = [row["detail"] for row in history if row["event"] == "ended"]
+    has_come = any(row["event"] == "came" for row in history)
+    yield from (("the history", ending) for ending in ended or [""] * has_come)
 
 
 def _fits(session, ending, person):

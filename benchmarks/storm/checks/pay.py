@@ -6,18 +6,9 @@ from decimal import Decimal
 
 from benchmarks.storm.checks.reading import plain
 
-_CODE_SETTINGS = {
-    "finished": "llm_code_finished",
-    "declined": "llm_code_no_consent",
-    "screened_out": "llm_code_screened_out",
-    "left": "llm_code_left",
-    "replaced": "llm_code_replaced",
-    "turned_away": "llm_code_unmatched",
-}
-
 
 def pay_agrees(session):
-    """The person's last page, the payment list, the bonus file and the exports."""
+    """The person's last page, the payment list and the exports."""
     exports = session.exports
     listed = {row["label"]: row for row in exports["payments"] if row["label"]}
     for label, count in Counter(row["label"] for row in exports["payments"]).items():
@@ -34,28 +25,41 @@ def pay_agrees(session):
     for person in session.people:
         if person.last_look:
             yield from _disagreeing_page(session, person, listed.get(person.label))
-    recruits = listed.keys() & {person.label for person in session.people if person.is_recruit}
-    due = sorted((label, n) for label in recruits if (n := Decimal(listed[label]["bonus"])) > 0)
-    pasted = sorted((row["id"], Decimal(row["amount"])) for row in exports["bonuses"])
-    if pasted != due:
-        yield f"the bonus file has {pasted}, and the payment list {due}"
+
+
+def the_manual_pays_what_pages_said(session):
+    """Prolific's rewards and bonuses add up to it, in the study that sent the person."""
+    recruits = {(p.study, p.label): p for p in session.people if p.is_recruit and p.sights}
+    paid = Counter()
+    for row in session.exports["prolific"]:
+        paid[row["study"], row["id"]] += _amount(row["amount"])
+    for study, label in paid.keys() - recruits.keys():
+        yield f"{label} took no part in {study!r}, so Prolific refuses its payments"
+    listed = {row["label"]: row["total"] for row in session.exports["payments"]}
+    for key, person in recruits.items():
+        # Someone whom no page has told an amount is due what the list says.
+        due = (person.last_look and person.last_look.total) or listed.get(person.label, "")
+        if paid[key] != _amount(due):
+            yield f"{person.label} is due {due!r}, and Prolific pays them {paid[key]}"
+
+
+def _amount(text):
+    return Decimal(re.sub(r"[^-\d.]", "", text) or 0)
 
 
 def _disagreeing_exports(exports, payment):
     columns = [
-        ("app", "participant.code", "participant.owed", "total"),
-        ("app", "participant.code", "participant.ending", "ending"),
-        *((file, "participant_code", "owed", "total") for file in ("tidy", "decisions")),
-        *((file, "participant_code", "ending", "ending") for file in ("tidy", "decisions")),
-        ("tidy", "participant_code", "total_payment", "total"),
+        ("app", "participant.code", "participant.owed"),
+        *((file, "participant_code", "owed") for file in ("tidy", "decisions")),
+        ("tidy", "participant_code", "total_payment"),
     ]
-    for file, key, column, listed in columns:
+    for file, key, column in columns:
         rows = [row for row in exports[file] if row[key] == payment["participant_code"]]
         # Only the beauty contest has a column of its own for it.
         cells = {row[column] for row in rows if column != "total_payment" or column in row}
-        if wrong := {cell for cell in cells if plain(cell) != plain(payment[listed])}:
+        if wrong := {cell for cell in cells if plain(cell) != plain(payment["total"])}:
             yield (
-                f"{payment['label']} has {payment[listed]} on the payment list, "
+                f"{payment['label']} has {payment['total']} on the payment list, "
                 f"and {column}={sorted(wrong)} in the {file} export"
             )
 
@@ -69,10 +73,6 @@ def _disagreeing_page(session, person, payment):
             yield f"{person.label} took part, and is not on the payment list"
         return
     # An app of the user's own need not show a finisher their pay.
-    if page.total or session.exports["tidy"] or payment["ending"] != "finished":
-        shown = re.sub(r"[^\d.]", "", page.total)
-        if plain(shown or "0") != Decimal(payment["total"]):
-            yield f"{person.label} was shown {page.total!r}, and the list has {payment['total']}"
-    code = session.settings.get(_CODE_SETTINGS.get(payment["ending"]))
-    if code and code not in page.completion:
-        yield f"{person.label} ended as {payment['ending']}, and was shown {page.completion!r}"
+    states_pay = page.total or session.exports["tidy"] or payment["ending"] != "finished"
+    if states_pay and _amount(page.total) != Decimal(payment["total"]):
+        yield f"{person.label} was shown {page.total!r}, and the list has {payment['total']}"
