@@ -25,12 +25,17 @@ _ASKS_THE_LAB = re.compile(r"^[^#\n]*\bpayment_of\b", re.MULTILINE)
 
 
 def format_money(amount: Decimal | float, currency: str, *, prose: bool = False) -> str:
-    """`$1,250.00`, `£3.50` or `500円`, rounded up for a payment, and written as oTree would.
+    """`£3.50` or `500円`, rounded up for a payment, and written as oTree would.
 
-    `prose` is for a rate or a fee in a sentence: `$100`, `$0.10`, and `$0.005` unrounded.
+    `prose` is for a rate or a fee in a sentence: `$10,000`, `$0.10`, and `$0.005` unrounded.
     """
     named = _named(currency, decimals_of(currency))
-    return named.in_prose(amount) if prose else named.show(amount)
+    if not prose:
+        return named.show(amount)
+    text = named.in_prose(amount)
+    # oTree groups no digits by default, and stakes in the millions would be hard to read.
+    may_group = settings.DECIMAL_SEPARATOR == "." and not settings.THOUSAND_SEPARATOR
+    return re.sub(r"\d+", lambda whole: f"{int(whole[0]):,}", text, count=1) if may_group else text
 
 
 def currency_of(config: Config) -> Currency:

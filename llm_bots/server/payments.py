@@ -47,9 +47,9 @@ def page(session: Any) -> dict[str, Any]:
 
 
 def _by_desk(session: Any) -> list[Standing]:
-    """Those without a desk's label come first, and stay in the order of their seats."""
+    """Those who came online or have no label come first, in the order of their seats."""
     owed = standing.of_session(session)
-    return sorted(owed, key=lambda p: desks.in_order("" if p.is_recruit else p.label))
+    return sorted(owed, key=lambda p: desks.in_order("" if p.recruitment_id else p.label))
 
 
 def _ending_in_words(person: Standing) -> str:
