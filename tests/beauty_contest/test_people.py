@@ -94,7 +94,7 @@ def test_a_leaver_and_an_unused_link_time_out_and_get_no_token(server):
     assert cells(session, 1, "status", "missing_reason", "choice")[:4] == [
         ("absent", "", "0"),
         ("absent", "timeout", ""),
-        *[("no_consent", "no_consent", "")] * 2,
+        *[("never_came", "no_consent", "")] * 2,
     ]
     assert cells(session, 1, "average")[5::2] == [("33.0",)] * 2
     assert (

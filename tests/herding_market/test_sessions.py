@@ -3,6 +3,7 @@
 import json
 import re
 from itertools import count
+from math import ceil
 
 import pytest
 
@@ -94,7 +95,9 @@ def test_otree_test_plays_one_treatment_with_the_bayesian_trader(lab):
     assert [float(rows[0][column]) for column in figures] == [70, 30, 20]
     pence = {row["participant.code"]: row["participant.payoff"] for row in run.rows(APP)}
     for row in trades:
-        assert float(pence[row["participant_code"]]) == round(float(row["payoff"]) * 100 / 3)
+        assert float(pence[row["participant_code"]]) == ceil(
+            round(float(row["payoff"]) * 100 / 3, 4)
+        )
 
 
 def test_draws_depend_on_the_seed_and_the_markets_number_alone(server):
