@@ -18,9 +18,20 @@ def load_env() -> None:
     path = Path(".env")
     if path.is_file():
         for name, value in dotenv_values(stream=io.StringIO(read_text(path))).items():
-            if value is not None and (name in _from_file or name not in os.environ):
+            # An equal value may be the file's own, from the process that started this one.
+            if value is not None and (name in _from_file or os.environ.get(name, value) == value):
                 os.environ[name] = value
                 _from_file.add(name)
+
+
+def how_to_correct(variable: str) -> str:
+    """Advice on a wrong value, which depends on where that came from."""
+    if variable in _from_file or variable not in os.environ:
+        return f"Correct {variable} in .env."
+    return (
+        f"{variable} is set in the shell that started the lab, or by its host, and that overrides "
+        ".env. Correct or unset it there, and start the lab again."
+    )
 
 
 def named_model() -> str:

@@ -77,7 +77,10 @@ class BedrockProvider(RemoteProvider):
         else:
             found = await self.look_up("get_foundation_model", {"modelIdentifier": self.name})
         if found.status == 403 and found.says(_BAD_CREDENTIALS):
-            raise self.model_error(f"AWS refused the credentials in .env: {found.message}")
+            raise self.model_error(
+                "AWS refused the credentials. Those in the shell override those in .env. "
+                f"AWS said: {found.message}"
+            )
         if found.status in (400, 404) and found.says("model|profile"):
             raise self.model_error(
                 "Bedrock has no such model in this region. Copy its id from the AWS console, "

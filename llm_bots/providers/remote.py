@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any
 from urllib.parse import urlsplit
 
+from llm_bots._base.environment import how_to_correct
 from llm_bots.errors import SettingError
 from llm_bots.providers.base import CallError, ErrorKind, Options, Provider, Request, Usage
 from llm_bots.providers.profiles import PROFILES_FILE, Profile, address_problem, merged
@@ -213,7 +214,7 @@ class RemoteProvider(Provider):
         if not (self.key.isascii() and self.key.isprintable()):
             raise self.model_error(
                 f"{self.key_variable} holds a character that no key has, such as a curly quote "
-                "or a line break. Copy it into .env again."
+                f"or a line break. {how_to_correct(self.key_variable)}"
             )
         for header, value in self.headers.items():
             if not (value and value.isascii() and value.isprintable()):

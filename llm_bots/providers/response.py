@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
 
+from llm_bots._base.environment import how_to_correct
 from llm_bots.providers.base import ErrorKind, Options
 from llm_bots.providers.vendors import Topic, pattern_of, wait_named_in
 
@@ -128,7 +129,7 @@ class Response:
         """What kind of failure this is, and a message with the fix."""
         said = f"HTTP {self.status}: {self.message}"
         if self.key_refused:
-            fix = f"Correct {key_variable} in .env." if key_variable else _NO_KEY
+            fix = how_to_correct(key_variable) if key_variable else _NO_KEY
             return "fatal", f"The server refused the key. {fix} {said}"
         if self.status == 402 or (self.status < 500 and self.is_about("empty_account")):
             return "fatal", f"The account has no credit left, or is at its limit. {said}"
