@@ -25,6 +25,7 @@ Outcome = Literal[
     "answered",  # readable, and not yet submitted
     "rejected",  # by the page's own validation
     "late",  # the page had moved on
+    "superseded",  # another call for the same form was answered first
     "accepted",
 ]
 
@@ -46,6 +47,12 @@ OUTAGE = "outage"  # the account's or the service's
 
 #: Among a call's `changes`, if its reply is used for a prompt that is no longer the same.
 REWORDED = "the page has changed since this prompt was sent"
+#: The `error` of a pending call for which the console raises the alarm. Its result replaces it.
+OVERDUE = "The reply is overdue."
+
+
+def is_for_help(series: int) -> bool:
+    return HELP_SERIES <= series < PROBE_SERIES
 
 
 def now() -> str:
@@ -102,7 +109,7 @@ class Call:
 
     @property
     def purpose(self) -> str:
-        if HELP_SERIES <= self.series < PROBE_SERIES:
+        if is_for_help(self.series):
             return "help"
         names = {0: "form" if self.participant_code else "trial", PRETEST_SERIES: "pretest"}
         return (names | {PROBE_SERIES: "probe"}).get(self.series, f"turn {self.series}")
@@ -200,6 +207,19 @@ def mark_interrupted(only: Call | None = None) -> None:
     names = ("participant_code", "page_index", "attempt", "stint") if only else ()
     is_meant = and_(calls.c.outcome == "pending", *(calls.c[n] == getattr(only, n) for n in names))
     execute(calls.update().where(is_meant).values(outcome="interrupted"))
+
+
+def mark_overdue(call: Call) -> None:
+    _change_if(call, ["pending"], error=OVERDUE)
+
+
+def mark_superseded(call: Call) -> None:
+    _change_if(call, ["answered", "late"], outcome="superseded")
+
+
+def _change_if(call: Call, outcomes: list[Outcome], **values: str) -> None:
+    is_meant = (column == value for column, value in zip(_KEY, call.key, strict=True))
+    execute(calls.update().where(and_(*is_meant, calls.c.outcome.in_(outcomes))).values(**values))
 
 
 def charged_usd(session_code: str) -> float:

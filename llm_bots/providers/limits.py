@@ -17,6 +17,7 @@ LONGEST_PAUSE_SECONDS = 120.0
 
 class Limiter:
     def __init__(self, max_concurrent: int, requests_per_minute: float | None = None) -> None:
+        self.free_slots = max_concurrent
         # A large session whose calls hang must not hold up the partners of people.
         self._calls = PrioritySemaphore(max_concurrent, reserved=max_concurrent // 10)
         self._turnstile = PrioritySemaphore(1)
@@ -45,7 +46,11 @@ class Limiter:
                         await asyncio.sleep(wait)
                     self._next_start = time.monotonic() + self._gap
                 pace.admit(time.monotonic())
-            yield
+            self.free_slots -= 1
+            try:
+                yield
+            finally:
+                self.free_slots += 1
 
     def pause(self, seconds: float) -> None:
         """Start no call for so long."""

@@ -41,6 +41,8 @@ class _Model:
     #: When each call that waits for its slot began to, the earliest first.
     waiting_since: list[float] = field(default_factory=list)
     congested_until: float = 0.0
+    #: The provider's first `prepare`, which every call waits for before it counts as sent.
+    set_up: asyncio.Future[None] | None = None
 
     def note_waits(self, now: float) -> None:
         if self.waiting_since and now - self.waiting_since[0] > _LONG_WAIT_SECONDS:
@@ -87,11 +89,12 @@ class Models:
 
     @asynccontextmanager
     async def slot(self, spec: str, priority: int) -> AsyncIterator[None]:
-        """Wait for the model's SDK, and for a slot at its server. Lower priorities go first."""
+        """Wait for the model's set-up, and for a slot at its server. Lower priorities go first."""
         try:
             model = self._model(spec)
             limiter = self._limiter(model)
-            await self._load_sdk(model.provider)
+            model.set_up = model.set_up or asyncio.ensure_future(self._set_up(model.provider))
+            await asyncio.shield(model.set_up)
         except SettingError:
             limiter = None  # `complete` meets the same error, and reports it as a call's
         async with AsyncExitStack() as holding:
@@ -115,6 +118,16 @@ class Models:
         """The models whose calls have lately waited for a limit, the vendor's or the user's."""
         now = time.monotonic()
         return [spec for spec, model in self._models.items() if model.is_congested(now)]
+
+    def can_race(self, spec: str) -> bool:
+        """Whether a further call could start at once, and slow no other down."""
+        try:
+            model = self._model(spec)
+            has_room = self._limiter(model).free_slots and not model.waiting_since
+        except SettingError:
+            return False
+        # A model that costs nothing runs on the user's own computer, where calls share its power.
+        return bool(has_room) and not model.provider.free
 
     def is_shut_out(self, spec: str) -> bool:
         """Whether a rate limit has let nothing through for longer than one by the minute could."""
@@ -165,6 +178,8 @@ class Models:
     async def close(self) -> None:
         models, self._models = self._models, {}
         for model in models.values():
+            if model.set_up:
+                model.set_up.cancel()
             with suppress(Exception):  # one provider's failure must not leave the rest open
                 await model.provider.close()
         await self._clients.close()
@@ -181,12 +196,11 @@ class Models:
             model.partial_reads.inspect(request, reply)
         return noting_unsent_images(model.provider, request, reply)
 
-    async def _load_sdk(self, provider: Provider) -> None:
-        """After a restart this takes seconds, in which no call must count as sent."""
-        if isinstance(provider, RemoteProvider):
-            with suppress(Exception):  # `complete` meets it again
-                await provider.prepare()
-                await self._load_prices(provider)
+    async def _set_up(self, provider: Provider) -> None:
+        """Importing an SDK takes seconds, and loading weights minutes."""
+        with suppress(Exception):  # `complete` meets it again
+            await provider.prepare()
+            await self._load_prices(provider)
 
     async def _load_prices(self, provider: Provider) -> None:
         if provider.free or not (provider.seller or provider.address):

@@ -17,7 +17,7 @@ from llm_bots.prompt.builder import Prompt
 from llm_bots.prompt.memory import Screen
 from llm_bots.providers import Message, Request, Usage
 from llm_bots.providers.budget import OverBudget
-from llm_bots.seat.by_model import ModelFailure
+from llm_bots.seat.by_model import SILENT, ModelFailure
 from llm_bots.seat.calling import Caller
 from llm_bots.seat.deciding import OpenForm, Rejected
 from llm_bots.seat.occupant import SeatChanged, Step
@@ -44,6 +44,9 @@ async def decide_by_agent(caller: Caller, form: OpenForm) -> Step:
             return await form.give_up(str(cap))
         except Exception as error:
             if deadline.expired():
+                if calls_made.awaited and not reading.series:
+                    why = SILENT.format(model=calls_made.awaited)
+                    await form.occupant.hold(why, is_last_resort=True)
                 return await form.give_up("timeout")
             logger.exception("%s made no decision on %s", seat.model, reading.shown.page)
             cause = f"{seat.model} raised {error!r}"[:500]
@@ -88,6 +91,8 @@ class _AgentCalls:
         first = form.reading.series * ATTEMPTS_A_SERIES
         self._last_attempt = max((call.attempt for call in form.reading.calls), default=first)
         self._asked = 0
+        #: The model whose reply the agent waits for, if any.
+        self.awaited = ""
 
     async def ask(self, model: str, prompt: str) -> str:
         occupant, self._asked = self._form.occupant, self._asked + 1
@@ -126,8 +131,10 @@ class _AgentCalls:
         )
         # Shielded, so that a reply which misses the agent's deadline is still logged.
         sending = self._caller.call(self._form, call, request, _judge, error_kinds(earlier))
+        self.awaited = model
         if await asyncio.shield(sending) is None:
             raise SeatChanged  # the page has moved on
+        self.awaited = ""
         return call
 
 

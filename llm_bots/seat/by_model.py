@@ -1,7 +1,7 @@
 """A model's answer to a form, and the session's policy when there is none.
 
 What happens next follows from the page's logged calls alone, so a seat that is started again
-goes on exactly where it stopped, and buys no reply twice.
+goes on exactly where it stopped. A form gets a second call at once only if the first is late.
 """
 
 import asyncio
@@ -9,31 +9,24 @@ import logging
 import math
 import time
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
-from llm_bots.answer import Answer, AnswerFormat, Explain, UnreadableAnswer
+from llm_bots.answer import UnreadableAnswer
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import (
-    ATTEMPTS_A_SERIES,
-    DOUBTFUL,
-    RATE_LIMIT,
-    REWORDED,
-    Call,
-    messages_of,
-)
+from llm_bots.journal import calls, seats
+from llm_bots.journal.calls import DOUBTFUL, RATE_LIMIT, Call, messages_of
 from llm_bots.journal.decisions import Note
 from llm_bots.prompt.builder import STRUCK_ID
-from llm_bots.providers.base import CallError
+from llm_bots.providers.base import CallError, Request
 from llm_bots.providers.budget import OverBudget
 from llm_bots.providers.seeing import NOT_SENT
 from llm_bots.seat import seeing
+from llm_bots.seat.asked import Asked
 from llm_bots.seat.by_rule import decide_by_rule
-from llm_bots.seat.calling import Caller, mark_if_abandoned
+from llm_bots.seat.calling import Caller, flight_of, mark_if_abandoned, supersede
 from llm_bots.seat.deciding import OpenForm, Rejected
-from llm_bots.seat.occupant import Occupant, Step
-from llm_bots.seat.reading import Reading
+from llm_bots.seat.occupant import Step
 from llm_bots.seat.requests import count_errors, error_kinds, keys_of, make_request, reason_to_stop
 from llm_bots.sending.blame import is_the_providers
 from llm_bots.settings import baselines
@@ -41,58 +34,16 @@ from llm_bots.settings import baselines
 logger = logging.getLogger("llm_bots")
 
 _MAX_BACKOFF_SECONDS = 30
-# A seat that is kept waiting stops its timer when so little is left.
-_TIMER_MARGIN_SECONDS = 3
+_LOOK_SECONDS = 0.5
 _CAPS = {
     "budget": "The next call could take the session past llm_budget_usd. Raise the budget.",
     "call_cap": "The session has made as many calls as llm_max_calls allows. Raise it.",
 }
-_SILENT = "{model} is not answering. Press Retry, or give the seat to another model."
+SILENT = "{model} is not answering. Press Retry, or give the seat to another model."
 
 
 class ModelFailure(LabError):
     """A model cannot go on, and nobody is there to mend it."""
-
-
-@dataclass
-class _Asked:
-    """One model at one form."""
-
-    form: OpenForm
-    #: Every call on the page, whichever model it went to.
-    page_calls: list[Call]
-    model: str
-    #: Why the seat's own model failed, if this is the fallback.
-    fallback: str = ""
-    #: When to turn to the fallback, so that it can answer before the page's timer ends.
-    cutoff: float | None = None
-    #: When the page's timer ends. Among machines alone it stands still during calls.
-    deadline: float | None = None
-    #: The replies that have been read, by attempt.
-    answers: dict[int, Answer] = field(default_factory=dict)
-
-    @property
-    def occupant(self) -> Occupant:
-        return self.form.occupant
-
-    @property
-    def reading(self) -> Reading:
-        return self.form.reading
-
-    def read(self, call: Call) -> Answer:
-        """Raises `UnreadableAnswer`."""
-        if call.attempt not in self.answers:
-            answer_format = AnswerFormat(self.reading.fields, cast(Explain, call.explain))
-            is_earlier = REWORDED in call.changes or call in self.reading.calls
-            prompt = "\n".join(one["content"] for one in call.messages) if is_earlier else ""
-            keys = call.answer_keys or {}
-            self.answers[call.attempt] = answer_format.read_as_asked(call.reply, keys, prompt)
-        return self.answers[call.attempt]
-
-    @property
-    def calls(self) -> list[Call]:
-        mine = (self.occupant.seat.stint, bool(self.fallback))
-        return [call for call in self.page_calls if (call.stint, call.is_fallback) == mine]
 
 
 class ModelDecider:
@@ -110,24 +61,23 @@ class ModelDecider:
     async def __call__(self, form: OpenForm) -> Step:
         occupant, reading = form.occupant, form.reading
         seat, asking = occupant.seat, occupant.asking
-        last = reading.calls[-1] if reading.calls else None
-        is_usable = last and last.model == (
-            asking.fallback_model if last.is_fallback else seat.model
-        )
-        if last and is_usable and last.outcome == "pending":
-            await occupant.under_lock(partial(mark_if_abandoned, last))
-            is_ending = (reading.shown.deadline or math.inf) - time.time() < _TIMER_MARGIN_SECONDS
-            if is_ending and not reading.series:
-                await occupant.hold(_SILENT.format(model=last.model))
-            await asyncio.sleep(0.5)  # begun before a pause; its reply will be in the journal
+        open_calls = [
+            call
+            for call in reading.calls
+            if call.outcome in ("pending", "answered")
+            and call.model == (asking.fallback_model if call.is_fallback else seat.model)
+        ]
+        if ended := [c for c in open_calls if c.outcome == "pending" and not flight_of(c)]:
+            for call in ended:
+                await occupant.under_lock(partial(mark_if_abandoned, call))
             return await form.read_again()
         # An extra seat's model is named to the participants, so no other may answer for it.
         has_fallback = asking.fallback_model and not seat.is_extra
         deadline = None if self._stops_on_failure else reading.shown.deadline
         cutoff = (time.time() + deadline) / 2 if has_fallback and deadline else None
-        asked = _Asked(form, list(reading.calls), seat.model, cutoff=cutoff, deadline=deadline)
+        asked = Asked(form, list(reading.calls), seat.model, cutoff=cutoff, deadline=deadline)
         result: Step | str
-        if last and is_usable and last.is_fallback and last.outcome == "answered":
+        if open_calls and (last := open_calls[-1]).is_fallback and not asked.good_replies():
             earlier = [c for c in reading.calls if c.stint == last.stint and not c.is_fallback]
             result = reason_to_stop(asking, earlier) or "slow"
         else:
@@ -135,11 +85,13 @@ class ModelDecider:
         if isinstance(result, str) and asking.fallback_model and has_fallback:
             if baselines.is_baseline(asking.fallback_model):
                 return await decide_by_rule(form, asking.fallback_model, result)
-            asked = _Asked(form, asked.page_calls, asking.fallback_model, result, deadline=deadline)
+            asked = Asked(form, asked.page_calls, asking.fallback_model, result, deadline=deadline)
             result = await self._ask_or_hold(asked)
+            if seat.holding_since and not (asking.hold_seconds or isinstance(result, str)):
+                await occupant.under_lock(partial(seats.end_hold, seat))  # it was for the fallback
         return await self._fail(asked, result) if isinstance(result, str) else result
 
-    async def _fail(self, asked: _Asked, reason: str) -> Step:
+    async def _fail(self, asked: Asked, reason: str) -> Step:
         occupant, last = asked.occupant, asked.calls[-1] if asked.calls else None
         why = f"{asked.model}: {last.error if last and last.error else reason}"
         pauses = occupant.asking.on_failure == "pause"
@@ -147,82 +99,118 @@ class ModelDecider:
             raise ModelFailure(why)
         if not self._stops_on_failure:
             outcome = "is paused" if pauses else "made no decision"
+            if calls.is_for_help(asked.reading.series):
+                outcome = "got no help"
             seat = occupant.seat
             logger.warning("P%s of %s %s (%a)", seat.id_in_session, seat.session_code, outcome, why)
         if pauses:
             await occupant.pause(f"{reason}. {why}")
         return await asked.form.give_up(reason, asked.fallback)
 
-    async def _ask_or_hold(self, asked: _Asked) -> Step | str:
+    async def _ask_or_hold(self, asked: Asked) -> Step | str:
         """Trouble that the experimenter can mend costs no decision while there is time to."""
-        result, occupant = await self._ask(asked), asked.occupant
+        occupant = asked.occupant
+        _take_up_calls_under_way(asked)
+        try:
+            result = await self._ask(asked)
+        finally:
+            # A call that has been sent goes on, to be logged. The others would use up a slot.
+            for task, call in asked.awaited.items():
+                if self._caller.is_queued(call):
+                    task.cancel()
         if isinstance(result, str) and occupant.asking.on_failure != "pause":
             if result in _CAPS and occupant.seat.cohort:
                 await occupant.hold(_CAPS[result])
-            elif result == "provider_error" and asked.calls and is_the_providers(asked.calls[-1]):
+            elif result == "provider_error" and any(map(is_the_providers, asked.calls)):
                 await occupant.hold(self._trouble(asked))
         return result
 
-    async def _ask(self, asked: _Asked) -> Step | str:
+    async def _ask(self, asked: Asked) -> Step | str:
         """The next step, or the reason why this model gave no usable answer."""
-        occupant = asked.occupant
+        occupant, resumes_at = asked.occupant, 0.0
         while True:
-            last = asked.page_calls[-1] if asked.page_calls else None
-            if last and (last.outcome, last.model) == ("answered", asked.model):
-                result = await _submit(asked, last)
-                if not isinstance(result, Rejected):
-                    return result
-            if reason := reason_to_stop(occupant.asking, asked.calls):
-                return reason
-            if last and (last.attempt + 1) % ATTEMPTS_A_SERIES == 0:  # the next is another turn's
-                return "provider_error"
-            # If the page times out the call goes on, to be logged as late.
-            attempt = self._in_background(self._attempt(asked))
-            try:
-                await self._wait(asked, attempt)
-            finally:
-                if asked.calls and self._caller.is_queued(asked.calls[-1]):
-                    attempt.cancel()  # or it would use up a slot under the rate limit
-            if asked.cutoff and not attempt.done():
-                return "slow"
-            try:
-                reply = attempt.result() if attempt.done() else None
-            except OverBudget as cap:
-                return str(cap)
-            if reply is None:
+            for call in asked.good_replies():
+                if not isinstance(step := await _submit(asked, call), Rejected):
+                    return step
+            if not (is_waiting := asked.latest in asked.awaited):
+                if reason := reason_to_stop(occupant.asking, asked.calls):
+                    return reason
+                if not asked.next_attempt:
+                    return "provider_error"
+                if asked.cutoff and resumes_at > asked.cutoff:
+                    await occupant.hold(self._trouble(asked))
+                    return "provider_error"
+            if time.time() >= asked.holds_at:
+                await self._hold_the_timer(asked)
+            is_resting = not is_waiting and resumes_at > time.time()
+            if time.time() >= asked.ends_at:
+                if is_resting or asked.cutoff:
+                    return "provider_error" if is_resting else "slow"
                 return await asked.form.give_up("timeout", asked.fallback)
-            if not isinstance(reply, CallError) or reason_to_stop(occupant.asking, asked.calls):
-                continue
-            if not await self._back_off(asked, _pause_after(reply, asked)):
-                return "provider_error"
+            if is_waiting:
+                await self._mind_lateness(asked)
+            elif not is_resting:
+                self._send(asked)
+            for task in await self._wait(asked, resumes_at if is_resting else math.inf):
+                call = asked.awaited.pop(task)
+                try:
+                    reply = task.result()
+                except OverBudget as cap:
+                    if not asked.awaited:
+                        return str(cap)
+                    asked.page_calls.remove(call)
+                    asked.may_repeat, asked.latest = False, list(asked.awaited)[-1]
+                    continue
+                if reply is None or call.outcome == "late":  # the page has moved on
+                    return await asked.form.give_up("timeout", asked.fallback)
+                if isinstance(reply, CallError) and call in asked.calls:
+                    resumes_at = time.time() + _pause_after(reply, call, asked)
 
-    async def _back_off(self, asked: _Asked, seconds: float) -> bool:
-        """False if the time for this model ends first."""
-        if asked.cutoff and seconds > (_seconds_left(asked) or 0):
-            await asked.occupant.hold(self._trouble(asked))
-            return False
-        pause = asyncio.create_task(asyncio.sleep(seconds))
-        try:
-            await self._wait(asked, pause)
-            return pause.done()
-        finally:
-            pause.cancel()
+    async def _wait(self, asked: Asked, until: float) -> list[asyncio.Task[Any]]:
+        """The awaited tasks that have ended, once one has or it is time to look again."""
+        seconds = min(until, asked.holds_at, asked.ends_at) - time.time()
+        if self._is_in_a_hurry(asked):
+            seconds = min(seconds, _LOOK_SECONDS, asked.seconds / 20)
+        if asked.awaited:
+            limit = None if seconds == math.inf else seconds
+            await asyncio.wait(asked.awaited, timeout=limit, return_when=asyncio.FIRST_COMPLETED)
+        else:
+            await asyncio.sleep(seconds)
+        return [task for task in asked.awaited if task.done()]
 
-    async def _wait(self, asked: _Asked, task: asyncio.Task[Any]) -> None:
-        """Until the task ends or time is up. Time that the provider wastes is given back."""
-        if (left := _seconds_left(asked)) is not None and not asked.reading.series:
-            await asyncio.wait([task], timeout=left - min(_TIMER_MARGIN_SECONDS, left / 4))
-            if not task.done() and self._is_kept_waiting(asked):
-                await asked.occupant.hold(self._trouble(asked))
-        await asyncio.wait([task], timeout=_seconds_left(asked))
+    def _is_in_a_hurry(self, asked: Asked) -> bool:
+        return not self._stops_on_failure and bool(asked.occupant.seat.cohort or asked.deadline)
 
-    def _is_kept_waiting(self, asked: _Asked) -> bool:
-        calls = asked.calls
-        if any(error_kinds(calls)) or self._caller.is_congested(asked.model):
-            return True
-        return bool(calls) and (self._caller.is_queued(calls[-1]) or self._caller.hangs(calls[-1]))
+    async def _mind_lateness(self, asked: Asked) -> None:
+        """Make a late call again, and tell the console if that does not help either."""
+        if not self._is_in_a_hurry(asked):
+            return
+        asking, awaited = asked.occupant.asking, list(asked.awaited.values())
+        lateness = self._caller.latencies.of(asked.model, asking.options)
+        if (
+            asked.may_repeat
+            and asked.next_attempt
+            and not reason_to_stop(asking, asked.calls)
+            and self._caller.models.can_race(asked.model)
+            and lateness.claim_another(awaited, asked.seconds)
+        ):
+            self._send(asked)
+            return
+        oldest = max(awaited, key=lateness.age)
+        limit = min(2 * lateness.patience(asked.seconds), asked.seconds * 2 / 3)
+        if not asked.is_overdue and lateness.age(oldest) > limit:
+            asked.is_overdue = True
+            await asked.occupant.under_lock(partial(calls.mark_overdue, oldest))
 
-    def _trouble(self, asked: _Asked) -> str:
+    async def _hold_the_timer(self, asked: Asked) -> None:
+        """It returns only if a fallback is to take over, or the trouble has lasted too long."""
+        occupant, why = asked.occupant, self._trouble(asked)
+        await occupant.hold(why, is_last_resort=not asked.cutoff)
+        if occupant.asking.on_failure == "pause":
+            await occupant.pause(why)
+        asked.holds_at = math.inf
+
+    def _trouble(self, asked: Asked) -> str:
         """The cause and the fix, for the console."""
         failed = [call for call in asked.calls if call.error_kind]
         if failed and failed[-1].error_kind == "fatal":  # its message has the fix
@@ -230,56 +218,66 @@ class ModelDecider:
         if failed and failed[-1].error_kind != RATE_LIMIT:
             fix = "Check the account and the service's status, or give the seat to another model."
             return f"{asked.model}: {failed[-1].error} {fix}"
+        if not all(map(self._caller.is_queued, asked.awaited.values())):
+            return SILENT.format(model=asked.model)
         if failed or self._caller.is_congested(asked.model):
             return (
                 f"{asked.model} is waiting for its turn under a rate limit, and will go on by "
                 "itself. To speed it up, raise the limit or give some seats to another model."
             )
-        if asked.calls and self._caller.is_queued(asked.calls[-1]):
+        if asked.awaited:
             return f"The lab is getting ready to call {asked.model}, and will go on by itself."
-        return _SILENT.format(model=asked.model)
+        return SILENT.format(model=asked.model)
 
-    async def _attempt(self, asked: _Asked) -> object:
-        """Add one call to the page's. `None` if the page has moved on."""
-        occupant, reading = asked.occupant, asked.reading
-        request, explain = make_request(asked.form, asked.calls)
-        first = reading.series * ATTEMPTS_A_SERIES + 1
-        changes = [f"unseen: {thing}" for thing in reading.unseen]
-        if explain != reading.explain:
-            changes.append("no explanation, after a refusal")
-        if reading.private and STRUCK_ID in repr(messages_of(request)):
-            changes.append(f"a recruitment id was replaced with {STRUCK_ID}")
-        call = Call(
-            asked.model,
-            messages_of(request),
-            session_code=occupant.seat.session_code,
-            participant_code=occupant.seat.participant_code,
-            page_index=reading.shown.page_index,
-            app=reading.shown.app,
-            round_number=reading.shown.round_number,
-            page=reading.shown.page,
-            attempt=max((call.attempt for call in asked.page_calls), default=first - 1) + 1,
-            stint=occupant.seat.stint,
-            is_fallback=bool(asked.fallback),
-            explain=explain,
-            answer_keys=dict(keys_of(asked.form)) or None,
-            changes=changes,
-        )
+    def _send(self, asked: Asked) -> None:
+        call, request = _next_call(asked)
         earlier = error_kinds(asked.calls)
-        # Now, since the fallback may be asked while this call is still on its way.
         asked.page_calls.append(call)
-        result = await self._caller.call(asked.form, call, request, partial(_judge, asked), earlier)
-        return None if call.outcome == "late" else result
+        sending = self._caller.call(asked.form, call, request, partial(_judge, asked), earlier)
+        asked.latest = self._in_background(sending)
+        asked.awaited[asked.latest] = call
 
 
-def _seconds_left(asked: _Asked) -> float | None:
-    deadline = asked.cutoff or asked.deadline
-    return None if deadline is None else max(0.001, deadline - time.time())
+def _take_up_calls_under_way(asked: Asked) -> None:
+    """Those begun before a pause, a hold or a Retry. A good reply to any of them counts."""
+    for place, logged in enumerate(asked.page_calls):
+        if logged.model == asked.model and (flight := flight_of(logged)):
+            asked.page_calls[place] = asked.awaited[flight.task] = flight.call
+            if logged.outcome != "interrupted":  # by Retry, which asks for another call at once
+                asked.latest = flight.task
 
 
-def _pause_after(error: CallError, asked: _Asked) -> float:
+def _next_call(asked: Asked) -> tuple[Call, Request]:
+    seat, reading = asked.occupant.seat, asked.reading
+    request, explain = make_request(asked.form, asked.calls)
+    changes = [f"unseen: {thing}" for thing in reading.unseen]
+    if explain != reading.explain:
+        changes.append("no explanation, after a refusal")
+    if reading.private and STRUCK_ID in repr(messages_of(request)):
+        changes.append(f"a recruitment id was replaced with {STRUCK_ID}")
+    assert asked.next_attempt
+    call = Call(
+        asked.model,
+        messages_of(request),
+        session_code=seat.session_code,
+        participant_code=seat.participant_code,
+        page_index=reading.shown.page_index,
+        app=reading.shown.app,
+        round_number=reading.shown.round_number,
+        page=reading.shown.page,
+        attempt=asked.next_attempt,
+        stint=seat.stint,
+        is_fallback=bool(asked.fallback),
+        explain=explain,
+        answer_keys=dict(keys_of(asked.form)) or None,
+        changes=changes,
+    )
+    return call, request
+
+
+def _pause_after(error: CallError, call: Call, asked: Asked) -> float:
     # The limiter does the waiting for a rate limit.
-    if error.kind != "transient" or asked.calls[-1].error_kind in (RATE_LIMIT, DOUBTFUL):
+    if error.kind != "transient" or call.error_kind in (RATE_LIMIT, DOUBTFUL):
         return 0
     if error.retry_after is not None:
         return error.retry_after
@@ -288,14 +286,14 @@ def _pause_after(error: CallError, asked: _Asked) -> float:
     return backoff * jitter.uniform(0.5, 1)
 
 
-def _judge(asked: _Asked, call: Call) -> None:
+def _judge(asked: Asked, call: Call) -> None:
     try:
         asked.read(call)
     except UnreadableAnswer as problem:
         call.outcome, call.error = "unreadable", str(problem)
 
 
-async def _submit(asked: _Asked, call: Call) -> Step | Rejected:
+async def _submit(asked: Asked, call: Call) -> Step | Rejected:
     occupant, reading = asked.occupant, asked.reading
     try:
         answer = asked.read(call)
@@ -314,4 +312,9 @@ async def _submit(asked: _Asked, call: Call) -> Step | Rejected:
         option_order={one.name: [choice.label for choice in one.choices] for one in shuffled},
         call=call,
     )
-    return await asked.form.submit(answer.form, note)
+    asked.submitted.add(call.attempt)
+    step = await asked.form.submit(answer.form, note)
+    rivals = [*asked.awaited.values(), *asked.good_replies()]
+    if rivals and call.outcome == "accepted":
+        await occupant.under_lock(partial(supersede, rivals))
+    return step

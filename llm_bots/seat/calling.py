@@ -1,11 +1,17 @@
 """One logged call: within the limits and the budget, stored before and after."""
 
 import asyncio
-from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import replace
+from contextlib import (
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from llm_bots.journal import calls, sessions
 from llm_bots.journal.calls import DOUBTFUL, PROBE_SERIES, RATE_LIMIT, Call, now
@@ -16,19 +22,32 @@ from llm_bots.providers.base import CallError, Reply, Request
 from llm_bots.providers.budget import Budget
 from llm_bots.seat.deciding import OpenForm
 from llm_bots.sending.blame import Blame, needs_evidence
+from llm_bots.sending.lateness import Latencies
 from llm_bots.sending.one_call import most_usd, send
 from llm_bots.settings.shared import Asking
 
 # A server that is stopping must not wait for a database that is away.
 _LAST_WORD_SECONDS = 2
-#: The calls that this process has yet to store the result of, by their key in the log.
-_unstored: Counter[tuple[str, int, int]] = Counter()
+
+
+@dataclass
+class Flight:
+    """A call whose result this process has yet to store. It outlives the seat's stint."""
+
+    call: Call
+    task: asyncio.Task[Any]
+    is_superseded: bool = False
+
+
+#: By the `id` of the call, since a new stint may reuse the number of one that was never logged.
+_flights: dict[int, Flight] = {}
 
 
 class Caller:
-    def __init__(self, models: Models, budget: Budget) -> None:
+    def __init__(self, models: Models, budget: Budget, latencies: Latencies | None = None) -> None:
         self.models = models
         self.budget = budget
+        self.latencies = latencies or Latencies()
         self._blame = Blame()
         self._queued: set[int] = set()
 
@@ -38,9 +57,6 @@ class Caller:
 
     def is_congested(self, model: str) -> bool:
         return model in self.models.congested()
-
-    def hangs(self, call: Call) -> bool:
-        return self._blame.hangs(call)
 
     async def call(
         self,
@@ -55,15 +71,16 @@ class Caller:
         `read` judges a complete reply, so that its outcome is stored with it. `earlier_errors`
         has the error kind of each of the seat's earlier calls to this model on the page.
         """
-        with _counted_as_unstored(call):
+        with _in_flight(call) as flight:
             with self._blame.watching(call, request):
                 result = await self._send(form, call, request, partial(_begin, form, call))
             if result is None:
                 return None
             if call.outcome == "answered":
                 read(call)
-            if not needs_evidence(call, earlier_errors, form.occupant.asking.retries):
-                await database.under_lock(partial(_store, form, call), URGENT)
+            retries = form.occupant.asking.retries
+            if flight.is_superseded or not needs_evidence(call, earlier_errors, retries):
+                await database.under_lock(partial(_store, form, flight), URGENT)
                 return result
             # Stored first as doubtful, so that a restart from here on asks again.
             await form.occupant.under_lock(partial(calls.save, replace(call, error_kind=DOUBTFUL)))
@@ -88,20 +105,32 @@ class Caller:
         if self.budget.cap_usd is not None:
             asked = (call.model, call.messages, request.schema, request.options.max_tokens)
             call.charged_usd = most_usd(self.models, *asked)
-        await self.budget.reserve(reserved := call.charged_usd)
         self._queued.add(id(call))
+        try:
+            await self.budget.reserve(reserved := call.charged_usd)
+        except BaseException:
+            self._queued.discard(id(call))
+            raise
         counts = False
         try:
             async with self.models.slot(call.model, priority), _logged_if_cut_off(call):
                 self._queued.discard(id(call))
                 if not (counts := await form.occupant.under_lock(begin)):
                     return None
-                result = await send(self.models, call, request, form.occupant.asking.call_seconds)
+                seconds = form.occupant.asking.call_seconds
+                with self._timing(call, request):
+                    result = await send(self.models, call, request, seconds)
             counts = call.error_kind != RATE_LIMIT
             return result
         finally:
             self._queued.discard(id(call))
             self.budget.settle(reserved, call.charged_usd if counts else None)
+
+    def _timing(self, call: Call, request: Request) -> AbstractContextManager[None]:
+        """A probe's trivial answer says nothing of how long a decision takes."""
+        if call.series == PROBE_SERIES:
+            return nullcontext()
+        return self.latencies.of(call.model, request.options).timing(call)
 
 
 def budget_left(session_code: str, asking: Asking) -> Budget:
@@ -119,20 +148,35 @@ def mark_if_abandoned(call: Call) -> None:
 
     Its age cannot tell: a call's time limit leaves out loading the model and storing the reply.
     """
-    if call.key not in _unstored:
+    if not flight_of(call):
         calls.mark_interrupted(call)
 
 
+def flight_of(logged: Call) -> Flight | None:
+    """The call that this row of the log stands for, if it is still under way."""
+    for flight in list(_flights.values()):  # a copy, as this also runs in oTree's thread
+        if (flight.call.key, flight.call.started_at) == (logged.key, logged.started_at):
+            return flight
+    return None
+
+
+def supersede(rivals: Sequence[Call]) -> None:
+    """Another call's reply to the same form has been accepted. Call it under the lock."""
+    for call in rivals:
+        if flight := _flights.get(id(call)):
+            flight.is_superseded = True
+        calls.mark_superseded(call)
+
+
 @contextmanager
-def _counted_as_unstored(call: Call) -> Iterator[None]:
-    # Counted, since a new stint may reuse the number of a call that was never logged.
-    _unstored[call.key] += 1
+def _in_flight(call: Call) -> Iterator[Flight]:
+    task = asyncio.current_task()
+    assert task is not None
+    _flights[id(call)] = Flight(call, task)
     try:
-        yield
+        yield _flights[id(call)]
     finally:
-        _unstored[call.key] -= 1
-        if not _unstored[call.key]:
-            del _unstored[call.key]
+        del _flights[id(call)]
 
 
 @asynccontextmanager
@@ -163,7 +207,13 @@ def _begin_probe(probe: Call) -> bool:
     return True
 
 
-def _store(form: OpenForm, call: Call) -> None:
-    if call.outcome == "answered" and form.is_closed():
-        call.outcome = "late"
+def _store(form: OpenForm, flight: Flight) -> None:
+    call = flight.call
+    if call.outcome == "answered":
+        if flight.is_superseded:
+            call.outcome = "superseded"
+        elif form.is_closed():
+            call.outcome = "late"
+        else:
+            form.occupant.note_reply()
     calls.save(call)

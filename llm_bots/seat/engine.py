@@ -30,6 +30,7 @@ from llm_bots.seat.help_form import HelpForm, open_help
 from llm_bots.seat.loop import SeatLoop
 from llm_bots.seat.occupant import DeadlineMoved, Occupant, SeatChanged, Step
 from llm_bots.seat.talk.floor import Floor
+from llm_bots.sending.lateness import Latencies
 from llm_bots.settings.baselines import RANDOM
 from llm_bots.settings.shared import Asking
 
@@ -60,6 +61,7 @@ class Engine:
         self._model_decider = model_decider
         self._caller = caller
         self._models = [Models()]
+        self._latencies = Latencies()
         self._sessions: dict[str, _Session] = {}
         self._seat_tasks: dict[str, asyncio.Task[None]] = {}
         self._helping: dict[int | None, Occupant | None] = {}
@@ -149,7 +151,9 @@ class Engine:
             known.caller.budget.cap_usd = asking.budget_usd
             known.caller.budget.max_calls = asking.max_calls
             return _Session(asking, known.texts, known.caller)
-        caller = self._caller or Caller(self._models[-1], budget_left(code, asking))
+        caller = self._caller or Caller(
+            self._models[-1], budget_left(code, asking), self._latencies
+        )
         return _Session(asking, sessions.texts_of(code), caller)
 
     def _decider(self, seat: Seat) -> Decider:

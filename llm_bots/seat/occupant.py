@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 _STAND_IN_SECONDS = 0.5
 _HOLD_RETRY_SECONDS = 10
+# Time to submit a reply that has come while the timer stood still.
+_SECONDS_AFTER_A_STOP = 5
 
 Step = Reading | Waiting | Finished
 
@@ -133,17 +135,19 @@ class Occupant(Reader):
             await self.pause(why)
         raise LabError(why)
 
-    async def hold(self, why: str) -> None:
+    async def hold(self, why: str, *, is_last_resort: bool = False) -> None:
         """Pause for trouble that is not this seat's. The server tries again from time to time.
 
         It returns only if nobody attends, or the trouble has outlasted `llm_hold_seconds`.
+        As a last resort it also holds in a session whose fallback would take over at once.
         """
+        seconds = self.asking.last_hold_seconds if is_last_resort else self.asking.hold_seconds
 
         def work() -> bool:
             self.require_seat()
             now, seat = timers.now(self.seat.session_code), seats.find(self.seat.participant_code)
             since = (seat and seat.holding_since) or now
-            ends_at = since + self.asking.hold_seconds
+            ends_at = since + seconds
             if now < ends_at:
                 retry_at = min(now + max(_HOLD_RETRY_SECONDS, (now - since) / 10), ends_at)
                 self._stand_still(why, holding_since=since, retry_at=retry_at)
@@ -151,6 +155,12 @@ class Occupant(Reader):
 
         if self.is_attended and await self.under_lock(work):
             raise SeatChanged
+
+    def note_reply(self) -> None:
+        """A seat that holds goes on now, since its reply has come. Call it under the lock."""
+        seat = seats.find(self.seat.participant_code) if self.is_attended else None
+        if seat and seat.retry_at:
+            seats.update(seat.participant_code, retry_at=timers.now(seat.session_code))
 
     async def hold_before_giving_up(self, shown: Shown, reason: str) -> None:
         """Among people, wait for the experimenter before oTree puts in a value that nobody chose.
@@ -180,6 +190,8 @@ class Occupant(Reader):
         # The time that went on the failed calls is given back too.
         paused_at = timers.clock(self.seat.session_code).at(self.asked_at)
         code = self.seat.participant_code
+        if (deadline := timers.deadline(participants.find(code))) and deadline > paused_at:
+            paused_at = min(paused_at, deadline - _SECONDS_AFTER_A_STOP)
         seats.update(code, state="paused", error=why, paused_at=paused_at, **more)
 
     def open_under_lock(self) -> Step:

@@ -58,8 +58,9 @@ def count_errors(calls: Sequence[Call], kind: str) -> int:
 
 
 def reason_to_stop(asking: Asking, calls: Sequence[Call]) -> str:
-    if sum(call.outcome in _UNUSABLE for call in calls) >= asking.attempts:
-        return calls[-1].outcome
+    unusable = [call.outcome for call in calls if call.outcome in _UNUSABLE]
+    if len(unusable) >= asking.attempts:
+        return unusable[-1]
     if count_errors(calls, "overflow"):
         return "prompt_too_long"
     return "provider_error" if ends_asking(error_kinds(calls), asking.retries) else ""

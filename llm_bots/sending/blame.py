@@ -16,7 +16,6 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 
 from llm_bots.journal.calls import (
     ATTEMPTS_A_SERIES,
@@ -95,9 +94,8 @@ class _Evidence:
 
     #: For each call that is queued or in flight, by its `id`, when it was asked for.
     under_way: dict[int, float] = field(default_factory=dict)
-    #: Of the calls that got a reply: when the latest was asked for, and when the latest ended.
+    #: When the latest call that got a reply was asked for.
     last_asked_at: float = -math.inf
-    last_reply_at: float = -math.inf
     #: The size of the longest prompt that got a reply.
     longest: int | None = None
     #: The seats and pages whose calls have needed evidence.
@@ -125,14 +123,7 @@ class Blame:
             asked_at = seen.under_way.pop(id(call))
             if call.outcome not in ("pending", "error"):
                 seen.last_asked_at = max(seen.last_asked_at, asked_at)
-                seen.last_reply_at = time.monotonic()
                 seen.longest = max(seen.longest or 0, _size_of(request))
-
-    def hangs(self, call: Call) -> bool:
-        """Whether other calls are awaited too, and none has had a reply since this one began."""
-        seen = self._evidence[call.model]
-        age = time.time() - datetime.fromisoformat(call.started_at).timestamp()
-        return len(seen.under_way) > 1 and time.monotonic() - seen.last_reply_at > age
 
     async def judge(self, call: Call, request: Request, earlier: Sequence[str], send: Send) -> None:
         """For a call that `needs_evidence`. Its kind stays only if its prompt is to blame.

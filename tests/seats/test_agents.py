@@ -3,7 +3,8 @@
 import re
 
 from tests.support.answers import columns
-from tests.support.lab import rows_of
+from tests.support.lab import rows_of, wait_until
+from tests.support.loopback import Hang
 from tests.support.needs import ROOT
 from tests.support.person import Person
 
@@ -55,6 +56,18 @@ def test_agents_remember_fail_visibly_and_are_described_truly(lab):
         contest = server.create("beauty_contest_repeated", 3, **settings)
         contest.wait_for_decisions(3)
         assert columns(contest.tidy("beauty_contest"), "opponents") == [("agents",)] * 3
+
+
+def test_an_agent_whose_call_hangs_holds_its_seat(lab, loopback):
+    manual = (ROOT / "docs/agents.md").read_text("utf-8")
+    lab.write("project.py", re.search("```python\n(.*?)```", manual, re.S)[1])
+    loopback.answer = lambda call: Hang
+    with lab.server() as server:
+        settings = {"llm_model": "agent:cautious", "quiz": False, "decision_seconds": 3}
+        session = server.create("ultimatum", 2, llm_seats="1", **settings)
+        Person(session.link(2)).submit()
+        wait_until(lambda: "Holding, and trying again: P1" in str(session.state()["alerts"]))
+        assert session.decisions() == []
 
 
 def test_the_manuals_agent_calls_a_model_in_a_study_that_replays(lab, loopback):

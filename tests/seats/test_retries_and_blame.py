@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 import time
-from collections import Counter
+from collections import Counter, UserString
 from contextlib import chdir
 from dataclasses import replace
 from importlib import import_module
@@ -81,6 +81,7 @@ class Form:
             session_code="session",
             model=MODEL,
             stint=0,
+            holding_since=None,
             cohort=int(is_attended),
             is_extra=False,
             partners_a_person=False,
@@ -98,27 +99,38 @@ class Form:
     def draws(self, *purpose):
         return Random(1)
 
+    def note_reply(self):
+        pass
+
     async def submit(self, values, note):
-        return "decided"
+        note.call.outcome = "accepted"
+        return UserString("decided")  # a plain string would be a reason for failing
 
     async def give_up(self, reason, fallback):
         return reason
 
-    async def hold(self, why):
-        if self._is_attended and self.asking.hold_seconds:
+    async def hold(self, why, *, is_last_resort=False):
+        seconds = self.asking.last_hold_seconds if is_last_resort else self.asking.hold_seconds
+        if self._is_attended and seconds:
             raise Held(why)
+
+    async def pause(self, why):
+        raise LabError(why)
 
 
 class Table:
-    """`script(prompt)` gives a reply, an error or `HANG`. A seat's prompt starts with its code."""
+    """`script(prompt)` gives a reply, an error, `HANG`, or a coroutine with one of these.
+
+    A seat's prompt starts with its code.
+    """
 
     def __init__(self, code):
-        self.script, self.log = None, []
+        self.script, self.log, self.overdue = None, [], []
         self.models, self.budget = Models(), code.budget.Budget(None, 0)
         self.tasks = []
         self._code, self._caller = code, code.calling.Caller(self.models, self.budget)
 
-    async def play(self, *numbers, is_attended=False, seconds=None, made=(), **settings):
+    async def play(self, *numbers, is_attended=False, seconds=None, made=(), turn=0, **settings):
         """How each seat's page ended. A hold or a stop gives its message."""
         config = {"app_sequence": [], "seed": 1, "llm_retries": 2} | settings
         decide = self._code.by_model.ModelDecider(
@@ -133,7 +145,7 @@ class Table:
             calls=made,
             unseen=(),
             private=(),
-            series=0,
+            series=turn,
         )
 
         async def end_of(number):
@@ -163,6 +175,8 @@ async def table(lab_code, monkeypatch, tmp_path):
         async def complete(self, request):
             await asyncio.sleep(0)
             result = table.script(request.messages[-1].text)
+            if asyncio.iscoroutine(result):
+                result = await result
             if result is HANG:
                 await asyncio.Event().wait()
             if isinstance(result, CallError):
@@ -177,10 +191,14 @@ async def table(lab_code, monkeypatch, tmp_path):
         add=table.log.append,
         save=lambda call, *only: None,
         mark_interrupted=lambda call: vars(call).update(outcome="interrupted"),
+        mark_overdue=lambda call: table.overdue.append(call.attempt),
+        mark_superseded=lambda call: None,
+        is_for_help=lambda series: False,
         of_page=lambda code, index, series: [call for call in table.log if call.series == series],
     )
     monkeypatch.setitem(registry._factories, "scripted", Scripted)
     monkeypatch.setattr(lab_code.calling, "calls", journal)
+    monkeypatch.setattr(lab_code.by_model, "calls", journal)
     monkeypatch.setattr(lab_code.calling.database, "under_lock", at_once)
     monkeypatch.setattr(lab_code.by_model, "make_request", make_request)
     yield table
@@ -202,13 +220,13 @@ def only_p1(fault):
 async def test_passing_errors_are_retried_with_no_probe(table):
     table.script = first(BUSY, BUSY)
     assert await table.play(1) == ["decided"]
-    assert (table.kinds(), table.kinds("probe")) == (["transient", "transient", "answered"], [])
+    assert (table.kinds(), table.kinds("probe")) == (["transient", "transient", "accepted"], [])
 
 
 async def test_a_rate_limit_uses_up_neither_a_retry_nor_a_call_under_the_cap(table):
     table.script, table.budget.max_calls = first(*[SLOW_DOWN] * 4), 1
     assert await table.play(1, llm_retries=0) == ["decided"]
-    assert table.kinds() == [*["rate_limit"] * 4, "answered"]
+    assert table.kinds() == [*["rate_limit"] * 4, "accepted"]
 
 
 @pytest.mark.parametrize(
@@ -218,7 +236,7 @@ async def test_a_rate_limit_uses_up_neither_a_retry_nor_a_call_under_the_cap(tab
 async def test_a_prompt_that_fails_while_others_succeed_is_missing(table, fault, reason):
     table.script = only_p1(fault)
     assert await table.play(1, 2, 3) == [reason, "decided", "decided"]
-    assert [kind for kind in table.kinds() if kind != "answered"][-2:] == ["doubtful", fault.kind]
+    assert [kind for kind in table.kinds() if kind != "accepted"][-2:] == ["doubtful", fault.kind]
     assert table.kinds("probe") == ["accepted"] * 2
 
 
@@ -241,7 +259,7 @@ async def test_seats_that_fail_together_share_their_probes(table):
 async def test_an_outage_that_ends_before_the_probe_costs_no_decision(table):
     table.script = first(ODD)
     assert await table.play(1) == ["decided"]
-    assert table.kinds() == ["doubtful", "answered"]
+    assert table.kinds() == ["doubtful", "accepted"]
 
 
 async def test_an_account_that_can_pay_only_for_tiny_prompts_is_to_blame(table):
@@ -319,9 +337,120 @@ async def test_while_an_sdk_loads_the_seat_holds_and_no_call_counts_as_sent(
     assert (said.startswith("held: The lab is getting ready"), table.log) == (True, [])
 
 
-async def test_one_slow_call_among_good_ones_meets_the_timer(table):
+async def after(seconds, result=GOOD):
+    await asyncio.sleep(seconds)
+    return result
+
+
+async def once(event, result=GOOD):
+    await event.wait()
+    return result
+
+
+@pytest.mark.parametrize("on_failure", ["retry", "pause"])
+async def test_a_late_call_is_made_again_and_both_are_logged_and_counted(table, on_failure):
+    table.script = first(once(released := asyncio.Event()))
+    ends = await table.play(1, is_attended=True, seconds=1.5, llm_on_failure=on_failure)
+    released.set()
+    await asyncio.gather(*table.tasks)
+    assert (ends, table.kinds()) == (["decided"], ["superseded", "accepted"])
+    assert [call.reply for call in table.log] == [GOOD.text] * 2
+    table.budget.max_calls = 2
+    assert await table.play(2) == ["call_cap"]
+
+
+async def test_the_first_call_still_counts_if_it_is_answered_first(table):
+    released = asyncio.Event()
+    script = iter([lambda: once(released), lambda: released.set() or HANG])
+    table.script = lambda prompt: next(script)()
+    assert await table.play(1, is_attended=True, seconds=1.5) == ["decided"]
+    assert table.kinds() == ["accepted", "pending"]
+
+
+@pytest.mark.parametrize("second", [BUSY, Reply("No idea.")])
+async def test_a_second_call_that_fails_is_retried_while_the_first_hangs(table, second):
+    table.script = first(HANG, second)
+    assert await table.play(1, is_attended=True, seconds=1.5) == ["decided"]
+
+
+@pytest.mark.parametrize("turn", [0, 3])
+async def test_with_no_timer_a_call_is_late_by_the_models_own_pace(table, monkeypatch, turn):
+    monkeypatch.setattr("llm_bots.sending.lateness._LEAST_SECONDS", 0)
+    table.script = first(GOOD, HANG)
+    assert await table.play(1, 2, is_attended=True, turn=turn) == ["decided"] * 2
+
+
+async def test_every_seat_whose_call_hangs_is_asked_again(table):
+    table.script = first(*[HANG] * 5)
+    assert await table.play(*range(5), is_attended=True, seconds=2) == ["decided"] * 5
+
+
+async def test_a_model_that_is_always_slow_is_tried_twice_only_once(table):
+    table.script = lambda prompt: after(0.6)
+    for _ in range(2):
+        assert await table.play(*range(10), is_attended=True, seconds=1.5) == ["decided"] * 10
+    assert len(table.log) <= 21
+
+
+async def test_among_machines_with_nobody_attending_no_call_is_made_twice(table):
+    table.script = first(after(0.3))
+    assert (await table.play(1, seconds=0.1), len(table.log)) == (["decided"], 1)
+
+
+@pytest.mark.parametrize("limit", ["one slot", "own computer", "cap"])
+async def test_a_seat_that_may_make_no_second_call_holds(table, monkeypatch, limit):
+    if limit == "one slot":
+        monkeypatch.setenv("LLM_LAB_MAX_CONCURRENT", "1")
+    monkeypatch.setattr(Provider, "free", limit == "own computer")
+    table.script, table.budget.max_calls = first(HANG), 1 if limit == "cap" else None
+    [said] = await table.play(1, is_attended=True, seconds=0.4)
+    assert (said.startswith(f"held: {MODEL} is not answering"), len(table.log)) == (True, 1)
+
+
+async def test_one_prompt_that_always_hangs_holds_its_seat(table):
     table.script = only_p1(HANG)
-    assert await table.play(1, 2, is_attended=True, seconds=1) == ["timeout", "decided"]
+    held, other = await table.play(1, 2, is_attended=True, seconds=0.5)
+    assert (held.startswith(f"held: {MODEL} is not answering"), other) == (True, "decided")
+
+
+async def test_a_fallback_that_hangs_too_holds_the_seat(table):
+    table.script = lambda prompt: HANG
+    policy = {"llm_on_failure": "fallback", "llm_fallback_model": "scripted:other"}
+    [said] = await table.play(1, is_attended=True, seconds=1, **policy)
+    assert said.startswith("held: scripted:other is not answering")
+
+
+@pytest.mark.parametrize(("on_failure", "end"), [("retry", "timeout"), ("pause", "stopped")])
+async def test_the_policy_applies_to_a_hang_once_the_hold_is_over(table, on_failure, end):
+    table.script, settings = lambda prompt: HANG, {"llm_on_failure": on_failure}
+    [said] = await table.play(1, is_attended=True, seconds=0.4, llm_hold_seconds=0, **settings)
+    assert said.startswith(end)
+
+
+async def test_a_turn_cannot_stop_the_groups_timer_but_raises_the_alarm(table):
+    table.script = lambda prompt: HANG
+    assert await table.play(1, is_attended=True, seconds=1, turn=1) == ["timeout"]
+    assert table.overdue == [1001]
+
+
+async def test_after_retry_a_good_reply_to_the_earlier_call_counts(table):
+    released = asyncio.Event()
+    script = iter([lambda: once(released), lambda: released.set() or HANG])
+    table.script = lambda prompt: next(script)()
+    hung = asyncio.create_task(table.play(1, is_attended=True))
+    while not table.log:
+        await asyncio.sleep(0.01)
+    hung.cancel()
+    made = (replace(table.log[0], outcome="interrupted"),)
+    assert await table.play(1, is_attended=True, seconds=5, made=made) == ["decided"]
+    assert table.kinds() == ["accepted", "pending"]
+
+
+async def test_a_call_is_not_sent_while_its_model_loads(table, monkeypatch):
+    monkeypatch.setattr(Provider, "prepare", lambda _: asyncio.Event().wait())
+    [said] = await table.play(1, is_attended=True, seconds=0.2)
+    await table.models.close()
+    assert (said.startswith("held: The lab is getting ready"), table.log) == (True, [])
 
 
 async def test_a_call_that_retry_has_interrupted_is_made_again_while_it_still_hangs(table):
@@ -333,7 +462,7 @@ async def test_a_call_that_retry_has_interrupted_is_made_again_while_it_still_ha
     hung.cancel()
     made = (replace(table.log[0], outcome="interrupted"),)
     assert await table.play(1, is_attended=True, made=made) == ["decided"]
-    assert [(call.attempt, call.outcome) for call in table.log] == [(1, "pending"), (2, "answered")]
+    assert [(call.attempt, call.outcome) for call in table.log] == [(1, "pending"), (2, "accepted")]
 
 
 async def test_a_call_that_is_cancelled_on_its_way_is_logged_as_interrupted(table):

@@ -1,0 +1,91 @@
+"""One model at one form: its calls so far, those still awaited, and the time that it has."""
+
+import asyncio
+import math
+import time
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from llm_bots.answer import Answer, AnswerFormat, Explain
+from llm_bots.journal.calls import ATTEMPTS_A_SERIES, REWORDED, Call
+from llm_bots.seat.deciding import OpenForm
+from llm_bots.seat.occupant import Occupant
+from llm_bots.seat.reading import Reading
+
+# A seat that has no reply stops its timer when so little is left.
+_TIMER_MARGIN_SECONDS = 3
+
+
+@dataclass
+class Asked:
+    form: OpenForm
+    #: Every call on the page, whichever model it went to.
+    page_calls: list[Call]
+    model: str
+    #: Why the seat's own model failed, if this is the fallback.
+    fallback: str = ""
+    #: When to turn to the fallback, so that it can answer before the page's timer ends.
+    cutoff: float | None = None
+    #: When the page's timer ends. Among machines alone it stands still during calls.
+    deadline: float | None = None
+    #: This model's calls whose results have yet to be taken in, each by the task that makes it.
+    awaited: dict[asyncio.Task[Any], Call] = field(default_factory=dict)
+    #: While this task is awaited, a further call is made only if it is late.
+    latest: asyncio.Task[Any] | None = None
+    #: False once a cap has refused a further call.
+    may_repeat: bool = True
+    #: Whether the console has been told that no reply is coming.
+    is_overdue: bool = False
+    #: The replies that have been read, and those that have been submitted, by attempt.
+    answers: dict[int, Answer] = field(default_factory=dict)
+    submitted: set[int] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.ends_at = self.cutoff or self.deadline or math.inf
+        self.seconds = self.ends_at - time.time()
+        #: When to stop the timer. That of a turn is the whole group's, and runs on.
+        self.holds_at = math.inf
+        if self.seconds > 0 and not self.reading.series:
+            self.holds_at = self.ends_at - min(_TIMER_MARGIN_SECONDS, self.seconds / 4)
+
+    @property
+    def occupant(self) -> Occupant:
+        return self.form.occupant
+
+    @property
+    def reading(self) -> Reading:
+        return self.form.reading
+
+    @property
+    def calls(self) -> list[Call]:
+        """Those that count against this model's attempts and retries."""
+        mine = (self.occupant.seat.stint, bool(self.fallback))
+        return [call for call in self.page_calls if (call.stint, call.is_fallback) == mine]
+
+    @property
+    def next_attempt(self) -> int | None:
+        """`None` if the next number is another turn's."""
+        before = self.reading.series * ATTEMPTS_A_SERIES
+        number = max((call.attempt for call in self.page_calls), default=before) + 1
+        return number if number % ATTEMPTS_A_SERIES else None
+
+    def good_replies(self) -> list[Call]:
+        """Those that are stored and readable, and have yet to be submitted."""
+        skipped = self.submitted | {call.attempt for call in self.awaited.values()}
+        return [
+            call
+            for call in self.page_calls
+            if (call.outcome, call.model) == ("answered", self.model)
+            and call.attempt not in skipped
+        ]
+
+    def read(self, call: Call) -> Answer:
+        """Raises `UnreadableAnswer`."""
+        if call.attempt not in self.answers:
+            answer_format = AnswerFormat(self.reading.fields, cast(Explain, call.explain))
+            logged = [one.attempt for one in self.reading.calls]
+            is_earlier = REWORDED in call.changes or call.attempt in logged
+            prompt = "\n".join(one["content"] for one in call.messages) if is_earlier else ""
+            keys = call.answer_keys or {}
+            self.answers[call.attempt] = answer_format.read_as_asked(call.reply, keys, prompt)
+        return self.answers[call.attempt]
