@@ -49,6 +49,7 @@ _OUTCOMES = {
     "truncated": "cut off at the limit on tokens",
     "error": "failed at the provider",
     "late": "too late",
+    "superseded": "unused as another call was answered first",
 }
 _LIBRARIES = ("pandas", "scipy", "statsmodels", "scikit-learn")
 
