@@ -1,13 +1,16 @@
-"""What the console says needs the experimenter's attention."""
+"""What the console says needs the experimenter's attention, and what the session has lost."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from llm_bots._base.clock import Clock
 from llm_bots.checks import Config
-from llm_bots.journal import spoiled
+from llm_bots.journal import losses, spoiled
+from llm_bots.journal.activity import Activity
+from llm_bots.journal.losses import Loss
 from llm_bots.journal.seats import NO_RULE, Seat
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.seat.talk.pace import OUT_OF_TURNS
+from llm_bots.seating import standing
 from llm_bots.server.watch import people_in_silence, waiting_people
 from llm_bots.settings.shared import Asking
 
@@ -15,51 +18,126 @@ _NAMED_SEATS = 20
 
 
 def current(
-    seated: Sequence[Seat], progress: Mapping[str, Progress], config: Config, clock: Clock
+    seated: Sequence[Seat],
+    progress: Mapping[str, Progress],
+    config: Config,
+    clock: Clock,
+    awaited: Mapping[str, Activity],
 ) -> list[str]:
+    """What can still be mended comes first. A loss stays to the end of the session."""
     alerts = ["The session is paused."] if clock.is_paused else []
+    if seated:
+        alerts += _machines(seated, config, clock, awaited)
+        alerts += _waits(seated, progress, config["llm_alert_seconds"])
+        alerts += _help(seated, awaited) if config["llm_help"] != "none" else []
+        alerts += _lost_decisions(seated)
+        alerts += _lost_people(seated, progress)
+    return alerts
+
+
+def _machines(
+    seated: Sequence[Seat], config: Config, clock: Clock, awaited: Mapping[str, Activity]
+) -> Iterator[str]:
     holding = [seat for seat in seated if seat.holding_since and seat.state != "done"]
     if unanswered := [seat for seat in holding if seat.holds_for_an_answer]:
         left = max(0, min(seat.retry_at or 0 for seat in unanswered) - clock.now())
-        alerts.append(
+        yield (
             f"Holding: {_named(unanswered)}. {unanswered[0].error} In {left:.0f} s it tries once "
             "more, and then oTree puts in a value that nobody chose."
         )
-    if seated and seated[0].is_traced and (loss := spoiled.loss_in(seated[0].session_code)):
-        shown = [seat for seat in seated if seat.spoiled_by]
-        alerts.append(loss + (f" It has been shown to {_named(shown)}." if shown else ""))
     if holding := [seat for seat in holding if not seat.error.endswith(NO_RULE)]:
-        since = min(seat.holding_since or 0 for seat in holding)
-        left = since + Asking.from_config(config).hold_seconds - clock.now()
-        then = (
-            f"In {left:.0f} s, llm_on_failure" if left > 0 else "The wait is over: llm_on_failure"
-        )
-        alerts.append(
+        asking, since = Asking.from_config(config), min(s.holding_since or 0 for s in holding)
+        left = since + (asking.hold_seconds or asking.last_hold_seconds) - clock.now()
+        then = f"In {left:.0f} s," if left > 0 else "The wait is over:"
+        yield (
             f"Holding, and trying again: {_named(holding)}. {holding[0].error} "
-            f"{then}={config['llm_on_failure']} applies."
+            f"{then} llm_on_failure={config['llm_on_failure']} applies."
         )
-    limit = config["llm_alert_seconds"]
-    kept = [each for each in waiting_people(seated, progress) if each[1] >= limit]
-    if len(kept) > _NAMED_SEATS:
-        names = _named([seat for seat, _ in kept])
-        alerts.append(f"{len(kept)} people have waited for over {limit} s: {names}")
-    else:
-        alerts += [
-            f"P{seat.id_in_session} has waited for {seconds:.0f} s." for seat, seconds in kept
-        ]
-    alerts += [
-        f"P{seat.id_in_session} has been on a live page for {seconds:.0f} s with no message."
-        for seat, seconds in people_in_silence(seated, progress)
-        if seconds >= config["llm_alert_seconds"]
-    ]
-    alerts += [
-        f"P{seat.id_in_session} {seat.error}" for seat in seated if seat.error == OUT_OF_TURNS
-    ]
     if paused := [seat for seat in seated if seat.state == "paused" and not seat.retry_at]:
-        alerts.append(f"Paused: {_named(paused)}")
-    return alerts
+        yield f"Paused: {_named(paused)}"
+    late = {code: call for code, call in awaited.items() if call.is_overdue}
+    if hung := [s for s in _among(seated, late) if s.state == "ready" and not s.holding_since]:
+        call = min((late[seat.participant_code] for seat in hung), key=lambda c: c.started_at)
+        yield (
+            f"No reply: {_named(hung)}. {call.model} has not answered for {call.seconds:.0f} s. "
+            "Press Retry, or give the seat to another model."
+        )
+    spent = [seat for seat in seated if seat.error == OUT_OF_TURNS]
+    yield from _each([(seat, OUT_OF_TURNS) for seat in spent], "machines are out of turns")
+
+
+def _waits(seated: Sequence[Seat], progress: Mapping[str, Progress], limit: int) -> Iterator[str]:
+    kept = [
+        (seat, f"has waited for {seconds:.0f} s.")
+        for seat, seconds in waiting_people(seated, progress)
+        if seconds >= limit
+    ]
+    yield from _each(kept, f"people have waited for over {limit} s")
+    silent = [
+        (seat, f"has been on a live page for {seconds:.0f} s with no message.")
+        for seat, seconds in people_in_silence(seated, progress)
+        if seconds >= limit
+    ]
+    yield from _each(silent, f"people have had no message on a live page for over {limit} s")
+
+
+def _help(seated: Sequence[Seat], awaited: Mapping[str, Activity]) -> Iterator[str]:
+    session_code = seated[0].session_code
+    errors, failed = losses.help_errors(session_code), losses.failed_help(session_code)
+    cause = f" The latest error is from {errors[0][2]}" if errors else ""
+    codes = {code for code, call in awaited.items() if call.is_for_help and call.is_slow}
+    codes |= {code for code, is_wanted, _ in errors if is_wanted}
+    if kept := _among(seated, codes):
+        yield (
+            f"The treatment is not being given: the adviser is not answering {_named(kept)}.{cause}"
+        )
+    if failed.codes:
+        yield (
+            f"The treatment was not given: no help came for {_told(failed, 'request', seated)}"
+            + ("" if kept else cause)
+        )
+
+
+def _lost_decisions(seated: Sequence[Seat]) -> Iterator[str]:
+    session_code = seated[0].session_code
+    if seated[0].is_traced and (loss := spoiled.loss_in(session_code)):
+        shown = [seat for seat in seated if seat.spoiled_by]
+        yield loss + (f" It has been shown to {_named(shown)}." if shown else "")
+    if (missing := losses.missing_decisions(session_code)).codes:
+        yield f"Missing: {_told(missing, 'decision', seated)}"
+    if (missing := losses.missing_turns(session_code)).codes:
+        yield f"Missing: {_told(missing, 'turn', seated)}"
+
+
+def _lost_people(seated: Sequence[Seat], progress: Mapping[str, Progress]) -> Iterator[str]:
+    people = [seat for seat in seated if seat.first_kind == "human"]
+    present = [seat for seat in people if not seat.replaces]
+    lost = {
+        "Left": [
+            s for s in present if standing.ending_of(s, progress[s.participant_code]) == "left"
+        ],
+        "Replaced by a machine": [seat for seat in people if seat.replaces == "dropout"],
+        "Never came, and played by a machine": [s for s in people if s.replaces == "absent"],
+    }
+    yield from (f"{how}: {_named(some)}." for how, some in lost.items() if some)
+
+
+def _told(loss: Loss, thing: str, seated: Sequence[Seat]) -> str:
+    total = loss.reasons.total()
+    why = ", ".join(f"{count:,} {reason}" for reason, count in loss.reasons.most_common())
+    return f"{total:,} {thing}{'s' * (total != 1)} of {_named(_among(seated, loss.codes))} ({why})."
+
+
+def _each(some: Sequence[tuple[Seat, str]], if_many: str) -> list[str]:
+    if len(some) > _NAMED_SEATS:
+        return [f"{len(some)} {if_many}: {_named([seat for seat, _ in some])}"]
+    return [f"P{seat.id_in_session} {words}" for seat, words in some]
+
+
+def _among(seated: Sequence[Seat], codes: Container[str]) -> list[Seat]:
+    return [seat for seat in seated if seat.participant_code in codes]
 
 
 def _named(some: Sequence[Seat]) -> str:
     names = ", ".join(f"P{seat.id_in_session}" for seat in some[:_NAMED_SEATS])
-    return names + "…" * (len(some) > _NAMED_SEATS)
+    return names + (f" and {len(some) - _NAMED_SEATS:,} more" if len(some) > _NAMED_SEATS else "")

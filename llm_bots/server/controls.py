@@ -6,7 +6,7 @@ from functools import partial
 
 from llm_bots import checks
 from llm_bots.errors import LabError, SettingError, allowed
-from llm_bots.journal import decisions, events, seats, sessions, stops, visitors
+from llm_bots.journal import activity, decisions, events, seats, sessions, stops, visitors
 from llm_bots.journal.calls import Call
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
@@ -39,6 +39,16 @@ _ACTIONS = (
     "message",
     "close_call",
 )
+_NONE_STUCK = f"is paused, holds, or has had no reply for {activity.SLOW_SECONDS} s"
+_NO_SEAT = {
+    "pause": "No machine is at play, so none was paused.",
+    "retry": f"No seat {_NONE_STUCK}, so none was retried.",
+    "hand_back": "No machine is at play, so no seat was handed back.",
+    "model": (
+        f"No seat was changed, as none that could take this model has another, {_NONE_STUCK}. "
+        "Later replacements will get it."
+    ),
+}
 
 
 async def act(supervisor: Supervisor, form: Mapping[str, str], session_code: str) -> None:
@@ -65,7 +75,9 @@ async def act(supervisor: Supervisor, form: Mapping[str, str], session_code: str
             preflight.check_models, [model], Asking.from_config(config)
         )
 
-    def work() -> None:
+    def work() -> str:
+        """Gives what to say if the action applied to no seat."""
+        applied = True
         sessions.add_trial_calls(session_code, trials)
         which = form.get("seat", "")
         if action == "caps":
@@ -91,15 +103,36 @@ async def act(supervisor: Supervisor, form: Mapping[str, str], session_code: str
         elif action == "model":
             if which == "all":
                 sessions.set_later_model(session_code, model)
-            for seat in _chosen(session_code, which, action):
-                handover.to_machine(lobby.count_as_come(seat), model)
+            applied = _give_model(session_code, which, model)
         else:
-            for seat in _chosen(session_code, which, action):
+            applied = bool(chosen := _chosen(session_code, which, action))
+            for seat in chosen:
                 _ON_A_SEAT[action](seat)
         watching.announce(session_code)
+        return "" if applied else _NO_SEAT[action]
 
-    await under_lock(work, URGENT)
+    remark = await under_lock(work, URGENT)
     supervisor.wake()
+    if remark:
+        raise LabError(remark)
+
+
+def _give_model(session_code: str, which: str, model: str) -> bool:
+    """Whether that changed anything. For a seat that has the model already, it is a retry."""
+    stuck = {seat.participant_code for seat in _stuck(session_code)}
+    chosen = _chosen(session_code, which, "model")
+    if which == "all":
+        chosen = [
+            seat
+            for seat in chosen
+            if (seat.participant_code in stuck if seat.model == model else not seat.is_extra)
+        ]
+    for seat in chosen:
+        if seat.model == model and seat.participant_code in stuck:
+            handover.retry(seat)
+        else:
+            handover.to_machine(lobby.count_as_come(seat), model)
+    return bool(chosen)
 
 
 def _add_time(session_code: str, which: str, seconds: int) -> None:
@@ -153,6 +186,19 @@ def _chosen(session_code: str, which: str, action: str) -> list[Seat]:
     """One seat by its number, or `all` the machines to which the action applies."""
     if which != "all":
         return [_one(session_code, which)]
-    states = {"pause": ["ready"], "retry": ["paused"]}.get(action, ["held", "ready", "paused"])
-    seated = seats.of_session(session_code)
-    return [s for s in seated if s.state in states and not (s.is_extra and action == "model")]
+    if action == "retry":
+        return _stuck(session_code)
+    states = ["ready"] if action == "pause" else ["held", "ready", "paused"]
+    return [seat for seat in seats.of_session(session_code) if seat.state in states]
+
+
+def _stuck(session_code: str) -> list[Seat]:
+    """The machines that are paused, that hold, or whose call hangs."""
+    awaited = activity.awaited_calls(session_code, participants.progress(session_code))
+    hung = {code for code, call in awaited.items() if call.is_slow}
+    return [
+        seat
+        for seat in seats.of_session(session_code)
+        if seat.state == "paused"
+        or (seat.state == "ready" and (seat.holding_since or seat.participant_code in hung))
+    ]

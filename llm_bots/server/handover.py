@@ -12,6 +12,8 @@ from llm_bots.seating.dealing import model_in_place_of
 from llm_bots.settings.agents import kind_of
 from llm_bots.settings.shared import DEFAULTS
 
+_BY_HAND = "Paused by the experimenter."
+
 
 def to_machine(seat: Seat, model: str) -> None:
     """Give a person's seat to a machine, or a machine's to another model."""
@@ -75,16 +77,16 @@ def pause(seat: Seat) -> None:
     seats.update(
         seat.participant_code,
         state="paused",
-        error="Paused by the experimenter.",
+        error=_BY_HAND,
         paused_at=seat.paused_at or timers.now(seat.session_code),
     )
 
 
 def retry(seat: Seat) -> None:
-    """Go on with a fresh count of attempts. A seat at play gives up on the reply that it awaits."""
+    """Go on with a fresh count of attempts. Unless paused by hand, it asks again at once."""
     if seat.state not in ("ready", "paused"):
         raise LabError(f"P{seat.id_in_session} is not a machine at play, so has nothing to retry.")
-    if seat.state == "ready":
+    if seat.error != _BY_HAND:
         activity.abandon_pending_calls(seat.participant_code)
     waits_for_its_person = seat.state == "ready" and seat.paused_at
     _change(seat, state="ready", waits_until=None if waits_for_its_person else seat.waits_until)

@@ -1,5 +1,6 @@
 """The experimenter's pause, added time, Move on and Retry, and seats that hold."""
 
+import itertools
 import re
 import time
 
@@ -55,6 +56,7 @@ def test_move_on_moves_one_seat_and_leaves_the_others_offer(server):
     second.submit(offer=35)
     rows = session.tidy("ultimatum")[::2]
     assert columns(rows, "offer", "missing_reason") == [("", "advanced"), ("35", "")]
+    assert alarm(session) == "Missing: 1 decision of P1 (1 advanced)."
 
 
 def test_a_paused_machine_can_be_moved_on(server, model):
@@ -65,17 +67,84 @@ def test_a_paused_machine_can_be_moved_on(server, model):
     assert person.wait_for("Results")
 
 
-def test_a_hung_call_is_named_and_retry_asks_again_at_once(server, model):
-    gate, replies = Gate(), []
-    script = [lambda call: Status(500, headers={"retry-after-ms": "1"}), gate, lambda call: ACCEPT]
-    hangs = model(lambda call: replies.append(call) or script[len(replies) - 1](call))
-    session, person = offer(server, hangs)
-    wait_until(lambda: session.seat(2)["error"].startswith("No reply for"))
-    assert session.act("retry", 2) == {}
+def test_a_hung_call_raises_the_alarm_and_retry_for_all_asks_again(server, model):
+    gate, is_mended = Gate(), []
+    first = iter([ACCEPT, Status(500, headers={"retry-after-ms": "1"})])
+    hangs = model(lambda call: next(first, None) or (ACCEPT if is_mended else gate(call)))
+    session, person = offer(server, hangs, rounds=2)
+    person.wait_for("Results").submit().submit(offer=50)
+    assert wait_until(lambda: alarm(session)).startswith(f"No reply: P2. {hangs} has not answered")
+    assert session.seat(2)["error"].startswith("No reply for")
+    is_mended.append(True)
+    assert session.act("retry") == {}
     person.wait_for("Results")
+    assert " s ago, Respond: interrupted" in session.seat(2)["error"]
     gate.open()
-    assert " s ago, Respond" in session.seat(2)["error"]
-    assert len(hangs.calls) == 3
+
+
+def hanging(count):
+    """So many calls hang until the gate is opened, and the later ones are answered."""
+    gate, numbers = Gate(), itertools.count()
+    return gate, lambda call: gate(call) if next(numbers) < count else None
+
+
+def outcomes(session):
+    return [call["outcome"] for call in session.calls()]
+
+
+def test_a_call_that_hangs_on_a_timed_page_is_made_again_in_time(server, model):
+    gate, answer = hanging(1)
+    session, person = offer(server, model(answer), decision_seconds=4)
+    person.wait_for("Results")
+    assert (alarm(session), session.seat(2)["error"]) == ("", "")
+    gate.open()
+    wait_until(lambda: outcomes(session) == ["superseded", "accepted"])
+    assert all(call["reply"] and call["output_tokens"] for call in session.calls())
+    assert session.tidy("ultimatum")[1]["decided_by"] == "llm"
+
+
+def test_seats_with_no_reply_hold_and_go_on_when_all_are_retried(server, model):
+    gate, is_mended = Gate(), []
+    hangs = model(lambda call: None if is_mended else gate(call))
+    settings = {"llm_model": hangs, "llm_seats": "2,4", "quiz": False, "decision_seconds": 4}
+    session = server.create("ultimatum", 4, **settings)
+    assert "so none was retried" in session.act("retry")["error"]
+    assert "No seat was changed" in session.act("model", model=hangs)["error"]
+    people = [Person(session.link(number)).submit().submit(offer=60) for number in (1, 3)]
+    wait_until(lambda: f"trying again: P2, P4. {hangs} is not answering" in alarm(session))
+    is_mended.append(True)
+    assert session.act("model", model=hangs) == {}
+    for person in people:
+        person.wait_for("Results")
+    assert columns(session.tidy("ultimatum")[1::2], "decided_by") == [("llm",)] * 2
+    assert (alarm(session), "interrupted" in outcomes(session)) == ("", True)
+    gate.open()
+
+
+def test_an_adviser_that_fails_raises_the_alarm(server, model):
+    gate = Gate(lambda call: Status(401))
+    failures = iter([Status(500, "Overloaded.", {"retry-after-ms": "1"})])
+    adviser = model(lambda call: next(failures, None) or gate(call))
+    settings = {"quiz": False, "llm_help": "advice", "llm_help_model": adviser}
+    session = server.create("ultimatum_mixed", 2, **settings)
+    Person(session.join_url).submit()
+    said = wait_until(lambda: alarm(session))
+    assert said.startswith("The treatment is not being given: the adviser is not answering P1.")
+    assert "Overloaded." in said
+    gate.open()
+    wait_until(lambda: "no help came for 1 request of P1 (1 provider_error)" in alarm(session))
+    assert f"P1 of {session.code} got no help" in server.log()
+
+
+def test_a_decision_made_while_the_adviser_hangs_is_shown_at_once(server, model):
+    adviser = model(gate := Gate())
+    settings = {"quiz": False, "llm_help": "advice", "llm_help_model": adviser}
+    session = server.create("ultimatum_mixed", 2, **settings)
+    person = Person(session.join_url).submit()
+    wait_until(lambda: adviser.calls)
+    person.submit(offer=40)
+    assert "The treatment was not given: no help came for 1 request of P1" in alarm(session)
+    gate.open()
 
 
 def test_a_revoked_key_holds_the_seat_and_raises_the_alarm(server, model):
@@ -100,6 +169,7 @@ def test_an_unattended_session_ends_when_the_hold_is_over(server, model):
     session, person = offer(server, model(lambda call: Status(401)), llm_hold_seconds=2)
     person.wait_for("Results")
     assert session.tidy("ultimatum")[1]["missing_reason"] == "provider_error"
+    assert "Missing: 1 decision of P2 (1 provider_error)." in alarm(session)
 
 
 def test_machines_do_not_play_out_a_seat_that_nobody_waits_for(server):
@@ -107,7 +177,8 @@ def test_machines_do_not_play_out_a_seat_that_nobody_waits_for(server):
     person = Person(session.join_url).submit()
     session.act("model", 1, model="baseline:equilibrium")
     wait_until(lambda: session.seat(1)["state"] == "waits for its person")
-    assert (session.decisions(), session.act("hand_back", 1)) == ([], {})
+    assert alarm(session) == "Replaced by a machine: P1."
+    assert (session.decisions(), session.act("hand_back", 1), alarm(session)) == ([], {}, "")
     person.reload().submit(offer=44).wait_for("Results")
     assert columns(session.tidy("ultimatum")[:1], "decided_by", "offer") == [("human", "44")]
 
@@ -126,6 +197,7 @@ def test_a_trader_who_has_left_is_waited_for_once_and_again_on_their_return(serv
     trade = {"action_1": "buy", "action_2": "sell"}
     for _ in range(3):
         stayer.submit(**trade).wait_for("Trade")
+    assert "Left: P2." in alarm(session)
     leaver.wait_for("Trade").submit(**trade)
     stayer.submit(**trade)
     reasons = [d["missing_reason"] for d in session.decisions() if d["id_in_session"] == "2"]

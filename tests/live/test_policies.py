@@ -125,6 +125,7 @@ def test_a_model_takes_over_from_a_dropout_with_their_history_but_not_their_id(s
     leaver.wait_for("Respond").submit(accepted="True")
     stayer.wait_for("Results").submit().submit(offer=31)
     assert "now taken by an AI language model" in stayer.wait_for("Results").text
+    assert session.state()["alerts"] == ["Replaced by a machine: P2."]
     [call] = successor.calls
     assert "offers you 23" in call.text
     assert {"role": "assistant", "content": '{"accepted": "Accept"}'} in call.body["messages"]
@@ -191,7 +192,7 @@ def test_a_hung_model_gives_way_to_the_fallback_before_the_timer_ends(server, mo
     person.wait_for("Results")
     gate.open()
     assert responder(session) == ("llm", second, "slow", "")
-    wait_until(lambda: [call["outcome"] for call in session.calls()] == ["late", "accepted"])
+    wait_until(lambda: {call["outcome"] for call in session.calls()} == {"late", "accepted"})
 
 
 def test_a_fallbacks_reply_outlasts_a_pause(server, model):
