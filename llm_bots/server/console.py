@@ -22,7 +22,6 @@ from llm_bots.settings import baselines
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import DEFAULTS
 
-_SLOW_REPLY_SECONDS = 10
 _SHOWN_MESSAGES = 10
 
 
@@ -30,7 +29,8 @@ def state(session: Any) -> dict[str, Any]:
     config, clock = DEFAULTS | session.config, timers.clock(session.code)
     seated, progress = seats.of_session(session.code), participants.progress(session.code)
     usage, open_calls = calls.by_seat(session.code), intercom.open_calls(session.code)
-    awaited, failed = activity.awaited_calls(session.code), activity.failed_calls(session.code)
+    awaited = activity.awaited_calls(session.code, progress)
+    failed = activity.failed_calls(session.code)
     default_model = named_model() or baselines.default_for(config["app_sequence"])
     outages = [stop for stop in clock.stops if stop.cause != "pause"]
     grouped: dict[str, tuple[int, str]] = {}
@@ -46,7 +46,7 @@ def state(session: Any) -> dict[str, Any]:
         row["progress"] = round_in_words(place.app, place.round_number) if place.app else ""
         rows.append(row)
     return {
-        "alerts": alerts.current(seated, progress, config, clock),
+        "alerts": alerts.current(seated, progress, config, clock, awaited),
         "calls": [
             {"seat": call.id_in_session, "text": call.detail, "at": call.at}
             for code, call in open_calls.items()
@@ -83,8 +83,8 @@ def _round_in_words(config: Config, app: str, number: int) -> str:
 
 def _trouble(seat: Seat, awaited: Activity | None, failed: Activity | None) -> str:
     """What is wrong now, or else what last went wrong and how long ago."""
-    if awaited and (seconds := time.time() - awaited.started_at) >= _SLOW_REPLY_SECONDS:
-        return f"No reply for {seconds:.0f} s."
+    if awaited and awaited.is_slow:
+        return f"No reply for {awaited.seconds:.0f} s."
     if seat.error or not failed:
         return seat.error
     seconds = time.time() - failed.started_at
