@@ -68,7 +68,7 @@ def test_the_page_never_waits_for_advice_and_says_when_none_comes(server, model)
     rows = session.tidy("ultimatum")[::2]
     assert columns(rows, "offer", "advice", "advice_shown") == [("31", "", "0"), ("32", "", "0")]
     assert '{"offer": 31}' in adviser.calls[1].text
-    assert session.state()["alerts"] == []
+    assert "no help came for" in session.state()["alerts"][-1]
 
 
 def test_questions_are_limited_and_remembered_and_a_quiz_gets_none(server, model):

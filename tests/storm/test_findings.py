@@ -162,6 +162,7 @@ from llm_bots.providers import Provider, Reply, register_provider
 
 class SlowToLoad(Provider):
     async def prepare(self):
+        Path("loading").touch()
         while not Path("loaded").exists():
             await asyncio.sleep(0.05)
 
@@ -181,11 +182,10 @@ def test_a_call_is_not_made_again_while_its_model_loads(lab):
     with lab.server() as server:
         session = server.create("plain", 2, llm_seats="1", **settings)
         Person(session.link(2))
-        wait_until(session.calls, "the call")
-        assert session.act("pause", 1) == {}
-        time.sleep(1)
+        wait_until((lab.folder / "loading").exists, "the call")
         assert session.act("retry", 1) == {}
         time.sleep(1)  # for a second call, if one were to come
-        assert [call["outcome"] for call in session.calls()] == ["pending"]
+        assert session.calls() == []
         lab.write("loaded", "")
-        wait_until(lambda: session.calls()[0]["reply"] == "It has loaded.", "the reply")
+        wait_until(lambda: session.seat(1)["state"] == "paused", "the reply")
+        assert [call["reply"] for call in session.calls()] == ["It has loaded."]
