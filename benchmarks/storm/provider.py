@@ -6,7 +6,7 @@ import time
 from collections import Counter, defaultdict
 from random import Random
 
-from benchmarks.storm.records import Reply
+from benchmarks.storm.records import FailedCall, Reply
 from tests.support.loopback import Completion, Drop, Hang, Status
 
 _FAILURES = {
@@ -14,15 +14,20 @@ _FAILURES = {
     "revoked": Status(401, "Incorrect API key provided."),
     "drop": Drop,
     "hang": Hang,
+    "lone hang": Hang,
 }
+#: The chance that a call hangs, and that it is slow, while all others are answered.
+_LONE_CHANCE = 0.08
 
 
 class Provider:
     """Its `answer` is a `Loopback`'s. Each session names a model of its own."""
 
-    def __init__(self, faults):
+    def __init__(self, faults, timer):
         self.replies = defaultdict(list)
+        self.failed_calls = defaultdict(list)
         self.failures = Counter()
+        self._timer = timer
         self._to_come = list(faults)
         self._fault, self._fails_until, self._good_calls = None, 0, 0
         self._serials = itertools.count(10_000)
@@ -32,9 +37,16 @@ class Provider:
         asked_at = time.time()
         with self._lock:
             fault, serial = self._fault_at(asked_at), next(self._serials)
+            draws = Random(serial)
+            luck, failed = draws.random(), self.failed_calls[call.model]
+            if not fault and luck < _LONE_CHANCE and all(f.kind != "lone hang" for f in failed):
+                fault = "lone hang"
+            if fault:
+                failed.append(FailedCall(fault, asked_at))
+                self.failures[fault] += 1
         if fault in _FAILURES:
             return _FAILURES[fault]
-        time.sleep(Random(serial).uniform(0.1, 1.5))
+        time.sleep(self._timer / 2 if luck > 1 - _LONE_CHANCE else draws.uniform(0.1, 1.5))
         self.replies[call.model].append(Reply(serial, asked_at, time.time(), is_usable=not fault))
         return Completion("I would rather not say." if fault else None, input_tokens=serial)
 
@@ -50,5 +62,4 @@ class Provider:
         if now >= self._fails_until:
             self._good_calls += 1
             return None
-        self.failures[self._fault] += 1
         return self._fault

@@ -1,37 +1,96 @@
-"""What the provider sold, against the call log."""
+"""What the provider sold and failed to sell, against the call log and what people were shown."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import pairwise
 
-from benchmarks.storm.timeline import (
-    done,
-)
+from benchmarks.storm.timeline import done, moment
 
 #: A reply waits its turn to be stored, and a kill in that time loses it.
 _STORING_SECONDS = 5
+#: A busy lab takes so long to send a request, or to read a reply.
+_TRANSIT_SECONDS = 2
+#: No call is late so soon, even on a page whose time is nearly up.
+_TOO_SOON_SECONDS = 0.5
 
 
 def no_reply_is_bought_twice(session):
-    """Each reply that the provider sold is in the call log, and is the only one for its form."""
+    """Each reply that was sold is in the call log. A form has two only if the first was late."""
     calls = session.exports["calls"]
     logged = {call["input_tokens"]: call for call in calls}
-    bought, lost = Counter(), 0
+    bought, lost = defaultdict(list), 0
     for reply in session.replies:
         if call := logged.get(reply.serial):
             # Each of a person's requests for help is a form of its own, numbered in thousands.
             series = int(call.get("attempt", 1)) // 1000
-            bought[call["participant_code"], call["page_index"], series] += reply.is_usable
+            if reply.is_usable:
+                bought[call["participant_code"], call["page_index"], series].append((reply, call))
         elif _was_interrupted(session, reply):
             lost += 1
         else:
             yield f"reply {reply.serial} was bought, and is not in the call log"
-    for (code, index, _), count in bought.items():
-        if count > 1:
-            yield f"{count} usable replies were bought for page {index} of {code}"
+    for (code, index, _), sold in bought.items():
+        if len(sold) > 1 and not _were_raced(session, sold):
+            yield f"{len(sold)} usable replies were bought for page {index} of {code}"
     outcomes = Counter(call["outcome"] for call in calls)
     if lost > outcomes["interrupted"]:
         yield f"{lost} replies were cut off, and {outcomes['interrupted']} are logged as that"
     if unsettled := outcomes["pending"] + outcomes["answered"]:
         yield f"{unsettled} calls are still logged as under way"
+
+
+def _were_raced(session, sold):
+    """Whether one reply was used, and each call was made while the one before was overdue."""
+    if sum(call["outcome"] not in ("superseded", "late") for _, call in sold) > 1:
+        return False
+    in_order = sorted(sold, key=lambda each: each[1]["started_at"])
+    for (first, first_call), (second, second_call) in pairwise(in_order):
+        began, again = moment(first_call["started_at"]), moment(second_call["started_at"])
+        was_retried = any(
+            began <= a.answered_at and a.sent_at <= again for a in done(session, "retry")
+        )
+        is_too_soon = again - began < _TOO_SOON_SECONDS and not was_retried
+        if is_too_soon or second.asked_at > first.sent_at + _TRANSIT_SECONDS:
+            return False
+    return True
+
+
+def no_hang_costs_a_decision(session):
+    """A call that hangs while the provider answers all others leaves no decision missing."""
+    for hang in session.failed_calls:
+        if hang.kind != "lone hang":
+            continue
+        # The page's timer, the hold and the timer once more.
+        ends_at = hang.asked_at + 3 * session.settings["llm_hold_seconds"]
+        ends_at += sum(o.ended - o.began for o in session.outages if o.ended > hang.asked_at)
+        if _had_other_trouble(session, hang, ends_at):
+            continue
+        # Only in a pair with one person is it certain that the partner's decision was a model's.
+        is_pair = session.size == 2 and session.machines
+        for person in session.people if is_pair else ():
+            first = next((sight for sight in person.sights if sight.lacks_decision), None)
+            if first and hang.asked_at <= first.seen_at <= ends_at:
+                yield f"{person.label} was told that a model had made no decision, after one hang"
+        pages = {
+            (call["participant_code"], int(call["page_index"]))
+            for call in session.exports["calls"]
+            if abs(moment(call["started_at"]) - hang.asked_at) <= _TRANSIT_SECONDS
+        }
+        for row in session.exports["decisions"]:
+            code, index = row["participant_code"], int(row["page_index"])
+            is_lost = row["seat"] == "llm" and row["missing_reason"] in (
+                "timeout",
+                "provider_error",
+            )
+            if is_lost and (code, index) in pages:
+                yield f"one hang cost the decision on {row['page']} (page {index}) of {code}"
+
+
+def _had_other_trouble(session, hang, ends_at):
+    """Outages are no excuse: the seat's timer and its hold stand still for them."""
+    since = hang.asked_at - session.settings["llm_hold_seconds"]  # it may have used up the hold
+    spans = [(call.asked_at, call.asked_at) for call in session.failed_calls if call is not hang]
+    spans += [(action.sent_at, action.answered_at) for action in done(session, "advance")]
+    return any(began <= ends_at and since <= ended for began, ended in spans)
 
 
 def _was_interrupted(session, reply):
