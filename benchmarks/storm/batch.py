@@ -23,7 +23,7 @@ class BatchRecord:
 
 
 def play_batch(plan):
-    provider = Provider(plan.provider_faults)
+    provider = Provider(plan.provider_faults, plan.timer)
     with ExitStack() as stack:
         lab = Lab(stack.enter_context(tempfile.TemporaryDirectory()))
         lab.add_app("plain")
@@ -41,6 +41,7 @@ def play_batch(plan):
         sessions = asyncio.run(_play(plan, server.port, outages))
         for session in sessions:
             session.replies = provider.replies[session.name]
+            session.failed_calls = provider.failed_calls[session.name]
         return BatchRecord(sessions, outages.past, provider.failures, server.log())
 
 

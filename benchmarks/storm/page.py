@@ -54,6 +54,7 @@ class Page:
             completion=_words(self._tree.css_first("#completion")),
             limit=self._limit(),
             refusal=next((why for why, words in _REFUSALS.items() if words in self.text), ""),
+            lacks_decision="The other participant made no decision" in self.text,
         )
 
     def _kind(self, status):

@@ -27,6 +27,8 @@ class Sight:
     limit: int | None = None
     #: Why the page says that they have no seat: "unmatched", "surplus" or "closed".
     refusal: str = ""
+    #: Whether it says that their partner made no decision.
+    lacks_decision: bool = False
 
 
 @dataclass
@@ -93,6 +95,14 @@ class Reply:
 
 
 @dataclass
+class FailedCall:
+    """A call that the provider failed on purpose. Beside a "lone hang" it answers all others."""
+
+    kind: str
+    asked_at: float
+
+
+@dataclass
 class Outage:
     #: "server" or "database".
     kind: str
@@ -111,6 +121,7 @@ class SessionRecord:
     people: list[PersonRecord] = field(default_factory=list)
     actions: list[Action] = field(default_factory=list)
     replies: list[Reply] = field(default_factory=list)
+    failed_calls: list[FailedCall] = field(default_factory=list)
     outages: list[Outage] = field(default_factory=list)
     #: Each admin's socket that was tried without a login, and what came of that, if anything.
     strangers: list[list] = field(default_factory=list)

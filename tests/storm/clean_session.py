@@ -102,12 +102,15 @@ def clean_session():
         ]
 
     call = {"participant_code": "bob", "page_index": 6, "outcome": "accepted"}
+    call["started_at"] = datetime.fromtimestamp(at(43), UTC).isoformat()
     return SessionRecord(
         name="made-up",
         size=2,
         group_size=2,
         machines=[],
-        settings=CODES | {"llm_online": False, "llm_replace_after": 10, "llm_away_seconds": 10},
+        settings=CODES
+        | {"llm_online": False, "llm_replace_after": 10, "llm_away_seconds": 10}
+        | {"llm_hold_seconds": 10},
         people=[_ann(), _bob()],
         actions=[Action("model", 2, at(8), at(8.1))],
         replies=[Reply(10_001, at(43), at(44), is_usable=True)],

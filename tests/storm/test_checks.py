@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from benchmarks.storm import checks
-from benchmarks.storm.records import Action, Outage, Reply
+from benchmarks.storm.records import Action, FailedCall, Outage, Reply
 from benchmarks.storm.timeline import own_seconds
 from tests.storm.clean_session import MODEL, PERSON, at, clean_session, event, sight
 from tests.support.needs import ROOT
@@ -110,6 +110,12 @@ FAULTS = {
             lambda s: s.outages.append(Outage("database", at(11), at(41))),
         ],
         "still logged as under way": [copy("calls", 0, outcome="pending", input_tokens=None)],
+    },
+    checks.no_hang_costs_a_decision: {
+        "one hang cost the decision": [
+            lambda s: s.failed_calls.append(FailedCall("lone hang", at(43))),
+            cell("decisions", 3, decided_by="missing", missing_reason="timeout"),
+        ],
     },
     checks.sentences_were_true: {
         f"falsely: {PERSON}": [told(1, PERSON)],

@@ -7,7 +7,7 @@ from benchmarks.storm.checks.endings import each_has_one_ending, it_ended
 from benchmarks.storm.checks.forms import a_reload_spends_nothing, forms_are_stored
 from benchmarks.storm.checks.lobby import the_lobby_was_fair
 from benchmarks.storm.checks.pay import pay_agrees, the_manual_pays_what_pages_said
-from benchmarks.storm.checks.replies import no_reply_is_bought_twice
+from benchmarks.storm.checks.replies import no_hang_costs_a_decision, no_reply_is_bought_twice
 from benchmarks.storm.checks.sentences import sentences_were_true
 from benchmarks.storm.checks.strangers import strangers_get_nothing
 from benchmarks.storm.checks.timers import nobody_is_charged_for_an_outage
@@ -20,6 +20,7 @@ CHECKS = (
     the_lobby_was_fair,
     strangers_get_nothing,
     no_reply_is_bought_twice,
+    no_hang_costs_a_decision,
     sentences_were_true,
     pay_agrees,
     the_manual_pays_what_pages_said,
