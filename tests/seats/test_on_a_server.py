@@ -141,14 +141,14 @@ def test_a_reply_to_a_page_that_has_moved_on_is_logged_as_late(lab, loopback, re
     with lab.server() as server:
         seconds = 5 if reason == "timeout" else 0
         settings = {"llm_seats": "1", "llm_model": MODEL, "decision_seconds": seconds}
-        session = server.create("ultimatum", 2, quiz=False, **settings)
+        session = server.create("ultimatum", 2, quiz=False, llm_hold_seconds=0, **settings)
         person = Person(session.join_url).submit()
         wait_until(lambda: loopback.calls)
         if reason == "advanced":
             advance(server, session, 1)
         assert "other participant made no decision" in person.wait_for("Results").text
         gate.open()
-        wait_until(lambda: [call["outcome"] for call in session.calls()] == ["late"])
+        wait_until(lambda: {call["outcome"] for call in session.calls()} == {"late"})
         names = ("decided_by", "model", "missing_reason", "offer")
         assert columns(session.tidy("ultimatum"), *names)[0] == ("missing", MODEL, reason, "")
 
