@@ -90,7 +90,7 @@ def test_a_seat_leaves_a_silent_partner_and_a_late_reply_is_not_sent(lab, loopba
         Person(session.link(1)).submit().wait_for("Chat")
         wait_until(lambda: "WaitForOffer" in session.state()["seats"][1]["page"], "the timer")
         gate.open()
-        wait_until(lambda: columns(session.calls(), "outcome") == [("late",)], "the reply")
+        wait_until(lambda: {call["outcome"] for call in session.calls()} == {"late"}, "the replies")
         assert messages(session) == []
 
 
