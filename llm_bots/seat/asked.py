@@ -45,8 +45,10 @@ class Asked:
         self.seconds = self.ends_at - time.time()
         #: When to stop the timer. That of a turn is the whole group's, and runs on.
         self.holds_at = math.inf
-        if self.seconds > 0 and not self.reading.series:
-            self.holds_at = self.ends_at - min(_TIMER_MARGIN_SECONDS, self.seconds / 4)
+        # A lab that has just restarted may get back to a form only after its time is up.
+        was_asked_in_time = self.reading.calls and not self.reading.has_turns
+        if (self.seconds > 0 or was_asked_in_time) and not self.reading.series:
+            self.holds_at = self.ends_at - min(_TIMER_MARGIN_SECONDS, max(self.seconds, 0) / 4)
 
     @property
     def occupant(self) -> Occupant:

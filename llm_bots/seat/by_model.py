@@ -227,7 +227,7 @@ class ModelDecider:
             )
         if asked.awaited:
             return f"The lab is getting ready to call {asked.model}, and will go on by itself."
-        return SILENT.format(model=asked.model)
+        return f"{asked.model} needs more time than its page has left, and will go on by itself."
 
     def _send(self, asked: Asked) -> None:
         call, request = _next_call(asked)

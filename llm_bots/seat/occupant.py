@@ -190,7 +190,7 @@ class Occupant(Reader):
         # The time that went on the failed calls is given back too.
         paused_at = timers.clock(self.seat.session_code).at(self.asked_at)
         code = self.seat.participant_code
-        if (deadline := timers.deadline(participants.find(code))) and deadline > paused_at:
+        if deadline := timers.deadline(participants.find(code)):
             paused_at = min(paused_at, deadline - _SECONDS_AFTER_A_STOP)
         seats.update(code, state="paused", error=why, paused_at=paused_at, **more)
 

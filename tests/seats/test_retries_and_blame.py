@@ -146,6 +146,7 @@ class Table:
             unseen=(),
             private=(),
             series=turn,
+            has_turns=bool(turn),
         )
 
         async def end_of(number):
@@ -444,6 +445,13 @@ async def test_after_retry_a_good_reply_to_the_earlier_call_counts(table):
     made = (replace(table.log[0], outcome="interrupted"),)
     assert await table.play(1, is_attended=True, seconds=5, made=made) == ["decided"]
     assert table.kinds() == ["accepted", "pending"]
+
+
+async def test_time_that_ran_out_during_a_restart_is_given_back(table, lab_code):
+    assert await table.play(1, is_attended=True, seconds=-1) == ["timeout"]
+    made = (lab_code.calling.Call(MODEL, [], outcome="interrupted"),)
+    [said] = await table.play(1, is_attended=True, seconds=-1, made=made)
+    assert said.startswith(f"held: {MODEL} needs more time")
 
 
 async def test_a_call_is_not_sent_while_its_model_loads(table, monkeypatch):
