@@ -22,7 +22,7 @@ def test_the_provider_hangs_one_call_of_a_session_and_answers_the_others(monkeyp
 
 def with_a_hang():
     session = clean_session()
-    session.machines = [2]
+    session.machines, session.outages = [2], []
     session.failed_calls.append(FailedCall("lone hang", at(43)))
     return session
 

@@ -86,9 +86,10 @@ def no_hang_costs_a_decision(session):
 
 
 def _had_other_trouble(session, hang, ends_at):
-    """Outages are no excuse: the seat's timer and its hold stand still for them."""
     since = hang.asked_at - session.settings["llm_hold_seconds"]  # it may have used up the hold
     spans = [(call.asked_at, call.asked_at) for call in session.failed_calls if call is not hang]
+    # After a restart, loading an SDK can outlast the storm's short hold.
+    spans += [(each.began, each.ended) for each in session.outages if each.kind == "server"]
     spans += [(action.sent_at, action.answered_at) for action in done(session, "advance")]
     return any(began <= ends_at and since <= ended for began, ended in spans)
 
