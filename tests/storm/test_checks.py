@@ -114,6 +114,7 @@ FAULTS = {
     checks.no_hang_costs_a_decision: {
         "one hang cost the decision": [
             lambda s: s.failed_calls.append(FailedCall("lone hang", at(43))),
+            no_outage,
             cell("decisions", 3, decided_by="missing", missing_reason="timeout"),
         ],
     },
