@@ -86,7 +86,8 @@ def no_hang_costs_a_decision(session):
 
 
 def _had_other_trouble(session, hang, ends_at):
-    since = hang.asked_at - session.settings["llm_hold_seconds"]  # it may have used up the hold
+    # Earlier trouble on the same page may have used up the seat's hold.
+    since = hang.asked_at - 3 * session.settings["llm_hold_seconds"]
     spans = [(call.asked_at, call.asked_at) for call in session.failed_calls if call is not hang]
     # After a restart, loading an SDK can outlast the storm's short hold.
     spans += [(each.began, each.ended) for each in session.outages if each.kind == "server"]
