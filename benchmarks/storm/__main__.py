@@ -21,6 +21,7 @@ import pytest
 
 from benchmarks.storm.batch import play_batch
 from benchmarks.storm.checks import faults_of
+from benchmarks.storm.checks.replies import lone_hangs
 from benchmarks.storm.plan import plan_storm
 from tests.support.postgres import postgres_programs
 
@@ -83,6 +84,7 @@ def count_events(batch, counts):
         counts["The experimenter"].update(a.name for a in session.actions if not a.refusal)
         counts["Endings"].update(row["ending"] for row in session.exports.get("payments", ()))
         counts["Checked"]["replies"] += len(session.replies)
+        counts["Checked"]["hangs"] += len(list(lone_hangs(session)))
         counts["Checked"]["strangers"] += len(session.strangers)
         for person in session.people:
             counts["People"].update(person.mishaps)

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 
 from llm_bots._base.clock import Clock
 from llm_bots.checks import Config
-from llm_bots.journal import losses, spoiled
+from llm_bots.journal import losses, spoiled, visitors
 from llm_bots.journal.activity import Activity
 from llm_bots.journal.losses import Loss
 from llm_bots.journal.seats import NO_RULE, Seat
@@ -120,6 +120,9 @@ def _lost_people(seated: Sequence[Seat], progress: Mapping[str, Progress]) -> It
         "Never came, and played by a machine": [s for s in people if s.replaces == "absent"],
     }
     yield from (f"{how}: {_named(some)}." for how, some in lost.items() if some)
+    came = visitors.of_session(seated[0].session_code)
+    if count := sum(visitor.ending == "left" for visitor in came):
+        yield f"Left, and lost their seat: {count} {'recruit' if count == 1 else 'recruits'}."
 
 
 def _told(loss: Loss, thing: str, seated: Sequence[Seat]) -> str:

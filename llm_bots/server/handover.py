@@ -9,6 +9,7 @@ from llm_bots.otree_internals import money, participants, timers
 from llm_bots.otree_internals.entrances import withhold_from_links
 from llm_bots.seating import standing
 from llm_bots.seating.dealing import model_in_place_of
+from llm_bots.server import intercom
 from llm_bots.settings.agents import kind_of
 from llm_bots.settings.shared import DEFAULTS
 
@@ -68,6 +69,7 @@ def to_person(seat: Seat) -> None:
     theirs = {"kind": "human", "model": "", "state": "present", "replaces": ""}
     _change(seat, **theirs, bonus_at_handover="", waits_until=None, left_on_page=None)
     events.add(seat, "held_by", "person")
+    intercom.close_call(seat, "experimenter")
     standing.note_change(seat)
 
 

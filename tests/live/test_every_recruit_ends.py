@@ -25,6 +25,7 @@ def test_a_newcomer_is_not_seated_opposite_a_closed_tab(server, recruit):
     seated_together(first, second)
     endings = columns(session.payments(), "ending")
     assert endings == [("",), ("",), ("left",), ("left",)]
+    assert "Left, and lost their seat: 2 recruits." in session.state()["alerts"]
 
 
 def test_a_market_goes_on_without_a_trader_who_left(server, recruit, open_tab, screenshot):
@@ -123,6 +124,8 @@ def test_a_replaced_person_can_call_the_experimenter(server, open_tab, screensho
     tab.get_by_role("link", name="Call the experimenter").click()
     tab.get_by_text("The experimenter has been called").wait_for()
     assert [call["seat"] for call in session.state()["calls"]] == [1]
+    session.act("hand_back", 1)
+    assert session.state()["calls"] == []
 
 
 def test_a_recruit_for_whom_no_group_forms_on_arrival_is_turned_away(server, recruit):

@@ -56,14 +56,7 @@ def _were_raced(session, sold):
 
 def no_hang_costs_a_decision(session):
     """A call that hangs while the provider answers all others leaves no decision missing."""
-    for hang in session.failed_calls:
-        if hang.kind != "lone hang":
-            continue
-        # The page's timer, the hold and the timer once more.
-        ends_at = hang.asked_at + 3 * session.settings["llm_hold_seconds"]
-        ends_at += sum(o.ended - o.began for o in session.outages if o.ended > hang.asked_at)
-        if _had_other_trouble(session, hang, ends_at):
-            continue
+    for hang, ends_at in lone_hangs(session):
         # Only in a pair with one person is it certain that the partner's decision was a model's.
         is_pair = session.size == 2 and session.machines
         for person in session.people if is_pair else ():
@@ -83,6 +76,16 @@ def no_hang_costs_a_decision(session):
             )
             if is_lost and (code, index) in pages:
                 yield f"one hang cost the decision on {row['page']} (page {index}) of {code}"
+
+
+def lone_hangs(session):
+    """Each hang that no other trouble was near, and the time by which it must have been mended."""
+    for hang in session.failed_calls:
+        # The page's timer, the hold and the timer once more.
+        ends_at = hang.asked_at + 3 * session.settings["llm_hold_seconds"]
+        ends_at += sum(o.ended - o.began for o in session.outages if o.ended > hang.asked_at)
+        if hang.kind == "lone hang" and not _had_other_trouble(session, hang, ends_at):
+            yield hang, ends_at
 
 
 def _had_other_trouble(session, hang, ends_at):
