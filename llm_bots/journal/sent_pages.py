@@ -3,7 +3,7 @@
 import json
 import zlib
 
-from sqlalchemy import and_, bindparam
+from sqlalchemy import and_, bindparam, select
 
 from llm_bots.journal.tables import sent_pages
 from llm_bots.otree_internals.database import execute
@@ -12,6 +12,7 @@ from llm_bots.otree_internals.drawing import Sent
 _is_theirs = sent_pages.c.participant_code == bindparam("code")
 _INSERT, _UPDATE = sent_pages.insert(), sent_pages.update().where(_is_theirs)
 _FIND = sent_pages.select().where(and_(_is_theirs, sent_pages.c.page_index == bindparam("index")))
+_RECEIVED = select([sent_pages.c.forms_received]).where(_is_theirs)
 
 
 def keep(participant_code: str, seat_kind: str, page: Sent) -> None:
@@ -25,3 +26,12 @@ def find(participant_code: str, page_index: int) -> tuple[Sent, str] | None:
     """The page, if it is the last that they were sent, and the kind of seat that it was for."""
     row = execute(_FIND, code=participant_code, index=page_index).first()
     return row and (Sent(**json.loads(zlib.decompress(row.page))), row.seat_kind)
+
+
+def forms_received(participant_code: str) -> int:
+    """How many numbered forms have come from this seat's browser, whether taken or returned."""
+    return execute(_RECEIVED, code=participant_code).scalar() or 0
+
+
+def note_forms_received(participant_code: str, count: int) -> None:
+    execute(_UPDATE, code=participant_code, forms_received=count)

@@ -6,7 +6,7 @@ from typing import Any
 
 from otree import settings
 from otree.api import WaitPage
-from otree.common import get_models_module
+from otree.common import get_constants, get_models_module
 from otree.database import BaseCurrencyType, DecimalFieldType
 from otree.forms.forms import bool_from_form_value
 from otree.models import Participant
@@ -74,6 +74,10 @@ def has_meetings(app: str) -> bool:
     """Without a wait page or a live page, what one player does cannot be awaited by another."""
     pages = page_classes(app).values()
     return any(issubclass(page, WaitPage) or page.live_method for page in pages)
+
+
+def has_group_size(app: str) -> bool:
+    return bool(get_constants(app).get_normalized("players_per_group"))
 
 
 def players_in(app: str, session: Any) -> list[Any]:

@@ -1,6 +1,6 @@
 """What a game may tell the lab about itself. An app that tells nothing is played as it is."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -29,6 +29,7 @@ class Game:
     group_of: Callable[[Any], int | None] | None = None
     progress: Callable[[Config, int], str] | None = None
     charts: Callable[[Any, Sequence[Tally]], Sequence[Chart]] | None = None
+    partners: Callable[[Any], Iterable[str] | None] | None = None
 
 
 _GAMES: dict[str, Game] = {}
@@ -46,6 +47,7 @@ def register_game(
     group_of: Callable[[Any], int | None] | None = None,
     progress: Callable[[Config, int], str] | None = None,
     charts: Callable[[Any, Sequence[Tally]], Sequence[Chart]] | None = None,
+    partners: Callable[[Any], Iterable[str] | None] | None = None,
 ) -> None:
     """Give an app its hooks. Call it from the app's `models.py`.
 
@@ -72,6 +74,9 @@ def register_game(
     charts(session, tallies)
         The console's charts, in place of one for each field. It runs every few seconds under
         oTree's lock, so it must be quick. `tallies` counts the app's decisions so far.
+    partners(player)
+        The kinds of seat, such as `human`, among which the player decides in this round, for the
+        column `partners`. `None` stands for the others in their oTree group.
     """
     _GAMES[app] = Game(
         prepare,
@@ -83,6 +88,7 @@ def register_game(
         group_of,
         progress,
         charts,
+        partners,
     )
 
 
