@@ -8,6 +8,7 @@ from llm_bots.export.columns import TABLES
 from llm_bots.journal import decisions, seats, sessions
 from llm_bots.journal.decisions import Decision
 from llm_bots.journal.seats import Seat
+from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.sessions import find as find_session
 from llm_bots.seating import standing
 from llm_bots.settings.shared import SHARED
@@ -103,6 +104,8 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
         "model": made.model,
         "reasoning": made.reasoning,
         "told_about_others": made.told_about_others,
+        "partners": made.partners,
+        "help_offered": made.help_offered or _help_of(seat, made),
         "missing_reason": made.missing_reason,
         "fallback": made.fallback,
         "after_missing": int(is_after_a_rule or bool(made.spoiled)),
@@ -114,6 +117,12 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
         **{name: _as_cell(value) for name, value in (made.help or {}).items()},
         **(made.typing or {}),
     }
+
+
+def _help_of(seat: Seat, made: Decision) -> object:
+    """For a decision that was stored without it. Who gets help is fixed when a session is made."""
+    is_helped = made.seat == "human" and seat.has_help
+    return config_of(seat.session_code)["llm_help"] if is_helped else "none"
 
 
 def traits_of(seat: Seat) -> dict[str, str]:

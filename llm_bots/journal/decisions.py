@@ -5,15 +5,16 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
-from sqlalchemy import Text, and_, bindparam, func, literal, or_, select
+from sqlalchemy import Text, and_, bindparam, func, literal, select
 
-from llm_bots.journal import calls, helps, messages, seats, spoiled, tabs
+from llm_bots.journal import calls, helps, messages, partners, seats, spoiled, tabs
 from llm_bots.journal.calls import Call
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, rejections, screens
+from llm_bots.journal.tables import seats as seat_rows
 from llm_bots.otree_internals.database import execute, fetch
 from llm_bots.otree_internals.submissions import Submission
-from llm_bots.otree_internals.visits import Shown
+from llm_bots.otree_internals.visits import Shown, player_on
 from llm_bots.page.hooks import hooks_of
 
 DecidedBy = Literal["human", "llm", "baseline", "agent", "replay", "missing"]
@@ -60,6 +61,9 @@ class Decision:
     spoiled: bool | None = None
     #: It is missing, and has either spoiled something or is a loss in itself: see `_is_lost`.
     lost: bool | None = None
+    #: Whom it was made among, and the help on offer. Earlier releases kept neither.
+    partners: str | None = None
+    help_offered: str | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,22 @@ _REJECTIONS = select([func.count()]).where(
 )
 _BY_NAME = decisions.select().where(
     and_(_is_this_seat, *(decisions.c[n] == bindparam(n) for n in ("app", "round_number", "page")))
+)
+_EARLIER_HOLDERS = select(
+    [
+        *(decisions.c[n] for n in ("participant_code", "page_index", "app", "round_number")),
+        *(decisions.c.seat, decisions.c.decided_by, seat_rows.c.kind),
+    ]
+).where(
+    and_(
+        seat_rows.c.session_code == bindparam("session"),
+        seat_rows.c.cohort == bindparam("number"),
+        seat_rows.c.stint > 0,
+        decisions.c.participant_code == seat_rows.c.participant_code,
+        decisions.c.seat != seat_rows.c.kind,
+        decisions.c.is_decision,
+        decisions.c.decided_by != "missing",
+    )
 )
 
 
@@ -172,8 +192,17 @@ def record(submission: Submission, note: Note | None = None) -> None:
         typing=_typing(submission),
         spoiled=bool(seat.spoiled_by),
         lost=_is_lost(submission, seat, note),
+        **_circumstances(seat, submission.app, submission.player),
     )
     execute(_INSERT, vars(decision))
+
+
+def _circumstances(seat: Seat, app: str, player: Any) -> dict[str, Any]:
+    is_helped = seat.kind == "human" and seat.has_help
+    return {
+        "partners": partners.of(seat, app, player),
+        "help_offered": player.session.config["llm_help"] if is_helped else "none",
+    }
 
 
 def record_unstored(seat: Seat, page: Shown, note: Note) -> None:
@@ -196,6 +225,7 @@ def record_unstored(seat: Seat, page: Shown, note: Note) -> None:
             changes=[],
             fields={name: [None, ""] for name in page.form},
             spoiled=note.missing_reason == spoiled.NOT_BOUGHT,
+            **_circumstances(seat, page.app, player_on(seat.participant_code, page)),
         )
         execute(_INSERT, vars(decision))
 
@@ -327,6 +357,18 @@ def of_seat(participant_code: str) -> list[Decision]:
     return [Decision(**row) for row in rows]
 
 
+def latest(participant_code: str) -> Decision | None:
+    query = decisions.select().where(and_(_is_this_seat, decisions.c.is_decision))
+    last = query.order_by(decisions.c.page_index.desc()).limit(1)
+    row = execute(last, code=participant_code).first()
+    return Decision(**row) if row else None
+
+
+def of_earlier_holders(seat: Seat) -> list[Any]:
+    """The decisions in this seat's cohort whose `seat` is not the `kind` that now holds it."""
+    return fetch(_EARLIER_HOLDERS, session=seat.session_code, number=seat.cohort)
+
+
 def count(session_code: str) -> int:
     query = select([func.count()]).where(decisions.c.session_code == session_code)
     return int(execute(query).scalar())
@@ -353,10 +395,9 @@ def count_answers(session_code: str, app: str, *, by_seat: bool) -> list[Any]:
     return list(execute(query.order_by(func.min(decisions.c.page_index))))
 
 
-def stand_ins(session_code: str) -> list[tuple[str, str]]:
-    """The seats in which a fallback or a replacement has decided, and which kind it was."""
-    stood_in = or_(decisions.c.fallback != "", decisions.c.replaces != "")
+def makers(session_code: str) -> list[Any]:
+    """Each distinct way in which a seat of the session has had a decision made."""
+    names = ("participant_code", "seat", "decided_by", "replaces", "fallback")
     made = and_(decisions.c.session_code == session_code, decisions.c.decided_by != "missing")
-    query = select([decisions.c.participant_code, decisions.c.decided_by]).distinct()
-    query = query.where(decisions.c.is_decision)
-    return [(code, kind) for code, kind in execute(query.where(and_(made, stood_in)))]
+    query = select([decisions.c[name] for name in names]).distinct()
+    return fetch(query.where(and_(made, decisions.c.is_decision)))

@@ -58,13 +58,15 @@ def wanted() -> list[Help]:
 def summary(participant_code: str, page_index: int) -> dict[str, Any] | None:
     """The page's help as it stands, by the export's columns. `None` if there was none."""
     cells: dict[str, Any] = {}
+    tries: list[str] = []
     for row in of_page(participant_code, page_index):
         if row.kind == "first_choice":
             cells["first_choice"] = row.posted
             continue
         cells["help_model"] = row.model
         if row.kind == "delegate":
-            cells["help_instructions"] = row.asked
+            tries.append(row.asked)
+            cells["help_instructions"] = tries if len(tries) > 1 else row.asked
         elif row.kind == "chat":
             said = {
                 "question": row.asked,

@@ -48,6 +48,12 @@ def of_page(participant_code: str, page_index: int) -> list[Sent]:
     return [Sent(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index)]
 
 
+def chat_of(participant_codes: list[str], app: str | None = None) -> list[Sent]:
+    theirs = and_(messages.c.participant_code.in_(participant_codes), messages.c.kind == "chat")
+    query = _COLUMNS.where(theirs if app is None else and_(theirs, messages.c.app == app))
+    return [Sent(**row) for row in execute(query.order_by(messages.c.id))]
+
+
 def has_sent(participant_code: str) -> bool:
     query = select([messages.c.id]).where(messages.c.participant_code == participant_code)
     return execute(query.limit(1)).first() is not None

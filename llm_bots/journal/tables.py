@@ -291,6 +291,8 @@ decisions = Table(
     Column("passed", Boolean),
     Column("spoiled", Boolean),
     Column("lost", Boolean),
+    Column("partners", Text),
+    Column("help_offered", Text),
 )
 
 # A cell of an app's own tables, or an entry of `vars`, that rests on a value which nobody chose.
@@ -351,6 +353,7 @@ sent_pages = Table(
     Column("page_index", Integer),
     Column("seat_kind", Text),
     Column("page", LargeBinary),
+    Column("forms_received", Integer),
 )
 
 stops = Table(
