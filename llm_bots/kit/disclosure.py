@@ -7,12 +7,13 @@ from typing import Any
 
 from llm_bots import checks
 from llm_bots.checks import Config
-from llm_bots.journal import seats
+from llm_bots.journal import decisions, seats
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants
+from llm_bots.otree_internals import groups, participants
 from llm_bots.seating.assignment import seat_of
 from llm_bots.settings import baselines
 from llm_bots.settings.agents import kind_of
+from llm_bots.settings.games import game
 from llm_bots.settings.shared import DEFAULTS
 
 KINDS = {
@@ -54,9 +55,8 @@ def who_they_are(player: Any, counts: Mapping[str, int]) -> str:
     else:
         sentences = [describe(counts), *_what_may_change(config, counts)]
     may_face_a_machine = told == "possible" or counts.get("human", 0) < total or len(sentences) > 1
-    if may_face_a_machine and (seat := seat_of(player.participant)).kind == "human":
-        # Unless seats are disclosed, the words must not change when a seat does.
-        sentences.append(who_gets_the_earnings(config, seat if told == "seats" else None))
+    if may_face_a_machine:
+        sentences += whose_money(player)
     if told == "possible" or counts.get("human"):
         sentences += about_help(config)
     return telling(player, " ".join(sentences))
@@ -107,17 +107,52 @@ def describe(counts: Mapping[str, int]) -> str:
     return f"Of the other {total} participants, {', '.join(parts[:-1])} and {parts[-1]}."
 
 
-def who_gets_the_earnings(config: Config, seat: Seat | None = None) -> str:
-    """For the person in `seat`, it takes account of any partner who has been stood in for."""
+def whose_money(player: Any) -> list[str]:
+    """Who is paid what machines earn in this player's round."""
+    seat, config = seat_of(player.participant), DEFAULTS | player.session.config
+    if disclosure_for(player) != "seats":
+        # The words must not change when a seat does, so they allow for any stand-in.
+        rule = f"What {_receiver(config)}, unless it stands in for a person, who may be paid it."
+        return [rule] if seat.kind == "human" else []
+    replaced = (
+        [s for s in seats.replacements(seat) if s.replaces == "dropout"] if seat.cohort else []
+    )
+    group = groups.codes_in_group(player) if replaced else []
+    claims = sorted({_claim(s, player) for s in replaced if s.participant_code in group} - {""})
+    return who_gets_the_earnings(config, seat, claims) if seat.kind == "human" else claims
+
+
+def _claim(replaced: Seat, player: Any) -> str:
+    """What `standing.own_bonus` gives this seat's person of the player's round."""
+    this_round = (type(player).__module__.split(".")[0], player.round_number)
+    since, now = replaced.handed_over_on_page or 1, participants.page_index(player.participant)
+    made = [(i, (app, number)) for i, app, number in decisions.made_by(replaced.participant_code)]
+    if any(index < since and place == this_round for index, place in made):
+        return "A person who was replaced after deciding in this round is still paid for it."
+    # Later pages are left out, so that an open page does not change when the machine decides.
+    machines = {place for index, place in made if since <= index < now}
+    paid = "A person who was replaced is paid for this round if the computer"
+    if this_round in participants.rounds_up_to(player.participant, since):
+        return "" if this_round in machines else f"{paid} makes no decision in it for them."
+    has_own_rule = any(game(app).own_bonus for app in player.session.config["app_sequence"])
+    return "" if machines or has_own_rule else f"{paid} never decides for them."
+
+
+def who_gets_the_earnings(config: Config, seat: Seat, claims: Sequence[str]) -> list[str]:
+    """For the person in `seat`. `claims` say what replaced people are paid."""
+    sentence = f"{'Apart from that, what' if claims else 'What'} {_receiver(config)}"
+    if seats.any_can_return(seat):
+        sentence += ", unless it stands in for a person who then returns: they are paid it"
+    return [*claims, f"{sentence}."]
+
+
+def _receiver(config: Config) -> str:
     receiver = {
         "nobody": "is not paid to anyone",
         "participant": "is paid to another participant, who makes no decisions",
         "charity": f"is given to {config['llm_charity']}",
     }
-    sentence = f"What a computer player earns {receiver[config['llm_earnings_to']]}"
-    if seat and seats.any_can_return(seat):
-        return f"{sentence}, unless it stands in for a person who then returns: they are paid it."
-    return f"{sentence}."
+    return f"a computer player earns {receiver[config['llm_earnings_to']]}"
 
 
 def _what_may_change(config: Config, counts: Mapping[str, int]) -> list[str]:

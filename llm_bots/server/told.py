@@ -7,7 +7,8 @@ from typing import Any
 
 from llm_bots.journal import events, seats
 from llm_bots.journal.seats import Seat
-from llm_bots.kit.disclosure import KINDS, disclosure_for, said_in, who_gets_the_earnings
+from llm_bots.kit.authors import about_earlier_holders
+from llm_bots.kit.disclosure import KINDS, disclosure_for, said_in, whose_money
 from llm_bots.otree_internals.drawing import Drawn
 
 #: The form field in which a page's script says which telling the page had.
@@ -22,7 +23,7 @@ _AS_AT_FIRST = "Every place is again held as it was at the start."
 def note_page(seat: Seat, page: Drawn) -> tuple[str, int]:
     """Record what the page says. Gives HTML for its top, and the version of the telling."""
     said = as_text(said_in(seat.participant_code, page.html))
-    notice = _about_replacements(seat, page.player)
+    notice = _notice(seat, page, said)
     version, corrected_page = seat.told_version or 0, seat.corrected_page
     now = (said or seat.told_sentence or "", notice)
     changes: dict[str, object] = {}
@@ -44,18 +45,24 @@ def as_text(sentences: Sequence[str]) -> str:
     return re.sub("<[^>]*>", "", " ".join(sentences))
 
 
-def _about_replacements(seat: Seat, player: Any) -> str:
+def _notice(seat: Seat, page: Drawn, said: str) -> str:
+    """What the app's own words may leave out, once a seat has changed hands."""
+    own, others = about_earlier_holders(seat, page.player, page.page_index)
+    others = [*_about_replacements(seat, page.player), *others]
+    money = " ".join(whose_money(page.player)) if others else ""
+    return " ".join(filter(None, [*own, *others, "" if money in said else money]))
+
+
+def _about_replacements(seat: Seat, player: Any) -> list[str]:
     """A game may have named the others before one changed, so this stands on every later page."""
     replacements = seats.replacements(seat)
-    if not (replacements or seat.told_notice) or disclosure_for(player) != "seats":
-        return ""
+    was_told = any(words in (seat.told_notice or "") for words in ("meant for", _AS_AT_FIRST))
+    if not (replacements or was_told) or disclosure_for(player) != "seats":
+        return []
     changes = Counter((other.first_kind, other.kind) for other in replacements)
-    sentences = [
+    return [
         f"One place that was meant for {KINDS[first][0]} is now taken by {KINDS[now][0]}."
         if count == 1
         else f"{count} places meant for {KINDS[first][1]} are now taken by {KINDS[now][1]}."
         for (first, now), count in sorted(changes.items())
     ] or [_AS_AT_FIRST]
-    if seat.kind == "human":
-        sentences.append(who_gets_the_earnings(player.session.config, seat))
-    return " ".join(sentences)

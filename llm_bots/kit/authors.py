@@ -1,0 +1,122 @@
+"""Who made a decision or wrote a line that a page shows, where it was not the seat's holder."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from llm_bots.export.cells import encodable
+from llm_bots.journal import decisions, messages
+from llm_bots.journal.decisions import Decision, decision_of
+from llm_bots.journal.seats import Seat, find
+from llm_bots.kit.disclosure import KINDS, disclosure_for, telling
+from llm_bots.otree_internals import groups, participants
+from llm_bots.otree_internals.messaging import Said, channel_name
+from llm_bots.seating.assignment import seat_of
+
+# The journal keeps only the start of a long line.
+_COMPARED_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Author:
+    #: Such as "an AI language model".
+    who: str
+    #: Why, if the person handed the decision over. A template must escape it.
+    reason: str = ""
+
+
+def decided_for(player: Any, page: str) -> Author | None:
+    """Who decided on that page in this player's place, or `None` if nobody else did."""
+    seat = seat_of(player.participant)
+    made = decision_of(player, page) if seat.cohort and (seat.stint or seat.has_help) else None
+    if made is None or made.decided_by == "missing":
+        return None
+    if made.seat != seat.kind:
+        return Author(_in_own_place(player, made.seat, made.decided_by))
+    return delegate_of(made)
+
+
+def delegate_of(made: Decision) -> Author | None:
+    """The helper to which a person handed this decision."""
+    is_delegated = made.seat == "human" and made.help and made.decided_by in ("llm", "baseline")
+    return Author(KINDS[made.decided_by][0], encodable(made.reasoning)) if is_delegated else None
+
+
+def who_made(player: Any, other: Any, page: str, what: str) -> str:
+    """A sentence for `player` on the decision of `other` on that page, such as "This offer".
+
+    It is empty if whoever now holds that seat made it, or if the session does not disclose seats.
+    """
+    seat = seat_of(other.participant)
+    made = decision_of(other, page) if seat.cohort and disclosure_for(player) == "seats" else None
+    if made is None or made.decided_by == "missing":
+        return ""
+    if made.seat == seat.kind and (seat.kind == "human" or made.decided_by == seat.kind):
+        return ""
+    return telling(player, f"{what} was made by {_named(player, made.seat, made.decided_by)}.")
+
+
+def _named(reader: Any, held_by: str, decided_by: str) -> str:
+    if held_by != "human":
+        return KINDS.get(decided_by, KINDS[held_by])[0]
+    # Nobody is told which people have help, so the words must be true either way.
+    may_delegate = reader.session.config.get("llm_help") == "delegate"
+    return "a person or their helper" if may_delegate else "a person"
+
+
+def _in_own_place(player: Any, held_by: str, decided_by: str) -> str:
+    """A returning person knows that the computer stood in, but may not be told what it was."""
+    if held_by != "human" and disclosure_for(player) != "seats":
+        return "the computer"
+    return _named(player, held_by, decided_by)
+
+
+def about_earlier_holders(seat: Seat, player: Any, page_index: int) -> tuple[list[str], list[str]]:
+    """Sentences on who decided in this seat, and in others, before their present holders.
+
+    The lab cannot know which decisions an app's page shows, so they cover all that it could.
+    """
+    this_round = (type(player).__module__.split(".")[0], player.round_number)
+    found = decisions.of_earlier_holders(seat)
+    tells = found and disclosure_for(player) == "seats"
+    group = set(groups.codes_in_group(player)) if tells else set()
+    own, others = set(), set()
+    for row in found:
+        is_now = (row.app, row.round_number) == this_round
+        when = "In this round" if is_now else "Earlier"
+        if not (is_now or row.page_index < page_index):
+            continue
+        if row.participant_code == seat.participant_code:
+            who = _in_own_place(player, row.seat, row.decided_by)
+            own.add(f"{when}, {who} decided in your place.")
+        elif row.participant_code in group or (tells and not is_now):
+            who, holder = _named(player, row.seat, row.decided_by), KINDS[row.kind][0]
+            others.add(f"{when}, {who} decided in a place that {holder} now holds.")
+    return sorted(own), sorted(others)
+
+
+def nicknames(reader_code: str, said: Sequence[Said]) -> dict[int, str]:
+    """By their ids, marked names for the chat lines that a seat's present holder did not write."""
+    reader = find(reader_code)
+    senders = map(
+        find, {line.participant_code for line in said} if reader and reader.cohort else ()
+    )
+    changed = {seat.participant_code: seat for seat in senders if seat and seat.stint}
+    player = participants.player(participants.find(reader_code)) if changed else None
+    if player is None:
+        return {}
+    # oTree's lines and the journal's share no id, but end alike and are in the same order.
+    writers: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for sent in messages.chat_of(list(changed), type(player).__module__.split(".")[0]):
+        text = str(sent.content)[:_COMPARED_CHARACTERS]
+        writers[sent.participant_code, sent.channel, text].append(sent.decided_by)
+    found, tells = {}, disclosure_for(player) == "seats"
+    for line in reversed(said):
+        code, text = line.participant_code, str(line.body)[:_COMPARED_CHARACTERS]
+        left = writers[code, channel_name(line.channel), text]
+        kind = left.pop() if left else None
+        if kind in KINDS and kind != changed[code].kind and (tells or code == reader_code):
+            who = KINDS[kind][0] if tells or kind == "human" else "the computer"
+            found[line.id] = f"{line.nickname} (written by {who})"
+    return found
