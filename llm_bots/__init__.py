@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from llm_bots.errors import SettingError as SettingError
     from llm_bots.export.tidy import DecisionTable as DecisionTable
     from llm_bots.journal.decisions import decision_of as decision_of
+    from llm_bots.kit.authors import decided_for as decided_for
+    from llm_bots.kit.authors import who_made as who_made
     from llm_bots.kit.disclosure import disclosure_for as disclosure_for
     from llm_bots.kit.disclosure import seats_have_changed as seats_have_changed
     from llm_bots.kit.disclosure import telling as telling
@@ -92,6 +94,7 @@ _HOMES = {
     "WaitPage": "otree_internals.pages",
     "completion_code": "kit.payment",
     "consent_field": "kit.pages",
+    "decided_for": "kit.authors",
     "decision_of": "journal.decisions",
     "disclosure_for": "kit.disclosure",
     "decimals_of": "_base.money",
@@ -116,6 +119,7 @@ _HOMES = {
     "set_groups": "otree_internals.groups",
     "standing_of": "seating.standing",
     "telling": "kit.disclosure",
+    "who_made": "kit.authors",
     "who_they_are": "kit.disclosure",
     "who_you_face": "kit.disclosure",
 }

@@ -8,11 +8,13 @@ from typing import Any
 from llm_bots._base.deployment import is_heroku, require_safe_production
 from llm_bots.export import cells, hidden, stock
 from llm_bots.journal import decisions, migrations, seats, spoiled, stops, visitors
+from llm_bots.kit import authors
 from llm_bots.offline import unattended
 from llm_bots.otree_internals import (
     arrivals,
     bots,
     caches,
+    chat_history,
     creation,
     database,
     drawing,
@@ -193,3 +195,4 @@ def _follow_people(supervisor: Supervisor) -> None:
     page_events.add_page_route(helping.PATH, "Help", partial(helping.respond, supervisor.wake))
     watching.add_route(browsers.look)
     traffic.watch_browsers()
+    chat_history.rename_lines(authors.nicknames)

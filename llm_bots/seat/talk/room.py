@@ -13,6 +13,7 @@ from llm_bots.journal import messages, seats, turns
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.turns import Kind, Turn
+from llm_bots.kit import authors
 from llm_bots.otree_internals import database, groups, messaging, randomness, visits
 from llm_bots.otree_internals.messaging import Said, Whereabouts
 from llm_bots.page.hooks import hooks_of
@@ -247,8 +248,9 @@ class Room:
     def _news(self, rows: Sequence[Turn]) -> tuple[list[str], int]:
         said = self._said(rows)
         has_spoken = any(row.kind == "taken" for row in rows)
+        marked = authors.nicknames(self._place[0], said)
         lines = [
-            self._line(each)
+            self._line(each, marked.get(each.id))
             for each in said
             # What it has sent from this page is among its answers already.
             if not (has_spoken and each.participant_code == self._place[0])
@@ -263,9 +265,10 @@ class Room:
     def _said(self, rows: Sequence[Turn]) -> list[Said]:
         return messaging.said_since(self.channels, rows[-1].last_said if rows else 0)
 
-    def _line(self, said: Said) -> str:
+    def _line(self, said: Said, marked: str | None) -> str:
         chat = self.chats[self.channels.index(said.channel)]
         name = chat.own_nickname if said.participant_code == self._place[0] else said.nickname
+        name = marked or name
         body = said.body or ""
         body = body[:_MAX_SHOWN_CHARACTERS] + "…" * (len(body) > _MAX_SHOWN_CHARACTERS)
         # Quoted, so that nobody can type a line in another's name.
