@@ -5,10 +5,12 @@ from typing import Any
 
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.errors import LabError
-from llm_bots.journal import helps, screens, seats
+from llm_bots.export.cells import encodable
+from llm_bots.journal import decisions, helps, screens, seats
 from llm_bots.journal.calls import now
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
+from llm_bots.kit.authors import delegate_of
 from llm_bots.kit.disclosure import KINDS
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.drawing import Drawn
@@ -21,6 +23,8 @@ from llm_bots.settings.agents import kind_of
 PATH = "/llm_bots/help"
 MAX_CHARACTERS = 2000
 _MAX_DELEGATIONS = 3
+# A question that gets no reply is not used up, but its calls may still be paid for.
+_MAX_FAILED_QUESTIONS = 10
 
 
 def additions(wake: Callable[[], None], page: Drawn) -> tuple[str, str]:
@@ -28,11 +32,14 @@ def additions(wake: Callable[[], None], page: Drawn) -> tuple[str, str]:
     config = page.player.session.config
     is_used = config.get("llm_help", "none") != "none" or config.get("llm_record_typing")
     seat = seats.find(page.player.participant.code) if is_used and page.is_for_a_browser else None
-    if seat is None or not (shown := page.read()).form:
+    if seat is None:
         return "", ""
+    handed_over = _last_delegation(seat) if config["llm_help"] == "delegate" else ""
+    if not (shown := page.read()).form:
+        return handed_over, ""
     typing = Notice("typing", {}).html() if config["llm_record_typing"] else ""
     if not (seat.has_help and shown.is_decision and _fields(seat, page.page_index)):
-        return "", typing
+        return handed_over, typing
     mode, model = config["llm_help"], config["llm_help_model"]
     if mode == "advice" and not helps.of_page(seat.participant_code, page.page_index):
         helps.add(
@@ -45,9 +52,23 @@ def additions(wake: Callable[[], None], page: Drawn) -> tuple[str, str]:
         "address": f"{PATH}/{seat.participant_code}/{page.page_index}",
         "is_first": _awaits_first_choice(seat, page.page_index, config),
         "has_chosen": mode == "advice" and config["llm_help_first_choice"],
+        "reads": kind_of(model) == "llm",
         "most": MAX_CHARACTERS,
     }
-    return Notice("help", context).html(), typing
+    return handed_over + Notice("help", context).html(), typing
+
+
+def _last_delegation(seat: Seat) -> str:
+    """HTML that says who made the person's last decision, and why, if they handed it over."""
+    made = decisions.latest(seat.participant_code) if seat.has_help else None
+    if not (made and (author := delegate_of(made))):
+        return ""
+    rows = helps.of_page(seat.participant_code, made.page_index)
+    chosen = next((row.answer for row in reversed(rows) if row.state == "given"), {})
+    words = {"True": "Yes", "False": "No", "None": "Left empty"}
+    choices = [f"{label} → {words.get(repr(value), value)}" for label, value in chosen.items()]
+    context = {"helper": author.who, "choices": [*map(encodable, choices)], "reason": author.reason}
+    return Notice("delegated", context).html()
 
 
 def _fields(seat: Seat, page_index: int) -> list[Field]:
@@ -87,9 +108,8 @@ def respond(wake: Callable[[], None], code: str, index: int, text: str | None) -
         return {"is_over": True}
     config = participants.find(code).session.config
     mode = config["llm_help"]
-    limit = {"advice": 0, "chat": config["llm_help_questions"], "delegate": _MAX_DELEGATIONS}[mode]
     if text is not None:
-        _ask(seat, index, text.strip(), limit, config)
+        _ask(seat, index, text.strip(), config)
         wake()
     rows = [row for row in helps.of_page(code, index) if row.kind == mode]
     if _awaits_first_choice(seat, index, config):
@@ -102,12 +122,26 @@ def respond(wake: Callable[[], None], code: str, index: int, text: str | None) -
         | {"reason": row.reasoning if row.state == "given" else ""}
         for row in rows
     ]
-    return {"rows": shown, "left": limit - len(rows)}
+    return {"rows": shown, "left": _left(rows, config)}
 
 
-def _ask(seat: Seat, index: int, text: str, limit: int, config: Mapping[str, Any]) -> None:
+def _left(rows: list[Help], config: Mapping[str, Any]) -> int:
+    """How many more requests the person can make on their page."""
+    if config["llm_help"] != "chat":
+        return _MAX_DELEGATIONS - len(rows) if config["llm_help"] == "delegate" else 0
+    failed = sum(row.state == "failed" for row in rows)
+    return (
+        config["llm_help_questions"] - len(rows) + failed if failed < _MAX_FAILED_QUESTIONS else 0
+    )
+
+
+def _ask(seat: Seat, index: int, text: str, config: Mapping[str, Any]) -> None:
     mode, earlier = config["llm_help"], helps.of_page(seat.participant_code, index)
-    if len(earlier) >= limit or not screens.asks_a_decision(seat, index):
+    if kind_of(config["llm_help_model"]) != "llm":
+        text = ""  # a rule reads no instructions
+    if any(row.asked == text and row.state != "failed" and not row.shown_at for row in earlier):
+        return  # the same request again, before its answer has been seen
+    if _left(earlier, config) <= 0 or not screens.asks_a_decision(seat, index):
         raise LabError("No more help can be given on this page.")
     if any(row.state == "wanted" for row in earlier):
         raise LabError("Please wait for the last reply.")

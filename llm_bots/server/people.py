@@ -89,7 +89,10 @@ def additions(page: Drawn) -> tuple[str, str]:
         before += _CHAT_NOTE.format(note=note, hidden="" if note else " hidden")
     data: dict[str, object] = {"told": version, "posted": int(page.is_answer_to_a_form)}
     data |= {"answers": json.dumps(page.answers)} if page.answers else {}
-    return before, debriefing + browsers.script(seat, participant, has_chat=has_chat, **data)
+    after = debriefing + browsers.script(seat, participant, has_chat=has_chat, **data)
+    # Where the app is as in oTree, it must get a form as often as oTree would give it.
+    is_numbered = shown.form and (version or seat.has_help or not _is_as_in_otree(seat, shown.app))
+    return before, after + (resending.form_number(seat) if is_numbered else "")
 
 
 def _is_as_in_otree(seat: Seat, app: str) -> bool:
@@ -108,7 +111,9 @@ def intercept(form: Posted) -> Any:
     if seat is None:
         return None
     if not form.data.get("timeout_happened"):
-        return resending.correction(seat, form) if form.has_fields else None
+        if not form.has_fields:
+            return None
+        return resending.repetition(seat, form) or resending.correction(seat, form)
     # A browser that has not heard of a stop, or of added time, runs out too early.
     may_be_early = timers.clock(seat.session_code).stops or events.seconds_added(seat)
     is_early = may_be_early and timers.has_time_left(form.page.participant)

@@ -13,6 +13,8 @@ from llm_bots.otree_internals.drawing import Requested, Sent
 from llm_bots.otree_internals.page_events import Posted
 from llm_bots.server import sources, told
 
+_NUMBER_FIELD = "llm_form"
+
 
 def keep(participant_code: str, page: Sent) -> None:
     if seat := seats.find(participant_code):
@@ -34,7 +36,8 @@ def instead_of_drawing(page: Requested, is_wanted_again: bool) -> Any:
 def up_to_date(seat: Seat, page: Requested) -> Any:
     """A person's page as it was sent, unless what the app itself says of the others has changed."""
     found = sent_pages.find(seat.participant_code, page.page_index)
-    if found is None:
+    # What was drawn for a stand-in may call its decisions the reader's own.
+    if found is None or (found[1] != seat.kind and sources.knows_of_seats(page.app)):
         return page.afresh()
     if seat.told_is_stale and sources.tells_who_plays(page.app):
         said = told.as_text(said_in(seat.participant_code, page.peek()))
@@ -46,6 +49,27 @@ def up_to_date(seat: Seat, page: Requested) -> Any:
 def show_again(seat: Seat, page: Requested) -> Any:
     """In answer to a form that is not taken. A live page must show how things stand now."""
     return page.afresh() if page.is_live else up_to_date(seat, page)
+
+
+def form_number(seat: Seat) -> str:
+    """HTML that lets `repetition` know this page's form if it comes a second time."""
+    number = sent_pages.forms_received(seat.participant_code)
+    return f'<input type="hidden" name="{_NUMBER_FIELD}" value="{number}" autocomplete="off">'
+
+
+def repetition(seat: Seat, form: Posted) -> Any:
+    """The page again, if it has been sent back since this form was drawn.
+
+    A reload, a double click or an older tab sends what was meant for the page as it was then:
+    a first choice, or an answer from before a correction or an error.
+    """
+    if _NUMBER_FIELD not in form.data:
+        return None
+    received = sent_pages.forms_received(seat.participant_code)
+    if form.data[_NUMBER_FIELD] != str(received):
+        return show_again(seat, form.page)
+    sent_pages.note_forms_received(seat.participant_code, received + 1)
+    return None
 
 
 def correction(seat: Seat, form: Posted) -> Any:

@@ -37,11 +37,19 @@ def test_advice_follows_a_first_choice_and_fills_nothing_in(server, model, open_
     tab.get_by_role("button").last.click()
     wait_until(lambda: session.calls() and session.calls()[0]["outcome"] == "accepted")
     assert server.http.get(tab.get_attribute("#llm-help", "data-address")).json()["rows"] == []
+    older = open_tab(tab.url)
     tab.fill("[name=offer]", "20")
     tab.get_by_role("button").last.click()
     expect(tab.locator("#llm-help")).to_contain_text("45", **SLOW)
     assert "Fair <b>offers</b> are taken." in tab.inner_text("#llm-help")
     assert (tab.input_value("[name=offer]"), session.decisions()) == ("20", [])
+    # A reload, a double click or an older tab sends the first choice again.
+    tab.reload()
+    expect(tab.locator("#llm-help")).to_contain_text("45", **SLOW)
+    older.fill("[name=offer]", "21")
+    with older.expect_navigation():
+        older.get_by_role("button").last.click()
+    assert ("/Offer/" in older.url, session.decisions()) == (True, [])
     screenshot(tab, "advice")
     tab.fill("[name=offer]", "35")
     tab.get_by_role("button").last.click()
@@ -89,6 +97,62 @@ def test_questions_are_limited_and_remembered_and_a_quiz_gets_none(server, model
     ) * 2
     person.submit(offer=50)
     assert len(json.loads(session.tidy("ultimatum")[0]["help_chat"])) == 2
+
+
+def test_only_a_question_that_is_answered_is_used_up(server, model, open_tab, screenshot):
+    adviser = model(lambda call: Status(401) if "First?" in call.text else {"reply": "Yes."})
+    session = helped(server, "chat", adviser, llm_help_questions=2)
+    person = Person(session.link(1)).submit()
+    box(person, "First?")
+    assert (settled(person)[0]["state"], box(person)["left"]) == ("failed", 2)
+    tab = open_tab(session.link(1), viewport={"width": 375, "height": 667})
+    ask, note = tab.get_by_role("button", name="Ask"), tab.locator("#llm-help-note")
+    expect(note).to_have_text("Questions left: 2", **SLOW)
+    tab.fill("#llm-help-text", "Second?")
+    tab.route("**/llm_bots/help/**", lambda route: route.abort(), times=1)
+    ask.click()
+    expect(note).to_contain_text("could not be reached", **SLOW)
+    screenshot(tab, "help_offline_phone")
+    ask.evaluate("button => { button.click(); button.click(); }")
+    expect(tab.locator("#llm-help-rows")).to_contain_text("Yes.", **SLOW)
+    expect(note).to_have_text("Questions left: 1")
+    # The same request twice, as when the first answer was lost on its way.
+    assert ["error" in box(person, "Third?") for _ in range(2)] == [False, False]
+    assert [row["asked"] for row in settled(person)] == ["First?", "Second?", "Third?"]
+
+
+def test_help_that_nobody_used_is_on_record(server, model):
+    settings = {"llm_help": "chat", "llm_help_model": model(), "llm_help_seats": "share:0.5"}
+    session = server.create("plain", 2, **settings)
+    sender, receiver = Person(session.link(1)), Person(session.link(2))
+    offered = ["llm-help" in sender.response.text]
+    sender.submit(sent=3)
+    offered.append("llm-help" in receiver.wait_for("Return").response.text)
+    receiver.submit(returned=1)
+    assert sum(offered) == 1
+    for rows in (session.decisions(), session.file("llm_answers")):
+        assert [row["help_offered"] for row in rows] == ["chat" if o else "none" for o in offered]
+
+
+def test_the_instructions_of_each_try_to_delegate_are_kept(server, model):
+    delegate = model(lambda call: Status(401) if "Be mean." in call.text else {"offer": 50})
+    session = helped(server, "delegate", delegate)
+    person = Person(session.join_url).submit()
+    box(person, "Be mean.")
+    settled(person)
+    box(person, "Be fair.")
+    assert "In your place, an AI language model offered 50" in person.wait_for("Results").text
+    assert json.loads(session.decisions()[0]["help_instructions"]) == ["Be mean.", "Be fair."]
+
+
+def test_a_rule_is_offered_no_instructions(server, open_tab, screenshot):
+    session = helped(server, "delegate", "baseline:equilibrium")
+    Person(session.link(1)).submit()
+    tab = open_tab(session.link(1))
+    assert tab.locator("#llm-help textarea").count() == 0
+    screenshot(tab, "delegate_to_a_rule")
+    tab.get_by_role("button", name="Hand it over").click()
+    expect(tab.locator("#llm-delegated")).to_contain_text("to a computer rule", **SLOW)
 
 
 def test_a_delegate_decides_for_chosen_seats_and_partners_are_told(

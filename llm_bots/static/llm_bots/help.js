@@ -4,10 +4,12 @@ const { mode, address } = document.getElementById("llm-help").dataset;
 const [rows, text, send, note] = ["rows", "text", "send", "note"].map((id) => document.getElementById(`llm-help-${id}`));
 const WORDS = {
   advice: { wanted: "The suggestion is on its way. You need not wait for it.", failed: "No suggestion has come. Please decide without one." },
-  chat: { wanted: "The reply is on its way. You need not wait for it.", failed: "No reply has come." },
+  chat: { wanted: "The reply is on its way. You need not wait for it.", failed: "No reply has come. This question is not counted." },
   delegate: { wanted: "It is deciding. Until it has, you can still decide yourself.", failed: "It made no decision. Please decide yourself.", given: "It has chosen." },
 }[mode];
 let isAwaited = true;
+let isSending = false;
+let mustWait = false;
 
 const line = (tag, words) => Object.assign(document.createElement(tag), { textContent: words, className: "d-block mb-1 text-break" });
 
@@ -19,21 +21,33 @@ function lines({ state, asked, answer, reason }) {
   return [...Object.entries(answer).map(([label, value]) => line("strong", `${label} → ${shown(value)}`)), line("span", reason)];
 }
 
+function enable() {
+  if (send) send.disabled = isSending || mustWait;
+}
+
 async function load(options) {
   const state = await fetch(address, options).then((answer) => answer.json()).catch(() => null);
   if (state?.error) note.textContent = state.error;
+  else if (options && !state?.rows && !state?.is_over) note.textContent = "The lab could not be reached. Please try again.";
   if (state?.is_over) isAwaited = false;
   if (!state?.rows) return false;
   isAwaited = state.rows.some((row) => row.state === "wanted");
   const drawn = state.rows.flatMap(lines);
   if (drawn.map((each) => each.textContent).join("") !== rows.textContent) rows.replaceChildren(...drawn);
-  if (send) send.disabled = isAwaited || state.left <= 0;
-  if (mode === "chat") note.textContent = `Questions left: ${state.left}`;
+  mustWait = isAwaited || state.left <= 0;
+  enable();
+  if (note) note.textContent = mode === "chat" ? `Questions left: ${state.left}` : "";
   return true;
 }
 
 send?.addEventListener("click", async () => {
-  if (await load({ method: "POST", body: text.value })) text.value = "";
+  isSending = true;
+  enable();
+  const hasArrived = await load({ method: "POST", body: text?.value ?? "" });
+  // Instructions stay, since a delegate may have to be asked again.
+  if (hasArrived && mode === "chat") text.value = "";
+  isSending = false;
+  enable();
 });
 for (;;) {
   // Only while it is in view, since the server notes the moment at which an answer is shown.
