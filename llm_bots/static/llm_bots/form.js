@@ -20,11 +20,19 @@ let countsProblem = "";
 let proportion = null;
 let timer = null;
 let latest = 0;
+/** The preview and the session share it where no seed is typed, and so get the same draws. */
+const drawSeed = () => String(Math.floor(Math.random() * 1e9));
+let seed = drawSeed();
 
 const rule = () => byId("setting-llm_seats");
 const goesByGroups = () => placement.value === "rule" && /^\s*(role|per-group)/i.test(rule().value);
 const count = (input) => (/^\s*\d{1,6}\s*$/.test(input.value) ? Number(input.value) : NaN);
-const entries = () => ({ session_config: chosen.value, num_participants: total.value, llm_settings: JSON.stringify(typedValues()) });
+
+function entries() {
+  const settings = typedValues();
+  if (!settings.seed?.trim()) settings.seed = seed;
+  return { session_config: chosen.value, num_participants: total.value, llm_settings: JSON.stringify(settings) };
+}
 
 function load(name, { values = {}, size = configs[name].size } = {}) {
   chosen.value = name;
@@ -207,7 +215,12 @@ socket.onmessage = ({ data }) => {
   if (lines.trim()) byId("create-session-error").append(element("pre", { tabindex: 0 }, lines));
   form.querySelector("[aria-invalid=true]")?.focus();
 };
-window.addEventListener("pageshow", () => setCreating(""));
+window.addEventListener("pageshow", ({ persisted }) => {
+  setCreating("");
+  if (!persisted) return;
+  seed = drawSeed(); // after Back, or the next session would repeat the last one's draws
+  check();
+});
 
 for (const { code, label, created_at, config, size } of earlier) {
   const day = new Date(created_at * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
