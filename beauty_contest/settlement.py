@@ -32,8 +32,8 @@ def deal_tokens(subsession: Any) -> None:
     """Once Task 1 is over: a token for each other subject who made a choice in the contest."""
     for step in design.steps_of(subsession.session.config, Task.PREDICTIONS):
         entries = _entries(_subjects(subsession, _predicted_step(subsession.session.config, step)))
-        kinds = Counter(entry.kind for entry in entries)
-        own_kind = {entry.player.participant_id: [entry.kind] for entry in entries}
+        own_kind = {entry.player.participant_id: [_told_as(entry)] for entry in entries}
+        kinds = Counter(kind for [kind] in own_kind.values())
         for player in _subjects(subsession, step):
             others = kinds - Counter(own_kind.get(player.participant_id, ()))
             player.num_tokens = others.total()
@@ -41,6 +41,14 @@ def deal_tokens(subsession: Any) -> None:
             player.told = llm_bots.who_they_are(player, others)
             notes = attendance.notes(player)
             notes["most_tokens"] = max(notes.get("most_tokens", 0), others.total())
+            notes[f"predicted_{step.round_number}"] = list(others)
+
+
+def _told_as(entry: _Entry) -> str:
+    """Nobody is told which people have handed a decision to a helper."""
+    is_helped = llm_bots.seat_of(entry.player.participant).has_help
+    made = llm_bots.decision_of(entry.player, "Contest") if is_helped else None
+    return "human" if made and made.seat == "human" else entry.kind
 
 
 def settle_group(group: Any) -> None:
