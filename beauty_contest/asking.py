@@ -55,6 +55,28 @@ def open_contest(player: Any) -> None:
     llm_bots.telling(player, player.told)
 
 
+def partners(player: Any) -> list[str] | None:
+    """The kinds of seat among which the player decides, or `None` for their oTree group."""
+    if player.task == Task.CONTESTS:
+        return None
+    if player.task == Task.PREDICTIONS:
+        return list(attendance.notes(player).get(f"predicted_{player.round_number}", []))
+    if player.task != Task.MODELS:
+        return ["baseline"] if player.task == Task.KNOWN else []
+    seat = llm_bots.seat_of(player.participant)
+    if is_subject(player) or not seat.cohort:
+        return ["llm"]  # only machines are faced, and the column does not tell their kinds apart
+    kinds: list[str] = [llm_bots.seat_of(each.participant).kind for each in _faced_by(player)]
+    return kinds + [seat.kind] * (step_of(player).contest.fixed_size > 2)
+
+
+def _faced_by(extra: Any) -> list[Any]:
+    config = extra.session.config
+    subjects = list(filter(is_subject, extra.subsession.get_players()))
+    own_set = (extra.id_in_group - 1) // opponents.seats_per_subject(config)
+    return [subjects[own_set]] if config["opponent_answers"] == opponents.LIVE else subjects
+
+
 def _listed(models: list[str]) -> str:
     parts = []
     for words, count in Counter(map(opponents.describe, models)).items():
@@ -66,10 +88,8 @@ def _listed(models: list[str]) -> str:
 
 
 def _told_to_opponent(extra: Any) -> str:
-    config = extra.session.config
-    own_set, own_place = divmod(extra.id_in_group - 1, opponents.seats_per_subject(config))
-    subjects = list(filter(is_subject, extra.subsession.get_players()))
-    faced = [subjects[own_set]] if config["opponent_answers"] == opponents.LIVE else subjects
+    own_place = (extra.id_in_group - 1) % opponents.seats_per_subject(extra.session.config)
+    faced = _faced_by(extra)
     words = {"human": "a person", "llm": "an AI language model", "baseline": opponents.A_RULE}
     words["agent"] = opponents.A_PROGRAM
     kinds = {llm_bots.seat_of(subject.participant).kind for subject in faced}

@@ -10,6 +10,7 @@ from beauty_contest import ability, attendance, design, opponents
 from beauty_contest.config import DECLARED, pennies
 from beauty_contest.design import Task
 from beauty_contest.records import (
+    DECISION_PAGES,
     DEMOGRAPHICS,
     TOKEN_FIELDS,
     choice_of,
@@ -21,13 +22,6 @@ from beauty_contest.records import (
 
 Cells = dict[str, object]
 
-_PAGES = {
-    Task.CONTESTS: "Contest",
-    Task.PREDICTIONS: "Prediction",
-    Task.MODELS: "ModelContest",
-    Task.KNOWN: "KnownContest",
-    Task.REFLECTION: "Reflection",
-}
 #: Fields of `Player` that are exported as they are.
 _STORED = (
     *("told", "seconds_taken", "motive", "average", "num_choices", "num_winners", "num_borrowed"),
@@ -68,7 +62,7 @@ def _subject_rows(
 ) -> Iterator[list[object]]:
     subject = _about_subject(rounds)
     for player in rounds:
-        page, cells = _PAGES[player.task], _about_decision(player)
+        page, cells = DECISION_PAGES[player.task], _about_decision(player)
         if table.decision(player, page) is None:
             if rounds[-1].field_maybe_none("paid") is None and not _left_because(rounds):
                 continue  # not reached yet

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+import llm_bots
 from beauty_contest import design, opponents, reflection, rules
 from beauty_contest.design import Task
-from beauty_contest.records import choice_of, plain, step_of, tokens_of
+from beauty_contest.records import DECISION_PAGES, choice_of, plain, step_of, tokens_of
 from beauty_contest.wording import counted, money
 
 NO_DECISION = "No decision was recorded"
@@ -57,9 +58,18 @@ def _item(player: Any) -> Item:
     return Item(name, facts, player.paid, money(int(player.payoff), config))
 
 
+def _decision(player: Any, what: str, value: str | None) -> Facts:
+    """What was decided in this round, and by whom if not by the subject."""
+    author = llm_bots.decided_for(player, DECISION_PAGES[player.task])
+    if author is None or value is None:
+        return [(f"Your {what}", NO_DECISION if value is None else value)]
+    facts = [(what.capitalize(), value), ("Chosen in your place by", author.who)]
+    return facts + [("Its reason", author.reason)] * bool(author.reason)
+
+
 def contest_facts(player: Any) -> Facts:
     step, choice = step_of(player), choice_of(player)
-    facts = [("Your number", NO_DECISION if choice is None else plain(choice))]
+    facts = _decision(player, "number", None if choice is None else plain(choice))
     if step.task == Task.MODELS:
         facts += _opponent_facts(player)
     elif others := player.field_maybe_none("other_choices"):
@@ -113,8 +123,8 @@ def _prediction_facts(player: Any) -> Facts:
     task = design.tasks(config).index(Task.CONTESTS) + 1
     facts = [("About", f"Task {task}, contest {played[step_of(player).contest]}")]
     if tokens is None:
-        return [*facts, ("Your tokens", NO_DECISION)]
-    facts.append(("Your tokens", _in_bins(tokens)))
+        return facts + _decision(player, "tokens", None)
+    facts += _decision(player, "tokens", _in_bins(tokens))
     if (zeros := player.field_maybe_none("predicted_zeros")) is not None:
         facts.append(("Zeros that you expected", str(zeros)))
     bonus = money(player.winnings, config)
@@ -135,6 +145,6 @@ def _reflection_facts(player: Any) -> Facts:
     question, answer = reflection.QUESTIONS[player.scenario], player.field_maybe_none("answer")
     return [
         ("Question", question.text),
-        ("Your answer", NO_DECISION if answer is None else str(answer)),
+        *_decision(player, "answer", None if answer is None else str(answer)),
         ("The right answer", str(question.answer)),
     ]

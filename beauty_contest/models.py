@@ -6,6 +6,7 @@ from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, mode
 
 import llm_bots
 from beauty_contest import (
+    asking,
     baselines,
     config,
     console,
@@ -29,6 +30,7 @@ llm_bots.register_game(
     declarations=config.DECLARED,
     progress=console.progress,
     charts=console.charts,
+    partners=asking.partners,
     # Without feedback, nobody learns of another's choice before their last one.
     group_of=lambda player: (
         player.field_maybe_none("contest_group") if player.session.config["feedback"] else None

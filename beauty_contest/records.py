@@ -3,9 +3,16 @@
 from typing import Any
 
 from beauty_contest import design, rules
-from beauty_contest.design import Step
+from beauty_contest.design import Step, Task
 
 SUBJECT, OPPONENT = "subject", "opponent"
+DECISION_PAGES = {
+    Task.CONTESTS: "Contest",
+    Task.PREDICTIONS: "Prediction",
+    Task.MODELS: "ModelContest",
+    Task.KNOWN: "KnownContest",
+    Task.REFLECTION: "Reflection",
+}
 TOKEN_FIELDS = [f"tokens_{number}" for number in range(1, rules.NUM_BINS + 1)]
 DEMOGRAPHICS = [
     *("age", "gender", "degree", "field_of_study"),

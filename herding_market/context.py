@@ -85,11 +85,13 @@ def record(player: Player, history: str, own: Sequence[Player]) -> Vars:
                 "drawn": mine.drawn,
                 "signal": wording.signal_html(labels[signal]) if signal else "",
                 "missed": None in choices,
+                "stand_in": llm_bots.decided_for(mine, "Trade"),
                 "choices": [wording.ACTION_LABELS.get(each or "", "(none)") for each in choices],
             }
         )
     return {
         "rows": rows,
+        "has_stand_in": any(row["stand_in"] for row in rows),
         "last": rows[-1] if rows else None,
         "price": wording.amount(prices[-1]),
         "chart": price_chart(prices[: group.periods], group.periods),

@@ -45,6 +45,12 @@ def about_partner(player: Player) -> str:
     return "This offer was drawn at random from a list. No other participant is waiting."
 
 
+def who_made(player: Player, page: str, what: str) -> str:
+    """A sentence if the partner's decision was made by another than now holds their place."""
+    others = [] if has_agents(player.session.config) else player.get_others_in_group()
+    return "".join(llm_bots.who_made(player, other, page, f"This {what}") for other in others)
+
+
 def takes_part(player: Player) -> bool:
     return player.takes_part()
 
@@ -121,7 +127,8 @@ class Respond(Deciding):
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
-        return shared_vars(player) | {"kept": C.PIE - player.group.offer}
+        kept = C.PIE - player.group.offer
+        return shared_vars(player) | {"kept": kept, "made_by": who_made(player, "Offer", "offer")}
 
     @staticmethod
     def before_next_page(player: Player, timeout_happened: bool) -> None:
@@ -151,7 +158,11 @@ class Results(Reading):
     def vars_for_template(player: Player) -> Vars:
         missed = player.group.missed()
         you_missed, partner_missed = missed if player.is_proposer() else missed[::-1]
+        response = "Threshold" if player.session.config["strategy_method"] else "Respond"
+        own, other = ("Offer", response) if player.is_proposer() else (response, "Offer")
         return shared_vars(player) | {
+            "stand_in": llm_bots.decided_for(player, own),
+            "made_by": who_made(player, other, "offer" if other == "Offer" else "response"),
             "you_missed": you_missed,
             "partner_missed": partner_missed,
             "coins": int(player.payoff),

@@ -111,7 +111,8 @@ class Zeros(Deciding):
 
     @staticmethod
     def is_displayed(player: Player) -> bool:
-        return takes_part(player) and bool(player.field_maybe_none("tokens_1"))
+        has_predicted = takes_part(player) and bool(player.field_maybe_none("tokens_1"))
+        return has_predicted and not llm_bots.decided_for(player, "Prediction")
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:

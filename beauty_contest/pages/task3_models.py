@@ -57,7 +57,8 @@ class Motive(Deciding):
     @staticmethod
     def is_displayed(player: Player) -> bool:
         has_motives = llm_bots.seat_of(player.participant).kind != "baseline"
-        return takes_part(player) and choice_of(player) is not None and has_motives
+        has_chosen = takes_part(player) and choice_of(player) is not None
+        return has_chosen and has_motives and not llm_bots.decided_for(player, "ModelContest")
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
