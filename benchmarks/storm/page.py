@@ -14,6 +14,14 @@ _ABOUT_PARTNERS = re.compile(
     r"|Of the other \d+ participants,|(?:One place that was|\d+ places) meant for"
     r"|Every place is again held)[^.]*\."
 )
+_CREDITS = re.compile(
+    r"(?:You|In your place, [\w ]+?) offered \d+|(?:offers you|were offered|were sent) \d+"
+    r"|This offer was made by [^.]*|In period \d+, (?:you|in your place [\w ]+?|[\w ]+?) chose"
+    r"|In this round, [\w ]+? decided in a place"
+    r"|Your number [\d.]+ (?=The other numbers|Average|Result|Number of)"
+    r"|Number [\d.]+ Chosen in your place"
+)
+_PERIOD = re.compile(r"Period (\d+) of")
 _SOCKETS = re.compile(r'(?:data-socket(?:-url)?=|makeReconnectingWebSocket\()"(/[^"]+)"')
 _SECONDS_LEFT = re.compile(r"remainingTimeoutSeconds = (-?[\d.]+)")
 _LIMIT = re.compile(r"(?:wait ends in|others waiting for|goes on after) (\d+) ([sm])")
@@ -50,6 +58,8 @@ class Page:
             int(index),
             seconds_left=float(seconds[1]) if seconds else None,
             told=sorted(set(_ABOUT_PARTNERS.findall(self.text.replace(debriefing, "")))),
+            credits=[words.strip() for words in _CREDITS.findall(self.text)],
+            period=int(period[1]) if (period := _PERIOD.search(self.text)) else 0,
             total=_words(self._tree.css_first("#total")),
             completion=_words(self._tree.css_first("#completion")),
             limit=self._limit(),

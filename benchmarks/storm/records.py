@@ -21,6 +21,10 @@ class Sight:
     seconds_left: float | None = None
     #: The sentences about partners.
     told: list[str] = field(default_factory=list)
+    #: The words that show a decision, or say who made it.
+    credits: list[str] = field(default_factory=list)
+    #: On a trader's form.
+    period: int = 0
     total: str = ""
     completion: str = ""
     #: The seconds that the page names: to the end of the lobby's wait, or for holding others up.
