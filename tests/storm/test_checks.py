@@ -133,6 +133,9 @@ FAULTS = {
         ],
         f"exported: {MODEL!r}": [cell("decisions", 0, told_about_others=MODEL)],
     },
+    checks.credit_was_due: {
+        "never sent it": [ann(lambda person: person.sights[1].credits.append("You offered 37"))],
+    },
     checks.pay_agrees: {
         "Ann was shown '$11.00'": [ann(lambda p: setattr(p.last_look, "total", "$11.00"))],
         "Ann was shown ''": [ann(lambda p: setattr(p.last_look, "total", ""))],

@@ -8,7 +8,7 @@ from benchmarks.storm.checks.forms import a_reload_spends_nothing, forms_are_sto
 from benchmarks.storm.checks.lobby import the_lobby_was_fair
 from benchmarks.storm.checks.pay import pay_agrees, the_manual_pays_what_pages_said
 from benchmarks.storm.checks.replies import no_hang_costs_a_decision, no_reply_is_bought_twice
-from benchmarks.storm.checks.sentences import sentences_were_true
+from benchmarks.storm.checks.sentences import credit_was_due, sentences_were_true
 from benchmarks.storm.checks.strangers import strangers_get_nothing
 from benchmarks.storm.checks.timers import nobody_is_charged_for_an_outage
 
@@ -22,6 +22,7 @@ CHECKS = (
     no_reply_is_bought_twice,
     no_hang_costs_a_decision,
     sentences_were_true,
+    credit_was_due,
     pay_agrees,
     the_manual_pays_what_pages_said,
     nobody_is_charged_for_an_outage,
