@@ -48,10 +48,11 @@ def who_made(player: Any, other: Any, page: str, what: str) -> str:
 
     It is empty if whoever now holds that seat made it, or if the session does not disclose seats.
     """
-    seat = seat_of(other.participant)
-    made = decision_of(other, page) if seat.cohort and disclosure_for(player) == "seats" else None
+    is_told = seat_of(player.participant).cohort and disclosure_for(player) == "seats"
+    made = decision_of(other, page) if is_told else None
     if made is None or made.decided_by == "missing":
         return ""
+    seat = seat_of(other.participant)
     if made.seat == seat.kind and (seat.kind == "human" or made.decided_by == seat.kind):
         return ""
     return telling(player, f"{what} was made by {_named(player, made.seat, made.decided_by)}.")

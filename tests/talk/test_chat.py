@@ -108,4 +108,4 @@ def test_a_model_that_takes_over_reads_the_chat_and_the_old_tab_is_silenced(lab,
         send_and_leave(server, chat["socket_path"], signed | {"body": "Too late."})
         assert [row["decided_by"] for row in messages(session)] == ["human", "llm"]
         assert "Too late." not in session.text("/api/export_chat")
-    assert '[chat] Responder (Me): "I want half."' in loopback.calls[0].text
+    assert '[chat] Responder (written by a person): "I want half."' in loopback.calls[0].text
