@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.answers import columns
+from tests.support.answers import Gate, columns
 from tests.support.lab import wait_until
 from tests.support.person import Person
 
@@ -221,3 +221,39 @@ def test_the_form_previews_the_draw_that_the_session_gets(server, open_tab):
         seeds.append(previewed)
         tab.go_back()
     assert seeds[0] != seeds[1]
+
+
+def test_a_prediction_does_not_give_away_who_handed_a_choice_over(server, model):
+    settings = {"llm_help": "delegate", "llm_help_seats": "1", "llm_help_model": RULE}
+    settings |= {
+        "tasks": "1,2",
+        "contests": "G2P2/3,G2P1/2",
+        "predicted_contests": "G2P2/3",
+        "min_seconds": 0,
+    }
+    session = server.create("beauty_contest", 2, quiz=False, paid_contests=1, **settings)
+    helped, other = (
+        Person(session.link(n)).submit(consents=True).submit().submit() for n in (1, 2)
+    )
+    other.submit(choice=20).submit(choice=20)
+    delegate(helped)
+    delegate(helped)
+    other.wait_for("PredictionInstructions").submit().submit()
+    assert "The other participant is a person." in other.text
+    other.submit(**{f"tokens_{n}": int(n == 2) for n in range(1, 21)})
+    assert {row["partners"] for row in session.decisions()} == {"people"}
+
+
+def test_a_returning_trader_is_not_sent_the_stand_ins_page(server, model):
+    session = server.create("herding_market", 2, traders=2, periods=3, llm_seats="none", quiz=False)
+    person, other = (Person(session.link(number)).submit() for number in (1, 2))
+    for trader in (person, other):
+        trader.submit(action_1="buy", action_2="sell")
+    person.wait_for("Trade")
+    session.act("model", 1, model=(stand_in := model(gate := Gate(lambda call: None))))
+    other.wait_for("Trade")
+    assert "a person chose in your place" in wait_until(lambda: stand_in.calls)[0].text
+    session.act("hand_back", 1)
+    gate.open()
+    again = person.http.get(person.response.url, params={"llm_again": 1})
+    assert "in your place" not in again.text
