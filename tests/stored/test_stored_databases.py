@@ -80,6 +80,7 @@ def test_a_stored_database_opens(lab, loopback, name):
             for old, new in [(then["tidy"], session.tidy(app)), (then["calls"], session.calls())]:
                 assert old
                 assert [{column: row[column] for column in old[0]} for row in new] == old
+            assert set(columns(session.decisions(), "partners", "help_offered")) == {("", "none")}
         person = Person(sessions["ultimatum"].link(1)).submit(offer=40)
         assert "Total$18.70" in person.wait_for("Results").submit().text
         [owed] = sessions["ultimatum"].payments()
