@@ -17,6 +17,7 @@ from llm_bots.errors import LabError
 from llm_bots.journal import calls, seats
 from llm_bots.journal.calls import DOUBTFUL, RATE_LIMIT, Call, messages_of
 from llm_bots.journal.decisions import Note
+from llm_bots.otree_internals.jobs import URGENT
 from llm_bots.prompt.builder import STRUCK_ID
 from llm_bots.providers.base import CallError, Request
 from llm_bots.providers.budget import OverBudget
@@ -24,7 +25,7 @@ from llm_bots.providers.seeing import NOT_SENT
 from llm_bots.seat import seeing
 from llm_bots.seat.asked import Asked
 from llm_bots.seat.by_rule import decide_by_rule
-from llm_bots.seat.calling import Caller, flight_of, mark_if_abandoned, supersede
+from llm_bots.seat.calling import Caller, NotNeeded, flight_of, mark_if_abandoned, supersede
 from llm_bots.seat.deciding import OpenForm, Rejected
 from llm_bots.seat.occupant import Step
 from llm_bots.seat.requests import count_errors, error_kinds, keys_of, make_request, reason_to_stop
@@ -161,6 +162,9 @@ class ModelDecider:
                     asked.page_calls.remove(call)
                     asked.may_repeat, asked.latest = False, list(asked.awaited)[-1]
                     continue
+                except NotNeeded:
+                    asked.page_calls.remove(call)
+                    continue
                 if reply is None or call.outcome == "late":  # the page has moved on
                     return await asked.form.give_up("timeout", asked.fallback)
                 if isinstance(reply, CallError) and call in asked.calls:
@@ -200,7 +204,7 @@ class ModelDecider:
         limit = min(2 * lateness.patience(asked.seconds), asked.seconds * 2 / 3)
         if not asked.is_overdue and lateness.age(oldest) > limit:
             asked.is_overdue = True
-            await asked.occupant.under_lock(partial(calls.mark_overdue, oldest))
+            await asked.occupant.under_lock(partial(calls.mark_overdue, oldest), URGENT)
 
     async def _hold_the_timer(self, asked: Asked) -> None:
         """It returns only if a fallback is to take over, or the trouble has lasted too long."""
@@ -233,7 +237,8 @@ class ModelDecider:
         call, request = _next_call(asked)
         earlier = error_kinds(asked.calls)
         asked.page_calls.append(call)
-        sending = self._caller.call(asked.form, call, request, partial(_judge, asked), earlier)
+        judge, rivals = partial(_judge, asked), list(asked.awaited.values())
+        sending = self._caller.call(asked.form, call, request, judge, earlier, rivals)
         asked.latest = self._in_background(sending)
         asked.awaited[asked.latest] = call
 

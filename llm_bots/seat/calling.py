@@ -30,6 +30,10 @@ from llm_bots.settings.shared import Asking
 _LAST_WORD_SECONDS = 2
 
 
+class NotNeeded(Exception):
+    """A call was neither sent nor logged, since the form has had its reply."""
+
+
 @dataclass
 class Flight:
     """A call whose result this process has yet to store. It outlives the seat's stint."""
@@ -65,15 +69,17 @@ class Caller:
         request: Request,
         read: Callable[[Call], None],
         earlier_errors: Sequence[str] = (),
+        rivals: Sequence[Call] = (),
     ) -> Reply | CallError | None:
         """Send the request and fill in `call`. `None` if the page moved on before it was sent.
 
         `read` judges a complete reply, so that its outcome is stored with it. `earlier_errors`
         has the error kind of each of the seat's earlier calls to this model on the page.
+        Raises `NotNeeded` if one of its `rivals` gets a good reply before it has been sent.
         """
         with _in_flight(call) as flight:
             with self._blame.watching(call, request):
-                result = await self._send(form, call, request, partial(_begin, form, call))
+                result = await self._send(form, call, request, partial(_begin, form, call, rivals))
             if result is None:
                 return None
             if call.outcome == "answered":
@@ -191,7 +197,9 @@ async def _logged_if_cut_off(call: Call) -> AsyncIterator[None]:
         raise
 
 
-def _begin(form: OpenForm, call: Call) -> bool:
+def _begin(form: OpenForm, call: Call, rivals: Sequence[Call]) -> bool:
+    if any(rival.outcome in ("answered", "accepted") for rival in rivals):
+        raise NotNeeded
     form.require_seat()
     if form.is_closed():
         return False

@@ -11,7 +11,7 @@ from llm_bots.journal import seats
 from llm_bots.journal.seats import NO_RULE, Seat
 from llm_bots.journal.spoiled import accepts_zeros
 from llm_bots.otree_internals import database, participants, timers, visits
-from llm_bots.otree_internals.jobs import FOR_A_PERSON, UNDER_WAY
+from llm_bots.otree_internals.jobs import FOR_A_PERSON, UNDER_WAY, URGENT
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.visits import Finished, Shown, Waiting
@@ -89,7 +89,7 @@ class Occupant(Reader):
         return timers.clock(self.seat.session_code), timers.deadline(participant)
 
     async def under_lock(self, work: Callable[[], T], priority: int = UNDER_WAY) -> T:
-        urgency = FOR_A_PERSON if self.seat.partners_a_person else priority
+        urgency = min(priority, FOR_A_PERSON) if self.seat.partners_a_person else priority
         with virtual_time.of_seat(self.seat.participant_code, self.asking):
             return await database.under_lock(work, urgency)
 
@@ -153,7 +153,7 @@ class Occupant(Reader):
                 self._stand_still(why, holding_since=since, retry_at=retry_at)
             return now < ends_at
 
-        if self.is_attended and await self.under_lock(work):
+        if self.is_attended and await self.under_lock(work, URGENT):
             raise SeatChanged
 
     def note_reply(self) -> None:

@@ -116,7 +116,10 @@ class PageForm:
         if self.occupant.asking.has_virtual_time and not self.reading.is_scripted:
             virtual_time.pass_plain_page(self._place[0], shown, timed_out=values is None)
         unseen = () if values is None else view.unseen_fields
-        record, may_be_late = recorder(self.reading, note), not self.occupant.is_attended
+        # The seat stops waiting in time, so a reply that it has is late only by the lab's queue.
+        has_reply = note and note.call and not (self.reading.has_turns or self.reading.is_scripted)
+        may_be_late = bool(has_reply) or not self.occupant.is_attended
+        record = recorder(self.reading, note)
         return visits.submit(*self._place, values, record, unseen, may_be_late=may_be_late)
 
     async def _time_out(self, note: Note | None) -> Step:

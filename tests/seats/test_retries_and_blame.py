@@ -87,7 +87,7 @@ class Form:
             partners_a_person=False,
         )
 
-    async def under_lock(self, work):
+    async def under_lock(self, work, priority=None):
         return work()
 
     def require_seat(self):
@@ -366,6 +366,26 @@ async def test_the_first_call_still_counts_if_it_is_answered_first(table):
     table.script = lambda prompt: next(script)()
     assert await table.play(1, is_attended=True, seconds=1.5) == ["decided"]
     assert table.kinds() == ["accepted", "pending"]
+
+
+async def test_a_second_call_is_not_sent_if_the_reply_comes_while_it_queues(table, monkeypatch):
+    released, turns = asyncio.Event(), itertools.count()
+
+    async def busy_lab(self, work, priority=None):
+        if next(turns) == 1:  # the second call, about to be logged
+            released.set()
+            await asyncio.sleep(0.05)
+        return work()
+
+    async def slow_submit(self, values, note, submit=Form.submit):
+        await asyncio.sleep(0.1)
+        return await submit(self, values, note)
+
+    monkeypatch.setattr(Form, "under_lock", busy_lab)
+    monkeypatch.setattr(Form, "submit", slow_submit)
+    table.script = first(once(released))
+    assert await table.play(1, is_attended=True, seconds=1.5) == ["decided"]
+    assert table.kinds() == ["accepted"]
 
 
 @pytest.mark.parametrize("second", [BUSY, Reply("No idea.")])

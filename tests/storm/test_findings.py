@@ -189,3 +189,27 @@ def test_a_call_is_not_made_again_while_its_model_loads(lab):
         lab.write("loaded", "")
         wait_until(lambda: session.seat(1)["state"] == "paused", "the reply")
         assert [call["reply"] for call in session.calls()] == ["It has loaded."]
+
+
+SLOW_TO_TAKE = """
+import asyncio
+import time
+from llm_bots.seat.page_form import PageForm
+
+async def queue_past_the_timer(form):
+    await asyncio.sleep(max(0, (form.reading.shown.deadline or 0) - time.time()) + 0.1)
+
+PageForm.take_a_persons_time = queue_past_the_timer
+Send.timeout_seconds = 2
+"""
+
+
+def test_a_reply_that_came_in_time_counts_although_the_lab_is_slow_to_take_it(lab, provider, model):
+    lab.add_app("plain")
+    app = lab.folder / "plain" / "__init__.py"
+    app.write_text(app.read_text() + SLOW_TO_TAKE)
+    with lab.server(env=provider.env) as server:
+        session = server.create("plain", 2, llm_seats="1", llm_model=model())
+        Person(session.link(2))
+        [sent] = wait_until(session.decisions)
+    assert sent["decided_by"] == "llm"

@@ -46,6 +46,7 @@ class _CallerByLink(Caller):
         request: Request,
         read: Callable[[Call], None],
         earlier_errors: Sequence[str] = (),
+        rivals: Sequence[Call] = (),
     ) -> Reply | CallError | None:
         ask = Ask(
             form.occupant.seat.id_in_session,
