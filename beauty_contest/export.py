@@ -121,7 +121,7 @@ def _about_subject(rounds: list[Any]) -> Cells:
     status = _left_because(rounds) or ("finished" if is_settled else "playing")
     if record := llm_bots.standing_of(last.participant):
         total, status = record.total, _status(record.ending, _left_because(rounds))
-        is_final = is_final or record.ending in ("replaced", "never_came")
+        is_final = is_final or record.ending in ("replaced", "never_came", "turned_away")
     order = dict.fromkeys(step.contest.name for step in design.steps_of(config, Task.CONTESTS))
     cells: Cells = {
         "status": status,

@@ -13,7 +13,7 @@ from llm_bots.otree_internals.database import fetch, metadata
 from llm_bots.settings.games import game
 
 #: The endings of people who have a place in a group, but take no further part.
-_GONE = ("never_came", "declined", "screened_out", "left")
+_GONE = ("never_came", "declined", "screened_out", "left", "turned_away")
 
 
 def of(seat: Seat, app: str, player: Any) -> str | None:

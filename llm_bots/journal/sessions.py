@@ -46,6 +46,10 @@ def note_room_left(session_code: str, room: str) -> None:
     execute(change, left_room=room, left_room_at=time.time())
 
 
+def left_room_at(session_code: str) -> float:
+    return float(_rows(session_code)[0].left_room_at)
+
+
 def earlier_in(room: str) -> list[str]:
     """The codes of the sessions that the room has had, the latest first."""
     query = select([sessions.c.session_code]).where(sessions.c.left_room == room)

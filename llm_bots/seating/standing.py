@@ -90,6 +90,16 @@ def record_ending(seat: Seat, ending: Ending) -> None:
         events.add(seat, "ended", ending)
 
 
+def turn_away_if_late(visitor: Visitor) -> None:
+    """A recruit who is here, although their seat was given up, is owed a code and the fee."""
+    seat = seats.find(visitor.participant_code) if visitor.status == "seated" else None
+    if visitor.ending == "never_came":
+        visitor.ending = "turned_away"
+        visitors.save(visitor)
+    elif seat and ending_of(seat, participants.find(seat.participant_code)) == "never_came":
+        record_ending(replace(record_coming(seat), ending=None), "turned_away")
+
+
 def finish(seat: Seat, participant: Any) -> Seat:
     """Record that a person has reached their last page."""
     if seat.state != "done":

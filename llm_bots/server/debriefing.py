@@ -9,6 +9,8 @@ from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import KINDS, about_help, describe, who_gets_the_earnings
 from llm_bots.otree_internals.entrances import Notice
 
+_TOOK_NO_PART = ("declined", "never_came", "turned_away")
+
 
 def debriefing_for(seat: Seat, config: Config) -> str:
     """Who the others were, unless they were all people and were said to be."""
@@ -17,7 +19,7 @@ def debriefing_for(seat: Seat, config: Config) -> str:
         for other in seats.of_cohort(seat)
         if other.participant_code != seat.participant_code
         and not other.is_extra
-        and not (other.kind == "human" and other.ending in ("declined", "never_came"))
+        and not (other.kind == "human" and other.ending in _TOOK_NO_PART)
     }
     counts = Counter(map(_counted_as, others.values()))
     stand_ins = _about_stand_ins(others, seat.session_code)

@@ -23,11 +23,10 @@ _WITHOUT_A_SEAT = {
     "surplus": "All places have been taken.",
     "unmatched": "Too few others came in time.",
     "closed": "The study has closed.",
-    "turned_away": "Too few others came in time.",
+    "turned_away": "No group could be formed with you in time.",
     "declined": "You did not agree to take part.",
     "screened_out": "Because of your answers, you cannot take part in the rest of the study.",
     "left": "You did not go on, so you no longer have a place.",
-    "never_came": "You were away when the study began, so you no longer have a place.",
 }
 
 
@@ -113,8 +112,10 @@ def without_a_group(seat: Seat, participant: Any) -> Notice:
 
 
 def after_losing_a_seat(participant_code: str) -> Notice | None:
-    visitor = visitors.find_by_participant(participant_code)
-    return without_a_seat(visitor) if visitor else None
+    if (visitor := visitors.find_by_participant(participant_code)) is None:
+        return None
+    standing.turn_away_if_late(visitor)
+    return without_a_seat(visitor)
 
 
 def without_a_seat(visitor: Visitor) -> Notice:
@@ -134,7 +135,7 @@ def _ending(record: Standing, config: Config, why: str, owed: str) -> dict[str, 
         "title": "There is no group for you" if has_no_group else "Your part has ended",
         "first": _completion(record.ending, config),
         "text": why,
-        "owed": "" if record.ending == "never_came" else owed,
+        "owed": owed,
         "total": money(record.total, config),
         **dict.fromkeys(("more", "reference", "code"), ""),
         **dict.fromkeys(("may_return", "is_withheld", "is_unsettled"), False),

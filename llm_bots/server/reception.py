@@ -6,14 +6,17 @@ import time
 from typing import Any
 
 from llm_bots.journal import seats, visitors
-from llm_bots.journal.sessions import earlier_in, note_room_left
+from llm_bots.journal.sessions import earlier_in, left_room_at, note_room_left
 from llm_bots.journal.visitors import Visitor
 from llm_bots.otree_internals import participants, sessions, sockets, timers
 from llm_bots.otree_internals.entrances import Arrival, Notice
+from llm_bots.seating import standing
 from llm_bots.server import endings, lobby, vacancies
 from llm_bots.settings.shared import recruits_online
 
 _SPARE_VISITORS = 1000
+# After this, a recruit of an unknown study is more likely early for the next session than late.
+_CLOSED_SECONDS = 86_400
 _ID = re.compile(r"[\w.@-]{1,100}", re.ASCII)
 
 
@@ -36,6 +39,7 @@ def admit(arrival: Arrival) -> Notice | str | None:
     is_waiting = visitor.status == "waiting"
     if is_waiting and (lobby_page := lobby.wait(visitor, session, arrival.participant)):
         return lobby_page
+    standing.turn_away_if_late(visitor)
     if visitor.status == "seated":
         sockets.note_heard_from(visitor.participant_code)
         seat = seats.find(visitor.participant_code)
@@ -80,7 +84,7 @@ def _came_for(arrival: Arrival) -> Any:
         is_another = theirs and theirs.config["app_sequence"] != current.config["app_sequence"]
         return theirs if is_another else current
     latest = next(iter(earlier), None)
-    if theirs is None and latest and not (study and earlier[latest]):
+    if theirs is None and latest and time.time() - left_room_at(latest) < _CLOSED_SECONDS:
         theirs = sessions.find(latest)
     # In any other room, people may gather before their session is made, as in oTree.
     return theirs if theirs and recruits_online(theirs.config) else None

@@ -76,11 +76,12 @@ def test_a_closed_room_ends_every_recruits_wait(server, recruit):
     knock(waited)
     close_room(server)
     assert "SORRY1" in Person(comes).text
+    assert "SORRY1" in Person(recruit(study="unknown")).text
     second = server.create("plain", 2, room="lab", **ONLINE)
     knock(recruit(study="next"))
     for link in (waited, comes, comes_later):
         assert ("has closed" in (text := Person(link).text), "SORRY1" in text) == (True, True)
-    assert columns(first.payments(), "status", "total") == [("closed", "5.00")] * 3
+    assert columns(first.payments(), "status", "total") == [("closed", "5.00")] * 4
     assert second.state()["in_lobby"] == 1
 
 
@@ -135,3 +136,13 @@ def test_a_recruit_for_whom_no_group_forms_on_arrival_is_turned_away(server, rec
     wait_until(lambda: "SORRY1" in alone.reload().text)
     assert columns(session.payments(), "ending") == [("turned_away",)]
     assert [Person(session.link(number)).page for number in (2, 3)] == ["Match", "Match"]
+
+
+def test_a_recruit_who_slept_through_their_seating_gets_a_code_and_the_fee(server, recruit):
+    settings = CONTEST | {"reading_seconds": 60, "llm_model": "baseline:nash", "llm_seats": "2"}
+    session = server.create("beauty_contest", 2, room="lab", **settings, **ONLINE)
+    assert knock(sleeper := recruit()).status_code == 302  # and the browser does not follow it
+    session.act("advance", 1)
+    assert "SORRY1" in Person(sleeper).text
+    assert columns(session.payments(), "ending", "total") == [("turned_away", "5.00")]
+    assert columns(session.tidy("beauty_contest"), "ending")[0] == ("turned_away",)

@@ -100,6 +100,8 @@ def _fits(session, ending, person):
     if ending == "declined":
         return has_declined or _let_consent_lapse(session, person)
     if ending == "never_came":
+        if person.is_recruit and any(sight.kind == "end" for sight in person.sights):
+            return False  # a recruit who is shown an ending is owed a code
         return not had_a_page and bool(
             {"arrives_late", "never_comes", "leaves_the_lobby"} & {*person.mishaps}
         )

@@ -93,7 +93,12 @@ def _had_other_trouble(session, hang, ends_at):
     since = hang.asked_at - 3 * session.settings["llm_hold_seconds"]
     spans = [(call.asked_at, call.asked_at) for call in session.failed_calls if call is not hang]
     # After a restart, loading an SDK can outlast the storm's short hold.
-    spans += [(each.began, each.ended) for each in session.outages if each.kind == "server"]
+    asked = sorted(call.asked_at for call in [*session.replies, *session.failed_calls])
+    spans += [
+        (each.began, next((at for at in asked if at > each.ended), each.ended))
+        for each in session.outages
+        if each.kind == "server"
+    ]
     spans += [(action.sent_at, action.answered_at) for action in done(session, "advance")]
     return any(began <= ends_at and since <= ended for began, ended in spans)
 

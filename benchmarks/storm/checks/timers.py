@@ -56,7 +56,8 @@ def _had_gone(session, person, at):
         return True
     enough = session.settings["llm_away_seconds"] - _CLOCK_SLACK
     return any(
-        at <= (to or inf) + _CLOCK_SLACK and own_seconds(session, since, at) >= enough
+        own_seconds(session, min(to or at, at), at) <= _CLOCK_SLACK
+        and own_seconds(session, since, at) >= enough
         for since, to in person.absences
     ) or any(form.timed_out for form in person.forms)
 
