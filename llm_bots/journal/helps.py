@@ -55,6 +55,12 @@ def wanted() -> list[Help]:
     return [Help(**row) for row in execute(_WANTED)]
 
 
+def is_delegating(participant_code: str, page_index: int) -> bool:
+    """Whether a helper is deciding this page for its person."""
+    rows = of_page(participant_code, page_index)
+    return any((row.kind, row.state) == ("delegate", "wanted") for row in rows)
+
+
 def summary(participant_code: str, page_index: int) -> dict[str, Any] | None:
     """The page's help as it stands, by the export's columns. `None` if there was none."""
     cells: dict[str, Any] = {}

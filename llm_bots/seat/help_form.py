@@ -4,6 +4,7 @@ Advice and replies are stored for the person's page to show. Only a delegated fo
 """
 
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -48,6 +49,9 @@ def open_help(row: Help, asking: Asking, texts: Texts, alarm: Alarm) -> "HelpFor
             helper = replace(seat, kind=kind_of(row.model), model=row.model, partners_a_person=True)
             # The page names the helper, so nobody else may answer for it.
             alone = replace(asking, on_failure="retry", fallback_model=None)
+            if row.kind == "delegate":  # the person's time is kept for as long as this takes
+                ends_at = shown.deadline or time.time() + asking.call_seconds
+                shown = replace(shown, deadline=ends_at + asking.last_hold_seconds)
             return HelpForm(Occupant(helper, alone, texts, alarm=alarm), shown, row)
     helps.update(row, state="failed", reasoning="late")
     for call in calls.of_page(row.participant_code, row.page_index, HELP_SERIES + row.number):

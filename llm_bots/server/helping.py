@@ -1,6 +1,6 @@
 """What `llm_help` and `llm_record_typing` add to a person's page, and the box's requests."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
@@ -12,7 +12,7 @@ from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.authors import delegate_of
 from llm_bots.kit.disclosure import KINDS
-from llm_bots.otree_internals import participants
+from llm_bots.otree_internals import participants, timers, watching
 from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.entrances import Notice
 from llm_bots.otree_internals.page_events import Posted
@@ -22,6 +22,7 @@ from llm_bots.settings.agents import kind_of
 
 PATH = "/llm_bots/help"
 MAX_CHARACTERS = 2000
+_KEPT_SECONDS = 15
 _MAX_DELEGATIONS = 3
 # A question that gets no reply is not used up, but its calls may still be paid for.
 _MAX_FAILED_QUESTIONS = 10
@@ -98,6 +99,17 @@ def take_first_choice(form: Posted) -> Any:
     place = (seat.participant_code, index, seat.session_code)
     helps.add(Help(*place, "first_choice", state="given", posted=posted))
     return resending.show_again(seat, form.page)
+
+
+def keep_time_for_delegates(wanted: Sequence[Help]) -> None:
+    """A slow helper must leave its person the time to decide after all."""
+    for row in (row for row in wanted if row.kind == "delegate"):
+        participant = participants.find(row.participant_code)
+        left = timers.seconds_left(participant)
+        is_there = participants.page_index(participant) == row.page_index
+        if is_there and left is not None and left < _KEPT_SECONDS:
+            timers.extend(participant, _KEPT_SECONDS - left)
+            watching.announce(row.session_code)
 
 
 def respond(wake: Callable[[], None], code: str, index: int, text: str | None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.otree_internals.releases import Alarm
 from llm_bots.otree_internals.sharing import Lease, Relay, is_postgres
 from llm_bots.seat.engine import Engine
-from llm_bots.server import absence, handover
+from llm_bots.server import absence, handover, helping
 from llm_bots.server.patience import Patience
 
 logger = logging.getLogger("llm_bots")
@@ -76,4 +76,5 @@ class Supervisor:
             handover.retry_holding_seats()
             self._patience.look()
             self._wanted = [row for row in helps.wanted() if not timers.is_paused(row.session_code)]
+            helping.keep_time_for_delegates(self._wanted)
         return holds_lease
