@@ -67,6 +67,18 @@ def failed_calls(session_code: str) -> dict[str, Activity]:
     return dict(_listed(session_code, not_(is_fine)))
 
 
+def failing_calls(session_code: str, progress: Mapping[str, Progress]) -> dict[str, Activity]:
+    """For each participant whose open form has met errors for a while, the latest of them."""
+    is_open = and_(calls.c.outcome == "error", not_(_FORM_IS_ANSWERED))
+    errors = [
+        (code, call)
+        for code, call in _listed(session_code, is_open)
+        if code in progress and progress[code].page_index == call.page_index
+    ]
+    lasting = {code for code, call in errors if call.is_slow}
+    return {code: call for code, call in errors if code in lasting}
+
+
 def _listed(session_code: str, condition: Any) -> list[tuple[str, Activity]]:
     names = ("participant_code", "page", "page_index", "model", "attempt", "outcome", "error")
     query = select([*(calls.c[name] for name in names), calls.c.started_at])

@@ -318,6 +318,14 @@ def was_asked(participant_code: str) -> bool:
     return execute(query, code=participant_code).first() is not None
 
 
+def any_in_cohort_before(seat: Seat, page_index: int) -> bool:
+    """Whether any seat of this one's cohort has left an earlier page with a decision on it."""
+    is_earlier = and_(decisions.c.is_decision, decisions.c.page_index < page_index)
+    theirs = decisions.c.participant_code.in_(seats.codes_in_cohort(seat))
+    query = select([decisions.c.page_index]).where(and_(theirs, is_earlier)).limit(1)
+    return execute(query).first() is not None
+
+
 def made_by(participant_code: str) -> list[tuple[int, str, int]]:
     """The page index, app and round of each decision of this seat that is not missing."""
     query = select([decisions.c.page_index, decisions.c.app, decisions.c.round_number])

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import and_, bindparam, func, select
 
 from llm_bots.journal.calls import now
+from llm_bots.journal.seats import Seat, codes_in_cohort
 from llm_bots.journal.tables import messages
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.messaging import Whereabouts, channel_name
@@ -54,8 +55,10 @@ def chat_of(participant_codes: list[str], app: str | None = None) -> list[Sent]:
     return [Sent(**row) for row in execute(query.order_by(messages.c.id))]
 
 
-def has_sent(participant_code: str) -> bool:
-    query = select([messages.c.id]).where(messages.c.participant_code == participant_code)
+def any_in_cohort_up_to(seat: Seat, page_index: int) -> bool:
+    """Whether any seat of this one's cohort has sent something on that page or an earlier one."""
+    theirs = messages.c.participant_code.in_(codes_in_cohort(seat))
+    query = select([messages.c.id]).where(and_(theirs, messages.c.page_index <= page_index))
     return execute(query.limit(1)).first() is not None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from sqlalchemy import and_, bindparam, func, or_, select
+from sqlalchemy import and_, bindparam, case, func, or_, select
 
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, seats
@@ -62,7 +62,9 @@ def _any_other(players: Any) -> Any:
 @cache
 def _others(players: Any) -> Any:
     people = metadata.tables["otree_participant"]
-    has_changed = or_(seats.c.stint > 0, func.coalesce(seats.c.ending, "") != "")
+    has_changed = or_(
+        seats.c.stint > 0, func.coalesce(seats.c.ending, "") != "", seats.c.absence != ""
+    )
     in_this_round = and_(
         has_changed,
         decisions.c.participant_code == seats.c.participant_code,
@@ -76,5 +78,9 @@ def _others(players: Any) -> Any:
         .join(seats, seats.c.participant_code == people.c.code)
         .outerjoin(decisions, in_this_round)
     )
-    columns = [seats.c.kind, seats.c.ending, decisions.c.seat]
+    # As `Seat.has_left`.
+    has_missed = and_(seats.c.left_on_page.isnot(None), seats.c.absence != "")
+    has_left = or_(has_missed, seats.c.absence == "silent")
+    ending = case([(has_left, "left")], else_=seats.c.ending)
+    columns = [seats.c.kind, ending, decisions.c.seat]
     return select(columns).select_from(joined).where(_is_other(players)).distinct()

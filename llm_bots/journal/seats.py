@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import and_, bindparam, func, or_, select
 
 from llm_bots.journal import calls
-from llm_bots.journal.tables import seats
+from llm_bots.journal.tables import seats, visitors
 from llm_bots.otree_internals.database import execute, fetch, remembered
 
 #: Ends the error of a seat that holds because its app has no rule for a missing decision.
@@ -55,7 +55,7 @@ class Seat:
     is_at_dead_end: bool | None = None
     #: When a person's browser first opened the seat.
     came_at: float | None = None
-    #: `gone` or `idle`, from a timeout until they are back.
+    #: `gone`, `idle` or `silent`, until they are back: see `server/absence.py`.
     absence: str | None = None
     #: The first decision that they missed by being away, if they have made none since.
     left_on_page: int | None = None
@@ -91,6 +91,12 @@ class Seat:
         return self.state == "paused" and self.error.endswith(NO_RULE)
 
     @property
+    def has_left(self) -> bool:
+        """Whether its person counts as having left, as long as they do not come back."""
+        has_missed = self.left_on_page and (self.state == "done" or self.absence)
+        return bool(has_missed) or self.absence == "silent"
+
+    @property
     def told(self) -> str:
         return " ".join(filter(None, (self.told_sentence, self.told_notice)))
 
@@ -119,6 +125,13 @@ _OF_COHORT = _OF_SESSION.where(seats.c.cohort == bindparam("number"))
 _REPLACEMENTS = _OF_COHORT.where(seats.c.kind != seats.c.first_kind)
 _PEOPLE = _OF_COHORT.where(seats.c.kind == "human")
 _ABSENT = seats.select().where(and_(seats.c.state == "present", seats.c.absence != ""))
+_RECRUITS = _IN_STATE.params(wanted="present").where(
+    and_(
+        seats.c.came_at.isnot(None),
+        func.coalesce(seats.c.absence, "") == "",
+        seats.c.participant_code.in_(select([visitors.c.participant_code])),
+    )
+)
 _TURNED_AWAY = select([seats.c.participant_code]).where(
     and_(seats.c.session_code == bindparam("session"), seats.c.ending == "turned_away")
 )
@@ -211,6 +224,12 @@ def of_cohort(seat: Seat) -> list[Seat]:
     return [Seat(**row) for row in rows]
 
 
+def codes_in_cohort(seat: Seat) -> Any:
+    """A query for them, to use within another."""
+    is_in_it = and_(seats.c.session_code == seat.session_code, seats.c.cohort == seat.cohort)
+    return select([seats.c.participant_code]).where(is_in_it)
+
+
 def replacements(seat: Seat) -> list[Seat]:
     """The seats that this one may meet and that are of another kind than they were at first."""
     found = _seats(_REPLACEMENTS, session=seat.session_code, number=seat.cohort)
@@ -224,6 +243,11 @@ def people_in_cohort(seat: Seat) -> list[Seat]:
 def turned_away(session_code: str) -> set[str]:
     """The codes of the seats whose person found no group."""
     return {code for (code,) in fetch(_TURNED_AWAY, session=session_code)}
+
+
+def recruits_at_play() -> list[Seat]:
+    """Those who have come by a lobby or with an id, and are not known to be away."""
+    return _seats(_RECRUITS)
 
 
 def absent() -> list[Seat]:

@@ -41,19 +41,16 @@ def later_model(session_code: str) -> str:
     return str(_rows(session_code)[0].later_model or "")
 
 
-def note_room_left(session_code: str, room: str) -> None:
+def note_room_left(session_code: str, room: str, *, was_closed: bool) -> None:
     change = sessions.update().where(sessions.c.session_code == session_code)
-    execute(change, left_room=room, left_room_at=time.time())
+    execute(change, left_room=room, left_room_at=time.time(), was_closed=was_closed)
 
 
-def left_room_at(session_code: str) -> float:
-    return float(_rows(session_code)[0].left_room_at)
-
-
-def earlier_in(room: str) -> list[str]:
-    """The codes of the sessions that the room has had, the latest first."""
-    query = select([sessions.c.session_code]).where(sessions.c.left_room == room)
-    return [code for (code,) in execute(query.order_by(sessions.c.left_room_at.desc()))]
+def earlier_in(room: str) -> list[Any]:
+    """The `session_code`, `left_room_at` and `was_closed` of its sessions, the latest first."""
+    query = select([sessions.c.session_code, sessions.c.left_room_at, sessions.c.was_closed])
+    query = query.where(sessions.c.left_room == room).order_by(sessions.c.left_room_at.desc())
+    return list(execute(query))
 
 
 def texts_of(session_code: str) -> Texts:

@@ -74,6 +74,7 @@ sessions = Table(
     # The room that it was in, and when that closed or got another session.
     Column("left_room", Text),
     Column("left_room_at", Float),
+    Column("was_closed", Boolean),
 )
 
 seats = Table(

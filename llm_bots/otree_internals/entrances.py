@@ -204,15 +204,15 @@ def room_of(session: Any) -> str:
     return room.name if room else ""
 
 
-def on_room_left(callback: Callable[[Any, str], None]) -> None:
-    """Call back with a room's session and its name when the room is closed, or gets another."""
+def on_room_left(callback: Callable[[Any, str, bool], None]) -> None:
+    """Call back with the session that leaves a room, the room's name, and whether it is closed."""
 
     @around(BaseRoom, "set_session", Hook("Closes the lobby with the room."))
     def set_session(original: Callable[[Any, Any], None], room: Any, session: Any) -> None:
         earlier = room.get_session()
         original(room, session)
         if earlier and earlier is not session:
-            callback(earlier, room.name)
+            callback(earlier, room.name, session is None)
 
 
 def give_rooms_the_games_look() -> None:

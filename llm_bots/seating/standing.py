@@ -121,7 +121,7 @@ def ending_of(seat: Seat, participant: Any) -> Ending | None:
         return said
     if seat.replaces:
         return "replaced"
-    if seat.left_on_page and (is_over or seat.absence):
+    if seat.has_left:
         return "left"
     return "finished" if is_over else None
 

@@ -1,10 +1,12 @@
 """People who have let a page time out, and are not waited for again until they are back.
 
-Someone is `gone` if no browser was there, and `idle` if it was but they did not touch it.
+Someone is `gone` if no browser was there, and `idle` if it was but they did not touch it. A
+recruit is `silent` once a page without a timer has been closed for `llm_wait_seconds`.
 """
 
 import logging
-from functools import partial
+import time
+from functools import cache, partial
 
 from llm_bots.journal import decisions, events, seats, visitors
 from llm_bots.journal.decisions import Note
@@ -14,7 +16,7 @@ from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.submissions import Left
-from llm_bots.server.watch import holding_up, waiting_people
+from llm_bots.server.watch import holding_up, seconds_away, waiting_people
 from llm_bots.settings.shared import wait_limit
 
 logger = logging.getLogger("llm_bots")
@@ -52,6 +54,19 @@ def _note_absence(seat: Seat, absence: str) -> None:
 
 def _note_missed_decision(seat: Seat, page_index: int) -> None:
     seats.update(seat.participant_code, left_on_page=seat.left_on_page or page_index)
+
+
+def note_silent_recruits() -> None:
+    """Where nobody waits and no timer runs, nothing else would show that a recruit has left."""
+    limit_of, clock_of = cache(lambda code: wait_limit(config_of(code))), cache(timers.clock)
+    for seat in seats.recruits_at_play():
+        code, session = seat.participant_code, seat.session_code
+        if sockets.last_heard(code)[0] > time.time() - 1 or not (limit := limit_of(session)):
+            continue
+        if seconds_away(seat, clock_of(session)) >= limit:
+            participant = participants.find(code)
+            if timers.deadline(participant) is None and not participant.is_on_wait_page:
+                _note_absence(seat, "silent")
 
 
 def note_return(seat: Seat) -> None:

@@ -5,13 +5,13 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from llm_bots._base.clock import Clock
 from llm_bots.checks import Config
 from llm_bots.journal import losses, spoiled, visitors
-from llm_bots.journal.activity import Activity
+from llm_bots.journal.activity import Activity, failing_calls
 from llm_bots.journal.losses import Loss
 from llm_bots.journal.seats import NO_RULE, Seat
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.seat.talk.pace import OUT_OF_TURNS
 from llm_bots.seating import standing
-from llm_bots.server.watch import people_in_silence, waiting_people
+from llm_bots.server.watch import people_in_silence, seconds_away, waiting_people
 from llm_bots.settings.shared import Asking
 
 _NAMED_SEATS = 20
@@ -27,8 +27,11 @@ def current(
     """What can still be mended comes first. A loss stays to the end of the session."""
     alerts = ["The session is paused."] if clock.is_paused else []
     if seated:
-        alerts += _machines(seated, config, clock, awaited)
+        alerts += _machines(
+            seated, config, clock, awaited, failing_calls(seated[0].session_code, progress)
+        )
         alerts += _waits(seated, progress, config["llm_alert_seconds"])
+        alerts += _away(seated, clock, config["llm_alert_seconds"])
         alerts += _help(seated, awaited) if config["llm_help"] != "none" else []
         alerts += _lost_decisions(seated)
         alerts += _lost_people(seated, progress)
@@ -36,7 +39,11 @@ def current(
 
 
 def _machines(
-    seated: Sequence[Seat], config: Config, clock: Clock, awaited: Mapping[str, Activity]
+    seated: Sequence[Seat],
+    config: Config,
+    clock: Clock,
+    awaited: Mapping[str, Activity],
+    failed: Mapping[str, Activity],
 ) -> Iterator[str]:
     holding = [seat for seat in seated if seat.holding_since and seat.state != "done"]
     if unanswered := [seat for seat in holding if seat.holds_for_an_answer]:
@@ -62,6 +69,11 @@ def _machines(
             f"No reply: {_named(hung)}. {call.model} has not answered for {call.seconds:.0f} s. "
             "Press Retry, or give the seat to another model."
         )
+    if failing := [
+        s for s in _among(seated, failed) if s.state == "ready" and s not in hung + holding
+    ]:
+        call = failed[failing[0].participant_code]
+        yield f"Failing, and trying again: {_named(failing)}. {call.model}: {call.error}"
     spent = [seat for seat in seated if seat.error == OUT_OF_TURNS]
     yield from _each([(seat, OUT_OF_TURNS) for seat in spent], "machines are out of turns")
 
@@ -79,6 +91,12 @@ def _waits(seated: Sequence[Seat], progress: Mapping[str, Progress], limit: int)
         if seconds >= limit
     ]
     yield from _each(silent, f"people have had no message on a live page for over {limit} s")
+
+
+def _away(seated: Sequence[Seat], clock: Clock, limit: int) -> Iterator[str]:
+    present = [seat for seat in seated if seat.state == "present" and seat.came_at]
+    if away := [seat for seat in present if seconds_away(seat, clock) >= limit]:
+        yield f"No page open for over {limit} s: {_named(away)}."
 
 
 def _help(seated: Sequence[Seat], awaited: Mapping[str, Activity]) -> Iterator[str]:

@@ -32,9 +32,9 @@ def script(seat: Seat, participant: Any, *, has_chat: bool = False, **data: obje
 def look(query: Mapping[str, str], notes: Sequence[str]) -> dict[str, Any]:
     seat = seats.find(query.get("participant_code", "")[:16].replace("\0", ""))
     participant = participants.find(seat.participant_code) if seat else None
-    if seat is None or seat.kind != "human":
+    if seat is None or seat.kind != "human" or seat.ending == "turned_away":
         return {"reload": True}
-    if notes:  # whatever the page sends, the person has touched it
+    if notes or seat.absence == "silent":  # whatever the page sends, the person has touched it
         absence.note_return(seat)
     for note in map(_read, notes):
         intercom.take_note(seat, note)

@@ -31,11 +31,14 @@ def is_relied_on(seat: Seat) -> bool:
     ending = standing.ending_of(seat, participant)
     # In a plain app every form counts as a decision, even that of someone who declines.
     has_decided = ending != "declined" and decisions.was_asked(seat.participant_code)
+    # What others have decided or written may have been shown to them, and be why they left.
+    index = participants.page_index(participant)
+    is_strict = ending not in (None, "left") or decisions.any_in_cohort_before(seat, index)
     return (
         ending == "finished"
         or has_decided
-        or messages.has_sent(seat.participant_code)
-        or resets.has_passed_a_wait_page(participant, only_if_it_computes=ending is None)
+        or messages.any_in_cohort_up_to(seat, index)
+        or resets.has_passed_a_wait_page(participant, only_if_it_computes=not is_strict)
     )
 
 

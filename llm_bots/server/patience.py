@@ -2,20 +2,30 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from math import inf
 from typing import Any
 
 from llm_bots.checks import Config
-from llm_bots.journal import events, seats, visitors
+from llm_bots.journal import calls, decisions, events, helps, seats, visitors
+from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import arrivals, participants, sessions, timers, wait_pages, watching
+from llm_bots.otree_internals import (
+    arrivals,
+    participants,
+    sessions,
+    timers,
+    visits,
+    wait_pages,
+    watching,
+)
 from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.seating import standing
 from llm_bots.server import absence, handover, leavers, lobby
 from llm_bots.server.watch import GIVE_UP_SECONDS, holding_up, waiting_people
-from llm_bots.settings.shared import DEFAULTS, wait_limit
+from llm_bots.settings.shared import DEFAULTS, Asking, recruits_online, wait_limit
 
 logger = logging.getLogger("llm_bots")
 
@@ -27,6 +37,7 @@ class Patience:
         self._reported: set[tuple[str, int]] = set()
 
     def look(self) -> None:
+        absence.note_silent_recruits()
         waiting = participants.waiting_since(time.time() - GIVE_UP_SECONDS)
         longest: dict[str, float] = {}
         for seat in seats.in_state("present") if waiting else ():
@@ -35,7 +46,11 @@ class Patience:
                 longest[code] = max(time.time() - since, longest.get(code, 0))
         for code, seconds in longest.items():
             config = DEFAULTS | sessions.config_of(code)
-            if seconds >= min(config["llm_alert_seconds"], _warned_after(_limit(config) or inf)):
+            if seconds >= min(
+                config["llm_alert_seconds"],
+                _warned_after(_limit(config) or inf),
+                _machines_limit(config) or inf,
+            ):
                 self._look_at(code, config)
 
     def _look_at(self, session_code: str, config: Config) -> None:
@@ -53,9 +68,13 @@ class Patience:
                 )
         if not _limit(config) or timers.is_paused(session_code):
             return
+        recruits = {visitor.participant_code for visitor in visitors.of_session(session_code)}
+        online = [each for each in waiting if each[0].participant_code in recruits]
+        if limit := _machines_limit(config):
+            kept = [each for each in online if each[1] >= limit]
+            _move_on_stuck_machines(holding_up(kept, progress, on_arrival=False), progress, limit)
         if not config["llm_replace_after"]:
-            recruits = {visitor.participant_code for visitor in visitors.of_session(session_code)}
-            waiting = [each for each in waiting if each[0].participant_code in recruits]
+            waiting = online
             _turn_away_the_ungrouped(waiting, progress, _limit(config))
         waits = holding_up(waiting, progress, on_arrival=bool(config["llm_replace_after"]))
         if due := _overdue(seated, progress, waits, config):
@@ -64,6 +83,31 @@ class Patience:
 
 def _limit(config: Config) -> int:
     return config["llm_replace_after"] or wait_limit(config)
+
+
+def _machines_limit(config: Config) -> int:
+    """A model that does not answer has its hold too. 0 if it may take any time."""
+    seconds: int = config["llm_wait_seconds"]
+    if not (seconds and recruits_online(config)) or config["llm_on_failure"] == "pause":
+        return 0
+    return seconds + Asking.from_config(config).last_hold_seconds
+
+
+def _move_on_stuck_machines(
+    awaited: Iterable[str], progress: Mapping[str, Progress], limit: int
+) -> None:
+    for seat in filter(None, map(seats.find, awaited)):
+        code, place = seat.participant_code, progress[seat.participant_code]
+        is_at_work = seat.state == "ready" or (seat.state == "paused" and seat.retry_at)
+        seconds = timers.clock(seat.session_code).seconds_since(place.since or 0)
+        if place.is_waiting or not is_at_work or seconds < limit:
+            continue
+        is_timed = timers.deadline(participants.find(code)) is not None
+        if not is_timed and (seat.holding_since or calls.of_page(code, place.page_index)):
+            note = Note("missing", seat.model, missing_reason="timeout")
+            visits.submit(code, place.page_index, None, partial(decisions.record, note=note))
+            visits.open_page(code)
+            handover.after_advance(seats.find(code) or seat)
 
 
 def _warned_after(limit: float) -> float:
@@ -93,7 +137,7 @@ def _overdue(
             if not (seat.came_at or config["llm_online"]):
                 since = max(since, last_arrival)  # recruits are still coming
         used = min(clock.seconds_since(since), waits[code]) - events.seconds_added(seat, since)
-        if used >= limit:
+        if used >= limit and not helps.is_delegating(code, place.page_index):
             due.append(seat)
         hurried_on_page = place.page_index if used >= _warned_after(limit) else None
         if seat.hurried_on_page != hurried_on_page:
@@ -128,7 +172,6 @@ def _turn_away_the_ungrouped(
         if is_over and _is_ours_to_end(seat, place) and not arrivals.is_grouped(code):
             standing.record_ending(seat, "turned_away")
             seats.finish(code)
-            participants.reload_browser(code)
             standing.note_change(seat)
 
 
@@ -171,6 +214,10 @@ def wait_page_addition(participant: Any) -> str:
         sentences.append(
             f"If someone stops responding, the study goes on after {_span(limit)}{own_timer}."
         )
+        # Said whoever plays, as it must not tell whether any of them is a model.
+        longest = _machines_limit(config)
+        longer = f"about {_span(longest)}" if longest > limit else "longer"
+        sentences.append(f"With a technical fault, it can take {longer}.")
     return _note(sentences)
 
 

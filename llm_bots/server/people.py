@@ -10,10 +10,12 @@ from llm_bots.answer import AnswerFormat
 from llm_bots.checks import Config
 from llm_bots.journal import events, screens, seats, sessions
 from llm_bots.journal.seats import Seat
+from llm_bots.kit.pages import ConsentPage
 from llm_bots.otree_internals import participants, sockets, timeouts, timers
 from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.entrances import Notice
 from llm_bots.otree_internals.page_events import Posted
+from llm_bots.otree_internals.schedules import pages_of
 from llm_bots.otree_internals.submissions import Left
 from llm_bots.otree_internals.visits import Shown, has_more_pages
 from llm_bots.prompt.memory import Screen
@@ -40,9 +42,17 @@ def arrived(participant: Any) -> bool:
         return False
     seats.update(seat.participant_code, state="present")
     is_online = participant.session.config["llm_online"]
-    seats.release(seat.session_code, seat.cohort if is_online else None)
+    # If a recruit declines, their machines must still be unused for the next one.
+    if not (is_online and issubclass(pages_of(participant.session.config)[0], ConsentPage)):
+        seats.release(seat.session_code, seat.cohort if is_online else None)
     timeouts.open_page_later(participant)
     return True
+
+
+def _release_after_consent(participant: Any) -> None:
+    seat = seats.find(participant.code) if participant.session.config.get("llm_online") else None
+    if seat and seat.kind == "human" and not standing.ending_of(seat, participant):
+        seats.release(seat.session_code, seat.cohort)
 
 
 def visit(participant_code: str, query: Mapping[str, str]) -> Notice | None:
@@ -63,7 +73,7 @@ def visit(participant_code: str, query: Mapping[str, str]) -> Notice | None:
             participant.set_label(query.get("participant_label"))
         standing.record_coming(seat)
     sockets.note_heard_from(participant_code)
-    if seat.absence == "gone":
+    if seat.absence in ("gone", "silent"):
         absence.note_return(seat)
     return None
 
@@ -101,6 +111,7 @@ def _is_as_in_otree(seat: Seat, app: str) -> bool:
 
 
 def wait_page_addition(participant: Any) -> str:
+    _release_after_consent(participant)  # in case the app has skipped that page
     seat = seats.find(participant.code)
     return browsers.script(seat, participant) if seat else ""
 
@@ -122,6 +133,8 @@ def intercept(form: Posted) -> Any:
 
 def note_leaving(page: Left) -> None:
     absence.note_leaving(page)
+    if page.page_index == 1:
+        _release_after_consent(page.participant)
     seat = seats.find(page.participant.code) if page.how != "sent" else None
     if seat and seat.holds_for_an_answer:
         handover.retry(seat)

@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from llm_bots.journal import seats, visitors
-from llm_bots.journal.sessions import earlier_in, left_room_at, note_room_left
+from llm_bots.journal.sessions import earlier_in, note_room_left
 from llm_bots.journal.visitors import Visitor
 from llm_bots.otree_internals import participants, sessions, sockets, timers
 from llm_bots.otree_internals.entrances import Arrival, Notice
@@ -76,18 +76,22 @@ def _came_for(arrival: Arrival) -> Any:
     current, study = arrival.session, _id_or_blank(arrival.query.get("STUDY_ID"))
     if not (arrival.recruitment_id and arrival.room) or arrival.participant:
         return current
-    if current and (not (studies := visitors.studies(current.code)) or {study} <= {"", *studies}):
+    studies = visitors.studies(current.code) if current else set()
+    if current and (not study or study in studies):
         return current
-    earlier = {code: visitors.studies(code) for code in earlier_in(arrival.room)}
-    theirs = next((sessions.find(code) for code in earlier if study in earlier[code]), None)
+    earlier = earlier_in(arrival.room)
+    theirs = next((row for row in earlier if study in visitors.studies(row.session_code)), None)
     if current:
-        is_another = theirs and theirs.config["app_sequence"] != current.config["app_sequence"]
-        return theirs if is_another else current
-    latest = next(iter(earlier), None)
-    if theirs is None and latest and time.time() - left_room_at(latest) < _CLOSED_SECONDS:
-        theirs = sessions.find(latest)
+        # A script may put one session after another in a room, for the same study.
+        is_over = theirs and (theirs.was_closed or studies)
+        session = sessions.find(theirs.session_code) if theirs and is_over else current
+        is_another = session.config["app_sequence"] != current.config["app_sequence"]
+        return session if is_another else current
+    recent = (row for row in earlier if time.time() - row.left_room_at < _CLOSED_SECONDS)
+    theirs = theirs or next(recent, None)
+    session = theirs and sessions.find(theirs.session_code)
     # In any other room, people may gather before their session is made, as in oTree.
-    return theirs if theirs and recruits_online(theirs.config) else None
+    return session if session and recruits_online(session.config) else None
 
 
 def _new(arrival: Arrival, session_code: str) -> Visitor:
@@ -118,7 +122,7 @@ def when_full(session: Any) -> Any:
     return endings.too_late() if is_late else endings.no_place_left()
 
 
-def close_lobby(session: Any, room: str) -> None:
+def close_lobby(session: Any, room: str, was_closed: bool) -> None:
     """For when the room closes. Those who are waiting are turned away, with their fee."""
-    note_room_left(session.code, room)
+    note_room_left(session.code, room, was_closed=was_closed)
     lobby.settle(session, is_closing=True)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
+from llm_bots._base.clock import Clock
 from llm_bots.journal import messages
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import messaging, timers, wait_pages
+from llm_bots.otree_internals import messaging, sockets, timers, wait_pages
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.page.hooks import REGISTERED
 
@@ -37,6 +38,11 @@ def people_in_silence(
         if where := messaging.whereabouts(code=seat.participant_code) if is_there else None:
             since = max(place.since or 0, messages.last_time(where))
             yield seat, timers.clock(seat.session_code).seconds_since(since)
+
+
+def seconds_away(seat: Seat, clock: Clock) -> float:
+    """For how long its person has had no page open."""
+    return clock.seconds_since(sockets.last_heard(seat.participant_code)[0])
 
 
 def holding_up(

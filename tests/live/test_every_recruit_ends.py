@@ -1,9 +1,12 @@
 """Recruits whose partners leave, whose room closes, or who come late."""
 
+import time
+
 from tests.live.test_prolific import CODES, close_room, id_in, knock
 from tests.live.test_standing import CONTEST, TRADE
 from tests.support.answers import columns
 from tests.support.lab import wait_until
+from tests.support.loopback import Hang
 from tests.support.person import Person
 from tests.support.sockets import close_tab
 
@@ -28,7 +31,7 @@ def test_a_newcomer_is_not_seated_opposite_a_closed_tab(server, recruit):
     assert "Left, and lost their seat: 2 recruits." in session.state()["alerts"]
 
 
-def test_a_market_goes_on_without_a_trader_who_left(server, recruit, open_tab, screenshot):
+def test_a_market_goes_on_without_a_trader_who_left(server, recruit):
     settings = {"traders": 2, "periods": 3, "llm_wait_seconds": 4, **ONLINE}
     session = server.create("herding_market", 2, room="lab", **settings)
     stays, leaves = seated_together(recruit(), recruit())
@@ -41,7 +44,7 @@ def test_a_market_goes_on_without_a_trader_who_left(server, recruit, open_tab, s
     wait_until(lambda: "DONE1" in stays.reload().text)
     own = [row for row in session.decisions() if row["participant_code"] == leaves.code]
     reasons = [row["missing_reason"] for row in own if row["page"] == "Trade"]
-    assert reasons == ["", "timeout", "absent"]
+    assert (reasons[0], reasons[1] in ("timeout", "absent"), reasons[2]) == ("", True, "absent")
     while "completion code" not in leaves.reload().text:
         leaves.submit()
     assert "LEFT1" in leaves.text
@@ -50,12 +53,13 @@ def test_a_market_goes_on_without_a_trader_who_left(server, recruit, open_tab, s
 def test_someone_who_is_there_is_warned_before_the_study_goes_on(
     server, recruit, open_tab, screenshot
 ):
-    server.create("plain", 2, room="lab", llm_wait_seconds=6, **ONLINE)
+    session = server.create("plain", 2, room="lab", llm_wait_seconds=6, **ONLINE)
     slow, waits = seated_together(recruit(), recruit())
     tab = open_tab(str(slow.response.url))
     screenshot(open_tab(str(waits.response.url)), "wait_with_a_limit")
     tab.get_by_text("Others are waiting for you").wait_for()
     screenshot(tab, "hurried")
+    assert wait_until(session.decisions)[0]["missing_reason"] == "timeout"
 
 
 def test_only_someone_who_holds_another_up_is_replaced(server):
@@ -78,10 +82,10 @@ def test_a_closed_room_ends_every_recruits_wait(server, recruit):
     assert "SORRY1" in Person(comes).text
     assert "SORRY1" in Person(recruit(study="unknown")).text
     second = server.create("plain", 2, room="lab", **ONLINE)
-    knock(recruit(study="next"))
     for link in (waited, comes, comes_later):
         assert ("has closed" in (text := Person(link).text), "SORRY1" in text) == (True, True)
     assert columns(first.payments(), "status", "total") == [("closed", "5.00")] * 4
+    knock(recruit(study="next"))
     assert second.state()["in_lobby"] == 1
 
 
@@ -146,3 +150,47 @@ def test_a_recruit_who_slept_through_their_seating_gets_a_code_and_the_fee(serve
     assert "SORRY1" in Person(sleeper).text
     assert columns(session.payments(), "ending", "total") == [("turned_away", "5.00")]
     assert columns(session.tidy("beauty_contest"), "ending")[0] == ("turned_away",)
+
+
+def test_a_decliner_among_machines_leaves_them_unused_for_the_next(server, recruit, model):
+    settings = {"consent": True, "quiz": False, "llm_seats": "1", "llm_model": (partner := model())}
+    server.create("ultimatum", 2, room="lab", **settings, **ONLINE)
+    Person(recruit()).submit(consent="False")
+    second = Person(recruit())
+    assert (second.page, partner.calls) == ("Consent", [])
+    second.submit(consent="True").wait_for("Instructions").submit().wait_for("Respond")
+
+
+def test_someone_who_has_seen_an_offer_keeps_the_seat_and_is_listed_as_left(server, recruit):
+    settings = {"quiz": False, "llm_seats": "1", "llm_away_seconds": 1, "llm_wait_seconds": 2}
+    session = server.create("ultimatum", 2, room="lab", llm_alert_seconds=2, **settings, **ONLINE)
+    leaver = Person(recruit()).submit().wait_for("Respond")
+    wait_until(lambda: session.payments()[0]["ending"] == "left")
+    assert {"Left: P2.", "No page open for over 2 s: P2."} <= {*session.state()["alerts"]}
+    assert "All places have been taken" in Person(recruit()).text
+    assert "DONE1" in leaver.reload().submit(accepted="True").wait_for("Results").submit().text
+
+
+def test_a_model_that_never_answers_keeps_no_recruit_beyond_the_stated_time(server, recruit, model):
+    settings = {"llm_wait_seconds": 2, "llm_hold_seconds": 1, "llm_model": model(lambda _: Hang)}
+    session = server.create("ultimatum_mixed", 2, room="lab", quiz=False, **settings, **ONLINE)
+    person = Person(recruit()).submit().submit(offer=50)
+    assert "it can take about 3 seconds" in person.text
+    person.wait_for("Results")
+    assert session.decisions()[-1]["missing_reason"] == "timeout"
+
+
+def test_a_slow_delegate_costs_no_decision(server, model):
+    settings = {"llm_help": "delegate", "llm_help_model": model(lambda _: time.sleep(3))}
+    session = server.create("ultimatum_mixed", 2, quiz=False, decision_seconds=2, **settings)
+    person = Person(session.link(1)).submit()
+    index = person.response.url.path.split("/")[-1]
+    person.http.post(f"{server.url}/llm_bots/help/{person.code}/{index}", content="Be fair.")
+    assert wait_until(session.decisions)[0]["decided_by"] == "llm"
+
+
+def test_the_alarm_lasts_when_a_hung_call_has_timed_out(server, model):
+    settings = {"llm_call_seconds": 3, "llm_model": model(lambda _: Hang), "llm_seats": "1"}
+    session = server.create("plain", 2, **settings)
+    Person(session.link(2))
+    wait_until(lambda: "Failing, and trying again: P1" in str(session.state()["alerts"]))

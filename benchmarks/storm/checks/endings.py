@@ -17,13 +17,16 @@ def is_at_rest(session):
 
 
 def _unfinished_seats(session):
-    """Online, a group for which too few came never begins."""
+    """Online, a group for which too few came or consented never begins."""
     unused = {"not arrived", "waits for a person"} if session.settings["llm_online"] else set()
-    size = session.group_size
+    size, took_no_part = session.group_size, ("declined", "never_came", "turned_away")
     return [
         seat
         for first in range(0, session.size, size)
-        if not {seat["state"] for seat in session.seats[first : first + size]} <= unused
+        if not all(
+            seat["state"] in unused or (unused and seat.get("ending") in took_no_part)
+            for seat in session.seats[first : first + size]
+        )
         for seat in session.seats[first : first + size]
         if seat["state"] != "finished"
     ]
