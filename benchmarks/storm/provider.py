@@ -21,9 +21,12 @@ _LONE_CHANCE = 0.08
 
 
 class Provider:
-    """Its `answer` is a `Loopback`'s. Each session names a model of its own."""
+    """Its `answer` is a `Loopback`'s. Each session names a model of its own.
 
-    def __init__(self, faults, timer):
+    Given the seconds of a page's `timer`, it also hangs or delays single calls.
+    """
+
+    def __init__(self, faults, timer=None):
         self.replies = defaultdict(list)
         self.failed_calls = defaultdict(list)
         self.failures = Counter()
@@ -38,7 +41,7 @@ class Provider:
         with self._lock:
             fault, serial = self._fault_at(asked_at), next(self._serials)
             draws = Random(serial)
-            luck, failed = draws.random(), self.failed_calls[call.model]
+            luck, failed = draws.random() if self._timer else 0.5, self.failed_calls[call.model]
             if not fault and luck < _LONE_CHANCE and all(f.kind != "lone hang" for f in failed):
                 fault = "lone hang"
             if fault:

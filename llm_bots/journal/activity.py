@@ -37,6 +37,7 @@ class Activity:
     error: str
     #: In seconds since the epoch.
     started_at: float
+    latency: float
 
     @property
     def seconds(self) -> float:
@@ -75,13 +76,19 @@ def failing_calls(session_code: str, progress: Mapping[str, Progress]) -> dict[s
         for code, call in _listed(session_code, is_open)
         if code in progress and progress[code].page_index == call.page_index
     ]
-    lasting = {code for code, call in errors if call.is_slow}
-    return {code: call for code, call in errors if code in lasting}
+    first, last = dict(reversed(errors)), dict(errors)
+    return {
+        code: call
+        for code, call in last.items()
+        if call.started_at + call.latency - first[code].started_at >= SLOW_SECONDS
+    }
 
 
 def _listed(session_code: str, condition: Any) -> list[tuple[str, Activity]]:
     names = ("participant_code", "page", "page_index", "model", "attempt", "outcome", "error")
-    query = select([*(calls.c[name] for name in names), calls.c.started_at])
+    query = select(
+        [*(calls.c[name] for name in names), calls.c.started_at, calls.c.latency_seconds]
+    )
     query = query.where(and_(calls.c.session_code == session_code, condition))
     return [
         (
@@ -94,9 +101,10 @@ def _listed(session_code: str, condition: Any) -> list[tuple[str, Activity]]:
                 outcome,
                 error,
                 datetime.fromisoformat(started_at).timestamp(),
+                latency or 0,
             ),
         )
-        for code, page, index, model, attempt, outcome, error, started_at in execute(
+        for code, page, index, model, attempt, outcome, error, started_at, latency in execute(
             query.order_by(calls.c.started_at)
         )
     ]

@@ -328,6 +328,7 @@ visitors = Table(
     Column("last_seen", Float),
     Column("room", Text),
     Column("seconds_added", Integer),
+    Column("is_at_a_desk", Boolean),
     Column("ending", Text),
     # Their participant's rows from before they began, while the seat could go to someone else.
     Column("snapshot", Text),

@@ -40,6 +40,12 @@ class Visitor:
     seconds_added: int | None = None
     #: How their part ended, if they have vacated a seat.
     ending: str | None = None
+    #: Their label came with no platform's id or study. Earlier releases did not tell.
+    is_at_a_desk: bool | None = None
+
+    @property
+    def is_from_a_platform(self) -> bool:
+        return bool(self.label) and not self.is_at_a_desk
 
     def is_in_lobby(self, clock: Clock) -> bool:
         return clock.seconds_since(self.last_seen) <= PRESENT_SECONDS

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal, cast, get_args
 
-from llm_bots._base import prolific
 from llm_bots.errors import LabError, allowed
 from llm_bots.journal import decisions, events, seats, spoiled, visitors
 from llm_bots.journal.events import Event
@@ -56,7 +55,7 @@ class Standing:
 
     @property
     def is_recruit(self) -> bool:
-        return _is_from_a_platform(self.recruitment_id, self.study_id)
+        return bool(self.recruitment_id)
 
 
 def end_part(player: Any, ending: EarlyEnding) -> None:
@@ -197,7 +196,7 @@ def history_of(session: Any) -> list[Event]:
 
 
 def _with_ids(standing: Standing, visitor: Visitor | None) -> Standing:
-    if visitor is None or not visitor.label:
+    if visitor is None or not visitor.is_from_a_platform:
         return standing
     return replace(
         standing,
@@ -207,16 +206,9 @@ def _with_ids(standing: Standing, visitor: Visitor | None) -> Standing:
     )
 
 
-def _is_from_a_platform(recruitment_id: str, study_id: str) -> bool:
-    """Not so for a desk's label, which the lobby takes as an id too."""
-    return bool(recruitment_id and (study_id or prolific.is_id(prolific.as_issued(recruitment_id))))
-
-
 def keeps_fee(participant: Any) -> bool:
     visitor = visitors.find_by_participant(participant.code)
-    return bool(
-        visitor and visitor.label and _is_from_a_platform(visitor.visitor_id, visitor.study_id)
-    )
+    return bool(visitor and visitor.is_from_a_platform)
 
 
 def after_waiver(bonus: Decimal, participant: Any) -> Decimal:

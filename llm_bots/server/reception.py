@@ -102,7 +102,7 @@ def _new(arrival: Arrival, session_code: str) -> Visitor:
     ids = (_id_or_blank(query.get(name)) for name in ("STUDY_ID", "SESSION_ID"))
     study, submission = ids
     visitor = Visitor(session_code, visitor_id, label, study, submission, now, now, now)
-    visitor.room = arrival.room
+    visitor.room, visitor.is_at_a_desk = arrival.room, not (arrival.recruitment_id or study)
     visitors.add(visitor)
     return visitor
 

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 APP = "herding_market"
@@ -103,7 +105,7 @@ def test_two_people_and_six_models_play_the_full_protocol(lab, loopback, open_ta
         for index, total in enumerate(totals):
             lire = sum(float(row["payoff"]) for row in rows[index::8])
             assert lire == pytest.approx(first[index] + second[index], abs=0.01)
-            assert total == f"£{70 + lire / 3:.2f}"
+            assert total == f"£{math.ceil(round(7000 + 100 * lire / 3, 4)) / 100:.2f}"
 
         for config in (APP, f"{APP}_models"):
             assert headers(server.create(config, 2, traders=2, periods=1)) == headers(session)

@@ -190,7 +190,7 @@ def test_a_slow_delegate_costs_no_decision(server, model):
 
 
 def test_the_alarm_lasts_when_a_hung_call_has_timed_out(server, model):
-    settings = {"llm_call_seconds": 3, "llm_model": model(lambda _: Hang), "llm_seats": "1"}
+    settings = {"llm_call_seconds": 10, "llm_model": model(lambda _: Hang), "llm_seats": "1"}
     session = server.create("plain", 2, **settings)
     Person(session.link(2))
     wait_until(lambda: "Failing, and trying again: P1" in str(session.state()["alerts"]))

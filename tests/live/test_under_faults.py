@@ -36,7 +36,7 @@ def some_answer(page, draws):
     form = page.partition('id="form"')[2].partition("</form>")[0]
     answer = {}
     for tag in re.findall(r"<(?:input|textarea)[^>]*>", form):
-        if name := re.search(r'name="(\w+)"', tag):
+        if (name := re.search(r'name="(\w+)"', tag)) and 'type="hidden"' not in tag:
             option = re.search(r'value="([^"]*)"', tag)[1] if 'type="radio"' in tag else None
             answer.setdefault(name[1], option or str(draws.randrange(101)))
     return answer
