@@ -58,7 +58,7 @@ class Page:
             int(index),
             seconds_left=float(seconds[1]) if seconds else None,
             told=sorted(set(_ABOUT_PARTNERS.findall(self.text.replace(debriefing, "")))),
-            credits=[words.strip() for words in _CREDITS.findall(self.text)],
+            credits=self._credits(),
             period=int(period[1]) if (period := _PERIOD.search(self.text)) else 0,
             total=_words(self._tree.css_first("#total")),
             completion=_words(self._tree.css_first("#completion")),
@@ -73,6 +73,11 @@ class Page:
         if self._tree.css_first(".otree-wait-page"):
             return "wait"
         return "form" if self._tree.css_first("#form .otree-btn-next") else "end"
+
+    def _credits(self):
+        """None where the page says that its values rest on an answer that nobody gave."""
+        is_disowned = self._tree.css_first("#llm-spoiled")
+        return [] if is_disowned else [words.strip() for words in _CREDITS.findall(self.text)]
 
     def _limit(self):
         found = _LIMIT.search(self.text)

@@ -10,6 +10,7 @@ from llm_bots.otree_internals import fields, visits
 from llm_bots.otree_internals.drawing import Drawn
 from llm_bots.otree_internals.entrances import Notice
 from llm_bots.otree_internals.tracing.changes import Cause
+from llm_bots.settings.shared import wait_limit
 
 _MOST_LISTED = 5
 
@@ -21,7 +22,9 @@ def additions(page: Drawn) -> tuple[str, str]:
     if not (seat and seat.is_traced and seat.cohort):
         return "", ""
     causes, in_pay = spoiled.seen_by(seat), spoiled.in_pay_of(seat, participant)
-    if not (causes or in_pay) or not seats.has_machines(seat.session_code):
+    # The limit on a recruit's wait is ours, and so is the value that it has oTree put in.
+    is_ours = wait_limit(participant.session.config)
+    if not (causes or in_pay) or not (is_ours or seats.has_machines(seat.session_code)):
         return "", ""
     # Any sooner, the notice would tell them of others' play what the app keeps from them.
     if in_pay - causes and not visits.has_more_pages(seat.participant_code):

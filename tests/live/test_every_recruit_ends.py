@@ -60,6 +60,7 @@ def test_someone_who_is_there_is_warned_before_the_study_goes_on(
     tab.get_by_text("Others are waiting for you").wait_for()
     screenshot(tab, "hurried")
     assert wait_until(session.decisions)[0]["missing_reason"] == "timeout"
+    assert 'id="llm-spoiled"' in waits.wait_for("Return").response.text
 
 
 def test_only_someone_who_holds_another_up_is_replaced(server):

@@ -63,11 +63,14 @@ def test_someone_in_the_lobby_of_a_room_that_closes_gets_a_code_and_the_fee(serv
 
 
 def test_a_leavers_seat_goes_to_the_next_recruit(server, recruit):
-    session = server.create("ultimatum_mixed", 2, room="lab", llm_away_seconds=1, **ONLINE)
+    session = server.create(
+        "ultimatum_mixed", 2, room="lab", llm_away_seconds=1, llm_alert_seconds=1, **ONLINE
+    )
     gone, comes = recruit(), recruit()
     leaver = Person(gone)
     close_tab(server, leaver.response.text)
-    wait_until(lambda: knock(comes).status_code == 302)
+    wait_until(lambda: session.state()["alerts"])
+    assert knock(comes).status_code == 302
     Person(comes).submit().submit(offer=50).wait_for("Results").submit()
     for page in (leaver.submit().text, Person(gone).text):
         assert ("no longer have a place" in page, "LEFT1" in page) == (True, True)

@@ -63,11 +63,7 @@ def no_hang_costs_a_decision(session):
             first = next((sight for sight in person.sights if sight.lacks_decision), None)
             if first and hang.asked_at <= first.seen_at <= ends_at:
                 yield f"{person.label} was told that a model had made no decision, after one hang"
-        pages = {
-            (call["participant_code"], int(call["page_index"]))
-            for call in session.exports["calls"]
-            if abs(moment(call["started_at"]) - hang.asked_at) <= _TRANSIT_SECONDS
-        }
+        pages = _pages_asked_at(session, hang)
         for row in session.exports["decisions"]:
             code, index = row["participant_code"], int(row["page_index"])
             is_lost = row["seat"] == "llm" and row["missing_reason"] in (
@@ -79,28 +75,45 @@ def no_hang_costs_a_decision(session):
 
 
 def lone_hangs(session):
-    """Each hang that no other trouble was near, and the time by which it must have been mended."""
-    for hang in session.failed_calls:
-        # The page's timer, the hold and the timer once more.
-        ends_at = hang.asked_at + 3 * session.settings["llm_hold_seconds"]
-        ends_at += sum(o.ended - o.began for o in session.outages if o.ended > hang.asked_at)
-        if hang.kind == "lone hang" and not _had_other_trouble(session, hang, ends_at):
-            yield hang, ends_at
-
-
-def _had_other_trouble(session, hang, ends_at):
-    # Earlier trouble on the same page may have used up the seat's hold.
-    since = hang.asked_at - 3 * session.settings["llm_hold_seconds"]
-    spans = [(call.asked_at, call.asked_at) for call in session.failed_calls if call is not hang]
-    # After a restart, loading an SDK can outlast the storm's short hold.
-    asked = sorted(call.asked_at for call in [*session.replies, *session.failed_calls])
-    spans += [
-        (each.began, next((at for at in asked if at > each.ended), each.ended))
-        for each in session.outages
-        if each.kind == "server"
-    ]
+    """Each hang whose form met no other trouble, and the time by which it must have been mended."""
+    timer = session.settings["llm_hold_seconds"]
+    spans = [(each.began, each.ended) for each in session.outages if each.kind == "server"]
     spans += [(action.sent_at, action.answered_at) for action in done(session, "advance")]
-    return any(began <= ends_at and since <= ended for began, ended in spans)
+    for hang in (call for call in session.failed_calls if call.kind == "lone hang"):
+        # The page's timer, the hold and the timer once more.
+        ends_at = hang.asked_at + 3 * timer
+        ends_at += sum(o.ended - o.began for o in session.outages if o.ended > hang.asked_at)
+        since, until = _while_at_the_form(session, hang, hang.asked_at - 10 * timer, ends_at)
+        failures = [(c.asked_at, c.asked_at) for c in session.failed_calls if c is not hang]
+        if not any(began <= until and since <= ended for began, ended in spans + failures):
+            yield hang, until
+
+
+def _while_at_the_form(session, hang, earliest, latest):
+    """From the seat's last decision, which renewed its hold, until the form had a usable reply."""
+    sold = {reply.serial: reply for reply in session.replies if reply.is_usable}
+    answered = [
+        (c, sold[c["input_tokens"]]) for c in session.exports["calls"] if c["input_tokens"] in sold
+    ]
+    starts, ends = [], []
+    for code, index in _pages_asked_at(session, hang):
+        own = [(call, reply) for call, reply in answered if call["participant_code"] == code]
+        before = (
+            r.sent_at for c, r in own if int(c["page_index"]) < index and c["outcome"] == "accepted"
+        )
+        after = (r.sent_at + _STORING_SECONDS for c, r in own if int(c["page_index"]) == index)
+        starts.append(max(before, default=earliest))
+        ends.append(min(after, default=latest))
+    return min(starts, default=earliest), max(ends, default=latest)
+
+
+def _pages_asked_at(session, hang):
+    return {
+        (call["participant_code"], int(call["page_index"]))
+        for call in session.exports["calls"]
+        if not call["input_tokens"]
+        and abs(moment(call["started_at"]) - hang.asked_at) <= _TRANSIT_SECONDS
+    }
 
 
 def _was_interrupted(session, reply):
