@@ -115,6 +115,7 @@ FAULTS = {
         "one hang cost the decision": [
             lambda s: s.failed_calls.append(FailedCall("lone hang", at(43))),
             no_outage,
+            cell("calls", 0, outcome="error", input_tokens=None),
             cell("decisions", 3, decided_by="missing", missing_reason="timeout"),
         ],
     },
