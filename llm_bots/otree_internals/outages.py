@@ -54,6 +54,8 @@ def watch() -> None:
         options.update(POSTGRES_PATIENCE | options)
 
     listen(engine, "handle_error", note, Repair("An outage is taken for a mistake in the code."))
+    # oTree prints a traceback if a template's condition meets the outage.
+    logging.getLogger("otree.templating.nodes").addFilter(lambda _: not trouble.words)
     if engine.name == "postgresql":
         listen(engine, "do_connect", connect, Repair("A silent database holds the lock."))
 
