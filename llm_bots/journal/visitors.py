@@ -108,6 +108,12 @@ def waiting(session_code: str) -> list[Visitor]:
     return _those(_WAITING, session=session_code)
 
 
+def any_among(participant_codes: Any) -> bool:
+    """Whether a visitor has one of the seats that this query gives."""
+    has_one = visitors.c.participant_code.in_(participant_codes)
+    return execute(select([visitors.c.visitor_id]).where(has_one).limit(1)).first() is not None
+
+
 def studies(session_code: str) -> set[str]:
     """The ids of the platform's studies from which its visitors came."""
     return {study for (study,) in fetch(_STUDIES, session=session_code) if study}

@@ -8,6 +8,7 @@ import logging
 import time
 from functools import cache, partial
 
+from llm_bots.checks import Config
 from llm_bots.journal import decisions, events, seats, visitors
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
@@ -110,16 +111,16 @@ def _skip_page(code: str) -> bool:
     if not isinstance(page, visits.Shown) or (seats.find(code) or seat).state == "done":
         return False
     # A page without a timer is one that its author wants answered, but a recruit cannot wait.
-    if _waits(page, seat) if page.deadline else not _holds_up_recruits(seat):
+    config = config_of(seat.session_code)
+    if _waits(page, seat) if page.deadline else not _may_hold_up_recruits(seat, config):
         return False
     _turn(seat, page, "absent")
     return True
 
 
-def _holds_up_recruits(seat: Seat) -> bool:
-    has_a_limit = wait_limit(config_of(seat.session_code))
-    people = seats.people_in_cohort(seat) if has_a_limit else ()
-    return any(visitors.find_by_participant(other.participant_code) for other in people)
+def _may_hold_up_recruits(seat: Seat, config: Config) -> bool:
+    """Whether `llm_wait_seconds` can apply to this seat."""
+    return bool(wait_limit(config)) and visitors.any_among(seats.codes_in_cohort(seat))
 
 
 def give_up_on(seat: Seat) -> None:

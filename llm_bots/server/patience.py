@@ -182,12 +182,14 @@ def _is_ours_to_end(seat: Seat, place: Progress) -> bool:
 
 
 def additions(page: Drawn) -> tuple[str, str]:
-    """HTML for above a recruit's form, and for its end: what being away can cost them."""
+    """HTML for above a person's form, and for its end: what being away can cost them."""
     participant = page.player.participant
-    seat = _recruits_seat(participant) if page.is_for_a_browser else None
-    if seat is None:
+    seat, config = seats.find(participant.code), DEFAULTS | participant.session.config
+    if not (page.is_for_a_browser and seat and seat.state == "present"):
         return "", ""
-    config = DEFAULTS | participant.session.config
+    # The limit also holds for someone at a desk, since a recruit may come to wait for them.
+    if not (_recruits_seat(participant) or wait_limit(config)):
+        return "", ""
     sentences, limit = _about_their_place(seat, config), _limit(config)
     # The words must not tell whether the others are people.
     if limit and timers.deadline(participant) is None and seats.count_kinds(seat).total() > 1:

@@ -195,3 +195,8 @@ def test_the_alarm_lasts_when_a_hung_call_has_timed_out(server, model):
     session = server.create("plain", 2, **settings)
     Person(session.link(2))
     wait_until(lambda: "Failing, and trying again: P1" in str(session.state()["alerts"]))
+
+
+def test_someone_at_a_desk_is_told_the_limit_too(server):
+    session = server.create("plain", 2, **CODES)
+    assert "keep others waiting for 5 minutes" in Person(session.link(1)).text
