@@ -96,6 +96,8 @@ class Experimenter:
                     return
                 if pages != (pages := [seat["page"] for seat in self.record.seats]):
                     moved_at = time.time()
+                # A busy server that has just started takes long to load an SDK.
+                moved_at = max([moved_at, *(outage.ended for outage in self.record.outages)])
                 await self._help(is_overdue=time.time() - began > 2 * self._timer)
         finally:
             for task in [meddling, *self._playing.values()]:

@@ -1,5 +1,7 @@
 """Whether a session ended, for each seat and each person."""
 
+from benchmarks.storm.timeline import done
+
 _CODE_SETTINGS = {
     "finished": "llm_code_finished",
     "declined": "llm_code_no_consent",
@@ -116,6 +118,11 @@ def _fits(session, ending, person):
 def _let_consent_lapse(session, person):
     """Silence is no consent either. The other checks see to it that they had had their time."""
     asked = [sight for sight in person.sights if sight.name == "Consent"]
+    codes = {sight.code for sight in person.sights}
+    for row in session.exports["decisions"]:
+        is_theirs = row["participant_code"] in codes and row["page"] == "Consent"
+        if is_theirs and done(session, "advance", seat=int(row["id_in_session"])):
+            asked += person.sights[-1:]  # the experimenter moved them on before they saw it
     return bool(asked) and not any(
         (row["participant_code"], row["page"], row["decided_by"])
         == (asked[0].code, "Consent", "human")
