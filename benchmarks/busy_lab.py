@@ -35,6 +35,7 @@ PEOPLE = 8
 #: These only end a hang.
 PAGE_SECONDS, LONGEST_SECONDS = 180, 3600
 COMMON = CODES | {"seed": 1, "llm_replace_after": 0, "llm_away_seconds": PAGE_SECONDS}
+COMMON |= {"llm_hold_seconds": PAGE_SECONDS}
 #: The app, its session config, the machines' seats, the settings, and those that shorten it.
 SESSIONS = (
     (
