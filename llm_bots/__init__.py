@@ -45,10 +45,10 @@ if TYPE_CHECKING:
     from llm_bots.kit.timekeeping import session_time as session_time
     from llm_bots.offline.unattended import SeatBot as SeatBot
     from llm_bots.otree_internals.groups import set_groups as set_groups
+    from llm_bots.otree_internals.hooks.timeouts import open_unused_links as open_unused_links
     from llm_bots.otree_internals.money import format_money as format_money
     from llm_bots.otree_internals.pages import Page as Page
     from llm_bots.otree_internals.pages import WaitPage as WaitPage
-    from llm_bots.otree_internals.timeouts import open_unused_links as open_unused_links
     from llm_bots.page.hooks import Action as Action
     from llm_bots.page.hooks import Input as Input
     from llm_bots.page.hooks import Live as Live
@@ -103,7 +103,7 @@ _HOMES = {
     "install": "_setup.installation",
     "is_person": "kit.pages",
     "load_env": "_base.environment",
-    "open_unused_links": "otree_internals.timeouts",
+    "open_unused_links": "otree_internals.hooks.timeouts",
     "keeps_fee": "kit.payment",
     "payment_of": "kit.payment",
     "register_baseline": "settings.baselines",

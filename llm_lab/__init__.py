@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from llm_bots.results.loading import Results as Results
+    from llm_bots.results.loading import load as load
     from llm_lab.notebooks import run_study as run_study
-    from llm_lab.results.loading import Results as Results
-    from llm_lab.results.loading import load as load
 
 _HOMES = {"Results": "results.loading", "load": "results.loading", "run_study": "notebooks"}
 

@@ -17,7 +17,7 @@ import tomli_w
 from tqdm import tqdm
 
 from llm_bots.errors import LabError
-from llm_lab.results.loading import PathLike, Results, load
+from llm_bots.results.loading import PathLike, Results, load
 from llm_lab.study.progress import FOR_A_PROGRAM, MARK
 
 

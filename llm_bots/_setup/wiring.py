@@ -10,39 +10,33 @@ from llm_bots.export import cells, hidden, stock
 from llm_bots.journal import decisions, migrations, seats, spoiled, stops, visitors
 from llm_bots.kit import authors
 from llm_bots.offline import unattended
-from llm_bots.otree_internals import (
+from llm_bots.otree_internals import database, files, randomness, schema, sharing, startup, watchdog
+from llm_bots.otree_internals.access import bodies, entrances, gate, requests, senders
+from llm_bots.otree_internals.access.seats import put_codes_in_wait_pages
+from llm_bots.otree_internals.hooks import (
     arrivals,
     bots,
-    caches,
     chat_history,
     creation,
-    database,
     drawing,
-    entrances,
     exports,
-    files,
-    outside_calls,
     page_events,
-    randomness,
-    releases,
-    requests,
     resets,
     schedules,
-    schema,
-    sentry,
-    sharing,
-    sockets,
-    startup,
     submissions,
     timeouts,
     timers,
-    transactions,
     wait_pages,
-    watchdog,
     watching,
 )
-from llm_bots.otree_internals.access import bodies, gate, senders
-from llm_bots.otree_internals.access.seats import put_codes_in_wait_pages
+from llm_bots.otree_internals.repairs import (
+    caches,
+    outside_calls,
+    releases,
+    sentry,
+    sockets,
+    transactions,
+)
 from llm_bots.otree_internals.tracing import entries
 from llm_bots.seat import virtual_time
 from llm_bots.seat.talk import traffic

@@ -13,8 +13,8 @@ from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, rejections, screens
 from llm_bots.journal.tables import seats as seat_rows
 from llm_bots.otree_internals.database import execute, fetch
-from llm_bots.otree_internals.submissions import Submission
-from llm_bots.otree_internals.visits import Shown, player_on
+from llm_bots.otree_internals.hooks.submissions import Submission
+from llm_bots.otree_internals.hooks.visits import Shown, player_on
 from llm_bots.page.hooks import hooks_of
 
 DecidedBy = Literal["human", "llm", "baseline", "agent", "replay", "missing"]

@@ -10,7 +10,7 @@ from llm_bots.journal.calls import now
 from llm_bots.journal.seats import Seat, codes_in_cohort
 from llm_bots.journal.tables import messages
 from llm_bots.otree_internals.database import execute
-from llm_bots.otree_internals.messaging import Whereabouts, channel_name
+from llm_bots.otree_internals.hooks.messaging import Whereabouts, channel_name
 
 
 @dataclass(frozen=True)

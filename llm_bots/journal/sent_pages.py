@@ -7,7 +7,7 @@ from sqlalchemy import and_, bindparam, select
 
 from llm_bots.journal.tables import sent_pages
 from llm_bots.otree_internals.database import execute
-from llm_bots.otree_internals.drawing import Sent
+from llm_bots.otree_internals.hooks.drawing import Sent
 
 _is_theirs = sent_pages.c.participant_code == bindparam("code")
 _INSERT, _UPDATE = sent_pages.insert(), sent_pages.update().where(_is_theirs)

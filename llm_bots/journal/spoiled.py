@@ -14,7 +14,7 @@ from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, spoiled_cells
 from llm_bots.otree_internals.database import execute, fetch, remembered
-from llm_bots.otree_internals.submissions import Submission
+from llm_bots.otree_internals.hooks.submissions import Submission
 from llm_bots.otree_internals.tracing import cells
 from llm_bots.otree_internals.tracing.cells import Cell
 from llm_bots.otree_internals.tracing.changes import NONE, Cause, Causes

@@ -11,7 +11,7 @@ from llm_bots.journal.decisions import Decision, decision_of
 from llm_bots.journal.seats import Seat, find
 from llm_bots.kit.disclosure import KINDS, disclosure_for, telling
 from llm_bots.otree_internals import groups, participants
-from llm_bots.otree_internals.messaging import Said, channel_name
+from llm_bots.otree_internals.hooks.messaging import Said, channel_name
 from llm_bots.seating.assignment import seat_of
 
 # The journal keeps only the start of a long line.

@@ -6,8 +6,8 @@ from typing import Any
 
 from otree.api import models, widgets
 
+from llm_bots.otree_internals.hooks.timeouts import open_unused_links
 from llm_bots.otree_internals.pages import Page
-from llm_bots.otree_internals.timeouts import open_unused_links
 from llm_bots.seating.assignment import seat_of
 from llm_bots.seating.standing import end_part
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from llm_bots.journal import events
-from llm_bots.otree_internals import app_clock, timers
+from llm_bots.otree_internals.hooks import app_clock, timers
 from llm_bots.seating.assignment import seat_of
 
 

@@ -17,8 +17,8 @@ from llm_bots.journal import seats
 from llm_bots.journal.calls import messages_of
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import said_in
-from llm_bots.otree_internals import visits
 from llm_bots.otree_internals.database import under_lock
+from llm_bots.otree_internals.hooks import visits
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.seat import seeing
 from llm_bots.seat.by_rule import decide_by_rule

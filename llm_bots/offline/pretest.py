@@ -16,9 +16,10 @@ from llm_bots.journal import calls, screens, seats, sessions
 from llm_bots.journal.calls import PRETEST_SERIES
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import database, visits
+from llm_bots.otree_internals import database
+from llm_bots.otree_internals.hooks import visits
+from llm_bots.otree_internals.hooks.visits import Finished, Shown
 from llm_bots.otree_internals.sessions import config_of
-from llm_bots.otree_internals.visits import Finished, Shown
 from llm_bots.page.view import Choice, Field, View
 from llm_bots.prompt.memory import Exchange, Screen
 from llm_bots.prompt.texts import Texts

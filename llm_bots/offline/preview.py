@@ -10,7 +10,8 @@ from llm_bots.answer import Explain
 from llm_bots.errors import SettingError
 from llm_bots.journal.calls import messages_of
 from llm_bots.offline.unattended import configs_to_play
-from llm_bots.otree_internals import creation, database, randomness
+from llm_bots.otree_internals import database, randomness
+from llm_bots.otree_internals.hooks import creation
 from llm_bots.providers.base import Request
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.deciding import OpenForm

@@ -13,7 +13,7 @@ from llm_bots.journal.calls import Call, messages_of
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals.database import under_lock
-from llm_bots.otree_internals.visits import Finished, Shown
+from llm_bots.otree_internals.hooks.visits import Finished, Shown
 from llm_bots.page.view import Field, View
 from llm_bots.prompt.memory import Screen
 from llm_bots.prompt.texts import Texts

@@ -15,7 +15,8 @@ from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError, allowed
 from llm_bots.export import logs
 from llm_bots.journal import calls, decisions, messages, sessions, spoiled
-from llm_bots.otree_internals import bots, creation, database, exports, randomness
+from llm_bots.otree_internals import database, randomness
+from llm_bots.otree_internals.hooks import bots, creation, exports
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_bots.seating.plan import Allows, any_model, is_named_or_a_rule, plan_session

@@ -13,7 +13,7 @@ from otree.models import Participant
 from sqlalchemy import types
 from sqlalchemy.orm import joinedload
 
-from llm_bots.otree_internals.schedules import page_classes
+from llm_bots.otree_internals.hooks.schedules import page_classes
 
 
 @dataclass(frozen=True)

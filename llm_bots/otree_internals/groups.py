@@ -12,9 +12,9 @@ from sqlalchemy import and_, func, select
 
 from llm_bots.checks import Config
 from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.hooks.schedules import pages_of
 from llm_bots.otree_internals.position import Position
-from llm_bots.otree_internals.schedules import pages_of
-from llm_bots.otree_internals.transactions import without_a_trace
+from llm_bots.otree_internals.repairs.transactions import without_a_trace
 
 
 def set_groups(

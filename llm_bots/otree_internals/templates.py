@@ -14,8 +14,8 @@ from otree.templating.errors import TemplateError
 from otree.templating.loader import ibis_loader
 
 from llm_bots.checks import Config
-from llm_bots.otree_internals import schedules
 from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.hooks import schedules
 
 #: Stands for whatever depends on the play.
 UNKNOWN = "?"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from llm_bots.answer import Answer, AnswerFormat
+from llm_bots.calls.blame import is_the_providers
 from llm_bots.errors import LabError
 from llm_bots.journal import seats
 from llm_bots.journal.calls import ATTEMPTS_A_SERIES, Call, messages_of
@@ -22,7 +23,6 @@ from llm_bots.seat.calling import Caller
 from llm_bots.seat.deciding import OpenForm, Rejected
 from llm_bots.seat.occupant import SeatChanged, Step
 from llm_bots.seat.requests import error_kinds, reason_to_stop
-from llm_bots.sending.blame import is_the_providers
 from llm_bots.settings.agents import AgentForm, PastPage, agent_named
 
 logger = logging.getLogger("llm_bots")

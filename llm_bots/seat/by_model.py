@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any
 
 from llm_bots.answer import UnreadableAnswer
+from llm_bots.calls.blame import is_the_providers
 from llm_bots.errors import LabError
 from llm_bots.journal import calls, seats
 from llm_bots.journal.calls import DOUBTFUL, RATE_LIMIT, Call, messages_of
@@ -29,7 +30,6 @@ from llm_bots.seat.calling import Caller, NotNeeded, flight_of, mark_if_abandone
 from llm_bots.seat.deciding import OpenForm, Rejected
 from llm_bots.seat.occupant import Step
 from llm_bots.seat.requests import count_errors, error_kinds, keys_of, make_request, reason_to_stop
-from llm_bots.sending.blame import is_the_providers
 from llm_bots.settings import baselines
 
 logger = logging.getLogger("llm_bots")

@@ -13,6 +13,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from llm_bots.calls.blame import Blame, needs_evidence
+from llm_bots.calls.lateness import Latencies
+from llm_bots.calls.one_call import most_usd, send
 from llm_bots.journal import calls, sessions
 from llm_bots.journal.calls import DOUBTFUL, PROBE_SERIES, RATE_LIMIT, Call, now
 from llm_bots.otree_internals import database
@@ -21,9 +24,6 @@ from llm_bots.providers import Models
 from llm_bots.providers.base import CallError, Reply, Request
 from llm_bots.providers.budget import Budget
 from llm_bots.seat.deciding import OpenForm
-from llm_bots.sending.blame import Blame, needs_evidence
-from llm_bots.sending.lateness import Latencies
-from llm_bots.sending.one_call import most_usd, send
 from llm_bots.settings.shared import Asking
 
 # A server that is stopping must not wait for a database that is away.

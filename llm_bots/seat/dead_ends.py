@@ -9,10 +9,11 @@ from functools import cache
 from llm_bots.errors import LabError
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, templates, visits
+from llm_bots.otree_internals import participants, templates
 from llm_bots.otree_internals.files import load_stylesheet
+from llm_bots.otree_internals.hooks import visits
+from llm_bots.otree_internals.hooks.visits import Shown
 from llm_bots.otree_internals.sessions import config_of
-from llm_bots.otree_internals.visits import Shown
 from llm_bots.page import gaps, html_can_submit
 from llm_bots.settings.shared import Asking
 

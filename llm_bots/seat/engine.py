@@ -9,13 +9,14 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from llm_bots.calls.lateness import Latencies
 from llm_bots.journal import helps, seats, sessions, spoiled
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import timers
 from llm_bots.otree_internals.database import under_lock
+from llm_bots.otree_internals.hooks import timers
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
-from llm_bots.otree_internals.releases import Alarm
+from llm_bots.otree_internals.repairs.releases import Alarm
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.tracing.entries import causes_of_error
 from llm_bots.prompt.texts import Texts
@@ -30,7 +31,6 @@ from llm_bots.seat.help_form import HelpForm, open_help
 from llm_bots.seat.loop import SeatLoop
 from llm_bots.seat.occupant import DeadlineMoved, Occupant, SeatChanged, Step
 from llm_bots.seat.talk.floor import Floor
-from llm_bots.sending.lateness import Latencies
 from llm_bots.settings.baselines import RANDOM
 from llm_bots.settings.shared import Asking
 

@@ -16,9 +16,10 @@ from llm_bots.journal.calls import HELP_SERIES
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, timers, visits
-from llm_bots.otree_internals.releases import Alarm
-from llm_bots.otree_internals.visits import Finished, Shown
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.hooks import timers, visits
+from llm_bots.otree_internals.hooks.visits import Finished, Shown
+from llm_bots.otree_internals.repairs.releases import Alarm
 from llm_bots.page.view import WAITING, Field, labels_of
 from llm_bots.prompt.memory import Exchange
 from llm_bots.prompt.texts import Texts

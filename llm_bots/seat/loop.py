@@ -7,8 +7,8 @@ import time
 from llm_bots import browser
 from llm_bots.errors import LabError
 from llm_bots.journal.decisions import Note
+from llm_bots.otree_internals.hooks.visits import Finished, Waiting
 from llm_bots.otree_internals.jobs import NEW_SEAT
-from llm_bots.otree_internals.visits import Finished, Waiting
 from llm_bots.seat.deciding import Decider, Rejected
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.page_form import PageForm

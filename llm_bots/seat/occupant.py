@@ -10,11 +10,12 @@ from llm_bots.errors import LabError
 from llm_bots.journal import seats
 from llm_bots.journal.seats import NO_RULE, Seat
 from llm_bots.journal.spoiled import accepts_zeros
-from llm_bots.otree_internals import database, participants, timers, visits
+from llm_bots.otree_internals import database, participants
+from llm_bots.otree_internals.hooks import timers, visits
+from llm_bots.otree_internals.hooks.visits import Finished, Shown, Waiting
 from llm_bots.otree_internals.jobs import FOR_A_PERSON, UNDER_WAY, URGENT
-from llm_bots.otree_internals.releases import Alarm
+from llm_bots.otree_internals.repairs.releases import Alarm
 from llm_bots.otree_internals.sessions import config_of
-from llm_bots.otree_internals.visits import Finished, Shown, Waiting
 from llm_bots.page import gaps
 from llm_bots.page.gaps import Gap
 from llm_bots.prompt.texts import Texts

@@ -11,11 +11,12 @@ from random import Random
 from llm_bots.answer import Explain
 from llm_bots.journal import calls, decisions, seats
 from llm_bots.journal.decisions import Note
-from llm_bots.otree_internals import groups, participants, visits
+from llm_bots.otree_internals import groups, participants
+from llm_bots.otree_internals.hooks import visits
+from llm_bots.otree_internals.hooks.submissions import Recorder
+from llm_bots.otree_internals.hooks.visits import Shown
 from llm_bots.otree_internals.participants import Progress
-from llm_bots.otree_internals.submissions import Recorder
 from llm_bots.otree_internals.tracing.entries import causes_of_error
-from llm_bots.otree_internals.visits import Shown
 from llm_bots.page.view import WAITING, View
 from llm_bots.seat import seeing, virtual_time
 from llm_bots.seat.deciding import Played, Rejected

@@ -10,8 +10,9 @@ from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.journal import calls, screens, visitors
 from llm_bots.journal.calls import Call
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, visits
-from llm_bots.otree_internals.visits import Finished, Shown
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.hooks import visits
+from llm_bots.otree_internals.hooks.visits import Finished, Shown
 from llm_bots.page.gaps import Gap
 from llm_bots.page.hooks import hooks_of
 from llm_bots.page.scales import is_scale

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from llm_bots.answer import AnswerFormat, Explain
+from llm_bots.calls.blame import ends_asking
 from llm_bots.journal.calls import Call
 from llm_bots.prompt.builder import build_prompt
 from llm_bots.prompt.keys import Keys, Translation
 from llm_bots.providers.base import Request
 from llm_bots.seat.deciding import OpenForm
-from llm_bots.sending.blame import ends_asking
 from llm_bots.settings.shared import Asking
 
 _UNUSABLE = ("refused", "truncated", "unreadable", "rejected")

@@ -8,9 +8,9 @@ from dataclasses import replace
 from otree.api import WaitPage
 
 from llm_bots.errors import LabError, allowed
-from llm_bots.otree_internals import schedules, visits
 from llm_bots.otree_internals.files import has_static_file, load_static_file, load_stylesheet
-from llm_bots.otree_internals.visits import Shown
+from llm_bots.otree_internals.hooks import schedules, visits
+from llm_bots.otree_internals.hooks.visits import Shown
 from llm_bots.page import TEXT_EFFECTS, gaps, html_can_submit, needs_a_browser, read_familiar_page
 from llm_bots.page.gaps import Gap
 from llm_bots.page.hooks import PageHooks, for_player, hooks_of, require_inputs

@@ -5,7 +5,8 @@ The person can then be given their seat back with most of it still to play.
 
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, timers
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.hooks import timers
 
 
 def must_wait(participant_code: str, page_index: int) -> bool:

@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from llm_bots.journal import tabs
-from llm_bots.otree_internals import app_clock
-from llm_bots.otree_internals.drawing import TIMER_IN_HTML
-from llm_bots.otree_internals.visits import Shown
+from llm_bots.otree_internals.hooks import app_clock
+from llm_bots.otree_internals.hooks.drawing import TIMER_IN_HTML
+from llm_bots.otree_internals.hooks.visits import Shown
 from llm_bots.settings.shared import Asking, has_virtual_time
 
 #: Noon on 1 January 2030, UTC. Every run begins then, so that its data can be replayed.

@@ -9,8 +9,9 @@ from typing import Any
 from llm_bots._base.draws import rng
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import arrivals, groups
-from llm_bots.otree_internals.entrances import withhold_from_links
+from llm_bots.otree_internals import groups
+from llm_bots.otree_internals.access.entrances import withhold_from_links
+from llm_bots.otree_internals.hooks import arrivals
 from llm_bots.otree_internals.position import Position
 from llm_bots.prompt.personas import Persona, deal
 from llm_bots.seating import by_arrival

@@ -11,8 +11,8 @@ from typing import Any
 from llm_bots._base.draws import rng
 from llm_bots.errors import SettingError
 from llm_bots.journal import seats
-from llm_bots.otree_internals import arrivals
-from llm_bots.otree_internals.arrivals import Method
+from llm_bots.otree_internals.hooks import arrivals
+from llm_bots.otree_internals.hooks.arrivals import Method
 from llm_bots.otree_internals.position import Position
 from llm_bots.seating.rule import SeatRule
 from llm_bots.settings.shared import is_balanced

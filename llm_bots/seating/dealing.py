@@ -9,7 +9,8 @@ from llm_bots._base.draws import rng
 from llm_bots.checks import Config
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import arrivals, groups
+from llm_bots.otree_internals import groups
+from llm_bots.otree_internals.hooks import arrivals
 from llm_bots.otree_internals.position import Position
 from llm_bots.seating import by_arrival
 from llm_bots.seating.balance import balanced

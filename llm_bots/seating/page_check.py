@@ -7,8 +7,9 @@ from functools import lru_cache, partial
 from llm_bots import browser, checks
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError
-from llm_bots.otree_internals import app_clock, templates
+from llm_bots.otree_internals import templates
 from llm_bots.otree_internals.files import has_static_file, load_stylesheet
+from llm_bots.otree_internals.hooks import app_clock
 from llm_bots.page import View, gaps, needs_a_browser, read_page
 from llm_bots.page.gaps import Gap
 from llm_bots.page.hooks import hooks_of

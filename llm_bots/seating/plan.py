@@ -11,8 +11,8 @@ from llm_bots.errors import SettingError, allowed
 from llm_bots.journal import seats, sessions
 from llm_bots.journal.calls import Call
 from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.hooks.schedules import field_names, page_classes
 from llm_bots.otree_internals.long_timers import keeps_a_timer
-from llm_bots.otree_internals.schedules import field_names, page_classes
 from llm_bots.page.hooks import REGISTERED
 from llm_bots.prompt.examples import load_examples
 from llm_bots.prompt.library import Library

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
+from llm_bots.calls import one_call
+from llm_bots.calls.blame import TEST_QUESTION, TEST_SCHEMA, ends_asking
 from llm_bots.errors import SettingError
 from llm_bots.journal.calls import RATE_LIMIT, Call, messages_of
 from llm_bots.providers import Models
 from llm_bots.providers.base import CallError, Message, Options, Request, Usage
-from llm_bots.sending import one_call
-from llm_bots.sending.blame import TEST_QUESTION, TEST_SCHEMA, ends_asking
 from llm_bots.settings.shared import Asking
 
 _TRIAL_SECONDS = 20

@@ -13,7 +13,8 @@ from llm_bots.journal import decisions, events, seats, spoiled, visitors
 from llm_bots.journal.events import Event
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.visitors import Visitor
-from llm_bots.otree_internals import money, participants, timers, watching
+from llm_bots.otree_internals import money, participants
+from llm_bots.otree_internals.hooks import timers, watching
 from llm_bots.settings.games import game
 
 Ending = Literal[

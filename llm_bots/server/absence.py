@@ -12,11 +12,13 @@ from llm_bots.checks import Config
 from llm_bots.journal import decisions, events, seats, visitors
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, sockets, timers, visits
+from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.database import under_lock
+from llm_bots.otree_internals.hooks import timers, visits
+from llm_bots.otree_internals.hooks.submissions import Left
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
+from llm_bots.otree_internals.repairs import sockets
 from llm_bots.otree_internals.sessions import config_of
-from llm_bots.otree_internals.submissions import Left
 from llm_bots.server.watch import holding_up, seconds_away, waiting_people
 from llm_bots.settings.shared import wait_limit
 

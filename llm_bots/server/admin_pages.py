@@ -4,7 +4,8 @@ from functools import partial
 from typing import Any
 
 from llm_bots.journal import seats
-from llm_bots.otree_internals import admin, files, outages, rooms, watchdog
+from llm_bots.otree_internals import files, outages, watchdog
+from llm_bots.otree_internals.hooks import admin, rooms
 from llm_bots.server import (
     archive,
     console,

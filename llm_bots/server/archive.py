@@ -9,8 +9,9 @@ from typing import TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from llm_bots.export import history, logs
-from llm_bots.otree_internals import exports, fields, snapshots
+from llm_bots.otree_internals import fields, snapshots
 from llm_bots.otree_internals.database import under_lock
+from llm_bots.otree_internals.hooks import exports
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.server import payments

@@ -9,8 +9,10 @@ from urllib.parse import urlencode
 from llm_bots.journal import events, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import disclosure_for
-from llm_bots.otree_internals import groups, participants, sockets, timers, watching
-from llm_bots.otree_internals.entrances import Notice
+from llm_bots.otree_internals import groups, participants
+from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.hooks import timers, watching
+from llm_bots.otree_internals.repairs import sockets
 from llm_bots.seat.talk import typists
 from llm_bots.server import absence, intercom
 

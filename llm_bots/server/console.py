@@ -12,7 +12,8 @@ from llm_bots.checks import Config
 from llm_bots.journal import activity, calls, events, seats, visitors
 from llm_bots.journal.activity import Activity
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import groups, participants, schedules, timers
+from llm_bots.otree_internals import groups, participants
+from llm_bots.otree_internals.hooks import schedules, timers
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.seating import standing
 from llm_bots.server import alerts, intercom

@@ -10,8 +10,9 @@ from llm_bots.journal import activity, decisions, events, seats, sessions, stops
 from llm_bots.journal.calls import Call
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, timeouts, timers, visits, watching
+from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.database import under_lock
+from llm_bots.otree_internals.hooks import timeouts, timers, visits, watching
 from llm_bots.otree_internals.jobs import URGENT
 from llm_bots.otree_internals.sessions import change_config, config_of
 from llm_bots.seating import preflight

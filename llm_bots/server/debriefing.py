@@ -7,7 +7,7 @@ from llm_bots.checks import Config
 from llm_bots.journal import decisions, messages, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import KINDS, about_help, describe, who_gets_the_earnings
-from llm_bots.otree_internals.entrances import Notice
+from llm_bots.otree_internals.access.entrances import Notice
 
 _TOOK_NO_PART = ("declined", "never_came", "turned_away")
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from llm_bots.otree_internals import rooms, sessions, sockets
+from llm_bots.otree_internals import sessions
+from llm_bots.otree_internals.hooks import rooms
+from llm_bots.otree_internals.repairs import sockets
 
 
 def in_order(label: str) -> list[str | tuple[int, str]]:

@@ -9,7 +9,7 @@ from llm_bots.journal import seats, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.visitors import Visitor
 from llm_bots.kit.payment import code_for, money
-from llm_bots.otree_internals.entrances import Notice
+from llm_bots.otree_internals.access.entrances import Notice
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.seating import standing
 from llm_bots.seating.standing import Ending, Standing

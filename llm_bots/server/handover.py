@@ -5,8 +5,9 @@ from llm_bots.checks import Config
 from llm_bots.errors import LabError
 from llm_bots.journal import activity, events, seats, sessions
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import money, participants, timers
-from llm_bots.otree_internals.entrances import withhold_from_links
+from llm_bots.otree_internals import money, participants
+from llm_bots.otree_internals.access.entrances import withhold_from_links
+from llm_bots.otree_internals.hooks import timers
 from llm_bots.seating import standing
 from llm_bots.seating.dealing import model_in_place_of
 from llm_bots.server import intercom

@@ -12,10 +12,11 @@ from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.authors import delegate_of
 from llm_bots.kit.disclosure import KINDS
-from llm_bots.otree_internals import participants, timers, watching
-from llm_bots.otree_internals.drawing import Drawn
-from llm_bots.otree_internals.entrances import Notice
-from llm_bots.otree_internals.page_events import Posted
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.hooks import timers, watching
+from llm_bots.otree_internals.hooks.drawing import Drawn
+from llm_bots.otree_internals.hooks.page_events import Posted
 from llm_bots.page.view import Field
 from llm_bots.server import resending
 from llm_bots.settings.agents import kind_of

@@ -5,7 +5,8 @@ from typing import Any
 
 from llm_bots.journal import decisions, events, messages, seats, visitors
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants, resets, timers
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.hooks import resets, timers
 from llm_bots.seating import standing
 
 

@@ -10,8 +10,11 @@ from llm_bots.checks import Config
 from llm_bots.journal import seats, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.visitors import Visitor
-from llm_bots.otree_internals import entrances, participants, resets, sockets, timers
-from llm_bots.otree_internals.entrances import Notice
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.access import entrances
+from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.hooks import resets, timers
+from llm_bots.otree_internals.repairs import sockets
 from llm_bots.seating import admission, standing
 from llm_bots.seating.admission import Guest, Outcome, Rules
 from llm_bots.server import handover, leavers, vacancies

@@ -7,8 +7,8 @@ from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import KINDS, describe, disclosure_for, telling, who_they_are
 from llm_bots.otree_internals import groups
-from llm_bots.otree_internals.drawing import Drawn
-from llm_bots.otree_internals.entrances import Notice
+from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.hooks.drawing import Drawn
 from llm_bots.server import sources
 from llm_bots.settings.shared import DEFAULTS
 

@@ -11,16 +11,9 @@ from llm_bots.checks import Config
 from llm_bots.journal import calls, decisions, events, helps, seats, visitors
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import (
-    arrivals,
-    participants,
-    sessions,
-    timers,
-    visits,
-    wait_pages,
-    watching,
-)
-from llm_bots.otree_internals.drawing import Drawn
+from llm_bots.otree_internals import participants, sessions
+from llm_bots.otree_internals.hooks import arrivals, timers, visits, wait_pages, watching
+from llm_bots.otree_internals.hooks.drawing import Drawn
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.seating import standing
 from llm_bots.server import absence, handover, leavers, lobby

@@ -11,13 +11,15 @@ from llm_bots.checks import Config
 from llm_bots.journal import events, screens, seats, sessions
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.pages import ConsentPage
-from llm_bots.otree_internals import participants, sockets, timeouts, timers
-from llm_bots.otree_internals.drawing import Drawn
-from llm_bots.otree_internals.entrances import Notice
-from llm_bots.otree_internals.page_events import Posted
-from llm_bots.otree_internals.schedules import pages_of
-from llm_bots.otree_internals.submissions import Left
-from llm_bots.otree_internals.visits import Shown, has_more_pages
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.hooks import timeouts, timers
+from llm_bots.otree_internals.hooks.drawing import Drawn
+from llm_bots.otree_internals.hooks.page_events import Posted
+from llm_bots.otree_internals.hooks.schedules import pages_of
+from llm_bots.otree_internals.hooks.submissions import Left
+from llm_bots.otree_internals.hooks.visits import Shown, has_more_pages
+from llm_bots.otree_internals.repairs import sockets
 from llm_bots.prompt.memory import Screen
 from llm_bots.seat import seeing
 from llm_bots.seating import standing

@@ -8,8 +8,10 @@ from typing import Any
 from llm_bots.journal import seats, visitors
 from llm_bots.journal.sessions import earlier_in, note_room_left
 from llm_bots.journal.visitors import Visitor
-from llm_bots.otree_internals import participants, sessions, sockets, timers
-from llm_bots.otree_internals.entrances import Arrival, Notice
+from llm_bots.otree_internals import participants, sessions
+from llm_bots.otree_internals.access.entrances import Arrival, Notice
+from llm_bots.otree_internals.hooks import timers
+from llm_bots.otree_internals.repairs import sockets
 from llm_bots.seating import standing
 from llm_bots.server import endings, lobby, vacancies
 from llm_bots.settings.shared import recruits_online

@@ -9,8 +9,8 @@ from llm_bots.journal import seats, sent_pages
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import said_in
 from llm_bots.otree_internals import participants
-from llm_bots.otree_internals.drawing import Requested, Sent
-from llm_bots.otree_internals.page_events import Posted
+from llm_bots.otree_internals.hooks.drawing import Requested, Sent
+from llm_bots.otree_internals.hooks.page_events import Posted
 from llm_bots.server import sources, told
 
 _NUMBER_FIELD = "llm_form"

@@ -6,9 +6,10 @@ from typing import Any
 
 from llm_bots.journal import decisions, seats, spoiled
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import fields, visits
-from llm_bots.otree_internals.drawing import Drawn
-from llm_bots.otree_internals.entrances import Notice
+from llm_bots.otree_internals import fields
+from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.hooks import visits
+from llm_bots.otree_internals.hooks.drawing import Drawn
 from llm_bots.otree_internals.tracing.changes import Cause
 from llm_bots.settings.shared import wait_limit
 

@@ -5,8 +5,8 @@ import socket
 from html import escape
 
 from llm_bots.journal import seats
-from llm_bots.otree_internals.admin import AdminPage, participant_path
-from llm_bots.otree_internals.entrances import Notice
+from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.hooks.admin import AdminPage, participant_path
 
 _TABS = {"SessionData": ("Console", "console"), "SessionDescription": ("Results", "results")}
 _LINK = re.compile(r'<a href="[^"]*?(/InitializeParticipant/\w+)" class="participant-link".*?</a>')

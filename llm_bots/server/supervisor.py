@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from llm_bots._base.environment import load_env
 from llm_bots.journal import calls, helps
-from llm_bots.otree_internals import timers
 from llm_bots.otree_internals.database import under_lock
+from llm_bots.otree_internals.hooks import timers
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
-from llm_bots.otree_internals.releases import Alarm
+from llm_bots.otree_internals.repairs.releases import Alarm
 from llm_bots.otree_internals.sharing import Lease, Relay, is_postgres
 from llm_bots.seat.engine import Engine
 from llm_bots.server import absence, handover, helping

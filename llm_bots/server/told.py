@@ -9,7 +9,7 @@ from llm_bots.journal import events, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.authors import about_earlier_holders
 from llm_bots.kit.disclosure import KINDS, disclosure_for, said_in, whose_money
-from llm_bots.otree_internals.drawing import Drawn
+from llm_bots.otree_internals.hooks.drawing import Drawn
 
 #: The form field in which a page's script says which telling the page had.
 VERSION_FIELD = "llm_told"

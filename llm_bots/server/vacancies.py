@@ -5,8 +5,11 @@ from typing import Any
 
 from llm_bots.journal import seats, visitors
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import entrances, participants, requests, sockets, timers, wait_pages
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.access import entrances, requests
+from llm_bots.otree_internals.hooks import timers, wait_pages
 from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.repairs import sockets
 from llm_bots.seating import standing
 from llm_bots.seating.admission import Holder, Place
 from llm_bots.server import leavers

@@ -6,8 +6,9 @@ from functools import cache
 from llm_bots._base.clock import Clock
 from llm_bots.journal import messages
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import messaging, sockets, timers, wait_pages
+from llm_bots.otree_internals.hooks import messaging, timers, wait_pages
 from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.repairs import sockets
 from llm_bots.page.hooks import REGISTERED
 
 #: After this, a session counts as abandoned.

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from llm_bots.results.files import KEY
+from llm_bots.results.loading import Results
+from llm_bots.results.rounds import quizzes
 from llm_lab.analysis.distributions import by_who
-from llm_lab.results.files import KEY
-from llm_lab.results.loading import Results
-from llm_lab.results.rounds import quizzes
 
 
 def comprehension(results: Results, app: str) -> pd.DataFrame:

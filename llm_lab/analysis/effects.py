@@ -6,9 +6,9 @@ from itertools import product
 
 import pandas as pd
 
+from llm_bots.results.files import as_texts
 from llm_lab.analysis.inference import cluster_tests, contrast, holm
 from llm_lab.analysis.observations import Observed, is_people
-from llm_lab.results.files import as_texts
 
 FIGURES = ("estimate", "se", "low", "high", "p", "clusters")
 COLUMNS = ("outcome", "treatment", "level", "who", *FIGURES)

@@ -10,12 +10,12 @@ import pandas as pd
 from llm_bots.errors import LabError, allowed
 from llm_bots.export.columns import is_treatment_field
 from llm_bots.reporting.groups import ASKING, PEOPLE
-from llm_lab.results.apps import declared_columns, plain_name
-from llm_lab.results.files import KEY, as_texts
-from llm_lab.results.loading import Results
-from llm_lab.results.question import Question
-from llm_lab.results.rounds import IN_A_GROUP, answers_of
-from llm_lab.results.values import number_in, spelled_alike
+from llm_bots.results.apps import declared_columns, plain_name
+from llm_bots.results.files import KEY, as_texts
+from llm_bots.results.loading import Results
+from llm_bots.results.question import Question
+from llm_bots.results.rounds import IN_A_GROUP, answers_of
+from llm_bots.results.values import number_in, spelled_alike
 
 MAX_LEVELS = 20
 MAX_EXPLORED = 12

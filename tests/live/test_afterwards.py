@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import llm_lab
 from llm_bots import LabError
-from llm_lab.viewer.index import Index
+from llm_lab.tools.view.index import Index
 from tests.support.accessibility import check_at_both_sizes, tab_to
 from tests.support.lab import rows_of, wait_until
 from tests.support.person import Person

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from llm_bots import LabError
-from llm_lab.commands import new
+from llm_lab.cli import new
 from tests.support.needs import ROOT
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from llm_bots import LabError
-from llm_lab.commands import new
+from llm_lab.cli import new
 from tests.support.answers import by_field, columns
 
 NEEDS_NO_LAYOUT = """

@@ -5,7 +5,7 @@ import statistics
 import pytest
 
 from llm_bots import LabError
-from llm_lab.commands import report
+from llm_lab.cli import report
 from tests.support.lab import rows_of
 from tests.support.loopback import Refusal, valid_answer
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from llm_bots import LabError
-from llm_lab.commands import report
+from llm_lab.cli import report
 from tests.reports.planted import proposer, write
 from tests.support.needs import ROOT
 

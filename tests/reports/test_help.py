@@ -5,8 +5,8 @@ import pytest
 
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.personas import deal, load_personas
-from llm_lab.commands import personas
-from llm_lab.reports.building import build_report
+from llm_lab.cli import personas
+from llm_lab.report.building import build_report
 from tests.reports.planted import write
 
 PLACE = dict(app="pg", page="Give", page_index=1, group=1, field="give", field_type="whole")

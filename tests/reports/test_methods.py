@@ -1,9 +1,9 @@
 """The methods and the checklist say who took part, whatever part the machines had."""
 
-from llm_lab.replication.papers import peoples_text
-from llm_lab.reports import checklist, methods
-from llm_lab.reports.facts import Facts
-from llm_lab.results.loading import Results
+from llm_bots.results.loading import Results
+from llm_lab.report import checklist, methods
+from llm_lab.report.facts import Facts
+from llm_lab.tools.package.papers import peoples_text
 from tests.reports.planted import write
 
 PLACE = dict(app="commons", page="Give", page_index=1, group=1, field="given", value=5)

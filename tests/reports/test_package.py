@@ -10,8 +10,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from llm_lab.replication.private import Private
-from llm_lab.viewer.index import Index
+from llm_lab.tools.package.private import Private
+from llm_lab.tools.view.index import Index
 from tests.reports.test_printing import compiled
 from tests.studies.running import Study
 from tests.support.lab import Lab, clean_env, rows_of

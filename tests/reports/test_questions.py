@@ -3,8 +3,8 @@
 import pytest
 
 from llm_bots import LabError
-from llm_lab.commands import report
-from llm_lab.reports.questions import read_questions
+from llm_lab.cli import report
+from llm_lab.report.questions import read_questions
 from tests.reports.planted import write
 from tests.support.lab import rows_of
 from tests.support.loopback import Loopback

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 import pytest
 
 from llm_bots import LabError
-from llm_lab.viewer.index import Index
-from llm_lab.viewer.pages import Pages
-from llm_lab.viewer.server import make_server
+from llm_lab.tools.view.index import Index
+from llm_lab.tools.view.pages import Pages
+from llm_lab.tools.view.server import make_server
 from tests.studies.running import Study
 from tests.support.answers import asks
 from tests.support.lab import Lab, browser_like, kill_tree

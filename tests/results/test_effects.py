@@ -12,14 +12,14 @@ from scipy import stats
 from benchmarks import effects as simulations
 from llm_bots import LabError
 from llm_bots.reporting.benchmarks import read_benchmarks
+from llm_bots.results.loading import Results
+from llm_bots.results.question import Question, read_question
 from llm_lab.analysis import distributions, effects
 from llm_lab.analysis.humans import read_humans
 from llm_lab.analysis.inference import cluster_tests, contrast
 from llm_lab.analysis.observations import observe
-from llm_lab.commands import power, report
-from llm_lab.reports.any_app import beside_figures
-from llm_lab.results.loading import Results
-from llm_lab.results.question import Question, read_question
+from llm_lab.cli import power, report
+from llm_lab.report.any_app import beside_figures
 from tests.reports.planted import only, write
 from tests.support.needs import reference_file
 

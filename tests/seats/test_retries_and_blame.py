@@ -396,7 +396,7 @@ async def test_a_second_call_that_fails_is_retried_while_the_first_hangs(table, 
 
 @pytest.mark.parametrize("turn", [0, 3])
 async def test_with_no_timer_a_call_is_late_by_the_models_own_pace(table, monkeypatch, turn):
-    monkeypatch.setattr("llm_bots.sending.lateness._LEAST_SECONDS", 0)
+    monkeypatch.setattr("llm_bots.calls.lateness._LEAST_SECONDS", 0)
     table.script = first(GOOD, HANG)
     assert await table.play(1, 2, is_attended=True, turn=turn) == ["decided"] * 2
 

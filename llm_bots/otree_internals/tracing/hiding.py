@@ -16,9 +16,9 @@ from otree.database import AnyModel, db
 
 from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.patching import Hook, around, replace
+from llm_bots.otree_internals.repairs.transactions import without_a_trace
 from llm_bots.otree_internals.tracing import cells
 from llm_bots.otree_internals.tracing.cells import Cell
-from llm_bots.otree_internals.transactions import without_a_trace
 
 logger = logging.getLogger("llm_bots")
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from typing import Any
 
-from llm_bots.otree_internals import messaging
+from llm_bots.otree_internals.hooks import messaging
 from llm_bots.seat.scripted.live import LivePage
 from llm_bots.seat.scripted.tab_room import StepForm
 from llm_bots.seat.talk.pace import Pace

@@ -10,8 +10,8 @@ from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.journal import calls, images, messages, screens, seats, turns
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.turns import Kind, Turn
-from llm_bots.otree_internals import messaging, visits
-from llm_bots.otree_internals.visits import Finished
+from llm_bots.otree_internals.hooks import messaging, visits
+from llm_bots.otree_internals.hooks.visits import Finished
 from llm_bots.page.view import labels_of
 from llm_bots.prompt.memory import Screen
 from llm_bots.seat import seeing

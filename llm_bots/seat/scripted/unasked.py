@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from llm_bots.otree_internals.visits import Shown
+from llm_bots.otree_internals.hooks.visits import Shown
 from llm_bots.page.drawn import Button, Drawn
 from llm_bots.seat.scripted.step_fields import only_way_on, says_next
 

@@ -14,10 +14,11 @@ from llm_bots.browser.window import Start
 from llm_bots.journal import calls, tabs
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.spoiled import NOT_BOUGHT
-from llm_bots.otree_internals import database, participants, timers, visits
-from llm_bots.otree_internals.drawing import TIMER_IN_HTML
+from llm_bots.otree_internals import database, participants
 from llm_bots.otree_internals.files import load_static_file
-from llm_bots.otree_internals.visits import Shown
+from llm_bots.otree_internals.hooks import timers, visits
+from llm_bots.otree_internals.hooks.drawing import TIMER_IN_HTML
+from llm_bots.otree_internals.hooks.visits import Shown
 from llm_bots.page import gaps
 from llm_bots.seat import images, seeing, virtual_time
 from llm_bots.seat.not_taken import NotTaken, blaming_the_answer, send_back

@@ -6,8 +6,9 @@ import time
 
 from llm_bots.journal import seats
 from llm_bots.journal.turns import Turn
-from llm_bots.otree_internals import messaging, participants
-from llm_bots.otree_internals.messaging import Whereabouts
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.hooks import messaging
+from llm_bots.otree_internals.hooks.messaging import Whereabouts
 from llm_bots.seat.occupant import Occupant
 from llm_bots.seat.talk.room import Next, Room
 

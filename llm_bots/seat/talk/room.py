@@ -14,8 +14,9 @@ from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.turns import Kind, Turn
 from llm_bots.kit import authors
-from llm_bots.otree_internals import database, groups, messaging, randomness, visits
-from llm_bots.otree_internals.messaging import Said, Whereabouts
+from llm_bots.otree_internals import database, groups, randomness
+from llm_bots.otree_internals.hooks import messaging, visits
+from llm_bots.otree_internals.hooks.messaging import Said, Whereabouts
 from llm_bots.page.hooks import hooks_of
 from llm_bots.seat.occupant import Occupant
 from llm_bots.seat.reading import Reading

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llm_bots.journal import messages, seats, tabs, turns
-from llm_bots.otree_internals import messaging, participants
-from llm_bots.otree_internals.messaging import Whereabouts
+from llm_bots.otree_internals import participants
+from llm_bots.otree_internals.hooks import messaging
+from llm_bots.otree_internals.hooks.messaging import Whereabouts
 from llm_bots.page.hooks import hooks_of
 
 # A live page may stream whole drawings, which its app stores if it needs them.

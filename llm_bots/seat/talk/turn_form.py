@@ -11,9 +11,9 @@ from typing import Any
 from llm_bots.answer import AnswerFormat, Explain, UnreadableAnswer
 from llm_bots.journal import calls, screens, seats
 from llm_bots.journal.decisions import Note
-from llm_bots.otree_internals import messaging
+from llm_bots.otree_internals.hooks import messaging
+from llm_bots.otree_internals.hooks.visits import Finished
 from llm_bots.otree_internals.value_errors import is_too_large_to_store
-from llm_bots.otree_internals.visits import Finished
 from llm_bots.seat import virtual_time
 from llm_bots.seat.deciding import Played, Rejected
 from llm_bots.seat.not_taken import send_back

@@ -3,7 +3,8 @@
 import time
 from typing import Any
 
-from llm_bots.otree_internals import groups, participants, watching
+from llm_bots.otree_internals import groups, participants
+from llm_bots.otree_internals.hooks import watching
 
 # By participant code. Changed only under oTree's lock.
 _types_until: dict[str, float] = {}

@@ -11,7 +11,7 @@ from llm_bots import checks
 from llm_bots._base.environment import load_env, named_model
 from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError
-from llm_bots.otree_internals import creation
+from llm_bots.otree_internals.hooks import creation
 from llm_bots.providers.registry import resolve
 from llm_bots.seating import preflight
 from llm_bots.seating.plan import SessionPlan, plan_session

@@ -9,7 +9,8 @@ from llm_bots._base.environment import load_env, named_model
 from llm_bots.checks import Config
 from llm_bots.errors import LabError
 from llm_bots.journal import seats
-from llm_bots.otree_internals import creation, sessions
+from llm_bots.otree_internals import sessions
+from llm_bots.otree_internals.hooks import creation
 from llm_bots.providers.registry import keys_in_place
 from llm_bots.settings import baselines
 from llm_bots.settings.declarations import Setting, SettingType

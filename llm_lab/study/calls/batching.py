@@ -8,11 +8,11 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 
+from llm_bots.calls import blame
 from llm_bots.errors import LabError
 from llm_bots.journal.calls import DOUBTFUL, PROBE_SERIES, RATE_LIMIT, Call
 from llm_bots.providers import CallError, Models, Reply, make_provider
 from llm_bots.providers.batches import PRICE_SHARE, BatchApi, BatchRefused, batch_api
-from llm_bots.sending import blame
 from llm_lab.study.calls.buying import as_probe, most_usd, over_budget
 from llm_lab.study.ledger import Batch, Ledger
 from llm_lab.study.messages import Answer, Ask, Json

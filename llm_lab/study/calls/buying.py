@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
+from llm_bots.calls import one_call
+from llm_bots.calls.blame import TEST_SCHEMA, Blame, is_the_providers, needs_evidence
 from llm_bots.errors import LabError
 from llm_bots.journal.calls import Call, now
 from llm_bots.providers import CallError, Models, Reply, Request
 from llm_bots.providers.budget import Budget, OverBudget
-from llm_bots.sending import one_call
-from llm_bots.sending.blame import TEST_SCHEMA, Blame, is_the_providers, needs_evidence
 from llm_lab.study.ledger import Ledger
 from llm_lab.study.messages import Answer, Ask, result_of
 from llm_lab.study.progress import dollars

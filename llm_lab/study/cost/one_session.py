@@ -12,7 +12,8 @@ from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
 from llm_bots.offline.first_pages import play_first_pages
 from llm_bots.offline.preview import ANY_MODEL, Run
-from llm_bots.otree_internals import creation, database, scratch
+from llm_bots.otree_internals import database
+from llm_bots.otree_internals.hooks import creation, scratch
 from llm_bots.seating.plan import SessionPlan, plan_session
 from llm_bots.settings import baselines
 from llm_bots.settings.agents import is_language_model

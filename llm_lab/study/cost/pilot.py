@@ -8,7 +8,7 @@ from statistics import fmean
 
 from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError
-from llm_bots.otree_internals import creation
+from llm_bots.otree_internals.hooks import creation
 from llm_bots.providers.base import TOKENS_AN_IMAGE
 from llm_lab.study.cost.prompt_sizes import PromptSize
 from llm_lab.study.cost.samples import Sampler

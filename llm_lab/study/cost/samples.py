@@ -7,7 +7,7 @@ from itertools import permutations
 from llm_bots import checks
 from llm_bots._base.draws import rng
 from llm_bots.checks import Config
-from llm_bots.otree_internals import scratch
+from llm_bots.otree_internals.hooks import scratch
 from llm_bots.seating.plan import SessionPlan
 from llm_bots.settings.agents import is_language_model
 from llm_lab.study.cost.prompt_sizes import PromptSize, measure

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from llm_bots.errors import LabError
-from llm_bots.otree_internals import creation
+from llm_bots.otree_internals.hooks import creation
 from llm_lab.study.design.file import Study, as_text, read_study
 from llm_lab.study.design.plan import Plan
 from llm_lab.study.messages import Json

@@ -12,8 +12,8 @@ from typing import Any
 import llm_lab
 from llm_bots import checks
 from llm_bots.errors import LabError, SettingError, allowed
+from llm_bots.results.question import read_question
 from llm_bots.userfiles import read_text
-from llm_lab.results.question import read_question
 
 Value = str | int | float | bool
 

@@ -8,7 +8,7 @@ from llm_bots import checks
 from llm_bots._base import environment
 from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError, allowed
-from llm_bots.otree_internals import creation
+from llm_bots.otree_internals.hooks import creation
 from llm_bots.seating.plan import SessionPlan, plan_session
 from llm_bots.settings import baselines
 from llm_bots.settings.agents import is_language_model

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from llm_bots.export.columns import TABLES
-from llm_bots.otree_internals.schedules import field_meanings
+from llm_bots.otree_internals.hooks.schedules import field_meanings
 from llm_bots.settings import declarations as declared
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import SHARED

@@ -4,7 +4,7 @@ import platform
 from importlib import metadata
 
 from llm_bots.journal.calls import now
-from llm_bots.otree_internals.scratch import draw_code
+from llm_bots.otree_internals.hooks.scratch import draw_code
 from llm_bots.providers.registry import resolve
 from llm_lab.study.design import sources
 from llm_lab.study.design.plan import Plan

@@ -15,7 +15,7 @@ import llm_bots
 import llm_lab
 from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError
-from llm_bots.otree_internals import creation
+from llm_bots.otree_internals.hooks import creation
 from llm_bots.otree_internals.patching import Repair, replace_meanwhile
 from llm_lab.study.design import sources
 from llm_lab.study.design.plan import Plan

@@ -11,9 +11,9 @@ from llm_bots.export import logs
 from llm_bots.journal import calls, migrations, seats
 from llm_bots.journal.calls import Call
 from llm_bots.journal.replayed import mark_replayed
-from llm_bots.otree_internals import creation, scratch
 from llm_bots.otree_internals.database import transaction
-from llm_bots.otree_internals.schedules import pages_of
+from llm_bots.otree_internals.hooks import creation, scratch
+from llm_bots.otree_internals.hooks.schedules import pages_of
 from llm_bots.otree_internals.sessions import session_codes
 from llm_bots.providers import CallError, Models, Reply, Request
 from llm_bots.providers.budget import Budget

@@ -1,0 +1,1 @@
+"""Mends faults of oTree's, and speeds it up without changing a result."""

@@ -1,0 +1,46 @@
+"""Keeps what oTree works out afresh for every page: rows, URLs, small templates and its words."""
+
+import gc
+import gettext
+from functools import cache, lru_cache
+from types import SimpleNamespace
+
+import otree.i18n
+import otree.templating.nodes
+import otree.templating.template
+
+from llm_bots.otree_internals.patching import SpeedUp, label, replace
+from llm_bots.otree_internals.repairs import lookups
+
+
+def enable() -> None:
+    lookups.enable()
+    nodes = otree.templating.nodes
+    replace(
+        nodes,
+        "url_of_static_file",
+        cache(nodes.url_of_static_file),
+        SpeedUp("Remembers static URLs."),
+    )
+    # Each form field's HTML comes from a template that is parsed again whenever it is shown.
+    template = otree.templating.template
+    replace(
+        template,
+        "Template",
+        lru_cache(maxsize=32)(template.Template),
+        SpeedUp("Parses a field's template once."),
+    )
+    # Each phrase looks on disk for the catalogue, though the language is set once, at the start.
+    remembering = {"dgettext": lru_cache(maxsize=1024)(gettext.dgettext)}
+    replace(
+        otree.i18n,
+        "gettext_lib",
+        SimpleNamespace(**vars(gettext) | remembering),
+        SpeedUp("Remembers translations."),
+    )
+
+
+def collect_garbage_less_often() -> None:
+    """Not where people play: oTree reads a row again only once its object has been collected."""
+    label(gc, "threshold", SpeedUp("Collects garbage less often, where machines alone play."))
+    gc.set_threshold(10_000)

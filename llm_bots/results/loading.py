@@ -1,0 +1,146 @@
+"""The results of studies and live sessions, as pandas frames.
+
+results = llm_lab.load("study", "downloads")
+results.rounds("public_goods").groupby(["who", "punishment"])["contribution"].mean()
+"""
+
+import os
+import warnings
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from llm_bots.errors import LabError, allowed
+from llm_bots.export.columns import TABLES
+from llm_bots.results import saving
+from llm_bots.results.answers import join
+from llm_bots.results.apps import declared_columns, plain_name
+from llm_bots.results.calls import calls_frame
+from llm_bots.results.files import KEY, find, stacked
+from llm_bots.results.rounds import passes, rounds_of
+from llm_bots.results.values import filled, numbers_or_text
+
+PathLike = str | os.PathLike[str]
+_TEXT = {
+    name
+    for table in ("leading", "answers", "loaded", "trailing", "of_a_person", "help", "messages")
+    for name, column in TABLES[table].items()
+    if column.type in ("text", "choice")
+}
+
+
+class Results:
+    """What `load` has read. An empty cell is a missing value in every frame."""
+
+    def __init__(self, paths: Iterable[PathLike]) -> None:
+        self.found = find(map(Path, paths))
+        self.joined = join(self.found)
+        self._rounds: dict[str, pd.DataFrame] = {}
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self.joined.answers):,} answers in {', '.join(self.apps)}>"
+
+    @property
+    def apps(self) -> list[str]:
+        played = [*self.joined.answers["app"].unique(), *self.joined.forms["app"].unique()]
+        # An app's name becomes part of a file's.
+        return [app for app in dict.fromkeys([*played, *self.joined.tables]) if app.isidentifier()]
+
+    @property
+    def notes(self) -> list[str]:
+        """What you should know about the files, such as one that could not be used."""
+        return list(dict.fromkeys(self.found.notes))
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """One row for each field of each form. `value` holds numbers and text, field by field."""
+        cells = self.joined.answers.drop(columns=["kind", "subject", "stand_in"])
+        cells = filled(cells, passes(self.joined), KEY[:2], ["quiz_passed", "quiz_attempts"])
+        first = [*KEY, "app", "page", "field", "value", "value_label", "who", "decided_by", "model"]
+        first += ["reasoning", "counted", "group", "cluster", *self.joined.design.names]
+        frame = _typed(cells[list(dict.fromkeys([*first, *cells]))], _TEXT)
+        values = frame["value"].astype(object)
+        for _, own in cells.groupby(["app", "field"]):
+            is_text = (own["field_type"] == "text").any()
+            values[own.index] = numbers_or_text(own["value"], is_text=is_text).astype(object)
+        return frame.assign(value=values.infer_objects())
+
+    def rounds(self, app: str | None = None) -> pd.DataFrame:
+        """One row for each player and round. Without `app`, the data must have just one."""
+        app = self.app_named(app)
+        if app not in self._rounds:
+            cells, answers = rounds_of(self.joined, app), self.joined.answers
+            is_text = (answers["app"] == app) & (answers["field_type"] == "text")
+            fields = set(map(plain_name, answers.loc[answers["app"] == app, "field"].unique()))
+            declared = declared_columns(app)
+            texts = _TEXT - fields - set(declared) | {"role"}
+            texts |= set(map(plain_name, answers.loc[is_text, "field"].unique()))
+            texts |= {name for name, each in declared.items() if each.type in ("text", "choice")}
+            frame = _typed(cells, texts)
+            self._rounds[app] = frame.assign(counted=frame["counted"] == 1)
+        return self._rounds[app].copy()
+
+    def require_answers(self) -> None:
+        has_own_export = any(len(table.fields) for table in self.joined.tables.values())
+        if self.joined.answers.empty and not has_own_export:
+            fixes = self.notes or ["Add llm_answers.csv, or export again after some play."]
+            raise LabError(" ".join(["These files hold no answer.", *fixes]))
+
+    def app_named(self, app: str | None) -> str:
+        if app is None and len(self.apps) == 1:
+            return self.apps[0]
+        if app is None or app not in self.apps:
+            problem = "Name one app." if app is None else f"The data have no app {app!r}."
+            raise LabError(f"{problem} {allowed(self.apps, app or '')}")
+        return app
+
+    @cached_property
+    def calls(self) -> pd.DataFrame:
+        """One row for each attempt to call a model."""
+        if not self.found.call_logs and (self.joined.forms["kind"] == "llm").any():
+            raise LabError(
+                "There is no llm_calls.jsonl among these files, though models decided. "
+                "Download it from the admin's Data page, and name it too."
+            )
+        return calls_frame(self.found.call_logs)
+
+    @cached_property
+    def messages(self) -> pd.DataFrame:
+        """One row for each message in a chat or on a live page."""
+        files = [sheet.cells for sheet in self.found.of_kind("messages")]
+        # One file may hold the same message twice, and two files may hold the same session.
+        numbered = [own.assign(nth=own.groupby(list(own)).cumcount()) for own in files]
+        rows = stacked(numbered, [*TABLES["leading"], *TABLES["messages"], "nth"])
+        rows = rows.drop_duplicates([*KEY, "sent_at", "content", "nth"], ignore_index=True)
+        rows = filled(rows, self.joined.answers, KEY[:1], self.joined.design.factors)
+        return _typed(rows.drop(columns="nth"), _TEXT)
+
+    def save(self, folder: PathLike, formats: Iterable[str] = tuple(saving.WRITERS)) -> list[Path]:
+        """Writes the answers and each app's rounds as `csv`, `dta` for Stata, and `parquet`."""
+        tables = {"answers": saving.answers_table(self.answers, self.apps)}
+        for app in self.apps:
+            tables[f"{app}_rounds"] = saving.rounds_table(self.rounds(app), self.answers, app)
+        return saving.write(
+            Path(folder), tables, [formats] if isinstance(formats, str) else formats
+        )
+
+
+def _typed(cells: pd.DataFrame, texts: set[str]) -> pd.DataFrame:
+    columns = {
+        name: column if column.dtype == bool else numbers_or_text(column, is_text=name in texts)
+        for name, column in cells.items()
+    }
+    return pd.DataFrame(columns)
+
+
+def load(*paths: PathLike) -> Results:
+    """Reads study folders, folders of the admin's downloads, and single files, in any mix."""
+    if not paths:
+        raise LabError('Name a study\'s folder or a download, as in load("pilot").')
+    results = Results(paths)
+    results.require_answers()
+    for note in results.notes:
+        warnings.warn(note, stacklevel=2)
+    return results

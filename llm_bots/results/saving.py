@@ -1,0 +1,155 @@
+"""Writes a table for other programs: CSV, Stata with its labels, and Parquet."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+
+from llm_bots._base.package import how_to_add
+from llm_bots.errors import LabError, allowed
+from llm_bots.export.cells import inert
+from llm_bots.export.columns import TABLES
+from llm_bots.results.apps import declared_columns, declared_settings, plain_name
+from llm_bots.results.files import as_texts
+from llm_bots.settings.declarations import Column
+from llm_bots.settings.shared import SHARED
+
+_YES_OR_NO = {0: "No", 1: "Yes"}
+#: Stata's own limits.
+_LONGEST_NAME, _LONGEST_LABEL, _LONGEST_FIXED_TEXT = 32, 80, 244
+_RESERVED = re.compile(
+    r"_all|_b|_coef|_cons|_n|_N|_pi|_pred|_rc|_se|_skip|byte|double|float|if|in|int|long"
+    r"|str\d+|strL|using|with"
+)
+_SHARED = ("study", "of_a_person", "help", "trailing", "loaded", "answers", "leading")
+
+
+@dataclass
+class Labelled:
+    frame: pd.DataFrame
+    meanings: dict[str, str] = field(default_factory=dict)
+    value_labels: dict[str, dict[int, str]] = field(default_factory=dict)
+
+    def declare(self, columns: Mapping[str, Column]) -> None:
+        for name, column in columns.items():
+            self.meanings[name] = column.meaning
+            if column.type == "flag":
+                self.value_labels[name] = _YES_OR_NO
+
+
+def _with_shared_labels(frame: pd.DataFrame, apps: Iterable[str]) -> Labelled:
+    table = Labelled(frame, {name: setting.help for name, setting in SHARED.settings.items()})
+    for app in apps:
+        table.meanings |= declared_settings(app)
+    for name in _SHARED:
+        table.declare(TABLES[name])
+    return table
+
+
+def answers_table(answers: pd.DataFrame, apps: Iterable[str]) -> Labelled:
+    """A column has one type in these files, so `number` stands beside the text of `value`."""
+    frame = answers.assign(value=as_texts(answers["value"]).replace("", None).astype("str"))
+    numbers = answers["value"].map(lambda value: None if isinstance(value, str) else value)
+    frame.insert(list(frame).index("value") + 1, "number", numbers.astype(float))
+    table = _with_shared_labels(frame, apps)
+    table.meanings["number"] = "The answer, if it is a number."
+    return table
+
+
+def rounds_table(rounds: pd.DataFrame, answers: pd.DataFrame, app: str) -> Labelled:
+    table = _with_shared_labels(rounds, [app])
+    table.meanings["payoff"] = TABLES["otree"]["player.payoff"].meaning
+    table.meanings["participant_payoff"] = TABLES["otree"]["participant.payoff"].meaning
+    table.declare(declared_columns(app))
+    for name, own in answers[answers["app"] == app].groupby("field"):
+        options = _YES_OR_NO.copy() if (own["field_type"] == "flag").any() else {}
+        listed = [json.loads(cell).items() for cell in own["field_choices"].dropna().unique()]
+        chosen = own.dropna(subset="value_label").drop_duplicates("value")
+        pairs = zip(as_texts(chosen["value"]), chosen["value_label"], strict=True)
+        for value, label in [*pairs, *(pair for each in listed for pair in each)]:
+            if re.fullmatch(r"-?\d{1,9}", value):
+                options[int(value)] = label
+        labels = own["field_label"].dropna()
+        for column in (plain_name(name), f"group_{name}"):
+            table.value_labels[column] = options
+            if len(labels):
+                table.meanings[column] = labels.iloc[0]
+    return table
+
+
+def _csv(table: Labelled, path: Path) -> None:
+    frame = table.frame.astype(dict.fromkeys(table.frame.select_dtypes(bool), int))
+    frame = frame.assign(**{name: frame[name].map(inert) for name in frame.select_dtypes("str")})
+    frame.rename(columns=inert).to_csv(
+        path, index=False, encoding="utf-8-sig", float_format="%.15g"
+    )
+
+
+def _parquet(table: Labelled, path: Path) -> None:
+    if find_spec("pyarrow") is None:
+        raise LabError(f"Parquet files need pyarrow. {how_to_add('report')}")
+    table.frame.to_parquet(path, index=False)
+
+
+def _stata(table: Labelled, path: Path) -> None:
+    names, frame = _stata_names(table.frame.columns), table.frame.copy()
+    texts = list(frame.select_dtypes("str"))
+    frame[texts] = frame[texts].fillna("").astype(object)
+    frame.rename(columns=names).to_stata(
+        path,
+        write_index=False,
+        version=118,
+        variable_labels={new: _short(table.meanings.get(old, old)) for old, new in names.items()},
+        value_labels={
+            names[name]: dict(sorted(labels.items()))
+            for name, labels in table.value_labels.items()
+            if labels and name in names and name not in texts
+        },
+        convert_strl=[names[n] for n in texts if frame[n].map(len).max() > _LONGEST_FIXED_TEXT],
+    )
+
+
+def _stata_names(columns: Iterable[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for column in columns:
+        name = re.sub(r"\W", "_", column)
+        name = f"_{name}" if name[0].isdigit() or _RESERVED.fullmatch(name) else name
+        short, number = name[:_LONGEST_NAME], 1
+        while short in names.values():
+            number += 1
+            short = f"{name[: _LONGEST_NAME - 4]}_{number}"
+        names[column] = short
+    return names
+
+
+def _short(meaning: str) -> str:
+    text = " ".join(re.sub(r"<[^<>]*>|`", "", meaning).split())
+    if len(text) > _LONGEST_LABEL:
+        text = text.partition(". ")[0]
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."
+
+
+WRITERS: dict[str, Callable[[Labelled, Path], None]] = {
+    "csv": _csv,
+    "dta": _stata,
+    "parquet": _parquet,
+}
+
+
+def write(folder: Path, tables: Mapping[str, Labelled], formats: Iterable[str]) -> list[Path]:
+    suffixes = [name.lower().lstrip(".").replace("stata", "dta") for name in formats]
+    for suffix in suffixes:
+        if suffix not in WRITERS:
+            raise LabError(f"There is no format {suffix!r}. {allowed(WRITERS, suffix)}")
+    paths = {folder / f"{name}.{s}": table for name, table in tables.items() for s in suffixes}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, table in paths.items():
+            WRITERS[path.suffix[1:]](table, path)
+    except OSError as error:
+        raise LabError(f"{error}. Close that file if it is open, or name another folder.") from None
+    return list(paths)

@@ -1,0 +1,136 @@
+"""Gives every row its treatments, so that a live session falls into a study's cells."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from llm_bots.export.columns import TABLES, is_treatment_field, is_treatment_setting
+from llm_bots.reporting.groups import ASKING
+from llm_bots.results.apps import AppTable, declared_settings
+from llm_bots.results.files import KEY, Found, as_text, stacked
+from llm_bots.results.values import filled, looked_up, spelled_alike
+
+_SESSION, _SEAT = KEY[:1], KEY[:2]
+_DECLARED = {
+    *("seed", "place", "missing_fields"),
+    *(name for table in ("leading", "answers", "trailing") for name in TABLES[table]),
+    *(name for table in ("of_a_person", "help", "study") for name in TABLES[table]),
+}
+Json = dict[str, Any]
+
+
+@dataclass
+class Design:
+    #: The levels of each study's factors, in order.
+    factors: dict[str, list[str]] = field(default_factory=dict)
+    #: The factors that change only how a model is asked, and so do not apply to people.
+    asking: list[str] = field(default_factory=list)
+    #: The apps' own settings, and fields that hold a treatment.
+    settings: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.factors, *self.settings]))
+
+
+def with_treatments(
+    answers: pd.DataFrame, forms: pd.DataFrame, tables: dict[str, AppTable], found: Found
+) -> tuple[pd.DataFrame, Design]:
+    own = [name for app in tables for name in declared_settings(app)]
+    for app, table in tables.items():
+        names = [*filter(is_treatment_field, table.cells), *declared_settings(app)]
+        rows = table.cells[[*KEY, *(n for n in dict.fromkeys(names) if n in table.cells)]]
+        answers = filled(answers, rows.assign(app=app), [*KEY, "app"], [*names])
+    answers = filled(answers, forms, _SESSION, ["cell", "replication", "config", "llm_seats"])
+    for sheet in found.of_kind("wide"):
+        answers = filled(answers, table := _in_wide(sheet.cells), _SEAT, list(table))
+    for table in [_in_cell_names(answers), *map(_in_manifest, found.manifests.values())]:
+        answers = filled(answers, table, _SESSION, list(table))
+    design = Design()
+    design.settings = [
+        name
+        for name in answers
+        if name not in _DECLARED and (is_treatment_setting(name) or name in own)
+    ]
+    design.factors = {name: [] for name in _in_cell_names(answers).columns[1:]}
+    design.asking = [name for name in design.factors if name.startswith("llm_")]
+    for name in (name for name in [*design.names, *ASKING] if name in answers):
+        cells = answers[name]
+        answers[name] = cells.map({cell: spelled_alike(cell) for cell in cells.unique()})
+    for manifest in found.manifests.values():
+        for factor, levels in manifest["factors"].items():
+            if factor in design.factors:
+                known = [*design.factors[factor], *map(_level, levels)]
+                design.factors[factor] = list(dict.fromkeys(known))
+                answers[factor] = _with_named_levels(answers, manifest, factor, design)
+    return answers, design
+
+
+def _level(value: object) -> str:
+    return spelled_alike(as_text(value))
+
+
+def _in_wide(cells: pd.DataFrame) -> pd.DataFrame:
+    names = {"session.code": "session_code", "participant.code": "participant_code"}
+    for column in cells:
+        if (key := column.removeprefix("session.config.")) != column:
+            if key == "name" or key in ("llm_seats", *ASKING) or is_treatment_setting(key):
+                names[column] = "config" if key == "name" else _own_name(key)
+        elif (key := column.removeprefix("participant.")) != column and is_treatment_field(key):
+            names = {c: name for c, name in names.items() if name != key} | {column: key}
+    unique = {column: name for name, column in {n: c for c, n in reversed(names.items())}.items()}
+    return cells[list(unique)].rename(columns=unique)
+
+
+def _own_name(key: str) -> str:
+    return f"config_{key}" if key in _DECLARED else key
+
+
+def _in_manifest(manifest: Json) -> pd.DataFrame:
+    settings = {
+        cell["cell"]: {
+            _own_name(key): as_text(value)
+            for key, value in cell["settings"].items()
+            if is_treatment_setting(key) and isinstance(value, str | int | float)
+        }
+        for cell in manifest["cells"]
+    }
+    rows = [{"session_code": s["session_code"]} | settings[s["cell"]] for s in manifest["sessions"]]
+    return stacked([pd.DataFrame(rows)], _SESSION)
+
+
+def _in_cell_names(answers: pd.DataFrame) -> pd.DataFrame:
+    """A cell's name has each factor's level, even where the manifest was left behind."""
+    rows = []
+    for code, cell in answers[["session_code", "cell"]].drop_duplicates().itertuples(index=False):
+        parts = re.split(r"(?:^|, )(\w+)=", cell)
+        levels = dict(zip(parts[1::2], parts[2::2], strict=True))
+        rows.append({"session_code": code} | {_own_name(k): v for k, v in levels.items()})
+    return stacked([pd.DataFrame(rows)], _SESSION).drop(columns="config_model", errors="ignore")
+
+
+def _with_named_levels(
+    answers: pd.DataFrame, manifest: Json, factor: str, design: Design
+) -> pd.Series:
+    """A session outside the study gets the level whose settings it has, if there is just one."""
+    settings: dict[str, dict[str, set[str]]] = {}
+    for cell in manifest["cells"]:
+        for key, value in cell["settings"].items():
+            by_level = settings.setdefault(key, {})
+            by_level.setdefault(_level(cell["levels"][factor]), set()).add(_level(value))
+    set_by_it = {
+        key: {level: min(values) for level, values in by_level.items()}
+        for key, by_level in settings.items()
+        if all(len(values) == 1 for values in by_level.values())
+        and len(set().union(*by_level.values())) > 1
+    }
+    keys = [key for key in set_by_it if is_treatment_setting(key) and key in answers]
+    if set_by_it and not keys and factor not in design.asking:
+        design.asking.append(factor)
+    if not keys or factor in keys:
+        return answers[factor]
+    rows = [{factor: lv} | {key: set_by_it[key][lv] for key in keys} for lv in set_by_it[keys[0]]]
+    levels = pd.DataFrame(rows, dtype=object).drop_duplicates(keys, keep=False)
+    return answers[factor].mask(answers[factor] == "", looked_up(answers, levels, keys)[factor])

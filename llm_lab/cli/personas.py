@@ -1,0 +1,66 @@
+"""`llm-lab personas`: the mix of a study's personas that comes closest to a sample of people."""
+
+import csv
+from pathlib import Path
+
+from llm_bots._base.package import how_to_add
+from llm_bots.errors import LabError, allowed
+from llm_bots.results.loading import load
+from llm_bots.userfiles import read_table
+
+
+def run(study: Path, people: Path, outcome: str, out: Path, seed: int) -> None:
+    try:
+        from llm_bots.reporting import mixtures
+    except ModuleNotFoundError as error:
+        raise LabError(f"This command needs {error.name}. {how_to_add('report')}") from None
+    if out.exists():
+        raise LabError(f"{out} exists, and was left as it is. Name a new file.")
+    answers = load(study).answers
+    own = answers[(answers["field"] == outcome) & answers["counted"] & (answers["seat"] == "llm")]
+    if own.empty:
+        known = allowed(answers["field"].unique(), outcome)
+        raise LabError(f"No model in {study} answered a field {outcome!r}. {known}")
+    if own["model"].nunique() > 1:
+        raise LabError(f"{study} has several models, and a mix holds for one. Run a study of one.")
+    by_persona = {
+        str(text): [_comparable(value) for value in rows["value"].dropna()]
+        for text, rows in own.groupby(own["persona_text"].fillna(""))
+    }
+    if len(by_persona) < 2:
+        raise LabError(
+            f"{study} has one persona. List several in llm_persona, with none among them."
+        )
+    column = outcome.lower()
+    sample = [
+        _comparable(row.cells[column]) for row in read_table(people, [column]) if row.cells[column]
+    ]
+    weights = mixtures.closest_mix(list(by_persona.values()), sample)
+    held_out = mixtures.held_out_distances(
+        list(by_persona.values()), sample, seed, by_persona.get("")
+    )
+    with out.open("x", encoding="utf-8-sig", newline="") as file:
+        rows = [
+            [text, f"{w:.4f}"] for text, w in zip(by_persona, weights, strict=True) if w >= 5e-5
+        ]
+        csv.writer(file).writerows([["persona_text", "weight"], *rows])
+    print(
+        f"The mix of {len(rows)} of {len(by_persona)} personas is in {out}. Use it as llm_persona."
+    )
+    print(f"Distance to people who were held out from the fitting ({len(sample)} people, 5 folds):")
+    print(f"  the fitted mix: {held_out.mix:.3g}")
+    plain = (
+        "the study has no seat with llm_persona=none"
+        if held_out.plain is None
+        else f"{held_out.plain:.3g}"
+    )
+    print(f"  no persona: {plain}")
+    print(f"  the other people, for comparison: {held_out.people:.3g}")
+
+
+def _comparable(value: object) -> float | str:
+    text = str(value).strip().lower()
+    try:
+        return float({"true": "1", "false": "0"}.get(text, text.replace(",", ".")))
+    except ValueError:
+        return text

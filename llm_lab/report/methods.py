@@ -1,0 +1,289 @@
+"""The methods, as prose for a paper. Each sentence rests on the data or the logs."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import partial
+from importlib.metadata import version
+from types import ModuleType
+
+import pandas as pd
+
+from llm_bots._base.package import NAME
+from llm_bots.reporting.parts import Part, Remark, Table
+from llm_bots.reporting.words import name_in_words, series
+from llm_bots.results.apps import declared_settings
+from llm_bots.settings.shared import SHARED
+from llm_lab.report.facts import Facts, either, is_persons_seat, values_of
+from llm_lab.study.progress import counted, dollars
+
+OTREE = (
+    "Chen, D. L., Schonger, M. and Wickens, C. (2016). oTree: An open-source platform for "
+    "laboratory, online, and field experiments. Journal of Behavioral and Experimental Finance, "
+    "9, 88–97."
+)
+_METHODS = {
+    "direct": "its answer alone",
+    "explain": "a short explanation and its answer",
+    "few_shot": "its answer after seeing examples",
+    "chain_of_thought": "its reasoning and its answer after seeing examples with reasons",
+}
+_ON_FAILURE = {
+    "retry": "the decision was recorded as missing",
+    "fallback": "another model decided as a stand-in",
+    "baseline": "a rule decided as a stand-in",
+    "pause": "the seat waited for the experimenter",
+}
+_DISCLOSURE = {
+    "seats": "which of the other players were machines",
+    "possible": "that any other player might be a machine",
+    "end": "only at the end that machines had taken part",
+}
+_HELP = {
+    "advice": "suggested an answer",
+    "chat": "answered their questions",
+    "delegate": "decided for them if they asked it to",
+}
+_OUTCOMES = {
+    "accepted": "accepted",
+    "rejected": "rejected by the page's checks",
+    "truncated": "cut off at the limit on tokens",
+    "error": "failed at the provider",
+    "late": "too late",
+    "superseded": "unused as another call was answered first",
+}
+_LIBRARIES = ("pandas", "scipy", "statsmodels", "scikit-learn")
+
+
+def report(facts: Facts, games: Mapping[str, ModuleType], seed: int) -> Iterator[Part]:
+    played = {app: games[app] for app in facts.results.apps if app in games}
+    paragraphs = [
+        _design(facts, played),
+        procedure(facts),
+        *(_about_model(facts, m) for m in facts.models),
+    ]
+    paragraphs += [f"{failures(facts)} {_left_out(facts)}", _software(facts, seed)]
+    yield from (Remark(text.strip()) for text in paragraphs if text.strip())
+    own = (text for game in played.values() for text in getattr(game, "REFERENCES", ()))
+    yield from (Remark(text) for text in ["References:", *sorted({OTREE, *own})])
+    yield Table("settings", "The settings of the sessions", _settings(facts))
+
+
+def _in_words(rows: pd.DataFrame, name: str, words: Mapping[str, str]) -> str:
+    """With several values, each holds in some of the sessions."""
+    texts = [words[value] for value in values_of(rows, name) if value in words]
+    return series(texts, "or") + ", depending on the condition" * (len(texts) > 1)
+
+
+def _numbers(values: pd.Series) -> str:
+    distinct = sorted(set(values))
+    return series(distinct, "or") if len(distinct) < 4 else f"{distinct[0]} to {distinct[-1]}"
+
+
+def _design(facts: Facts, games: Mapping[str, ModuleType]) -> str:
+    forms = facts.forms[facts.forms["participant_code"] != ""]
+    seats = forms.drop_duplicates("subject")
+    holders = [
+        f"{count:,} by {'people' if who == 'People' else who.replace('Rule: ', 'the rule ')}"
+        for who, count in sorted(
+            Counter(seats["who"].mask(is_persons_seat(seats), "People")).items()
+        )
+    ]
+    sentences = [
+        "The experiment was programmed in oTree (Chen, Schonger and Wickens, 2016). It had "
+        f"{counted(forms['session_code'].nunique(), 'session')} with "
+        f"{counted(len(seats), 'seat')}, held as follows: {series(holders)}."
+    ]
+    for app in facts.results.apps:
+        rounds = facts.results.rounds(app)
+        if describe := getattr(games.get(app), "describe", None):
+            sentences.append(describe(partial(either, facts.answers[facts.answers["app"] == app])))
+        if len(rounds):
+            sentences.append(_structure(app, rounds))
+    for name, levels in facts.results.joined.design.factors.items():
+        levels = levels or values_of(facts.answers, name)
+        if len(levels) > 1 and name != "model":
+            sentences.append(
+                f"The {name_in_words(name)} was varied between sessions, with the levels "
+                f"{series(level or 'unset' for level in levels)}."
+            )
+    if (forms["kind"] == "baseline").any():
+        sentences.append("A rule is a program that follows a formula, and no language model.")
+    if (forms["kind"] == "agent").any():
+        sentences.append("An agent is a program of the authors' own, which may call a model.")
+    if offered := _in_words(facts.answers, "llm_help", _HELP):
+        helper = facts.helpers or "a machine"
+        sentences.append(f"Where people had help, it came from {helper}, which {offered}.")
+    if facts.has_people and not is_persons_seat(forms).all():
+        people = facts.answers[facts.answers["company"] == "mixed"]
+        if told := _in_words(people[people["kind"] == "human"], "llm_disclosure", _DISCLOSURE):
+            sentences.append(f"In the sessions with both, people were told {told}.")
+    return " ".join(sentences)
+
+
+def _structure(app: str, rounds: pd.DataFrame) -> str:
+    lengths = _numbers(rounds.groupby("session_code")["round_number"].nunique())
+    length = f"{lengths} round{'s' * (lengths != '1')}"
+    grouped = rounds.dropna(subset="group")
+    members = grouped.groupby(["session_code", "round_number", "group"])["participant_code"]
+    about = f"The {name_in_words(app)} task"
+    if grouped.empty:
+        return f"{about} had {length}."
+    if (sizes := _numbers(members.nunique())) == "1":
+        return f"{about} had {length}, in which each seat decided alone."
+    partners = members.transform(lambda codes: " ".join(sorted(map(str, codes))))
+    are_fixed = partners.groupby(grouped["participant_code"]).nunique().max() == 1
+    matching = ", which stayed together" if are_fixed else ", which changed between rounds"
+    return f"{about} had {length}, in groups of {sizes}{matching * (lengths != '1')}."
+
+
+def memory(facts: Facts) -> str:
+    kept = {"full": "all of its own earlier decisions", "none": "none of its earlier decisions"}
+    for value in values_of(facts.of_models, "llm_memory"):
+        if value.startswith("last:"):
+            kept[value] = f"its last {counted(int(value[5:]), 'decision')}"
+    recalled = _in_words(facts.of_models, "llm_memory", kept)
+    return recalled and f"Each prompt reminded the model of {recalled}."
+
+
+def procedure(facts: Facts) -> str:
+    rows = facts.of_models
+    if rows.empty:
+        return ""
+    sentences = [
+        "A model in a seat was sent, as text, the pages that a person in that seat would see, and "
+        "it filled in the same forms, which were checked in the same way."
+    ]
+    if asked := _in_words(rows, "llm_method", _METHODS):
+        sentences.append(f"It was asked for {asked}.")
+    sentences.append(memory(facts))
+    if personas := [name for name in values_of(rows, "persona") if name not in ("", "none")]:
+        names = series(personas, "or") if len(personas) < 9 else f"one of {len(personas):,}"
+        sentences.append(f"Where it was given a persona, that was {names}.")
+    if additions := either(rows, "llm_additions"):
+        sentences.append(f"Texts that people did not see were added to prompts: {additions}.")
+    if "1" in (shuffled := values_of(rows, "llm_shuffle_options")):
+        where = "In some conditions, the" if "0" in shuffled else "The"
+        sentences.append(f"{where} order of the options was drawn at random.")
+    return " ".join([*filter(None, sentences), "The appendix has the prompts."])
+
+
+def parameters(rows: pd.DataFrame) -> str:
+    temperatures = values_of(rows, "llm_temperature")
+    parts = [f"a temperature of {either(rows, 'llm_temperature')}"] * any(temperatures)
+    if "" in temperatures:
+        parts.append("the provider's default temperature")
+    parts = [series(parts, "or")] if parts else []
+    for name, words in {
+        "llm_effort": "a reasoning effort of {}",
+        "llm_thinking_budget": "a thinking budget of {} tokens",
+        "llm_max_tokens": "at most {} tokens a reply",
+    }.items():
+        parts += [words.format(value)] if (value := either(rows, name)) else []
+    return series(parts)
+
+
+def identity(facts: Facts, model: str) -> str:
+    calls = facts.calls.get(model)
+    versions = {
+        *values_of(facts.of_model(model), "model_version"),
+        *(calls.versions if calls else ()),
+    }
+    named = series(sorted(versions - {""}))
+    text = f"The model {model}" + f", which answered as version {named}," * bool(named)
+    if calls is None:
+        return f"{text} was called on dates that are unknown, as no call log is with the data."
+    return f"{text} was called {calls.dates}."
+
+
+def usage(facts: Facts, model: str) -> str:
+    if (calls := facts.calls.get(model)) is None:
+        return ""
+    outcomes = [f"{n:,} {_OUTCOMES.get(name, name)}" for name, n in calls.outcomes.most_common()]
+    text = f"It received {counted(calls.outcomes.total(), 'call')} ({series(outcomes)})"
+    if calls.sums["input_tokens"]:
+        text += (
+            ", with {input_tokens:,.0f} input and {output_tokens:,.0f} output tokens".format_map(
+                calls.sums
+            )
+        )
+    if calls.sums["cost_usd"]:
+        how = "at least" if calls.unpriced else "about"
+        text += f", at a cost of {how} {dollars(calls.sums['cost_usd'])}"
+    return f"{text}."
+
+
+def _about_model(facts: Facts, model: str) -> str:
+    rows = facts.of_model(model)
+    sentences = [identity(facts, model)]
+    if used := parameters(rows):
+        sentences.append(f"It ran with {used}.")
+    sentences.append(usage(facts, model))
+    if changes := either(rows, "changes"):
+        sentences.append(f"Some calls departed from these settings: {changes}.")
+    return " ".join(filter(None, sentences))
+
+
+def failures(facts: Facts) -> str:
+    rows, sentences = facts.of_models, []
+    if attempts := either(rows, "llm_attempts"):
+        plural = "s" * (attempts != "1")
+        sentences.append(
+            "A reply that could not be read, or that failed the form's checks, was returned to "
+            f"the model with the reason, for up to {attempts} attempt{plural} in all."
+        )
+        if then := _in_words(rows, "llm_on_failure", _ON_FAILURE):
+            sentences.append(f"After that, {then}.")
+    if retries := either(rows, "llm_retries"):
+        sentences.append(f"A call that failed at the provider was repeated up to {retries} times.")
+    return " ".join(sentences)
+
+
+def _left_out(facts: Facts) -> str:
+    forms, sentences = facts.forms, []
+    for who, own in forms.groupby("who"):
+        missing, stand_ins = (own["decided_by"] == "missing").sum(), own["stand_in"].sum()
+        if missing or stand_ins:
+            sentences.append(
+                f"Of the {counted(len(own), 'form')} of {'people' if who == 'People' else who}, "
+                f"{missing:,} ({missing / len(own):.1%}) had a missing answer, and a stand-in "
+                f"filled in {stand_ins:,} ({stand_ins / len(own):.1%})."
+            )
+    sentences.append(
+        "Missing answers, and those of stand-ins for a model that failed or a person who left, "
+        "enter no result."
+        if sentences
+        else f"Of the {counted(len(forms), 'form')}, none was missing or filled in by a stand-in."
+    )
+    for model in sorted(facts.calls.keys() - set(facts.models)):
+        sentences.append(f"{model} made no decision in a seat of its own. {usage(facts, model)}")
+    if (forms["decided_by"] == "replay").any():
+        sentences.append("Replayed decisions stand under the model that first made them.")
+    return " ".join(sentences)
+
+
+def _software(facts: Facts, seed: int) -> str:
+    played = {
+        f"oTree {each['versions']['otree']} and {NAME} {each['versions'][NAME]}"
+        for each in facts.manifests
+        if {"otree", NAME} <= each.get("versions", {}).keys()
+    }
+    libraries = series(f"{name} {version(name)}" for name in _LIBRARIES)
+    start = f"The sessions of machines ran on {series(sorted(played), 'or')}. " * bool(played)
+    return f"{start}The analysis used {libraries}, with the seed {seed}."
+
+
+def _settings(facts: Facts) -> pd.DataFrame:
+    """The games' own, and those of the lab that were changed."""
+    table = []
+    for app in facts.results.apps:
+        rows = facts.answers[facts.answers["app"] == app]
+        own = dict.fromkeys(facts.results.joined.design.settings, "") | declared_settings(app)
+        for name, meaning in own.items():
+            if values := either(rows, name):
+                row = {"setting": name, "values": values, "meaning": meaning.replace("`", "")}
+                table.append({"panel": name_in_words(app).capitalize(), **row})
+    for name, setting in SHARED.settings.items():
+        if setting.group in ("Prompts", "Calls") and (values := either(facts.of_models, name)):
+            row = {"setting": name, "values": values, "meaning": setting.help.replace("`", "")}
+            table.append({"panel": "Models", **row})
+    return pd.DataFrame(table)

@@ -1,0 +1,1 @@
+"""The tools beside studies and reports: twins, pretests, the viewer and packages."""

@@ -1,0 +1,85 @@
+"""What the package says of itself: its README, its codebook and the list of people's text."""
+
+import platform
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from string import Template
+
+from llm_bots.reporting.words import series
+from llm_bots.results import saving
+from llm_bots.results.files import KEY
+from llm_bots.results.loading import Results
+from llm_bots.results.passages import passages
+from llm_lab.study.progress import counted
+from llm_lab.tools.package.data import as_csv
+
+TO_CHECK = "free_text_to_check.csv"
+
+
+def readme(results: Results, downloads: Sequence[str], removed: Sequence[str], out: Path) -> str:
+    manifests = results.found.manifests
+    rows = [
+        f"| `data/{folder.name}/` | The study “{_cell(each['title'])}”, played by "
+        f"{_cell(series(each['models']))} in {counted(len(each['sessions']), 'session')}, with "
+        f"{counted(each['totals']['calls'], 'logged call')}. It is replayed. |"
+        for folder, each in manifests.items()
+    ]
+    rows += [
+        f"| `data/{name}/` | Exports of sessions that were played on a server. They are not "
+        "replayed. |"
+        for name in downloads
+    ]
+    made = sorted(
+        {file.stem for file in out.glob("results/*/*") if file.suffix in (".csv", ".pdf")}
+    )
+    return Template(Path(__file__).with_name("README.md").read_text("utf-8")).substitute(
+        title=_cell(series(each["title"] for each in manifests.values()) or series(results.apps)),
+        python=".".join(platform.python_version_tuple()[:2]),
+        system=platform.system(),
+        data="\n".join(rows),
+        emptied=f" These columns were emptied: {series(removed)}." if removed else "",
+        made="\n".join(f"- `{name}`" for name in made),
+    )
+
+
+def _cell(text: str) -> str:
+    return " ".join(text.replace("|", "\\|").replace("<", "\\<").split())
+
+
+def codebook(results: Results) -> str:
+    tables = {"answers": saving.answers_table(results.answers, results.apps)}
+    for app in results.apps:
+        tables[f"{app}_rounds"] = saving.rounds_table(results.rounds(app), results.answers, app)
+    lines = [
+        "# Codebook\n\nAn empty cell is a missing value. Yes and no are 1 and 0. Text that a "
+        "spreadsheet would run as a formula starts with an added apostrophe. The files in `data/` "
+        "use the same names, and each study's folder has a codebook of its own."
+    ]
+    factors = dict.fromkeys(results.joined.design.names, "A treatment or a setting of the session.")
+    for name, table in tables.items():
+        lines.append(f"\n## analysis/{name}.csv\n\n| Column | Meaning | Labels |\n|---|---|---|")
+        for column in table.frame:
+            meaning = table.meanings.get(column) or factors.get(column, "A field of the app.")
+            labels = _labels(table.value_labels.get(column, {}))
+            lines.append(f"| `{column}` | {_cell(meaning)} | {_cell(labels)} |")
+    return "\n".join([*lines, ""])
+
+
+def _labels(labels: Mapping[int, str]) -> str:
+    return "; ".join(f"{value}: {label}" for value, label in sorted(labels.items()))
+
+
+def peoples_text(results: Results) -> tuple[str, int]:
+    """As CSV, with the number of its rows."""
+    columns = [*KEY, "app", "source", "text"]
+    texts = passages(results)
+    rows = list(texts.loc[texts["kind"] == "human", columns].itertuples(index=False))
+    answers = results.joined.answers
+    for name in (name for name in ("help_chat", "help_instructions") if name in answers):
+        asked = answers.loc[answers[name] != "", [*KEY, "app", name]].drop_duplicates()
+        rows += [(*place, name, text) for *place, text in asked.itertuples(index=False)]
+    for sheet in results.found.of_kind("messages"):
+        live = sheet.cells[(sheet.cells["kind"] == "live") & (sheet.cells["decided_by"] == "human")]
+        live = live.assign(source="live page", text=live["content"]).drop_duplicates("text")
+        rows += live[columns].itertuples(index=False)
+    return as_csv([columns, *rows]), len(rows)

@@ -1,0 +1,1 @@
+"""Has models play a session and say what is unclear on each page."""

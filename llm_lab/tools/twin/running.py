@@ -1,0 +1,159 @@
+"""Asks the twins, keeps their calls in the folder, and writes the pairs."""
+
+import asyncio
+import json
+import sys
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+
+from llm_bots._base.environment import named_model
+from llm_bots.errors import LabError, SettingError
+from llm_bots.export import logs
+from llm_bots.journal import calls
+from llm_bots.journal.calls import Call
+from llm_bots.journal.decisions import Note
+from llm_bots.offline.twin import Faced, ask_twins
+from llm_bots.otree_internals.database import transaction
+from llm_bots.otree_internals.hooks import scratch
+from llm_bots.prompt.library import Library
+from llm_bots.prompt.texts import Texts, load_wrapper
+from llm_bots.providers import Models
+from llm_bots.providers.budget import Budget
+from llm_bots.seat.calling import Caller
+from llm_bots.seating import preflight
+from llm_bots.seating.page_check import check_pages_seen
+from llm_bots.settings.agents import is_language_model
+from llm_bots.settings.shared import Asking, clean
+from llm_lab.tools.twin import agreement
+from llm_lab.tools.twin.reading import decisions_in, rows_in
+
+_SETTINGS = "twin.json"
+
+
+def run(source: Path, out: Path, model: str, settings: dict[str, object], *, asks: bool) -> None:
+    model, replayed = model or named_model(), []
+    if model.startswith("replay:"):
+        folder = Path(model.removeprefix("replay:"))
+        if not (folder / _SETTINGS).is_file():
+            raise LabError(f"{folder} has no {_SETTINGS}. Name a folder that llm-lab twin wrote.")
+        settings = _settings_in(folder)
+        model, replayed = str(settings.pop("model")), list(rows_in(folder, "llm_calls"))
+    if not model or "," in model or not is_language_model(model):
+        raise SettingError.about("--model", model, "Name one language model.")
+    begun = _settings_in(out) if (out / _SETTINGS).is_file() else {}
+    settings = {"llm_field_names": begun.get("llm_field_names", False)} | settings
+    config = {"seed": 1, **settings, "app_sequence": []}
+    clean(config)
+    asking, faced = Asking.from_config(config), decisions_in(source, model)
+    if out.exists() and not (out / _SETTINGS).exists() and (out.is_file() or any(out.iterdir())):
+        raise LabError(f"{out} is in use, and was left as it is. Name a new or empty folder.")
+    if not (replayed or (out / _SETTINGS).exists()):
+        check_pages_seen(((s.app, s.page) for one in faced for s in one.screens), config)
+    if not replayed:
+        _confirm(faced, model, asks=asks)
+        preflight.check_prices([model], asking.budget_usd)
+    out.mkdir(parents=True, exist_ok=True)
+    if not (out / _SETTINGS).exists():
+        (out / _SETTINGS).write_text(json.dumps(settings | {"model": model}), "utf-8")
+    scratch.use_database_without_sessions(out / "calls.sqlite3")
+    transaction(lambda: _prepare_log(replayed, asking))
+    codes = {one.seat.session_code for one in faced}
+    spent = transaction(lambda: sum(map(calls.charged_usd, codes)))
+    budget = Budget(None, 0, max_calls=0) if replayed else Budget(asking.budget_usd, spent)
+    rows: list[dict[str, object]] = []
+    try:
+        asyncio.run(
+            _ask(faced, replace(asking, on_failure="retry", fallback_model=None), budget, rows)
+        )
+    finally:
+        asyncio.run(_write_log(out))
+        scratch.use_database(None)
+    _write_pairs(out, pd.DataFrame(rows, dtype=object))
+
+
+def _settings_in(folder: Path) -> dict[str, object]:
+    """Version 0.2.0 sent the fields' names, and had no setting for that."""
+    return {"llm_field_names": True, **json.loads((folder / _SETTINGS).read_bytes())}
+
+
+def _confirm(faced: list[Faced], model: str, *, asks: bool) -> None:
+    people = len({one.seat.participant_code for one in faced})
+    print(
+        f"{model} is to answer {len(faced)} decisions of {people} people.\n"
+        "Its provider gets the pages that they saw, and their earlier decisions, with any text\n"
+        "that they wrote there. It does not get recruitment ids, or answers to consent forms,\n"
+        "quizzes and surveys that are marked as such."
+    )
+    if asks and not sys.stdin.isatty():
+        raise LabError("Nothing was sent. If your ethics approval covers this, add --yes.")
+    if asks and input("Send them? [y/N] ").strip().lower() not in ("y", "yes"):
+        raise LabError("Nothing was sent.")
+
+
+def _prepare_log(replayed: list[dict[str, object]], asking: Asking) -> None:
+    calls.mark_interrupted()
+    if replayed and not calls.batch(None):
+        for row in replayed:
+            call = Call("", [])
+            vars(call).update({name: row[name] for name in vars(call).keys() & row.keys()})
+            was_refused = "no explanation, after a refusal" in call.changes
+            call.explain = "once" if asking.explains and not was_refused else "none"
+            calls.add(call)
+
+
+async def _ask(
+    faced: list[Faced], asking: Asking, budget: Budget, rows: list[dict[str, object]]
+) -> None:
+    def take_down(one: Faced, note: Note) -> None:
+        screen = one.screens[-1]
+        own, twins = json.loads(screen.answer), json.loads(note.answer or "{}")
+        where = {
+            "session_code": one.seat.session_code,
+            "participant_code": one.seat.participant_code,
+        }
+        place = {k: getattr(screen, k) for k in ("app", "round_number", "page", "page_index")}
+        why = {k: getattr(note, k) for k in ("model", "reasoning", "missing_reason")}
+        for field in one.fields:
+            pair = {"person": own.get(field.name), "twin": twins.get(field.name)}
+            rows.append({**where, **place, "field": field.name, "kind": field.kind, **pair, **why})
+
+    models = Models()
+    try:
+        texts = Texts(load_wrapper(Library("", [])))
+        await ask_twins(faced, asking, texts, Caller(models, budget), take_down)
+    finally:
+        await models.close()
+
+
+async def _write_log(out: Path) -> None:
+    with (out / "llm_calls.jsonl").open("w", encoding="utf-8", newline="") as file:
+        async for chunk in logs.calls_jsonl(None):
+            file.write(chunk)
+
+
+def _write_pairs(out: Path, pairs: pd.DataFrame) -> None:
+    pairs = agreement.with_naive(pairs)
+    table = agreement.by_round(pairs)
+    for name, frame in {"twins": pairs, "twin_agreement": table}.items():
+        cells = frame.astype(object).where(frame.notna(), None)
+        text = logs.as_csv([frame.columns, *cells.itertuples(index=False)])
+        (out / f"{name}.csv").write_text(text, "utf-8-sig", newline="")
+    print(table.round(2).to_string(index=False, na_rep=""))
+    print(f"The pairs are in {out / 'twins.csv'}.")
+    if find_spec("matplotlib"):
+        _write_report(out, table)
+
+
+def _write_report(out: Path, table: pd.DataFrame) -> None:
+    from llm_bots.reporting.parts import Table
+    from llm_lab.report.writing import Chapter, write_report
+
+    note = (
+        "Agreement is the share of equal answers, and bias the mean of prediction less answer. The "
+        "naive predictor repeats the person's last answer, or else the others' most common one."
+    )
+    part = Table("agreement", "Agreement and bias by round", table, note)
+    write_report(out, [Chapter("twins", "Twins", [part])], [])
