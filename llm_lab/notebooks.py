@@ -20,6 +20,8 @@ from llm_bots.errors import LabError
 from llm_bots.results.loading import PathLike, Results, load
 from llm_lab.study.progress import FOR_A_PROGRAM, MARK
 
+__all__ = ["Results", "load", "run_study"]
+
 
 def run_study(
     study: PathLike | Mapping[str, Any],

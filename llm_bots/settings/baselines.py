@@ -24,9 +24,6 @@ class Occasion:
     rng: Random
 
 
-#: Its name in the first release.
-Turn = Occasion
-
 #: Gives a value for each field, or `None` to leave the page to `baseline:random`.
 Rule = Callable[[Occasion], Mapping[str, object] | None]
 

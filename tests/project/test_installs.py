@@ -33,8 +33,8 @@ import llm_bots
 from ultimatum import rules
 
 
-def half(turn: llm_bots.Turn) -> dict[str, int]:
-    return {"sent": turn.rng.randint(0, len(turn.view.fields))}
+def half(occasion: llm_bots.Occasion) -> dict[str, int]:
+    return {"sent": occasion.rng.randint(0, len(occasion.view.fields))}
 
 
 class Quiz(llm_bots.Page):
