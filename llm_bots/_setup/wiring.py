@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from llm_bots._base.deployment import is_heroku, require_safe_production
-from llm_bots.export import cells, hidden, stock
+from llm_bots.export import hidden, stock
 from llm_bots.journal import decisions, migrations, seats, spoiled, stops, visitors
 from llm_bots.kit import authors
 from llm_bots.offline import unattended
@@ -98,7 +98,6 @@ def before_apps_load() -> None:
     exports.amend(
         per_app=stock.amend_per_app,
         wide=stock.amend_wide,
-        cell=cells.inert,
         hidden_in=hidden.cells_in,
     )
     bots.replace_runner(unattended.run)

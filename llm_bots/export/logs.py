@@ -1,13 +1,11 @@
 """The call log and the decision log, as streams of text that never hold the lock for long."""
 
-import csv
-import io
 import json
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from functools import partial
 
+from llm_bots._base.csv_files import as_csv
 from llm_bots.export import answers, screens
-from llm_bots.export.cells import inert
 from llm_bots.export.columns import TABLES
 from llm_bots.export.tidy import LEADING, TRAILING, standings_in, who_decided
 from llm_bots.journal import calls, decisions, images, messages, seats, sessions
@@ -141,18 +139,6 @@ async def _codes(session_code: str | None) -> list[str]:
         for code in await under_lock(session_codes, FOR_A_PERSON)
         if session_code in (None, code)
     ]
-
-
-def as_csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, list | dict):
-        value = json.dumps(value, ensure_ascii=False) if value else ""
-    return int(value) if isinstance(value, bool) else inert(value)
 
 
 FILES: dict[str, Callable[[str | None], AsyncIterator[str]]] = {

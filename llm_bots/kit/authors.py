@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from llm_bots.export.cells import encodable
+from llm_bots._base.csv_files import encodable
 from llm_bots.journal import decisions, messages
 from llm_bots.journal.decisions import Decision, decision_of
 from llm_bots.journal.seats import Seat, find

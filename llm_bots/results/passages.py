@@ -4,7 +4,7 @@ import hashlib
 
 import pandas as pd
 
-from llm_bots.export.cells import encodable
+from llm_bots._base.csv_files import encodable
 from llm_bots.results.answers import ABOUT_WHO, FORM, with_who
 from llm_bots.results.files import KEY, stacked
 from llm_bots.results.loading import Results

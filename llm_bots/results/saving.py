@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from llm_bots._base.csv_files import save_frame
 from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError, allowed
-from llm_bots.export.cells import inert
 from llm_bots.export.columns import TABLES
 from llm_bots.results.apps import declared_columns, declared_settings, plain_name
 from llm_bots.results.files import as_texts
@@ -83,10 +83,7 @@ def rounds_table(rounds: pd.DataFrame, answers: pd.DataFrame, app: str) -> Label
 
 def _csv(table: Labelled, path: Path) -> None:
     frame = table.frame.astype(dict.fromkeys(table.frame.select_dtypes(bool), int))
-    frame = frame.assign(**{name: frame[name].map(inert) for name in frame.select_dtypes("str")})
-    frame.rename(columns=inert).to_csv(
-        path, index=False, encoding="utf-8-sig", float_format="%.15g"
-    )
+    save_frame(path, frame, digits=15)
 
 
 def _parquet(table: Labelled, path: Path) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from llm_bots._base.csv_files import encodable
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.errors import LabError
-from llm_bots.export.cells import encodable
 from llm_bots.journal import decisions, helps, screens, seats
 from llm_bots.journal.calls import now
 from llm_bots.journal.helps import Help

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from llm_bots._base import prolific
+from llm_bots._base.csv_files import as_csv
 from llm_bots._base.money import round_up
 from llm_bots.errors import LabError
-from llm_bots.export.logs import as_csv
 from llm_bots.seating.standing import Standing
 
 

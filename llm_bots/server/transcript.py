@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from llm_bots.export.cells import encodable
+from llm_bots._base.csv_files import encodable
 from llm_bots.journal import calls, seats
 from llm_bots.journal.calls import ATTEMPTS_A_SERIES, Call
 

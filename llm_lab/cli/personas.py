@@ -1,8 +1,8 @@
 """`llm-lab personas`: the mix of a study's personas that comes closest to a sample of people."""
 
-import csv
 from pathlib import Path
 
+from llm_bots._base.csv_files import copy_rows
 from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError, allowed
 from llm_bots.results.loading import load
@@ -43,7 +43,8 @@ def run(study: Path, people: Path, outcome: str, out: Path, seed: int) -> None:
         rows = [
             [text, f"{w:.4f}"] for text, w in zip(by_persona, weights, strict=True) if w >= 5e-5
         ]
-        csv.writer(file).writerows([["persona_text", "weight"], *rows])
+        # A guard's apostrophe would reach the prompt, since the lab reads this file again.
+        copy_rows(file, [["persona_text", "weight"], *rows])
     print(
         f"The mix of {len(rows)} of {len(by_persona)} personas is in {out}. Use it as llm_persona."
     )

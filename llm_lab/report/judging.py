@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from llm_bots._base.csv_files import save_frame
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.judge import Judge, Rubric
 from llm_bots.reporting.parts import Part, Remark, Table
@@ -13,7 +14,6 @@ from llm_bots.results.loading import Results
 from llm_bots.results.passages import COLUMNS, passages
 from llm_lab.report import agreement
 from llm_lab.report.questions import CHAT, READY, REASONING, Asked, read_questions
-from llm_lab.report.tables import as_csv
 from llm_lab.study.progress import counted, dollars
 
 LABELS, TO_CODE = "judge_labels.csv", "to_code.csv"
@@ -60,11 +60,11 @@ class Judging:
                 "asked. For people's text, add --judge-questions."
             )
             return
-        _write(out / LABELS, _as_numbers(texts))
+        save_frame(out / LABELS, _as_numbers(texts))
         # It is never replaced, since the user may be filling it in.
         if not (out / TO_CODE).exists():
             blind = pd.concat(samples).drop_duplicates("passage").sort_values("passage")
-            _write(
+            save_frame(
                 out / TO_CODE,
                 blind[["passage", "source", "text"]].assign(**dict.fromkeys(self._asked)),
             )
@@ -120,10 +120,6 @@ def _as_numbers(texts: pd.DataFrame) -> pd.DataFrame:
     return texts.drop(columns="kind").map(
         lambda cell: int(cell) if isinstance(cell, bool) else cell
     )
-
-
-def _write(path: Path, frame: pd.DataFrame) -> None:
-    path.write_text(as_csv(Table(path.stem, "", frame)), "utf-8-sig")
 
 
 def _marked(texts: pd.DataFrame) -> Table:

@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import pandas as pd
 
-from llm_bots.export.cells import inert
 from llm_bots.reporting.parts import INDENT, Table
 from llm_bots.reporting.words import condition_in_words
 from llm_lab.report.latex import as_text
@@ -196,12 +195,3 @@ def tabulars(table: Table, most_lines: float = math.inf) -> list[str]:
 def as_latex(table: Table) -> str:
     about = f"% {as_text(table.title)}. {as_text(table.note)}\n% Needs \\usepackage{{booktabs}}."
     return f"{about}\n{tabulars(table)[0]}\n"
-
-
-def _stored(value: object) -> object:
-    return value + 0 if isinstance(value, float) else inert(value)  # never -0
-
-
-def as_csv(table: Table) -> str:
-    frame = table.frame.map(_stored).rename(columns=inert)
-    return str(frame.to_csv(index=False, float_format="%.10g", lineterminator="\n"))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from matplotlib import rc_context
 
+from llm_bots._base.csv_files import save_frame
 from llm_bots.reporting.parts import Listing, Part, Picture, Table
 from llm_lab.report import paper, tables
 
@@ -75,8 +76,7 @@ def _links(stem: str, *suffixes: str) -> str:
 
 
 def _table(out: Path, stem: str, table: Table) -> str:
-    # Excel reads UTF-8 only after a byte order mark.
-    (out / "tables" / f"{stem}.csv").write_text(tables.as_csv(table), "utf-8-sig")
+    save_frame(out / "tables" / f"{stem}.csv", table.frame)
     (out / "tables" / f"{stem}.tex").write_text(tables.as_latex(table), "utf-8")
     links = _links(f"tables/{stem}", "csv", "tex")
     return f'<div class="table">{tables.as_html(table)}</div>{links}'

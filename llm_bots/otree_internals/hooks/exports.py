@@ -1,6 +1,5 @@
 """oTree's own CSV exports: hooks into them, and writing them to a folder."""
 
-import csv
 import io
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -13,6 +12,7 @@ import otree.export
 from otree import settings
 from otree.common import get_models_module
 
+from llm_bots._base.csv_files import inert, write_rows
 from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.patching import Hook, Repair, around, replace
 from llm_bots.otree_internals.tracing import hiding
@@ -24,10 +24,9 @@ def amend(
     *,
     per_app: Callable[[str, Rows], Rows],
     wide: Callable[[Rows], Rows],
-    cell: Callable[[Any], Any],
     hidden_in: hiding.Hidden,
 ) -> None:
-    """Pass the per-app and wide tables through a function, and every CSV cell through another.
+    """Pass the per-app and wide tables through a function, and guard every CSV cell.
 
     The cells that are `hidden_in` a session are empty in every export.
     """
@@ -46,10 +45,7 @@ def amend(
         return wide(rows)
 
     def writer(file: Any) -> Any:
-        def writerows(rows: Iterable[Iterable[Any]]) -> None:
-            csv.writer(file).writerows([cell(value) for value in row] for row in rows)
-
-        return SimpleNamespace(writerows=writerows)
+        return SimpleNamespace(writerows=partial(write_rows, file, cell=inert))
 
     replace(
         otree.export,

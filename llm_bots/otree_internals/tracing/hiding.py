@@ -14,6 +14,7 @@ from typing import Any, TextIO
 import otree.export
 from otree.database import AnyModel, db
 
+from llm_bots._base.csv_files import copy_rows
 from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.patching import Hook, around, replace
 from llm_bots.otree_internals.repairs.transactions import without_a_trace
@@ -84,7 +85,7 @@ def hide_in_exports(hidden_in: Hidden) -> None:
     ) -> None:
         write = partial(original, app, session_code=session_code, **more)
         if hidden := hidden_in(session_code):
-            csv.writer(file).writerows(_without(hidden, write, app))
+            copy_rows(file, _without(hidden, write, app))
         else:
             write(file)
 

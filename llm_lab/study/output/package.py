@@ -1,7 +1,6 @@
 """Joins the sessions' exports into the replication folder, holding one session at a time."""
 
 import base64
-import csv
 import json
 import shutil
 from collections import Counter
@@ -11,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from llm_bots.export.cells import inert
+from llm_bots._base.csv_files import copy_rows, inert, write_rows
 from llm_bots.export.logs import CALL_COLUMNS
 from llm_lab.study.design import sources
 from llm_lab.study.design.file import as_text
@@ -55,17 +54,18 @@ class _Table:
     """A CSV file of every session's rows, with the study's columns after the export's own."""
 
     def __init__(self, path: Path, header: list[str], files: ExitStack) -> None:
-        self._writer = csv.writer(files.enter_context(replacing(path)))
+        self._file = files.enter_context(replacing(path))
         self.columns = {name: codebook.Column() for name in header}
         if header:
-            self._writer.writerow(header)
+            copy_rows(self._file, [header])
 
     def add(
         self, rows: Iterable[dict[str, str]], labels: dict[str, str]
     ) -> Iterator[dict[str, str]]:
         for own in rows:
             row = labels | own
-            self._writer.writerow(cells := list(map(row.get, self.columns)))
+            cells = list(map(row.get, self.columns))
+            copy_rows(self._file, [cells])
             for column, cell in zip(self.columns.values(), cells, strict=True):
                 column.note(cell or "")
             yield row
@@ -74,10 +74,8 @@ class _Table:
 class _CallLog:
     def __init__(self, folder: Path, files: ExitStack) -> None:
         self._lines = files.enter_context(replacing(folder / CALL_LOG))
-        self._table = csv.writer(
-            files.enter_context(replacing((folder / CALL_LOG).with_suffix(".csv")))
-        )
-        self._table.writerow(_LOG_COLUMNS)
+        self._table = files.enter_context(replacing((folder / CALL_LOG).with_suffix(".csv")))
+        write_rows(self._table, [_LOG_COLUMNS])
         self.sums: Counter[str] = Counter()
         self.outcomes: Counter[str] = Counter()
         self.partly_seen: set[str] = set()
@@ -86,7 +84,7 @@ class _CallLog:
     def add(self, call: Json) -> None:
         row = {name: call.get(name) for name in _LOG_COLUMNS}
         self._lines.write(json.dumps(row) + "\n")
-        self._table.writerow(map(_cell, row.values()))
+        write_rows(self._table, [row.values()])
         self.outcomes[call["outcome"]] += 1
         for name in ("input_tokens", "output_tokens", "cost_usd"):
             self.sums[name] += call[name] or 0
@@ -95,12 +93,6 @@ class _CallLog:
             self.partly_seen.add(f"{call['app']}.{call['page']}")
         if version := call["model_version"]:
             self.versions.setdefault(call["model"], Counter())[version] += 1
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, list | dict):
-        value = json.dumps(value, ensure_ascii=False) if value else ""
-    return inert(value)
 
 
 def write_results(folder: Folder, manifest: Json, ledger: Ledger) -> Json:

@@ -1,7 +1,6 @@
 """Rebuilds the work of a complete study from its results, so that more can be played into it."""
 
 import csv
-import io
 import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from dataclasses import fields
 from itertools import groupby, islice
 from pathlib import Path
 
+from llm_bots._base.csv_files import as_csv, copy_rows
 from llm_bots.errors import LabError
 from llm_bots.journal.calls import Call
 from llm_lab.study.ledger import Ledger, State
@@ -41,7 +41,8 @@ def unpack(source: Path, manifest: Json, folder: Folder, codes: Collection[str])
                     exports = folder.exports_of(code)
                     texts = exports if path in logs else exports["data"]
                     name = logs.get(path, path.stem)
-                    texts[name] = (texts.get(name) or _as_csv([header])) + _as_csv(rows)
+                    so_far = texts.get(name) or as_csv([header], copy_rows)
+                    texts[name] = so_far + as_csv(rows, copy_rows)
                     folder.keep(code, exports)
     with _reading(source / CALL_LOG):
         for code, calls in groupby(_calls(source), key=lambda row: row["session_code"]):
@@ -117,12 +118,6 @@ def _by_session(path: Path, manifest: Json) -> Iterator[tuple[str, list[str], li
 
         for code, rows in groupby(filter(None, reader), key=session_of):
             yield code, header, list(rows)
-
-
-def _as_csv(rows: list[list[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
 
 
 @contextmanager

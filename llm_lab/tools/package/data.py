@@ -1,17 +1,14 @@
 """The package's data: each study's folder, and the downloads of live sessions."""
 
-import csv
-import io
 import re
 import shutil
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
+from llm_bots._base.csv_files import as_csv
 from llm_bots.errors import LabError
-from llm_bots.export.cells import inert
 from llm_bots.reporting.sheets import read_sheets
 from llm_bots.results.calls import csv_calls, preferred_logs
 from llm_bots.results.files import Found
@@ -110,12 +107,6 @@ def copy_log(file: Path, to: Path, private: Private) -> None:
         while lines := source.readlines(_CHUNK):
             text = private.out_of_text(b"".join(lines).decode(errors="surrogateescape"))
             copy.write(text.encode(errors="surrogateescape"))
-
-
-def as_csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(map(inert, row) for row in rows)
-    return text.getvalue()
 
 
 def _write(cells: pd.DataFrame, to: Path, private: Private) -> None:

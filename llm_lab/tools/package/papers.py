@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
 
+from llm_bots._base.csv_files import as_csv
 from llm_bots.reporting.words import series
 from llm_bots.results import saving
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.passages import passages
 from llm_lab.study.progress import counted
-from llm_lab.tools.package.data import as_csv
 
 TO_CHECK = "free_text_to_check.csv"
 

@@ -6,7 +6,7 @@ from dataclasses import astuple, fields
 from html import escape
 from pathlib import Path
 
-from llm_bots.export.logs import as_csv
+from llm_bots._base.csv_files import as_csv
 from llm_bots.offline.pretest import VERDICTS, Remark
 from llm_bots.seat.seeing import describe_unseen, unseen_so_far
 

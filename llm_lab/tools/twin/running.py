@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from llm_bots._base.csv_files import as_csv
 from llm_bots._base.environment import named_model
 from llm_bots.errors import LabError, SettingError
 from llm_bots.export import logs
@@ -139,7 +140,7 @@ def _write_pairs(out: Path, pairs: pd.DataFrame) -> None:
     table = agreement.by_round(pairs)
     for name, frame in {"twins": pairs, "twin_agreement": table}.items():
         cells = frame.astype(object).where(frame.notna(), None)
-        text = logs.as_csv([frame.columns, *cells.itertuples(index=False)])
+        text = as_csv([frame.columns, *cells.itertuples(index=False)])
         (out / f"{name}.csv").write_text(text, "utf-8-sig", newline="")
     print(table.round(2).to_string(index=False, na_rep=""))
     print(f"The pairs are in {out / 'twins.csv'}.")
