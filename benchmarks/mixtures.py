@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from llm_bots.reporting.mixtures import closest_mix, held_out_distances
+from llm_lab.analysis.mixtures import closest_mix, held_out_distances
 
 UNIFORM = [float(number) for number in range(101)]
 

@@ -1,1 +1,1 @@
-"""Reads study folders and downloads into tables. It needs pandas, and no oTree."""
+"""Reads study folders and downloads into tables, for every tool. It needs no oTree."""

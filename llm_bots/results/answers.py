@@ -1,26 +1,20 @@
 """Joins the files into one table of answers, as text, with who decided each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from llm_bots.errors import LabError
 from llm_bots.export.clusters import clusters_of
 from llm_bots.export.columns import TABLES
-from llm_bots.reporting import groups
-from llm_bots.reporting.layout import Layout
 from llm_bots.results.apps import AppTable, app_tables
-from llm_bots.results.files import KEY, Found, SheetKind, as_text, stacked
+from llm_bots.results.files import KEY, Found
+from llm_bots.results.frames import filled, has_key, stacked
+from llm_bots.results.overlaps import each_once
 from llm_bots.results.rebuilding import as_forms, rebuilt_answers
 from llm_bots.results.treatments import Design, with_treatments
-from llm_bots.results.values import filled, has_key, spelled_alike
+from llm_bots.results.who import with_who
 
 FORM = [*KEY, "app", "page_index"]
-#: The columns that `with_who` reads.
-ABOUT_WHO = [
-    *KEY[:2],
-    *("decided_by", "model", "seat", "fallback", "replaces", "persona", "llm_model", "spoiled"),
-]
 _COLUMNS = (
     *(name for table in ("leading", "answers", "trailing") for name in TABLES[table]),
     *("cell", "replication", "llm_model", "llm_seats"),
@@ -38,9 +32,26 @@ class Joined:
     design: Design
 
 
+def logged_answers(found: Found) -> pd.DataFrame:
+    """Returns the rows of `llm_answers.csv`, each once."""
+    return each_once(found.of_kind("answers"), [*FORM, "field"], ["value", "decided_by"])
+
+
+def logged_messages(found: Found) -> pd.DataFrame:
+    """Returns the rows of `llm_messages.csv`, each once."""
+    key = [*KEY, "sent_at", "content"]
+    # One file may hold the same message twice, and two files may hold the same session.
+    sheets = [
+        replace(sheet, cells=sheet.cells.assign(nth=sheet.cells.groupby(key).cumcount()))
+        for sheet in found.of_kind("messages")
+    ]
+    rows = each_once(sheets, [*key, "nth"]).drop(columns="nth")
+    return stacked([rows], [*TABLES["leading"], *TABLES["messages"]])
+
+
 def join(found: Found) -> Joined:
-    answers = _each_once(found, "answers", [*FORM, "field"], "value")
-    forms = _each_once(found, "forms", FORM, "decided_by")
+    answers = stacked([logged_answers(found)], _COLUMNS)
+    forms = each_once(found.of_kind("forms"), FORM, ["decided_by"])
     forms = stacked([forms], [*_COLUMNS, "missing_fields"])
     tables = app_tables(found, stacked(f[[*KEY, "app", "field"]] for f in (answers, forms)))
     rebuilt = stacked(
@@ -70,28 +81,6 @@ def join(found: Found) -> Joined:
 
 def _of(app: str, rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["app"] == app]
-
-
-def _each_once(found: Found, kind: SheetKind, key: list[str], compared: str) -> pd.DataFrame:
-    """Of two exports of one row, the fuller is the later."""
-    frames = [
-        sheet.cells.assign(place=[f"{sheet.path}, row {row}" for row in sheet.cells.index])
-        for sheet in found.of_kind(kind)
-    ]
-    rows = stacked(frames, [*_COLUMNS, "place"])
-    repeats = rows[rows.duplicated(key, keep=False)]
-    distinct = repeats.assign(alike=repeats[compared].map(spelled_alike))
-    distinct = distinct.drop_duplicates([*key, "alike"])
-    if len(clashes := distinct[distinct.duplicated(key, keep=False)].sort_values(key)):
-        first, second = clashes["place"].iloc[:2]
-        raise LabError(
-            f"{first} and {second} are one decision, but differ in {compared}. Leave out the "
-            "file that was edited, or the replay of a study that you have named too."
-        )
-    if len(repeats):
-        ranked = rows.iloc[(rows == "").sum(axis=1).argsort(kind="stable")]
-        rows = ranked.drop_duplicates(key).sort_index()
-    return rows.drop(columns="place")
 
 
 def _note_gaps(
@@ -133,18 +122,3 @@ def _clusters(answers: pd.DataFrame, tables: dict[str, AppTable]) -> pd.Series:
             for code, seat, number, group in rows[[*KEY, "group"]].itertuples(index=False)
         ]
     return clusters
-
-
-def with_who(rows: pd.DataFrame) -> pd.DataFrame:
-    """Adds `who`, `kind`, `company`, `subject`, `stand_in` and `counted`."""
-    if rows.empty:
-        return stacked([rows], ["who", "kind", "company", "subject", "stand_in", "counted"])
-    own = rows[ABOUT_WHO].astype(str)
-    own["settings"] = pd.Series([(("seats", ""),)] * len(own), own.index)
-    own = groups.label(own, Layout("answers", {}))
-    is_person = (own["kind"] == "human").groupby(own["session_code"])
-    company = pd.Series("mixed", own.index).mask(is_person.transform("all"), "people")
-    own["company"] = company.mask(~is_person.transform("any"), "machines")
-    texts = own[["who", "kind", "company", "subject"]].map(as_text).astype(object)
-    added = pd.concat([texts, own[["stand_in", "counted"]]], axis=1)
-    return pd.concat([rows.drop(columns=list(added), errors="ignore"), added], axis=1)

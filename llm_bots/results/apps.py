@@ -12,8 +12,10 @@ import pandas as pd
 from llm_bots._base.package import ROOT
 from llm_bots.errors import LabError
 from llm_bots.export.columns import TABLES
-from llm_bots.results.files import KEY, Found, Sheet, stacked
-from llm_bots.results.values import has_key, spelled_alike
+from llm_bots.results.files import KEY, Found, Sheet
+from llm_bots.results.frames import has_key, stacked
+from llm_bots.results.overlaps import each_once
+from llm_bots.results.values import spelled_alike
 from llm_bots.settings.declarations import Column, Declarations
 
 #: What the rounds say of a row. A field with one of these names gets `field_` before it.
@@ -175,7 +177,7 @@ def _unnamed(stem: str) -> str:
 
 
 def _joined(app: str, tables: list[tuple[Path, AppTable]], notes: list[str]) -> AppTable:
-    """Of two exports of one round, the fuller is the later."""
+    """Joins an app's exports. Where a session has a tidy one, oTree's own is not used."""
     if any(table.is_tidy for _, table in tables):
         tidy = stacked(table.cells[KEY] for _, table in tables if table.is_tidy)
         for _, table in tables:
@@ -187,11 +189,7 @@ def _joined(app: str, tables: list[tuple[Path, AppTable]], notes: list[str]) -> 
                 )
     else:
         _note_other_fields(app, dict(tables), notes)
-    rows = stacked(table.cells for _, table in tables)
-    if rows.duplicated(KEY).any():
-        rows = rows.iloc[(rows == "").sum(axis=1).argsort(kind="stable")]
-        rows = rows.mask(rows == "").groupby(KEY, sort=False).first().copy().reset_index()
-        rows = stacked([rows])
+    rows = each_once([Sheet(path, "tidy", table.cells) for path, table in tables], KEY)
     fields = {name: column for _, table in tables for name, column in table.fields.items()}
     return AppTable(rows, fields, any(table.is_tidy for _, table in tables))
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from llm_bots.errors import LabError
 from llm_bots.export.columns import TABLES
-from llm_bots.reporting.sheets import read_sheets
+from llm_bots.results.sheets import read_sheets
 
 _CALL = ("session_code", "participant_code", "page_index", "attempt", "started_at", "model")
 _NUMBERS = [name for name, column in TABLES["calls"].items() if column.type in ("whole", "number")]
@@ -23,7 +23,7 @@ def preferred_logs(logs: list[Path]) -> list[Path]:
 
 def logged_calls(logs: list[Path]) -> Iterator[dict[str, Any]]:
     for log in preferred_logs(logs):
-        yield from _lines(log) if log.suffix == ".jsonl" else csv_calls(log)
+        yield from (call for call, _ in calls_in(log))
 
 
 def distinct_calls(logs: list[Path]) -> Iterator[dict[str, Any]]:
@@ -34,19 +34,38 @@ def distinct_calls(logs: list[Path]) -> Iterator[dict[str, Any]]:
             yield call
 
 
-def csv_calls(log: Path) -> Iterator[dict[str, Any]]:
-    for sheet in read_sheets(log, {*_CALL, "outcome"}.issubset):
-        yield from sheet.to_dict("records")
+def calls_in(log: Path, *, prompts: bool = True) -> Iterator[tuple[dict[str, Any], int | None]]:
+    """Yields each call of a log, with its line's offset unless the log is a CSV file.
 
-
-def _lines(log: Path) -> Iterator[dict[str, Any]]:
+    A JSON Lines log is read much faster without its `prompts`.
+    """
+    if log.suffix != ".jsonl":
+        for sheet in read_sheets(log, {*_CALL, "outcome"}.issubset):
+            yield from ((call, None) for call in sheet.to_dict("records"))
+        return
+    offset = 0
     with log.open("rb") as lines:
         for number, line in enumerate(lines, 1):
-            if line.strip():
-                yield call_in(line, f"{log}, line {number}")
+            if not line.isspace():
+                text = line if prompts else _without_prompt(line)
+                yield _call_in(text, f"{log}, line {number}"), offset
+            offset += len(line)
 
 
-def call_in(line: bytes, place: str) -> dict[str, Any]:
+def call_at(log: Path, offset: int) -> dict[str, Any]:
+    """Reads the call whose line starts at this offset."""
+    with log.open("rb") as lines:
+        lines.seek(offset)
+        return _call_in(lines.readline(), f"{log}, byte {offset:,}")
+
+
+def _without_prompt(line: bytes) -> bytes:
+    # In a JSON string each quote is escaped, so these two can only be keys.
+    start, end = line.find(b', "messages": ['), line.rfind(b'], "sent": ')
+    return line[:start] + line[end + 1 :] if 0 < start < end else line
+
+
+def _call_in(line: bytes, place: str) -> dict[str, Any]:
     try:
         call = json.loads(line)
     except ValueError:

@@ -1,7 +1,7 @@
 """Finds the files under some paths, and tells by its columns what each one is."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -9,9 +9,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from llm_bots.errors import LabError
-from llm_bots.reporting.layout import COUNT, FLAG, Kind, one_of, typed
-from llm_bots.reporting.sheets import read_sheets
 from llm_bots.results.archives import unpacked
+from llm_bots.results.kinds import COUNT, FLAG, Kind, checked, one_of
+from llm_bots.results.sheets import read_sheets
+from llm_bots.results.values import NO_VALUE
 
 SheetKind = Literal["answers", "forms", "messages", "tidy", "otree", "wide"]
 KEY = ["session_code", "participant_code", "round_number"]
@@ -24,7 +25,7 @@ _NOT_ANALYSED = (
     *("pagetimes", "chatmessages"),
 )
 _WHO = (*KEY, "decided_by", "model")
-_REQUIRED = {
+REQUIRED = {
     "answers": (*_WHO, "app", "page", "page_index", "field", "value", "group"),
     "forms": (*_WHO, "app", "page", "page_index"),
     "messages": _WHO,
@@ -39,6 +40,8 @@ _CHECKED: dict[str, Kind] = {
     "spoiled": FLAG,
     "decided_by": one_of("human", "llm", "baseline", "agent", "replay", "missing"),
 }
+#: Columns that are often empty, and in which nobody can have typed NA or NULL.
+_NEVER_TYPED = ("model", "fallback", "replaces", "missing_reason", "participant.mturk_worker_id")
 
 
 @dataclass(frozen=True)
@@ -64,13 +67,14 @@ class Found:
         return [sheet for sheet in self.sheets if sheet.kind in kinds]
 
 
-def find(paths: Iterable[Path]) -> Found:
+def find(paths: Iterable[Path], only: Collection[str] | None = None) -> Found:
+    """Reads and checks every export under the paths. `only` names the columns to keep."""
     found = Found()
     is_usable: dict[Path, bool] = {}
     for path in unpacked(_expanded(paths)):
         for file in (files := _files_in(path)):
             if file.resolve() not in is_usable:
-                is_usable[file.resolve()] = _add(found, file)
+                is_usable[file.resolve()] = _add(found, file, only)
         if not any(is_usable[file.resolve()] for file in files):
             raise LabError(
                 f"{path} holds no tidy export, no llm_answers.csv and none of oTree's own exports. "
@@ -84,15 +88,18 @@ def find(paths: Iterable[Path]) -> Found:
 
 
 def files_under(paths: Iterable[Path]) -> list[Path]:
-    """What `find` would read, each file once."""
+    """Lists the files that `find` would read, each once."""
     files = (file for path in unpacked(_expanded(paths)) for file in _files_in(path))
     return list({file.resolve(): file for file in files}.values())
 
 
 def _expanded(paths: Iterable[Path]) -> list[Path]:
-    """Windows' shells pass *.csv on as it is, and Python does too."""
-    matches = [(p, [] if p.exists() else sorted(p.parent.glob(p.name))) for p in paths]
-    return [file for path, files in matches for file in files or [path]]
+    """Expands patterns such as *.csv, which Windows' shells and Python pass on as they are."""
+    expanded = []
+    for path in paths:
+        is_pattern = path.name and not path.exists()
+        expanded += (sorted(path.parent.glob(path.name)) if is_pattern else []) or [path]
+    return expanded
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -126,7 +133,7 @@ def _manifest(path: Path) -> dict[str, Any] | None:
     return manifest if is_ours else None
 
 
-def _add(found: Found, file: Path) -> bool:
+def _add(found: Found, file: Path, only: Collection[str] | None) -> bool:
     name = file.name.lower()
     if name.startswith("llm_calls"):
         found.call_logs.append(file)
@@ -134,7 +141,9 @@ def _add(found: Found, file: Path) -> bool:
     if name.startswith(_NOT_ANALYSED):
         found.not_analysed.append(file)
         return True
-    tables = [] if name.endswith(".jsonl") else read_sheets(file, is_export, keeps_case=True)
+    tables = []
+    if not name.endswith(".jsonl"):
+        tables = read_sheets(file, _is_export, keeps_case=True, only=only)
     if not tables and name.startswith(("llm_answers", "llm_decisions")):
         raise LabError(
             f"{file} lacks one of the columns session_code, participant_code and decided_by. "
@@ -146,7 +155,7 @@ def _add(found: Found, file: Path) -> bool:
     return bool(tables)
 
 
-def is_export(names: set[str]) -> bool:
+def _is_export(names: set[str]) -> bool:
     ours, otrees = {*KEY[:2], "decided_by"}, {"session.code", "participant.code"}
     return names >= ours or names >= {*otrees, "participant.id_in_session"}
 
@@ -163,11 +172,12 @@ def _kind(path: Path, names: set[str]) -> SheetKind:
 
 def _sheet(path: Path, cells: pd.DataFrame) -> Sheet:
     kind = _kind(path, set(cells))
-    if absent := [name for name in _REQUIRED[kind] if name not in cells]:
+    if absent := [name for name in REQUIRED[kind] if name not in cells]:
         raise LabError(
             f"{path} lacks the columns {', '.join(absent)}. It has been edited, or comes from "
             "another version of the export. Export it again."
         )
+    cells = _without_marks(cells)
     if kind in ("otree", "wide"):
         return Sheet(path, kind, cells[cells["participant.code"] != ""])
     # A row of totals, or a note under the table, is nobody's decision.
@@ -179,22 +189,15 @@ def _sheet(path: Path, cells: pd.DataFrame) -> Sheet:
             )
     for name, check in _CHECKED.items():
         if name in cells:
-            cells[name] = as_texts(typed(path, cells[name], check))
+            cells[name] = checked(path, cells[name], check)
     return Sheet(path, kind, cells)
 
 
-def as_texts(values: pd.Series) -> pd.Series:
-    """Numbers as an export spells them, and an empty text for no value."""
-    return values.map({value: as_text(value) for value in values.unique()}).astype(object)
+def _without_marks(cells: pd.DataFrame) -> pd.DataFrame:
+    """Empties the cells again, if a program has written NA or NULL for each empty one.
 
-
-def as_text(value: object) -> str:
-    if value is None or value != value:
-        return ""
-    return f"{value:.15g}" if isinstance(value, int | float) else str(value)
-
-
-def stacked(frames: Iterable[pd.DataFrame], columns: Iterable[str] = ()) -> pd.DataFrame:
-    """Tables of text, one below the other. A column that a table lacks is empty there."""
-    empty = pd.DataFrame(columns=list(columns), dtype=object)
-    return pd.concat([empty, *frames], ignore_index=True).astype(object).fillna("").copy()
+    In any other file those words are text, such as a participant's answer.
+    """
+    marks = {cell for name in _NEVER_TYPED if name in cells for cell in cells[name].unique()}
+    marks &= set(NO_VALUE) - {""}
+    return cells.mask(cells.isin(marks), "") if marks else cells

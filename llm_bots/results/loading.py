@@ -15,12 +15,14 @@ import pandas as pd
 from llm_bots.errors import LabError, allowed
 from llm_bots.export.columns import TABLES
 from llm_bots.results import saving
-from llm_bots.results.answers import join
+from llm_bots.results.answers import join, logged_answers, logged_messages
 from llm_bots.results.apps import declared_columns, plain_name
 from llm_bots.results.calls import calls_frame
-from llm_bots.results.files import KEY, find, stacked
+from llm_bots.results.files import KEY, REQUIRED, Found, files_under, find
+from llm_bots.results.frames import filled, stacked
 from llm_bots.results.rounds import passes, rounds_of
-from llm_bots.results.values import filled, numbers_or_text
+from llm_bots.results.values import numbers_or_text
+from llm_bots.results.who import ABOUT_WHO, with_who
 
 PathLike = str | os.PathLike[str]
 _TEXT = {
@@ -109,22 +111,20 @@ class Results:
     @cached_property
     def messages(self) -> pd.DataFrame:
         """One row for each message in a chat or on a live page."""
-        files = [sheet.cells for sheet in self.found.of_kind("messages")]
-        # One file may hold the same message twice, and two files may hold the same session.
-        numbered = [own.assign(nth=own.groupby(list(own)).cumcount()) for own in files]
-        rows = stacked(numbered, [*TABLES["leading"], *TABLES["messages"], "nth"])
-        rows = rows.drop_duplicates([*KEY, "sent_at", "content", "nth"], ignore_index=True)
-        rows = filled(rows, self.joined.answers, KEY[:1], self.joined.design.factors)
-        return _typed(rows.drop(columns="nth"), _TEXT)
+        rows = logged_messages(self.found)
+        return _typed(filled(rows, self.joined.answers, KEY[:1], self.joined.design.factors), _TEXT)
 
-    def save(self, folder: PathLike, formats: Iterable[str] = tuple(saving.WRITERS)) -> list[Path]:
-        """Writes the answers and each app's rounds as `csv`, `dta` for Stata, and `parquet`."""
+    def labelled_tables(self) -> dict[str, saving.Labelled]:
+        """Returns the tables that `save` writes, by name, with the meanings of their columns."""
         tables = {"answers": saving.answers_table(self.answers, self.apps)}
         for app in self.apps:
             tables[f"{app}_rounds"] = saving.rounds_table(self.rounds(app), self.answers, app)
-        return saving.write(
-            Path(folder), tables, [formats] if isinstance(formats, str) else formats
-        )
+        return tables
+
+    def save(self, folder: PathLike, formats: Iterable[str] = tuple(saving.WRITERS)) -> list[Path]:
+        """Writes the answers and each app's rounds as `csv`, `dta` for Stata, and `parquet`."""
+        wanted = [formats] if isinstance(formats, str) else formats
+        return saving.write(Path(folder), self.labelled_tables(), wanted)
 
 
 def _typed(cells: pd.DataFrame, texts: set[str]) -> pd.DataFrame:
@@ -144,3 +144,23 @@ def load(*paths: PathLike) -> Results:
     for note in results.notes:
         warnings.warn(note, stacklevel=2)
     return results
+
+
+def skim(paths: list[Path], columns: Iterable[str]) -> tuple[Found, pd.DataFrame]:
+    """Reads just these columns of the answers, as text and with who decided, which is quick.
+
+    A folder's `llm_answers.csv` then stands for its other tables. If one has none, all is read.
+    """
+    files = files_under(paths)
+
+    def named(*starts: str) -> list[Path]:
+        return [file for file in files if file.name.lower().startswith(starts)]
+
+    covered = {file.parent / inside for file in named("llm_answers") for inside in ("", "data")}
+    others = set(files) - set(named("llm_calls"))
+    if not files or any(file.parent not in covered for file in others):
+        results = Results(paths)
+        return results.found, results.joined.answers
+    needed = {*columns, *ABOUT_WHO, *REQUIRED["answers"], *TABLES["messages"]}
+    found = find(named("llm_answers", "llm_messages", "llm_calls"), needed)
+    return found, with_who(stacked([logged_answers(found)], sorted(needed)))

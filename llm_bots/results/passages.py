@@ -5,10 +5,12 @@ import hashlib
 import pandas as pd
 
 from llm_bots._base.csv_files import encodable
-from llm_bots.results.answers import ABOUT_WHO, FORM, with_who
-from llm_bots.results.files import KEY, stacked
+from llm_bots.results.answers import FORM, logged_messages
+from llm_bots.results.files import KEY
+from llm_bots.results.frames import filled, stacked
 from llm_bots.results.loading import Results
-from llm_bots.results.values import filled, number_in
+from llm_bots.results.values import number_in
+from llm_bots.results.who import with_who
 
 COLUMNS = ("passage", *KEY, "app", "page", "condition", "who", "kind", "source", "text")
 
@@ -22,8 +24,9 @@ def passages(results: Results) -> pd.DataFrame:
     is_free = answers["field_type"].isin(["text", ""]) & (answers["value_label"] == "")
     fields = answers[is_free & (answers["field_choices"] == "") & (answers["kind"] != "baseline")]
     fields = fields.loc[fields["value"].map(number_in).isna(), [*about, "field", "value"]]
-    messages = _messages(results)
-    chat = messages[messages["is_chat"] == "1"]
+    sent = logged_messages(results.found)
+    messages = with_who(sent)
+    chat = messages[sent["kind"] == "chat"]
     by_models = messages[messages["kind"] == "llm"]
     rows = stacked(
         [
@@ -47,13 +50,6 @@ def passages(results: Results) -> pd.DataFrame:
         # A text is its writer's, even if a stand-in wrote it.
         who=rows["who"].mask(rows["stand_in"].eq(True), rows["model"]),
     )[list(COLUMNS)]
-
-
-def _messages(results: Results) -> pd.DataFrame:
-    sheets = [sheet.cells for sheet in results.found.of_kind("messages")]
-    rows = stacked(sheets, [*ABOUT_WHO, *KEY[2:], "kind", "content", "reasoning", "sent_at"])
-    rows = rows.drop_duplicates([*KEY, "sent_at", "content"], ignore_index=True)
-    return with_who(rows.assign(is_chat=(rows["kind"] == "chat").map({True: "1", False: ""})))
 
 
 def _name(source: str, text: str) -> str:

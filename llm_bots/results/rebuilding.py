@@ -8,8 +8,8 @@ import pandas as pd
 from llm_bots.export.columns import is_treatment_field
 from llm_bots.results.apps import AppTable, declared_columns, plain_name
 from llm_bots.results.calls import logged_calls
-from llm_bots.results.files import KEY, Found, stacked
-from llm_bots.results.values import filled, has_key, looked_up
+from llm_bots.results.files import KEY, Found
+from llm_bots.results.frames import filled, has_key, looked_up, stacked
 
 _IN_A_GROUP = ["session_code", "round_number", "group"]
 

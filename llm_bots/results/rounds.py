@@ -5,11 +5,12 @@ import re
 import pandas as pd
 
 from llm_bots.export.columns import is_treatment_field
-from llm_bots.reporting.groups import ASKING
 from llm_bots.results.answers import FORM, Joined
 from llm_bots.results.apps import ABOUT_A_ROUND, AppTable, plain_name
-from llm_bots.results.files import KEY, as_texts, stacked
-from llm_bots.results.values import filled, has_key, looked_up, number_in
+from llm_bots.results.files import KEY
+from llm_bots.results.frames import filled, has_key, looked_up, stacked
+from llm_bots.results.treatments import ASKING
+from llm_bots.results.values import as_texts, number_in
 
 IN_A_GROUP = ["session_code", "round_number", "group"]
 NO_FORM = "Seats with no form"

@@ -14,7 +14,7 @@ from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError, allowed
 from llm_bots.export.columns import TABLES
 from llm_bots.results.apps import declared_columns, declared_settings, plain_name
-from llm_bots.results.files import as_texts
+from llm_bots.results.values import as_texts
 from llm_bots.settings.declarations import Column
 from llm_bots.settings.shared import SHARED
 

@@ -7,11 +7,26 @@ from typing import Any
 import pandas as pd
 
 from llm_bots.export.columns import TABLES, is_treatment_field, is_treatment_setting
-from llm_bots.reporting.groups import ASKING
 from llm_bots.results.apps import AppTable, declared_settings
-from llm_bots.results.files import KEY, Found, as_text, stacked
-from llm_bots.results.values import filled, looked_up, spelled_alike
+from llm_bots.results.files import KEY, Found
+from llm_bots.results.frames import filled, looked_up, stacked
+from llm_bots.results.values import as_text, spelled_alike
 
+#: How a model is asked, each with the value that goes unsaid in a condition's name.
+ASKING: dict[str, str | None] = {
+    "llm_method": "explain",
+    "llm_temperature": "",
+    "llm_effort": "",
+    "llm_thinking_budget": "",
+    "llm_max_tokens": "4096",
+    "llm_memory": "full",
+    "llm_persona": "none",
+    "llm_examples": "",
+    "llm_additions": "",
+    "llm_prompts": "",
+    "llm_shuffle_options": "0",
+    "llm_partner_info": "same",
+}
 _SESSION, _SEAT = KEY[:1], KEY[:2]
 _DECLARED = {
     *("seed", "place", "missing_fields"),
@@ -68,6 +83,12 @@ def with_treatments(
     return answers, design
 
 
+def levels_in(cell: str) -> dict[str, str]:
+    """Reads each factor's level from a cell's name, such as `stake=1, model=openai:NAME`."""
+    parts = re.split(r"(?:^|, )(\w+)=", cell)
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
 def _level(value: object) -> str:
     return spelled_alike(as_text(value))
 
@@ -105,9 +126,7 @@ def _in_cell_names(answers: pd.DataFrame) -> pd.DataFrame:
     """A cell's name has each factor's level, even where the manifest was left behind."""
     rows = []
     for code, cell in answers[["session_code", "cell"]].drop_duplicates().itertuples(index=False):
-        parts = re.split(r"(?:^|, )(\w+)=", cell)
-        levels = dict(zip(parts[1::2], parts[2::2], strict=True))
-        rows.append({"session_code": code} | {_own_name(k): v for k, v in levels.items()})
+        rows.append({"session_code": code} | {_own_name(k): v for k, v in levels_in(cell).items()})
     return stacked([pd.DataFrame(rows)], _SESSION).drop(columns="config_model", errors="ignore")
 
 

@@ -1,24 +1,32 @@
-"""From cells of text to numbers, and the look-up of cells by a key."""
+"""Turns cells of text into numbers, and numbers back into cells."""
 
 import math
-from collections.abc import Iterable
+import re
+import unicodedata
 
 import pandas as pd
 
-from llm_bots.reporting.layout import as_number
+#: How R, Excel, pandas and databases write that a cell has no value.
+NO_VALUE = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
 
-_NO_VALUE = ("", "NA", "N/A", "#N/A", "NaN", "nan")
+
+def as_number(cell: str) -> float | None:
+    """Reads a number. Exports have no thousands marks, so a point or a comma marks decimals."""
+    cell = unicodedata.normalize("NFKC", cell)  # digits of full width
+    cell = cell.replace("\u2212", "-").replace(",", ".").replace("\u066b", ".")
+    return float(cell) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?", cell) else None
 
 
 def number_in(cell: str) -> float | None:
-    """A spreadsheet may have turned 1 and 0 into TRUE and FALSE."""
-    if cell in _NO_VALUE:
+    """Reads a cell of a numeric column: NaN if it has no value, and `None` if it is text."""
+    if cell in NO_VALUE:
         return math.nan
+    # A spreadsheet may have turned 1 and 0 into TRUE and FALSE.
     return {"true": 1.0, "false": 0.0}.get(cell.lower(), as_number(cell))
 
 
 def numbers_or_text(cells: pd.Series, *, is_text: bool = False) -> pd.Series:
-    """Numbers if every cell that is not empty holds one. An empty cell becomes a missing value."""
+    """Gives numbers if every filled cell holds one. An empty cell becomes a missing value."""
     numbers = {} if is_text else {cell: number_in(cell) for cell in cells.unique()}
     if is_text or None in numbers.values():
         return cells.mask(cells == "").astype("str")
@@ -28,35 +36,20 @@ def numbers_or_text(cells: pd.Series, *, is_text: bool = False) -> pd.Series:
 
 
 def spelled_alike(cell: str) -> str:
-    """So that 0.7, 0,70 and a spreadsheet's rounding of 1/3 are one level of a treatment."""
-    number = number_in(cell) if cell else None
-    return cell if number is None or math.isnan(number) else f"{number:.9g}"
+    """Spells a treatment's level so that 0.7 and 0,70 are one, as are all roundings of 1/30."""
+    number = number_in(cell)
+    if number is None or math.isnan(number):
+        return cell
+    # A spreadsheet keeps nine decimals, which are fewer digits the smaller the number is.
+    return f"{number:.7g}" if abs(number) < 1e5 else as_text(round(number, 2))
 
 
-def looked_up(rows: pd.DataFrame, table: pd.DataFrame, key: list[str]) -> pd.DataFrame:
-    """For each row, the first cell that is not empty in each of the table's other columns."""
-    firsts = table.mask(table == "").groupby(key, sort=False).first().copy().reset_index()
-    found = rows[key].astype(object).merge(firsts.astype(object), "left", key)
-    return found.drop(columns=key).fillna("").set_axis(rows.index)
+def as_texts(values: pd.Series) -> pd.Series:
+    """Spells numbers as an export does, and no value as the empty text."""
+    return values.map({value: as_text(value) for value in values.unique()}).astype(object)
 
 
-def filled(
-    rows: pd.DataFrame, table: pd.DataFrame, key: list[str], names: Iterable[str]
-) -> pd.DataFrame:
-    """The rows, with the empty cells of these columns taken from the table."""
-    names = [name for name in dict.fromkeys(names) if name in table and name not in key]
-    names = [name for name in names if name not in rows or (rows[name] == "").any()]
-    if not names or table.empty:
-        return rows
-    found = looked_up(rows, table[[*key, *names]], key)
-    known = [name for name in names if name in rows]
-    found[known] = rows[known].mask(rows[known] == "", found[known])
-    order = dict.fromkeys([*rows, *names])
-    # Without the copy, each column stays a block of its own, and pandas warns of it.
-    return pd.concat([rows.drop(columns=known), found], axis=1)[list(order)].copy()
-
-
-def has_key(rows: pd.DataFrame, table: pd.DataFrame, key: list[str]) -> pd.Series:
-    known = set(zip(*(table[name] for name in key), strict=True))
-    own = zip(*(rows[name] for name in key), strict=True)
-    return pd.Series([each in known for each in own], rows.index, dtype=bool)
+def as_text(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    return f"{value:.15g}" if isinstance(value, int | float) else str(value)

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import stats
 
 from llm_bots.reporting.intervals import mean_interval
-from llm_lab.analysis.effects import people_first
+from llm_bots.results.who import is_people, people_first
 from llm_lab.analysis.inference import Array
-from llm_lab.analysis.observations import Observed, is_people
+from llm_lab.analysis.observations import Observed
 
 STANDARD = "standard"
 RESAMPLES = 999

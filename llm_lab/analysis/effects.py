@@ -1,14 +1,15 @@
 """Each treatment's effect: for people and each model, between them, and across ways of asking."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
 import pandas as pd
 
-from llm_bots.results.files import as_texts
+from llm_bots.results.values import as_texts
+from llm_bots.results.who import is_people, people_first
 from llm_lab.analysis.inference import cluster_tests, contrast, holm
-from llm_lab.analysis.observations import Observed, is_people
+from llm_lab.analysis.observations import Observed
 
 FIGURES = ("estimate", "se", "low", "high", "p", "clusters")
 COLUMNS = ("outcome", "treatment", "level", "who", *FIGURES)
@@ -42,10 +43,6 @@ class _Comparison:
     def by_who(self) -> dict[str, pd.DataFrame]:
         arms = {str(who): self.arms(own) for who, own in self.rows.groupby("who")}
         return {who: arms[who] for who in people_first(arms) if len(arms[who])}
-
-
-def people_first(names: Iterable[str]) -> list[str]:
-    return sorted(set(names), key=lambda who: (not is_people(who), who))
 
 
 def _comparisons(observed: Observed) -> Iterator[_Comparison]:

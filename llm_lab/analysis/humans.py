@@ -8,10 +8,10 @@ import pandas as pd
 
 from llm_bots.errors import LabError
 from llm_bots.export.clusters import clusters_of
-from llm_bots.reporting.groups import PEOPLE
-from llm_bots.reporting.sheets import read_sheets
-from llm_bots.results.files import stacked
+from llm_bots.results.frames import stacked
+from llm_bots.results.sheets import read_sheets
 from llm_bots.results.values import number_in, numbers_or_text
+from llm_bots.results.who import PEOPLE
 
 MAX_ROWS = 2_000_000
 _NAMES = {

@@ -9,13 +9,13 @@ import pandas as pd
 
 from llm_bots.errors import LabError, allowed
 from llm_bots.export.columns import is_treatment_field
-from llm_bots.reporting.groups import ASKING, PEOPLE
 from llm_bots.results.apps import declared_columns, plain_name
-from llm_bots.results.files import KEY, as_texts
+from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.question import Question
 from llm_bots.results.rounds import IN_A_GROUP, answers_of
-from llm_bots.results.values import number_in, spelled_alike
+from llm_bots.results.treatments import ASKING
+from llm_bots.results.values import as_texts, number_in, spelled_alike
 
 MAX_LEVELS = 20
 MAX_EXPLORED = 12
@@ -41,10 +41,6 @@ class Observed:
         """Without the seats that failed a quiz."""
         kept = {name: rows[rows["quiz_passed"] != 0] for name, rows in self.outcomes.items()}
         return replace(self, outcomes={name: rows for name, rows in kept.items() if len(rows)})
-
-
-def is_people(who: str) -> bool:
-    return who == PEOPLE or who.startswith(f"{PEOPLE} (")
 
 
 def column_named(name: str, app: str, rounds: pd.DataFrame) -> str | None:

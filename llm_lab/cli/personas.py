@@ -6,12 +6,13 @@ from llm_bots._base.csv_files import copy_rows
 from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError, allowed
 from llm_bots.results.loading import load
+from llm_bots.results.values import NO_VALUE, as_text, number_in
 from llm_bots.userfiles import read_table
 
 
 def run(study: Path, people: Path, outcome: str, out: Path, seed: int) -> None:
     try:
-        from llm_bots.reporting import mixtures
+        from llm_lab.analysis import mixtures
     except ModuleNotFoundError as error:
         raise LabError(f"This command needs {error.name}. {how_to_add('report')}") from None
     if out.exists():
@@ -60,8 +61,7 @@ def run(study: Path, people: Path, outcome: str, out: Path, seed: int) -> None:
 
 
 def _comparable(value: object) -> float | str:
-    text = str(value).strip().lower()
-    try:
-        return float({"true": "1", "false": "0"}.get(text, text.replace(",", ".")))
-    except ValueError:
-        return text
+    """Gives an answer as a number if it is one, and else as text in lower case."""
+    text = as_text(value).strip()
+    number = number_in(text)
+    return text.lower() if number is None or text in NO_VALUE else number

@@ -5,10 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from llm_bots import LabError, checks
-from llm_bots.reporting.sheets import read_sheets
-from llm_bots.results.files import KEY, as_texts
+from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.question import Question, names_in, question_of
+from llm_bots.results.sheets import read_sheets
+from llm_bots.results.values import as_texts
 from llm_lab.cli.report import require_extra
 
 _MODELS_VARY_LESS = (

@@ -50,7 +50,7 @@ def run(
         labeller = Judge.replaying(Path(judge.removeprefix("replay:")), first_seed)
     try:
         warnings = build_report(
-            _expanded(paths),
+            paths,
             out,
             benchmarks,
             labeller,
@@ -66,9 +66,3 @@ def run(
     for warning in warnings:
         print(f"Warning: {warning}")
     print(f"The report is {out / 'report.html'}")
-
-
-def _expanded(paths: list[Path]) -> list[Path]:
-    """Windows' shells pass *.csv on as it is."""
-    matches = [[p] if p.exists() or not p.name else sorted(p.parent.glob(p.name)) for p in paths]
-    return [file for path, files in zip(paths, matches, strict=True) for file in files or [path]]

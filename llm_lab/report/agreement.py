@@ -10,8 +10,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.judge import Question
-from llm_bots.reporting.layout import as_number
-from llm_bots.reporting.sheets import read_sheets
+from llm_bots.results.sheets import read_sheets
+from llm_bots.results.values import as_number
 
 _FLAGS = dict.fromkeys(("1", "yes", "y", "true"), True) | dict.fromkeys(
     ("0", "no", "n", "false"), False

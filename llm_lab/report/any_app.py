@@ -5,12 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from llm_bots.errors import LabError, allowed
-from llm_bots.reporting.groups import BY, decision_counts, each, settings_of
-from llm_bots.reporting.layout import Layout
+from llm_bots.reporting.groups import BY, decision_counts, each
 from llm_bots.reporting.parts import Part, Remark, Table
-from llm_bots.results.files import as_texts
 from llm_bots.results.loading import Results
-from llm_bots.results.values import number_in, spelled_alike
+from llm_bots.results.values import as_texts, number_in, spelled_alike
 from llm_lab.analysis.distributions import STANDARD, conditions
 from llm_lab.analysis.observations import Observed, usable
 
@@ -23,10 +21,8 @@ def forms_of(results: Results, observed: Observed) -> pd.DataFrame:
     forms = forms[forms["app"] == observed.app].reset_index(drop=True)
     named = [name for name in observed.controls if name in forms]
     return forms.assign(
-        settings=settings_of(forms, Layout("forms", {})),
         condition=_conditions(results, forms, named),
-        after_missing=forms["after_missing"].map(number_in),
-        **{name: forms.get(name, "") for name in ("prompt_hash", "changes")},
+        **{name: forms[name].map(number_in) for name in ("after_missing", "spoiled")},
     )
 
 

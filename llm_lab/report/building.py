@@ -2,18 +2,18 @@
 
 from collections.abc import Collection
 from pathlib import Path
+from types import ModuleType
 
 import pandas as pd
 
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.benchmarks import COLUMNS, read_benchmarks
-from llm_bots.reporting.exports import load_all
+from llm_bots.reporting.exports import frame_of
 from llm_bots.reporting.judge import Judge
 from llm_bots.reporting.parts import Extras, Part, Remark
-from llm_bots.reporting.sheets import read_sheets
-from llm_bots.results.archives import unpacked
 from llm_bots.results.loading import Results
 from llm_bots.results.question import Question, question_of
+from llm_bots.results.sheets import read_sheets
 from llm_lab.analysis.humans import read_humans
 from llm_lab.analysis.observations import column_named, decisions_to_explore, observe, require_known
 from llm_lab.report import (
@@ -42,11 +42,9 @@ def build_report(
     judge_coded: Path | None = None,
 ) -> list[str]:
     """Writes the report, and returns its warnings."""
-    paths, analyses = unpacked(paths), find_analyses()
-    layouts = [each for game in analyses.values() for each in game.LAYOUTS]
-    exports = load_all(paths, layouts, may_hold_none=True)
-    results = Results(paths)
-    if not exports and not results.apps:
+    results, analyses = Results(paths), find_analyses()
+    exports = {game: _exports(results, analysis) for game, analysis in analyses.items()}
+    if not any(exports.values()) and not results.apps:
         raise LabError("The exports hold no decision yet. Export them again after some play.")
     results.require_answers()
     question = question_of(results.found.manifests, flags or Question())
@@ -60,8 +58,7 @@ def build_report(
     warnings = [*cautions.about_studies(facts.manifests), *results.notes]
     warnings += [f"{app}: {text}" for app, own in observed.items() for text in own.warnings]
     for game, analysis in analyses.items():
-        own = {each.name: exports[each.name] for each in analysis.LAYOUTS if each.name in exports}
-        if not own:
+        if not (own := exports[game]):
             continue
         rows = pd.concat(own.values(), ignore_index=True)
         repeated = sum(frame.attrs["repeated_rows"] for frame in own.values())
@@ -103,6 +100,11 @@ def build_report(
         chapters.append(Chapter("checklist", "Appendix: reporting checklist", items))
     write_report(out, chapters, warnings)
     return warnings
+
+
+def _exports(results: Results, analysis: ModuleType) -> dict[str, pd.DataFrame]:
+    frames = {layout.name: frame_of(results.found, layout) for layout in analysis.LAYOUTS}
+    return {name: frame for name, frame in frames.items() if frame is not None}
 
 
 def _left_out_of_game(results: Results, game: str, sessions: set[str]) -> list[str]:

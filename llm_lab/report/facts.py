@@ -8,12 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from llm_bots.reporting.layout import as_number
 from llm_bots.reporting.words import series
 from llm_bots.results.calls import distinct_calls, messages_in
 from llm_bots.results.files import Found
 from llm_bots.results.loading import Results
-from llm_bots.results.values import spelled_alike
+from llm_bots.results.values import as_number, spelled_alike
 
 #: The most prompts that the appendix prints.
 MAX_PROMPTS = 60

@@ -8,7 +8,7 @@ import pytest
 from llm_bots import SettingError
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.personas import deal, load_personas
-from llm_bots.reporting.mixtures import closest_mix, held_out_distances
+from llm_lab.analysis.mixtures import closest_mix, held_out_distances
 
 CLEAN = 'age,home town,weight\n34,Köln,3\n61,"Leeds, UK",1\n70,,0\n'
 

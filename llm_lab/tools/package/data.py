@@ -9,9 +9,9 @@ import pandas as pd
 
 from llm_bots._base.csv_files import as_csv
 from llm_bots.errors import LabError
-from llm_bots.reporting.sheets import read_sheets
-from llm_bots.results.calls import csv_calls, preferred_logs
+from llm_bots.results.calls import calls_in, preferred_logs
 from llm_bots.results.files import Found
+from llm_bots.results.sheets import read_sheets
 from llm_lab.study.design.sources import files_under
 from llm_lab.tools.package.private import Private
 from llm_lab.tools.package.project import copy_code, text_of
@@ -82,7 +82,9 @@ class Data:
             if log.suffix == ".jsonl":
                 copy_log(log, out / self.downloads[log.parent] / log.name, private)
             else:
-                _write(pd.DataFrame(csv_calls(log)), self._place(out, log), private)
+                _write(
+                    pd.DataFrame(call for call, _ in calls_in(log)), self._place(out, log), private
+                )
         for file in self._images():
             shutil.copyfile(file, out / self.downloads[file.parent] / file.name)
 

@@ -7,7 +7,7 @@ from string import Template
 
 from llm_bots._base.csv_files import as_csv
 from llm_bots.reporting.words import series
-from llm_bots.results import saving
+from llm_bots.results.answers import logged_messages
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.passages import passages
@@ -47,16 +47,13 @@ def _cell(text: str) -> str:
 
 
 def codebook(results: Results) -> str:
-    tables = {"answers": saving.answers_table(results.answers, results.apps)}
-    for app in results.apps:
-        tables[f"{app}_rounds"] = saving.rounds_table(results.rounds(app), results.answers, app)
     lines = [
         "# Codebook\n\nAn empty cell is a missing value. Yes and no are 1 and 0. Text that a "
         "spreadsheet would run as a formula starts with an added apostrophe. The files in `data/` "
         "use the same names, and each study's folder has a codebook of its own."
     ]
     factors = dict.fromkeys(results.joined.design.names, "A treatment or a setting of the session.")
-    for name, table in tables.items():
+    for name, table in results.labelled_tables().items():
         lines.append(f"\n## analysis/{name}.csv\n\n| Column | Meaning | Labels |\n|---|---|---|")
         for column in table.frame:
             meaning = table.meanings.get(column) or factors.get(column, "A field of the app.")
@@ -78,8 +75,8 @@ def peoples_text(results: Results) -> tuple[str, int]:
     for name in (name for name in ("help_chat", "help_instructions") if name in answers):
         asked = answers.loc[answers[name] != "", [*KEY, "app", name]].drop_duplicates()
         rows += [(*place, name, text) for *place, text in asked.itertuples(index=False)]
-    for sheet in results.found.of_kind("messages"):
-        live = sheet.cells[(sheet.cells["kind"] == "live") & (sheet.cells["decided_by"] == "human")]
-        live = live.assign(source="live page", text=live["content"]).drop_duplicates("text")
-        rows += live[columns].itertuples(index=False)
+    sent = logged_messages(results.found)
+    live = sent[(sent["kind"] == "live") & (sent["decided_by"] == "human")]
+    live = live.assign(source="live page", text=live["content"]).drop_duplicates("text")
+    rows += live[columns].itertuples(index=False)
     return as_csv([columns, *rows]), len(rows)

@@ -1,26 +1,25 @@
-"""Each seat's pages, small enough to hold and to search. Prompts stay in the log."""
+"""Keeps each seat's pages in a form small enough to hold and to search. Prompts stay in the log."""
 
-import csv
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from llm_bots.errors import LabError
-from llm_bots.reporting.groups import PEOPLE
-from llm_bots.reporting.sheets import as_typed
-from llm_bots.results.calls import call_in, csv_calls, preferred_logs
-from llm_bots.results.files import files_under
-from llm_bots.results.loading import Results
+from llm_bots.results.answers import logged_messages
+from llm_bots.results.calls import call_at, calls_in, preferred_logs
+from llm_bots.results.files import KEY
+from llm_bots.results.loading import skim
+from llm_bots.results.values import as_number
+from llm_bots.results.who import name_of, with_who
 
 Row = Mapping[str, Any]
-_PLACE = {"session_code", "participant_code", "round_number", "page_index", "decided_by"}
 _ABOUT = ("app", "page", "cell", "group", "role", "id_in_session", "decided_by", "missing_reason")
-_ANSWER = (*_PLACE, *_ABOUT, "model", "reasoning", "fallback", "replaces", "field", "value")
-_READ = {*_ANSWER, "content", "sent_at"}
+_READ = (*KEY, *_ABOUT, "page_index", "model", "reasoning", "field", "value", "content", "sent_at")
 
 
 class Attempt(NamedTuple):
@@ -35,9 +34,7 @@ class Attempt(NamedTuple):
         if not isinstance(self.source, tuple):
             return self.source
         log, offset = self.source
-        with log.open("rb") as lines:
-            lines.seek(offset)
-            call = call_in(lines.readline(), f"{log}, byte {offset:,}")
+        call = call_at(log, offset)
         if str(call["started_at"]) != self.started_at:
             raise LabError(f"{log} has changed. Start llm-lab view again.")
         return call
@@ -90,21 +87,22 @@ def _whole(value: object) -> int:
     return int(float(str(value or 0)))
 
 
-@cache
-def _shared(value: object) -> str:
-    """One copy of a text that many rows have."""
-    return as_typed(str(value))
+def _rows(frame: pd.DataFrame) -> Iterator[Row]:
+    names = [name for name in (*_READ, "who", "stand_in") if name in frame]
+    for cells in zip(*(frame[name].to_list() for name in names), strict=True):
+        yield dict(zip(names, cells, strict=True))
 
 
 class Index:
     def __init__(self, paths: list[Path]) -> None:
         self._visits: dict[tuple[str, str, int, int], Visit] = {}
-        self.notes: list[str] = []
-        files = files_under(paths)
-        logs = [file for file in files if file.name.lower().startswith("llm_calls")]
-        if not self._add_as_exported(files):
-            self._visits.clear()
-            self._add_results(Results(paths))
+        found, answers = skim(paths, _READ)
+        self.notes, logs = list(dict.fromkeys(found.notes)), found.call_logs
+        for row in _rows(answers):
+            self._add_answer(row)
+        for row in _rows(with_who(logged_messages(found))):
+            visit = self._visit({**row, "decided_by": "", "missing_reason": ""})
+            visit.messages.append(Message(row["sent_at"], row["content"], row["reasoning"]))
         for log in preferred_logs(logs):
             self._add_calls(log)
         if not self._visits:
@@ -121,62 +119,29 @@ class Index:
         visit = self._visits.get(key) or self._visits.setdefault(key, Visit(*key))
         for name in _ABOUT:
             if not getattr(visit, name) and (value := row.get(name)):
-                setattr(visit, name, _shared(value))
+                setattr(visit, name, sys.intern(str(value)))
         if not visit.who:
-            visit.who = _shared(row["model"] or PEOPLE).replace("baseline:", "Rule: ")
+            # A stand-in's words are its own, though the tables count it against the seat's holder.
+            is_holder = "who" in row and not row["stand_in"]
+            visit.who = sys.intern(row["who"] if is_holder else name_of(row["model"]))
         return visit
 
     def _add_answer(self, row: Row) -> None:
         visit = self._visit(row)
-        visit.reasoning = visit.reasoning or as_typed(row["reasoning"])
-        visit.stand_in |= bool(row["fallback"] or row["replaces"])
-        if name := row.get("field"):
-            visit.answers[sys.intern(name)] = as_typed(row["value"])
-
-    def _add_message(self, row: Row) -> None:
-        content, reasoning = (as_typed(row[name]) for name in ("content", "reasoning"))
-        visit = self._visit({**row, "decided_by": "", "missing_reason": ""})
-        if (message := Message(row["sent_at"], content, reasoning)) not in visit.messages[-200:]:
-            visit.messages.append(message)
-
-    def _add_as_exported(self, files: list[Path]) -> bool:
-        """Streams the lab's own files, which is quick. False if `Results` has to read them."""
-        named = {
-            kind: [file for file in files if file.name.lower().startswith(f"llm_{kind}")]
-            for kind in ("answers", "messages")
-        }
-        tables = {file.parent for file in files if not file.name.lower().startswith("llm_calls")}
-        covered = {file.parent for file in named["answers"]}
-        if tables - covered - {folder / "data" for folder in covered}:
-            return False
-        try:
-            for row in _rows(named["answers"]):
-                self._add_answer(row)
-            for row in _rows(named["messages"]):
-                self._add_message(row)
-        except (KeyError, ValueError, csv.Error):
-            return False
-        return True
-
-    def _add_results(self, results: Results) -> None:
-        self.notes += results.notes
-        answers = results.joined.answers
-        for row in answers[list(dict.fromkeys(_ANSWER))].to_dict("records"):
-            self._add_answer(row)
-        for sheet in results.found.of_kind("messages"):
-            for row in sheet.cells.to_dict("records"):
-                self._add_message(row)
+        visit.reasoning = visit.reasoning or row["reasoning"]
+        visit.stand_in |= row["stand_in"]
+        if row["field"]:
+            visit.answers[row["field"]] = row["value"]
 
     def _add_calls(self, log: Path) -> None:
-        calls = _lines(log) if log.suffix == ".jsonl" else ((c, c) for c in csv_calls(log))
-        for call, source in calls:
+        for call, offset in calls_in(log, prompts=False):
             visit, cost = self._visit(call), call.get("cost_usd")
             attempt = Attempt(
                 _whole(call["attempt"]),
                 str(call["started_at"]),
                 sys.intern(call["outcome"]),
-                None if cost in (None, "") else float(str(cost).replace(",", ".")),
-                source,
+                as_number(cost) if isinstance(cost, str) else cost,
+                call if offset is None else (log, offset),
             )
             if all(attempt[:2] != other[:2] for other in visit.attempts):
                 visit.attempts.append(attempt)
@@ -210,33 +175,3 @@ class Index:
         members = {each.seat for each in own}
         played = [v for some in groups.values() if {v.seat for v in some} <= members for v in some]
         return sorted(played, key=lambda each: (each.page_index, each.round_number))
-
-
-def _rows(files: Iterable[Path]) -> Iterator[Row]:
-    csv.field_size_limit(2**31 - 1)
-    for file in files:
-        with file.open(encoding="utf-8-sig", newline="") as text:
-            rows = csv.reader(text)
-            if not set(header := next(rows, [])) >= _PLACE:
-                raise ValueError("A spreadsheet has saved it.")
-            names = [name for name in header if name in _READ]
-            picked, decided_by = itemgetter(*map(header.index, names)), header.index("decided_by")
-            for cells in rows:
-                if len(cells) != len(header) or not cells[decided_by]:
-                    raise ValueError("It has a row that is no decision.")
-                yield dict(zip(names, picked(cells), strict=True))
-
-
-def _lines(log: Path) -> Iterator[tuple[Row, tuple[Path, int] | Row]]:
-    offset = 0
-    with log.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.isspace():
-                yield call_in(_without_prompt(line), f"{log}, line {number}"), (log, offset)
-            offset += len(line)
-
-
-def _without_prompt(line: bytes) -> bytes:
-    """Prompts are most of a log. In a JSON string each quote is escaped, so these two are keys."""
-    start, end = line.find(b', "messages": ['), line.rfind(b'], "sent": ')
-    return line[:start] + line[end + 1 :] if 0 < start < end else line

@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from llm_bots.errors import LabError
-from llm_bots.reporting.layout import as_number
 from llm_bots.results.calls import messages_in
+from llm_bots.results.values import as_number
 from llm_lab.study.progress import counted, dollars
 from llm_lab.tools.view.index import Attempt, Index, Row, Visit
 
