@@ -1,18 +1,17 @@
 """Reads llm_profiles.toml: named servers, and limits and prices for any provider."""
 
 import json
-import math
 import re
-import tomllib
 from collections.abc import Collection
-from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, field_validator
 
 from llm_bots.errors import SettingError, allowed
 from llm_bots.providers.vendors import VENDORS, Vendor
-from llm_bots.userfiles import decode
+from llm_bots.toml_files import Flag, TomlTable, among, checked, read_toml, saying
 
 PROFILES_FILE = "llm_profiles.toml"
 PREFIX = re.compile(r"[a-z][a-z0-9_-]*")
@@ -21,7 +20,8 @@ APIS = ("openai", "anthropic", "ollama")
 ENDPOINTS = ("chat", "responses")
 SCHEMA_MODES = ("json_schema", "json_schema_without_bounds", "json_object", "prompt")
 
-_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
+#: A message never shows their values, which may well be keys.
+_UNSHOWN = ("base_url", "key_variable", "headers", "header_variables", "options")
 _HEADER = re.compile(r"[A-Za-z0-9_-]+")
 _OWNED_HEADERS = ("host", "content-length", "content-type", "transfer-encoding", "connection")
 _SECRET_NAME = re.compile(r"(.*[_-])?(key|apikey|token|secret|password|authorization)", re.I)
@@ -39,37 +39,84 @@ _OWNED_OPTIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Prices:
+def _header_name(name: str) -> str:
+    if not _HEADER.fullmatch(name) or name.lower() in _OWNED_HEADERS:
+        raise ValueError("It is not a header that a profile can set.")
+    return name.lower()
+
+
+_Header = Annotated[str, AfterValidator(_header_name)]
+_HeaderText = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, pattern=r"^[ -~]+$"),
+    saying("It must be one line of plain ASCII text."),
+]
+_Variable = Annotated[
+    str,
+    StringConstraints(pattern=r"^[A-Z_][A-Z0-9_]*$"),
+    saying("Name a variable in capitals, such as MY_SERVER_KEY. Its value belongs in .env."),
+]
+_Price = Annotated[
+    float,
+    Field(strict=True, ge=0, allow_inf_nan=False),
+    saying("Allowed: dollars for a million tokens, 0 or more."),
+]
+_Slots = Annotated[int, Field(strict=True, ge=1), saying("Allowed: a whole number, 1 or more.")]
+_Rate = Annotated[
+    float, Field(strict=True, gt=0, allow_inf_nan=False), saying("Allowed: a number above 0.")
+]
+
+
+class Prices(TomlTable):
     """US dollars for a million tokens. A cache rate that is not given is the input rate."""
 
-    input: float
-    output: float
-    cache_read: float | None = None
-    cache_write: float | None = None
+    input: _Price
+    output: _Price
+    cache_read: _Price | None = None
+    cache_write: _Price | None = None
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(TomlTable):
     """One table of the file. Without `api`, it adjusts the provider of the same name."""
 
     name: str
-    api: str = ""
+    api: Annotated[str, among(APIS)] = ""
     base_url: str = ""
-    key_variable: str = ""
-    check_model: bool = True
-    images: bool = True
-    schema_mode: str = "json_schema"
-    max_concurrent: int | None = None
-    requests_per_minute: float | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-    prices: dict[str, Prices] = field(default_factory=dict)
+    key_variable: _Variable = ""
+    check_model: Flag = True
+    images: Flag = True
+    schema_mode: Annotated[str, among(SCHEMA_MODES)] = "json_schema"
+    max_concurrent: _Slots | None = None
+    requests_per_minute: _Rate | None = None
+    options: dict[str, Any] = {}
+    prices: dict[str, Prices] = {}
     #: With lower-case names.
-    headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[_Header, _HeaderText] = {}
     #: For each header that holds a secret, the variable that has it.
-    header_variables: dict[str, str] = field(default_factory=dict)
+    header_variables: dict[_Header, _Variable] = {}
     #: Which of OpenAI's two APIs to call. Empty leaves it to the model's name.
-    endpoint: str = ""
+    endpoint: Annotated[str, among(ENDPOINTS)] = ""
+
+    @field_validator("options")
+    @classmethod
+    def _check_options(cls, options: dict[str, Any]) -> dict[str, Any]:
+        try:
+            json.dumps(options, allow_nan=False)
+        except (TypeError, ValueError):
+            raise ValueError("They are sent as JSON, which has no dates, nan or inf.") from None
+        if owned := sorted(options.keys() & _OWNED_OPTIONS.keys()):
+            raise ValueError(f"{owned[0]} cannot be set here: {_OWNED_OPTIONS[owned[0]]}.")
+        return options
+
+    @field_validator("prices", mode="before")
+    @classmethod
+    def _check_depth(cls, prices: Any, info: ValidationInfo) -> Any:
+        """Catch a model's name that is left out, or that has a dot and no quotes."""
+        for rates in prices.values() if isinstance(prices, dict) else [prices]:
+            if not isinstance(rates, dict) or any(isinstance(r, dict) for r in rates.values()):
+                heading = f'[{info.data["name"]}.prices."MODEL"]'
+                raise ValueError(f"Write {heading}, with input and output under it.")
+        return prices
 
 
 def read_profiles(registered: Collection[str]) -> dict[str, Profile]:
@@ -77,7 +124,8 @@ def read_profiles(registered: Collection[str]) -> dict[str, Profile]:
 
     A table with `api` replaces a vendor's profile of the same name. One without adjusts it.
     """
-    tables = _read_tables()
+    path = Path(PROFILES_FILE)
+    tables = read_toml(path, may_hold_secrets=True) if path.exists() else {}
     for vendor in VENDORS:
         own = tables.get(vendor.name, {})
         if vendor.name not in registered and isinstance(own, dict) and "api" not in own:
@@ -86,7 +134,7 @@ def read_profiles(registered: Collection[str]) -> dict[str, Profile]:
     for name, table in tables.items():
         try:
             profiles[name] = _profile(name, table, name in registered)
-        except ValueError as problem:
+        except SettingError as problem:
             raise SettingError(f"{PROFILES_FILE}, [{name}]: {problem}") from None
     return profiles
 
@@ -102,15 +150,6 @@ def merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
 def _table_of(vendor: Vendor) -> dict[str, Any]:
     table = {"api": "openai", "base_url": vendor.base_url, **vendor.profile}
     return table | ({"key_variable": vendor.key_variable} if vendor.key_variable else {})
-
-
-def _read_tables() -> dict[str, Any]:
-    try:
-        return tomllib.loads(decode(Path(PROFILES_FILE).read_bytes(), PROFILES_FILE))
-    except FileNotFoundError:
-        return {}
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise SettingError(f"{PROFILES_FILE} cannot be read: {error}.") from None
 
 
 def address_problem(address: str) -> str:
@@ -130,103 +169,27 @@ def address_problem(address: str) -> str:
 def _profile(name: str, table: object, registered: bool) -> Profile:
     _refuse_secrets(name, table)
     if not isinstance(table, dict):
-        raise ValueError("each setting goes under a heading such as [my-server].")
+        raise SettingError("each setting goes under a heading such as [my-server].")
     if not PREFIX.fullmatch(name) or name in RESERVED:
-        raise ValueError(
+        raise SettingError(
             "a profile's name has lower-case letters, digits, - and _, "
             f"and is neither {' nor '.join(RESERVED)}."
         )
-    _refuse_unknown(table, [known.name for known in fields(Profile)][1:])
-    if not registered:
-        _check_server(table)
-    elif moved := sorted(table.keys() & {"api", "base_url", "key_variable"}):
-        raise ValueError(
+    if "name" in table:
+        raise SettingError("name is not a setting. The heading names a profile.")
+    profile: Profile = checked(Profile, table | {"name": name}, secret=_UNSHOWN)
+    if registered and (moved := sorted(table.keys() & {"api", "base_url", "key_variable"})):
+        raise SettingError(
             f"{name}: is a provider already, so {moved[0]} cannot be set here. "
             "Give the profile another name."
         )
-    for flag in ("check_model", "images"):
-        if not isinstance(table.get(flag, True), bool):
-            raise ValueError(f"{flag} must be true or false, without quotes.")
-    if (mode := table.get("schema_mode", SCHEMA_MODES[0])) not in SCHEMA_MODES:
-        raise ValueError(f"schema_mode={mode!r} is unknown. {allowed(SCHEMA_MODES, mode)}")
-    if type(slots := table.get("max_concurrent", 1)) is not int or slots < 1:
-        raise ValueError(f"max_concurrent={slots!r} must be a whole number, 1 or more.")
-    if not _is_amount(rate := table.get("requests_per_minute", 1)) or rate == 0:
-        raise ValueError(f"requests_per_minute={rate!r} must be a number above 0.")
-    _check_options(table.get("options", {}))
-    if (endpoint := table.get("endpoint", ENDPOINTS[0])) not in ENDPOINTS:
-        raise ValueError(f"endpoint={endpoint!r} is unknown. {allowed(ENDPOINTS, endpoint)}")
-    if "endpoint" in table and table.get("api", name) != "openai":
-        raise ValueError("endpoint is only for a server that speaks OpenAI's API.")
-    read: dict[str, Any] = {key: _headers(key, table) for key in ("headers", "header_variables")}
-    read["prices"] = _prices(name, table.get("prices", {}))
-    return Profile(name, **table | read)
-
-
-def _headers(key: str, table: dict[str, Any]) -> dict[str, str]:
-    headers = table.get(key, {})
-    if not isinstance(headers, dict) or not all(isinstance(v, str) for v in headers.values()):
-        raise ValueError(f'{key} must be a table of texts, such as {key} = {{ X-Team = "LAB" }}.')
-    for header, value in headers.items():
-        if not _HEADER.fullmatch(header) or header.lower() in _OWNED_HEADERS:
-            raise ValueError(f"{key}: {header!r} is not a header that a profile can set.")
-        # Not shown, since it may well be the secret itself.
-        if key == "header_variables" and not _VARIABLE.fullmatch(value):
-            raise ValueError(
-                f"{key}: {header} takes the name of a variable in capitals, such as MY_TOKEN. "
-                "The value itself belongs in .env."
-            )
-        if not (value.strip() and value.isascii() and value.isprintable()):
-            raise ValueError(f"{key}: {header} must be one line of plain ASCII text.")
-    return {header.lower(): value.strip() for header, value in headers.items()}
-
-
-def _check_server(table: dict[str, Any]) -> None:
-    if (api := table.get("api", "")) not in APIS:
-        raise ValueError(f"api={api!r} must say what the server speaks. {allowed(APIS, api)}")
-    if problem := address_problem(str(table.get("base_url", ""))):
-        raise ValueError(f"base_url {problem}")
-    variable = table.get("key_variable", "UNSET")
-    # Not shown, since it may well be the key itself.
-    if not isinstance(variable, str) or not _VARIABLE.fullmatch(variable):
-        raise ValueError(
-            "key_variable is the name of a variable in capitals, such as MY_SERVER_KEY. "
-            "The key itself belongs in .env."
-        )
-
-
-def _check_options(options: object) -> None:
-    if not isinstance(options, dict):
-        raise ValueError("options must be a table, such as options = { top_p = 0.9 }.")
-    try:
-        json.dumps(options, allow_nan=False)
-    except (TypeError, ValueError):
-        raise ValueError("options are sent as JSON, which has no dates, nan or inf.") from None
-    if owned := sorted(options.keys() & _OWNED_OPTIONS.keys()):
-        raise ValueError(f"options.{owned[0]} cannot be set here: {_OWNED_OPTIONS[owned[0]]}.")
-
-
-def _prices(name: str, models: object) -> dict[str, Prices]:
-    form = f'write [{name}.prices."MODEL"] with input and output, in dollars for a million tokens.'
-    if not isinstance(models, dict):
-        raise ValueError(form)
-    for model, rates in models.items():
-        if isinstance(rates, dict) and not any(isinstance(rate, dict) for rate in rates.values()):
-            _refuse_unknown(rates, [known.name for known in fields(Prices)])
-            if {"input", "output"} <= rates.keys() and all(map(_is_amount, rates.values())):
-                continue
-        raise ValueError(f"the prices of {model} are not usable: {form}")
-    return {model: Prices(**rates) for model, rates in models.items()}
-
-
-def _is_amount(value: Any) -> bool:
-    return type(value) in (int, float) and math.isfinite(value) and value >= 0
-
-
-def _refuse_unknown(table: dict[str, Any], known: list[str]) -> None:
-    for key in table:
-        if key not in known:
-            raise ValueError(f"{key} is not a setting. {allowed(known, key)}")
+    if not registered and not profile.api:
+        raise SettingError(f"api='' must say what the server speaks. {allowed(APIS)}")
+    if not registered and (problem := address_problem(profile.base_url)):
+        raise SettingError(f"base_url {problem}")
+    if profile.endpoint and (profile.api or name) != "openai":
+        raise SettingError("endpoint is only for a server that speaks OpenAI's API.")
+    return profile
 
 
 def _refuse_secrets(key: str, value: object) -> None:
@@ -241,7 +204,7 @@ def _refuse_secrets(key: str, value: object) -> None:
     elif isinstance(value, str):
         named_like_a_key = _SECRET_NAME.fullmatch(key) and key != "prompt_cache_key"
         if named_like_a_key or _SECRET_VALUE.match(value):
-            raise ValueError(
+            raise SettingError(
                 f"{key} looks like a key, and this file gets shared with a study. Put the key in "
                 '.env as MY_SERVER_KEY=..., and write key_variable = "MY_SERVER_KEY" here, or name '
                 "the variable under header_variables."

@@ -26,7 +26,7 @@ def keys_in_place() -> dict[str, tuple[str, bool]]:
     """For each provider that takes a key: the name of its variable, and whether that is set."""
     profiles, found = read_profiles(registered=_factories), {}
     for prefix in dict.fromkeys([*_factories, *profiles]):
-        factory = _factories[profiles.get(prefix, Profile(prefix)).api or prefix]
+        factory = _factories[profiles.get(prefix, Profile(name=prefix)).api or prefix]
         if isinstance(factory, type) and issubclass(factory, RemoteProvider):
             provider = cast(RemoteProvider, resolve(f"{prefix}:any")[0])
             if provider.key_variable:
@@ -56,7 +56,7 @@ def resolve(spec: str) -> tuple[Provider, Profile]:
             "write PROVIDER:NAME, such as openai:gpt-6-luna. "
             f"{allowed(prefixes, prefix.lower() + ':')} Name other servers in {PROFILES_FILE}.",
         )
-    profile = profiles.get(prefix, Profile(prefix))
+    profile = profiles.get(prefix, Profile(name=prefix))
     provider = _factories[profile.api or prefix](name)
     if not provider.name:
         raise SettingError.about("llm_model", spec, f"add the model's name after {prefix}:")

@@ -79,7 +79,7 @@ class RemoteProvider(Provider):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._clients = self._own_clients = Clients()
-        self.configure(Profile(self.prefix))
+        self.configure(Profile(name=self.prefix))
 
     def configure(self, profile: Profile) -> None:
         """Read the address and the key together, so that neither can meet another's."""

@@ -1,58 +1,58 @@
 """What a study asks of its data: its `[analysis]` table, or the same as flags."""
 
-import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from llm_bots.errors import LabError, SettingError, allowed
-from llm_bots.userfiles import read_text
+from pydantic import AfterValidator, BeforeValidator, field_validator
 
-_KEYS = ("outcomes", "treatments", "cluster")
-
-
-@dataclass(frozen=True)
-class Question:
-    outcomes: tuple[str, ...] = ()
-    treatments: tuple[str, ...] = ()
-    cluster: str = ""
+from llm_bots.errors import LabError, SettingError
+from llm_bots.toml_files import TomlTable, checked, read_toml, saying
 
 
 def names_in(texts: Iterable[str]) -> tuple[str, ...]:
+    """Split texts at their commas, and keep each name once."""
     parts = (part.strip() for text in texts for part in text.split(","))
     return tuple(dict.fromkeys(filter(None, parts)))
 
 
-def read_question(table: object) -> Question:
-    if not isinstance(table, dict):
-        raise SettingError.about("analysis", table, "It must be a table, such as [analysis].")
-    names = {}
-    for key, given in table.items():
-        if key not in _KEYS:
-            raise SettingError(f"analysis.{key}: No such key. {allowed(_KEYS, key)}")
-        texts = given if isinstance(given, list) else [given]
-        if not all(isinstance(text, str) for text in texts):
-            raise SettingError.about(f"analysis.{key}", given, "Give names, each in quotes.")
-        names[key] = names_in(texts)
-    if len(cluster := names.get("cluster", ())) > 1:
-        raise SettingError.about("analysis.cluster", table["cluster"], "Name one column.")
-    return Question(names.get("outcomes", ()), names.get("treatments", ()), "".join(cluster))
+_Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    saying("Give names, each in quotes."),
+    AfterValidator(names_in),
+]
+
+
+class Question(TomlTable):
+    """The outcomes to explain, the treatments to compare, and the column to cluster by."""
+
+    outcomes: _Names = ()
+    treatments: _Names = ()
+    cluster: str = ""
+
+    @field_validator("cluster", mode="before")
+    @classmethod
+    def _one_name(cls, given: object) -> str:
+        if len(names := checked(_Names, given, "analysis.cluster")) > 1:
+            raise ValueError("Name one column.")
+        return "".join(names)
 
 
 def question_of(folders: Iterable[Path], flags: Question) -> Question:
     """Each flag takes the place of that key in the studies' files."""
     asked = []
-    for file in (folder / "study.toml" for folder in folders):
+    for file in filter(Path.is_file, (folder / "study.toml" for folder in folders)):
+        table = read_toml(file).get("analysis", {})
         try:
-            if file.is_file():
-                asked.append(read_question(tomllib.loads(read_text(file)).get("analysis", {})))
-        except (tomllib.TOMLDecodeError, SettingError) as error:
+            asked.append(checked(Question, table, "analysis"))
+        except SettingError as error:
             raise LabError(f"{file}: {error}") from None
     clusters = sorted({each.cluster for each in asked} - {""})
     if len(clusters) > 1 and not flags.cluster:
         raise LabError(f"The studies cluster by {' and by '.join(clusters)}. Give --cluster.")
     return Question(
-        flags.outcomes or names_in(name for each in asked for name in each.outcomes),
-        flags.treatments or names_in(name for each in asked for name in each.treatments),
-        flags.cluster or "".join(clusters),
+        outcomes=flags.outcomes or names_in(name for each in asked for name in each.outcomes),
+        treatments=flags.treatments or names_in(name for each in asked for name in each.treatments),
+        cluster=flags.cluster or "".join(clusters),
     )

@@ -4,15 +4,16 @@ Defaults, checks, the exports' headers, the codebook and the manual's tables all
 """
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BeforeValidator
 
 from llm_bots import checks
 from llm_bots.checks import Config
-from llm_bots.errors import LabError, SettingError, allowed
+from llm_bots.errors import LabError, SettingError
+from llm_bots.toml_files import Flag, TomlTable, among, checked, read_toml
 
 SettingType = Literal[
     "flag", "whole", "number", "seconds", "money", "currency", "choice", "choices", "text"
@@ -22,28 +23,27 @@ ColumnType = Literal["flag", "whole", "number", "choice", "text"]
 _DAY = 86_400
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(TomlTable):
     """One key of a session config. If its default is empty, it may be left empty."""
 
     name: str
-    type: SettingType
+    type: Annotated[SettingType, among(get_args(SettingType))]
     default: Any
     group: str
     help: str
     choices: Sequence[str] = ()
-    range: tuple[int, int] = (0, _DAY)
+    range: tuple[int | float, int | float] = (0, _DAY)
     #: What a text must match, and that in words.
     pattern: str = ""
     form: str = ""
     #: The manual's page on it.
     see: str = ""
-    exported: bool = True
+    exported: Flag = True
     #: Its name in the admin's form, and whether it stands at the top there, outside its group.
     label: str = ""
-    first: bool = False
+    first: Flag = False
     #: It applies only if each of these other settings has, or lists, one of these values.
-    when: Mapping[str, Sequence[object]] = field(default_factory=dict, hash=False)
+    when: Mapping[str, Sequence[object]] = {}
 
     def applies(self, config: Config) -> bool:
         """Whether the other settings leave this one any effect."""
@@ -59,7 +59,7 @@ class Setting:
         if self.default == "" and checks.is_unset(config[key]):
             config[key] = ""
         elif self.type in ("whole", "seconds"):
-            checks.whole_number(config, key, *self.range)
+            checks.whole_number(config, key, *map(int, self.range))
         elif self.type == "number":
             checks.number(config, key, *self.range)
         elif self.type == "choice":
@@ -74,38 +74,50 @@ class Setting:
             config[key] = text
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(TomlTable):
     """One column of an export."""
 
     name: str
-    type: ColumnType
+    type: Annotated[ColumnType, among(get_args(ColumnType))]
     meaning: str
     choices: Sequence[str] = ()
     #: The manual's page on it.
     see: str = ""
     #: True for a player's own decision, or the `role` of the only player who makes it.
     decided: bool | str = False
+    #: With 3, it stands for the columns NAME_1, NAME_2 and NAME_3.
+    numbered: int = 0
+
+
+def _with_names(entries: Any) -> Any:
+    """Give each entry its key as its `name`."""
+    if not isinstance(entries, dict):
+        return entries
+    return {k: {"name": k, **v} if isinstance(v, dict) else v for k, v in entries.items()}
+
+
+class _DeclarationsFile(TomlTable):
+    fixed: tuple[str, ...] = ()
+    settings: Annotated[dict[str, Setting], BeforeValidator(_with_names)] = {}
+    columns: dict[str, Annotated[dict[str, Column], BeforeValidator(_with_names)]] = {}
 
 
 class Declarations:
-    """The `[settings]` and the `[columns.TABLE]` of one file."""
+    """Reads the `[settings]` and the `[columns.TABLE]` that one file declares."""
 
     def __init__(self, path: Path) -> None:
+        tables = read_toml(path)
         try:
-            declared = tomllib.loads(path.read_text("utf-8-sig"))
-            self.settings = {
-                name: Setting(name, **_typed(entry, SettingType))
-                for name, entry in declared.get("settings", {}).items()
-            }
-            #: oTree's own keys that the game sets, and that the admin's form leaves out.
-            self.fixed = tuple(declared.get("fixed", ()))
-            self.columns = {
-                table: {column.name: column for column in _columns(entries)}
-                for table, entries in declared.get("columns", {}).items()
-            }
-        except (OSError, TypeError, ValueError) as error:
-            raise LabError(f"{path}: {error}. See docs/your-own-app.md for its form.") from None
+            declared: _DeclarationsFile = checked(_DeclarationsFile, tables)
+        except SettingError as error:
+            raise LabError(f"{path}: {error} See docs/your-own-app.md for its form.") from None
+        self.settings = declared.settings
+        #: oTree's own keys that the game sets, and that the admin's form leaves out.
+        self.fixed = declared.fixed
+        self.columns = {
+            table: {each.name: each for column in columns.values() for each in _numbered(column)}
+            for table, columns in declared.columns.items()
+        }
 
     def defaults(self, *groups: str) -> Config:
         """The default of each setting in these groups, or in all of them."""
@@ -129,16 +141,6 @@ class Declarations:
         return list(self.columns[table] | self.exported({}))
 
 
-def _typed(entry: Mapping[str, Any], types: object) -> Mapping[str, Any]:
-    if "type" in entry and entry["type"] not in get_args(types):
-        raise ValueError(f"{entry['type']!r} is no type. {allowed(get_args(types))[:-1]}")
-    return entry
-
-
-def _columns(entries: Mapping[str, dict[str, Any]]) -> list[Column]:
-    """`numbered = 3` declares NAME_1, NAME_2 and NAME_3 together."""
-    return [
-        Column(name + suffix, **_typed(entry, ColumnType))
-        for name, entry in entries.items()
-        for suffix in [f"_{n + 1}" for n in range(entry.pop("numbered", 0))] or [""]
-    ]
+def _numbered(column: Column) -> list[Column]:
+    names = [f"{column.name}_{n + 1}" for n in range(column.numbered)]
+    return [column.model_copy(update={"name": name}) for name in names] or [column]

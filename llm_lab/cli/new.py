@@ -11,8 +11,8 @@ from pathlib import Path
 from string import Template
 
 from llm_bots import LabError
-from llm_lab.cli import new_game
-from llm_lab.cli.own_wheel import make_wheel
+from llm_lab.tools import new_game
+from llm_lab.tools.own_wheel import make_wheel
 
 # Where the wheel keeps each part of a lab. Its other top folders are the games.
 _PLACES = {
@@ -23,7 +23,13 @@ _PLACES = {
 }
 
 
-def run(folder: Path, game: str | None = None) -> None:
+def run(folder: Path, /, *, game: str | None = None) -> None:
+    """Make a lab with the three games, ready for Heroku.
+
+    Args:
+        folder: A new or empty folder, or with --game a lab.
+        game: Add a small trust game to edit, by this name.
+    """
     if game is None:
         return _make_lab(folder)
     new_game.check_name(game)

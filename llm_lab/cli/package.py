@@ -1,28 +1,40 @@
 """`llm-lab package`: a replication package for a journal's data editor."""
 
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from llm_bots import LabError
-from llm_lab.cli.own_wheel import make_wheel
+from llm_lab.cli import options
 from llm_lab.cli.report import require_extra
+from llm_lab.tools.own_wheel import make_wheel
 
 
 def run(
-    paths: list[Path],
-    out: Path,
-    include: list[Path],
-    benchmarks: Path | None,
-    judge: str | None,
-    judge_questions: Path | None,
-    judge_coded: Path | None,
-    seed: str,
-    outcomes: Sequence[str],
-    treatments: Sequence[str],
-    cluster: str,
+    paths: options.Sources,
+    /,
+    *,
+    out: options.Folder,
+    include: Sequence[Path] = (),
+    outcomes: options.Outcomes = (),
+    treatments: options.Treatments = (),
+    cluster: options.Cluster = "",
+    benchmarks: options.Benchmarks = None,
+    judge: Annotated[str | None, Parameter(metavar="replay:REPORT")] = None,
+    judge_questions: options.JudgeQuestions = None,
+    judge_coded: options.JudgeCoded = None,
+    seed: options.Seed = 1,
 ) -> None:
+    """Make a replication package for a journal.
+
+    Args:
+        out: A new or empty folder.
+        include: A further file or folder of the project. May be repeated.
+        judge: Use the labels that this report's judge gave.
+    """
     require_extra()
     if not Path("settings.py").is_file():
         raise LabError(
@@ -36,9 +48,9 @@ def run(
             f"A package calls no model. Run llm-lab report with --judge {judge} first, and then "
             "name its folder here: --judge replay:REPORT"
         )
-    options = [f"--seed={seed}", *[f"--cluster={cluster}"] * bool(cluster)]
-    options += [f"--outcome={name}" for name in outcomes]
-    options += [f"--treatment={name}" for name in treatments]
+    flags = [f"--seed={seed}", f"--cluster={cluster}"] if cluster else [f"--seed={seed}"]
+    flags += [f"--outcome={name}" for name in outcomes]
+    flags += [f"--treatment={name}" for name in treatments]
     named = {
         "benchmarks": benchmarks,
         "judge-questions": judge_questions,
@@ -51,10 +63,8 @@ def run(
 
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            order = Order(paths, make_wheel(Path(scratch)), include, options, files, judged)
+            order = Order(paths, make_wheel(Path(scratch)), list(include), flags, files, judged)
             notes = make_package(order, out)
-    except KeyboardInterrupt:
-        sys.exit(130)
     except OSError as error:
         raise LabError(f"{error}. Put that right, and run again.") from None
     for note in notes:

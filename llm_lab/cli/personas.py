@@ -10,7 +10,16 @@ from llm_bots.results.values import NO_VALUE, as_text, number_in
 from llm_bots.userfiles import read_table
 
 
-def run(study: Path, people: Path, outcome: str, out: Path, seed: int) -> None:
+def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1) -> None:
+    """Fit a mix of personas to a sample of people.
+
+    Args:
+        study: The folder of a study with several personas.
+        people: A CSV file with one person in each row.
+        outcome: The form's field, which is also the file's column.
+        out: The persona file to write.
+        seed: The seed for the choice of who is held out (default: 1).
+    """
     try:
         from llm_lab.analysis import mixtures
     except ModuleNotFoundError as error:

@@ -1,15 +1,17 @@
 """`llm-lab power`: the groups needed to find an effect, from a pilot or from human data."""
 
 from pathlib import Path
+from typing import Annotated
 
 import pandas as pd
 
-from llm_bots import LabError, checks
+from llm_bots import LabError
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.question import Question, names_in, question_of
 from llm_bots.results.sheets import read_sheets
 from llm_bots.results.values import as_texts
+from llm_lab.cli import options
 from llm_lab.cli.report import require_extra
 
 _MODELS_VARY_LESS = (
@@ -20,27 +22,34 @@ _MODELS_VARY_LESS = (
 
 def run(
     paths: list[Path],
-    effect: str,
-    outcomes: list[str],
-    treatments: list[str],
-    cluster: str,
-    power: str,
-    alpha: str,
+    /,
+    *,
+    effect: Annotated[float, options.number(-1e12, 1e12)],
+    outcomes: options.Outcomes = (),
+    treatments: options.Treatments = (),
+    cluster: options.Cluster = "",
+    power: Annotated[float, options.number(0.5, 0.999)] = 0.8,
+    alpha: Annotated[float, options.number(0.0001, 0.2)] = 0.05,
 ) -> None:
+    """Give the number of groups needed to find an effect.
+
+    Args:
+        paths: A pilot's folder, a session's downloads, or a file of human data.
+        effect: The difference to find, in the outcome's units.
+        power: The chance of finding it (default: 0.8).
+        alpha: The level of the test (default: 0.05).
+    """
     require_extra()
-    given = {"--effect": effect.removeprefix("-"), "--power": power, "--alpha": alpha}
-    size = checks.number(given, "--effect", 0, 1e12)
-    wanted = checks.number(given, "--power", 0.5, 0.999)
-    level = checks.number(given, "--alpha", 0.0001, 0.2)
+    size = abs(effect)
     if not size:
         raise LabError("--effect is 0. Give the least difference that matters, in outcome units.")
 
     from llm_lab.analysis.distributions import by_who, conditions
     from llm_lab.analysis.power import MAX_CLUSTERS, clusters_needed, spread_of
 
-    flags = Question(names_in(outcomes), names_in(treatments), cluster)
+    flags = Question(outcomes=names_in(outcomes), treatments=names_in(treatments), cluster=cluster)
     print(
-        f"To find an effect of {size:g} with {wanted:.0%} power, in a two-sided test at {level:g}:"
+        f"To find an effect of {size:g} with {power:.0%} power, in a two-sided test at {alpha:g}:"
     )
     for outcome, rows, controls in _samples(paths, flags):
         for who, own in by_who(rows).items():
@@ -51,7 +60,7 @@ def run(
                 print(f"  No size can be given, as the groups {lack}.")
                 continue
             needed, cautious = (
-                clusters_needed(size, sd, wanted, level) for sd in (spread.sd, spread.cautious_sd)
+                clusters_needed(size, sd, power, alpha) for sd in (spread.sd, spread.cautious_sd)
             )
             seats = len(own.drop_duplicates(KEY[:2])) / spread.clusters
             print(

@@ -1,20 +1,36 @@
 """`llm-lab pretest`: models play a session, and say what is unclear on each page."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from llm_bots import LabError, checks
 from llm_bots._setup.installation import load_project_in_memory
 from llm_bots.settings.agents import is_language_model
+from llm_lab.cli import options
 
 if TYPE_CHECKING:
     from llm_bots.offline.pretest import Remark
 
 
 def run(
-    config: str, out: Path, participants: int | None, model: list[str], budget: str | None
+    config: str,
+    /,
+    *,
+    out: options.Folder = Path("pretest"),
+    participants: options.Participants = None,
+    model: Sequence[str] = (),
+    budget: options.Budget = None,
 ) -> None:
+    """Have models say what is unclear on each page.
+
+    Args:
+        config: A session config, which LLM_LAB_SET can change.
+        out: The folder for the remarks (default: pretest).
+        model: A model in place of LLM_MODEL. May be repeated.
+        budget: The most that playing and asking may cost together.
+    """
     load_project_in_memory()
     # These need the project loaded.
     from llm_bots.offline import unattended

@@ -5,6 +5,7 @@ from json import dumps
 from typing import TYPE_CHECKING
 
 from llm_bots._setup.installation import load_project_in_memory
+from llm_lab.cli import options
 
 if TYPE_CHECKING:
     from llm_bots.offline.preview import Preview
@@ -13,7 +14,21 @@ if TYPE_CHECKING:
 _TURNS_SHOWN = 2
 
 
-def run(config: str, participants: int | None, seat: list[int] | None, json: bool) -> None:
+def run(
+    config: str,
+    /,
+    *,
+    participants: options.Participants = None,
+    seat: list[int] | None = None,
+    json: bool = False,
+) -> None:
+    """Print what a model would be sent, without making a call.
+
+    Args:
+        config: A session config, such as ultimatum, which LLM_LAB_SET can change.
+        seat: Print this participant's prompts (default: one of each role). May be repeated.
+        json: Print one JSON object for each prompt.
+    """
     load_project_in_memory()
     # These need the project loaded.
     from llm_bots.offline.preview import preview_prompts

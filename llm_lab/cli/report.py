@@ -1,13 +1,15 @@
 """`llm-lab report`: the papers' tables and figures, from study folders or a session's exports."""
 
-import sys
-from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Annotated
 
-from llm_bots import LabError, checks
+from cyclopts import Parameter
+
+from llm_bots import LabError
 from llm_bots._base.package import how_to_add
 from llm_bots.results.question import Question, names_in
+from llm_lab.cli import options
 
 _EXTRA = ("matplotlib", "openpyxl", "scipy", "sklearn", "statsmodels", "wordcloud")
 
@@ -18,25 +20,31 @@ def require_extra() -> None:
 
 
 def run(
-    paths: list[Path],
-    out: Path,
-    benchmarks: Path | None,
-    judge: str | None,
-    judge_budget: str,
-    judge_sample: str | None,
-    seed: str,
-    outcomes: Sequence[str] = (),
-    treatments: Sequence[str] = (),
-    cluster: str = "",
-    judge_questions: Path | None = None,
-    judge_coded: Path | None = None,
+    paths: options.Sources,
+    /,
+    *,
+    out: options.Folder,
+    outcomes: options.Outcomes = (),
+    treatments: options.Treatments = (),
+    cluster: options.Cluster = "",
+    benchmarks: options.Benchmarks = None,
+    judge: str | None = None,
+    judge_budget: Annotated[float, options.number(0, 1e6), Parameter(metavar="USD")] = 1,
+    judge_sample: Annotated[int | None, options.whole_number(1, 10**7)] = None,
+    judge_questions: options.JudgeQuestions = None,
+    judge_coded: options.JudgeCoded = None,
+    seed: options.Seed = 1,
 ) -> None:
+    """Make a report's tables and figures.
+
+    Args:
+        out: The report's folder.
+        judge: The model that labels reasons, free text and chat.
+        judge_budget: The most that the judge may spend on this folder (default: 1).
+        judge_sample: Label at most so many passages of each kind.
+    """
     require_extra()
-    flags = Question(names_in(outcomes), names_in(treatments), cluster)
-    given = {"--seed": seed, "--judge-budget": judge_budget, "--judge-sample": judge_sample}
-    first_seed = checks.whole_number(given, "--seed", 0, 10**9)
-    budget_usd = checks.number(given, "--judge-budget", 0, 1e6)
-    sample = checks.whole_number(given, "--judge-sample", 1, 10**7) if judge_sample else None
+    flags = Question(outcomes=names_in(outcomes), treatments=names_in(treatments), cluster=cluster)
     if judge and judge.startswith("baseline:"):
         raise LabError(f"--judge {judge}: The judge must be a model, such as openai:NAME.")
     if not judge and (judge_questions or judge_coded):
@@ -45,22 +53,20 @@ def run(
     from llm_bots.reporting.judge import LOG, Judge
     from llm_lab.report.building import build_report
 
-    labeller = Judge(judge, out / LOG, budget_usd, sample, first_seed) if judge else None
+    labeller = Judge(judge, out / LOG, judge_budget, judge_sample, seed) if judge else None
     if judge and judge.startswith("replay:"):
-        labeller = Judge.replaying(Path(judge.removeprefix("replay:")), first_seed)
+        labeller = Judge.replaying(Path(judge.removeprefix("replay:")), seed)
     try:
         warnings = build_report(
             paths,
             out,
             benchmarks,
             labeller,
-            first_seed,
+            seed,
             flags,
             judge_questions,
             judge_coded,
         )
-    except KeyboardInterrupt:
-        sys.exit(130)
     except OSError as error:
         raise LabError(f"{error}. Close that file if it is open, or give another --out.") from None
     for warning in warnings:

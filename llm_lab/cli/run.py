@@ -2,11 +2,15 @@
 
 import gc
 import os
-import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
-from llm_bots import LabError, checks
+from cyclopts import Parameter
+
+from llm_bots import LabError
 from llm_bots._setup.installation import load_project_in_memory
+from llm_lab.cli import options
 from llm_lab.study.design.file import read_study
 
 MAX_WORKERS = 1000
@@ -15,29 +19,47 @@ MAX_BATCH_SIZE = 50_000
 
 def run(
     study: Path,
-    out: Path | None,
-    model: list[str],
-    pilot: bool,
-    dry_run: bool,
-    changes: list[str],
-    budget: str | None,
-    workers: str | None,
-    ray: str | None,
-    batch: bool,
-    batch_size: str | None,
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(metavar="DIR")] = None,
+    model: Sequence[str] = (),
+    pilot: bool = False,
+    dry_run: bool = False,
+    from_pilot: Annotated[Path | None, Parameter(metavar="DIR")] = None,
+    changes: options.Changes = (),
+    budget: options.Budget = None,
+    workers: Annotated[int | None, options.whole_number(1, MAX_WORKERS)] = None,
+    ray: Annotated[
+        list[str] | None, Parameter(consume_multiple=(0, 1), metavar="[ADDRESS]")
+    ] = None,
+    batch: bool = False,
+    batch_size: Annotated[int | None, options.whole_number(1, MAX_BATCH_SIZE)] = None,
     accept_changes: bool = False,
     accept_missing: bool = False,
     ask_again: bool = False,
-    from_pilot: Path | None = None,
 ) -> None:
+    """Play a study into a folder.
+
+    Args:
+        study: A study file, such as studies/ultimatum.toml.
+        out: The folder. Name it again to go on after a stop.
+        model: A model in place of the study's. May be repeated. replay:DIR plays a run again.
+        pilot: Play the study's small size.
+        dry_run: Estimate calls, tokens, cost and time, and make no call.
+        from_pilot: Base --dry-run on this run's token counts.
+        changes: Change a setting, or keep one level of a factor. May be repeated.
+        budget: The most that the whole study may spend.
+        workers: The number of sessions at a time (default: one for each core).
+        ray: Play on the Ray cluster at this address, or on a new one on this computer.
+        batch: Use OpenAI's or Anthropic's batch API, at half price.
+        batch_size: Use the batch API, with at most so many calls out for a model.
+        accept_changes: Go on although settings, prompts or project.py have changed.
+        accept_missing: Call the study complete although decisions are missing or spoiled.
+        ask_again: In a complete study, ask again for what is missing or spoiled.
+    """
     if from_pilot and not dry_run:
         raise LabError("--from-pilot projects a study's cost, and plays nothing. Add --dry-run.")
     design = read_study(study)
-    cap_usd = design.budget_usd
-    if budget is not None:
-        cap_usd = checks.number({"--budget": budget}, "--budget", 0, 1e6)
-    num_workers = _count("--workers", workers, MAX_WORKERS)
-    most_calls = _count("--batch-size", batch_size, MAX_BATCH_SIZE)
     if not Path("settings.py").is_file() and (design.path.parent / "manifest.json").is_file():
         raise LabError(
             "There is no settings.py here, and a study's folder holds no code. Go to the oTree "
@@ -51,13 +73,13 @@ def run(
     if os.environ.get("LLM_LAB_SET", "").strip():
         print("A study does not read LLM_LAB_SET. Use --set, or edit the study file.")
     choices = command.Choices(
-        models=model,
+        models=list(model),
         pilot=pilot,
-        changes=dict(map(_pair, changes)),
-        cap_usd=cap_usd,
-        workers=num_workers,
-        ray=ray,
-        batch_size=most_calls or (MAX_BATCH_SIZE if batch else None),
+        changes=options.settings_in(changes),
+        cap_usd=design.budget_usd if budget is None else budget,
+        workers=workers,
+        ray=None if ray is None else "".join(ray) or "local",
+        batch_size=batch_size or (MAX_BATCH_SIZE if batch else None),
         accept_changes=accept_changes,
         accept_missing=accept_missing,
         ask_again=ask_again,
@@ -69,18 +91,5 @@ def run(
             command.run(design, out, choices)
         else:
             raise LabError("Name a folder for the results with --out, or add --dry-run.")
-    except KeyboardInterrupt:
-        sys.exit(130)
     except OSError as error:
         raise LabError(f"{error}. Put that right, and run again to go on.") from None
-
-
-def _count(option: str, text: str | None, most: int) -> int | None:
-    return None if text is None else checks.whole_number({option: text}, option, 1, most)
-
-
-def _pair(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise LabError(f"--set {text}: Write KEY=VALUE, such as llm_temperature=1")
-    return key.strip(), value.strip()

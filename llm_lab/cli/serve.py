@@ -13,7 +13,14 @@ from llm_bots.otree_internals.standalone import require_project, run_otree
 _SECRETS = Path(".lab")
 
 
-def run(port: int, network: bool, local: bool) -> None:
+def run(*, port: int = 8000, network: bool = False, local: bool = False) -> None:
+    """Start the lab, as python3 start.py does.
+
+    Args:
+        port: The port to listen on (default: 8000).
+        network: Let other computers in, behind an admin password.
+        local: Seat the local model by default.
+    """
     require_project()
     load_env()
     if local and not named_model().startswith("local:"):

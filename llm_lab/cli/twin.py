@@ -4,12 +4,29 @@ from importlib import import_module
 from pathlib import Path
 
 from llm_bots._setup.installation import load_project_in_memory
+from llm_lab.cli import options
 
 
 def run(
-    source: Path, out: Path, model: str, changes: list[str], budget: str | None, *, yes: bool
+    source: Path,
+    /,
+    *,
+    out: options.Folder,
+    model: str = "",
+    changes: options.Changes = (),
+    budget: options.Budget = None,
+    yes: bool = False,
 ) -> None:
+    """Have a model answer the decisions that people faced.
+
+    Args:
+        source: A session's archive, or a folder of its downloads.
+        out: The folder. Name it again to go on after a stop.
+        model: A model in place of LLM_MODEL. replay:DIR takes an earlier run's replies.
+        changes: Change a setting. May be repeated.
+        budget: The most that it may spend, over all its starts.
+        yes: Send people's screens without asking first.
+    """
     load_project_in_memory()
-    pairs = (change.partition("=") for change in changes)
-    settings = {key.strip(): value for key, _, value in pairs} | {"llm_budget_usd": budget or ""}
+    settings = options.settings_in(changes) | {"llm_budget_usd": "" if budget is None else budget}
     import_module("llm_lab.tools.twin.running").run(source, out, model, settings, asks=not yes)

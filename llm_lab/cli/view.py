@@ -4,14 +4,20 @@ import gc
 import threading
 import webbrowser
 from contextlib import suppress
-from pathlib import Path
 
 from llm_bots import LabError
+from llm_lab.cli import options
 from llm_lab.tools.view.index import Index
 from llm_lab.tools.view.server import make_server
 
 
-def run(paths: list[Path], port: int, no_browser: bool) -> None:
+def run(paths: options.Sources, /, *, port: int = 0, no_browser: bool = False) -> None:
+    """Read the screens, replies and reasons in a browser.
+
+    Args:
+        port: The port to listen on (default: a free one).
+        no_browser: Only print the address.
+    """
     gc.disable()  # all that the index makes is kept, so looking for garbage only slows it
     try:
         index = Index(paths)

@@ -1,18 +1,39 @@
 """What the judge is asked about any app's text: the ready questions, and a user's own."""
 
 import re
-import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from llm_bots.errors import LabError, allowed
+from pydantic import AfterValidator, Field, StrictInt
+
+from llm_bots.errors import LabError, SettingError
 from llm_bots.reporting.judge import Question
-from llm_bots.userfiles import read_text
+from llm_bots.toml_files import Several, Text, TomlTable, checked, read_toml, saying
 
 REASONING, CHAT = "reasoning", "chat"
 MAX_QUESTIONS, MAX_ANSWERS = 50, 1001
-_KEYS = ("question", "on", "answers", "scale")
+_ANSWERS_OR_SCALE = (
+    'Give either distinct answers, as in answers = ["own", "joint"], or two whole numbers, as in '
+    f"scale = [1, 5]. At most {MAX_ANSWERS:,} are allowed."
+)
+_Answers = Annotated[list[Annotated[object, AfterValidator(str)]], saying(_ANSWERS_OR_SCALE)]
+_Scale = Annotated[tuple[StrictInt, StrictInt], saying(_ANSWERS_OR_SCALE)]
+_Sources = Annotated[
+    Several[Text],
+    Field(min_length=1),
+    saying('Name the texts to read, as in on = ["reasoning", "chat"].'),
+]
+
+
+class _QuestionTable(TomlTable):
+    question: Text = Field(
+        description='Give its words, as in question = "Does the writer mention fairness?"'
+    )
+    on: _Sources = [REASONING]
+    answers: _Answers | None = None
+    scale: _Scale | None = None
 
 
 @dataclass(frozen=True)
@@ -40,51 +61,36 @@ READY = {
 
 
 def read_questions(path: Path, taken: Collection[str]) -> dict[str, Asked]:
-    """`taken` are the names of other columns in the file of labels."""
-    try:
-        tables = tomllib.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise LabError(
-            f'{path} is not valid TOML: {error}. Put each text in straight quotes (").'
-        ) from None
+    """Read a user's file of questions. None may have a name in `taken`."""
+    tables = read_toml(path)
     if not 0 < len(tables) <= MAX_QUESTIONS:
         raise LabError(f"{path} has {len(tables)} questions. Give 1 to {MAX_QUESTIONS}.")
     questions: dict[str, Asked] = {}
+    own_keys = _QuestionTable.model_fields
     for name, given in tables.items():
         key = name.lower()
-        if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", key) or key in {*taken, *questions, *_KEYS}:
+        if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", key) or key in {*taken, *questions, *own_keys}:
             raise LabError(
                 f"{path}: {name[:60]} cannot name a question. Begin each with a name of its own, "
                 "of letters, digits and _, such as [fairness]."
             )
         try:
-            questions[key] = _asked(given if isinstance(given, dict) else {"question": given})
-        except ValueError as error:
+            table = given if isinstance(given, dict) else {"question": given}
+            questions[key] = _asked(checked(_QuestionTable, table))
+        except SettingError as error:
             raise LabError(f"{path}, [{name}]: {error}") from None
     return questions
 
 
-def _asked(table: dict[str, object]) -> Asked:
-    for key in table.keys() - set(_KEYS):
-        raise ValueError(f"There is no key {key}. {allowed(_KEYS, key)}")
-    text = table.get("question")
-    if not isinstance(text, str) or not text.strip():
-        raise ValueError('Give its words, as in question = "Does the writer mention fairness?"')
-    answers: tuple[str, ...] | range = ()
-    match table.get("answers"), table.get("scale"):
+def _asked(table: _QuestionTable) -> Asked:
+    answers: tuple[str, ...] | range
+    match table.answers, table.scale:
         case None, None:
-            pass
-        case None, [int(low), int(high)] if 0 < high - low < MAX_ANSWERS:
+            answers = ()
+        case None, (low, high) if 0 < high - low < MAX_ANSWERS:
             answers = range(low, high + 1)
-        case list(listed), None if 1 < len(set(map(str, listed))) == len(listed) <= MAX_ANSWERS:
+        case list(listed), None if 1 < len(set(listed)) == len(listed) <= MAX_ANSWERS:
             answers = tuple(map(str, listed))
         case _:
-            raise ValueError(
-                'Give either distinct answers, as in answers = ["own", "joint"], or two whole '
-                f"numbers, as in scale = [1, 5]. At most {MAX_ANSWERS:,} are allowed."
-            )
-    on = table.get("on", [REASONING])
-    sources = on if isinstance(on, list) else [on]
-    if not sources or not all(isinstance(source, str) for source in sources):
-        raise ValueError('Name the texts to read, as in on = ["reasoning", "chat"].')
-    return Asked(Question(text.strip(), answers), tuple(str(source).strip() for source in sources))
+            raise SettingError(_ANSWERS_OR_SCALE)
+    return Asked(Question(table.question, answers), tuple(table.on))

@@ -36,7 +36,7 @@ def test_any_value_is_refused_by_name_or_is_clean_from_then_on(setting, value):
     [
         (
             '[settings]\nn = { type = "int", default = 1, group = "", help = "" }',
-            "'int' is no type",
+            "settings.n.type='int': Allowed: flag",
         ),
         ('[settings]\nn = { type = "whole", default = 1, group = "" }', "help"),
         ('[columns.a]\nn = { type = "text", meening = "" }', "meening"),

@@ -31,7 +31,7 @@ def test_it_plays_under_any_name_and_leaves_a_missing_decision_empty(lab, loopba
 
 
 def test_a_person_plays_it_with_a_rule(lab, open_tab, screenshot):
-    new.run(lab.folder, "my_trust")
+    new.run(lab.folder, game="my_trust")
     with lab.server() as server:
         tab = open_tab(server.create("my_trust", 2, llm_seats="2").join_url)
         assert "is a computer rule" in tab.inner_text("body")
@@ -51,5 +51,5 @@ def test_a_name_that_cannot_work_is_refused_and_nothing_is_changed(tmp_path, nam
         before := 'SESSION_CONFIGS = [{"name": "ultimatum_mixed"}]'
     )
     with pytest.raises(LabError, match="name"):
-        new.run(tmp_path, name)
+        new.run(tmp_path, game=name)
     assert [path.read_text() for path in tmp_path.iterdir()] == [before]

@@ -130,7 +130,7 @@ def test_a_file_from_a_windows_editor_is_read(project, encoding):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("[mine", "cannot be read"),
+        ("[mine", "not valid TOML"),
         ('api = "openai"', "under a heading"),
         ("[Mine]", "lower-case"),
         ("[baseline]", "neither baseline"),
@@ -148,7 +148,7 @@ def test_a_file_from_a_windows_editor_is_read(project, encoding):
         (MINE + "options = { when = 2026-01-01 }", "JSON"),
         (MINE + "prices = { input = 1, output = 2 }", '[mine.prices."MODEL"]'),
         (MINE + "[mine.prices.gpt-6.1]\ninput = 1\noutput = 2", '[mine.prices."MODEL"]'),
-        (MINE + "[mine.prices.x]\ninput = -1\noutput = 2", "not usable"),
+        (MINE + "[mine.prices.x]\ninput = -1\noutput = 2", "prices.x.input=-1: Allowed: dollars"),
         (MINE + "[mine.prices.x]\ninput = 1\nouput = 2", "Did you mean output?"),
     ],
 )
@@ -163,6 +163,7 @@ def test_a_mistake_in_the_file_is_named_with_its_fix(profiles, text, words):
     "text",
     [
         MINE + 'api_key = "hunter2"',
+        MINE + 'header_variables = { X-Token = "hunter2" }',
         MINE + 'key_variable = "sk-hunter2-0123456789"',
         MINE + 'key_variable = "hunter2"',
         MINE + 'options = { headers = { Authorization = "hunter2" } }',
@@ -173,5 +174,12 @@ def test_a_mistake_in_the_file_is_named_with_its_fix(profiles, text, words):
 def test_a_key_in_the_file_is_refused_and_not_shown(profiles, text):
     profiles(text)
     with pytest.raises(SettingError, match=r"\.env") as raised:
+        make_provider("mine:x")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_line_that_is_not_toml_is_not_shown_either(profiles):
+    profiles(MINE + "api_key = hunter2")
+    with pytest.raises(SettingError, match="Put quotes round text") as raised:
         make_provider("mine:x")
     assert "hunter2" not in str(raised.value)

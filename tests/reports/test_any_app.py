@@ -9,8 +9,6 @@ from llm_lab.cli import report
 from tests.support.lab import rows_of
 from tests.support.loopback import Refusal, valid_answer
 
-OPTIONS = dict(benchmarks=None, judge=None, judge_budget="1", judge_sample=None, seed="1")
-
 
 def table(out, name):
     return rows_of((out / "tables" / f"plain_{name}.csv").read_text("utf-8-sig"))
@@ -21,7 +19,7 @@ def test_a_study_gets_each_fields_mean_by_condition(lab, tmp_path):
     lab.write("s.toml", 'config = "plain"\nparticipants = 4\n[factors]\nstake = [1, 2]\n')
     assert lab.run("llm-lab", "run", "s.toml", "--out", "study", "--workers", 1).returncode == 0
     study = lab.folder / "study"
-    report.run([study, study / ".." / "study"], tmp_path, **OPTIONS)
+    report.run([study, study / ".." / "study"], out=tmp_path)
 
     data = rows_of((study / "data/plain.csv").read_text("utf-8"))
     fields = {(row["field"], row["condition"]): row for row in table(tmp_path, "fields")}
@@ -36,17 +34,17 @@ def test_a_study_gets_each_fields_mean_by_condition(lab, tmp_path):
 
     (study / "data/plain.csv").rename(study / "data/plain_otree.csv")
     (study / "data/plain.csv").write_text("a,custom,export\n1,2,3\n")
-    report.run([study], tmp_path, **OPTIONS)
+    report.run([study], out=tmp_path)
     assert table(tmp_path, "fields") == list(fields.values())
     (study / "data/plain_otree.csv").unlink()
-    report.run([study], tmp_path, **OPTIONS)
+    report.run([study], out=tmp_path)
     assert table(tmp_path, "fields") == list(fields.values())  # from the wide file
     (study / "data/all_apps_wide.csv").unlink()
-    report.run([study], tmp_path, **OPTIONS)
+    report.run([study], out=tmp_path)
     assert "Only answers are summarised" in (tmp_path / "report.html").read_text("utf-8")
     (study / "llm_answers.csv").unlink()
     with pytest.raises(LabError, match="no file has their values"):
-        report.run([study], tmp_path, **OPTIONS)
+        report.run([study], out=tmp_path)
 
 
 def test_what_was_computed_from_a_missing_decision_is_left_out(lab, loopback, tmp_path):
@@ -57,13 +55,13 @@ def test_what_was_computed_from_a_missing_decision_is_left_out(lab, loopback, tm
     lab.add_app("plain")
     settings = "llm_attempts=1 llm_accept_zeros=true"
     run = lab.test("plain", model="openai:stand-in", settings=settings)
-    report.run([run.folder], tmp_path, **OPTIONS)
+    report.run([run.folder], out=tmp_path)
     fields = {row["field"]: (row["n"], row["mean"]) for row in table(tmp_path, "fields")}
     assert (fields["group.sent"], fields["player.payoff"]) == (("1", "5"), ("2", "10"))
     assert table(tmp_path, "decisions")[0]["missing"] == "1"
 
     for log in (run.folder / "llm_decisions.csv", run.folder / "llm_answers.csv"):
         log.write_text(log.read_text("utf-8").replace(",llm,openai", ",missing,openai"), "utf-8")
-    report.run([run.folder], tmp_path, **OPTIONS)
+    report.run([run.folder], out=tmp_path)
     assert table(tmp_path, "decisions")[0]["used"] == "0"
     assert not (tmp_path / "tables/plain_fields.csv").exists()

@@ -9,8 +9,6 @@ from llm_lab.cli import report
 from tests.reports.planted import proposer, write
 from tests.support.needs import ROOT
 
-OPTIONS = dict(benchmarks=None, judge=None, judge_budget="1", judge_sample=None, seed="1")
-
 
 def test_the_page_states_its_methods_and_keeps_text_as_text(tmp_path):
     name, out = r"=<b>$\x{$ & 5%", tmp_path / "out"
@@ -19,7 +17,7 @@ def test_the_page_states_its_methods_and_keeps_text_as_text(tmp_path):
     call |= dict(started_at="2025-03-04T10:00:00", outcome="accepted")
     failed = call | dict(model="planted:b", outcome="refused")
     (tmp_path / "llm_calls.jsonl").write_text(f"{json.dumps(call)}\n{json.dumps(failed)}")
-    report.run([tmp_path / "*.csv"], out, **OPTIONS)
+    report.run([tmp_path / "*.csv"], out=out)
     page = (out / "report.html").read_text("utf-8")
     for words in ("changed its version", "1 v1, 1 v2", "on 2025-03-04", "data:image/png", "=&lt;b"):
         assert words in page
@@ -31,7 +29,7 @@ def test_the_page_states_its_methods_and_keeps_text_as_text(tmp_path):
     assert (out / "figures/ultimatum_offers.pdf").read_bytes().startswith(b"%PDF")
 
     write(tmp_path / "u.csv", [proposer("", decided_by="missing")])
-    report.run([tmp_path / "u.csv"], out, **OPTIONS)
+    report.run([tmp_path / "u.csv"], out=out)
     assert list((out / "figures").iterdir()) == []
 
 
@@ -39,20 +37,20 @@ def test_the_page_states_its_methods_and_keeps_text_as_text(tmp_path):
     ("game", "table"), [("herding_market", "payoffs"), ("beauty_contest", "tests")]
 )
 def test_a_real_export_gives_a_report(lab, tmp_path, game, table):
-    report.run([lab.test(game, 8 if game == "herding_market" else 2).folder], tmp_path, **OPTIONS)
+    report.run([lab.test(game, 8 if game == "herding_market" else 2).folder], out=tmp_path)
     assert "Rule: " in (tmp_path / f"tables/{game}_{table}.csv").read_text("utf-8")
 
 
 def test_another_file_is_an_error(tmp_path):
     (tmp_path / "wide.csv").write_text("participant.code,session.code\na,b\n")
     with pytest.raises(LabError, match="holds no tidy export"):
-        report.run([tmp_path / "wide.csv"], tmp_path / "out", **OPTIONS)
+        report.run([tmp_path / "wide.csv"], out=tmp_path / "out")
 
 
 def test_a_missing_extra_names_the_command(tmp_path, monkeypatch):
     monkeypatch.setattr(report, "find_spec", lambda name: None)
     with pytest.raises(LabError, match=r"pip install .*\[report\]"):
-        report.run([tmp_path], tmp_path, **OPTIONS)
+        report.run([tmp_path], out=tmp_path)
 
 
 def test_the_analyses_load_without_otree():

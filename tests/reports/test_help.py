@@ -34,7 +34,12 @@ def test_a_fitted_mix_is_a_persona_file(tmp_path, capsys):
     (people := tmp_path / "people.csv").write_text(
         "Our lab\n\nid;Give\n" + "1;0\n1;0\n1;0\n1;10\n" * 5
     )
-    personas.run(write(tmp_path / "llm_answers.csv", rows), people, "give", tmp_path / "mix.csv", 1)
+    personas.run(
+        write(tmp_path / "llm_answers.csv", rows),
+        people=people,
+        outcome="give",
+        out=tmp_path / "mix.csv",
+    )
     assert "no persona: 5" in capsys.readouterr().out
     dealt = deal(load_personas(Library("", []), str(tmp_path / "mix.csv")), [0] * 4, 1)
     assert sorted(text for _, text in dealt) == ["You are kind.", *["You are stingy."] * 3]

@@ -9,7 +9,6 @@ from tests.reports.planted import write
 from tests.support.lab import rows_of
 from tests.support.loopback import Loopback
 
-OPTIONS = dict(benchmarks=None, judge_budget="1", judge_sample="50", seed="1")
 ASSISTANT = "As an AI assistant, how can I help?"
 REASONS = ["It is fair.", "fair enough", "I keep it.", "This is the public goods game."]
 QUESTIONS = """
@@ -53,7 +52,7 @@ def judge(monkeypatch, tmp_path):
 
 def run(folder, out="out", judge="openai:stand-in", **files):
     files = {f"judge_{key}": folder / name for key, name in files.items()}
-    report.run([folder / "data"], folder / out, judge=judge, **OPTIONS, **files)
+    report.run([folder / "data"], out=folder / out, judge=judge, judge_sample=50, **files)
 
 
 def rows(path):
@@ -107,7 +106,7 @@ def test_a_field_that_is_not_there_costs_no_call(judge, tmp_path):
         ("[a]\nquestion = “Why?”", "not valid TOML"),
         ('question = "Why?"', "cannot name a question"),
         ('[text]\nquestion = "Why?"', "cannot name a question"),
-        ('[a]\nquestoin = "Why?"', "no key questoin"),
+        ('[a]\nquestoin = "Why?"', "questoin: No such key. Did you mean question"),
         ('[a]\nquestion = "Why?"\nscale = [5, 1]', "two whole"),
         ('[a]\nquestion = "Why?"\nanswers = ["x", "x"]', "distinct answers"),
         ('[a]\nquestion = "Why?"\non = []', "Name the texts"),

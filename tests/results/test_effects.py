@@ -13,7 +13,8 @@ from benchmarks import effects as simulations
 from llm_bots import LabError
 from llm_bots.reporting.benchmarks import read_benchmarks
 from llm_bots.results.loading import Results
-from llm_bots.results.question import Question, read_question
+from llm_bots.results.question import Question
+from llm_bots.toml_files import checked
 from llm_lab.analysis import distributions, effects
 from llm_lab.analysis.humans import read_humans
 from llm_lab.analysis.inference import cluster_tests, contrast
@@ -22,9 +23,6 @@ from llm_lab.cli import power, report
 from llm_lab.report.any_app import beside_figures
 from tests.reports.planted import only, write
 from tests.support.needs import reference_file
-
-OPTIONS = dict(benchmarks=None, judge=None, judge_budget="1", judge_sample=None, seed="1")
-POWER = dict(treatments=[], cluster="", power="0.8", alpha="0.05")
 
 
 def arms(control, treated):
@@ -130,7 +128,7 @@ def test_the_report_has_effects_comprehension_and_human_data(planted, tmp_path):
     theirs = tmp_path / "theirs.csv"
     theirs.write_text("Our lab\nGive;Punish;Count\n3,5;0;2\n4;0;1\n9;1;1\n10;1;2\n")
     out = tmp_path / "out"
-    report.run([planted], out, **OPTIONS | dict(benchmarks=theirs), outcomes=["player.give"])
+    report.run([planted], out=out, benchmarks=theirs, outcomes=["player.give"])
 
     def table(name):
         return pd.read_csv(out / "tables" / f"pg_{name}.csv")
@@ -144,7 +142,7 @@ def test_the_report_has_effects_comprehension_and_human_data(planted, tmp_path):
     assert (out / "figures/pg_robustness.pdf").exists()
     assert "exploring" not in (out / "report.html").read_text("utf-8")
     with pytest.raises(LabError, match=r"no outcome 'gift'.*give"):
-        report.run([planted], out, **OPTIONS, outcomes=["gift"])
+        report.run([planted], out=out, outcomes=["gift"])
 
 
 def test_published_figures_stand_beside_the_same_statistic(planted, tmp_path):
@@ -157,7 +155,7 @@ def test_published_figures_stand_beside_the_same_statistic(planted, tmp_path):
 
 def test_power_comes_from_a_pilot_or_from_human_data(planted, tmp_path, capsys):
     (theirs := tmp_path / "theirs.csv").write_text("give,count\n0,500\n2,500\n")
-    power.run([theirs, planted], "0.5", ["give"], **POWER)
+    power.run([theirs, planted], effect=0.5, outcomes=["give"])
     printed = capsys.readouterr().out
     # Cohen's tables have 64 an arm for half a standard deviation.
     assert "  64 groups in each treatment, or 64 participants" in printed
@@ -167,4 +165,4 @@ def test_power_comes_from_a_pilot_or_from_human_data(planted, tmp_path, capsys):
 @pytest.mark.parametrize("table", [{"outcome": "x"}, {"outcomes": [1]}, {"cluster": "a,b"}, "x"])
 def test_a_faulty_analysis_table_is_refused(table):
     with pytest.raises(LabError, match="analysis"):
-        read_question(table)
+        checked(Question, table, "analysis")

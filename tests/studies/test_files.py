@@ -2,6 +2,9 @@ import re
 from pathlib import Path
 
 import pytest
+import tomli_w
+from hypothesis import given
+from hypothesis import strategies as st
 
 from llm_bots import LabError
 from llm_lab.study.design.cells import cells_of, sessions_of
@@ -123,3 +126,25 @@ def test_a_misspelt_file_name_gets_the_nearest_study():
 def test_a_file_that_nests_without_end_is_refused(tmp_path, text):
     with pytest.raises(LabError, match=r"study\.toml (nests|has a name|has a number)"):
         study_of(tmp_path, HEAD + text)
+
+
+KEYS = "settings factors pilot exclude wordings analysis models seed participants cluster a model"
+TABLES = st.recursive(
+    st.sampled_from([1, -1, 0.5, float("nan"), True, "", "a", "first"]),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=2)
+    ),
+    max_leaves=5,
+)
+
+
+@given(st.sampled_from(KEYS.split()), TABLES)
+def test_any_table_is_read_or_refused_in_our_own_words(tmp_path_factory, key, table):
+    try:
+        study = study_of(tmp_path_factory.getbasetemp(), HEAD + tomli_w.dumps({key: table}))
+    except LabError as error:
+        assert key in str(error)
+        assert "Input should" not in str(error)
+    else:
+        assert study.config == "ultimatum_agents"

@@ -46,10 +46,11 @@ def _undeclared(key: str, value: object) -> Setting:
     types: dict[type, SettingType] = {bool: "flag", int: "whole", str: "text"}
     kind = types.get(type(value), "number")
     if key in _OTREES_OWN:
-        return Setting(key, "money", value, "Money", _OTREES_OWN[key])
+        return Setting(name=key, type="money", default=value, group="Money", help=_OTREES_OWN[key])
     # A plain app's treatment can be known by its name alone.
     is_treatment = "treatment" in key.lower()
-    return Setting(key, kind, value, "The apps' own settings", "", first=is_treatment)
+    group = "The apps' own settings"
+    return Setting(name=key, type=kind, default=value, group=group, help="", first=is_treatment)
 
 
 def as_shown(value: object) -> str | bool:

@@ -1,33 +1,27 @@
 """Reads a study file, and checks all that can be checked without the project."""
 
 import json
-import math
 import re
-import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt
 
 import llm_lab
 from llm_bots import checks
 from llm_bots.errors import LabError, SettingError, allowed
-from llm_bots.results.question import read_question
+from llm_bots.results.question import Question
+from llm_bots.toml_files import Several, Text, TomlTable, checked, read_toml, saying
 from llm_bots.userfiles import read_text
 
 Value = str | int | float | bool
 
 MAX_PARTICIPANTS = 1_000_000
 MAX_REPLICATIONS = 10_000
-_MAX_DOTS = 1000
-
-_KEYS = (
-    *("title", "config", "models", "participants", "session_size", "replications", "seed"),
-    *("budget_usd", "settings", "factors", "exclude", "pilot", "wordings", "analysis"),
-)
-_SIZES = {"participants": MAX_PARTICIPANTS, "replications": MAX_REPLICATIONS}
 #: What a named level may give besides settings.
-LEVEL_KEYS = ("models", *_SIZES)
+LEVEL_KEYS = ("models", "participants", "replications")
 _SET_ELSEWHERE = {
     "llm_model": "Name models under the key models, or with --model.",
     "model": "Name models under the key models, or with --model. Each is crossed with the factors.",
@@ -36,8 +30,73 @@ _SET_ELSEWHERE = {
 }
 
 
+def _setting_name(key: str) -> str:
+    if key in _SET_ELSEWHERE:
+        raise ValueError(_SET_ELSEWHERE[key])
+    if key in _StudyFile.model_fields:
+        raise ValueError("Put it in the study file, above the first [table].")
+    return key
+
+
+def _size(most: int) -> Any:
+    return saying(f"Allowed: a whole number, 1 to {most}, with no quotes or thousands mark.")
+
+
+# Strict, since TOML reads 2.000 as two.
+_Participants = Annotated[StrictInt, Field(ge=1, le=MAX_PARTICIPANTS), _size(MAX_PARTICIPANTS)]
+_Replications = Annotated[StrictInt, Field(ge=1, le=MAX_REPLICATIONS), _size(MAX_REPLICATIONS)]
+_Seed = Annotated[int, Field(ge=0, lt=10**15), saying("Allowed: a whole number of 1 to 15 digits.")]
+_Dollars = Annotated[float, Field(ge=0, le=1e6), saying("Allowed: a number, 0 to 1000000.")]
+_SettingName = Annotated[str, AfterValidator(_setting_name)]
+_Value = Annotated[
+    StrictBool | StrictInt | str | Annotated[float, Field(allow_inf_nan=False)],
+    saying('Give one text, number, true or false. Several names go in one text: "a,b".'),
+]
+_Settings = dict[_SettingName, _Value]
+#: Some of the lab's texts, by name. One text alone is the system prompt.
+_Wording = Annotated[
+    dict[str, Text],
+    BeforeValidator(lambda given: {"system": given} if isinstance(given, str) else given),
+]
+
+
+class _Pilot(TomlTable):
+    participants: _Participants | None = None
+    replications: _Replications | None = None
+    factors: dict[str, Several[_Value]] = {}
+
+    @classmethod
+    def advice_on(cls, key: str) -> str:
+        is_misplaced = key in _StudyFile.model_fields
+        return "Put it above the first [table]." if is_misplaced else super().advice_on(key)
+
+
+class _StudyFile(TomlTable):
+    title: Text = ""
+    config: Text = Field(description='Name a session config: config = "ultimatum"')
+    models: Several[Text] = []
+    participants: _Participants | None = None
+    session_size: _Participants | None = None
+    replications: _Replications = 1
+    seed: _Seed = 1
+    budget_usd: _Dollars | None = None
+    settings: _Settings = {}
+    #: Each has a list of values, or a table of named levels.
+    factors: dict[_SettingName, Any] = {}
+    exclude: Several[dict[str, Several[_Value]]] = []
+    pilot: _Pilot = _Pilot()
+    wordings: dict[str, _Wording] | None = None
+    analysis: Question = Question()
+
+    @classmethod
+    def advice_on(cls, key: str) -> str:
+        return f"{super().advice_on(key)} A game's settings go under [settings]."
+
+
 @dataclass(frozen=True)
 class Level:
+    """One level of a factor, and the settings that it changes."""
+
     #: As it stands in the factor's column.
     value: Value
     changes: dict[str, Value]
@@ -45,6 +104,8 @@ class Level:
 
 @dataclass(frozen=True)
 class Study:
+    """A study file's design, checked and ready to be crossed into cells."""
+
     path: Path
     text: str
     title: str
@@ -89,7 +150,7 @@ class Study:
                     if any(key in level.changes for level in levels):
                         problem = f"The factor {name} sets it. Name one of that factor's levels."
                         raise SettingError.about(f"--set {key}", text, problem)
-                settings[key] = _setting("--set ", key, text)
+                settings[checked(_SettingName, key, "--set")] = text
             elif is_named(key, factors[key]):
                 factors[key] = [_level("--set ", key, text, factors)]
             else:
@@ -111,21 +172,11 @@ def as_text(value: Value) -> str:
 
 def read_study(path: Path) -> Study:
     path = _find(path)
-    text = read_text(path)
-    # The time that tomllib takes for a.b.c… grows with the square of its length.
-    if any(name.count(".") > _MAX_DOTS for name in re.split(r"[=,\n]|#.*", text)):
-        raise LabError(f"{path} has a name with over {_MAX_DOTS:,} dots. Five levels are enough.")
+    tables = read_toml(path)
     try:
-        return _study(path, text, tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise LabError(f"{path} is not valid TOML: {error}.{_advice(text, str(error))}") from None
-    except RecursionError:
-        problem = "nests hundreds of brackets or names. A study needs at most five levels."
-        raise LabError(f"{path} {problem}") from None
+        return _study(path, checked(_StudyFile, tables))
     except SettingError as error:
         raise LabError(f"{path}: {error}") from None
-    except ValueError:  # Python's own limit
-        raise LabError(f"{path} has a number with thousands of digits. Shorten it.") from None
 
 
 def _find(path: Path) -> Path:
@@ -141,64 +192,31 @@ def _find(path: Path) -> Path:
     raise LabError(f"There is no study file {path}. {allowed(names, f'studies/{path.name}')}")
 
 
-def _advice(text: str, error: str) -> str:
-    number = re.search(r"at line (\d+)", error)
-    line = text.split("\n")[int(number[1]) - 1].strip() if number else ""
-    fixes = {
-        "[“”„‘’]": 'Use straight quotes (").',
-        "[\u00a0\u200b\u202f\ufeff]": "It holds an invisible character: type the line again.",
-        r"\\": "Write a Windows path with / or in single quotes.",
-        r"=\s*\d+[,' ]\d": "Write numbers with a decimal point and no thousands mark.",
-        r"\b(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
-        r"=[\s\[]*[A-Za-z]": "Put quotes round text.",
-    }
-    fix = next((fix for pattern, fix in fixes.items() if re.search(pattern, line)), "")
-    return f" The line is: {line[:200]}\n{fix}".rstrip() if line else ""
-
-
-def _study(path: Path, text: str, top: dict[str, Any]) -> Study:
-    _known("", top, _KEYS)
-    if "config" not in top:
-        raise SettingError('config is missing. Name a session config: config = "ultimatum"')
-    factors = {
-        name: _levels(name, given) for name, given in _table("factors", top.get("factors")).items()
-    }
-    if "wordings" in top:
+def _study(path: Path, file: _StudyFile) -> Study:
+    factors = {name: _levels(name, given) for name, given in file.factors.items()}
+    if file.wordings is not None:
         if "wording" in factors:
             raise SettingError("[wordings] makes the factor wording. Rename the other one.")
-        factors["wording"] = _wordings(_table("wordings", top["wordings"]))
-    read_question(top.get("analysis", {}))
-    settings = {
-        key: _setting("settings.", key, value)
-        for key, value in _table("settings", top.get("settings")).items()
-    }
-    _check_each_set_once(settings, factors)
-    pilot = _table("pilot", top.get("pilot"))
-    _known("pilot.", pilot, (*_SIZES, "factors"))
-    pilot_factors = _table("pilot.factors", pilot.get("factors"))
-    _known("pilot.factors.", pilot_factors, factors)
+        factors["wording"] = _wordings(file.wordings)
+    _check_each_set_once(file.settings, factors)
     return Study(
         path=path,
-        text=text,
-        title=_text("title", top.get("title", path.stem)),
-        config=_text("config", top["config"]),
-        models=[_text("models", name) for name in _listed(top.get("models", []))],
-        participants=_size("participants", top.get("participants"), MAX_PARTICIPANTS),
-        session_size=_size("session_size", top.get("session_size"), MAX_PARTICIPANTS),
-        replications=_size("replications", top.get("replications"), MAX_REPLICATIONS) or 1,
-        seed=checks.whole_number({"seed": 1} | top, "seed", 0, 10**15 - 1),
-        budget_usd=checks.number(top, "budget_usd", 0, 1e6) if "budget_usd" in top else None,
-        settings=settings,
+        text=read_text(path),
+        title=file.title or path.stem,
+        config=file.config,
+        models=file.models,
+        participants=file.participants,
+        session_size=file.session_size,
+        replications=file.replications,
+        seed=file.seed,
+        budget_usd=file.budget_usd,
+        settings=file.settings,
         factors=factors,
-        exclude=[_exclusion(given, factors) for given in _listed(top.get("exclude", []))],
-        pilot_sizes={
-            key: size
-            for key, most in _SIZES.items()
-            if (size := _size(f"pilot.{key}", pilot.get(key), most))
-        },
+        exclude=[_exclusion(given, factors) for given in file.exclude],
+        pilot_sizes=file.pilot.model_dump(exclude={"factors"}, exclude_none=True),
         pilot_factors={
             name: _some_levels("pilot.factors.", name, values, factors)
-            for name, values in pilot_factors.items()
+            for name, values in file.pilot.factors.items()
         },
     )
 
@@ -208,56 +226,49 @@ def _levels(factor: str, given: object) -> list[Level]:
     if factor in ("cell", "replication") or not re.fullmatch(r"[A-Za-z]\w*", factor):
         problem = "A factor's name is a column's: use letters, digits and _, and not "
         raise SettingError(f"{where}: {problem}cell or replication.")
-    if isinstance(given, dict):
-        _setting("factors.", factor, "")
-        levels = [
-            Level(name, _level_changes(f"{where}.{name}", changes))
-            for name, changes in given.items()
-        ]
-        if any(factor in level.changes for level in levels):
-            raise SettingError(f"{where} has the name of a setting. Rename it, or list its values.")
-    else:
-        values = [_setting("factors.", factor, value) for value in _listed(given)]
-        levels = [Level(value, {factor: value}) for value in values]
+    if not isinstance(given, dict):
+        values = checked(Several[_Value], given, where)
+        return _distinct(where, [Level(value, {factor: value}) for value in values])
+    tables = checked(dict[str, dict[str, Any]], given, where)
+    levels = [Level(name, _changes(f"{where}.{name}", table)) for name, table in tables.items()]
+    if any(factor in level.changes for level in levels):
+        raise SettingError(f"{where} has the name of a setting. Rename it, or list its values.")
+    return _distinct(where, levels)
+
+
+def _wordings(wordings: dict[str, dict[str, str]]) -> list[Level]:
+    levels = [
+        Level(name, {"llm_wording": json.dumps(texts, ensure_ascii=False) if texts else ""})
+        for name, texts in wordings.items()
+    ]
+    return _distinct("wordings", levels)
+
+
+def _distinct(where: str, levels: list[Level]) -> list[Level]:
+    """Give back the levels, if there are some and no two have the same name."""
     if not levels:
         raise SettingError(f"{where} has no levels. List at least one, or remove it.")
-    _check_distinct(where, levels)
-    return levels
-
-
-def _wordings(listed: dict[str, Any]) -> list[Level]:
-    """Each gives some of the lab's texts. One text alone is the system prompt."""
-    levels = []
-    for name, given in listed.items():
-        texts = {"system": given} if isinstance(given, str) else _table(f"wordings.{name}", given)
-        texts = {key: _text(f"wordings.{name}.{key}", text) for key, text in texts.items()}
-        setting = json.dumps(texts, ensure_ascii=False) if texts else ""
-        levels.append(Level(name, {"llm_wording": setting}))
-    if not levels:
-        raise SettingError("[wordings] lists none. Add one, or remove it.")
-    _check_distinct("wordings", levels)
-    return levels
-
-
-def _check_distinct(where: str, levels: list[Level]) -> None:
     seen = set()
     for level in levels:
         if (name := as_text(level.value).strip().lower()) in seen:
             problem = "It is listed twice. List each once, and write decimals with a point."
             raise SettingError.about(where, level.value, problem)
         seen.add(name)
+    return levels
 
 
-def _level_changes(where: str, given: object) -> dict[str, Value]:
+def _changes(where: str, table: dict[str, Any]) -> dict[str, Value]:
+    """Check what a named level changes: settings, sizes, or which models play it."""
+    sizes = {"participants": _Participants, "replications": _Replications}
     changes: dict[str, Value] = {}
-    for key, value in _table(where, given).items():
+    for key, value in table.items():
         name = f"{where}.{key}"
         if key == "models":
             changes[key] = checks.one_of({name: value}, name, ("first", "rest"))
-        elif key in _SIZES:
-            changes[key] = _size(name, value, _SIZES[key]) or 1
+        elif key in sizes:
+            changes[key] = checked(sizes[key], value, name)
         else:
-            changes[key] = _setting(f"{where}.", key, value)
+            changes |= checked(_Settings, {key: value}, where)
     return changes
 
 
@@ -271,27 +282,33 @@ def _check_each_set_once(settings: dict[str, Value], factors: dict[str, list[Lev
                 raise SettingError(f"The factors {owners[key]} and {name} both set {key}.")
 
 
-def _exclusion(given: object, factors: dict[str, list[Level]]) -> dict[str, list[Value]]:
-    table = _table("exclude", given)
+def _exclusion(
+    table: dict[str, list[Value]], factors: dict[str, list[Level]]
+) -> dict[str, list[Value]]:
     if not table:
         raise SettingError("An empty [[exclude]] would leave out every cell. Remove it.")
-    _known("exclude.", table, [*factors, "model"])
     return {
-        name: [_text("exclude.model", model) for model in _listed(values)]
+        name: checked(list[Text], values, "exclude.model")
         if name == "model"
-        else [level.value for level in _some_levels("exclude.", name, values, factors)]
+        else [level.value for level in _some_levels("exclude.", name, values, factors, ["model"])]
         for name, values in table.items()
     }
 
 
 def _some_levels(
-    where: str, factor: str, given: object, factors: dict[str, list[Level]]
+    where: str,
+    factor: str,
+    values: list[Value],
+    factors: dict[str, list[Level]],
+    other_keys: Collection[str] = (),
 ) -> list[Level]:
-    levels = [_level(where, factor, value, factors) for value in _listed(given)]
-    if not levels:
-        raise SettingError(f"{where}{factor} has no levels. List at least one, or remove it.")
-    _check_distinct(where + factor, levels)
-    return levels
+    if factor in _StudyFile.model_fields:
+        raise SettingError(f"{where}{factor}: Put it above the first [table].")
+    if factor not in factors:
+        names = [*factors, *other_keys]
+        fix = allowed(names, factor.lower()) if names else "The study has no factors."
+        raise SettingError(f"{where}{factor}: No such key. {fix}")
+    return _distinct(where + factor, [_level(where, factor, value, factors) for value in values])
 
 
 def _level(where: str, factor: str, value: Any, factors: dict[str, list[Level]]) -> Level:
@@ -309,49 +326,3 @@ def _same(one: Value, other: Value) -> bool:
         return float(texts[0]) == float(texts[1])
     except ValueError:
         return texts[0] == texts[1]
-
-
-def _setting(where: str, key: str, value: object) -> Value:
-    if key in _SET_ELSEWHERE:
-        raise SettingError(f"{where}{key}: {_SET_ELSEWHERE[key]}")
-    if key in _KEYS:
-        raise SettingError(f"{where}{key}: Put it in the study file, above the first [table].")
-    if not isinstance(value, str | int | float) or value in (math.inf, -math.inf):
-        problem = 'Give one text, number, true or false. Several names go in one text: "a,b".'
-        raise SettingError.about(where + key, value, problem)
-    return value
-
-
-def _known(where: str, table: dict[str, Any], names: Collection[str]) -> None:
-    for key in table:
-        if key in names:
-            continue
-        if where and key in _KEYS:
-            raise SettingError(f"{where}{key}: Put it above the first [table].")
-        fix = allowed(names, key.lower()) if names else "The study has no factors."
-        hint = "" if where else " A game's settings go under [settings]."
-        raise SettingError(f"{where}{key}: No such key. {fix}{hint}")
-
-
-def _table(where: str, given: object) -> dict[str, Any]:
-    if given is not None and not isinstance(given, dict):
-        raise SettingError.about(where, given, f"It must be a table, such as [{where}].")
-    return given or {}
-
-
-def _listed(given: object) -> list[Any]:
-    return given if isinstance(given, list) else [given]
-
-
-def _text(where: str, given: object) -> str:
-    if not isinstance(given, str) or not given.strip():
-        raise SettingError.about(where, given, "It must be text, in quotes.")
-    return given.strip()
-
-
-def _size(where: str, given: object, most: int) -> int | None:
-    # A float too, since TOML reads 2.000 as two.
-    if given is not None and (type(given) is not int or not 1 <= given <= most):
-        problem = f"Allowed: a whole number, 1 to {most}, with no quotes or thousands mark."
-        raise SettingError.about(where, given, problem)
-    return given
