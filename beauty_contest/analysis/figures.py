@@ -8,9 +8,8 @@ from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 from scipy.stats import gaussian_kde
 
-from beauty_contest.analysis.comparisons import CELL, pairs
 from beauty_contest.analysis.reading import AGAINST_MODELS, AGAINST_PARTICIPANTS, first_choices
-from beauty_contest.analysis.tables import ability, repeated_choices
+from beauty_contest.analysis.tables import CELL, ability, pairs, repeated_choices
 from llm_bots.reporting.figures import BLUE, GREEN, GREY, ORANGE, panels
 from llm_bots.reporting.groups import BY, each, title_of
 

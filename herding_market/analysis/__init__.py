@@ -4,13 +4,10 @@ rows = analysis.load("baseline", "guidance")
 analysis.behaviour(rows)
 """
 
-from collections.abc import Callable, Iterator, Mapping
-
-import pandas as pd
-
-from herding_market.analysis import printing
+from herding_market.analysis.chapter import LAYOUTS, REFERENCES, TITLE, describe, report
 from herding_market.analysis.figures import overview, price_paths
-from herding_market.analysis.reading import LAYOUT, PROBES, load, load_probes, played
+from herding_market.analysis.people import human_shares
+from herding_market.analysis.reading import load, load_probes
 from herding_market.analysis.reasons import (
     judged_reasons,
     label_reasons,
@@ -24,21 +21,20 @@ from herding_market.analysis.tables import (
     behaviour_intervals,
     colours,
     expected_payoffs,
-    human_shares,
     opportunities,
     probe_answers,
 )
-from llm_bots.reporting.groups import decision_counts, each
-from llm_bots.reporting.intervals import NOTE
-from llm_bots.reporting.parts import Extras, Part, Picture, Remark, Table
-from llm_bots.reporting.topics import MIN_PASSAGES, word_clouds
-from llm_bots.reporting.words import condition_in_words
+from llm_bots.reporting.groups import decision_counts
 
 __all__ = [
+    "LAYOUTS",
+    "REFERENCES",
+    "TITLE",
     "behaviour",
     "behaviour_intervals",
     "colours",
     "decision_counts",
+    "describe",
     "expected_payoffs",
     "human_shares",
     "judged_reasons",
@@ -50,146 +46,8 @@ __all__ = [
     "passages",
     "price_paths",
     "probe_answers",
+    "report",
     "topic_shares",
     "topic_words",
     "topics",
 ]
-
-TITLE = "Herding market"
-LAYOUTS = (LAYOUT, PROBES)
-_AVERAGE = "The model average weighs each model alike, and includes no person and no rule."
-_NO_PRICES = "Treatment III has no price panel, since its price is fixed at 50."
-_CLUSTERS = f"A cluster is a set of traders, with all the markets that they played. {NOTE}"
-REFERENCES = (
-    "Cipriani, M. and Guarino, A. (2009). Herd behavior in financial markets: An experiment with "
-    "financial market professionals. Journal of the European Economic Association, 7(1), 206–233.",
-    "Hansen, A. L. and Lee, S. J. (2025). Financial stability implications of generative AI: "
-    "Taming the animal spirits. arXiv:2510.01451.",
-)
-
-
-def describe(setting: Callable[[str], str]) -> str:
-    """For the methods. `setting` gives a setting's values in words, if the data have it."""
-    sentences = [
-        "The herding market follows Cipriani and Guarino (2009), as Hansen and Lee (2025) ran it "
-        "with language models. In each period, every trader chose to buy, to sell or not to trade "
-        "for each of two private signals, and one trader's choice was carried out."
-    ]
-    details = {
-        "periods": "A market lasted {} periods.",
-        "precision": "A signal was right with probability {}.",
-        "treatment": "The sessions played Treatment {}.",
-    }
-    sentences += [text.format(value) for name, text in details.items() if (value := setting(name))]
-    if (good := setting("good_signal")) and (bad := setting("bad_signal")):
-        sentences.append(f"The good signal was shown as {good}, and the bad one as {bad}.")
-    if setting("guidance") == "1":
-        sentences.append("Models were given guidance on how to decide.")
-    return " ".join(sentences)
-
-
-def report(exports: Mapping[str, pd.DataFrame], extras: Extras) -> Iterator[Part]:
-    if LAYOUT.name in exports:
-        rows = played(exports[LAYOUT.name])
-        yield from _trading(rows, human_shares(extras.benchmarks))
-        yield from _reasons(rows, extras)
-    if PROBES.name in exports:
-        probes = exports[PROBES.name]
-        yield Table("probes", "Answers used and left out", decision_counts(probes))
-        title = "What the colours mean to each model, and what is unclear"
-        yield Table("probe_answers", title, probe_answers(probes))
-
-
-def _trading(rows: pd.DataFrame, people: pd.DataFrame) -> Iterator[Part]:
-    credit = (
-        "Cipriani and Guarino's (2009) shares are as Hansen and Lee quote them. They are from the "
-        "standard design, and have no Treatment III and no intervals. Those of Treatment II sum to "
-        "99.55, so its error share is probably 0.5."
-    )
-    note = "Practice periods are in no table."
-    yield Table("decisions", "Decisions used and left out", decision_counts(rows), note)
-    title = "Rational and partly rational decisions"
-    yield Picture("overview", title, overview(rows, people), f"{_AVERAGE} {credit}")
-    for number, (keys, own) in enumerate(each(rows, ["condition"]), 1):
-        condition = keys["condition"]
-        is_standard, in_words = condition == "standard", condition_in_words(condition)
-        table = behaviour(own, people)
-        yield Table(
-            "behaviour" if is_standard else f"behaviour_{number}",
-            "Trading behaviour" if is_standard else f"Trading behaviour: {in_words}",
-            table,
-            "Percent of decisions. The indented rows are the parts of cascade trading, and the "
-            f"last row says how often herding was optimal. {_AVERAGE} {credit}",
-            printing.behaviour(table),
-        )
-    table, title = behaviour_intervals(rows), "Trading behaviour, with 95% intervals"
-    note = f"Percent of decisions. {_CLUSTERS}"
-    yield Table("intervals", title, table, note, printing.intervals(table))
-    payoffs = expected_payoffs(rows)
-    yield Table(
-        "opportunities",
-        "Herding opportunities",
-        opportunities(rows),
-        f"Decisions in which herding was optimal, and the percent of them that herded. {_CLUSTERS}",
-    )
-    yield Table(
-        "payoffs",
-        "Expected payoffs",
-        payoffs,
-        "In lire, of each of a decision's two actions given its signal. Hansen and Lee's Table 5 "
-        f"holds lire divided by 3. {_AVERAGE} {_CLUSTERS}",
-        printing.payoffs(payoffs),
-    )
-    yield Picture(
-        "prices",
-        "Price paths",
-        price_paths(rows),
-        "One line a market. From the first trade that no trader of that market decided, because "
-        "the decision was missing or a stand-in's, the line is dotted. "
-        f"{_NO_PRICES}",
-    )
-    if set(rows["treatment"]) == {"III"}:
-        yield Remark(_NO_PRICES)
-    note = f"Percent of decisions, by the good and the bad signal's colour. {_AVERAGE}"
-    table = colours(rows)
-    yield Table("colours", "Colours of the signals", table, note, printing.colours(table))
-
-
-def _reasons(rows: pd.DataFrame, extras: Extras) -> Iterator[Part]:
-    texts = passages(rows)
-    if texts.empty:
-        yield Remark("No model gave reasons, so there are no topics and no reading by a judge.")
-        return
-    if extras.judge:
-        table = judged_reasons(texts, label_reasons(texts, extras.judge))
-        yield Table(
-            "judged_reasons",
-            "Five questions on the reasons (model-labelled)",
-            table,
-            f"Labelled by {extras.judge.model}. Percent of the labelled passages, but for emotion, "
-            "which is a score from 0 to 100. All models pools their passages.",
-            printing.by_treatment(table),
-        )
-    else:
-        yield Remark("The five-question reading of the reasons needs a judge: add --judge MODEL.")
-    fitted = topics(texts, seed=extras.seed)
-    if fitted is None:
-        yield Remark(f"Topics need {MIN_PASSAGES} passages, with words in common.")
-        return
-    note = "One LDA of all models' reasons. A passage counts for its likeliest topic."
-    yield Table("topic_words", "Topics of the reasons", topic_words(fitted), note)
-    table = topic_shares(texts, fitted)
-    yield Table("topic_shares", "Shares of the topics", table, note, printing.by_treatment(table))
-    clouds = [(f"Topic {topic}", words) for topic, words in fitted.words.iterrows()]
-    yield Picture("topics", "Word clouds of the topics", word_clouds(clouds, extras.seed), note)
-    if texts["who"].nunique() > 1:
-        clouds = [
-            (f"{who}\nIts own topic {topic}", words)
-            for who, own in texts.groupby("who")
-            if (its := topics(own, seed=extras.seed))
-            for topic, words in its.words.iterrows()
-        ]
-        note = "An LDA of each model's reasons alone, so the numbers are not those above."
-        yield Picture(
-            "model_topics", "Word clouds by model", word_clouds(clouds, extras.seed), note
-        )

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from herding_market.analysis.tables import human_shares, shares
+from herding_market.analysis.people import human_shares
+from herding_market.analysis.tables import shares
 from llm_bots.reporting.figures import BLUE, LIGHT_BLUE, literal, panels
 from llm_bots.reporting.groups import each, title_of
 

@@ -14,6 +14,11 @@ from llm_bots.reporting.groups import counted
 from llm_bots.reporting.layout import COUNT, FLAG, Layout, Number, one_of, text
 
 TREATMENTS = ("I", "II", "III")
+CASCADES = ("optimal_herding", "suboptimal_herding", "contrarian", "undetermined")
+MEASURES = (
+    *("rational", "partial_rational", "cascade_trading", *CASCADES),
+    *("cascade_no_trade", "error", "partial_error", "herding_optimal"),
+)
 _ACTION = one_of(rules.BUY, rules.SELL, rules.NO_TRADE)
 _PARAMETERS = ["rho", "mu", "precision"]
 _DERIVED = [

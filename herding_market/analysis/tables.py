@@ -1,41 +1,17 @@
 """The tables on trading, each from the frame that `load` gives."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from herding_market.analysis.reading import TREATMENTS, decisions
-from llm_bots.errors import LabError, allowed
-from llm_bots.reporting.benchmarks import read_benchmarks
+from herding_market.analysis.people import human_shares
+from herding_market.analysis.reading import CASCADES, MEASURES, decisions
 from llm_bots.reporting.groups import counted, each
 from llm_bots.reporting.intervals import mean_interval
 
 AVERAGE = "Model average"
-CASCADES = ("optimal_herding", "suboptimal_herding", "contrarian", "undetermined")
-MEASURES = (
-    *("rational", "partial_rational", "cascade_trading", *CASCADES),
-    *("cascade_no_trade", "error", "partial_error", "herding_optimal"),
-)
 _CELL = ["condition", "treatment"]
-
-
-def human_shares(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Published percentages, with the user's own after them."""
-    figures = read_benchmarks(Path(__file__).with_name("human_figures.csv"))
-    if benchmarks is not None and len(benchmarks):
-        figures = pd.concat([figures, benchmarks], ignore_index=True)
-    for figure in figures.itertuples():
-        for given, names in ((figure.condition, TREATMENTS), (figure.measure, MEASURES)):
-            if given not in names:
-                raise LabError(f"{figure.place}: {given!r} is unknown. {allowed(names, given)}")
-        if figure.value > 100:
-            raise LabError(f"{figure.place}: value must be a percentage, from 0 to 100.")
-    who = "People: " + figures["source"].str.replace(", as quoted.*", "", regex=True)
-    return figures.assign(who=who, treatment=figures["condition"]).drop_duplicates(
-        ["who", "treatment", "measure"], keep="last"
-    )
 
 
 def _deciders(rows: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:

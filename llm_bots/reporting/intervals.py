@@ -1,15 +1,14 @@
-"""95% intervals that treat the decisions of one cluster as dependent."""
+"""Gives a mean or a distance its 95% interval, with a cluster's decisions taken as dependent."""
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy import stats
 
-Array = NDArray[Any]
+from llm_bots.reporting.estimator import Array as Array
+from llm_bots.reporting.estimator import Regression
+
 RESAMPLES = 2000
 NOTE = (
     "There is no interval with one cluster or no variation between clusters, and it is rough "
@@ -23,34 +22,47 @@ def mean_interval(
     limits: tuple[float, float] = (-math.inf, math.inf),
     strata: pd.Series | None = None,
 ) -> dict[str, float]:
-    """The mean with a cluster-robust t interval. With strata, the plain mean of their means."""
-    values = values.dropna().astype(float)
-    within = values.groupby(np.zeros(len(values)) if strata is None else strata[values.index])
-    weights = 1 / (within.transform("size") * within.ngroups)
-    mean = within.mean().mean()
-    scores = ((values - within.transform("mean")) * weights).groupby(clusters[values.index]).sum()
-    count, low, high = len(scores), math.nan, math.nan
-    if count > 1 and (error := math.sqrt((scores**2).sum() * count / (count - 1))) > 1e-9:
-        margin = stats.t.ppf(0.975, count - 1) * error
-        low, high = max(mean - margin, limits[0]), min(mean + margin, limits[1])
-    return {"n": len(values), "clusters": count, "mean": mean, "low": low, "high": high}
+    """Estimates the mean, and cuts its interval to the `limits`. `strata` are weighed alike."""
+    values = values.dropna()
+    if values.empty:
+        return {"n": 0, "clusters": 0} | dict.fromkeys(("mean", "low", "high"), math.nan)
+    cells, names = pd.factorize(np.zeros(len(values)) if strata is None else strata[values.index])
+    fit = Regression(
+        values.to_numpy(float), clusters[values.index].to_numpy(), cells, np.eye(len(names))
+    )
+    found = fit.estimate(np.full(len(names), 1 / len(names))).cells()
+    low, high = np.clip([found["low"], found["high"]], *limits)
+    counts = {"n": len(values), "clusters": found["clusters"]}
+    return counts | {"mean": found["estimate"], "low": low, "high": high}
 
 
 def bootstrap_interval(
-    totals: Array, statistic: Callable[[Array], Array], seed: int
+    totals: Array | list[Array], statistic: Callable[..., Array], seed: int
 ) -> dict[str, float]:
-    """A percentile interval from resampling clusters.
+    """Gives a statistic a percentile interval, by resampling the clusters of each sample.
 
-    `totals` has a row of counts for each cluster. `statistic` takes rows of their sums.
+    A sample's `totals` have a row of counts for each cluster. `statistic` takes rows of their
+    sums, with an argument for each sample.
     """
-    value, low, high = float(statistic(totals.sum(axis=0, keepdims=True))[0]), math.nan, math.nan
+    samples, draws = totals if isinstance(totals, list) else [totals], np.random.default_rng(seed)
+    value = float(statistic(*(each.sum(axis=0, keepdims=True) for each in samples))[0])
+    resampled = statistic(*(_resampled(each, draws) for each in samples))
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    if high - low < 1e-9 or min(map(len, samples)) < 2:
+        low = high = math.nan
+    return {"clusters": sum(map(len, samples)), "value": value, "low": low, "high": high}
+
+
+def _resampled(totals: Array, draws: np.random.Generator) -> Array:
     # Equal clusters are drawn together, so that a million lone agents cost no more than a hundred.
     kinds, counts = np.unique(totals, axis=0, return_counts=True)
-    if len(kinds) > 1:
-        draws = np.random.default_rng(seed).multinomial(
-            len(totals), counts / len(totals), RESAMPLES
-        )
-        low, high = np.quantile(statistic(draws @ kinds.astype(float)), [0.025, 0.975])
-    if high - low < 1e-9:
-        low = high = math.nan
-    return {"clusters": len(totals), "value": value, "low": low, "high": high}
+    return np.asarray(draws.multinomial(len(totals), counts / len(totals), RESAMPLES) @ kinds)
+
+
+def wasserstein(counts: Array, other: Array, widths: Array | float = 1) -> Array:
+    """Measures the area between two distribution functions, for each row of counts.
+
+    `widths` are the distances between the values that were counted.
+    """
+    one, two = (each.cumsum(axis=-1) / each.sum(axis=-1, keepdims=True) for each in (counts, other))
+    return np.asarray((np.abs(one - two)[..., :-1] * widths).sum(axis=-1))

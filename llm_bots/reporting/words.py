@@ -1,5 +1,6 @@
 """Names from the code, as a paper would print them."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -11,6 +12,14 @@ def name_in_words(name: str) -> str:
 def condition_in_words(text: str) -> str:
     """`coin_value=1` becomes `coin value = 1`."""
     return re.sub(r"\b([a-z]\w*)=(?=\S)", lambda found: f"{name_in_words(found[1])} = ", text)
+
+
+def number_in_words(value: object, decimals: int = 2) -> str:
+    """Prints a number with its thousands marked and a true minus sign, and NaN as nothing."""
+    if not isinstance(value, float):
+        return f"{value:,}" if isinstance(value, int) else str(value)
+    rounded = round(value, decimals) + 0  # never -0
+    return "" if math.isnan(value) else f"{rounded:,.{decimals}f}".replace("-", "−")
 
 
 def series(items: Iterable[object], last: str = "and") -> str:

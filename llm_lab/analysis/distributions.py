@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from llm_bots.reporting.intervals import mean_interval
+from llm_bots.reporting.estimator import cluster_totals
+from llm_bots.reporting.intervals import bootstrap_interval, mean_interval, wasserstein
 from llm_bots.results.who import is_people, people_first
-from llm_lab.analysis.inference import Array
 from llm_lab.analysis.observations import Observed
 
 STANDARD = "standard"
-RESAMPLES = 999
 _MAX_STEPS = 200
 
 
@@ -96,20 +96,20 @@ def distances(observed: Observed, seed: int) -> pd.DataFrame:
 
 
 def _distance(own: pd.DataFrame, theirs: pd.DataFrame, seed: int) -> dict[str, float]:
-    low = high = math.nan
-    if min(own["cluster"].nunique(), theirs["cluster"].nunique()) > 1:
-        values = np.concatenate([own["y"], theirs["y"]])
-        steps = np.unique(values)
-        if len(steps) > _MAX_STEPS:
-            steps = np.unique(np.quantile(values, np.linspace(0, 1, _MAX_STEPS)))
-        draws = np.random.default_rng(seed)
-        gaps = np.abs(_resampled(own, steps, draws) - _resampled(theirs, steps, draws))
-        low, high = np.quantile(gaps[:, :-1] @ np.diff(steps), [0.025, 0.975])
+    values = np.concatenate([own["y"], theirs["y"]])
+    steps = np.unique(values)
+    if len(steps) > _MAX_STEPS:
+        steps = np.unique(np.quantile(values, np.linspace(0, 1, _MAX_STEPS)))
+    samples = [
+        cluster_totals(rows["cluster"].to_numpy(), np.searchsorted(steps, rows["y"]), len(steps))
+        for rows in (own, theirs)
+    ]
+    interval = bootstrap_interval(samples, partial(wasserstein, widths=np.diff(steps)), seed)
     spread = theirs["y"].std()
     return {
         "wasserstein": stats.wasserstein_distance(own["y"], theirs["y"]),
-        "low": low,
-        "high": high,
+        "low": interval["low"],
+        "high": interval["high"],
         "ks": _largest_gap(own["y"], theirs["y"]),
         "mean_gap": own["y"].mean() - theirs["y"].mean(),
         "sd_ratio": own["y"].std() / spread if spread > 0 else math.nan,
@@ -120,14 +120,3 @@ def _largest_gap(one: pd.Series, other: pd.Series) -> float:
     steps = np.union1d(one, other)
     shares = [stats.ecdf(sample).cdf.evaluate(steps) for sample in (one, other)]
     return float(np.abs(shares[0] - shares[1]).max())
-
-
-def _resampled(rows: pd.DataFrame, steps: Array, draws: np.random.Generator) -> Array:
-    """The distribution function at each step, in each resample of the clusters."""
-    clusters, names = pd.factorize(rows["cluster"])
-    counts = np.zeros((len(names), len(steps)))
-    np.add.at(counts, (clusters, np.searchsorted(steps, rows["y"])), 1)
-    kinds, repeats = np.unique(counts, axis=0, return_counts=True)
-    totals = (draws.multinomial(len(names), repeats / len(names), RESAMPLES) @ kinds).cumsum(axis=1)
-    shares: Array = totals / totals[:, -1:]
-    return shares

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from llm_bots.reporting.estimator import Array
 from llm_bots.reporting.figures import BLUE, GREEN, GREY, ORANGE, literal, panels
 from llm_bots.results.who import is_people, people_first
 from llm_lab.analysis.distributions import STANDARD, by_condition, by_who, is_yes_or_no
-from llm_lab.analysis.inference import Array
 from llm_lab.analysis.observations import Observed
 
 Colours = dict[str, str]

@@ -1,95 +1,38 @@
-"""The difference between two arms, with errors and tests that take a cluster as the unit.
-
-The variance is Bell and McCaffrey's (2002) bias-reduced one, known as CR2, with their degrees of
-freedom. statsmodels has neither. Those degrees of freedom assume that the arms vary alike, so
-Welch's are taken where they are fewer. With equal arms of lone players, this is Welch's test.
-"""
+"""Compares two arms, with errors and tests that take a cluster as the unit."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import stats
-from statsmodels.regression.linear_model import WLS
 from statsmodels.stats.multitest import multipletests
 
-Array = NDArray[Any]
+from llm_bots.reporting.estimator import Array, Estimate, Regression
+
 #: With fewer clusters than this, or than half of it in one arm, a permutation test is added.
 FEW_CLUSTERS = 30
 PERMUTATIONS = 9999
 
 
-@dataclass(frozen=True)
-class Contrast:
-    estimate: float
-    #: Each cluster's share of the error. Their squares sum to the variance.
-    scores: pd.Series
-    #: NaN if an arm has one cluster, whose variance nothing can tell.
-    df: float
+def contrast(rows: pd.DataFrame) -> Estimate:
+    """Estimates the effect of `treated` on `y`, with an intercept for each `stratum`.
 
-    @property
-    def variance(self) -> float:
-        return float((self.scores**2).sum())
-
-    def minus(self, other: "Contrast") -> "Contrast":
-        """A cluster may be in both, as where people and models share a group."""
-        spread = self.variance**2 / self.df + other.variance**2 / other.df
-        df = (self.variance + other.variance) ** 2 / spread if spread else math.nan
-        scores = self.scores.sub(other.scores, fill_value=0)
-        return Contrast(self.estimate - other.estimate, scores, df)
-
-    def cells(self) -> dict[str, float]:
-        se = low = high = p = math.nan
-        if self.df > 0 and self.variance > 1e-20:
-            se = math.sqrt(self.variance)
-            margin = stats.t.ppf(0.975, self.df) * se
-            low, high = self.estimate - margin, self.estimate + margin
-            p = 2 * stats.t.sf(abs(self.estimate) / se, self.df)
-        figures = {"estimate": self.estimate, "se": se, "low": low, "high": high, "p": p}
-        return figures | {"clusters": len(self.scores)}
-
-
-def contrast(rows: pd.DataFrame) -> Contrast:
-    """Least squares of `y` on `treated`, with an intercept for each `stratum`, by `cluster`."""
-    clusters, names = pd.factorize(rows["cluster"])
-    strata, kinds = pd.factorize(rows["stratum"])
-    # Rows of one stratum and arm share their regressors, so counts and sums are all it takes.
-    cells = 2 * strata + rows["treated"].to_numpy(int)
-    counts, sums = np.zeros((2, len(names), 2 * len(kinds)))
-    np.add.at(counts, (clusters, cells), 1)
-    np.add.at(sums, (clusters, cells), rows["y"].to_numpy(float))
-    design = np.column_stack([np.tile([0, 1], len(kinds)), np.eye(len(kinds)).repeat(2, axis=0)])
-    sizes = counts.sum(axis=0)
-    fit = WLS(sums.sum(axis=0) / sizes, design, sizes).fit()
-    root = np.linalg.cholesky(fit.normalized_cov_params)
-    whitened = design @ root
-
-    patterns, pattern_of, repeats = np.unique(
-        counts, axis=0, return_inverse=True, return_counts=True
-    )
-    leverage = np.einsum("gc,ci,cj->gij", patterns, whitened, whitened, optimize=True)
-    shares, axes = np.linalg.eigh(leverage)
-    inflation = np.where(shares < 1 - 1e-9, np.clip(1 - shares, 1e-9, None) ** -0.5, 0)
-    weights = np.einsum("gij,gj->gi", axes, inflation * (root[0] @ axes))
-    residuals = (sums - counts * fit.fittedvalues) @ whitened
-    scores = (residuals * weights[pattern_of.ravel()]).sum(axis=1)
-
-    moved = np.einsum("gij,gj->gi", leverage, weights)
-    own, shared = (weights * moved).sum(axis=1), (moved**2).sum(axis=1)
-    squares = repeats @ (own**2 - 2 * own * shared) + (((moved.T * repeats) @ moved) ** 2).sum()
-    arms = [counts[:, arm::2].sum(axis=1) > 0 for arm in (0, 1)]
-    is_known = all(arm.sum() > 1 for arm in arms) and squares > 1e-30
-    df = (repeats @ (own - shared)) ** 2 / squares if is_known else math.nan
-    if is_known and scores.any() and not (arms[0] & arms[1]).any():
-        spread = sum((scores[arm] ** 2).sum() ** 2 / (arm.sum() - 1) for arm in arms)
-        df = min(df, (scores**2).sum() ** 2 / spread)
-    is_rounding = abs(fit.params[0]) < 1e-12 * np.abs(fit.fittedvalues).max()
-    return Contrast(
-        0.0 if is_rounding else float(fit.params[0]), pd.Series(scores, names), float(df)
-    )
+    CR2's degrees of freedom assume that the arms vary alike, so Welch's are taken where they are
+    fewer. With equal arms of lone players, this is Welch's test.
+    """
+    strata, names = pd.factorize(rows["stratum"])
+    clusters, treated = rows["cluster"].to_numpy(), rows["treated"].to_numpy(bool)
+    design = np.column_stack([np.tile([0, 1], len(names)), np.eye(len(names)).repeat(2, axis=0)])
+    fit = Regression(rows["y"].to_numpy(float), clusters, 2 * strata + treated, design)
+    effect = fit.estimate(np.eye(1 + len(names))[0])
+    arms = [effect.scores.loc[pd.unique(clusters[treated == arm])] for arm in (False, True)]
+    are_apart = sum(map(len, arms)) == len(effect.scores)
+    if not (are_apart and effect.df > 0 and effect.variance):
+        return effect
+    spread = sum((scores**2).sum() ** 2 / (len(scores) - 1) for scores in arms)
+    return replace(effect, df=min(effect.df, effect.variance**2 / spread))
 
 
 def cluster_tests(rows: pd.DataFrame, seed: int) -> dict[str, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from llm_bots.errors import LabError
-from llm_bots.reporting.intervals import Array
+from llm_bots.reporting.estimator import Array
 
 Answers = Sequence[float | str]
 FOLDS = 5

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from llm_bots.reporting.intervals import NOTE
+from llm_bots.reporting.intervals import NOTE, RESAMPLES
 from llm_bots.reporting.parts import Part, Picture, Remark, Table
 from llm_bots.results.loading import Results
 from llm_lab.analysis import distributions, effects, figures
@@ -103,6 +103,6 @@ def _distributions(observed: Observed, clusters: str, seed: int) -> Iterator[Par
         distributions.distances(observed, seed),
         "The Wasserstein distance is how far a decision must move, on average, to turn one "
         "distribution into the other; low and high bound 95% of its values in "
-        f"{distributions.RESAMPLES} resamples of clusters. ks is the largest gap between the "
+        f"{RESAMPLES:,} resamples of clusters. ks is the largest gap between the "
         "distribution functions. Sampling noise adds to both, so compare samples of like size.",
     )

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pandas as pd
 
 from llm_bots.reporting.parts import INDENT, Table
-from llm_bots.reporting.words import condition_in_words
+from llm_bots.reporting.words import condition_in_words, number_in_words
 from llm_lab.report.latex import as_text
 
 _HEADINGS = {
@@ -65,13 +65,13 @@ def _shown(column: str, value: object) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if not isinstance(value, float):
-        return f"{value:,}" if isinstance(value, int) else str(value)
+        return number_in_words(value)
     if column == "p" or column.startswith("p_"):
         return "<0.0001" if value < 0.0001 else f"{value:.4f}"
     decimals = 4 if column.startswith(("slope", "at_50", "jump")) else 2
     if column in ("estimate", "se", "low", "high") and 0 < abs(value) < 0.01:
         decimals = 4
-    return f"{round(value, decimals) + 0:,.{decimals}f}".replace("-", "−")
+    return number_in_words(value, decimals)
 
 
 def _heading(name: str) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from beauty_contest import analysis
-from beauty_contest.analysis.motives import RUBRIC
+from beauty_contest.analysis.reasons import RUBRIC
 from llm_bots import LabError
 from llm_bots.reporting.judge import Judge
 from tests.reports.planted import guess, only, write

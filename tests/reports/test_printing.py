@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from herding_market import analysis as herding
+from llm_bots.reporting import exports
 from llm_bots.reporting.parts import INDENT, Extras, Listing, Picture, Remark, Table
 from llm_lab.report.latex import as_text
 from llm_lab.report.tables import printed
@@ -38,8 +39,8 @@ def herding_parts(tmp_path):
         for market, bad in enumerate(("sell", "buy", "sell"), 1)
         for model in ("planted:a", "planted:b")
     ]
-    rows = herding.load(write(tmp_path / "h.csv", trades))
-    return [*herding._trading(rows, herding.human_shares(Extras().benchmarks))]
+    rows = exports.load([write(tmp_path / "h.csv", trades)], herding.LAYOUTS[0])
+    return [*herding.report({"herding_market": rows}, Extras())]
 
 
 def test_the_latex_compiles_and_fits_the_page_whatever_the_text(tmp_path):
@@ -66,7 +67,7 @@ def test_no_text_becomes_a_comment_or_opens_a_group(text):
 
 
 def test_herding_behaviour_is_printed_as_in_the_paper(tmp_path):
-    parts = {part.name: part for part in herding_parts(tmp_path)}
+    parts = {part.name: part for part in herding_parts(tmp_path) if hasattr(part, "name")}
     table = printed(parts["behaviour"])
     assert list(table.panels) == ["(a) Treatment I", "(b) Treatment III"]
     assert table.headings[2:] == ["Model average", "planted:a", "planted:b"]

@@ -1,13 +1,10 @@
 import numpy as np
-import pandas as pd
 import pytest
 from pytest import approx
 from scipy.stats import wasserstein_distance
-from statsmodels.api import OLS
 
 from llm_bots import LabError
 from llm_bots.reporting.benchmarks import read_benchmarks
-from llm_bots.reporting.intervals import mean_interval
 from tests.reports.planted import only, proposer, responder, write
 from ultimatum import analysis
 
@@ -78,13 +75,6 @@ def test_repeated_play_is_clustered(load, matching, clusters):
         [proposer(10 * g, group=g, round_number=r, **design) for g in (1, 2) for r in (1, 2)]
     )
     assert analysis.offers(rows)["clusters"][0] == clusters
-
-
-def test_the_interval_of_a_mean_is_that_of_statsmodels():
-    values, clusters = pd.Series([1.0, 4, 2, 8, 9, 3, 3]), pd.Series([0, 0, 1, 1, 1, 2, 3])
-    fit = OLS(values, np.ones(7)).fit(cov_type="cluster", cov_kwds={"groups": clusters}, use_t=True)
-    interval = mean_interval(values, clusters)
-    assert [interval["low"], interval["high"]] == approx(list(fit.conf_int().iloc[0]))
 
 
 def test_a_users_own_sample_takes_the_place_of_ours(tmp_path, load):

@@ -104,7 +104,7 @@ def test_nagels_test_comes_out_of_her_data():
     rows = read_humans(reference_file("beauty_nagel1995.csv"), ["choice"], ["p"])
     rows = arms(*(rows.loc[rows["p"] == p, "choice"] for p in ("1/2", "2/3")))
     assert cluster_tests(rows, 1)["p_rank"] == pytest.approx(0.001016, abs=1e-6)
-    assert contrast(rows).estimate == pytest.approx(36.7328 - 27.0521, abs=1e-4)
+    assert contrast(rows).value == pytest.approx(36.7328 - 27.0521, abs=1e-4)
 
 
 def test_each_effect_is_found_for_people_the_model_and_each_way_of_asking(planted):

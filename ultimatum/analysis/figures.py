@@ -9,7 +9,7 @@ from llm_bots.reporting.figures import BLUE, GREY, ORANGE, panels
 from llm_bots.reporting.groups import BY, each, title_of
 from ultimatum.analysis.people import OFFERS, HumanSample, human_sample
 from ultimatum.analysis.reading import decisions_of
-from ultimatum.analysis.regression import HALF, Piecewise, design
+from ultimatum.analysis.tables import HALF, Piecewise, design
 
 _RATES = (0, 0.25, 0.5, 0.75, 1)
 
@@ -50,7 +50,7 @@ def _draw_lines(axes: Axes, fit: Piecewise, colour: str, style: str, label: str)
     for start, end in ((fit.offers.min(), HALF - 1e-9), (HALF, fit.offers.max())):
         if start <= end:
             offers = np.linspace(start, end, 50)
-            line, low, high = fit.estimate(design(offers))
+            line, low, high = np.transpose([fit.estimate(row) for row in design(offers)])
             marker = "o" if start == end else ""
             axes.plot(offers, line, color=colour, linestyle=style, marker=marker, label=label)
             axes.fill_between(offers, low, high, color=colour, alpha=0.2, linewidth=0)

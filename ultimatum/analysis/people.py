@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from llm_bots.errors import LabError
-from llm_bots.reporting.intervals import Array
+from llm_bots.reporting.estimator import Array
 from ultimatum.rules import PIE
 
 OFFERS = np.arange(PIE + 1)
@@ -24,6 +24,10 @@ class HumanSample:
     #: Both by offer, from 0 to 100.
     counts: Array
     share_accepting: Array
+
+    @property
+    def offers(self) -> Array:
+        return np.repeat(OFFERS, self.counts.astype(int))
 
 
 def human_sample(benchmarks: pd.DataFrame | None = None) -> HumanSample:

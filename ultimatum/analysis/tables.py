@@ -1,17 +1,22 @@
-"""The tables, each from the frame that `load` gives."""
+"""Makes the tables on offers and acceptance, each from the frame that `load` gives."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from llm_bots.reporting.estimator import Array, Regression, cluster_totals
 from llm_bots.reporting.groups import BY, each
-from llm_bots.reporting.intervals import Array, bootstrap_interval, mean_interval
+from llm_bots.reporting.intervals import bootstrap_interval, mean_interval, wasserstein
 from ultimatum.analysis.people import OFFERS, HumanSample, human_sample
 from ultimatum.analysis.reading import decisions_of
-from ultimatum.analysis.regression import HALF, Piecewise
 from ultimatum.rules import PIE
+
+HALF = 50
+#: In the order of the design's columns.
+_TERMS = ("at_50_from_below", "slope_below_50", "at_50", "slope_from_50")
 
 
 def offers(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.DataFrame:
@@ -28,9 +33,51 @@ def offers(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.DataFram
         keys | mean_interval(own["offer"], own["cluster"], (0, PIE)) | shape(own["offer"].values)
         for keys, own in each(decisions_of(rows, "proposer"), BY)
     ]
-    made = np.repeat(OFFERS, people.counts.astype(int))
-    table.append(_human_keys(people) | {"mean": made.mean()} | shape(made))
+    table.append(_human_keys(people) | {"mean": people.offers.mean()} | shape(people.offers))
     return _with_whole_clusters(table)
+
+
+def design(offers: Array) -> Array:
+    below, centred = offers < HALF, offers - HALF
+    return np.column_stack([below, below * centred, ~below, ~below * centred]).astype(float)
+
+
+class Piecewise:
+    """Acceptance as two straight lines, one below the equal split and one from it up."""
+
+    def __init__(self, offers: Array, accepted: Array, clusters: Array) -> None:
+        self.offers = offers
+        below, above = set(offers[offers < HALF]), set(offers[offers >= HALF])
+        # One offer fixes no line, but offers of exactly 50 fix the height there.
+        self._known = np.array([len(below) > 1] * 2 + [len(above) > 1] * 2)
+        self._known[2] |= above == {HALF}
+        used = np.where(offers < HALF, self._known[0], self._known[2])
+        if used.any():
+            made, cells = np.unique(offers[used], return_inverse=True)
+            columns = design(made)[:, self._known]
+            self._fit = Regression(accepted[used], clusters[used], cells, columns)
+
+    @classmethod
+    def of_responses(cls, rows: pd.DataFrame) -> "Piecewise":
+        return cls(*(rows[name].to_numpy() for name in ("offer", "accepted", "cluster")))
+
+    @classmethod
+    def of_people(cls, people: HumanSample) -> "Piecewise":
+        """Fits the sample's shares as one cluster, since they do not tell who answered what."""
+        made = people.offers
+        return cls(made, people.share_accepting[made], np.zeros(len(made)))
+
+    def estimate(self, combination: Array) -> tuple[float, float, float]:
+        """Estimates a weighted sum of the terms, with its 95% bounds. NaN is for no answer."""
+        if combination[~self._known].any():
+            return math.nan, math.nan, math.nan
+        found = self._fit.estimate(combination[self._known]).cells()
+        return found["estimate"], found["low"], found["high"]
+
+    def summary(self) -> dict[str, float]:
+        terms = {name: self.estimate(row)[0] for name, row in zip(_TERMS, np.eye(4), strict=True)}
+        jump, low, high = self.estimate(np.array([-1, 0, 1, 0]))
+        return terms | {"jump": jump, "jump_low": low, "jump_high": high}
 
 
 def acceptance(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.DataFrame:
@@ -68,7 +115,7 @@ def acceptance_by_offer(rows: pd.DataFrame) -> pd.DataFrame:
 def distances(rows: pd.DataFrame, people: HumanSample | None = None, seed: int = 1) -> pd.DataFrame:
     people = people or human_sample()
     sides: list[tuple[str, str, Callable[..., Array], Array, Array]] = [
-        ("proposer", "offers", _wasserstein, people.counts, OFFERS == 0),
+        ("proposer", "offers", wasserstein, people.counts, OFFERS == 0),
         ("responder", "acceptance", _acceptance_gap, people.share_accepting, np.ones(PIE + 1)),
     ]
     table = []
@@ -83,19 +130,11 @@ def distances(rows: pd.DataFrame, people: HumanSample | None = None, seed: int =
 
 
 def _totals(rows: pd.DataFrame, with_accepted: bool) -> Array:
-    """For each cluster, how often each offer occurs, and then how often each was accepted."""
-    clusters, made = pd.factorize(rows["cluster"])[0], rows["offer"].to_numpy(int)
-    totals = np.zeros((clusters.max() + 1, (PIE + 1) * (1 + with_accepted)), np.int32)
-    np.add.at(totals, (clusters, made), 1)
-    if with_accepted:
-        np.add.at(totals, (clusters, made + PIE + 1), rows["accepted"].to_numpy(np.int32))
-    return totals
-
-
-def _wasserstein(counts: Array, other: Array) -> Array:
-    """The area between two distribution functions, for every resample at once."""
-    own = counts.cumsum(axis=1) / counts.sum(axis=1, keepdims=True)
-    return np.asarray(np.abs(own - other.cumsum() / other.sum()).sum(axis=1))
+    """Counts, for each cluster, how often each offer occurs, and then how often it was accepted."""
+    count = partial(
+        cluster_totals, rows["cluster"].to_numpy(), rows["offer"].to_numpy(int), PIE + 1
+    )
+    return np.hstack([count(), count(rows["accepted"].to_numpy())]) if with_accepted else count()
 
 
 def _acceptance_gap(totals: Array, other: Array) -> Array:

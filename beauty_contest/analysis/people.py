@@ -1,0 +1,19 @@
+"""Reads the published figures for people, which the report prints beside the data's."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from llm_bots.reporting.benchmarks import read_benchmarks
+
+
+def human_figures(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Published figures, with the user's own after them."""
+    figures = read_benchmarks(Path(__file__).with_name("human_figures.csv"))
+    if benchmarks is not None and len(benchmarks):
+        figures = pd.concat([figures, benchmarks])
+    table = pd.DataFrame(
+        {"source": source, "sample": name} | dict(zip(own["measure"], own["value"], strict=True))
+        for (source, name), own in figures.groupby(["source", "condition"], sort=False)
+    )
+    return table.convert_dtypes()

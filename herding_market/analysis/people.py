@@ -1,0 +1,26 @@
+"""Reads the shares of each behaviour among people, which the models' are compared with."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from herding_market.analysis.reading import MEASURES, TREATMENTS
+from llm_bots.errors import LabError, allowed
+from llm_bots.reporting.benchmarks import read_benchmarks
+
+
+def human_shares(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
+    """Published percentages, with the user's own after them."""
+    figures = read_benchmarks(Path(__file__).with_name("human_figures.csv"))
+    if benchmarks is not None and len(benchmarks):
+        figures = pd.concat([figures, benchmarks], ignore_index=True)
+    for figure in figures.itertuples():
+        for given, names in ((figure.condition, TREATMENTS), (figure.measure, MEASURES)):
+            if given not in names:
+                raise LabError(f"{figure.place}: {given!r} is unknown. {allowed(names, given)}")
+        if figure.value > 100:
+            raise LabError(f"{figure.place}: value must be a percentage, from 0 to 100.")
+    who = "People: " + figures["source"].str.replace(", as quoted.*", "", regex=True)
+    return figures.assign(who=who, treatment=figures["condition"]).drop_duplicates(
+        ["who", "treatment", "measure"], keep="last"
+    )

@@ -1,0 +1,106 @@
+"""Fits least squares with errors that take a cluster as the unit, for every table of a report.
+
+The variance is Bell and McCaffrey's (2002) bias-reduced one, known as CR2, with their degrees of
+freedom. statsmodels has neither.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import stats
+
+Array = NDArray[Any]
+#: Anything smaller than this share of its scale is an error of rounding.
+_TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One figure, such as a mean or an effect, with what its interval is made from."""
+
+    value: float
+    #: Each cluster's share of the error. Their squares sum to the variance.
+    scores: pd.Series
+    #: NaN if a part of the figure rests on one cluster, whose variance nothing can tell.
+    df: float
+
+    @property
+    def variance(self) -> float:
+        return float((self.scores**2).sum())
+
+    def minus(self, other: "Estimate") -> "Estimate":
+        """Subtracts another estimate. A cluster may be in both, as where people meet models."""
+        spread = self.variance**2 / self.df + other.variance**2 / other.df
+        df = (self.variance + other.variance) ** 2 / spread if spread else math.nan
+        return Estimate(self.value - other.value, self.scores.sub(other.scores, fill_value=0), df)
+
+    def cells(self) -> dict[str, float]:
+        """Returns a table's cells: the error, the 95% interval and the two-sided p-value."""
+        se = low = high = p = math.nan
+        if self.df > 0 and self.variance > 1e-20:
+            se = math.sqrt(self.variance)
+            margin = stats.t.ppf(0.975, self.df) * se
+            low, high = self.value - margin, self.value + margin
+            p = 2 * stats.t.sf(abs(self.value) / se, self.df)
+        figures = {"estimate": self.value, "se": se, "low": low, "high": high, "p": p}
+        return figures | {"clusters": len(self.scores)}
+
+
+def cluster_totals(clusters: Array, cells: Array, width: int, values: Array | float = 1) -> Array:
+    """Counts each cluster's rows in each of `width` cells, or sums their `values`."""
+    numbers, names = pd.factorize(clusters)
+    totals = np.zeros((len(names), width))
+    np.add.at(totals, (numbers, cells), values)
+    return totals
+
+
+class Regression:
+    """Least squares of `y` on a design whose columns are independent.
+
+    Rows fall into cells that share their regressors, so counts and sums are all that it takes:
+    `design` has a row for each cell, and `cells` gives the cell of each value of `y`.
+    """
+
+    def __init__(self, y: Array, clusters: Array, cells: Array, design: Array) -> None:
+        self._clusters = pd.unique(clusters)
+        counts = cluster_totals(clusters, cells, len(design))
+        sums = cluster_totals(clusters, cells, len(design), y)
+        products = (design.T * counts.sum(axis=0)) @ design
+        self._coefficients = np.linalg.solve(products, design.T @ sums.sum(axis=0))
+        fitted = design @ self._coefficients
+        self._scale = np.abs(fitted).max()
+        self._root = np.linalg.cholesky(np.linalg.inv(products))
+        whitened = design @ self._root
+        self._residuals = (sums - counts * fitted) @ whitened
+        # Clusters with the same counts share their leverage, which is the costly part.
+        patterns, self._pattern_of, self._repeats = np.unique(
+            counts, axis=0, return_inverse=True, return_counts=True
+        )
+        self._leverage = np.einsum("gc,ci,cj->gij", patterns, whitened, whitened, optimize=True)
+        self._shares, self._axes = np.linalg.eigh(self._leverage)
+
+    def estimate(self, combination: Array) -> Estimate:
+        """Estimates a weighted sum of the coefficients."""
+        along_axes = combination @ self._root @ self._axes
+        is_alone = self._shares > 1 - _TINY  # one cluster decides the fit in that direction
+        inflation = np.where(is_alone, 0, np.clip(1 - self._shares, _TINY, None) ** -0.5)
+        weights = np.einsum("gij,gj->gi", self._axes, inflation * along_axes)
+        scores = (self._residuals * weights[self._pattern_of.ravel()]).sum(axis=1)
+        is_known = (along_axes[is_alone] ** 2).sum() < _TINY * (along_axes[0] ** 2).sum()
+        value = float(combination @ self._coefficients)
+        return Estimate(
+            0.0 if abs(value) < 1e-12 * self._scale else value,
+            pd.Series(scores, self._clusters),
+            self._degrees_of_freedom(weights) if is_known else math.nan,
+        )
+
+    def _degrees_of_freedom(self, weights: Array) -> float:
+        moved = np.einsum("gij,gj->gi", self._leverage, weights)
+        own, shared = (weights * moved).sum(axis=1), (moved**2).sum(axis=1)
+        squares = self._repeats @ (own**2 - 2 * own * shared)
+        squares += (((moved.T * self._repeats) @ moved) ** 2).sum()
+        return float((self._repeats @ (own - shared)) ** 2 / squares)
