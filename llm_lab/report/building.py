@@ -26,9 +26,10 @@ from llm_lab.report import (
     judging,
     methods,
 )
+from llm_lab.report.chapters import Chapter
 from llm_lab.report.facts import Facts
 from llm_lab.report.games import find_analyses
-from llm_lab.report.writing import Chapter, write_report
+from llm_lab.report.writing import write_report
 
 
 def build_report(

@@ -3,8 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from html import escape
-from itertools import pairwise
 
 import pandas as pd
 
@@ -117,26 +115,6 @@ def printed(table: Table) -> Printed:
     for title, row in zip(frame.get("panel", [""] * len(rows)), rows, strict=False):
         panels.setdefault(_shown("panel", title), []).append(row)
     return Printed(headings, [name in numbers for name in columns], panels, stubs)
-
-
-def as_html(table: Table) -> str:
-    shown = printed(table)
-
-    def line(tag: str, cells: list[str]) -> str:
-        html = ""
-        for cell, is_number in zip(cells, shown.is_number, strict=True):
-            kind = "number" if is_number else "part" if cell.startswith(INDENT) else "text"
-            html += f'<{tag} class="{kind}">{escape(cell.strip())}</{tag}>'
-        return f"<tr>{html}</tr>"
-
-    body = []
-    for title, rows in shown.panels.items():
-        if title:
-            span = len(shown.headings)
-            body.append(f'<tr><th class="panel" colspan="{span}">{escape(title)}</th></tr>')
-        body += [line("td", shown.below(*pair)) for pair in pairwise([[], *rows])]
-    rows_html = "\n".join(body)
-    return f"<table><thead>{line('th', shown.headings)}</thead><tbody>{rows_html}</tbody></table>"
 
 
 def _stacked(heading: str, is_number: bool) -> str:

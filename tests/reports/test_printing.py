@@ -11,9 +11,10 @@ from matplotlib.figure import Figure
 from herding_market import analysis as herding
 from llm_bots.reporting import exports
 from llm_bots.reporting.parts import INDENT, Extras, Listing, Picture, Remark, Table
+from llm_lab.report.chapters import Chapter
 from llm_lab.report.latex import as_text
 from llm_lab.report.tables import printed
-from llm_lab.report.writing import Chapter, write_report
+from llm_lab.report.writing import write_report
 from tests.reports.planted import responder, trade, write
 from tests.support.needs import lacking
 from ultimatum import analysis as ultimatum

@@ -150,7 +150,8 @@ def _write_pairs(out: Path, pairs: pd.DataFrame) -> None:
 
 def _write_report(out: Path, table: pd.DataFrame) -> None:
     from llm_bots.reporting.parts import Table
-    from llm_lab.report.writing import Chapter, write_report
+    from llm_lab.report.chapters import Chapter
+    from llm_lab.report.writing import write_report
 
     note = (
         "Agreement is the share of equal answers, and bias the mean of prediction less answer. The "

@@ -70,6 +70,8 @@ class Visit:
     messages: list[Message] = field(default_factory=list)
     #: The replies that could not be used.
     unused: str = ""
+    #: Its place among all visits, by which a link names it.
+    number: int = 0
 
     @property
     def outcomes(self) -> set[str]:
@@ -160,6 +162,8 @@ class Index:
         self.visits.sort(
             key=lambda v: (order[v.session], _whole(v.id_in_session), v.page_index, v.round_number)
         )
+        for number, visit in enumerate(self.visits):
+            visit.number = number
 
     def of_seat(self, visit: Visit) -> list[Visit]:
         return [v for v in self.visits if (v.session, v.seat) == (visit.session, visit.seat)]

@@ -1,7 +1,6 @@
 """Serves the viewer's pages to this computer alone."""
 
 import mimetypes
-from html import escape
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -32,8 +31,7 @@ def make_server(index: Index, title: str, port: int) -> ThreadingHTTPServer:
                 try:
                     status, html = HTTPStatus.OK, routes[address.path](query)
                 except (LabError, OSError) as error:
-                    status = HTTPStatus.BAD_REQUEST
-                    html = pages.framed("That cannot be shown", f"<p>{escape(str(error))}</p>")
+                    status, html = HTTPStatus.BAD_REQUEST, pages.error(error)
                 self._send(status, html.encode(errors="replace"), "text/html; charset=utf-8")
 
         def _send(self, status: HTTPStatus, content: bytes, kind: str) -> None:
