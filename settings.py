@@ -1,4 +1,4 @@
-"""oTree's settings. docs/settings.md explains every key of a session config."""
+"""oTree's settings. docs/reference/settings.md explains every key of a session config."""
 
 from os import environ
 

@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 
 from llm_bots.settings.declarations import Column, Declarations, Setting
+from llm_lab.cli import COMMANDS, app_with
 
 ROOT = Path(__file__).resolve().parent.parent
 _PLACE = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -50,7 +51,21 @@ def _choices(declared: Setting | Column) -> str:
 
 
 def _link(declared: Setting | Column) -> str:
-    return f" [More]({declared.see})" if declared.see else ""
+    return f" [More](../{declared.see})" if declared.see else ""
+
+
+def commands() -> Iterator[str]:
+    app = app_with(COMMANDS)
+    for name in COMMANDS:
+        arguments = app[name].assemble_argument_collection(parse_docstring=True)
+        summary = app[name].help.partition("\n")[0]
+        yield from (f"## {name}", "", summary, "", "| Argument | Meaning |", "|---|---|")
+        for each in arguments:
+            is_option = each.name.startswith("--") and not each.is_flag()
+            usage = f"{each.name} {each.parameter.metavar or '…'}" if is_option else each.name
+            needed = " It is required." if is_option and each.required else ""
+            yield f"| `{usage}` | {each.parameter.help}{needed} |"
+        yield ""
 
 
 def patches(kind: str) -> Iterator[str]:
@@ -77,5 +92,5 @@ def current(page: Path) -> str:
 
 
 if __name__ == "__main__":
-    for page in (ROOT / "docs").glob("*.md"):
+    for page in (ROOT / "docs").rglob("*.md"):
         page.write_text(current(page), "utf-8", newline="\n")

@@ -6,7 +6,7 @@ from llm_bots._base.package import NAME
 
 LACKS_THE_LAB = (
     f"requirements.txt does not name {NAME}, and a server without it seats no model. "
-    "The manual's install.md shows how to add its wheel."
+    "The manual's how-to/install.md shows how to add its wheel."
 )
 
 

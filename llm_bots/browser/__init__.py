@@ -20,6 +20,6 @@ def problem_for(pages: Sequence[str]) -> str:
         names = ", ".join(pages[:_MOST_NAMED]) + ", and more" * (len(pages) > _MOST_NAMED)
         return (
             f"Only a browser can show a machine what a person gets on {names}. {error} "
-            "To do without one, declare those pages: see live-pages.md in the manual."
+            "To do without one, declare those pages: see how-to/scripts.md in the manual."
         )
     return ""

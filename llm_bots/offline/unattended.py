@@ -26,7 +26,7 @@ _PROGRESS_SECONDS = 5
 _HOW_TO_MEND = (
     "Exports leave spoiled values empty, and do not count spoiled decisions. Run it again to ask "
     "afresh, or run it as a study, which asks again only for what was lost. You can also give the "
-    "page a rule for a missing decision: see your-own-app.md in the manual."
+    "page a rule for a missing decision: see explanation/missing-data.md in the manual."
 )
 
 

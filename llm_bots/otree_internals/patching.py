@@ -1,6 +1,6 @@
 """The one way in which oTree, and what it runs on, is changed. Each change has a label.
 
-`docs/patches.md` is generated from the labels, and a test fails on a change that has none.
+`docs/development/patches.md` is generated from the labels, and a test fails on a change that has none.
 """
 
 import functools

@@ -210,6 +210,6 @@ def refusal(gaps: list[Gap]) -> str:
             *lines,
             f"To play without {'it' if len(gaps) == 1 else 'them'}, add to the setting "
             f"llm_accept_gaps: {names}",
-            "See scripts.md in the manual.",
+            "See how-to/scripts.md in the manual.",
         ]
     )

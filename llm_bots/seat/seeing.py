@@ -24,8 +24,8 @@ logger = logging.getLogger("llm_bots.unseen")
 
 MAX_IMAGES = 20
 LIVE_METHOD = "its live_method's messages"
-FIX = "Supply it with llm_bots.register_page: see live-pages.md in the manual."
-_OR_RUN = " Or set llm_scripts=auto: see scripts.md."
+FIX = "Supply it with llm_bots.register_page: see how-to/scripts.md in the manual."
+_OR_RUN = " Or set llm_scripts=auto."
 
 #: What models in this process have not been shown, by `app.Page`.
 unseen_so_far: dict[str, dict[str, None]] = {}
@@ -175,7 +175,7 @@ def warnings() -> list[str]:
 
 def _warning(page: str, things: list[str]) -> str:
     if page in _pages_run:
-        return f"{describe_unseen(page, things)} See scripts.md in the manual."
+        return f"{describe_unseen(page, things)} See how-to/scripts.md in the manual."
     return f"{describe_unseen(page, things)} {FIX}{_OR_RUN * (page in pages_with_scripts)}"
 
 

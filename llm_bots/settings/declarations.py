@@ -110,7 +110,7 @@ class Declarations:
         try:
             declared: _DeclarationsFile = checked(_DeclarationsFile, tables)
         except SettingError as error:
-            raise LabError(f"{path}: {error} See docs/your-own-app.md for its form.") from None
+            raise LabError(f"{path}: {error} See docs/how-to/own-app.md for its form.") from None
         self.settings = declared.settings
         #: oTree's own keys that the game sets, and that the admin's form leaves out.
         self.fixed = declared.fixed

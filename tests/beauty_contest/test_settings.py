@@ -98,6 +98,6 @@ def test_what_the_baselines_choose(p, levels, nash):
 
 
 def test_the_manual_has_every_setting_and_column():
-    manual = (ROOT / "docs" / "beauty-contest.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/beauty-contest.md").read_text("utf-8")
     assert [name for name in {*config.SETTINGS, *COLUMNS} if f"`{name}`" not in manual] == []
     assert len(set(COLUMNS)) == len(COLUMNS)

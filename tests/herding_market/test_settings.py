@@ -71,7 +71,7 @@ def test_examples_are_checked():
 def test_the_manual_names_every_setting_column_and_baseline():
     from herding_market import baselines, export
 
-    manual = (ROOT / "docs" / "herding-market.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/herding-market.md").read_text("utf-8")
     names = {*config.PROBES, *export.COLUMNS, *export.PROBE_COLUMNS}
     names |= {f"baseline:{name}" for name in baselines.STRATEGIES}
     names -= {"app_sequence", "num_demo_participants", "llm_seats", "llm_method", "llm_memory"}

@@ -13,7 +13,7 @@ from llm_bots.export.columns import TABLES
 from llm_bots.settings.shared import DEFAULTS
 from tests.support.needs import ROOT
 
-PAGES = sorted(ROOT.glob("docs/*.md"))
+PAGES = sorted(ROOT.glob("docs/**/*.md"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -23,7 +23,9 @@ def test_the_generated_tables_are_current(page):
 
 def test_a_generated_table_that_was_edited_is_found(tmp_path):
     page = tmp_path / "settings.md"
-    page.write_text((ROOT / "docs/settings.md").read_text("utf-8").replace("4096", "4097"), "utf-8")
+    page.write_text(
+        (ROOT / "docs/reference/settings.md").read_text("utf-8").replace("4096", "4097"), "utf-8"
+    )
     assert page.read_text("utf-8") != current(page)
 
 
@@ -40,7 +42,9 @@ print(json.dumps({
 }))
 """
     output = subprocess.check_output([sys.executable, "-c", program], cwd=lab.folder, env=lab.env)
-    firsts = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/api.md").read_text("utf-8"), re.MULTILINE)
+    firsts = re.findall(
+        r"^\| (`.*?) \|", (ROOT / "docs/reference/api.md").read_text("utf-8"), re.MULTILINE
+    )
     assert dict(re.findall(r"`(\w+)(\(.*?\))?`", " ".join(firsts))) == json.loads(output)
 
 
@@ -59,7 +63,9 @@ def test_every_exported_value_is_of_its_declared_type(lab, game):
         ] == [], name
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", ROOT / "CHANGELOG.md", *PAGES], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         path = page.parent / target if target else page
@@ -67,3 +73,17 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_index_leads_to_every_page():
+    index = (ROOT / "docs/README.md").read_text("utf-8")
+    names = [page.relative_to(ROOT / "docs").as_posix() for page in PAGES]
+    assert [name for name in names if f"({name})" not in index] == ["README.md"]
+
+
+def test_each_page_that_a_message_names_exists():
+    sources = [path for top in ("llm_bots", "llm_lab") for path in (ROOT / top).rglob("*.py")]
+    text = "".join(path.read_text("utf-8") for path in sources)
+    named = set(re.findall(r"(?:[Ss]ee |docs/|manual's )(?:docs/)?([a-z/-]+\.md)", text))
+    assert len(named) > 3
+    assert [name for name in named if not (ROOT / "docs" / name).exists()] == []

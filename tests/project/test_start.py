@@ -129,7 +129,7 @@ def test_without_the_package_a_server_stops_and_no_archive_is_made(lab):
     absent = "import sys\nsys.modules['llm_bots'] = None\n"
     bare = "SESSION_CONFIGS, SESSION_CONFIG_DEFAULTS, LANGUAGE_CODE, SECRET_KEY = [], {}, 'en', ''"
     lab.write("settings.py", absent + bare)
-    manual = (ROOT / "docs/your-own-app.md").read_text("utf-8")
+    manual = (ROOT / "docs/how-to/own-app.md").read_text("utf-8")
     lab.write("project.py", manual.split("```python\n")[1].partition("```")[0])
     done = lab.run("otree", "resetdb", "--noinput")
     assert (done.returncode, "Install otree-llm-lab" in done.stdout) == (1, True)

@@ -10,7 +10,8 @@ from tests.support.needs import ROOT
 
 pytestmark = pytest.mark.anyio
 
-MANUAL = (ROOT / "docs" / "models.md").read_text(encoding="utf-8")
+PAGES = ("docs/how-to/connect-a-model.md", "docs/reference/providers.md")
+MANUAL = "".join((ROOT / page).read_text("utf-8") for page in PAGES)
 EXAMPLES = "\n".join(re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL))
 MINE = '[mine]\napi = "openai"\nbase_url = "https://example.org/v1"\n'
 

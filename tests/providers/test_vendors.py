@@ -31,7 +31,7 @@ def form(**fields):
 
 def test_every_fact_has_a_source_and_every_vendor_is_in_the_manual():
     assert all(entry.source for entry in (*FACTS, *VENDORS))
-    manual = (ROOT / "docs" / "models.md").read_text("utf-8")
+    manual = (ROOT / "docs/reference/providers.md").read_text("utf-8")
     assert all(f"`{each.name}:`" in manual and each.key_variable in manual for each in VENDORS)
 
 

@@ -48,7 +48,7 @@ def changes(lab, project, command):
     lab.add_app("plain")
     lab.write("settings.py", SETTINGS)
     after = observe(lab, project, command)
-    listed = (ROOT / "docs/patches.md").read_text("utf-8")
+    listed = (ROOT / "docs/development/patches.md").read_text("utf-8")
     assert [purpose for purpose in after["purposes"] if f"| {purpose} |" not in listed] == []
     before = observe(lab, "", command, after["modules"])["things"]
     return {

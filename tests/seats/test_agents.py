@@ -59,7 +59,7 @@ def test_agents_remember_fail_visibly_and_are_described_truly(lab):
 
 
 def test_an_agent_whose_call_hangs_holds_its_seat(lab, loopback):
-    manual = (ROOT / "docs/agents.md").read_text("utf-8")
+    manual = (ROOT / "docs/how-to/own-players.md").read_text("utf-8").partition("## An agent")[2]
     lab.write("project.py", re.search("```python\n(.*?)```", manual, re.S)[1])
     loopback.answer = lambda call: Hang
     with lab.server() as server:
@@ -71,7 +71,7 @@ def test_an_agent_whose_call_hangs_holds_its_seat(lab, loopback):
 
 
 def test_the_manuals_agent_calls_a_model_in_a_study_that_replays(lab, loopback):
-    manual = (ROOT / "docs/agents.md").read_text("utf-8")
+    manual = (ROOT / "docs/how-to/own-players.md").read_text("utf-8").partition("## An agent")[2]
     lab.write("project.py", re.search("```python\n(.*?)```", manual, re.S)[1])
     lab.write("people.csv", "Our panel\n\nAge;Job;Weight\n34;nurse;3\n61;farmer;1\n")
     lab.write("people.template.txt", "You are a {job}, aged {age}.")

@@ -68,7 +68,9 @@ def test_set_narrows_a_factor_in_the_pilot_too():
 
 
 def test_the_manuals_example_has_three_cells(tmp_path):
-    text, *_ = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/studies.md").read_text("utf-8"), re.S)
+    text, *_ = re.findall(
+        r"```toml\n(.*?)```", (ROOT / "docs/reference/studies.md").read_text("utf-8"), re.S
+    )
     assert len(cells_of(study_of(tmp_path, text), ["m"], 0)) == 3
 
 
