@@ -3,7 +3,8 @@
     python -m benchmarks.storm --seed 1 --sessions 500
     python -m benchmarks.storm --seed 1 --sessions 500 --batch 7    # that batch alone
 
-The people are scripts, and the models are a loopback server. docs/development/benchmarks.md has the method.
+The people are scripts, and the models are a loopback server.
+docs/development/benchmarks.md has the method.
 """
 
 import argparse

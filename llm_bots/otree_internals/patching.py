@@ -1,6 +1,6 @@
 """The one way in which oTree, and what it runs on, is changed. Each change has a label.
 
-`docs/development/patches.md` is generated from the labels, and a test fails on a change that has none.
+`docs/development/patches.md` is generated from the labels. A test fails on a change without one.
 """
 
 import functools

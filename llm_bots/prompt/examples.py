@@ -30,7 +30,7 @@ def load_examples(
     """A table with `page`, `situation`, `reason`, and a column for each field. Others are notes."""
     path = Path(setting) if setting else library.files("", ".csv").get("examples")
     if path is None or not path.is_file():
-        problem = "No such file. This llm_method needs a CSV file of examples: see docs/how-to/prompts.md."
+        problem = "No such file. This llm_method needs examples: see docs/how-to/prompts.md."
         raise SettingError.about("llm_examples", setting, problem)
     rows = read_table(path, ["page", "reason"] if with_reasons else ["page"])
     if len(rows) > MAX_EXAMPLES:
