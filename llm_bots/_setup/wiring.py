@@ -51,7 +51,7 @@ from llm_bots.server import (
     helping,
     leavers,
     notice,
-    patience,
+    patience_notes,
     people,
     reception,
     resending,
@@ -175,10 +175,10 @@ def _follow_people(supervisor: Supervisor) -> None:
         notice.additions,
         spoiled_notice.additions,
         people.additions,
-        patience.additions,
+        patience_notes.additions,
         partial(helping.additions, supervisor.wake),
     ]
-    to_wait_pages = [patience.wait_page_addition, people.wait_page_addition]
+    to_wait_pages = [patience_notes.wait_page_addition, people.wait_page_addition]
     drawing.add_to_pages(drawing.Additions(to_pages, to_wait_pages, resending.keep))
     drawing.before_drawing(resending.instead_of_drawing)
     page_events.around_forms(

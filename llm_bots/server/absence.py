@@ -138,10 +138,15 @@ def _turn(seat: Seat, page: visits.Shown, reason: str) -> None:
     code = seat.participant_code
     if page.form and page.is_decision and (reason == "absent" or seat.absence == "gone"):
         _note_missed_decision(seat, page.page_index)
-    note = Note("missing", "", missing_reason=reason)
-    visits.submit(code, page.page_index, None, partial(decisions.record, note=note))
+    turn_without_a_decision(seat, page.page_index, reason)
     participants.reload_browser(code)
     visits.open_page(code)
+
+
+def turn_without_a_decision(seat: Seat, page_index: int, reason: str) -> None:
+    """Move a seat past this page, and record its decision as missing for that reason."""
+    note = Note("missing", seat.model, missing_reason=reason)
+    visits.submit(seat.participant_code, page_index, None, partial(decisions.record, note=note))
 
 
 def _waits(page: visits.Shown, seat: Seat) -> bool:

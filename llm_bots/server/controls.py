@@ -6,9 +6,8 @@ from functools import partial
 
 from llm_bots import checks
 from llm_bots.errors import LabError, SettingError, allowed
-from llm_bots.journal import activity, decisions, events, seats, sessions, stops, visitors
+from llm_bots.journal import activity, events, seats, sessions, stops, visitors
 from llm_bots.journal.calls import Call
-from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.database import under_lock
@@ -17,7 +16,7 @@ from llm_bots.otree_internals.jobs import URGENT
 from llm_bots.otree_internals.sessions import change_config, config_of
 from llm_bots.seating import preflight
 from llm_bots.seating.plan import check_baselines
-from llm_bots.server import handover, intercom, lobby
+from llm_bots.server import absence, handover, intercom, lobby
 from llm_bots.server.supervisor import Supervisor
 from llm_bots.settings.agents import is_language_model
 from llm_bots.settings.shared import Asking, clean
@@ -164,8 +163,7 @@ def _advance(seat: Seat, shown_index: str | None) -> None:
     seat = seats.find(code) or seat  # opening its last page has ended it
     if not isinstance(page, visits.Shown) or (seat.state == "done" and page.is_last):
         raise LabError(f"{name} has finished.")
-    note = Note("missing", seat.model, missing_reason="advanced")
-    visits.submit(code, page.page_index, None, partial(decisions.record, note=note))
+    absence.turn_without_a_decision(seat, page.page_index, "advanced")
     if (now := seats.find(code)) and now.kind != "human":
         visits.open_page(code)
         handover.after_advance(now)

@@ -1,22 +1,18 @@
-"""How long one person may keep another waiting, what follows, and what pages say of it."""
+"""Goes on without a person or a machine that has kept someone waiting for too long."""
 
 import logging
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from math import inf
-from typing import Any
 
 from llm_bots.checks import Config
-from llm_bots.journal import calls, decisions, events, helps, seats, visitors
-from llm_bots.journal.decisions import Note
+from llm_bots.journal import calls, events, helps, seats, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, sessions
 from llm_bots.otree_internals.hooks import arrivals, timers, visits, wait_pages, watching
-from llm_bots.otree_internals.hooks.drawing import Drawn
 from llm_bots.otree_internals.participants import Progress
 from llm_bots.seating import standing
-from llm_bots.server import absence, handover, leavers, lobby
+from llm_bots.server import absence, handover, lobby
 from llm_bots.server.watch import GIVE_UP_SECONDS, holding_up, waiting_people
 from llm_bots.settings.shared import DEFAULTS, Asking, recruits_online, wait_limit
 
@@ -41,8 +37,8 @@ class Patience:
             config = DEFAULTS | sessions.config_of(code)
             if seconds >= min(
                 config["llm_alert_seconds"],
-                _warned_after(_limit(config) or inf),
-                _machines_limit(config) or inf,
+                _warned_after(persons_limit(config) or inf),
+                machines_limit(config) or inf,
             ):
                 self._look_at(code, config)
 
@@ -59,26 +55,26 @@ class Patience:
                     seconds,
                     session_code,
                 )
-        if not _limit(config) or timers.is_paused(session_code):
+        if not persons_limit(config) or timers.is_paused(session_code):
             return
         recruits = {visitor.participant_code for visitor in visitors.of_session(session_code)}
         online = [each for each in waiting if each[0].participant_code in recruits]
-        if limit := _machines_limit(config):
+        if limit := machines_limit(config):
             kept = [each for each in online if each[1] >= limit]
             _move_on_stuck_machines(holding_up(kept, progress, on_arrival=False), progress, limit)
         if not config["llm_replace_after"]:
             waiting = online
-            _turn_away_the_ungrouped(waiting, progress, _limit(config))
+            _turn_away_the_ungrouped(waiting, progress, persons_limit(config))
         waits = holding_up(waiting, progress, on_arrival=bool(config["llm_replace_after"]))
         if due := _overdue(seated, progress, waits, config):
             _go_on_without(due, config)
 
 
-def _limit(config: Config) -> int:
+def persons_limit(config: Config) -> int:
     return config["llm_replace_after"] or wait_limit(config)
 
 
-def _machines_limit(config: Config) -> int:
+def machines_limit(config: Config) -> int:
     """A model that does not answer has its hold too. 0 if it may take any time."""
     seconds: int = config["llm_wait_seconds"]
     if not (seconds and recruits_online(config)) or config["llm_on_failure"] == "pause":
@@ -97,8 +93,7 @@ def _move_on_stuck_machines(
             continue
         is_timed = timers.deadline(participants.find(code)) is not None
         if not is_timed and (seat.holding_since or calls.of_page(code, place.page_index)):
-            note = Note("missing", seat.model, missing_reason="timeout")
-            visits.submit(code, place.page_index, None, partial(decisions.record, note=note))
+            absence.turn_without_a_decision(seat, place.page_index, "timeout")
             visits.open_page(code)
             handover.after_advance(seats.find(code) or seat)
 
@@ -114,7 +109,7 @@ def _overdue(
     config: Config,
 ) -> list[Seat]:
     """Those who have used up the limit. Those who are near it are warned."""
-    limit, clock, due = _limit(config), timers.clock(seated[0].session_code), []
+    limit, clock, due = persons_limit(config), timers.clock(seated[0].session_code), []
     last_arrival = max(seat.came_at or 0 for seat in seated)
     # With a lobby, an open seat is the lobby's to fill.
     states = ("present",) if config["llm_online"] else ("open", "present")
@@ -162,79 +157,13 @@ def _turn_away_the_ungrouped(
     for seat, seconds in waiting:
         code, place = seat.participant_code, progress[seat.participant_code]
         is_over = seconds >= limit + events.seconds_added(seat, place.since or 0)
-        if is_over and _is_ours_to_end(seat, place) and not arrivals.is_grouped(code):
+        if is_over and is_ours_to_end(seat, place) and not arrivals.is_grouped(code):
             standing.record_ending(seat, "turned_away")
             seats.finish(code)
             standing.note_change(seat)
 
 
-def _is_ours_to_end(seat: Seat, place: Progress) -> bool:
+def is_ours_to_end(seat: Seat, place: Progress) -> bool:
     """A wait for a group to form, unless the app has a method of its own, which may end it."""
     forms_groups = wait_pages.forms_groups(seat.session_code, place.page_index)
     return forms_groups and not arrivals.has_own_method(place.app)
-
-
-def additions(page: Drawn) -> tuple[str, str]:
-    """HTML for above a person's form, and for its end: what being away can cost them."""
-    participant = page.player.participant
-    seat, config = seats.find(participant.code), DEFAULTS | participant.session.config
-    if not (page.is_for_a_browser and seat and seat.state == "present"):
-        return "", ""
-    # The limit also holds for someone at a desk, since a recruit may come to wait for them.
-    if not (_recruits_seat(participant) or wait_limit(config)):
-        return "", ""
-    sentences, limit = _about_their_place(seat, config), _limit(config)
-    # The words must not tell whether the others are people.
-    if limit and timers.deadline(participant) is None and seats.count_kinds(seat).total() > 1:
-        sentences.append(
-            f"If you keep others waiting for {_span(limit)}, the study can go on without you."
-        )
-    return "", _note(sentences)
-
-
-def wait_page_addition(participant: Any) -> str:
-    if (seat := _recruits_seat(participant)) is None:
-        return ""
-    config, place = (
-        DEFAULTS | participant.session.config,
-        participants.progress_of(participant.code),
-    )
-    sentences, limit = _about_their_place(seat, config), _limit(config)
-    if wait_limit(config) and _is_ours_to_end(seat, place):
-        sentences.append(
-            f"If no group has formed after {_span(limit)}, you may leave with the fee."
-        )
-    elif limit and not wait_pages.forms_groups(seat.session_code, place.page_index):
-        own_timer = "" if config["llm_replace_after"] else ", or when the time for their page is up"
-        sentences.append(
-            f"If someone stops responding, the study goes on after {_span(limit)}{own_timer}."
-        )
-        # Said whoever plays, as it must not tell whether any of them is a model.
-        longest = _machines_limit(config)
-        longer = f"about {_span(longest)}" if longest > limit else "longer"
-        sentences.append(f"With a technical fault, it can take {longer}.")
-    return _note(sentences)
-
-
-def _about_their_place(seat: Seat, config: Config) -> list[str]:
-    is_reusable = visitors.has_snapshot(seat.session_code, seat.participant_code)
-    if not is_reusable or leavers.is_relied_on(seat):
-        return []
-    away = _span(config["llm_away_seconds"])
-    return [f"Keep this page open: if it is closed for {away}, your place can go to someone else."]
-
-
-def _recruits_seat(participant: Any) -> Seat | None:
-    seat = seats.find(participant.code)
-    is_playing = seat and seat.state == "present"
-    return seat if is_playing and visitors.find_by_participant(participant.code) else None
-
-
-def _note(sentences: Sequence[str]) -> str:
-    style = "small text-center mt-3 px-3"
-    return f'<p id="llm-patience" class="{style}">{" ".join(sentences)}</p>' if sentences else ""
-
-
-def _span(seconds: int) -> str:
-    count, unit = (seconds, "second") if seconds % 60 else (seconds // 60, "minute")
-    return f"{count} {unit}{'s' * (count != 1)}"
