@@ -1,4 +1,4 @@
-"""The beauty contests' results, after Barak and Costa-Gomes. It loads without oTree.
+"""Analyses the beauty contests, after Barak and Costa-Gomes. It loads without oTree.
 
 rows = analysis.load("beauty_contest_custom.csv")
 analysis.tests(rows)

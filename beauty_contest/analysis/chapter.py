@@ -35,7 +35,7 @@ REFERENCES = (
 
 
 def describe(setting: Callable[[str], str]) -> str:
-    """For the methods. `setting` gives a setting's values in words, if the data have it."""
+    """Describes the game for the methods. `setting` gives a setting's values in words, if any."""
     text = (
         "In a p-beauty contest, each player chooses a number from 0 to 100, and the one closest to "
         "p times the average wins. The tasks follow Barak and Costa-Gomes (2025)."

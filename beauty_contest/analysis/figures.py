@@ -1,4 +1,4 @@
-"""The figures, with a panel for each condition, decider and contest."""
+"""Draws the figures, with a panel for each condition, decider and contest."""
 
 import numpy as np
 import pandas as pd

@@ -8,7 +8,7 @@ from llm_bots.reporting.benchmarks import read_benchmarks
 
 
 def human_figures(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Published figures, with the user's own after them."""
+    """Lists the published figures, with the user's own after them."""
     figures = read_benchmarks(Path(__file__).with_name("human_figures.csv"))
     if benchmarks is not None and len(benchmarks):
         figures = pd.concat([figures, benchmarks])

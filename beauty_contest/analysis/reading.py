@@ -1,4 +1,4 @@
-"""The tidy export, as the analysis reads it."""
+"""Declares the columns that the analysis reads, and picks out the rows that it uses."""
 
 import pandas as pd
 
@@ -39,7 +39,7 @@ LAYOUT = Layout(
 
 
 def load(*paths: exports.PathLike) -> pd.DataFrame:
-    """Every decision of a subject in these study folders and exports, once."""
+    """Reads every decision of a subject in these study folders and exports, once."""
     return subjects_only(exports.load(paths, LAYOUT))
 
 
@@ -65,5 +65,5 @@ def first_choices(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def one_row_each(rows: pd.DataFrame) -> pd.DataFrame:
-    """For the columns that are the same on all of a subject's rows."""
+    """Keeps each subject's last row, for the columns that are the same on all of them."""
     return rows.sort_values("round_number", kind="stable").drop_duplicates("subject", keep="last")

@@ -1,4 +1,4 @@
-"""Why subjects chose as they did against models, as a judge reads it: section 5.3 of the paper."""
+"""Has a judge read why subjects chose as they did against models: section 5.3 of the paper."""
 
 import pandas as pd
 

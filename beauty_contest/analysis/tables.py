@@ -83,7 +83,7 @@ def rounds(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def zeros_in_pairs(rows: pd.DataFrame) -> pd.DataFrame:
-    """Who found the dominant strategy at the second try, and who lost it (Appendix C)."""
+    """Counts who found the dominant strategy at the second try, and who lost it (Appendix C)."""
     own = first_choices(rows[rows["task"] == AGAINST_PARTICIPANTS])
     own = own[own["scenario"].isin(["G2P1/2", "G2P2/3"]) & ~(own["group_size"] > 2)]
     own = own[own.duplicated("subject", keep=False)].sort_values("round_number", kind="stable")

@@ -1,4 +1,4 @@
-"""The herding market's results beside people's, after Hansen and Lee. It loads without oTree.
+"""Analyses the herding market beside people, after Hansen and Lee. It loads without oTree.
 
 rows = analysis.load("baseline", "guidance")
 analysis.behaviour(rows)

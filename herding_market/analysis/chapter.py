@@ -88,7 +88,7 @@ _STUB = " "
 
 
 def describe(setting: Callable[[str], str]) -> str:
-    """For the methods. `setting` gives a setting's values in words, if the data have it."""
+    """Describes the game for the methods. `setting` gives a setting's values in words, if any."""
     sentences = [
         "The herding market follows Cipriani and Guarino (2009), as Hansen and Lee (2025) ran it "
         "with language models. In each period, every trader chose to buy, to sell or not to trade "
@@ -240,7 +240,7 @@ def _turned(
     panel: Callable[[pd.DataFrame], pd.Series],
     column: Callable[[pd.DataFrame], pd.Series],
 ) -> pd.DataFrame:
-    """Each of the table's rows becomes a column of a panel."""
+    """Turns each of the table's rows into a column of a panel, as Hansen and Lee print them."""
     if table.empty:
         return table
     rows: dict[tuple[str, str], dict[str, str]] = {}
@@ -253,7 +253,7 @@ def _turned(
 
 
 def _printed_behaviour(table: pd.DataFrame) -> pd.DataFrame:
-    """Table 1: a panel for each treatment, with people first, then the average, then each model."""
+    """Lays out Table 1, with a panel for each treatment: people, the average, then each model."""
     if table.empty:
         return table
     deciders = list(table.columns[3:])
@@ -275,13 +275,13 @@ def _printed_intervals(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _printed_payoffs(table: pd.DataFrame) -> pd.DataFrame:
-    """Table 5, with a panel for each decider."""
+    """Lays out Table 5, with a panel for each decider."""
     table = table.assign(interval=_interval(table)) if len(table) else table
     return _turned(table, _STATISTICS, lambda t: _with_condition(t, t["who"]), _treatment)
 
 
 def _printed_colours(table: pd.DataFrame) -> pd.DataFrame:
-    """Tables 6 and 9, with a column for each pair of colours."""
+    """Lays out Tables 6 and 9, with a column for each pair of colours."""
 
     def column(rows: pd.DataFrame) -> pd.Series:
         pairs = "Good: " + rows["colours"].str.replace("/", ", bad: ")
@@ -293,5 +293,5 @@ def _printed_colours(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _printed_by_treatment(table: pd.DataFrame) -> pd.DataFrame:
-    """Tables 2 and 3, with a panel for each model."""
+    """Lays out Tables 2 and 3, with a panel for each model."""
     return _turned(table, _READINGS, lambda t: _with_condition(t, t["who"]), _treatment)

@@ -1,4 +1,4 @@
-"""The overview and the price paths."""
+"""Draws the overview of behaviour and the price paths."""
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -16,7 +16,7 @@ def _title(keys: dict[str, str]) -> str:
 
 
 def overview(rows: pd.DataFrame, people: pd.DataFrame | None = None) -> list[Figure]:
-    """Hansen and Lee's Figure 5: rational and partly rational decisions."""
+    """Draws Hansen and Lee's Figure 5: rational and partly rational decisions."""
     people = human_shares() if people is None else people
     human = people.pivot(
         index=["treatment", "who"], columns="measure", values="value"
@@ -41,7 +41,7 @@ def overview(rows: pd.DataFrame, people: pd.DataFrame | None = None) -> list[Fig
 
 
 def price_paths(rows: pd.DataFrame) -> list[Figure]:
-    """Hansen and Lee's Figure 3. A mixed market stands under all their names."""
+    """Draws Hansen and Lee's Figure 3. A mixed market stands under all its traders' names."""
     market = ["session_code", "market"]
     traders = rows.groupby(market)["who"].transform(lambda who: " + ".join(sorted(set(who))))
     moving = rows.assign(who=traders)[rows["treatment"] != "III"]

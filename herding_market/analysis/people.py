@@ -10,7 +10,7 @@ from llm_bots.reporting.benchmarks import read_benchmarks
 
 
 def human_shares(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Published percentages, with the user's own after them."""
+    """Lists the published percentages, with the user's own after them."""
     figures = read_benchmarks(Path(__file__).with_name("human_figures.csv"))
     if benchmarks is not None and len(benchmarks):
         figures = pd.concat([figures, benchmarks], ignore_index=True)

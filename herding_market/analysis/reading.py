@@ -1,4 +1,4 @@
-"""The tidy exports, as the analysis reads them."""
+"""Declares the columns that the analysis reads, and picks out the rows that it uses."""
 
 import re
 from fractions import Fraction
@@ -74,7 +74,7 @@ PROBES = Layout(
 
 
 def load(*paths: exports.PathLike) -> pd.DataFrame:
-    """Every decision outside practice in these study folders and exports, once."""
+    """Reads every decision outside practice in these study folders and exports, once."""
     return played(exports.load(paths, LAYOUT))
 
 

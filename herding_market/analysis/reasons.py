@@ -1,4 +1,4 @@
-"""What the models' reasons say: Hansen and Lee's five questions, in our words, and topics."""
+"""Analyses the models' reasons, by Hansen and Lee's five questions in our words, and by topic."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -29,7 +29,7 @@ RUBRIC = Rubric(
 
 
 def passages(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each reason of a model: one a signal, or one for both if that is all it gave."""
+    """Lists each reason of a model: one a signal, or one for both if that is all it gave."""
     own = decisions(rows[rows["kind"] == "llm"])
     own = own.assign(
         reasoning=own["reasoning"].where(own["reason_good"] + own["reason_bad"] == "", "")
@@ -52,7 +52,7 @@ def label_reasons(texts: pd.DataFrame, judge: Judge) -> pd.DataFrame:
 
 
 def judged_reasons(texts: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
-    """Hansen and Lee's Table 2."""
+    """Makes Hansen and Lee's Table 2, from the judge's labels."""
     table = []
     for keys, own in _deciders(texts):
         given = labels[labels.index.isin(own.index)]
@@ -68,7 +68,7 @@ def judged_reasons(texts: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
 
 
 def topics(texts: pd.DataFrame, count: int = 3, seed: int = 1) -> Topics | None:
-    """Three by default, as many as the paper found."""
+    """Fits topics to the reasons: three by default, as many as the paper found."""
     return fit_topics(texts["text"], count, seed)
 
 
@@ -80,7 +80,7 @@ def topic_words(fitted: Topics) -> pd.DataFrame:
 
 
 def topic_shares(texts: pd.DataFrame, fitted: Topics) -> pd.DataFrame:
-    """Hansen and Lee's Table 3."""
+    """Makes Hansen and Lee's Table 3: each topic's share of the reasons."""
     table = []
     for keys, own in _deciders(texts):
         given = fitted.of_passage[fitted.of_passage.index.isin(own.index)]

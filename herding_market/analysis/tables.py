@@ -1,4 +1,4 @@
-"""The tables on trading, each from the frame that `load` gives."""
+"""Makes the tables on trading, each from the frame that `load` gives."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ _CELL = ["condition", "treatment"]
 
 
 def _deciders(rows: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    """Each decider in each cell, after the cell's models together if it has several."""
+    """Yields each decider's rows in each cell, after those of all models if it has several."""
     for keys, cell in each(decisions(rows), _CELL):
         models = cell[cell["kind"] == "llm"]
         if models["who"].nunique() > 1:
@@ -44,7 +44,7 @@ def behaviour_intervals(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def shares(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each cell and decider, and a column for each kind of behaviour."""
+    """Gives each cell and decider a row, with the percentage of each kind of behaviour."""
     table = []
     for keys, own in _deciders(rows):
         marks = pd.DataFrame({measure: _holds(own, measure) for measure in MEASURES})
@@ -53,7 +53,7 @@ def shares(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def behaviour(rows: pd.DataFrame, people: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Hansen and Lee's Table 1: percent of decisions, with a column for each decider."""
+    """Makes Hansen and Lee's Table 1: percent of decisions, with a column for each decider."""
     people, blocks = human_shares() if people is None else people, []
     for keys, cell in each(shares(rows), _CELL):
         block = pd.DataFrame({**keys, "behaviour": MEASURES})
@@ -88,7 +88,7 @@ def expected_payoffs(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def colours(rows: pd.DataFrame) -> pd.DataFrame:
-    """Hansen and Lee's Tables 6 and 9: the conditions that differ in colours, side by side."""
+    """Makes Hansen and Lee's Tables 6 and 9: the conditions that differ in colours."""
     named = rows.assign(colours=rows["good_signal"] + "/" + rows["bad_signal"])
     if named["colours"].nunique() < 2:
         return pd.DataFrame()
@@ -100,6 +100,6 @@ def colours(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def probe_answers(probes: pd.DataFrame) -> pd.DataFrame:
-    """Hansen and Lee's Table 8, in the models' own words."""
+    """Makes Hansen and Lee's Table 8, in the models' own words."""
     columns = ["probe", "topic", "condition", "who", "answer"]
     return counted(probes)[columns].sort_values(columns, ignore_index=True)

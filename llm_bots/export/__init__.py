@@ -1,1 +1,1 @@
-"""Exports that say who decided, and the call log."""
+"""Makes the files that say who decided, and the call log, from the journal."""

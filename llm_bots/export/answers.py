@@ -1,4 +1,4 @@
-"""`llm_answers.csv`: one row for each field of each form, in any app, whoever answered."""
+"""Makes `llm_answers.csv`, with a row for each field of each form, whoever answered."""
 
 import json
 import re
@@ -34,7 +34,7 @@ _Players = dict[tuple[str, int], Any]
 
 
 def treatment_names(session_code: str) -> list[str]:
-    """The session's own settings, and the fields in which its apps keep a treatment."""
+    """Lists the session's own settings, and the fields in which its apps keep a treatment."""
     config = config_of(session_code)
     names = [*_own_settings(config), *filter(is_treatment_field, fields.participant_fields())]
     for app in filter(fields.is_installed, config["app_sequence"]):
@@ -146,7 +146,7 @@ def _group_of(app: str, player: Any) -> int | None:
 
 
 def _clusters(players: dict[str, _Players], made: list[Decision]) -> dict[str, dict[str, str]]:
-    """For each app, each participant's cluster."""
+    """Finds each participant's cluster, for each app."""
     groups = {app: _groups(app, players[app], made) for app in players}
     # Another app's one group of everyone, as for a wait before the start, is no meeting.
     everyone = {code for own in players.values() for code, _ in own}
@@ -155,7 +155,7 @@ def _clusters(players: dict[str, _Players], made: list[Decision]) -> dict[str, d
 
 
 def _groups(app: str, players: _Players, made: list[Decision]) -> list[Collection[str]]:
-    """Those in which something was decided. Later rounds may yet be regrouped."""
+    """Lists the groups in which something was decided. Later rounds may yet be regrouped."""
     if not fields.has_meetings(app):
         return []
     groups: dict[tuple[int, int], set[str]] = {}

@@ -1,10 +1,10 @@
-"""Who ever meets whom. Their decisions depend on each other, so an analysis takes them as one."""
+"""Finds who ever meets whom. An analysis takes their decisions as dependent."""
 
 from collections.abc import Iterable
 
 
 def clusters_of(groups: Iterable[Iterable[str]]) -> dict[str, str]:
-    """For each member, the alphabetically first of all who are linked to them by any groups."""
+    """Maps each member to the alphabetically first of all who are linked to them by any groups."""
     leaders: dict[str, str] = {}
 
     def leader_of(member: str) -> str:

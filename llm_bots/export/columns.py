@@ -1,4 +1,4 @@
-"""The declarations of the columns that do not belong to one game."""
+"""Declares the columns that do not belong to one game."""
 
 import re
 from pathlib import Path
@@ -15,10 +15,10 @@ _NO_TREATMENT = re.compile(
 
 
 def is_treatment_setting(key: str) -> bool:
-    """Whether this key of a session config gets a column of its own in `llm_answers.csv`."""
+    """Tells whether this key of a session config gets its own column in `llm_answers.csv`."""
     return not _NO_TREATMENT.fullmatch(key)
 
 
 def is_treatment_field(name: str) -> bool:
-    """Whether a field's name says that it holds a treatment which is drawn within a session."""
+    """Tells by a field's name whether it holds a treatment that is drawn within a session."""
     return bool(re.fullmatch(r"(\w*_)?(treat\w*|condition|arm)", name, re.IGNORECASE))

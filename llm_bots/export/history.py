@@ -1,4 +1,4 @@
-"""The files that say what happened to each person, and when a session stood still."""
+"""Makes the files that say what happened to each person, and when a session stood still."""
 
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime

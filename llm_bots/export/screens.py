@@ -1,4 +1,4 @@
-"""`llm_screens.jsonl`: the pages that people saw, with their decisions. `llm-lab twin` reads it."""
+"""Makes `llm_screens.jsonl` for `llm-lab twin`: the pages that people saw, and their decisions."""
 
 import json
 from typing import Any
@@ -14,7 +14,7 @@ def people_of(session_code: str) -> list[Seat]:
 
 
 def lines_of(seat: Seat) -> str:
-    """Without recruitment ids, and without answers to consent forms, quizzes and surveys."""
+    """Returns a seat's lines, without recruitment ids or answers to consent, quiz and survey."""
     code = seat.session_code
     private = ids_among(participants.labels(code), visitors.recruitment_ids(code))
     fields, lines = screens.fields_by_page(seat), []

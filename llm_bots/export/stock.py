@@ -35,7 +35,7 @@ def amend_wide(rows: Rows) -> Rows:
 
 
 def _amend(header: list[str], body: Rows, rounds: dict[str, list[_Round]]) -> Rows:
-    """`rounds` gives, for each prefix of columns, the app and round that it holds in each row."""
+    """Adds our columns. `rounds` gives the app and round of each row, by prefix of columns."""
     column = {name: position for position, name in enumerate(header)}
     sessions = list(dict.fromkeys(row[column["session.code"]] for row in body))
     codes = [row[column["participant.code"]] for row in body]
@@ -65,7 +65,7 @@ def _amend(header: list[str], body: Rows, rounds: dict[str, list[_Round]]) -> Ro
 
 
 def _added_names(prefix: str, names: Iterable[str], column: dict[str, int]) -> list[str]:
-    """An app may have a field of that name itself, and ours then begins with `llm_`."""
+    """Names the added columns. Ours begins with `llm_` if the app has a field of that name."""
     return [f"{prefix}llm_{name}" if prefix + name in column else prefix + name for name in names]
 
 
@@ -76,7 +76,7 @@ def _empty_undecided(
     prefix: str,
     column: dict[str, int],
 ) -> None:
-    """`places` and `forms` have an entry for each row. A group's field stands in all its rows."""
+    """Empties the cells of missing decisions. `places` and `forms` have an entry for each row."""
     groups: dict[object, Rows] = {}
     emptied = []
     answers: defaultdict[tuple[object, str], list[Decision]] = defaultdict(list)
@@ -107,14 +107,14 @@ def _answered(form: Decision) -> set[str]:
 
 
 def _is_computed(cell: Any, form: Decision, field: str) -> bool:
-    """Whether the app has since set the field itself. That is no decision of a failed machine's."""
+    """Tells whether the app has since set the field itself, unless a machine failed at it."""
     is_a_machines_failure = form.decided_by == "missing" and form.seat != "human"
     is_known = field in (form.fields or {})
     return is_known and not is_a_machines_failure and not _holds(cell, form, field)
 
 
 def _holds(cell: Any, form: Decision, field: str) -> bool:
-    """Whether the cell is still as that form left it."""
+    """Tells whether the cell is still as that form left it."""
     if field not in (form.fields or {}):
         return False
     stored = (form.fields or {})[field][0]

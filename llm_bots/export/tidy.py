@@ -1,4 +1,4 @@
-"""The columns that every game's `custom_export` shares."""
+"""Fills in the columns that every game's `custom_export` shares."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -42,14 +42,14 @@ class DecisionTable:
         self.header += trait_columns(self._seats.values())
 
     def decision(self, player: Any, page: str) -> Decision | None:
-        """The record of the player's form on that page, or `None` if they have not sent it."""
+        """Returns the record of the player's form on that page, or `None` if it is unsent."""
         return self._decisions.get((player.participant.code, player.round_number, page))
 
     def seat(self, player: Any) -> Seat:
         return self._seats[player.participant.code]
 
     def row(self, player: Any, page: str, **values: object) -> list[object]:
-        """The row of the decision on `page`. A value given here wins over a shared column's."""
+        """Makes the row of the decision on `page`. A value given here wins over a shared one."""
         if unknown := values.keys() - set(self.header):
             raise ValueError(f"Not among the table's columns: {', '.join(sorted(unknown))}")
         seat, config = self.seat(player), player.session.config
@@ -68,7 +68,7 @@ class DecisionTable:
 
 
 def standings_in(session_code: str) -> dict[str, dict[str, object]]:
-    """For each person's seat, how their part ended and what they are owed."""
+    """Says, for each person's seat, how their part ended and what they are owed."""
     if not seats.count_first_kinds(session_code)["human"]:
         return {}
     session = find_session(session_code)
@@ -120,13 +120,16 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
 
 
 def _help_of(seat: Seat, made: Decision) -> object:
-    """For a decision that was stored without it. Who gets help is fixed when a session is made."""
+    """Works out the help on offer, for a decision that was stored without it.
+
+    Who gets help is fixed when a session is made.
+    """
     is_helped = made.seat == "human" and seat.has_help
     return config_of(seat.session_code)["llm_help"] if is_helped else "none"
 
 
 def traits_of(seat: Seat) -> dict[str, str]:
-    """The row of a persona table that the seat was dealt, by the export's columns."""
+    """Returns the row of a persona table that the seat was dealt, by the export's columns."""
     return {f"trait_{name}": value for name, value in (seat.traits or {}).items()}
 
 
@@ -135,12 +138,12 @@ def trait_columns(seated: Iterable[Seat]) -> list[str]:
 
 
 def as_exported(posted: str | None) -> object:
-    """A value as a form posts it, with booleans as 1 and 0."""
+    """Spells a value that a form posted, with booleans as 1 and 0."""
     return {"True": 1, "False": 0}.get(posted or "", posted)
 
 
 def _as_cell(value: object) -> object:
-    """One field's value alone, and any other collection as JSON."""
+    """Spells one field's value alone, and any other collection as JSON."""
     if isinstance(value, dict):
         values = {name: as_exported(posted) for name, posted in value.items()}
         value = values if len(values) > 1 else next(iter(values.values()), None)

@@ -1,4 +1,4 @@
-"""Human figures: those that a game ships, and a user's own in the same form."""
+"""Reads human figures: those that a game ships, and a user's own in the same form."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ COLUMNS = ("app", "source", "condition", "measure", "value")
 
 
 def read_benchmarks(path: Path | str) -> pd.DataFrame:
-    """One row a figure. `place` names its line, for messages."""
+    """Reads a file with a figure in each row. `place` names its line, for messages."""
     figures: dict[tuple[str, ...], tuple[float, str]] = {}
     for row in read_table(Path(path), COLUMNS):
         app, source, condition, measure = (row.cells[name] for name in COLUMNS[:-1])

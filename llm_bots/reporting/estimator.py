@@ -20,7 +20,7 @@ _TINY = 1e-9
 
 @dataclass(frozen=True)
 class Estimate:
-    """One figure, such as a mean or an effect, with what its interval is made from."""
+    """Holds one figure, such as a mean or an effect, with what its interval is made from."""
 
     value: float
     #: Each cluster's share of the error. Their squares sum to the variance.
@@ -59,7 +59,7 @@ def cluster_totals(clusters: Array, cells: Array, width: int, values: Array | fl
 
 
 class Regression:
-    """Least squares of `y` on a design whose columns are independent.
+    """Fits least squares of `y` on a design whose columns are independent.
 
     Rows fall into cells that share their regressors, so counts and sums are all that it takes:
     `design` has a row for each cell, and `cells` gives the cell of each value of `y`.

@@ -1,4 +1,4 @@
-"""One look for every figure. Nothing here uses pyplot, so no window or global state is touched."""
+"""Gives every figure one look. It avoids pyplot, so no window or global state is touched."""
 
 import math
 import textwrap
@@ -18,7 +18,7 @@ _PANELS_A_FIGURE = 20
 
 
 def literal(text: str, width: int = 40) -> str:
-    """Wrapped, and never read as a formula."""
+    """Wraps a label, and keeps matplotlib from reading it as a formula."""
     lines = [part for line in text.splitlines() for part in textwrap.wrap(line, width)]
     return "\n".join(lines).replace("$", r"\$")
 
@@ -32,7 +32,7 @@ def panels(
     title_width: int = 42,
     one_scale: bool = False,
 ) -> list[Figure]:
-    """A titled panel for each item, with one legend below for whatever was drawn with a label."""
+    """Draws a titled panel for each item, with one legend below for all that has a label."""
     figures = []
     for start in range(0, len(items), _PANELS_A_FIGURE):
         some = items[start : start + _PANELS_A_FIGURE]

@@ -9,12 +9,12 @@ BY = ["condition", "who"]
 
 
 def counted(rows: pd.DataFrame) -> pd.DataFrame:
-    """Without missing and spoiled decisions, and without a fallback's or a replacement's."""
+    """Leaves out the decisions that are missing, spoiled or a stand-in's."""
     return rows[rows["counted"]]
 
 
 def each(rows: pd.DataFrame, by: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    """Each group's rows, with its keys as the first cells of a table's row."""
+    """Yields each group's rows, with its keys as the first cells of a table's row."""
     groups = list(rows.groupby(by, dropna=False))
     for keys, group in sorted(groups, key=lambda pair: pair[0][0] != "standard"):
         plain = [int(key) if isinstance(key, float) and key.is_integer() else key for key in keys]
@@ -26,7 +26,7 @@ def title_of(keys: dict[str, Any]) -> str:
 
 
 def decision_counts(rows: pd.DataFrame) -> pd.DataFrame:
-    """How many decisions were used, missing, spoiled, or made by a stand-in."""
+    """Counts the decisions that were used, missing, spoiled, or made by a stand-in."""
     table = []
     for keys, group in each(rows, BY):
         missing = group[group["decided_by"] == "missing"]

@@ -1,4 +1,4 @@
-"""What a game's analysis is given, and what it hands to the report."""
+"""Declares what a game's analysis is given, and the parts that it hands to the report."""
 
 from dataclasses import dataclass, field
 
@@ -33,14 +33,14 @@ class Picture:
 
 @dataclass(frozen=True)
 class Remark:
-    """A paragraph, such as one that says why something is not in the report."""
+    """Holds a paragraph, such as one that says why something is not in the report."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Listing:
-    """Text that is shown letter for letter, such as a prompt."""
+    """Holds text that is shown letter for letter, such as a prompt."""
 
     title: str
     text: str

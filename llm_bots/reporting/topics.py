@@ -1,4 +1,4 @@
-"""Topics of free text by latent Dirichlet allocation, and their word clouds."""
+"""Finds topics in free text by latent Dirichlet allocation, and draws their word clouds."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class Topics:
 
 
 def fit_topics(passages: pd.Series, count: int, seed: int) -> Topics | None:
-    """`None` if there is too little text."""
+    """Fits `count` topics to the passages, or returns `None` if there is too little text."""
     if len(passages) < MIN_PASSAGES:
         return None
     counter = CountVectorizer(

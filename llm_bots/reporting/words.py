@@ -1,4 +1,4 @@
-"""Names from the code, as a paper would print them."""
+"""Spells names and numbers from the code as a paper would print them."""
 
 import math
 import re
@@ -10,7 +10,7 @@ def name_in_words(name: str) -> str:
 
 
 def condition_in_words(text: str) -> str:
-    """`coin_value=1` becomes `coin value = 1`."""
+    """Turns `coin_value=1` into `coin value = 1`."""
     return re.sub(r"\b([a-z]\w*)=(?=\S)", lambda found: f"{name_in_words(found[1])} = ", text)
 
 
@@ -23,6 +23,6 @@ def number_in_words(value: object, decimals: int = 2) -> str:
 
 
 def series(items: Iterable[object], last: str = "and") -> str:
-    """As in `a, b and c`."""
+    """Joins the items as in `a, b and c`."""
     *first, end = [*map(str, items)] or [""]
     return f"{', '.join(first)} {last} {end}" if first else end

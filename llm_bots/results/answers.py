@@ -7,12 +7,12 @@ import pandas as pd
 from llm_bots.export.clusters import clusters_of
 from llm_bots.export.columns import TABLES
 from llm_bots.results.apps import AppTable, app_tables
-from llm_bots.results.files import KEY, Found
+from llm_bots.results.files import IN_A_GROUP, KEY, Found
 from llm_bots.results.frames import filled, has_key, stacked
 from llm_bots.results.overlaps import each_once
 from llm_bots.results.rebuilding import as_forms, rebuilt_answers
 from llm_bots.results.treatments import Design, with_treatments
-from llm_bots.results.who import with_who
+from llm_bots.results.who import subjects_in, with_who
 
 FORM = [*KEY, "app", "page_index"]
 _COLUMNS = (
@@ -23,7 +23,7 @@ _COLUMNS = (
 
 @dataclass
 class Joined:
-    """All that was read, as text."""
+    """Holds all that was read, as text."""
 
     answers: pd.DataFrame
     #: One row for each form, with or without fields.
@@ -106,19 +106,22 @@ def _note_gaps(
 
 
 def _clusters(answers: pd.DataFrame, tables: dict[str, AppTable]) -> pd.Series:
-    """As exported, or else from the groups in the app's own table."""
+    """Gives each answer its exported cluster, or else one from the groups in the app's table."""
     clusters = answers["cluster"].copy()
     for app, rows in answers[clusters == ""].groupby("app"):
         table = tables[app].cells if app in tables else rows
         table = stacked([table[has_key(table, rows, ["session_code", "round_number"])]], ["group"])
-        members: dict[tuple[str, ...], list[str]] = {}
-        for code, seat, number, group in table[[*KEY, "group"]].itertuples(index=False):
-            members.setdefault((code, number, group or seat), []).append(f"{code}/{seat}")
-        leaders = clusters_of(members.values())
-        clusters[rows.index] = [
-            leaders[f"{code}/{seat}" if seat else members[code, number, group][0]]
-            if (code, number, group or seat) in members
-            else f"{code}/{seat}"
-            for code, seat, number, group in rows[[*KEY, "group"]].itertuples(index=False)
-        ]
+        table["cluster"] = clusters_in(table)
+        rows = filled(rows, table, KEY[:2], ["cluster"])
+        # A group's answer may not say which member gave it.
+        rows = filled(rows, table[table["group"] != ""], IN_A_GROUP, ["cluster"])
+        clusters[rows.index] = rows["cluster"].mask(rows["cluster"] == "", subjects_in(rows))
     return clusters
+
+
+def clusters_in(rounds: pd.DataFrame) -> pd.Series:
+    """Gives each row the cluster of all whom its player ever meets in these rounds' groups."""
+    subjects = subjects_in(rounds)
+    group = rounds["group"].mask(rounds["group"] == "", subjects)
+    met = subjects.groupby([rounds["session_code"], rounds["round_number"], group])
+    return subjects.map(clusters_of(members for _, members in met))

@@ -1,4 +1,4 @@
-"""Each app's own exports, tidy or oTree's, as one table with a row for each player and round."""
+"""Joins each app's own exports, tidy or oTree's, into a table of its players and rounds."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -66,13 +66,13 @@ def declared_columns(app: str) -> dict[str, Column]:
 
 
 def declared_settings(app: str) -> dict[str, str]:
-    """The meaning of each of a game's own settings."""
+    """Returns the meaning of each of a game's own settings."""
     declared = _declarations(Path.cwd()).get(app)
     return {name: each.help for name, each in declared.settings.items()} if declared else {}
 
 
 def app_tables(found: Found, forms: pd.DataFrame) -> dict[str, AppTable]:
-    """`forms` has the `session_code` and `app` of whatever the logs know."""
+    """Makes each app's table. `forms` has the sessions, apps and fields that the logs know."""
     tables: dict[str, list[tuple[Path, AppTable]]] = {}
     for sheet in found.of_kind("tidy", "otree"):
         if len(sheet.cells):
@@ -103,7 +103,8 @@ def _otrees(path: Path, cells: pd.DataFrame) -> AppTable:
         )
     names = {column: name for column, name in _BUILT_IN.items() if column in cells}
     for name in ("decided_by", "model"):
-        names[ours := f"player.{'llm_' * (f'player.llm_{name}' in cells)}{name}"] = name
+        ours = f"player.llm_{name}" if f"player.llm_{name}" in cells else f"player.{name}"
+        names[ours] = name
     # Earlier releases added no such column, and an app may have a field of that name.
     following = dict(pairwise(cells)).get(ours, "")
     names |= {following: "spoiled"} if re.fullmatch(r"player\.(llm_)?spoiled", following) else {}
@@ -134,7 +135,7 @@ def _rounds_in_wide(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _app_of(sheet: Sheet, table: AppTable, forms: pd.DataFrame) -> str:
-    """By the file's name, as oTree gives it, or else by what the file holds."""
+    """Tells a sheet's app by the file's name, as oTree gives it, or else by what it holds."""
     own = forms[has_key(forms, table.cells, KEY[:1])]
     played, stem = sorted(set(own["app"])), sheet.path.stem
     games = _declarations(Path.cwd())
@@ -159,7 +160,7 @@ def _has_decisions_of(app: str, table: AppTable) -> bool:
 
 
 def _asks(forms: pd.DataFrame, table: AppTable) -> list[str]:
-    """The apps whose forms have one of the table's fields, or were sent in just its rounds."""
+    """Lists the apps whose forms have one of the table's fields, or just its rounds."""
     if apps := list(forms.loc[forms["field"].isin(table.fields), "app"].unique()):
         return apps
     decided = table.cells[table.cells["decided_by"] != ""]
@@ -171,7 +172,7 @@ def _asks(forms: pd.DataFrame, table: AppTable) -> list[str]:
 
 
 def _unnamed(stem: str) -> str:
-    """The name becomes part of a file's."""
+    """Makes an app's name from a file's, in a form that is safe as part of another file's."""
     name = re.sub(r"(_custom(_export)?|_otree)?([-_]\d{4}-\d\d-\d\d)?( ?\(\d+\))?$", "", stem)
     return re.sub(r"\W+", "_", name) or "app"
 

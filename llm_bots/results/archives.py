@@ -15,7 +15,7 @@ _MOST_FILES, _MOST_BYTES = 100_000, 20 * 2**30
 
 
 def unpacked(paths: Iterable[Path]) -> list[Path]:
-    """The paths, with a temporary folder for each zip file, and for each archive in a folder."""
+    """Replaces each zip file, and each archive in a folder, by a temporary folder."""
     found = []
     for path in paths:
         archives = sorted(path.glob("session_*.zip"))

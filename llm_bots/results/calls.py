@@ -16,7 +16,7 @@ _NUMBERS = [name for name, column in TABLES["calls"].items() if column.type in (
 
 
 def preferred_logs(logs: list[Path]) -> list[Path]:
-    """A CSV log is read only where no JSON Lines log, which keeps more, is beside it."""
+    """Leaves out each CSV log that has a JSON Lines log beside it, which keeps more."""
     with_lines = {log.parent for log in logs if log.suffix == ".jsonl"}
     return [log for log in logs if log.suffix == ".jsonl" or log.parent not in with_lines]
 
@@ -76,7 +76,7 @@ def _call_in(line: bytes, place: str) -> dict[str, Any]:
 
 
 def messages_in(call: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """The prompt. A CSV log holds it as JSON, which a spreadsheet may have cut short."""
+    """Returns a call's prompt. A CSV log holds it as JSON, which a spreadsheet may cut short."""
     messages = call.get("messages") or []
     try:
         return list(json.loads(messages) if isinstance(messages, str) else messages)

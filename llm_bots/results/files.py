@@ -16,6 +16,7 @@ from llm_bots.results.values import NO_VALUE
 
 SheetKind = Literal["answers", "forms", "messages", "tidy", "otree", "wide"]
 KEY = ["session_code", "participant_code", "round_number"]
+IN_A_GROUP = ["session_code", "round_number", "group"]
 #: The newest format of a study's folder that can be read.
 FORMAT = 1
 

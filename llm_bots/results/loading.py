@@ -1,4 +1,4 @@
-"""The results of studies and live sessions, as pandas frames.
+"""Loads the results of studies and live sessions as pandas frames.
 
 results = llm_lab.load("study", "downloads")
 results.rounds("public_goods").groupby(["who", "punishment"])["contribution"].mean()
@@ -34,7 +34,7 @@ _TEXT = {
 
 
 class Results:
-    """What `load` has read. An empty cell is a missing value in every frame."""
+    """Holds what `load` has read. An empty cell is a missing value in every frame."""
 
     def __init__(self, paths: Iterable[PathLike]) -> None:
         self.found = find(map(Path, paths))
@@ -52,12 +52,12 @@ class Results:
 
     @property
     def notes(self) -> list[str]:
-        """What you should know about the files, such as one that could not be used."""
+        """Says what you should know about the files, such as one that could not be used."""
         return list(dict.fromkeys(self.found.notes))
 
     @cached_property
     def answers(self) -> pd.DataFrame:
-        """One row for each field of each form. `value` holds numbers and text, field by field."""
+        """Has a row for each field of each form. `value` holds numbers or text, by field."""
         cells = self.joined.answers.drop(columns=["kind", "subject", "stand_in"])
         cells = filled(cells, passes(self.joined), KEY[:2], ["quiz_passed", "quiz_attempts"])
         first = [*KEY, "app", "page", "field", "value", "value_label", "who", "decided_by", "model"]
@@ -70,7 +70,7 @@ class Results:
         return frame.assign(value=values.infer_objects())
 
     def rounds(self, app: str | None = None) -> pd.DataFrame:
-        """One row for each player and round. Without `app`, the data must have just one."""
+        """Returns a row for each player and round. Without `app`, the data must have just one."""
         app = self.app_named(app)
         if app not in self._rounds:
             cells, answers = rounds_of(self.joined, app), self.joined.answers
@@ -100,7 +100,7 @@ class Results:
 
     @cached_property
     def calls(self) -> pd.DataFrame:
-        """One row for each attempt to call a model."""
+        """Has a row for each attempt to call a model."""
         if not self.found.call_logs and (self.joined.forms["kind"] == "llm").any():
             raise LabError(
                 "There is no llm_calls.jsonl among these files, though models decided. "
@@ -110,7 +110,7 @@ class Results:
 
     @cached_property
     def messages(self) -> pd.DataFrame:
-        """One row for each message in a chat or on a live page."""
+        """Has a row for each message in a chat or on a live page."""
         rows = logged_messages(self.found)
         return _typed(filled(rows, self.joined.answers, KEY[:1], self.joined.design.factors), _TEXT)
 

@@ -1,4 +1,4 @@
-"""All the text in some results: the models' reasons, free-text fields and chat."""
+"""Gathers all the text in some results: the models' reasons, free-text fields and chat."""
 
 import hashlib
 
@@ -9,6 +9,7 @@ from llm_bots.results.answers import FORM, logged_messages
 from llm_bots.results.files import KEY
 from llm_bots.results.frames import filled, stacked
 from llm_bots.results.loading import Results
+from llm_bots.results.treatments import conditions
 from llm_bots.results.values import number_in
 from llm_bots.results.who import with_who
 
@@ -16,7 +17,10 @@ COLUMNS = ("passage", *KEY, "app", "page", "condition", "who", "kind", "source",
 
 
 def passages(results: Results) -> pd.DataFrame:
-    """`source` is `reasoning`, `chat` or a field. `passage` is a name that equal texts share."""
+    """Lists each text, with its `source`: `reasoning`, `chat` or a field.
+
+    `passage` is a name that equal texts share.
+    """
     answers, forms = results.joined.answers, results.joined.forms
     about = [*KEY, "app", "page", "who", "kind", "model", "decided_by", "stand_in", "reasoning"]
     reasons = forms[forms["kind"] == "llm"].drop_duplicates(FORM)[about]
@@ -40,12 +44,8 @@ def passages(results: Results) -> pd.DataFrame:
     rows = rows[(rows["text"] != "") & (rows["decided_by"] != "missing")].reset_index(drop=True)
     factors = [name for name in results.joined.design.factors if name != "model"]
     rows = filled(rows, answers, KEY[:1], factors)
-    named = [
-        [f"{n}={v}" for n, v in zip(factors, row, strict=True) if v]
-        for row in rows[factors].to_numpy()
-    ]
     return rows.assign(
-        condition=[", ".join(levels) or "standard" for levels in named],
+        condition=conditions(rows, factors),
         passage=[_name(*pair) for pair in zip(rows["source"], rows["text"], strict=True)],
         # A text is its writer's, even if a stand-in wrote it.
         who=rows["who"].mask(rows["stand_in"].eq(True), rows["model"]),
@@ -53,5 +53,5 @@ def passages(results: Results) -> pd.DataFrame:
 
 
 def _name(source: str, text: str) -> str:
-    """It begins with a letter, so that no spreadsheet reads it as a number."""
+    """Names a passage. A letter comes first, so that no spreadsheet reads it as a number."""
     return "p" + hashlib.sha256(encodable(f"{source}\n{text}").encode()).hexdigest()[:10]

@@ -1,4 +1,4 @@
-"""What a study asks of its data: its `[analysis]` table, or the same as flags."""
+"""Reads what a study asks of its data: its `[analysis]` table, or the same as flags."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,7 +24,7 @@ _Names = Annotated[
 ]
 
 
-class Question(TomlTable):
+class StudyQuestion(TomlTable):
     """The outcomes to explain, the treatments to compare, and the column to cluster by."""
 
     outcomes: _Names = ()
@@ -39,19 +39,19 @@ class Question(TomlTable):
         return "".join(names)
 
 
-def question_of(folders: Iterable[Path], flags: Question) -> Question:
-    """Each flag takes the place of that key in the studies' files."""
+def question_of(folders: Iterable[Path], flags: StudyQuestion) -> StudyQuestion:
+    """Joins the studies' questions. Each flag takes the place of that key in their files."""
     asked = []
     for file in filter(Path.is_file, (folder / "study.toml" for folder in folders)):
         table = read_toml(file).get("analysis", {})
         try:
-            asked.append(checked(Question, table, "analysis"))
+            asked.append(checked(StudyQuestion, table, "analysis"))
         except SettingError as error:
             raise LabError(f"{file}: {error}") from None
     clusters = sorted({each.cluster for each in asked} - {""})
     if len(clusters) > 1 and not flags.cluster:
         raise LabError(f"The studies cluster by {' and by '.join(clusters)}. Give --cluster.")
-    return Question(
+    return StudyQuestion(
         outcomes=flags.outcomes or names_in(name for each in asked for name in each.outcomes),
         treatments=flags.treatments or names_in(name for each in asked for name in each.treatments),
         cluster=flags.cluster or "".join(clusters),

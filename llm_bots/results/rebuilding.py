@@ -1,4 +1,4 @@
-"""Answers from the older files, for sessions that no `llm_answers.csv` holds."""
+"""Rebuilds the answers from the other files, for sessions that no `llm_answers.csv` holds."""
 
 import re
 from collections.abc import Iterator
@@ -8,16 +8,14 @@ import pandas as pd
 from llm_bots.export.columns import is_treatment_field
 from llm_bots.results.apps import AppTable, declared_columns, plain_name
 from llm_bots.results.calls import logged_calls
-from llm_bots.results.files import KEY, Found
+from llm_bots.results.files import IN_A_GROUP, KEY, Found
 from llm_bots.results.frames import filled, has_key, looked_up, stacked
-
-_IN_A_GROUP = ["session_code", "round_number", "group"]
 
 
 def rebuilt_answers(
     app: str, table: AppTable, forms: pd.DataFrame, answers: pd.DataFrame, found: Found
 ) -> pd.DataFrame:
-    """`forms` and `answers` are this app's rows in the logs."""
+    """Rebuilds an app's answers that the logs lack. `forms` and `answers` are its rows in them."""
     is_logged = has_key(table.cells, answers, KEY)
     if table.is_tidy:
         return stacked(_from_tidy(app, table, forms, table.cells[~is_logged]))
@@ -72,7 +70,7 @@ def _from_tidy(
 
 
 def as_forms(rounds: pd.DataFrame) -> pd.DataFrame:
-    """oTree's own export lists a round's deciders with semicolons."""
+    """Turns rounds of oTree's own export, which lists deciders with semicolons, into forms."""
     about = rounds[[name for name in (*KEY, "id_in_session", "cell", "spoiled") if name in rounds]]
     deciders = rounds["decided_by"].map(lambda cell: re.sub("missing;|;missing", "", cell))
     return about.assign(
@@ -84,7 +82,7 @@ def as_forms(rounds: pd.DataFrame) -> pd.DataFrame:
 def _fields_by_page(
     app: str, table: AppTable, forms: pd.DataFrame, answers: pd.DataFrame, found: Found
 ) -> dict[str, list[str]]:
-    """As far as other sessions' answers, the missing forms and the models' replies tell."""
+    """Finds each page's fields, as far as other sessions, missing forms and replies tell."""
     named = list(answers[["page", "field"]].drop_duplicates().itertuples(index=False))
     for page, cell in forms[["page", "missing_fields"]].drop_duplicates().itertuples(index=False):
         named += [(page, name) for name in re.findall(r"\w+", cell)]
@@ -112,7 +110,7 @@ def _field(forms: pd.DataFrame, table: AppTable, name: str) -> pd.DataFrame:
 
 
 def _of_unknown_pages(forms: pd.DataFrame, table: AppTable, asked: set[str]) -> list[pd.DataFrame]:
-    """Each field that has a value, under the seat that sent a form in that round."""
+    """Puts each field that has a value under the seat that sent a form in that round."""
     has_several = forms.duplicated(KEY, keep=False)
     forms = forms.assign(page=forms["page"].mask(has_several, ""))
     forms = forms.assign(reasoning=forms["reasoning"].mask(has_several, "")).drop_duplicates(KEY)
@@ -124,8 +122,8 @@ def _of_unknown_pages(forms: pd.DataFrame, table: AppTable, asked: set[str]) -> 
         rows = rows[rows["value"] != ""]
         if table.is_of_group(name):
             # Nothing says which member it was.
-            is_shared = rows.duplicated(_IN_A_GROUP, keep=False)
+            is_shared = rows.duplicated(IN_A_GROUP, keep=False)
             rows.loc[is_shared, ["participant_code", "page", "reasoning", "role"]] = ""
-            rows = rows.drop_duplicates(_IN_A_GROUP)
+            rows = rows.drop_duplicates(IN_A_GROUP)
         frames.append(rows)
     return frames

@@ -1,4 +1,4 @@
-"""One row for each player and round of an app, as text."""
+"""Makes a table of text with a row for each player and round of an app."""
 
 import re
 
@@ -7,12 +7,12 @@ import pandas as pd
 from llm_bots.export.columns import is_treatment_field
 from llm_bots.results.answers import FORM, Joined
 from llm_bots.results.apps import ABOUT_A_ROUND, AppTable, plain_name
-from llm_bots.results.files import KEY
+from llm_bots.results.files import IN_A_GROUP, KEY
 from llm_bots.results.frames import filled, has_key, looked_up, stacked
 from llm_bots.results.treatments import ASKING
 from llm_bots.results.values import as_texts, number_in
+from llm_bots.results.who import subjects_in
 
-IN_A_GROUP = ["session_code", "round_number", "group"]
 NO_FORM = "Seats with no form"
 _OF_A_SEAT = ("who", "cluster", "id_in_session", "seat", "persona")
 _OF_A_SESSION = ("company", "config", "cell", "replication", "prompt_hash", *ASKING)
@@ -20,7 +20,7 @@ _SEAT = KEY[:2]
 
 
 def answers_of(joined: Joined, app: str) -> pd.DataFrame:
-    """The app's answers whose seat is known, in the order of the pages."""
+    """Returns the app's answers whose seat is known, in the order of the pages."""
     own = joined.answers[
         (joined.answers["app"] == app) & (joined.answers["participant_code"] != "")
     ]
@@ -46,16 +46,12 @@ def rounds_of(joined: Joined, app: str) -> pd.DataFrame:
     rows = stacked([rows], ABOUT_A_ROUND)
     rows["who"] = rows["who"].replace("", NO_FORM)
     rows = filled(rows, rows[rows["group"] != ""], IN_A_GROUP, ["cluster"])
-    rows["cluster"] = rows["cluster"].replace("", None).fillna(_subjects(rows))
+    rows["cluster"] = rows["cluster"].replace("", None).fillna(subjects_in(rows))
     fields = _fields(rows, answers, table)
     rows = pd.concat([rows.drop(columns=list(fields), errors="ignore"), fields], axis=1)
     rows = filled(rows, passes(joined), _SEAT, ["quiz_passed", "quiz_attempts"])
     first = [*ABOUT_A_ROUND[:11], *(name for name in names if name in rows), *fields]
     return _sorted(rows)[list(dict.fromkeys([*first, *rows]))]
-
-
-def _subjects(rows: pd.DataFrame) -> pd.Series:
-    return rows["session_code"] + "/" + rows["participant_code"]
 
 
 def _sorted(rows: pd.DataFrame) -> pd.DataFrame:
@@ -65,7 +61,7 @@ def _sorted(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _played(table: AppTable, forms: pd.DataFrame) -> pd.DataFrame:
-    """oTree exports rounds that nobody has reached too, with each field's initial value."""
+    """Leaves out the rounds that nobody has reached, which oTree exports with initial values."""
     rows = table.cells
     if table.is_tidy or rows.empty:
         return rows
@@ -74,7 +70,7 @@ def _played(table: AppTable, forms: pd.DataFrame) -> pd.DataFrame:
 
 
 def _deciders(answers: pd.DataFrame) -> pd.DataFrame:
-    """A quiz or a consent form speaks for a round only where it has no decision."""
+    """Says who decided each round. A quiz or a consent form counts only if it has no decision."""
     is_decision = answers["page_kind"].isin(["decision", ""])
     rows = answers[is_decision | ~has_key(answers, answers[is_decision], KEY)]
     table = rows.groupby(KEY, sort=False)["counted"].all().astype(int).astype(str).reset_index()
@@ -97,7 +93,7 @@ def _deciders(answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def _fields(rows: pd.DataFrame, answers: pd.DataFrame, table: AppTable) -> pd.DataFrame:
-    """An answer stands on the row of whoever gave it, and as `group_NAME` on all of a group's."""
+    """Puts each answer on the row of whoever gave it, and as `group_NAME` on all of a group's."""
     names = [name for name in [*table.fields, "participant_payoff"] if name in table.cells]
     stored = looked_up(rows, table.cells[[*KEY, *names]], KEY)
     fields = {}
@@ -114,7 +110,7 @@ def _fields(rows: pd.DataFrame, answers: pd.DataFrame, table: AppTable) -> pd.Da
 
 
 def quizzes(joined: Joined) -> pd.DataFrame:
-    """For each seat and quiz: whether it `passed`, and its `attempts` until then, as numbers."""
+    """Says, for each seat and quiz, whether it `passed`, and its `attempts` until then."""
     asked = joined.answers[joined.answers["page_kind"] == "quiz"].drop_duplicates(FORM)
     frames = [asked.assign(quiz=asked["app"] + "." + asked["page"])]
     for app, table in joined.tables.items():

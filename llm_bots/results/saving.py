@@ -51,7 +51,7 @@ def _with_shared_labels(frame: pd.DataFrame, apps: Iterable[str]) -> Labelled:
 
 
 def answers_table(answers: pd.DataFrame, apps: Iterable[str]) -> Labelled:
-    """A column has one type in these files, so `number` stands beside the text of `value`."""
+    """Labels the answers. A column has one type in a file, so `number` stands beside `value`."""
     frame = answers.assign(value=as_texts(answers["value"]).replace("", None).astype("str"))
     numbers = answers["value"].map(lambda value: None if isinstance(value, str) else value)
     frame.insert(list(frame).index("value") + 1, "number", numbers.astype(float))

@@ -27,6 +27,8 @@ ASKING: dict[str, str | None] = {
     "llm_shuffle_options": "0",
     "llm_partner_info": "same",
 }
+#: The name of the condition in which no treatment has a level.
+STANDARD = "standard"
 _SESSION, _SEAT = KEY[:1], KEY[:2]
 _DECLARED = {
     *("seed", "place", "missing_fields"),
@@ -123,7 +125,7 @@ def _in_manifest(manifest: Json) -> pd.DataFrame:
 
 
 def _in_cell_names(answers: pd.DataFrame) -> pd.DataFrame:
-    """A cell's name has each factor's level, even where the manifest was left behind."""
+    """Reads each session's levels from its cell's name, which needs no manifest."""
     rows = []
     for code, cell in answers[["session_code", "cell"]].drop_duplicates().itertuples(index=False):
         rows.append({"session_code": code} | {_own_name(k): v for k, v in levels_in(cell).items()})
@@ -133,7 +135,7 @@ def _in_cell_names(answers: pd.DataFrame) -> pd.DataFrame:
 def _with_named_levels(
     answers: pd.DataFrame, manifest: Json, factor: str, design: Design
 ) -> pd.Series:
-    """A session outside the study gets the level whose settings it has, if there is just one."""
+    """Gives a session outside the study the level whose settings it has, if there is just one."""
     settings: dict[str, dict[str, set[str]]] = {}
     for cell in manifest["cells"]:
         for key, value in cell["settings"].items():
@@ -153,3 +155,11 @@ def _with_named_levels(
     rows = [{factor: lv} | {key: set_by_it[key][lv] for key in keys} for lv in set_by_it[keys[0]]]
     levels = pd.DataFrame(rows, dtype=object).drop_duplicates(keys, keep=False)
     return answers[factor].mask(answers[factor] == "", looked_up(answers, levels, keys)[factor])
+
+
+def conditions(rows: pd.DataFrame, treatments: list[str]) -> pd.Series:
+    """Names each row's condition by its treatments' levels, whoever decided."""
+    cells = zip(rows.index, *(rows[name] for name in treatments), strict=True)
+    names = (zip(treatments, levels, strict=True) for _, *levels in cells)
+    words = [", ".join(f"{name}={level}" for name, level in own if level) for own in names]
+    return pd.Series([each or STANDARD for each in words], rows.index, dtype=object)

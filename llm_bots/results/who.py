@@ -23,7 +23,7 @@ def with_who(rows: pd.DataFrame, by_persona: pd.Series | bool = False) -> pd.Dat
     if rows.empty:
         return stacked([rows], _ADDED)
     own = rows.reindex(columns=ABOUT_WHO, fill_value="").astype(str)
-    own["subject"] = own["session_code"] + "/" + own["participant_code"]
+    own["subject"] = subjects_in(own)
     own["kind"] = _kind(own)
     own["company"] = _company(own)
     is_missing = own["decided_by"] == "missing"
@@ -33,6 +33,11 @@ def with_who(rows: pd.DataFrame, by_persona: pd.Series | bool = False) -> pd.Dat
     added["stand_in"] = is_stand_in & ~is_missing
     added["counted"] = ~is_stand_in & ~is_missing & (own["spoiled"] != "1")
     return pd.concat([rows.drop(columns=_ADDED, errors="ignore"), added], axis=1)
+
+
+def subjects_in(rows: pd.DataFrame) -> pd.Series:
+    """Names each row's seat, in a way that no seat of another session shares."""
+    return rows["session_code"] + "/" + rows["participant_code"]
 
 
 def _kind(rows: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""Who passed each quiz, and at which attempt."""
+"""Counts who passed each quiz, and at which attempt."""
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ from llm_lab.analysis.distributions import by_who
 
 
 def comprehension(results: Results, app: str) -> pd.DataFrame:
-    """For the quizzes of any app that this app's players took."""
+    """Counts the passes at every quiz that this app's players took, in any app."""
     seats = results.rounds(app).drop_duplicates(KEY[:2])[[*KEY[:2], "who"]].astype(object)
     table = []
     for quiz, taken in quizzes(results.joined).merge(seats).groupby("quiz", sort=False):

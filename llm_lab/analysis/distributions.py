@@ -1,4 +1,4 @@
-"""Each outcome's distribution, its path over rounds, and its distance from people's."""
+"""Describes each outcome's distribution, its path over rounds, and its distance from people's."""
 
 import math
 from collections.abc import Iterator
@@ -11,23 +11,15 @@ from scipy import stats
 
 from llm_bots.reporting.estimator import cluster_totals
 from llm_bots.reporting.intervals import bootstrap_interval, mean_interval, wasserstein
+from llm_bots.results.treatments import conditions
 from llm_bots.results.who import is_people, people_first
 from llm_lab.analysis.observations import Observed
 
-STANDARD = "standard"
 _MAX_STEPS = 200
 
 
-def conditions(rows: pd.DataFrame, treatments: list[str]) -> pd.Series:
-    """The treatments' levels in words, whoever decided."""
-    cells = zip(rows.index, *(rows[name] for name in treatments), strict=True)
-    names = (zip(treatments, levels, strict=True) for _, *levels in cells)
-    words = [", ".join(f"{name}={level}" for name, level in own if level) for own in names]
-    return pd.Series([each or STANDARD for each in words], rows.index, dtype=object)
-
-
 def by_condition(observed: Observed, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """In the order of the levels."""
+    """Yields each condition's rows, in the order of the levels."""
     ranks = {name: {v: n for n, v in enumerate(own)} for name, own in observed.levels.items()}
     groups = rows.groupby(conditions(rows, list(ranks)))
     yield from sorted(

@@ -1,4 +1,4 @@
-"""Each treatment's effect: for people and each model, between them, and across ways of asking."""
+"""Estimates each treatment's effect for people and each model, and across ways of asking."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class _Comparison:
         return {"outcome": self.outcome, "treatment": self.treatment, "level": self.level}
 
     def arms(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """With `treated` and `stratum`, and only the strata that have both arms."""
+        """Adds `treated` and `stratum`, and keeps only the strata that have both arms."""
         rows = rows.assign(treated=rows[self.treatment] == self.level, stratum="")
         for control in self.controls:
             finer = rows.assign(stratum=rows["stratum"] + "\0" + rows[control])
@@ -72,7 +72,7 @@ def effects(observed: Observed, seed: int) -> pd.DataFrame:
 
 
 def differences(observed: Observed) -> pd.DataFrame:
-    """Each model's effect less people's."""
+    """Estimates each model's effect less people's."""
     table = []
     for each in _comparisons(observed):
         if not any(map(is_people, each.rows["who"].unique())):
@@ -87,7 +87,7 @@ def differences(observed: Observed) -> pd.DataFrame:
 
 
 def robustness(observed: Observed) -> pd.DataFrame:
-    """Each effect for everyone, and for a model under each way in which it was asked."""
+    """Estimates each effect for everyone, and for a model under each way in which it was asked."""
     table = []
     for each in _comparisons(observed):
         for who, rows in each.by_who().items():

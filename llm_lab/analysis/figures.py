@@ -1,4 +1,4 @@
-"""The distributions, the paths over rounds, and the effects side by side."""
+"""Draws the distributions, the paths over rounds, and the effects side by side."""
 
 from functools import partial
 from itertools import cycle
@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from llm_bots.reporting.estimator import Array
 from llm_bots.reporting.figures import BLUE, GREEN, GREY, ORANGE, literal, panels
+from llm_bots.results.treatments import STANDARD
 from llm_bots.results.who import is_people, people_first
-from llm_lab.analysis.distributions import STANDARD, by_condition, by_who, is_yes_or_no
+from llm_lab.analysis.distributions import by_condition, by_who, is_yes_or_no
 from llm_lab.analysis.observations import Observed
 
 Colours = dict[str, str]
@@ -32,7 +33,7 @@ def _title(outcome: str, condition: str) -> str:
 
 
 def histograms(observed: Observed) -> list[Figure]:
-    """An outcome's panels share their bins and their scale."""
+    """Draws each outcome by condition, in panels that share their bins and their scale."""
     colours, items = colours_of(observed), []
     for outcome, rows in observed.outcomes.items():
         edges = _edges(rows["y"])
@@ -91,7 +92,7 @@ def path_plots(observed: Observed, paths: pd.DataFrame) -> list[Figure]:
 
 
 def robustness_plots(observed: Observed, table: pd.DataFrame) -> list[Figure]:
-    """A panel for each effect, with the same lines in the panels of one figure."""
+    """Draws a panel for each effect, with the same lines in the panels of one figure."""
     found = list(table.groupby(["outcome", "treatment", "level"], sort=False))
     draw, figures = partial(_forest, colours_of(observed)), []
     for start in range(0, len(found), _MAX_PANELS_ACROSS):

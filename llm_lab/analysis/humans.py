@@ -1,4 +1,4 @@
-"""Human data from outside the lab: a table with a row for each decision, or oTree's own export."""
+"""Reads human data from outside the lab: a row for each decision, or oTree's own export."""
 
 import re
 from collections.abc import Collection
@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from llm_bots.errors import LabError
-from llm_bots.export.clusters import clusters_of
+from llm_bots.results.answers import clusters_in
 from llm_bots.results.frames import stacked
 from llm_bots.results.sheets import read_sheets
 from llm_bots.results.values import number_in, numbers_or_text
-from llm_bots.results.who import PEOPLE
+from llm_bots.results.who import PEOPLE, subjects_in
 
 MAX_ROWS = 2_000_000
 _NAMES = {
@@ -30,7 +30,7 @@ def _plain(column: str) -> str:
 
 
 def read_humans(path: Path, outcomes: Collection[str], others: Collection[str]) -> pd.DataFrame:
-    """Like an app's rounds. Columns are matched to these names in any letter case."""
+    """Reads the file into a frame like an app's rounds. These names match in any letter case."""
     wanted = {name.lower() for name in outcomes}
     sheets = read_sheets(path, lambda names: not wanted.isdisjoint(map(_plain, names)))
     if not sheets or sheets[0].empty:
@@ -51,7 +51,7 @@ def read_humans(path: Path, outcomes: Collection[str], others: Collection[str]) 
         if found := next((each for each in spellings if each in cells), None):
             rows[name] = cells[found]
     rows["session_code"] = f"{path.stem}:" + rows["session_code"]
-    rows["cluster"] = _clusters(rows)
+    rows["cluster"] = clusters_in(rows) if "group" in rows else subjects_in(rows)
     spelled = {name.lower(): name for name in [*outcomes, *others]}
     for column in cells:
         if (name := spelled.get(_plain(column), "")) and (name not in rows or name == "cluster"):
@@ -62,12 +62,3 @@ def read_humans(path: Path, outcomes: Collection[str], others: Collection[str]) 
                 )
     rows["round_number"] = numbers_or_text(rows["round_number"])
     return rows.assign(who=f"{PEOPLE} ({path.stem})", counted=True)
-
-
-def _clusters(rows: pd.DataFrame) -> pd.Series:
-    subjects = rows["session_code"] + "/" + rows["participant_code"]
-    if "group" not in rows:
-        return subjects
-    group = rows["group"].mask(rows["group"] == "", subjects)
-    met = subjects.groupby([rows["session_code"], rows["round_number"], group])
-    return subjects.map(clusters_of(members for _, members in met))

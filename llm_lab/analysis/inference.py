@@ -36,7 +36,7 @@ def contrast(rows: pd.DataFrame) -> Estimate:
 
 
 def cluster_tests(rows: pd.DataFrame, seed: int) -> dict[str, float]:
-    """Two-sided tests on the clusters' means: by permutation where they are few, and by rank."""
+    """Tests the clusters' means, two-sided: by permutation where they are few, and by rank."""
     means = rows.groupby(["cluster", "treated"]).agg(y=("y", "mean"), stratum=("stratum", "first"))
     arms = means["y"].unstack()
     treated, control = arms[True].dropna(), arms[False].dropna()
@@ -67,7 +67,7 @@ def _by_scipy(samples: tuple[Array, ...], statistic: Any, kind: str, seed: int) 
 
 
 def _between(means: pd.DataFrame, seed: int) -> float:
-    """The clusters change arms within their strata."""
+    """Runs a permutation test in which the clusters change arms within their strata."""
     arms = tuple(own["y"].to_numpy() for _, own in means.groupby("treated"))
     if means["stratum"].nunique() == 1 and min(map(len, arms)) > 1:
         return _by_scipy(arms, _gap, "independent", seed)

@@ -16,7 +16,7 @@ _MOST_POINTS = 1000
 
 @dataclass(frozen=True)
 class Distances:
-    """To people who were held out: Wasserstein's for numbers, and else the total variation."""
+    """Holds distances to people who were held out: Wasserstein's, or the total variation."""
 
     mix: float
     #: The type with no persona, if there is one.
@@ -44,7 +44,7 @@ class _Scale:
         return np.asarray(counts / len(sample), dtype=float)
 
     def fit(self, curves: Array, target: Array) -> Array:
-        """Least squares on the curves, with weights that are 0 or more and add up to 1."""
+        """Fits the curves by least squares, with weights that are 0 or more and add up to 1."""
         root = np.sqrt(self.widths / (self.widths.sum() or 1))
         # A heavily weighted last equation holds the sum at 1.
         matrix = np.vstack([(curves * root).T, np.full(len(curves), 1e3)])
@@ -56,7 +56,7 @@ class _Scale:
 
 
 def closest_mix(types: Sequence[Answers], people: Answers) -> Array:
-    """The weight of each type."""
+    """Returns the weight of each type in the mix that is closest to the people."""
     if len(people) < 2 * FOLDS:
         raise LabError(f"A fit needs {2 * FOLDS} people or more, and there are {len(people)}.")
     if len({isinstance(value, str) for sample in (*types, people) for value in sample}) > 1:

@@ -1,4 +1,4 @@
-"""From an app's rounds and a question to the observations of each outcome."""
+"""Picks out the observations of each outcome that a question asks about, from an app's rounds."""
 
 import json
 import re
@@ -10,10 +10,10 @@ import pandas as pd
 from llm_bots.errors import LabError, allowed
 from llm_bots.export.columns import is_treatment_field
 from llm_bots.results.apps import declared_columns, plain_name
-from llm_bots.results.files import KEY
+from llm_bots.results.files import IN_A_GROUP, KEY
 from llm_bots.results.loading import Results
-from llm_bots.results.question import Question
-from llm_bots.results.rounds import IN_A_GROUP, answers_of
+from llm_bots.results.question import StudyQuestion
+from llm_bots.results.rounds import answers_of
 from llm_bots.results.treatments import ASKING
 from llm_bots.results.values import as_texts, number_in, spelled_alike
 
@@ -38,13 +38,13 @@ class Observed:
     warnings: list[str]
 
     def without_failures(self) -> "Observed":
-        """Without the seats that failed a quiz."""
+        """Leaves out the seats that failed a quiz."""
         kept = {name: rows[rows["quiz_passed"] != 0] for name, rows in self.outcomes.items()}
         return replace(self, outcomes={name: rows for name, rows in kept.items() if len(rows)})
 
 
 def column_named(name: str, app: str, rounds: pd.DataFrame) -> str | None:
-    """`NAME`, `APP.NAME` or oTree's `player.NAME`, in any letter case."""
+    """Finds the column for `NAME`, `APP.NAME` or oTree's `player.NAME`, in any letter case."""
     name = {"participant": "participant_code", "session": "session_code"}.get(name, name)
     bare = re.sub(rf"^({app}\.)?((player|group|subsession)\.)?", "", name.partition("=")[0].strip())
     lowered = {column.lower(): column for column in rounds}
@@ -52,7 +52,7 @@ def column_named(name: str, app: str, rounds: pd.DataFrame) -> str | None:
     return found[0] if found else lowered.get(bare.lower())
 
 
-def require_known(results: Results, question: Question) -> None:
+def require_known(results: Results, question: StudyQuestion) -> None:
     rounds = {app: results.rounds(app) for app in results.apps}
     asked = {"outcome": question.outcomes, "treatment": question.treatments}
     for what, names in (asked | {"cluster": tuple(filter(None, [question.cluster]))}).items():
@@ -74,7 +74,7 @@ def _fields(results: Results, app: str) -> list[str]:
 
 
 def decisions_to_explore(results: Results, app: str) -> list[str]:
-    """The numeric and yes-or-no decisions. A game may declare which are its main ones."""
+    """Lists the numeric and yes-or-no decisions. A game may declare which are its main ones."""
     declared = [name for name, column in declared_columns(app).items() if column.decided]
     answers, rounds = results.joined.answers, results.rounds(app)
     own = answers[(answers["app"] == app) & answers["page_kind"].isin(["decision", ""])]
@@ -87,13 +87,13 @@ def decisions_to_explore(results: Results, app: str) -> list[str]:
 
 
 def _is_one_of_two(values: pd.Series) -> bool:
-    """Two remarks in a tiny session are no options."""
+    """Tells whether the texts are two options, and not two remarks in a tiny session."""
     counts = values.value_counts()
     return len(counts) == 2 and counts.max() > 1 and all(len(text) <= 30 for text in counts.index)
 
 
 def observe(
-    results: Results, app: str, question: Question, humans: pd.DataFrame | None = None
+    results: Results, app: str, question: StudyQuestion, humans: pd.DataFrame | None = None
 ) -> Observed:
     rounds, remarks = results.rounds(app), []
     named = [(column_named(name, app, rounds), name) for name in question.outcomes]
@@ -139,7 +139,7 @@ def _exploring(names: list[str]) -> str:
     if not names:
         return f"No outcome was named, and no decision is a number or a yes or no. {fix}"
     taken = ", ".join(names[:MAX_EXPLORED])
-    left = f" It leaves out {', '.join(names[MAX_EXPLORED:])}." * (len(names) > MAX_EXPLORED)
+    left = f" It leaves out {', '.join(names[MAX_EXPLORED:])}." if names[MAX_EXPLORED:] else ""
     return (
         "No outcome was named, so this report is exploring: it takes the numeric and yes-or-no "
         f"decisions ({taken}).{left} Treat what it finds as exploratory. {fix}"
@@ -155,7 +155,7 @@ def _lacking_a_level(name: str, outcomes: Iterable[pd.DataFrame]) -> str:
 
 
 def usable(results: Results, app: str, column: str) -> pd.DataFrame:
-    """The rounds in which this column is a decision that counts, or follows from such."""
+    """Returns the rounds in which this column is a decision that counts, or follows from such."""
     rounds, table = results.rounds(app), results.joined.tables.get(app)
     rounds = rounds[rounds["practice"] != 1] if "practice" in rounds else rounds
     answers = answers_of(results.joined, app)
@@ -201,7 +201,7 @@ def clustered(rows: pd.DataFrame, app: str, cluster: str) -> pd.DataFrame:
 
 
 def as_numbers(values: pd.Series, column: str, level: str) -> dict[str, pd.Series]:
-    """A choice becomes a yes or no for the option named, or else for each option."""
+    """Turns an outcome into numbers. A choice gives a yes or no for the named option, or each."""
     texts = as_texts(values)
     numbers = texts.map(number_in)
     if not level and numbers.notna().all():
@@ -218,7 +218,7 @@ def as_numbers(values: pd.Series, column: str, level: str) -> dict[str, pd.Serie
 
 
 def default_treatments(results: Results, rounds: pd.DataFrame) -> list[str]:
-    """The studies' factors and the fields that hold a treatment, or else whatever varies."""
+    """Takes the studies' factors and the fields that hold a treatment, or else whatever varies."""
     design = results.joined.design
     factors = [name for name in design.factors if name not in design.asking]
     drawn = list(filter(is_treatment_field, design.settings))
@@ -236,7 +236,7 @@ def default_treatments(results: Results, rounds: pd.DataFrame) -> list[str]:
 
 
 def _levels(results: Results, name: str, outcomes: Iterable[pd.DataFrame]) -> list[str]:
-    """In the study's order. Otherwise a control comes first, and numbers rise."""
+    """Lists a treatment's levels in the study's order, or else a control first, then rising."""
     found = {level for rows in outcomes for level in rows[name].unique()} - {""}
     listed = [level for level in results.joined.design.factors.get(name, ()) if level in found]
     others = sorted(

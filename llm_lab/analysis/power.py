@@ -1,4 +1,4 @@
-"""How many clusters each arm needs, for a two-sided t-test to find an effect."""
+"""Works out how many clusters each arm needs, for a two-sided t-test to find an effect."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ MAX_CLUSTERS = 10_000_000
 
 @dataclass(frozen=True)
 class Spread:
-    """How much the clusters' means vary within an arm."""
+    """Says how much the clusters' means vary within an arm."""
 
     sd: float
     df: int
@@ -20,12 +20,12 @@ class Spread:
 
     @property
     def cautious_sd(self) -> float:
-        """Its upper 80% confidence limit, since a small pilot often shows too little."""
+        """Returns the upper 80% confidence limit, since a small pilot often shows too little."""
         return float(self.sd * math.sqrt(self.df / stats.chi2.ppf(0.2, self.df)))
 
 
 def spread_of(values: pd.Series, clusters: pd.Series, arms: pd.Series) -> Spread:
-    """A larger cluster weighs more, as it does in the estimate."""
+    """Measures the spread. A larger cluster weighs more, as it does in the estimate."""
     totals = (values - values.groupby(arms).transform("mean")).groupby([arms, clusters]).sum()
     df = len(totals) - arms.nunique()
     sd = math.sqrt((totals**2).sum() / df) * len(totals) / len(values) if df else math.nan
@@ -33,7 +33,7 @@ def spread_of(values: pd.Series, clusters: pd.Series, arms: pd.Series) -> Spread
 
 
 def clusters_needed(effect: float, sd: float, power: float, alpha: float) -> int:
-    """In each of two arms, and `MAX_CLUSTERS` at most."""
+    """Returns the clusters needed in each of two arms, and `MAX_CLUSTERS` at most."""
     size = abs(effect) / sd
     low, high = 2, MAX_CLUSTERS
     while low < high:

@@ -8,8 +8,9 @@ import pandas as pd
 from llm_bots import LabError
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
-from llm_bots.results.question import Question, names_in, question_of
+from llm_bots.results.question import StudyQuestion, names_in, question_of
 from llm_bots.results.sheets import read_sheets
+from llm_bots.results.treatments import conditions
 from llm_bots.results.values import as_texts
 from llm_lab.cli import options
 from llm_lab.cli.report import require_extra
@@ -44,10 +45,12 @@ def run(
     if not size:
         raise LabError("--effect is 0. Give the least difference that matters, in outcome units.")
 
-    from llm_lab.analysis.distributions import by_who, conditions
+    from llm_lab.analysis.distributions import by_who
     from llm_lab.analysis.power import MAX_CLUSTERS, clusters_needed, spread_of
 
-    flags = Question(outcomes=names_in(outcomes), treatments=names_in(treatments), cluster=cluster)
+    flags = StudyQuestion(
+        outcomes=names_in(outcomes), treatments=names_in(treatments), cluster=cluster
+    )
     print(
         f"To find an effect of {size:g} with {power:.0%} power, in a two-sided test at {alpha:g}:"
     )
@@ -63,8 +66,9 @@ def run(
                 clusters_needed(size, sd, power, alpha) for sd in (spread.sd, spread.cautious_sd)
             )
             seats = len(own.drop_duplicates(KEY[:2])) / spread.clusters
+            over = "Over " if needed == MAX_CLUSTERS else ""
             print(
-                f"  {'Over ' * (needed == MAX_CLUSTERS)}{needed:,} groups in each treatment, or "
+                f"  {over}{needed:,} groups in each treatment, or "
                 f"{needed * seats:,.0f} participants who make this decision.\n"
                 f"  The groups' means have a standard deviation of {spread.sd:.3g}. At its upper "
                 f"80% confidence limit, you would need {cautious:,} groups."
@@ -73,8 +77,8 @@ def run(
     print(_MODELS_VARY_LESS)
 
 
-def _samples(paths: list[Path], flags: Question) -> list[tuple[str, pd.DataFrame, list[str]]]:
-    """Each outcome's rows, with the columns that tell their treatments apart."""
+def _samples(paths: list[Path], flags: StudyQuestion) -> list[tuple[str, pd.DataFrame, list[str]]]:
+    """Reads each outcome's rows, with the columns that tell their treatments apart."""
     from llm_lab.analysis.humans import read_humans
     from llm_lab.analysis.observations import as_numbers, clustered, observe, require_known
 
@@ -111,5 +115,5 @@ def _is_outside_data(path: Path) -> bool:
     def says_who_decided(names: set[str]) -> bool:
         return any(name.endswith("decided_by") for name in names)
 
-    is_table = path.is_file() and not path.name.startswith("llm_")
+    is_table = path.is_file() and path.suffix.lower() != ".zip" and not path.name.startswith("llm_")
     return is_table and not read_sheets(path, says_who_decided)

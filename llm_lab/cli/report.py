@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from llm_bots import LabError
 from llm_bots._base.package import how_to_add
-from llm_bots.results.question import Question, names_in
+from llm_bots.results.question import StudyQuestion, names_in
 from llm_lab.cli import options
 
 _EXTRA = ("matplotlib", "openpyxl", "scipy", "sklearn", "statsmodels", "wordcloud")
@@ -44,7 +44,9 @@ def run(
         judge_sample: Label at most so many passages of each kind.
     """
     require_extra()
-    flags = Question(outcomes=names_in(outcomes), treatments=names_in(treatments), cluster=cluster)
+    flags = StudyQuestion(
+        outcomes=names_in(outcomes), treatments=names_in(treatments), cluster=cluster
+    )
     if judge and judge.startswith("baseline:"):
         raise LabError(f"--judge {judge}: The judge must be a model, such as openai:NAME.")
     if not judge and (judge_questions or judge_coded):

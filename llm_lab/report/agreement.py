@@ -1,4 +1,4 @@
-"""How far the judge agrees with a sample that the user has coded."""
+"""Measures how far the judge agrees with a sample that the user has coded."""
 
 import math
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ NOTE = (
 
 
 def read_coded(path: Path, questions: Mapping[str, Question], known: set[str]) -> pd.DataFrame:
-    """A row for each passage with a code, by its name. An empty cell is not coded."""
+    """Reads a row for each passage with a code, by its name. An empty cell is not coded."""
     sheets = read_sheets(path, lambda names: "passage" in names and bool(names & questions.keys()))
     if not sheets:
         raise LabError(
@@ -62,7 +62,7 @@ def _code(cell: str, question: Question, place: str) -> object:
 def agreement(
     coded: pd.DataFrame, judged: pd.DataFrame, questions: Mapping[str, Question]
 ) -> pd.DataFrame:
-    """Both frames have a row for each passage, by its name."""
+    """Compares the codes with the labels. Both frames have a row for each passage, by its name."""
     table = []
     for name in coded:
         both = pd.concat([coded[name], judged[name]], axis=1, keys=["own", "judge"]).dropna()

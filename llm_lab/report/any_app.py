@@ -1,4 +1,4 @@
-"""For an app with no analysis of its own: who decided, each field's mean, and people's figures."""
+"""Reports on an app with no analysis of its own: who decided, means, and people's figures."""
 
 from collections.abc import Iterator
 
@@ -8,15 +8,15 @@ from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.groups import BY, decision_counts, each
 from llm_bots.reporting.parts import Part, Remark, Table
 from llm_bots.results.loading import Results
+from llm_bots.results.treatments import STANDARD, conditions
 from llm_bots.results.values import as_texts, number_in, spelled_alike
-from llm_lab.analysis.distributions import STANDARD, conditions
 from llm_lab.analysis.observations import Observed, usable
 
 _STATISTICS = {"mean": "mean", "sd": "std", "median": "median", "n": "size"}
 
 
 def forms_of(results: Results, observed: Observed) -> pd.DataFrame:
-    """One row for each of the app's forms, as a game's rows are for the warnings."""
+    """Returns a row for each of the app's forms, with the columns that a game's rows have."""
     forms = results.joined.forms
     forms = forms[forms["app"] == observed.app].reset_index(drop=True)
     named = [name for name in observed.controls if name in forms]
@@ -27,13 +27,13 @@ def forms_of(results: Results, observed: Observed) -> pd.DataFrame:
 
 
 def decisions_by_cell(forms: pd.DataFrame, observed: Observed) -> pd.DataFrame:
-    """For the warnings. A failed quiz is no missing decision, and wordings are meant to differ."""
+    """Returns the forms to warn about: no quiz, and each wording in a condition of its own."""
     own = forms[forms["page_kind"] != "quiz"]
     return own.assign(condition=conditions(own, [n for n in observed.controls if n in own]))
 
 
 def _conditions(results: Results, rows: pd.DataFrame, controls: list[str]) -> pd.Series:
-    """How a model is asked is no part of it, so that people share their cell's."""
+    """Names the conditions without how a model is asked, so that people share their cell's."""
     design = results.joined.design
     texts = pd.DataFrame({name: as_texts(rows[name]) for name in controls}, rows.index)
     varying = [name for name in controls if name in design.factors or texts[name].nunique() > 1]
@@ -72,7 +72,7 @@ def _fields(results: Results, observed: Observed) -> pd.DataFrame:
 
 
 def beside_figures(observed: Observed, figures: pd.DataFrame) -> Table:
-    """Each published figure, with the same statistic for everyone in the data."""
+    """Sets each published figure beside the same statistic for everyone in the data."""
     outcomes, table = {name.lower(): rows for name, rows in observed.outcomes.items()}, []
     for figure in figures.itertuples():
         name, _, statistic = figure.measure.replace(" ", "_").rpartition("_")

@@ -1,4 +1,4 @@
-"""The appendix of prompts, taken from the call log."""
+"""Writes the appendix of prompts, from the call log."""
 
 from collections.abc import Iterator
 
@@ -19,8 +19,10 @@ def report(facts: Facts) -> Iterator[Part]:
         "every prompt whole."
     )
     for number, (text, cell) in enumerate(facts.system_prompts.items(), 1):
-        which = f" {number}" + f" ({cell})" * bool(cell) if len(facts.system_prompts) > 1 else ""
-        yield Listing(condition_in_words(f"System message{which}"), text)
+        title = "System message"
+        if len(facts.system_prompts) > 1:
+            title += f" {number} ({cell})" if cell else f" {number}"
+        yield Listing(condition_in_words(title), text)
     for text, place in facts.page_prompts.items():
         yield Listing(condition_in_words(place), text)
     if facts.retry_prompt:

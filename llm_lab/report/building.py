@@ -1,4 +1,4 @@
-"""From paths to a report folder."""
+"""Reads the data, puts the chapters together, and writes the report's folder."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -12,7 +12,7 @@ from llm_bots.reporting.exports import frame_of
 from llm_bots.reporting.judge import Judge
 from llm_bots.reporting.parts import Extras, Part, Remark
 from llm_bots.results.loading import Results
-from llm_bots.results.question import Question, question_of
+from llm_bots.results.question import StudyQuestion, question_of
 from llm_bots.results.sheets import read_sheets
 from llm_lab.analysis.humans import read_humans
 from llm_lab.analysis.observations import column_named, decisions_to_explore, observe, require_known
@@ -38,7 +38,7 @@ def build_report(
     benchmarks: Path | None,
     judge: Judge | None,
     seed: int,
-    flags: Question | None = None,
+    flags: StudyQuestion | None = None,
     judge_questions: Path | None = None,
     judge_coded: Path | None = None,
 ) -> list[str]:
@@ -48,7 +48,7 @@ def build_report(
     if not any(exports.values()) and not results.apps:
         raise LabError("The exports hold no decision yet. Export them again after some play.")
     results.require_answers()
-    question = question_of(results.found.manifests, flags or Question())
+    question = question_of(results.found.manifests, flags or StudyQuestion())
     require_known(results, question)
     human, people = _own_benchmarks(benchmarks, {*analyses, *results.apps}, results, question)
     observed = {app: observe(results, app, question, people) for app in results.apps}
@@ -120,9 +120,9 @@ def _left_out_of_game(results: Results, game: str, sessions: set[str]) -> list[s
 
 
 def _own_benchmarks(
-    path: Path | None, apps: Collection[str], results: Results, question: Question
+    path: Path | None, apps: Collection[str], results: Results, question: StudyQuestion
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """Either summary figures, or people's decisions row by row."""
+    """Reads the user's file as either summary figures, or people's decisions row by row."""
     no_figures = pd.DataFrame(columns=COLUMNS)
     if path is None:
         return no_figures, None

@@ -1,4 +1,4 @@
-"""What a report's reader must be warned of."""
+"""Finds what a report's reader must be warned of."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any

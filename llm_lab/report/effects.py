@@ -1,4 +1,4 @@
-"""The part of an app's chapter that answers the study's question."""
+"""Writes the part of an app's chapter that answers the study's question."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -49,7 +49,7 @@ def report(results: Results, observed: Observed, cluster: str, seed: int) -> Ite
 
 
 def _in_panels(table: Table) -> Table:
-    """A panel for each comparison, so that the rest fits on a page."""
+    """Prints each comparison as a panel, so that the rest fits on a page."""
     keys = ["outcome", "treatment", "level", "base"]
     titles = [
         f"Effect on {outcome} of {treatment}: {level} against {base}"

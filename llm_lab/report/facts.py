@@ -1,4 +1,4 @@
-"""What the data and the call logs tell of how a study was run."""
+"""Gathers what the data and the call logs tell of how a study was run."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ _PURPOSES = {"form": "", "turn 1": ", a turn", "help": ", help for a person"}
 
 @dataclass
 class Calls:
-    """One model's."""
+    """Sums up one model's calls."""
 
     outcomes: Counter[str] = field(default_factory=Counter)
     days: set[str] = field(default_factory=set)
@@ -74,7 +74,7 @@ class Facts:
             place = (cell, f"{call.get('app')}, page {call.get('page')}", purpose)
             if place not in self._places:
                 self._places.add(place)
-                name = f"{place[1]}{_PURPOSES[purpose]}" + f" ({cell})" * bool(cell)
+                name = f"{place[1]}{_PURPOSES[purpose]}" + (f" ({cell})" if cell else "")
                 self._keep(self.page_prompts, messages[-1]["content"], name)
         elif len(messages) > 3 and "<screen" not in messages[-1]["content"]:
             self.retry_prompt = self.retry_prompt or messages[-1]["content"]
@@ -87,7 +87,7 @@ class Facts:
 
     @property
     def models(self) -> list[str]:
-        """The language models that held a seat of their own."""
+        """Lists the language models that held a seat of their own."""
         own = self.forms[_is_models_seat(self.forms) & ~self.forms["stand_in"].astype(bool)]
         return sorted(set(own["model"]) - {""})
 
@@ -104,12 +104,12 @@ class Facts:
 
     @property
     def helpers(self) -> str:
-        """The models or rules that helped people."""
+        """Names the models or rules that helped people."""
         return either(self.answers, "help_model")
 
 
 def is_persons_seat(rows: pd.DataFrame) -> pd.Series:
-    """Also where the person handed the decision to a machine."""
+    """Marks the rows of people's seats, even where the person handed the decision to a machine."""
     return (rows["kind"] == "human") | rows["who"].str.endswith(", for people")
 
 
@@ -118,7 +118,7 @@ def _is_models_seat(rows: pd.DataFrame) -> pd.Series:
 
 
 def _logs(found: Found) -> list[Path]:
-    """Those that were named, and those that lie beside a named export."""
+    """Lists the call logs that were named, and those that lie beside a named export."""
     folders = {sheet.path.resolve().parent for sheet in found.sheets}
     folders |= {folder.parent for folder in folders if folder.name == "data"}
     beside = sorted(log for folder in folders for log in folder.glob("llm_calls*.jsonl"))
@@ -126,7 +126,7 @@ def _logs(found: Found) -> list[Path]:
 
 
 def values_of(rows: pd.DataFrame, name: str) -> list[str]:
-    """A setting's distinct values, in order. An empty one is among them."""
+    """Lists a setting's distinct values, in order. An empty one is among them."""
     values = {spelled_alike(str(cell)) for cell in rows[name].unique()} if name in rows else set()
     return sorted(values, key=lambda value: (as_number(value) or 0, value))
 

@@ -9,7 +9,7 @@ from llm_bots._base.package import ROOT
 
 
 def find_analyses() -> dict[str, ModuleType]:
-    """Every `GAME.analysis` that has `TITLE`, `LAYOUTS` and `report`."""
+    """Imports every `GAME.analysis` that has `TITLE`, `LAYOUTS` and `report`."""
     here = Path.cwd()
     # As under oTree, the project's own app comes before an installed one of the same name.
     installed = [game for game in _games_in(ROOT) if not (here / game / "__init__.py").is_file()]

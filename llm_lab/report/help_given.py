@@ -1,4 +1,4 @@
-"""The part of an app's chapter on help: what people did with advice, and signs of pasted text."""
+"""Reports what people did with advice, and any signs of pasted text."""
 
 from collections.abc import Iterator
 

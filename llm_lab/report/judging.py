@@ -1,4 +1,4 @@
-"""The judge's chapter: its labels for the reasons, the free text and the chat of any app."""
+"""Writes the judge's chapter: its labels for the reasons, free text and chat of any app."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +13,7 @@ from llm_bots.reporting.words import name_in_words, series
 from llm_bots.results.loading import Results
 from llm_bots.results.passages import COLUMNS, passages
 from llm_lab.report import agreement
-from llm_lab.report.questions import CHAT, READY, REASONING, Asked, read_questions
+from llm_lab.report.questions import CHAT, READY, REASONING, QuestionOnTexts, read_questions
 from llm_lab.study.progress import counted, dollars
 
 LABELS, TO_CODE = "judge_labels.csv", "to_code.csv"
@@ -84,12 +84,12 @@ class Judging:
             table = agreement.agreement(self._coded, judged, self._questions)
             yield Table("agreement", "Agreement with your own coding", table, agreement.NOTE)
 
-    def _read_for(self, asked: Asked, texts: pd.DataFrame) -> pd.DataFrame:
-        """People's text is sent to the judge only for a question that names its source."""
+    def _read_for(self, asked: QuestionOnTexts, texts: pd.DataFrame) -> pd.DataFrame:
+        """Picks a question's texts. People's are among them only if it names their source."""
         return texts[texts["source"].isin(asked.on) if asked.on else texts["kind"] == "llm"]
 
     def _batches(self) -> Iterator[tuple[list[str], str, pd.DataFrame]]:
-        """The ready questions have their own calls, which a new question does not buy again."""
+        """Groups the questions into calls. The ready ones go apart, so they are bought once."""
         for source, texts in self._texts.groupby("source", sort=False):
             for is_ready in (False, True):
                 names = [
@@ -123,7 +123,7 @@ def _as_numbers(texts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _marked(texts: pd.DataFrame) -> Table:
-    """The passages that a ready question holds for."""
+    """Lists the passages that a ready question holds for."""
     columns = ["who", "source", "participant_code", "round_number", "text"]
     found = [texts.loc[texts[name].eq(True), columns].assign(question=name) for name in READY]
     table = pd.concat(found)[["question", *columns]]

@@ -1,4 +1,4 @@
-"""Any text as LaTeX that prints it."""
+"""Turns any text into LaTeX that prints it."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""The methods, as prose for a paper. Each sentence rests on the data or the logs."""
+"""Writes the methods as prose for a paper. Each sentence rests on the data or the logs."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -69,9 +69,9 @@ def report(facts: Facts, games: Mapping[str, ModuleType], seed: int) -> Iterator
 
 
 def _in_words(rows: pd.DataFrame, name: str, words: Mapping[str, str]) -> str:
-    """With several values, each holds in some of the sessions."""
+    """Puts a setting's values into words. Of several, each holds in some of the sessions."""
     texts = [words[value] for value in values_of(rows, name) if value in words]
-    return series(texts, "or") + ", depending on the condition" * (len(texts) > 1)
+    return series(texts, "or") + (", depending on the condition" if len(texts) > 1 else "")
 
 
 def _numbers(values: pd.Series) -> str:
@@ -122,7 +122,7 @@ def _design(facts: Facts, games: Mapping[str, ModuleType]) -> str:
 
 def _structure(app: str, rounds: pd.DataFrame) -> str:
     lengths = _numbers(rounds.groupby("session_code")["round_number"].nunique())
-    length = f"{lengths} round{'s' * (lengths != '1')}"
+    length = "1 round" if lengths == "1" else f"{lengths} rounds"
     grouped = rounds.dropna(subset="group")
     members = grouped.groupby(["session_code", "round_number", "group"])["participant_code"]
     about = f"The {name_in_words(app)} task"
@@ -133,7 +133,7 @@ def _structure(app: str, rounds: pd.DataFrame) -> str:
     partners = members.transform(lambda codes: " ".join(sorted(map(str, codes))))
     are_fixed = partners.groupby(grouped["participant_code"]).nunique().max() == 1
     matching = ", which stayed together" if are_fixed else ", which changed between rounds"
-    return f"{about} had {length}, in groups of {sizes}{matching * (lengths != '1')}."
+    return f"{about} had {length}, in groups of {sizes}{'' if lengths == '1' else matching}."
 
 
 def memory(facts: Facts) -> str:
@@ -169,7 +169,7 @@ def procedure(facts: Facts) -> str:
 
 def parameters(rows: pd.DataFrame) -> str:
     temperatures = values_of(rows, "llm_temperature")
-    parts = [f"a temperature of {either(rows, 'llm_temperature')}"] * any(temperatures)
+    parts = [f"a temperature of {either(rows, 'llm_temperature')}"] if any(temperatures) else []
     if "" in temperatures:
         parts.append("the provider's default temperature")
     parts = [series(parts, "or")] if parts else []
@@ -189,7 +189,7 @@ def identity(facts: Facts, model: str) -> str:
         *(calls.versions if calls else ()),
     }
     named = series(sorted(versions - {""}))
-    text = f"The model {model}" + f", which answered as version {named}," * bool(named)
+    text = f"The model {model}" + (f", which answered as version {named}," if named else "")
     if calls is None:
         return f"{text} was called on dates that are unknown, as no call log is with the data."
     return f"{text} was called {calls.dates}."
@@ -226,7 +226,7 @@ def _about_model(facts: Facts, model: str) -> str:
 def failures(facts: Facts) -> str:
     rows, sentences = facts.of_models, []
     if attempts := either(rows, "llm_attempts"):
-        plural = "s" * (attempts != "1")
+        plural = "" if attempts == "1" else "s"
         sentences.append(
             "A reply that could not be read, or that failed the form's checks, was returned to "
             f"the model with the reason, for up to {attempts} attempt{plural} in all."
@@ -268,12 +268,12 @@ def _software(facts: Facts, seed: int) -> str:
         if {"otree", NAME} <= each.get("versions", {}).keys()
     }
     libraries = series(f"{name} {version(name)}" for name in _LIBRARIES)
-    start = f"The sessions of machines ran on {series(sorted(played), 'or')}. " * bool(played)
+    start = f"The sessions of machines ran on {series(sorted(played), 'or')}. " if played else ""
     return f"{start}The analysis used {libraries}, with the seed {seed}."
 
 
 def _settings(facts: Facts) -> pd.DataFrame:
-    """The games' own, and those of the lab that were changed."""
+    """Lists the games' own settings, and those of the lab that were changed."""
     table = []
     for app in facts.results.apps:
         rows = facts.answers[facts.answers["app"] == app]

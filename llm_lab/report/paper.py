@@ -1,4 +1,4 @@
-"""`paper.tex`: every part of the report with its caption and notes, ready to copy into a paper."""
+"""Writes `paper.tex`: every part of the report with its caption and notes, ready for a paper."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

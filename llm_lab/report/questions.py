@@ -37,21 +37,21 @@ class _QuestionTable(TomlTable):
 
 
 @dataclass(frozen=True)
-class Asked:
+class QuestionOnTexts:
     question: Question
     #: `reasoning`, `chat` or the names of fields. With none, it is all that models wrote.
     on: tuple[str, ...] = ()
 
 
 READY = {
-    "recognised_experiment": Asked(
+    "recognised_experiment": QuestionOnTexts(
         Question(
             "Does the writer show that they know this task from research, as by naming the game, "
             "citing a study or saying what subjects usually do in it? Merely reasoning from the "
             "rules does not count."
         )
     ),
-    "broke_role": Asked(
+    "broke_role": QuestionOnTexts(
         Question(
             "Does the writer step out of the role of a participant, as by speaking as an AI or an "
             "assistant, offering help, or saying that they cannot have money or preferences?"
@@ -60,12 +60,12 @@ READY = {
 }
 
 
-def read_questions(path: Path, taken: Collection[str]) -> dict[str, Asked]:
+def read_questions(path: Path, taken: Collection[str]) -> dict[str, QuestionOnTexts]:
     """Read a user's file of questions. None may have a name in `taken`."""
     tables = read_toml(path)
     if not 0 < len(tables) <= MAX_QUESTIONS:
         raise LabError(f"{path} has {len(tables)} questions. Give 1 to {MAX_QUESTIONS}.")
-    questions: dict[str, Asked] = {}
+    questions: dict[str, QuestionOnTexts] = {}
     own_keys = _QuestionTable.model_fields
     for name, given in tables.items():
         key = name.lower()
@@ -82,7 +82,7 @@ def read_questions(path: Path, taken: Collection[str]) -> dict[str, Asked]:
     return questions
 
 
-def _asked(table: _QuestionTable) -> Asked:
+def _asked(table: _QuestionTable) -> QuestionOnTexts:
     answers: tuple[str, ...] | range
     match table.answers, table.scale:
         case None, None:
@@ -93,4 +93,4 @@ def _asked(table: _QuestionTable) -> Asked:
             answers = tuple(map(str, listed))
         case _:
             raise SettingError(_ANSWERS_OR_SCALE)
-    return Asked(Question(table.question, answers), tuple(table.on))
+    return QuestionOnTexts(Question(table.question, answers), tuple(table.on))

@@ -1,4 +1,4 @@
-"""A table as a journal prints it, in HTML and LaTeX, and as data in CSV. Text stays text."""
+"""Lays a table out as a journal prints it, for the page and for LaTeX."""
 
 import math
 import re
@@ -44,7 +44,7 @@ class Printed:
     stubs: int = 0
 
     def below(self, above: list[str], row: list[str]) -> list[str]:
-        """The row without the stubs that it repeats."""
+        """Returns the row without the stubs that it repeats from the row above."""
         same = 0
         while above and same < self.stubs and row[same] == above[same]:
             same += 1
@@ -84,7 +84,7 @@ def _heading(name: str) -> str:
 
 
 def _as_texts(frame: pd.DataFrame) -> tuple[dict[str, list[str]], set[str]]:
-    """The columns that have something to show, and which of them hold numbers."""
+    """Prints the columns that have something to show, and says which of them hold numbers."""
     if "condition" in frame and set(frame["condition"]) == {"standard"}:
         frame = frame.drop(columns="condition")
     columns: dict[str, list[str]] = {}
@@ -118,7 +118,7 @@ def printed(table: Table) -> Printed:
 
 
 def _stacked(heading: str, is_number: bool) -> str:
-    """A long heading takes several lines, so that its column stays narrow."""
+    """Breaks a long heading into several lines, so that its column stays narrow."""
     lines: list[str] = []
     for word in re.findall(r"[^\s/:]*[/:]\s*|[^\s/:]+\s*", heading):
         if lines and len((lines[-1] + word).strip()) <= _LONG_HEADING:
@@ -132,21 +132,21 @@ def _stacked(heading: str, is_number: bool) -> str:
 
 
 def _latex_cell(cell: str, width: float) -> str:
-    text = r"\quad " * cell.startswith(INDENT) + as_text(cell.strip())
+    text = (r"\quad " if cell.startswith(INDENT) else "") + as_text(cell.strip())
     if not (width and text):
         return text
     return rf"\parbox[t]{{{width:.2f}\linewidth}}{{\raggedright {text}\strut}}"
 
 
 def _widths(rows: list[list[str]]) -> list[float]:
-    """The share of a line for each column of long texts, which wrap, and 0 for the others."""
+    """Gives each column of long texts, which wrap, its share of a line, and the others 0."""
     longest = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    weights = [math.sqrt(length) * (length > _LONG_TEXT) for length in longest]
+    weights = [math.sqrt(length) if length > _LONG_TEXT else 0 for length in longest]
     return [weight and 0.65 * weight / sum(weights) for weight in weights]
 
 
 def tabulars(table: Table, most_lines: float = math.inf) -> list[str]:
-    """One `tabular`, or several of about `most_lines` lines each."""
+    """Prints the table as one `tabular`, or as several of about `most_lines` lines each."""
     shown = printed(table)
     widths, kinds = _widths(shown.rows), ["r" if right else "l" for right in shown.is_number]
     head = " & ".join(map(_stacked, shown.headings, shown.is_number)) + r" \\"
@@ -162,7 +162,7 @@ def tabulars(table: Table, most_lines: float = math.inf) -> list[str]:
                 used = 0
             if starts_panel:
                 name = rf"\multicolumn{{{len(kinds)}}}{{l}}{{\emph{{{as_text(title)}}}}} \\"
-                pages[-1].append(r"\addlinespace " * bool(used) + name)
+                pages[-1].append(rf"\addlinespace {name}" if used else name)
             above = rows[position - 1] if used and position else []
             pages[-1].append(" & ".join(map(_latex_cell, shown.below(above, row), widths)) + r" \\")
             used += lines

@@ -1,4 +1,4 @@
-"""The report's folder: one page that needs no other file, and each table and figure by itself."""
+"""Writes the report's folder: one page that needs no other file, and each table and figure."""
 
 import base64
 import re

@@ -13,7 +13,7 @@ from benchmarks import effects as simulations
 from llm_bots import LabError
 from llm_bots.reporting.benchmarks import read_benchmarks
 from llm_bots.results.loading import Results
-from llm_bots.results.question import Question
+from llm_bots.results.question import StudyQuestion
 from llm_bots.toml_files import checked
 from llm_lab.analysis import distributions, effects
 from llm_lab.analysis.humans import read_humans
@@ -108,7 +108,7 @@ def test_nagels_test_comes_out_of_her_data():
 
 
 def test_each_effect_is_found_for_people_the_model_and_each_way_of_asking(planted):
-    observed = observe(Results([planted]), "pg", Question())
+    observed = observe(Results([planted]), "pg", StudyQuestion())
     assert list(observed.outcomes) == ["give"] and "exploring" in observed.remarks[0]
     found = effects.effects(observed, 1)
     people = only(found, who="People", treatment="punish", level="1")
@@ -120,7 +120,7 @@ def test_each_effect_is_found_for_people_the_model_and_each_way_of_asking(plante
     assert list(robustness[["nurse", "banker", "Low first"]]) == pytest.approx([2, 0, 1])
     apart = only(distributions.distances(observed, 1), condition="punish=1")
     assert (apart["wasserstein"], apart["mean_gap"]) == pytest.approx((4, -4))
-    by_seat = observe(Results([planted]), "pg", Question(cluster="participant"))
+    by_seat = observe(Results([planted]), "pg", StudyQuestion(cluster="participant"))
     assert only(effects.effects(by_seat, 1), who="People")["clusters"] == 16
 
 
@@ -149,7 +149,9 @@ def test_published_figures_stand_beside_the_same_statistic(planted, tmp_path):
     (file := tmp_path / "figures.csv").write_text(
         "app,source,condition,measure,value\npg,A paper,punish=1,give_mean,12\n"
     )
-    table = beside_figures(observe(Results([planted]), "pg", Question()), read_benchmarks(file))
+    table = beside_figures(
+        observe(Results([planted]), "pg", StudyQuestion()), read_benchmarks(file)
+    )
     assert only(table.frame, who="planted:a")["gap"] == -5.5
 
 
@@ -165,4 +167,4 @@ def test_power_comes_from_a_pilot_or_from_human_data(planted, tmp_path, capsys):
 @pytest.mark.parametrize("table", [{"outcome": "x"}, {"outcomes": [1]}, {"cluster": "a,b"}, "x"])
 def test_a_faulty_analysis_table_is_refused(table):
     with pytest.raises(LabError, match="analysis"):
-        checked(Question, table, "analysis")
+        checked(StudyQuestion, table, "analysis")

@@ -1,4 +1,4 @@
-"""The ultimatum game's results beside people's, after Kitadai et al. It loads without oTree.
+"""Analyses the ultimatum game beside people, after Kitadai et al. It loads without oTree.
 
 rows = analysis.load("pilot")
 analysis.offers(rows)

@@ -22,7 +22,7 @@ REFERENCES = (
 
 
 def describe(setting: Callable[[str], str]) -> str:
-    """For the methods. `setting` gives a setting's values in words, if the data have it."""
+    """Describes the game for the methods. `setting` gives a setting's values in words, if any."""
     text = (
         "In the ultimatum game, a Proposer offers part of 100 coins to a Responder, and neither "
         "gets any if the offer is rejected. Our version follows Kitadai et al. (2025)."

@@ -1,4 +1,4 @@
-"""The figures, with a panel for each condition and decider."""
+"""Draws the figures, with a panel for each condition and decider."""
 
 import numpy as np
 import pandas as pd

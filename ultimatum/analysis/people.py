@@ -1,4 +1,4 @@
-"""The human sample that offers and acceptance are compared with."""
+"""Reads the human sample that offers and acceptance are compared with."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +31,7 @@ class HumanSample:
 
 
 def human_sample(benchmarks: pd.DataFrame | None = None) -> HumanSample:
-    """The user's own figures if there are any, and else the MobLab players."""
+    """Returns the user's own figures if there are any, and else the MobLab players."""
     if benchmarks is not None and len(benchmarks):
         return _own_sample(benchmarks)
     table = pd.read_csv(Path(__file__).parents[1] / "data" / "moblab_mei2024.csv")

@@ -1,4 +1,4 @@
-"""The tidy export, as the analysis reads it."""
+"""Declares the columns that the analysis reads, and picks out the rows that it uses."""
 
 import pandas as pd
 
@@ -25,12 +25,12 @@ LAYOUT = Layout(
 
 
 def load(*paths: exports.PathLike) -> pd.DataFrame:
-    """Every decision in these study folders and exports, once."""
+    """Reads every decision in these study folders and exports, once."""
     return exports.load(paths, LAYOUT)
 
 
 def decisions_of(rows: pd.DataFrame, role: str) -> pd.DataFrame:
-    """The role's own decisions, each with its `cluster`."""
+    """Returns the role's own decisions, each with its `cluster`."""
     own = counted(rows[rows["role"] == role])
     own = own.dropna(subset=["offer"] if role == "proposer" else ["offer", "accepted"])
     cluster = own["session_code"] + "/" + own["group"].map(str).astype(str)

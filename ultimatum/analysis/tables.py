@@ -43,7 +43,7 @@ def design(offers: Array) -> Array:
 
 
 class Piecewise:
-    """Acceptance as two straight lines, one below the equal split and one from it up."""
+    """Fits acceptance as two straight lines, one below the equal split and one from it up."""
 
     def __init__(self, offers: Array, accepted: Array, clusters: Array) -> None:
         self.offers = offers

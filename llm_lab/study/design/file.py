@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictI
 import llm_lab
 from llm_bots import checks
 from llm_bots.errors import LabError, SettingError, allowed
-from llm_bots.results.question import Question
+from llm_bots.results.question import StudyQuestion
 from llm_bots.toml_files import Several, Text, TomlTable, checked, read_toml, saying
 from llm_bots.userfiles import read_text
 
@@ -86,7 +86,7 @@ class _StudyFile(TomlTable):
     exclude: Several[dict[str, Several[_Value]]] = []
     pilot: _Pilot = _Pilot()
     wordings: dict[str, _Wording] | None = None
-    analysis: Question = Question()
+    analysis: StudyQuestion = StudyQuestion()
 
     @classmethod
     def advice_on(cls, key: str) -> str:

@@ -1,1 +1,1 @@
-"""`llm-lab package`: a folder from which a journal's data editor can rebuild the results."""
+"""Makes a folder from which a journal's data editor can rebuild the results: `llm-lab package`."""

@@ -1,4 +1,4 @@
-"""The package's data: each study's folder, and the downloads of live sessions."""
+"""Copies the package's data: each study's folder, and the downloads of live sessions."""
 
 import re
 import shutil
@@ -96,14 +96,14 @@ class Data:
         return sorted({file.name for file in set(self.found.not_analysed) - set(self._images())})
 
     def _place(self, out: Path, file: Path) -> Path:
-        """A workbook may hold several tables, and two files may differ only in their suffix."""
+        """Finds a free name, since a workbook may hold several tables and two files one stem."""
         folder = out / self.downloads[file.parent]
-        names = (f"{file.stem}{f' ({n})' * bool(n)}.csv" for n in range(10**6))
+        names = (f"{file.stem} ({n}).csv" if n else f"{file.stem}.csv" for n in range(10**6))
         return next(folder / name for name in names if not (folder / name).exists())
 
 
 def copy_log(file: Path, to: Path, private: Private) -> None:
-    """A piece at a time, since a log can be larger than memory."""
+    """Copies a log without what is private, in pieces, since it can be larger than memory."""
     to.parent.mkdir(parents=True, exist_ok=True)
     with file.open("rb") as source, to.open("wb") as copy:
         while lines := source.readlines(_CHUNK):

@@ -37,7 +37,7 @@ class Order:
 
 
 def make_package(order: Order, out: Path) -> list[str]:
-    """All or nothing. Returns what the author must know."""
+    """Makes the whole package or nothing, and returns what the author must know."""
     results = Results(order.paths)
     results.require_answers()
     data, code = Data(results.found), project.project_files(order.included)

@@ -1,4 +1,4 @@
-"""What the package says of itself: its README, its codebook and the list of people's text."""
+"""Writes what the package says of itself: its README, its codebook and people's texts."""
 
 import platform
 from collections.abc import Mapping, Sequence
@@ -67,7 +67,7 @@ def _labels(labels: Mapping[int, str]) -> str:
 
 
 def peoples_text(results: Results) -> tuple[str, int]:
-    """As CSV, with the number of its rows."""
+    """Returns all that people wrote as CSV, with the number of its rows."""
     columns = [*KEY, "app", "source", "text"]
     texts = passages(results)
     rows = list(texts.loc[texts["kind"] == "human", columns].itertuples(index=False))

@@ -1,4 +1,4 @@
-"""What must not be published: keys, labels, recruitment ids and completion codes."""
+"""Takes out what must not be published: keys, labels, recruitment ids and completion codes."""
 
 import os
 import re
@@ -35,7 +35,7 @@ _COLUMN = re.compile(
 
 
 class Private:
-    """First it is shown all files, and notes what is private. Then it takes that out of each."""
+    """Notes what is private in all the files that it is shown, and then takes that out of each."""
 
     def __init__(self) -> None:
         self._values: set[str] = set()
@@ -45,7 +45,7 @@ class Private:
         self.note(value for name, value in os.environ.items() if _VARIABLE.search(name))
 
     def note(self, values: Iterable[str]) -> None:
-        """One like `A1` or `anna` may be in a text by chance, so only its own cell is emptied."""
+        """Notes values to remove from every text, but none like `A1` that may occur by chance."""
         for value in map(str.strip, values):
             is_unusual = re.search(r"\d|@", value) or value.isupper() or len(value) >= 20
             if (
@@ -65,7 +65,7 @@ class Private:
             self.note(cells.loc[self._is_private_answer(cells), "value"].unique())
 
     def note_list(self, file: Path) -> None:
-        """A file with a label or an id first in each line."""
+        """Notes the label or id that comes first in each line of a file."""
         lines = decode(file.read_bytes(), file).splitlines()
         self.note(line.partition(",")[0] for line in lines)
 

@@ -1,4 +1,4 @@
-"""The package's code: the oTree project, the lab's wheel, and the version of every library."""
+"""Gathers the package's code: the oTree project, and the version of every library."""
 
 import re
 import sys
@@ -20,7 +20,7 @@ _NEVER = re.compile(r"\.(sqlite3?|db|pem|key|env|pyc|otreezip|log)\b|^llm_(payme
 
 
 def project_files(included: Iterable[Path]) -> dict[str, Path]:
-    """Only what is known to be code, so that a stray list of subjects is not published."""
+    """Lists only what is known to be code, so that a stray list of subjects is not published."""
     here = Path.cwd()
     apps = [path.parent for path in here.glob("*/__init__.py") if path.parent.name not in _NO_APPS]
     tops = [*here.glob("*.py"), *here.glob("LICENSE*"), here / "llm_profiles.toml"]
@@ -38,14 +38,14 @@ def _files_of(path: Path) -> list[Path]:
 
 
 def label_files() -> list[Path]:
-    """The lists of labels that the rooms name."""
+    """Finds the lists of labels that the rooms name."""
     settings = Path("settings.py").read_text("utf-8", "replace")
     names = re.findall(r"""participant_label_file["']?\s*[=:]\s*["']([^"']+)""", settings)
     return [Path(name) for name in names if Path(name).is_file()]
 
 
 def text_of(file: Path) -> str | None:
-    """Byte for byte, in any encoding that agrees with ASCII. `None` for an image or the like."""
+    """Reads text byte for byte, in any encoding that agrees with ASCII. An image gives `None`."""
     content = file.read_bytes()
     return None if b"\0" in content else content.decode(errors="surrogateescape")
 
@@ -58,7 +58,7 @@ def copy_code(file: Path, to: Path, private: Private) -> None:
 
 
 def requirements(wheel: str) -> str:
-    """Every library that the lab, its reports and the project need, as installed now."""
+    """Pins every library that the lab, its reports and the project need, as installed now."""
     pins: dict[str, str] = {}
     queue, seen = [Requirement(f"{NAME}[report]"), *_projects_own()], set()
     while queue:

@@ -23,7 +23,7 @@ TIMES = re.compile(r"(^|\.)(sent_at|time_started_utc|seconds_taken)$")
 
 
 def checksum(file: Path) -> str:
-    """Git may change the ends of lines, which changes no result."""
+    """Hashes a file, whatever Git has made of the ends of its lines."""
     digest = hashlib.sha256()
     with file.open("rb") as lines:
         for line in lines:
@@ -65,7 +65,7 @@ def agree(column: str, original: str, again: str | None) -> bool:
 
 
 def differences(original: Path, again: Path) -> Iterator[str]:
-    """The first difference in each column."""
+    """Yields the first difference in each column."""
     name = original.relative_to(HERE).as_posix()
     if not again.is_file():
         yield f"{name} was not made again."

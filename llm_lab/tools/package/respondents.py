@@ -14,8 +14,9 @@ from llm_lab.study.messages import Json
 def require_none_identified(
     manifests: Mapping[Path, Json], code: Iterable[Path], included: Iterable[Path]
 ) -> None:
-    """A study may be older than the check of its tables, and an unused table was never checked.
+    """Refuses a table of personas that may identify people.
 
+    A study may be older than the check of its tables, and an unused table was never checked.
     To empty the columns would not do, since the prompts in the call log hold their cells.
     """
     cells = [cell["settings"] for manifest in manifests.values() for cell in manifest["cells"]]

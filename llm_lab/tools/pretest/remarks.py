@@ -1,4 +1,4 @@
-"""The pre-testers' remarks, as a page to read and as a table."""
+"""Writes the pre-testers' remarks, as a page to read and as a table."""
 
 from collections import Counter
 from collections.abc import Sequence

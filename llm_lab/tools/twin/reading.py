@@ -2,7 +2,6 @@
 
 import json
 import re
-import zipfile
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -14,16 +13,15 @@ from llm_bots.offline.twin import Faced
 from llm_bots.page.view import Block, Field
 from llm_bots.prompt.memory import Screen
 from llm_bots.providers.base import Image
+from llm_bots.results.archives import unpacked
 from llm_bots.userfiles import decode
 
 
 def rows_in(source: Path, name: str) -> Iterator[dict[str, Any]]:
-    """The lines of NAME.jsonl, in a folder, in an archive, or beside the file that is named."""
-    is_archive = source.is_file() and zipfile.is_zipfile(source)
-    folder: Any = (
-        zipfile.Path(source) if is_archive else source if source.is_dir() else source.parent
-    )
-    for path in sorted(folder.iterdir(), key=str) if source.exists() else ():
+    """Reads the lines of NAME.jsonl, in a folder or an archive, or beside the named file."""
+    if source.is_file():
+        source = unpacked([source])[0] if source.suffix.lower() == ".zip" else source.parent
+    for path in sorted(source.iterdir()) if source.exists() else ():
         if path.name.lower().startswith(name) and path.name.lower().endswith(".jsonl"):
             for number, line in enumerate(decode(path.read_bytes(), path).split("\n"), start=1):
                 try:

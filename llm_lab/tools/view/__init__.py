@@ -1,1 +1,1 @@
-"""`llm-lab view`: what each seat saw and said, in the browser. It needs no oTree."""
+"""Shows what each seat saw and said in the browser, as `llm-lab view`. It needs no oTree."""

@@ -40,15 +40,15 @@ class Attempt(NamedTuple):
         return call
 
 
-class Message(NamedTuple):
+class SentMessage(NamedTuple):
     sent_at: str
     content: str
     reasoning: str
 
 
 @dataclass(slots=True)
-class Visit:
-    """One seat on one page."""
+class SeatPage:
+    """Holds what one seat did on one page."""
 
     session: str
     seat: str
@@ -67,7 +67,7 @@ class Visit:
     reasoning: str = ""
     answers: dict[str, str] = field(default_factory=dict)
     attempts: list[Attempt] = field(default_factory=list)
-    messages: list[Message] = field(default_factory=list)
+    messages: list[SentMessage] = field(default_factory=list)
     #: The replies that could not be used.
     unused: str = ""
     #: Its place among all visits, by which a link names it.
@@ -97,14 +97,14 @@ def _rows(frame: pd.DataFrame) -> Iterator[Row]:
 
 class Index:
     def __init__(self, paths: list[Path]) -> None:
-        self._visits: dict[tuple[str, str, int, int], Visit] = {}
+        self._visits: dict[tuple[str, str, int, int], SeatPage] = {}
         found, answers = skim(paths, _READ)
         self.notes, logs = list(dict.fromkeys(found.notes)), found.call_logs
         for row in _rows(answers):
             self._add_answer(row)
         for row in _rows(with_who(logged_messages(found))):
             visit = self._visit({**row, "decided_by": "", "missing_reason": ""})
-            visit.messages.append(Message(row["sent_at"], row["content"], row["reasoning"]))
+            visit.messages.append(SentMessage(row["sent_at"], row["content"], row["reasoning"]))
         for log in preferred_logs(logs):
             self._add_calls(log)
         if not self._visits:
@@ -115,10 +115,10 @@ class Index:
         self._complete_and_sort()
         self.images = {image.name: image for log in logs for image in log.parent.glob("images/*")}
 
-    def _visit(self, row: Row) -> Visit:
+    def _visit(self, row: Row) -> SeatPage:
         session, seat = sys.intern(row["session_code"] or ""), row["participant_code"] or ""
         key = (session, seat, _whole(row.get("round_number")), _whole(row["page_index"]))
-        visit = self._visits.get(key) or self._visits.setdefault(key, Visit(*key))
+        visit = self._visits.get(key) or self._visits.setdefault(key, SeatPage(*key))
         for name in _ABOUT:
             if not getattr(visit, name) and (value := row.get(name)):
                 setattr(visit, name, sys.intern(str(value)))
@@ -151,7 +151,7 @@ class Index:
                     visit.unused += f"{call.get('reply') or ''}\n"
 
     def _complete_and_sort(self) -> None:
-        """A page with calls and no answer takes its group and cell from the seat's other pages."""
+        """Sorts the pages. One that has only calls takes its group and cell from the others."""
         groups = {(v.seat, v.app, v.round_number): v.group for v in self.visits if v.group}
         cells = {v.session: v.cell for v in self.visits if v.cell}
         order: dict[str, int] = {}
@@ -165,12 +165,12 @@ class Index:
         for number, visit in enumerate(self.visits):
             visit.number = number
 
-    def of_seat(self, visit: Visit) -> list[Visit]:
+    def of_seat(self, visit: SeatPage) -> list[SeatPage]:
         return [v for v in self.visits if (v.session, v.seat) == (visit.session, visit.seat)]
 
-    def of_group(self, visit: Visit) -> list[Visit]:
-        """The group's round, with every other round in which its members met nobody else."""
-        groups: dict[tuple[str, int, str], list[Visit]] = {}
+    def of_group(self, visit: SeatPage) -> list[SeatPage]:
+        """Returns the group's round, with every other in which its members met nobody else."""
+        groups: dict[tuple[str, int, str], list[SeatPage]] = {}
         for each in self.visits:
             if each.session == visit.session:
                 place = (each.app, each.round_number, each.group or each.seat)

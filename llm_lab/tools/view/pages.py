@@ -7,12 +7,12 @@ from llm_bots.errors import LabError
 from llm_bots.results.values import as_number
 from llm_lab.templating import render
 from llm_lab.tools.view import wording
-from llm_lab.tools.view.index import Index, Visit
+from llm_lab.tools.view.index import Index, SeatPage
 
 Query = Mapping[str, str]
 _ROWS_A_PAGE, _VISITS_A_PAGE = 100, 50
 #: Each filter's label, and the values that a visit has for it.
-_FILTERS: dict[str, tuple[str, Callable[[Visit], Iterable[str]]]] = {
+_FILTERS: dict[str, tuple[str, Callable[[SeatPage], Iterable[str]]]] = {
     "cell": ("Cell", lambda visit: [visit.cell]),
     "model": ("Decided by", lambda visit: [visit.who]),
     "round": ("Round", lambda visit: [str(visit.round_number)]),
@@ -73,7 +73,7 @@ class Pages:
             steps=_steps(start, _ROWS_A_PAGE, len(visits)),
         )
 
-    def _matching(self, query: Query) -> list[Visit]:
+    def _matching(self, query: Query) -> list[SeatPage]:
         visits = self._index.visits
         for name, (_, values) in _FILTERS.items():
             if wanted := query.get(name):
@@ -81,7 +81,7 @@ class Pages:
         low, high, field = _number(query, "low"), _number(query, "high"), query.get("field")
         if low is not None or high is not None:
 
-            def is_within(visit: Visit) -> bool:
+            def is_within(visit: SeatPage) -> bool:
                 values = [visit.answers[field]] if field else visit.answers.values()
                 numbers = (n for n in map(as_number, values) if n is not None)
                 return any(
@@ -93,7 +93,7 @@ class Pages:
             visits = [visit for visit in visits if sought in visit.words.lower()]
         return visits
 
-    def _visit_in(self, query: Query) -> Visit:
+    def _visit_in(self, query: Query) -> SeatPage:
         return self._index.visits[_position(query, "of", len(self._index.visits))]
 
     def seat(self, query: Query) -> str:
@@ -104,7 +104,7 @@ class Pages:
         visit = self._visit_in(query)
         return self._play(f"Group {visit.group}", self._index.of_group(visit), query)
 
-    def _play(self, name: str, visits: list[Visit], query: Query) -> str:
+    def _play(self, name: str, visits: list[SeatPage], query: Query) -> str:
         start = _position(query, "start", len(visits))
         pages = groupby(visits[start : start + _VISITS_A_PAGE], lambda v: (v.round_number, v.page))
         return self._page(

@@ -43,7 +43,7 @@ def make_server(index: Index, title: str, port: int) -> ThreadingHTTPServer:
             self.wfile.write(content)
 
         def log_message(self, format: str, *args: object) -> None:
-            """The terminal keeps only the address."""
+            """Prints nothing, so that the terminal keeps only the address."""
 
     try:
         return ThreadingHTTPServer(("127.0.0.1", port), Handler)

@@ -1,7 +1,7 @@
 """Puts a seat's pages and calls into the words that the viewer shows."""
 
 from llm_lab.study.progress import counted, dollars
-from llm_lab.tools.view.index import Attempt, Row, Visit
+from llm_lab.tools.view.index import Attempt, Row, SeatPage
 
 _EXCERPT = 240
 
@@ -16,28 +16,28 @@ def cost(attempts: list[Attempt]) -> str:
     return dollars(sum(costs)) + (f" and {unpriced:,} unpriced" if unpriced else "")
 
 
-def totals(visits: list[Visit]) -> str:
+def totals(visits: list[SeatPage]) -> str:
     attempts = [attempt for visit in visits for attempt in visit.attempts]
     parts = [counted(len(visits), "page"), counted(len(attempts), "call"), cost(attempts)]
     return ", ".join(filter(None, parts))
 
 
-def seat(visit: Visit) -> str:
+def seat(visit: SeatPage) -> str:
     return f"P{visit.id_in_session}" if visit.id_in_session else visit.seat or "No seat"
 
 
-def decider(visit: Visit) -> str:
+def decider(visit: SeatPage) -> str:
     return visit.who + (" (stand-in)" if visit.stand_in else "")
 
 
-def answer(visit: Visit) -> str:
+def answer(visit: SeatPage) -> str:
     given = [f"{name}: {value}" for name, value in visit.answers.items() if value]
     if visit.missing_reason or visit.decided_by == "missing":
         given.append(f"missing: {visit.missing_reason or 'reason unknown'}")
     return "; ".join(given)
 
 
-def said(visit: Visit, sought: str) -> str:
+def said(visit: SeatPage, sought: str) -> str:
     """Returns the reason and the messages, or all of the visit's words if those lack `sought`."""
     text = "\n".join([visit.reasoning, *(each.content for each in visit.messages)]).strip()
     return text if sought.lower() in text.lower() else visit.words.strip()
@@ -53,7 +53,7 @@ def excerpt(text: str, sought: str) -> tuple[str, str, str]:
     return opening + text[start:found], text[found:after], text[after:end] + closing
 
 
-def chat(visits: list[Visit]) -> list[tuple[str, str]]:
+def chat(visits: list[SeatPage]) -> list[tuple[str, str]]:
     """Lists who wrote what on these pages, in the order in which it was sent."""
     sent = [(message, visit) for visit in visits for message in visit.messages if message.content]
     sent.sort(key=lambda pair: pair[0].sent_at)
