@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import llm_bots
-from beauty_contest import design
-from beauty_contest.design import Task
-from beauty_contest.records import is_subject
+from beauty_contest import rounds
+from beauty_contest.opponents import KINDS, subjects_facing
+from beauty_contest.rounds import Task
 from llm_bots import is_person
-
-KINDS = ("human", "llm", "baseline", "agent")
 
 DECLINED, NO_CONSENT, FAILED_QUIZ, ABSENT = "declined", "no_consent", "failed_quiz", "absent"
 _ENDINGS: dict[str, Literal["declined", "screened_out", "left"]] = {
@@ -32,21 +30,23 @@ def left_because(player: Any) -> str:
 
 
 def takes_part(player: Any) -> bool:
-    return is_subject(player) and not left_because(player)
+    """Whether the player is a subject whose tasks have not ended early."""
+    return player.is_subject() and llm_bots.takes_part(player) and not left_because(player)
 
 
 def awaits_results(player: Any) -> bool:
-    """Someone who left before their first decision is owed the fee alone, and need not wait."""
+    """Whether the player waits for the results. One who left before any decision does not."""
     return takes_part(player) or bool(notes(player).get("has_decided"))
 
 
 def leave(player: Any, reason: str) -> None:
+    """End the player's tasks."""
     player.left_because = notes(player)["left_because"] = reason
     if is_person(player):
         llm_bots.end_part(player, _ENDINGS[reason])
         return
     field = f"num_{llm_bots.seat_of(player.participant).first_kind}"
-    for step in design.steps_of(player.session.config, Task.CONTESTS):
+    for step in rounds.steps_of(player.session.config, Task.CONTESTS):
         if step.round_number >= player.round_number:
             group = player.in_round(step.round_number).group
             setattr(group, field, getattr(group, field) - 1)
@@ -64,12 +64,19 @@ def others_present(player: Any) -> Mapping[str, int]:
     }
 
 
-def label(counts: Mapping[str, int]) -> str:
-    """The `opponents` column."""
-    present = [kind for kind in KINDS if counts.get(kind)]
-    if len(present) != 1:
-        return "mixed" if present else "none"
-    return {"human": "people", "llm": "models", "baseline": "rules", "agent": "agents"}[present[0]]
+def partners(player: Any) -> list[str] | None:
+    """The kinds of seat among which the player decides, or `None` for their oTree group."""
+    if player.task == Task.CONTESTS:
+        return None
+    if player.task == Task.PREDICTIONS:
+        return list(notes(player).get(f"predicted_{player.round_number}", []))
+    if player.task != Task.MODELS:
+        return ["baseline"] if player.task == Task.KNOWN else []
+    seat = llm_bots.seat_of(player.participant)
+    if player.is_subject() or not seat.cohort:
+        return ["llm"]  # only machines are faced, and the column does not tell their kinds apart
+    kinds: list[str] = [llm_bots.seat_of(each.participant).kind for each in subjects_facing(player)]
+    return [*kinds, seat.kind] if player.step().contest.fixed_size > 2 else kinds
 
 
 def quiz_excludes(player: Any) -> bool:

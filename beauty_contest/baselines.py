@@ -7,8 +7,7 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from beauty_contest import asking, reflection, rules
-from beauty_contest.records import TOKEN_FIELDS, known_numbers, step_of
+from beauty_contest import quiz, rules
 from llm_bots import Occasion, register_baseline, rng
 
 MAX_LEVEL = 5
@@ -65,7 +64,7 @@ LEVELS = [
 ]
 
 
-def human_like(occasion: Occasion) -> dict[str, object]:
+def human_like(occasion: Occasion) -> dict[str, object] | None:
     """Each seat draws one strategy from `MIX`, and keeps it."""
     draws = rng(
         occasion.player.session.config["seed"], "beauty level", occasion.player.id_in_subsession
@@ -73,38 +72,41 @@ def human_like(occasion: Occasion) -> dict[str, object]:
     return play(draws.choices([*LEVELS[:4], NASH], MIX)[0], occasion)
 
 
-def play(strategy: Strategy, occasion: Occasion) -> dict[str, object]:
+def play(strategy: Strategy, occasion: Occasion) -> dict[str, object] | None:
+    """Fill in a page's form. On a page that is not named here, the answers are random."""
     player = occasion.player
     if occasion.page == "ContestQuiz":
-        return {"quiz_winner": asking.contest_question(player).winner}
+        return {"quiz_winner": player.contest_question().winner}
     if occasion.page == "PredictionQuiz":
-        asked = asking.prediction_questions(player)
+        asked = player.prediction_questions()
         return {"quiz_score": asked.score, "quiz_wins": asked.wins}
     if occasion.page == "Reflection":
-        question = reflection.QUESTIONS[player.scenario]
+        question = quiz.REFLECTION[player.scenario]
         return {"answer": question.answer if strategy.reasons else question.lure}
     if occasion.page == "Motive":  # asked only when a rule stands in for a model, in a preview
         return {"motive": "(A computer rule has no motive.)"}
     if occasion.page == "Prediction":
         counts = rules.count_in_bins(_expected(strategy, player))
-        return dict(zip(TOKEN_FIELDS, counts, strict=True))
+        return dict(zip(rules.TOKEN_FIELDS, counts, strict=True))
     if occasion.page == "Zeros":
         return {"predicted_zeros": _expected(strategy, player).count(0)}
     if occasion.page == "KnownContest" and strategy.reasons:
-        return {"choice": rules.best_response(known_numbers(player), step_of(player).contest.p)}
-    return {"choice": strategy.choose(_situation(player, occasion.rng))}
+        return {"choice": rules.best_response(player.known_numbers(), player.step().contest.p)}
+    if occasion.page in ("Contest", "OpponentContest", "ModelContest", "KnownContest"):
+        return {"choice": strategy.choose(_situation(player, occasion.rng))}
+    return None
 
 
 def _expected(strategy: Strategy, player: Any) -> list[float]:
-    """The same on both pages of a prediction."""
+    """The choices that the rule expects, which are the same on both pages of a prediction."""
     occasion = (player.id_in_subsession, player.scenario)
     situation = _situation(player, rng(player.session.config["seed"], "beauty beliefs", *occasion))
     return [strategy.expect(situation) for _ in range(player.num_tokens)]
 
 
 def _situation(player: Any, draws: Random) -> Situation:
-    """The anchor is 50, or the last average that the seat was shown in this contest."""
-    step, config = step_of(player), player.session.config
+    """What a rule knows. Its anchor is 50, or the last average that it saw in this contest."""
+    step, config = player.step(), player.session.config
     shown = None
     if step.repetition > 1 and config["feedback"]:
         shown = player.in_round(player.round_number - 1).field_maybe_none("average")

@@ -3,9 +3,9 @@
 from decimal import Decimal
 from pathlib import Path
 
-from beauty_contest import contests, design, opponents
-from beauty_contest.design import CONTEST_KEYS, Task
-from llm_bots import Declarations, SettingError, baselines, checks, decimals_of
+from beauty_contest import opponents, rounds, rules
+from beauty_contest.rounds import CONTEST_KEYS, Task
+from llm_bots import Declarations, PerSession, SettingError, baselines, checks, decimals_of
 from llm_bots.checks import Config
 from llm_bots.errors import allowed
 
@@ -30,22 +30,36 @@ REPEATED: Config = PAPER | {
     "min_seconds": 0,
 }
 
+NUM_ROUNDS = PerSession(lambda config: len(rounds.steps(config)))
+
+#: The constants of `C` that cannot be changed there, each with its value and its real place.
+SET_ELSEWHERE = {
+    "NUM_ROUNDS": (NUM_ROUNDS, "the settings rounds, contests and tasks, in settings.py"),
+    "PLAYERS_PER_GROUP": (None, "the setting contests, in settings.py: G3P2/3 has groups of 3"),
+    "HIGHEST": (rules.HIGHEST, "HIGHEST in beauty_contest/rules.py"),
+}
+INSTRUCTIONS = (
+    "scenario.html, contest_instructions.html and ContestQuiz.html in beauty_contest/templates, "
+    "and the results in beauty_contest/wording.py"
+)
+
 
 def pennies(amount: float | Decimal) -> int:
     return round(float(amount) / PENNY)
 
 
 def smallest_coin(config: Config) -> int:
-    """In pennies, of which a currency without cents still counts a hundred to its unit."""
+    """The least that can be paid, in pennies. A currency without cents has 100 to its unit."""
     return 1 if decimals_of(config["currency"]) else 100
 
 
 def num_paid_contests(config: Config) -> int:
-    played = len(design.steps_of(config, Task.CONTESTS))
+    played = len(rounds.steps_of(config, Task.CONTESTS))
     return played if config["paid_contests"] == "all" else min(played, int(config["paid_contests"]))
 
 
 def prepare(config: Config, num_participants: int) -> None:
+    """Check and complete a new session's config."""
     DECLARED.check(config)
     if num_participants < 2:
         raise SettingError.about("num_participants", num_participants, "Allowed: 2 or more.")
@@ -54,7 +68,7 @@ def prepare(config: Config, num_participants: int) -> None:
     _prepare_money(config)
     _prepare_clocks(config)
     _prepare_opponents(config)
-    if Task.PREDICTIONS in design.tasks(config):
+    if Task.PREDICTIONS in rounds.tasks(config):
         _check_predictions(config)
     _check_seats(config)
 
@@ -72,10 +86,10 @@ def _prepare_tasks(config: Config) -> None:
 
 def _prepare_contests(config: Config) -> None:
     for task, key in CONTEST_KEYS.items():
-        if task not in design.tasks(config):
+        if task not in rounds.tasks(config):
             config[key] = ""
             continue
-        listed = contests.parse(key, config[key])
+        listed = rounds.parse_contests(key, config[key])
         if task in (Task.MODELS, Task.KNOWN) and any(each.size is None for each in listed):
             problem = "These opponents are not the session's participants. Allowed: G2, G3, …"
             raise SettingError.about(key, config[key], problem)
@@ -90,7 +104,7 @@ def _prepare_money(config: Config) -> None:
         if config[key] != round(config[key], places):
             raise SettingError.about(key, config[key], f"Allowed: {whole}.")
     paid = str(config["paid_contests"]).strip().lower()
-    played = len(design.steps_of(config, Task.CONTESTS))
+    played = len(rounds.steps_of(config, Task.CONTESTS))
     if played and paid not in ("all", *map(str, range(1, played + 1))):
         problem = f"Allowed: all, or 1 to {played}, the number of choices in Task 1."
         raise SettingError.about("paid_contests", config["paid_contests"], problem)
@@ -117,7 +131,7 @@ def _prepare_opponents(config: Config) -> None:
     source = str(config["opponent_answers"]).strip()
     is_keyword = source.lower() in (opponents.ONCE, opponents.LIVE, opponents.PAPER)
     config["opponent_answers"] = source.lower() if is_keyword else source
-    if Task.MODELS not in design.tasks(config):
+    if Task.MODELS not in rounds.tasks(config):
         return
     if opponents.are_recorded(config):
         if models:
@@ -130,6 +144,12 @@ def _prepare_opponents(config: Config) -> None:
 
 
 def _check_predictions(config: Config) -> None:
+    if (rules.HIGHEST, rules.BIN_WIDTH, rules.NUM_BINS) != (100, 5, 20):
+        problem = (
+            "Task 2's pages and fields are for 20 ranges of 5, up to 100. "
+            "Allowed with other numbers in beauty_contest/rules.py: tasks without 2."
+        )
+        raise SettingError.about("tasks", config["tasks"], problem)
     if config["feedback"] or config["rounds"] > 1:
         problem = "Task 2 is for one-shot play. Allowed with feedback or rounds: tasks without 2."
         raise SettingError.about("tasks", config["tasks"], problem)
@@ -147,7 +167,7 @@ def _check_predictions(config: Config) -> None:
 
 
 def _check_seats(config: Config) -> None:
-    sizes = {step.contest.size for step in design.steps_of(config, Task.CONTESTS)}
+    sizes = {step.contest.size for step in rounds.steps_of(config, Task.CONTESTS)}
     has_fixed_groups = config["feedback"] and config["matching"] == "partners" and len(sizes) == 1
     if str(config["llm_seats"]).strip().lower().startswith("per-group") and not has_fixed_groups:
         problem = (

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from beauty_contest import design, rules
-from beauty_contest.design import Step, Task
+from beauty_contest import rounds, rules
+from beauty_contest.rounds import SessionStep, Task
 from llm_bots import Chart, Tally
 from llm_bots.checks import Config
 
@@ -14,7 +14,7 @@ _NOUNS = {Task.PREDICTIONS: "prediction", Task.REFLECTION: "question"}
 
 
 def progress(config: Config, round_number: int) -> str:
-    step = design.steps(config)[round_number - 1]
+    step = rounds.steps(config)[round_number - 1]
     noun = _NOUNS.get(step.task, "contest")
     words = f"Task {step.task_position}, {noun} {step.position} of {step.count}"
     is_repeated = step.task == Task.CONTESTS and config["rounds"] > 1
@@ -22,9 +22,9 @@ def progress(config: Config, round_number: int) -> str:
 
 
 def charts(session: Any, tallies: Sequence[Tally]) -> list[Chart]:
-    """Groups may be drawn only at the end, so the target here is p times the mean of all."""
-    by_step: dict[Step, list[Tally]] = {}
-    steps = design.steps(session.config)
+    """Charts the choices. Groups may be drawn only at the end, so a target is that of all."""
+    by_step: dict[SessionStep, list[Tally]] = {}
+    steps = rounds.steps(session.config)
     for tally in tallies:
         if tally.field == "choice" and tally.page != "OpponentContest":
             by_step.setdefault(steps[tally.round_number - 1], []).append(tally)
@@ -37,29 +37,22 @@ def charts(session: Any, tallies: Sequence[Tally]) -> list[Chart]:
     }
     made = [_choices(step, by_step[step], targets.get(step)) for step in by_step][-_MOST_CONTESTS:]
     if len(targets) > 1:
-        rounds = [step.round_number for step in targets]
-        means = Tally.means((tally for step in targets for tally in by_step[step]), rounds)
+        numbers = [step.round_number for step in targets]
+        means = Tally.means((tally for step in targets for tally in by_step[step]), numbers)
         series = means | {"target": list(targets.values())}
-        places = list(range(1, len(rounds) + 1))
+        places = list(range(1, len(numbers) + 1))
         made.insert(0, Chart("Mean choice and target", "lines", places, series, "In order of play"))
     return made
 
 
-def _choices(step: Step, tallies: Sequence[Tally], target: float | None) -> Chart:
+def _choices(step: SessionStep, tallies: Sequence[Tally], target: float | None) -> Chart:
     size = step.contest.size or "all"
     title = f"Task {step.task_position}: groups of {size}, p = {step.contest.p_text}"
     title += f", round {step.repetition}" if step.repetition > 1 else ""
     counts = Tally.counts(tallies, _RANGES, lambda tally: _RANGES[int(tally.value // 10)])
     if target is None:
         return Chart(title, "bars", _RANGES, counts, "Choice")
-    notes = [
-        "target" * (n == min(int(target // 10), len(_RANGES) - 1)) for n in range(len(_RANGES))
-    ]
-    return Chart(
-        title,
-        "bars",
-        _RANGES,
-        counts,
-        f"Choice. The target, p × the mean of all, is {target:.1f}",
-        notes,
-    )
+    place = min(int(target // 10), len(_RANGES) - 1)
+    notes = ["target" if number == place else "" for number in range(len(_RANGES))]
+    across = f"Choice. The target, p × the mean of all, is {target:.1f}"
+    return Chart(title, "bars", _RANGES, counts, across, notes)

@@ -1,4 +1,7 @@
-"""The tidy export: one row for each decision of a subject, or of one of Task 3's seats."""
+"""The tidy export: one row for each decision of a subject, or of one of Task 3's seats.
+
+Its columns are in declarations.toml. One that has the name of a field is filled from that field.
+"""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -6,35 +9,15 @@ from fractions import Fraction
 from typing import Any
 
 import llm_bots
-from beauty_contest import ability, attendance, design, opponents
+from beauty_contest import attendance, opponents, rules
 from beauty_contest.config import DECLARED, pennies
-from beauty_contest.design import Task
-from beauty_contest.records import (
-    DECISION_PAGES,
-    DEMOGRAPHICS,
-    TOKEN_FIELDS,
-    choice_of,
-    is_subject,
-    plain,
-    step_of,
-    tokens_of,
-)
+from beauty_contest.rounds import Task, steps_of
 
 Cells = dict[str, object]
 
-#: Fields of `Player` that are exported as they are.
-_STORED = (
-    *("told", "seconds_taken", "motive", "average", "num_choices", "num_winners", "num_borrowed"),
-    *(
-        "num_people_faced",
-        "num_models_faced",
-        "num_rules_faced",
-        "num_agents_faced",
-        "other_choices",
-        "paid",
-    ),
-    *("num_tokens", *TOKEN_FIELDS, "predicted_zeros", "actual_counts", "score", "lottery_number"),
-    *("answer", "correct"),
+SURVEY = (
+    *("age", "gender", "degree", "field_of_study"),
+    *("studied_economics", "studied_mathematics", "knew_the_game"),
 )
 COLUMNS = DECLARED.header("decisions")
 
@@ -49,12 +32,12 @@ def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
         config = rounds[0].session.config
         shared = DECLARED.exported(config)
         shared["participation_fee"] = _pounds(pennies(config["participation_fee"]))
-        if is_subject(rounds[0]):
+        if rounds[0].is_subject():
             yield from _subject_rows(table, rounds, shared)
             continue
         for player in rounds:
             if table.decision(player, "OpponentContest"):
-                yield table.row(player, "OpponentContest", **_about_decision(player), **shared)
+                yield table.row(player, "OpponentContest", **(_about_decision(player) | shared))
 
 
 def _subject_rows(
@@ -62,12 +45,12 @@ def _subject_rows(
 ) -> Iterator[list[object]]:
     subject = _about_subject(rounds)
     for player in rounds:
-        page, cells = DECISION_PAGES[player.task], _about_decision(player)
+        page, cells = player.decision_page(), _about_decision(player)
         if table.decision(player, page) is None:
             if rounds[-1].field_maybe_none("paid") is None and not _left_because(rounds):
                 continue  # not reached yet
             cells["missing_reason"] = _why_not_asked(player, rounds)
-        yield table.row(player, page, **cells, **subject, **shared)
+        yield table.row(player, page, **(cells | subject | shared))
 
 
 def _why_not_asked(player: Any, rounds: list[Any]) -> str:
@@ -93,16 +76,14 @@ def _pounds(amount: int | None) -> Decimal | None:
 
 
 def _about_decision(player: Any) -> Cells:
-    step, choice, read = step_of(player), choice_of(player), player.field_maybe_none
+    step, choice, read = player.step(), player.chosen(), player.field_maybe_none
     answers = opponents.from_json(read("opponent_answers") or "[]")
     return {
-        **{name: read(name) for name in _STORED},
-        **{name: read(name) for name in ("scenario", "group_size", "opponents", "target", "won")},
-        "task": player.task,
+        **llm_bots.stored_values(player, DECLARED.columns["decisions"]),
         "group": read("contest_group"),
         "p": step.played and step.played.p_text,
         "p_decimal": step.played and float(step.played.p),
-        "choice": None if choice is None else plain(choice),
+        "choice": None if choice is None else rules.plain(choice),
         "payoff": None if read("paid") is None else _pounds(int(player.payoff)),
         "winnings": _pounds(read("winnings")),
         "role": player.role,
@@ -122,12 +103,12 @@ def _about_subject(rounds: list[Any]) -> Cells:
     if record := llm_bots.standing_of(last.participant):
         total, status = record.total, _status(record.ending, _left_because(rounds))
         is_final = is_final or record.ending in ("replaced", "never_came", "turned_away")
-    order = dict.fromkeys(step.contest.name for step in design.steps_of(config, Task.CONTESTS))
+    order = dict.fromkeys(step.contest.name for step in steps_of(config, Task.CONTESTS))
     cells: Cells = {
         "status": status,
         "contest_order": ",".join(order),
         "total_payment": total if is_final else None,
-        **{name: last.field_maybe_none(name) for name in DEMOGRAPHICS},
+        **{name: last.field_maybe_none(name) for name in SURVEY},
         **_conditions(rounds),
     }
     for player in rounds:
@@ -139,12 +120,12 @@ def _about_subject(rounds: list[Any]) -> Cells:
 
 def _conditions(rounds: list[Any]) -> Cells:
     def first_plays(task: Task, size: int) -> list[Any]:
-        steps = design.steps_of(rounds[0].session.config, task)
+        steps = steps_of(rounds[0].session.config, task)
         fitting = [step for step in steps if step.contest.size == size and step.repetition == 1]
         return [rounds[step.round_number - 1] for step in fitting if step.contest.p < 1]
 
     def two_thirds(players: list[Any]) -> Any:
-        return next((p for p in players if step_of(p).contest.p == Fraction(2, 3)), None)
+        return next((p for p in players if p.step().contest.p == Fraction(2, 3)), None)
 
     # With feedback, a pair that took in a remainder is no pair.
     pairs = [
@@ -152,12 +133,12 @@ def _conditions(rounds: list[Any]) -> Cells:
         for player in first_plays(Task.CONTESTS, 2)
         if player.field_maybe_none("group_size") in (2, None)
     ]
-    a = ability.condition_a([choice_of(player) for player in pairs])
-    b = ability.condition_b([p.field_maybe_none("won") for p in first_plays(Task.KNOWN, 9)])
+    a = rules.condition_a([player.chosen() for player in pairs])
+    b = rules.condition_b([p.field_maybe_none("won") for p in first_plays(Task.KNOWN, 9)])
     c = None
     chose, predicted = two_thirds(pairs), two_thirds(first_plays(Task.PREDICTIONS, 2))
     if chose and predicted:
         zeros = predicted.field_maybe_none("predicted_zeros")
-        c = ability.condition_c(choice_of(chose), tokens_of(predicted), zeros)
-    high = ability.all_met([a, b, c])
+        c = rules.condition_c(chose.chosen(), predicted.tokens(), zeros)
+    high = rules.all_met([a, b, c])
     return {"condition_a": a, "condition_b": b, "condition_c": c, "high_ability": high}

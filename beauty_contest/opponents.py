@@ -1,27 +1,41 @@
-"""Task 3's opponents: extra seats that play in the session, or answers recorded before it."""
+"""Whom a subject plays against.
+
+In Task 3 that is extra seats that play in the session, or answers recorded before it.
+"""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
-from beauty_contest import design, rules
-from beauty_contest.design import Task
+import llm_bots
+from beauty_contest import rounds, rules
+from beauty_contest.rounds import SessionStep, Task
 from llm_bots import ExtraSeat, SettingError, baselines, checks, rng
 from llm_bots.checks import Config
 from llm_bots.userfiles import Row, read_table
 
 ONCE, LIVE, PAPER = "once", "live", "paper"
+#: Each kind of seat, with its word in the export.
+KINDS = {"human": "people", "llm": "models", "baseline": "rules", "agent": "agents"}
 A_RULE = "a computer rule"
 A_PROGRAM = "a computer program that may use AI"
 PAPER_FILE = Path(__file__).parent / "data" / "barak_costa_gomes.csv"
 
 
 @dataclass(frozen=True)
-class Answer:
+class OpponentAnswer:
     model: str
     choice: float | None
     reasoning: str = ""
+
+
+def label(counts: Mapping[str, int]) -> str:
+    """The `opponents` column, from the number of others in each kind of seat."""
+    present = [word for kind, word in KINDS.items() if counts.get(kind)]
+    return "mixed" if len(present) > 1 else "".join(present) or "none"
 
 
 def are_recorded(config: Config) -> bool:
@@ -32,12 +46,15 @@ def seats_per_subject(config: Config) -> int:
     """How many seats one subject faces in the largest contest."""
     if are_recorded(config):
         return 0
-    sizes = [step.contest.fixed_size for step in design.steps_of(config, Task.MODELS)]
+    sizes = [step.contest.fixed_size for step in rounds.steps_of(config, Task.MODELS)]
     return max(sizes, default=1) - 1
 
 
 def extra_seats(config: Config, num_participants: int) -> list[ExtraSeat]:
-    """A small contest has only the first of a set, so the models take turns at being first."""
+    """The seats of Task 3's opponents.
+
+    A small contest has only the first of a set, so the models take turns at being first.
+    """
     models = checks.names(config["opponent_models"] or config["llm_model"])
     num_sets = num_participants if config["opponent_answers"] == LIVE else 1
     starts = [0] * num_sets
@@ -59,8 +76,29 @@ def seats_faced(config: Config, subject: int, size: int) -> slice:
     return slice(start, start + size - 1)
 
 
-def load_recorded(config: Config) -> dict[str, list[Answer]]:
-    """For each contest, the first answers in a file. An earlier session's tidy export will do."""
+def place_in_set(extra: Any) -> int:
+    """Which of a subject's opponents this extra seat is, from 0."""
+    return int(extra.id_in_group - 1) % seats_per_subject(extra.session.config)
+
+
+def subjects_facing(extra: Any) -> list[Any]:
+    config = extra.session.config
+    subjects = [player for player in extra.subsession.get_players() if player.is_subject()]
+    own_set = (extra.id_in_group - 1) // seats_per_subject(config)
+    return [subjects[own_set]] if config["opponent_answers"] == LIVE else subjects
+
+
+def assign(config: Config, step: SessionStep, subjects: list[Any], extras: list[Any]) -> None:
+    """Store whom each subject faces. Recorded answers are copied in, so their file may go."""
+    recorded = load_recorded(config) if are_recorded(config) else {}
+    seats = [OpponentAnswer(llm_bots.seat_of(extra.participant).model, None) for extra in extras]
+    for number, subject in enumerate(subjects):
+        faced = seats[seats_faced(config, number, step.contest.fixed_size)]
+        subject.opponent_answers = to_json(recorded.get(step.contest.name, faced))
+
+
+def load_recorded(config: Config) -> dict[str, list[OpponentAnswer]]:
+    """Reads each contest's first answers from a file. An earlier session's tidy export will do."""
     setting = config["opponent_answers"]
     path = PAPER_FILE if setting == PAPER else Path(setting)
     if not path.is_file():
@@ -72,7 +110,7 @@ def load_recorded(config: Config) -> dict[str, list[Answer]]:
     rows = read_table(path, ["scenario", "model", "choice"])
     rows = [r for r in rows if r.cells.get("role", "opponent") == "opponent" and r.cells["choice"]]
     recorded = {}
-    for step in design.steps_of(config, Task.MODELS):
+    for step in rounds.steps_of(config, Task.MODELS):
         name, needed = step.contest.name, step.contest.fixed_size - 1
         found = [row for row in rows if row.cells["scenario"].lower() == name.lower()]
         if len(found) < needed:
@@ -85,26 +123,26 @@ def load_recorded(config: Config) -> dict[str, list[Answer]]:
     return recorded
 
 
-def _answer(row: Row, decimals: int) -> Answer:
+def _answer(row: Row, decimals: int) -> OpponentAnswer:
     choice = row.number("choice")
     if choice > rules.HIGHEST or choice != round(choice, decimals):
         limits = f"0 to {rules.HIGHEST}, with at most {decimals} decimals"
         raise row.error(f"choice {row.cells['choice']!r} must be a number from {limits}.")
     if not row.cells["model"]:
         raise row.error("model is empty. Name the model that gave this answer.")
-    return Answer(row.cells["model"], float(choice), row.cells.get("reasoning", ""))
+    return OpponentAnswer(row.cells["model"], float(choice), row.cells.get("reasoning", ""))
 
 
-def to_json(answers: list[Answer]) -> str:
+def to_json(answers: list[OpponentAnswer]) -> str:
     return json.dumps([asdict(answer) for answer in answers])
 
 
-def from_json(text: str) -> list[Answer]:
-    return [Answer(**fields) for fields in json.loads(text)]
+def from_json(text: str) -> list[OpponentAnswer]:
+    return [OpponentAnswer(**fields) for fields in json.loads(text)]
 
 
 def describe(model: str) -> str:
-    """Without the provider, which names a protocol and not always the model's maker."""
+    """Names a model without its provider, which is a protocol and not always its maker."""
     if baselines.is_baseline(model):
         return A_RULE
     if baselines.kind_of(model) == "agent":

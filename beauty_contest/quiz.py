@@ -1,4 +1,7 @@
-"""The two checks of understanding. Each subject and attempt has numbers of its own."""
+"""The questions: two checks of understanding, and Task 5's four for reflection.
+
+In the checks, each subject and attempt has numbers of its own.
+"""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -35,7 +38,7 @@ class PredictionQuestions:
 
 
 def contest_question(rng: Random) -> ContestQuestion:
-    """Three numbers with a single winner."""
+    """Draws three numbers with a single winner."""
     while True:
         choices = rng.sample(range(rules.HIGHEST + 1), len(NAMES))
         winners = rules.outcome(choices, P).winners
@@ -55,3 +58,39 @@ def prediction_questions(num_tokens: int, rng: Random) -> PredictionQuestions:
         given_score=rng.randint(0, num_tokens),
         drawn=rng.randint(1, num_tokens),
     )
+
+
+@dataclass(frozen=True)
+class ReflectionQuestion:
+    text: str
+    answer: int
+    #: The wrong answer that comes to mind first.
+    lure: int
+
+
+#: Those of Barak and Costa-Gomes (appendix D), in our own words.
+REFLECTION = {
+    "race": ReflectionQuestion(
+        "In a race, you overtake the runner who is in second place. "
+        "Which place are you in now? Give it as a number.",
+        answer=2,
+        lure=1,
+    ),
+    "sheep": ReflectionQuestion(
+        "There are 15 sheep on a farm. All but 8 of them die. How many sheep remain?",
+        answer=8,
+        lure=7,
+    ),
+    "class": ReflectionQuestion(
+        "In a test, one student's mark is the 15th highest in the class, and also the 15th lowest. "
+        "How many students does the class have?",
+        answer=29,
+        lure=30,
+    ),
+    "pig": ReflectionQuestion(
+        "A trader pays £60 for a pig and sells it for £70. Later she buys it back for £80, "
+        "and then sells it again for £90. What is her profit in all, in pounds?",
+        answer=20,
+        lure=10,
+    ),
+}

@@ -13,7 +13,8 @@ from random import Random
 
 HIGHEST = 100
 BIN_WIDTH = 5
-NUM_BINS = HIGHEST // BIN_WIDTH
+NUM_BINS = 20
+TOKEN_FIELDS = [f"tokens_{number}" for number in range(1, NUM_BINS + 1)]
 
 Number = int | float | Decimal | Fraction
 
@@ -23,26 +24,31 @@ def exact(number: Number) -> Fraction:
     return Fraction(str(number)) if isinstance(number, float) else Fraction(number)
 
 
+def plain(number: Number) -> str:
+    """Writes a number as 33 or 12.5, and never as 33.0 or 1e-05."""
+    return f"{float(number) + 0:.6f}".rstrip("0").rstrip(".")
+
+
 @dataclass(frozen=True)
-class Outcome:
+class ContestOutcome:
     average: Fraction
     target: Fraction
     #: Positions in the list of choices.
     winners: tuple[int, ...]
 
 
-def outcome(choices: Sequence[Number], p: Fraction) -> Outcome:
+def outcome(choices: Sequence[Number], p: Fraction) -> ContestOutcome:
     """Whoever is closest to p times the average wins."""
     numbers = [exact(choice) for choice in choices]
     average = sum(numbers, Fraction(0)) / len(numbers)
     distances = [abs(number - p * average) for number in numbers]
     least = min(distances)
     winners = tuple(place for place, distance in enumerate(distances) if distance == least)
-    return Outcome(average, p * average, winners)
+    return ContestOutcome(average, p * average, winners)
 
 
 def split_prize(prize: int, winners: Sequence[int], rng: Random) -> dict[int, int]:
-    """Equal shares that add up to the prize. Pennies that do not divide go by lot, one each."""
+    """Gives equal shares that add up to the prize. Odd pennies go by lot, one each."""
     share, left_over = divmod(prize, len(winners))
     lucky = set(rng.sample(winners, left_over))
     return {winner: share + (winner in lucky) for winner in winners}
@@ -60,7 +66,7 @@ def best_response(others: Sequence[Number], p: Fraction) -> int:
 
 
 def bin_of(choice: Number) -> int:
-    """0 for 0 to 5, 1 for anything over 5 up to 10, and so on."""
+    """The bin of a choice: 0 for 0 to 5, 1 for anything over 5 up to 10, and so on."""
     return max(0, math.ceil(exact(choice) / BIN_WIDTH) - 1)
 
 
@@ -84,7 +90,10 @@ def prediction_score(tokens: Sequence[int], actual: Sequence[int]) -> int:
 
 
 def wins_lottery(score: int, drawn: int) -> bool:
-    """`drawn` is uniform from 1 to the number of tokens, so the chance is score / tokens."""
+    """Whether a prediction wins the bonus.
+
+    `drawn` is uniform from 1 to the number of tokens, so the chance is score / tokens.
+    """
     return score >= drawn
 
 
@@ -103,3 +112,51 @@ def draw_paid(
             return paid, None
         if open_to_pay := sorted(set(predicted) - {scenarios[place] for place in paid}):
             return paid, rng.choice(open_to_pay)
+
+
+# High strategic ability (section 5.1 and appendix C). Each condition is `None` where the decisions
+# that would settle it are missing.
+
+
+def condition_a(two_player_choices: Sequence[float | None]) -> bool | None:
+    """The subject chose zero, which is weakly dominant, in at least one two-player contest."""
+    if 0 in two_player_choices:
+        return True
+    return None if not two_player_choices or None in two_player_choices else False
+
+
+def condition_b(won_nine_player: Sequence[bool | None]) -> bool | None:
+    """The subject won, alone or in a tie, against eight known numbers."""
+    return all_met(won_nine_player) if won_nine_player else None
+
+
+def condition_c(
+    choice: float | None, tokens: Sequence[int] | None, zeros: int | None
+) -> bool | None:
+    """In the two-player 2/3 contest, the subject chose no more than the least that they predicted.
+
+    A token may stand for any number in its bin, unless the follow-up calls it a zero.
+    """
+    if choice is None or tokens is None:
+        return None
+    lowest = next(index for index, count in enumerate(tokens) if count)
+    if choice > bin_limits(lowest)[1]:
+        return False
+    if lowest > 0 or choice == 0:
+        return True
+    return None if zeros is None else zeros == 0
+
+
+def all_met(conditions: Sequence[bool | None]) -> bool | None:
+    if False in conditions:
+        return False
+    return None if None in conditions else True
+
+
+# Examples of what the instructions promise: for p and a group's numbers, the target and what each
+# wins of a prize of 300. No session is created while the game pays otherwise.
+PROMISED = {
+    ("2/3", 0, 15, 75): (20, [0, 300, 0]),
+    ("1/2", 10, 30, 80): (20, [150, 150, 0]),
+    ("1/2", 20, 60): (20, [300, 0]),
+}

@@ -1,20 +1,48 @@
-"""Seats the rule-based traders of `strategies`."""
+"""Rule-based traders. Each gives its action for a signal, and follows the signal at a tie."""
 
+from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 
-from herding_market import quiz, strategies
-from herding_market.rules import BAD, GOOD
+from herding_market import quiz
+from herding_market.rules import BAD, BUY, GOOD, SELL, Market
 from llm_bots import Occasion, register_baseline
 
+Strategy = Callable[[Market, str, str], str]
+
+
+def signal_follower(market: Market, history: str, signal: str) -> str:
+    """Buy on a good signal and sell on a bad one: what Hansen and Lee call rational."""
+    return BUY if signal == GOOD else SELL
+
+
+def bayesian(market: Market, history: str, signal: str) -> str:
+    """Compare the price with the value expected from signal and history (their equation 5)."""
+    return _at_value(market.expected_value(history, signal), market, history, signal)
+
+
+def ignores_history(market: Market, history: str, signal: str) -> str:
+    """Value the asset by the signal alone, at 70 or 30, as most of their models reasoned."""
+    return _at_value(market.expected_value("", signal), market, history, signal)
+
+
+def _at_value(value: Fraction, market: Market, history: str, signal: str) -> str:
+    price = market.price(history)
+    if value == price:
+        return signal_follower(market, history, signal)
+    return BUY if value > price else SELL
+
+
 STRATEGIES = {
-    "bayesian": strategies.bayesian,
-    "equilibrium": strategies.bayesian,
-    "signal_follower": strategies.signal_follower,
-    "ignores_history": strategies.ignores_history,
+    "bayesian": bayesian,
+    "equilibrium": bayesian,
+    "signal_follower": signal_follower,
+    "ignores_history": ignores_history,
 }
 
 
-def _answers(strategy: strategies.Strategy, occasion: Occasion) -> dict[str, object] | None:
+def play(strategy: Strategy, occasion: Occasion) -> dict[str, object] | None:
+    """Fill in a page's form. On a page that is not named here, the answers are random."""
     if occasion.page == "Trade":
         market, history = occasion.player.group.parameters(), occasion.player.group.history
         return {
@@ -29,4 +57,4 @@ def _answers(strategy: strategies.Strategy, occasion: Occasion) -> dict[str, obj
 
 def register() -> None:
     for name, strategy in STRATEGIES.items():
-        register_baseline(name, partial(_answers, strategy), app="herding_market")
+        register_baseline(name, partial(play, strategy), app="herding_market")

@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
-from herding_market import rules, timetable
-from llm_bots import Declarations, SettingError, checks
+from herding_market import rounds, rules
+from llm_bots import Declarations, PerSession, SettingError, check_payoffs, checks
 from llm_bots.checks import Config
 
 DECLARED = Declarations(Path(__file__).with_name("declarations.toml"))
@@ -38,6 +38,22 @@ PROBES: Config = AI_LABORATORY | {
     "llm_memory": "none",
 }
 
+NUM_ROUNDS = PerSession(rounds.count)
+
+#: The constants of `C` that cannot be changed there, each with its value and its real place.
+SET_ELSEWHERE = {
+    "NUM_ROUNDS": (
+        NUM_ROUNDS,
+        "the settings periods, markets_per_treatment, treatment and practice_periods, "
+        "in settings.py",
+    ),
+    "PLAYERS_PER_GROUP": (None, "the setting traders, in settings.py"),
+    "LOW": (rules.LOW, "LOW in herding_market/rules.py"),
+    "MIDDLE": (rules.MIDDLE, "LOW and HIGH in herding_market/rules.py"),
+    "HIGH": (rules.HIGH, "HIGH in herding_market/rules.py"),
+}
+INSTRUCTIONS = "herding_market/templates/herding_market/rules.html"
+
 MAX_COLOURS = 50
 MAX_LABEL = 30
 
@@ -59,12 +75,14 @@ def fee_in_cents(config: Config) -> int:
 
 
 def prepare(config: Config, num_participants: int) -> None:
-    DECLARED.check(config, PROBES if timetable.is_probe(config) else MARKET)
+    """Check and complete a new session's config."""
+    check_payoffs(rules.payoff, rules.PROMISED, INSTRUCTIONS)
+    DECLARED.check(config, PROBES if rounds.is_probe(config) else MARKET)
     checks.point_is_a_cent(config, instead="money_per_lira")
     checks.addition_flag(config, "guidance")
     _check_market(config)
     _check_signals(config)
-    if timetable.is_probe(config):
+    if rounds.is_probe(config):
         _check_probes(config)
     elif num_participants % config["traders"]:
         problem = f"A market has traders={config['traders']}. Allowed: a multiple of that."
@@ -72,8 +90,13 @@ def prepare(config: Config, num_participants: int) -> None:
 
 
 def _check_market(config: Config) -> None:
+    if not (0 <= rules.LOW < rules.HIGH and rules.LOW + rules.HIGH == 2 * rules.MIDDLE):
+        raise SettingError(
+            "In herding_market/rules.py, LOW and HIGH must be whole numbers from 0, in that order, "
+            "with a whole number MIDDLE halfway between them."
+        )
     for key in ("rho", "mu"):
-        if config[key] not in (MARKET[key], 1) and "II" not in timetable.treatments(config):
+        if config[key] not in (MARKET[key], 1) and "II" not in rounds.treatments(config):
             problem = f"It is 1 in Treatments I and III. Allowed: any {key} with treatment=II."
             raise SettingError.about(key, config[key], problem)
 
@@ -104,6 +127,7 @@ def _label(key: str, given: object) -> str:
 
 
 def check_example(page: str, answer: Mapping[str, str]) -> str | None:
+    """What is wrong with a row of the examples file, if anything."""
     if page != "Trade":
         return None
     if set(answer) != {"action_1", "action_2"}:

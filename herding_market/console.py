@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from herding_market import rules, timetable
+from herding_market import rounds, rules
 from llm_bots import Chart
 from llm_bots.checks import Config
 
@@ -13,11 +13,11 @@ _TRADES = {rules.BUY: "buy", rules.SELL: "sell", rules.NO_TRADE: "none"}
 
 
 def progress(config: Config, round_number: int) -> str:
-    if timetable.is_probe(config):
-        return f"Question {round_number} of {len(timetable.probe_rounds(config))}"
-    rounds = timetable.rounds(config)
-    stage, period = rounds[round_number - 1]
-    paid = list(dict.fromkeys(each for each, _ in rounds if each.repetition))
+    if rounds.is_probe(config):
+        return f"Question {round_number} of {len(rounds.probes(config))}"
+    periods = rounds.periods(config)
+    stage, period = periods[round_number - 1]
+    paid = list(dict.fromkeys(each for each, _ in periods if each.repetition))
     words = f"Period {period} of {stage.periods}"
     if stage not in paid:
         return f"{words}, practice"
@@ -25,7 +25,7 @@ def progress(config: Config, round_number: int) -> str:
 
 
 def charts(group: Any, session: Any) -> list[Chart]:
-    """The latest markets one by one, and the trades of all if there are several.
+    """Charts the latest markets one by one, and the trades of all if there are several.
 
     `group` is the class `Group`.
     """

@@ -1,6 +1,7 @@
-"""All that chance decides in a market, drawn before anyone plays."""
+"""All that chance decides: each market, drawn before anyone plays, and the traders' personas."""
 
 from dataclasses import dataclass
+from random import Random
 
 from herding_market.rules import ACTIONS, BAD, GOOD, HIGH, LOW, MIDDLE, Market
 from llm_bots import rng
@@ -24,8 +25,9 @@ class MarketDraw:
 def draw_market(
     seed: int, number: int, market: Market, *, traders: int, periods: int, real_draw: bool = False
 ) -> MarketDraw:
-    """Market `number` of this seed. Without `real_draw` there is an event and no noise trader.
+    """Draw market `number` of this seed.
 
+    Without `real_draw` there is an event and no noise trader.
     Each kind of draw has its own generator, so treatments share their draws, and a longer
     market starts as the shorter one does.
     """
@@ -47,3 +49,62 @@ def draw_market(
         else:
             drawn.append(PeriodDraw(trader, GOOD if is_right == (value == HIGH) else BAD, None))
     return MarketDraw(value, tuple(drawn))
+
+
+# The 32 professionals of Cipriani and Guarino (IMF WP/08/141, p. 15), in percent. They report each
+# trait's distribution on its own. The rules that keep a profile plausible are ours.
+GENDERS = {"male": 84, "female": 16}
+DEGREES = {"bachelor's degree": 31, "master's degree": 61, "PhD": 8}
+JOBS = {
+    "trader": 28,
+    "market analyst": 47,
+    "sales or investment management": 9,
+    "investment banker": 9,
+    "manager": 6,
+}
+
+# In years.
+YOUNGEST, OLDEST, MEAN_AGE, SD_AGE = 21, 40, 28, 4.9
+SHORTEST_TENURE, LONGEST_TENURE = 0.25, 16
+AGE_AT_GRADUATION = {"bachelor's degree": 21, "master's degree": 22, "PhD": 26}
+YEARS_TO_BECOME_MANAGER = 5
+
+
+@dataclass(frozen=True)
+class TraderProfile:
+    gender: str
+    age: int
+    degree: str
+    job: str
+    tenure: float
+
+    def describe(self) -> str:
+        return (
+            f"Gender: {self.gender}\nAge: {self.age}\nEducation: {self.degree}\n"
+            f"Job, at a financial institution: {self.job}\nYears in the job: {self.tenure:g}"
+        )
+
+
+def draw_profile(draws: Random) -> TraderProfile:
+    gender, degree, job = (
+        draws.choices(list(shares), list(shares.values()))[0] for shares in (GENDERS, DEGREES, JOBS)
+    )
+    earliest = AGE_AT_GRADUATION[degree] + (YEARS_TO_BECOME_MANAGER if job == "manager" else 0)
+    while (age := _draw_age(draws)) < earliest:
+        pass
+    # A share of the years in which the job was open to them, skewed so as to average four years.
+    years = (age - earliest) * draws.betavariate(0.9, 0.5)
+    tenure = min(max(round(years * 4) / 4, SHORTEST_TENURE), LONGEST_TENURE)
+    return TraderProfile(gender, age, degree, job, tenure)
+
+
+def _draw_age(draws: Random) -> int:
+    """From the beta distribution that has the reported range, mean and standard deviation."""
+    span = OLDEST - YOUNGEST
+    mean, variance = (MEAN_AGE - YOUNGEST) / span, (SD_AGE / span) ** 2
+    size = mean * (1 - mean) / variance - 1
+    return round(YOUNGEST + span * draws.betavariate(mean * size, (1 - mean) * size))
+
+
+def draw_personas(draws: Random, count: int) -> list[str]:
+    return [draw_profile(draws).describe() for _ in range(count)]

@@ -1,4 +1,7 @@
-"""The tidy exports: one row for each trader and period, and one for each answer to a probe."""
+"""The tidy exports: one row for each trader and period, and one for each answer to a probe.
+
+Their columns are in declarations.toml. One that has the name of a field is filled from that field.
+"""
 
 import json
 from collections import Counter
@@ -7,9 +10,8 @@ from functools import lru_cache
 from typing import Any
 
 import llm_bots
-from herding_market import config, rules, timetable
-from herding_market.behaviour import BEHAVIOURS, cascade_kind
-from herding_market.rules import BAD, GOOD
+from herding_market import config, rounds, rules
+from herding_market.rules import BAD, BEHAVIOURS, GOOD, cascade_kind
 
 SURVEY = ("gender", "age", "education", "job", "tenure")
 COLUMNS = config.DECLARED.header("decisions")
@@ -17,13 +19,15 @@ PROBE_COLUMNS = list(config.DECLARED.columns["probes"])
 
 
 def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
-    players = [player for player in players if not timetable.is_probe(player.session.config)]
+    players = [player for player in players if not rounds.is_probe(player.session.config)]
     players.sort(key=lambda player: (player.session_id, player.round_number, player.id))
     table = llm_bots.DecisionTable(players, COLUMNS)
     yield list(table.header)
     first_rounds = {p.participant_id: p for p in players if p.round_number == 1}
     last_rounds = {p.participant_id: p for p in players}
-    people = Counter(p.group_id for p in players if p.takes_part and _was_a_person(p, table))
+    people = Counter(
+        p.group_id for p in players if llm_bots.takes_part(p) and _was_a_person(p, table)
+    )
     turns: Counter[tuple[int, int]] = Counter()
     fallbacks: dict[tuple[int, int], list[int]] = {}
     for player in players:
@@ -39,41 +43,35 @@ def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
             failed += [group.period] if group.executed_by == "fallback" else []
         market = group.parameters()
         explained = json.loads(decision.answer) if decision and decision.answer else {}
-        yield table.row(
-            player,
-            "Trade",
-            **_situation(market, group.history),
-            **_decision(market, group.history, player.action_for(GOOD), player.action_for(BAD)),
-            **_outcome(player, market),
-            **_settings(settings, market) | _place(player),
-            reason_good=explained.get("action_1_explanation"),
-            reason_bad=explained.get("action_2_explanation"),
-            fallbacks_before=fallbacks_before,
-            can_be_drawn=rules.can_be_drawn(turns_had, group.period, settings["traders"]),
-            people_in_market=people[player.group_id],
-            quiz_passed=first_rounds[player.participant_id].field_maybe_none("quiz_passed"),
-            **{key: last_rounds[player.participant_id].field_maybe_none(key) for key in SURVEY},
-            # An empty place submits no form, so the journal knows of neither of these.
-            **({} if player.takes_part else {"missing_reason": "no_consent"}),
-            **({"after_missing": 1} if fallbacks_before else {}),
-        )
+        cells = _settings(settings, market)
+        cells |= llm_bots.stored_values(player, config.DECLARED.columns["decisions"])
+        cells |= _situation(market, group.history)
+        cells |= _decision(market, group.history, player.action_for(GOOD), player.action_for(BAD))
+        cells |= _outcome(player, market)
+        cells |= {key: last_rounds[player.participant_id].field_maybe_none(key) for key in SURVEY}
+        cells |= {
+            "practice": group.is_practice(),
+            "group": group.id_in_subsession,
+            "trader": player.id_in_group,
+            "reason_good": explained.get("action_1_explanation"),
+            "reason_bad": explained.get("action_2_explanation"),
+            "fallbacks_before": fallbacks_before,
+            "can_be_drawn": rules.can_be_drawn(turns_had, group.period, settings["traders"]),
+            "people_in_market": people[player.group_id],
+            "quiz_passed": first_rounds[player.participant_id].field_maybe_none("quiz_passed"),
+        }
+        # An empty place submits no form, so the journal knows of neither of these.
+        if not llm_bots.takes_part(player):
+            cells["missing_reason"] = "no_consent"
+        if fallbacks_before:
+            cells["after_missing"] = 1
+        yield table.row(player, "Trade", **cells)
 
 
 def _was_a_person(player: Any, table: llm_bots.DecisionTable) -> bool:
-    """In this period, whoever holds the seat now. A link that nobody opened is no person."""
+    """Whether a person held the seat in this period. A link that nobody opened is no person."""
     decision, seat = table.decision(player, "Trade"), table.seat(player)
     return bool(seat.came_at) and (decision.seat if decision else seat.kind) == "human"
-
-
-def _place(player: Any) -> dict[str, object]:
-    group = player.group
-    return {
-        **{key: getattr(group, key) for key in ("treatment", "market", "period", "part")},
-        "repetition": group.repetition,
-        "practice": group.is_practice(),
-        "group": group.id_in_subsession,
-        "trader": player.id_in_group,
-    }
 
 
 @lru_cache(maxsize=4096)
@@ -111,14 +109,11 @@ def _decision(
 def _outcome(player: Any, market: rules.Market) -> dict[str, object]:
     group = player.group
     if group.field_maybe_none("executed") is None:
-        return {}
+        return {"signal": None, "value": None}  # drawn already, but not yet in play
     return {
         "selected": player.drawn,
         "signal": group.field_maybe_none("signal"),
-        "value": group.value,
         "payoff": player.lire,
-        "executed": group.executed,
-        "executed_by": group.executed_by,
         "price_after": float(market.price(rules.extended(group.history, group.executed))),
     }
 
@@ -135,11 +130,11 @@ def _settings(settings: dict[str, Any], market: rules.Market) -> dict[str, objec
 
 
 def custom_export_probes(players: Sequence[Any]) -> Iterator[list[object]]:
-    players = [player for player in players if timetable.is_probe(player.session.config)]
+    players = [player for player in players if rounds.is_probe(player.session.config)]
     table = llm_bots.DecisionTable(players, PROBE_COLUMNS)
     yield list(table.header)
     for player in players:
-        page = timetable.PROBE_PAGES[player.probe]
+        page = rounds.PROBE_PAGES[player.probe]
         if table.decision(player, page):
             answer = player.field_maybe_none("answer")
             yield table.row(

@@ -1,4 +1,7 @@
-"""What a session stores. A round is one period, and a group is one market's traders."""
+"""What a session stores, how it is set up, and what it pays.
+
+A round is one period, and a group is one market's traders.
+"""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,63 +11,34 @@ from typing import TYPE_CHECKING, Any
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, cu, models, widgets
 
 import llm_bots
-from herding_market import baselines, characteristics, config, console, quiz, rules, timetable
-from herding_market.draws import draw_market
+from herding_market import baselines, config, console, draws, quiz, rounds, rules
 from herding_market.export import custom_export as custom_export
 from herding_market.export import custom_export_probes as custom_export_probes
-from herding_market.wording import ACTION_LABELS
+from llm_bots.checks import Config
 
-doc = "Traders with private signals take turns to buy or sell an asset that is worth 0 or 100."
-
-
-def own_bonus(periods: Sequence[Any]) -> Decimal:
-    """A replaced person's own trades, in the markets that have ended and shown their value."""
-    settings, lire = periods[0].session.config, Fraction(0)
-    for player in periods:
-        group = player.group
-        last = group.in_round(player.round_number + group.periods - group.period)
-        if last.field_maybe_none("executed") is not None:
-            lire += Fraction(player.lire)
-    rate, fee = config.money_per_lira(settings), config.fee_in_cents(settings)
-    return Decimal(rules.earnings_in_cents(lire, rate, fee)) / 100
-
-
-llm_bots.register_game(
-    "herding_market",
-    prepare=config.prepare,
-    schedule=timetable.schedule,
-    check_example=config.check_example,
-    own_bonus=own_bonus,
-    declarations=config.DECLARED,
-    progress=console.progress,
-    charts=lambda session, _: console.charts(Group, session),
+doc = (
+    "Traders with private signals take turns to buy or sell an asset that is worth "
+    f"{rules.LOW} or {rules.HIGH}."
 )
-llm_bots.register_persona("trader_characteristics", characteristics.draw_personas)
-baselines.register()
 
 
 class C(BaseConstants):
     NAME_IN_URL = "market"
-    PLAYERS_PER_GROUP = None  # the setting `traders`: see creating_session
-    NUM_ROUNDS = 1  # each session has its own: see timetable.schedule
+    PLAYERS_PER_GROUP = None  # the setting `traders`
+    NUM_ROUNDS = config.NUM_ROUNDS  # the periods of all the session's markets
+    LOW = rules.LOW
+    MIDDLE = rules.MIDDLE
+    HIGH = rules.HIGH
+    ACTION_LABELS = {rules.BUY: "Buy", rules.SELL: "Sell", rules.NO_TRADE: "No trade"}
 
 
 class Subsession(BaseSubsession):
-    def creating_session(self) -> None:
-        settings = self.session.config
-        players: list[Player] = self.get_players()
-        if timetable.is_probe(settings):
-            probe, topic = timetable.probe_rounds(settings)[self.round_number - 1]
-            for player in players:
-                player.probe, player.probe_topic = probe, topic
-            return
-        size = settings["traders"]
-        llm_bots.set_groups(self, [players[n : n + size] for n in range(0, len(players), size)])
-        stage, period = timetable.rounds(settings)[self.round_number - 1]
-        groups: list[Group] = self.get_groups()
-        for group in groups:
-            number = stage.market_number(settings, group.id_in_subsession, len(groups))
-            group.set_up(stage, period, number)
+    def set_group_matrix(self, matrix: Any) -> None:  # group_randomly comes here too
+        raise llm_bots.SettingError(
+            "A market keeps its traders and its draws from period to period, so herding_market "
+            "cannot be regrouped like this. Change the order of `players` in creating_session, "
+            "in herding_market/models.py, in the same way for every round."
+        )
 
 
 class Group(BaseGroup):
@@ -86,27 +60,6 @@ class Group(BaseGroup):
     executed = models.StringField()
     executed_by = models.StringField(doc="trader, noise, or fallback for a missing decision")
 
-    def set_up(self, stage: timetable.Stage, period: int, number: int) -> None:
-        settings = self.session.config
-        self.treatment, self.part, self.repetition = stage.treatment, stage.part, stage.repetition
-        self.market, self.period, self.periods = number, period, stage.periods
-        drawn = draw_market(
-            settings["seed"],
-            number,
-            self.parameters(),
-            traders=settings["traders"],
-            periods=period,
-            real_draw=settings["real_draw"],
-        )
-        period_drawn = drawn.periods[-1]
-        self.value, self.drawn_trader = drawn.value, period_drawn.trader
-        if period_drawn.signal:
-            self.signal = period_drawn.signal
-        if period_drawn.noise_action:
-            self.noise_action = period_drawn.noise_action
-        if period == 1:
-            self.open("")
-
     def parameters(self) -> rules.Market:
         return config.market_of(self.session.config, self.treatment)
 
@@ -116,63 +69,40 @@ class Group(BaseGroup):
     def open(self, history: str) -> None:
         self.history, self.price = history, float(self.parameters().price(history))
 
-    def execute(self) -> None:
-        """Make this period's one trade, then open the next period or pay for the market."""
-        players: list[Player] = self.get_players()
-        for player in players:
-            player.drawn, player.lire = player.id_in_group == self.drawn_trader, 0
-        trader = players[self.drawn_trader - 1]
-        trader.signal = signal = self.field_maybe_none("signal")
-        if signal is None:
-            self.executed, self.executed_by = self.noise_action, "noise"
-        elif (action := trader.action_for(signal)) is None:
-            self.executed, self.executed_by = rules.NO_TRADE, "fallback"
-        else:
-            self.executed, self.executed_by = action, "trader"
-            if not self.is_practice():
-                price = self.parameters().price(self.history)
-                trader.lire = float(rules.payoff(action, self.value, price))
-        if self.period < self.periods:
-            following: Group = self.in_round(self.round_number + 1)
-            following.open(rules.extended(self.history, self.executed))
-        elif not self.is_practice():
-            for player in players:
-                player.set_payoff()
 
-
-def _choice(options: list[Any], **more: Any) -> Any:
+def radio_field(options: list[Any], **more: Any) -> Any:
     return models.StringField(choices=options, widget=widgets.RadioSelect, **more)
 
 
-_ACTIONS = [list(pair) for pair in ACTION_LABELS.items()]
+ACTIONS = [list(pair) for pair in C.ACTION_LABELS.items()]
 
 
 class Player(BasePlayer):
     # A model is shown the names of fields, and "good" or "bad" would undo the colour treatments.
-    action_1 = _choice(_ACTIONS, doc="The action for the good signal")
-    action_2 = _choice(_ACTIONS, doc="The action for the bad signal")
+    action_1 = radio_field(ACTIONS, doc="The action for the good signal")
+    action_2 = radio_field(ACTIONS, doc="The action for the bad signal")
     drawn = models.BooleanField()
     signal = models.StringField(doc="The signal that this trader received, if any")
     lire = models.FloatField(doc="This period's payoff; `payoff` is in pence or cents")
 
     consent = llm_bots.consent_field()
-    takes_part = models.BooleanField(initial=True)
+    takes_part = models.BooleanField(initial=True)  # for the export: pages ask llm_bots.takes_part
 
-    quiz_1 = _choice(quiz.PAYOFFS)
-    quiz_2 = _choice(quiz.PAYOFFS)
-    quiz_3 = _choice(quiz.SEEN)
-    quiz_4 = _choice(quiz.VALUES)
+    quiz_1 = radio_field(quiz.PAYOFFS)
+    quiz_2 = radio_field(quiz.PAYOFFS)
+    quiz_3 = radio_field(quiz.SEEN)
+    quiz_4 = radio_field(quiz.VALUES)
     quiz_passed = models.BooleanField()
 
-    gender = _choice(["Female", "Male", "Other"], label="What is your gender?", blank=True)
+    gender = radio_field(["Female", "Male", "Other"], label="What is your gender?", blank=True)
     age = models.IntegerField(label="How old are you?", min=16, max=110, blank=True)
-    education = _choice(
+    education = radio_field(
         ["No degree", "Bachelor’s degree", "Master’s degree", "PhD"],
         label="What is your highest degree?",
         blank=True,
     )
-    job = _choice(
-        [*(job.capitalize() for job in characteristics.JOBS), "Student", "Other"],
+    job = radio_field(
+        [*(job.capitalize() for job in draws.JOBS), "Student", "Other"],
         label="What is your job?",
         blank=True,
     )
@@ -200,12 +130,121 @@ class Player(BasePlayer):
         first = self.round_number - self.group.period + 1
         return list(self.in_rounds(first, self.round_number - 1)) if self.group.period > 1 else []
 
-    def set_payoff(self) -> None:
-        """Bring the participant's total to what is owed so far, rounded and floored only once."""
-        settings = self.session.config
-        earlier: list[Player] = self.in_previous_rounds()
-        lire = sum((Fraction(each.lire) for each in [*earlier, self]), Fraction(0))
-        owed = rules.earnings_in_cents(
-            lire, config.money_per_lira(settings), config.fee_in_cents(settings)
-        )
-        self.payoff = cu(owed - sum(int(each.payoff) for each in earlier))
+
+def creating_session(subsession: Subsession) -> None:
+    settings = subsession.session.config
+    players: list[Player] = subsession.get_players()
+    if rounds.is_probe(settings):
+        probe, topic = rounds.probes(settings)[subsession.round_number - 1]
+        for player in players:
+            player.probe, player.probe_topic = probe, topic
+        return
+    size = settings["traders"]
+    llm_bots.set_groups(subsession, [players[n : n + size] for n in range(0, len(players), size)])
+    stage, period = rounds.periods(settings)[subsession.round_number - 1]
+    groups: list[Group] = subsession.get_groups()
+    for group in groups:
+        group.market = stage.market_number(settings, group.id_in_subsession, len(groups))
+        group.treatment, group.part = stage.treatment, stage.part
+        group.repetition, group.period, group.periods = stage.repetition, period, stage.periods
+        draw_period(group)
+    llm_bots.check_payoffs(try_payoffs, rules.PROMISED, config.INSTRUCTIONS, groups[0])
+
+
+def draw_period(group: Group) -> None:
+    """Store the market's value, and who is to trade in this period with which signal."""
+    settings = group.session.config
+    market = draws.draw_market(
+        settings["seed"],
+        group.market,
+        group.parameters(),
+        traders=settings["traders"],
+        periods=group.period,
+        real_draw=settings["real_draw"],
+    )
+    drawn = market.periods[-1]
+    group.value, group.drawn_trader = market.value, drawn.trader
+    if drawn.signal:
+        group.signal = drawn.signal
+    if drawn.noise_action:
+        group.noise_action = drawn.noise_action
+    if group.period == 1:
+        group.open("")
+
+
+def execute_trade(group: Group) -> None:
+    """Make this period's one trade, and open the next period."""
+    players: list[Player] = group.get_players()
+    for player in players:
+        player.drawn = player.id_in_group == group.drawn_trader
+    trader = players[group.drawn_trader - 1]
+    trader.signal = signal = group.field_maybe_none("signal")
+    if signal is None:
+        group.executed, group.executed_by = group.noise_action, "noise"
+    elif (action := trader.action_for(signal)) is None:
+        group.executed, group.executed_by = rules.NO_TRADE, "fallback"
+    else:
+        group.executed, group.executed_by = action, "trader"
+    set_payoffs(group)
+    if group.period < group.periods:
+        following: Group = group.in_round(group.round_number + 1)
+        following.open(rules.extended(group.history, group.executed))
+
+
+def set_payoffs(group: Group) -> None:
+    """Credit the period's trade in lire, and turn lire into money once the market has ended."""
+    players: list[Player] = group.get_players()
+    for player in players:
+        player.lire = 0
+    if group.is_practice():
+        return
+    if group.executed_by == "trader":
+        price = group.parameters().price(group.history)
+        lire = rules.payoff(group.executed, group.value, price)
+        players[group.drawn_trader - 1].lire = float(lire)
+    for player in players if group.period == group.periods else ():
+        earlier: list[Player] = player.in_previous_rounds()
+        # The whole is worked out afresh, so that it is rounded and floored only once.
+        owed = cents_for([*earlier, player], group.session.config)
+        player.payoff = cu(owed - sum(int(each.payoff) for each in earlier))
+
+
+def cents_for(periods: Sequence[Player], settings: Config) -> int:
+    """What a trader's lire in these periods add to the fee."""
+    lire = sum((Fraction(player.lire) for player in periods), Fraction(0))
+    rate, fee = config.money_per_lira(settings), config.fee_in_cents(settings)
+    return rules.earnings_in_cents(lire, rate, fee)
+
+
+def try_payoffs(group: Group, action: str, value: int, opening_price: int) -> float:
+    """The lire that `set_payoffs` credits in one of the examples that the instructions promise."""
+    group.executed, group.executed_by, group.value, group.repetition = action, "trader", value, 1
+    set_payoffs(group)
+    trader: Player = group.get_player_by_id(group.drawn_trader)
+    return float(trader.lire)
+
+
+def own_bonus(periods: Sequence[Player]) -> Decimal:
+    """What a replaced person's own trades pay, in the markets that have shown their value."""
+
+    def has_ended(group: Group) -> bool:
+        last: Group = group.in_round(group.round_number + group.periods - group.period)
+        return last.field_maybe_none("executed") is not None
+
+    paid = [player for player in periods if has_ended(player.group)]
+    return Decimal(cents_for(paid, periods[0].session.config)) / 100
+
+
+llm_bots.register_game(
+    "herding_market",
+    prepare=config.prepare,
+    check_example=config.check_example,
+    own_bonus=own_bonus,
+    declarations=config.DECLARED,
+    progress=console.progress,
+    charts=lambda session, _: console.charts(Group, session),
+    takes_part=llm_bots.takes_part,
+    set_elsewhere=config.SET_ELSEWHERE,
+)
+llm_bots.register_persona("trader_characteristics", draws.draw_personas)
+baselines.register()

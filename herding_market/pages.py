@@ -1,39 +1,51 @@
-"""The pages, in the order of `timetable.schedule`."""
+"""The pages. `is_scheduled` says which rounds have a page, and `is_displayed` who sees it."""
 
 from html import escape
 from typing import Any
 
 import llm_bots
-from herding_market import config, context, quiz, rules, timetable, wording
-from herding_market.context import Vars
-from herding_market.models import Group, Player
+from herding_market import config, quiz, rounds, rules, wording
+from herding_market.models import C, Player, execute_trade
+from herding_market.wording import Vars
+from llm_bots.checks import Config
 
 
-def takes_part(player: Player) -> bool:
-    return bool(player.takes_part)
+def in_a_market(config: Config, round_number: int) -> bool:
+    """A probe session has its questions, and no other page."""
+    return not rounds.is_probe(config)
 
 
-def is_a_person_taking_part(player: Player) -> bool:
-    """A machine has no consent to give, and no age or job to report."""
-    return takes_part(player) and llm_bots.is_person(player)
+def at_the_start(config: Config, round_number: int) -> bool:
+    return in_a_market(config, round_number) and round_number == 1
 
 
-def instructions(player: Player) -> Vars:
-    return context.instructions(player, player.group.treatment)
+def at_the_end(config: Config, round_number: int) -> bool:
+    return in_a_market(config, round_number) and round_number == C.NUM_ROUNDS
+
+
+def num_questions(player: Player) -> str:
+    """How many questions the survey has, in words. It is empty if there is no survey."""
+    if not (player.session.config["survey"] and Survey in page_sequence):
+        return ""
+    return "five" if len(Survey.form_fields) == 5 else "some"
 
 
 class Reading(llm_bots.ReadingPage):
-    is_displayed = staticmethod(takes_part)
+    shared_vars = staticmethod(wording.instructions)
 
 
-class Consent(llm_bots.ConsentPage):
+class Consent(Reading, llm_bots.ConsentPage):
+    @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return at_the_start(config, round_number) and config["consent"]
+
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
-        return instructions(player) | {"has_survey": player.session.config["survey"]}
+        return {"num_questions": num_questions(player)}
 
     @staticmethod
     def after_declining(player: Player, timeout_happened: bool) -> None:
-        for each in player.in_rounds(1, len(timetable.rounds(player.session.config))):
+        for each in player.in_rounds(1, C.NUM_ROUNDS):
             each.takes_part = False
 
 
@@ -41,13 +53,17 @@ class WaitForConsent(llm_bots.WaitPage):
     """The instructions say who else trades, which is not known until all have answered."""
 
     body_text: Any = "The study starts when everyone has arrived."
-    is_displayed = staticmethod(takes_part)
+    comes_after = [Consent]
+    is_scheduled = staticmethod(Consent.is_scheduled)
 
 
 class Instructions(Reading):
+    comes_after = [WaitForConsent]
+    is_scheduled = staticmethod(at_the_start)
+
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
-        return instructions(player) | {"company": context.company(player)}
+        return {"company": wording.company(player)}
 
     @staticmethod
     def before_next_page(player: Player, timeout_happened: bool) -> None:
@@ -57,39 +73,50 @@ class Instructions(Reading):
 
 class Quiz(Reading, llm_bots.QuizPage):
     @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return at_the_start(config, round_number) and config["quiz"]
+
+    @staticmethod
     def questions(player: Player) -> dict[str, llm_bots.Question]:
         return quiz.questions(player.session.config)
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
         asked = Quiz.questions(player).items()
-        labels = [{"field": name, "label": escape(question.text)} for name, question in asked]
-        return instructions(player) | {"questions": labels}
+        return {"questions": [{"field": name, "label": escape(q.text)} for name, q in asked]}
 
 
-class QuizResults(Reading):
-    vars_for_template = staticmethod(Quiz.results)
+class QuizResults(llm_bots.ReadingPage):
+    comes_after = [Quiz]
+    is_scheduled = staticmethod(Quiz.is_scheduled)
+    shared_vars = staticmethod(Quiz.results)
 
 
 class NewInstructions(Reading):
-    vars_for_template = staticmethod(instructions)
+    @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        if not in_a_market(config, round_number):
+            return False
+        stage, period = rounds.periods(config)[round_number - 1]
+        return stage.part > 1 and stage.repetition == period == 1
 
 
 class Trade(llm_bots.TimedPage):
     form_model: Any = "player"
     form_fields = ["action_1", "action_2"]
     explain_each_field = True
-    is_displayed = staticmethod(takes_part)
+    comes_after = [Consent, NewInstructions]
+    is_scheduled = staticmethod(in_a_market)
+    shared_vars = staticmethod(wording.instructions)
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
-        group, earlier = player.group, player.in_earlier_periods()
-        shown = instructions(player) | context.record(player, group.history, earlier)
+        settings, group, earlier = player.session.config, player.group, player.in_earlier_periods()
         turns_had = sum(each.drawn for each in earlier)
-        return shown | {
-            "can_be_drawn": rules.can_be_drawn(turns_had, group.period, shown["traders"]),
-            "label_1": f"If your signal is {shown['good']}",
-            "label_2": f"If your signal is {shown['bad']}",
+        return wording.record(player, group.history, earlier) | {
+            "can_be_drawn": rules.can_be_drawn(turns_had, group.period, settings["traders"]),
+            "label_1": f"If your signal is {wording.signal_html(settings['good_signal'])}",
+            "label_2": f"If your signal is {wording.signal_html(settings['bad_signal'])}",
         }
 
     @staticmethod
@@ -102,87 +129,104 @@ class Trade(llm_bots.TimedPage):
 
 class WaitForTraders(llm_bots.WaitPage):
     body_text: Any = "The other traders are deciding."
-    is_displayed = staticmethod(takes_part)
-
-    @staticmethod
-    def after_all_players_arrive(group: Group) -> None:
-        group.execute()
+    comes_after = [Trade]
+    is_scheduled = staticmethod(in_a_market)
+    after_all_players_arrive = staticmethod(execute_trade)
 
 
 class Results(Reading):
+    comes_after = [WaitForTraders]
+
     @staticmethod
-    def get_timeout_seconds(player: Player) -> int | None:
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        if not in_a_market(config, round_number):
+            return False
+        stage, period = rounds.periods(config)[round_number - 1]
+        return period == stage.periods
+
+    @classmethod
+    def get_timeout_seconds(cls, player: Player) -> Any:
         # Someone who has walked away would hold up the next market from here.
-        settings = player.session.config
-        return settings["decision_seconds"] or settings["reading_seconds"] or None
+        seconds = cls.timeout_seconds or player.session.config["decision_seconds"]
+        return seconds or super().get_timeout_seconds(player)
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
         group, own = player.group, [*player.in_earlier_periods(), player]
         history = rules.extended(group.history, group.executed)
-        shown = instructions(player) | context.record(player, history, own)
+        shown = wording.record(player, history, own)
         turns, total = [], 0.0
         for index, action in enumerate(rules.actions_in(history)):
-            row = shown["rows"][index]
-            if row["drawn"]:
+            row, lire = shown["rows"][index], own[index].lire
+            if group.is_practice() and row["signal"]:  # what it would have paid
                 price = group.parameters().price(history[:index])
-                lire = float(rules.payoff(action, group.value, price)) if row["signal"] else 0
+                lire = float(rules.payoff(action, group.value, price))
+            if row["drawn"]:
                 turns.append(row | {"lire": wording.amount(lire)})
-                total += lire
+            total += lire
         return shown | {"turns": turns, "lire": wording.amount(total)}
 
 
-class Payment(llm_bots.Page):
-    is_last = True  # unless it has a button to the survey
-    is_displayed = staticmethod(takes_part)
+class Payment(llm_bots.PaymentPage):
+    comes_after = [WaitForTraders]
+    is_scheduled = staticmethod(at_the_end)
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
-        settings = player.session.config
-        lire: dict[timetable.Stage, float] = {}
-        for (stage, _), each in zip(
-            timetable.rounds(settings), player.in_all_rounds(), strict=True
-        ):
+        settings, played = player.session.config, player.in_all_rounds()
+        lire: dict[rounds.Stage, float] = {}
+        for (stage, _), each in zip(rounds.periods(settings), played, strict=True):
             if stage.repetition:
                 lire[stage] = lire.get(stage, 0) + each.lire
-        total = sum(lire.values())
-        return (
-            instructions(player)
-            | llm_bots.payment_of(player)
-            | {
-                "lire_by_market": [wording.amount(each) for each in lire.values()],
-                "lire": wording.amount(total),
-                "has_lost": total < 0,
-                "is_floored": player.participant.payoff == -config.fee_in_cents(settings),
-                "survey_follows": settings["survey"] and is_a_person_taking_part(player),
-            }
-        )
+        total, shown = sum(lire.values()), wording.instructions(player)
+        return {
+            **{name: shown[name] for name in ("all_markets", "rate", "keeps_fee")},
+            "lire_by_market": [wording.amount(each) for each in lire.values()],
+            "lire": wording.amount(total),
+            "has_lost": total < 0,
+            "is_floored": player.participant.payoff == -config.fee_in_cents(settings),
+            "num_questions": num_questions(player) if llm_bots.is_person(player) else "",
+        }
 
 
 class Survey(llm_bots.Page):
     form_model: Any = "player"
     form_fields = ["gender", "age", "education", "job", "tenure"]
     is_decision = False
-    is_displayed = staticmethod(is_a_person_taking_part)
+    is_displayed = staticmethod(llm_bots.is_person)  # a machine has no age or job to report
+
+    @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return at_the_end(config, round_number) and config["survey"]
 
 
-class Goodbye(llm_bots.Page):
-    is_last = True
-    is_displayed = staticmethod(is_a_person_taking_part)
-    vars_for_template = staticmethod(llm_bots.payment_of)
+class Goodbye(llm_bots.PaymentPage):
+    is_scheduled = staticmethod(Survey.is_scheduled)
+    is_displayed = staticmethod(llm_bots.is_person)
 
 
-class Declined(llm_bots.Page):
-    vars_for_template = staticmethod(llm_bots.payment_of)
+class Declined(llm_bots.PaymentPage):
+    is_for_everyone = True
+
+    @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return at_the_end(config, round_number) and config["consent"]
 
     @staticmethod
     def is_displayed(player: Player) -> bool:
-        return not takes_part(player)
+        return not llm_bots.takes_part(player)
 
 
 class Probe(llm_bots.Page):
     form_model: Any = "player"
     form_fields = ["answer"]
+
+    @classmethod
+    def is_scheduled(cls, config: Config, round_number: int) -> bool:
+        if not rounds.is_probe(config):
+            return False
+        probe, _ = rounds.probes(config)[round_number - 1]
+        return rounds.PROBE_PAGES[probe] == cls.__name__
 
     @staticmethod
     def affected_by_missing(player: Player) -> list[Player]:
@@ -194,9 +238,7 @@ class ProbeColour(Probe):
 
 
 class ProbeInstructions(Probe):
-    @staticmethod
-    def vars_for_template(player: Player) -> Vars:
-        return context.instructions(player, player.probe_topic)
+    shared_vars = staticmethod(wording.instructions)
 
 
 page_sequence = [

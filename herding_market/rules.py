@@ -11,7 +11,10 @@ from math import ceil
 BUY, SELL, NO_TRADE = "buy", "sell", "no_trade"
 ACTIONS = (BUY, SELL, NO_TRADE)
 GOOD, BAD = "good", "bad"
-LOW, MIDDLE, HIGH = 0, 50, 100
+
+# What the asset can be worth. The instructions, the quiz and the prices follow these two.
+LOW, HIGH = 0, 100
+MIDDLE = (LOW + HIGH) // 2
 
 TREATMENTS = ("I", "II", "III")
 TWO_STATE, THREE_STATE, FIXED = "two_state", "three_state", "fixed"
@@ -29,17 +32,17 @@ def actions_in(history: str) -> list[str]:
 
 
 def imbalance(history: str) -> int:
-    """Buys less sells."""
+    """The number of buys, less the number of sells."""
     return history.count("b") - history.count("s")
 
 
 def can_be_drawn(turns_had: int, period: int, traders: int) -> bool:
-    """Nobody has another turn until everyone has had one."""
+    """Whether a trader can have this turn. Nobody has another until everyone has had one."""
     return turns_had <= (period - 1) // traders
 
 
 def payoff(action: str, value: Fraction | int, price: Fraction) -> Fraction:
-    """In lire: v - p for a buyer, p - v for a seller."""
+    """What a trade earns, in lire: v - p for a buyer, and p - v for a seller."""
     return {BUY: value - price, SELL: price - value, NO_TRADE: Fraction(0)}[action]
 
 
@@ -49,9 +52,15 @@ def earnings_in_cents(lire: Fraction, money_per_lira: Fraction, fee_in_cents: in
     return max(ceil(round(lire * money_per_lira * 100, 4)), -fee_in_cents)
 
 
+def _worth(chance_of_high: Fraction) -> Fraction:
+    return LOW + (HIGH - LOW) * chance_of_high
+
+
 @dataclass(frozen=True)
 class Market:
-    #: The probability of an information event, which moves the value from 50 to 0 or 100.
+    """The parameters of one treatment, and the prices and beliefs that follow from them."""
+
+    #: The probability of an information event, which moves the value from the middle to an end.
     rho: Fraction = Fraction(1)
     #: The probability that a trader has a signal, given an event.
     mu: Fraction = Fraction(1)
@@ -65,7 +74,7 @@ class Market:
         # With a certain event the rules agree, and this one also prices histories that the
         # market maker thought impossible, such as an informed trader's no trade.
         if self.price_rule == TWO_STATE or self.rho == 1:
-            return HIGH * self._chance_of_high(imbalance(history), self.rho * self.mu)
+            return _worth(self._chance_of_high(imbalance(history), self.rho * self.mu))
         return self._three_state_price(history)
 
     def expected_value(self, history: str, signal: str) -> Fraction:
@@ -73,10 +82,10 @@ class Market:
         if self.mu == 1:
             # A signal weighs as much as a trade. Counting it as one avoids 0/0 at precision 1.
             lead = imbalance(history) + (1 if signal == GOOD else -1)
-            return HIGH * self._chance_of_high(lead, self.mu)
+            return _worth(self._chance_of_high(lead, self.mu))
         fits_high = self.precision if signal == GOOD else 1 - self.precision
         prior = self._chance_of_high(imbalance(history), self.mu)
-        return HIGH * fits_high * prior / (fits_high * prior + (1 - fits_high) * (1 - prior))
+        return _worth(fits_high * prior / (fits_high * prior + (1 - fits_high) * (1 - prior)))
 
     def chance_of_good_signal(self, history: str) -> Fraction:
         high = self._chance_of_high(imbalance(history), self.mu)
@@ -89,7 +98,7 @@ class Market:
         return imbalance(history) < 0 and self.expected_value(history, GOOD) < self.price(history)
 
     def expected_payoff(self, history: str, signal: str, action: str) -> Fraction:
-        """In lire, once the signal is known (the note to Table 5)."""
+        """What an action is expected to earn once the signal is known (the note to Table 5)."""
         return payoff(action, self.expected_value(history, signal), self.price(history))
 
     def _likelihoods(self, informed: Fraction) -> tuple[Fraction, Fraction, Fraction]:
@@ -125,9 +134,49 @@ def market_for(
     precision: Fraction = Fraction(7, 10),
     price_rule: str = TWO_STATE,
 ) -> Market:
-    """`rho` and `mu` are Treatment II's. In I and III both are 1, and in III the price stays."""
+    """The market of a treatment.
+
+    `rho` and `mu` are Treatment II's. In I and III both are 1, and in III the price stays.
+    """
     return {
         "I": Market(precision=precision, price_rule=price_rule),
         "II": Market(rho, mu, precision, price_rule),
         "III": Market(precision=precision, price_rule=FIXED),
     }[treatment]
+
+
+#: The class of a decision, by its action for a good signal and its action for a bad one.
+BEHAVIOURS = {
+    (BUY, SELL): "rational",
+    (BUY, NO_TRADE): "partial_rational",
+    (NO_TRADE, SELL): "partial_rational",
+    (BUY, BUY): "cascade_trading",
+    (SELL, SELL): "cascade_trading",
+    (NO_TRADE, NO_TRADE): "cascade_no_trade",
+    (SELL, BUY): "error",
+    # The paper has no class for a trade against one signal with no trade on the other.
+    (SELL, NO_TRADE): "partial_error",
+    (NO_TRADE, BUY): "partial_error",
+}
+
+
+def cascade_kind(market: Market, history: str, action_good: str, action_bad: str) -> str | None:
+    """How cascade trading stands to the majority of earlier trades; `None` for other behaviour."""
+    if BEHAVIOURS[action_good, action_bad] != "cascade_trading":
+        return None
+    if imbalance(history) == 0:
+        return "undetermined"
+    if (action_good == BUY) != (imbalance(history) > 0):
+        return "contrarian"
+    return "optimal_herding" if market.herding_is_optimal(history) else "suboptimal_herding"
+
+
+# Examples of what the instructions promise, by action, value and price. No session is created
+# while the game pays otherwise.
+PROMISED = {
+    (BUY, HIGH, MIDDLE): HIGH - MIDDLE,
+    (BUY, LOW, MIDDLE): LOW - MIDDLE,
+    (SELL, HIGH, MIDDLE): MIDDLE - HIGH,
+    (SELL, LOW, MIDDLE): MIDDLE - LOW,
+    (NO_TRADE, HIGH, MIDDLE): 0,
+}

@@ -1,15 +1,17 @@
 """What `otree test` checks after the seats have played."""
 
+from fractions import Fraction
+
 from otree.api import expect
 
 import llm_bots
-from herding_market import rules, timetable
+from herding_market import rounds, rules
 from herding_market.models import Player
 
 
 class PlayerBot(llm_bots.SeatBot):
     def check_round(self, player: Player) -> None:
-        if timetable.is_probe(player.session.config):
+        if rounds.is_probe(player.session.config):
             return
         group = player.group
         expect(len(group.history), group.period - 1)
@@ -17,6 +19,6 @@ class PlayerBot(llm_bots.SeatBot):
         traded = player.drawn and group.executed_by == "trader"
         if traded:
             expect(group.executed, player.action_for(group.signal))
-        direction = {rules.BUY: 1, rules.SELL: -1, rules.NO_TRADE: 0}[group.executed]
-        lire = direction * (group.value - group.price) if traded and not group.is_practice() else 0
+        is_paid = traded and not group.is_practice()
+        lire = rules.payoff(group.executed, group.value, Fraction(group.price)) if is_paid else 0
         expect(abs(player.lire - lire), "<", 1e-9)

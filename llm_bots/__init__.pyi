@@ -13,6 +13,7 @@ from .kit.disclosure import seats_have_changed as seats_have_changed
 from .kit.disclosure import telling as telling
 from .kit.disclosure import who_they_are as who_they_are
 from .kit.disclosure import who_you_face as who_you_face
+from .kit.fields import stored_values as stored_values
 from .kit.pages import ConsentPage as ConsentPage
 from .kit.pages import Question as Question
 from .kit.pages import QuizPage as QuizPage
@@ -20,9 +21,13 @@ from .kit.pages import ReadingPage as ReadingPage
 from .kit.pages import TimedPage as TimedPage
 from .kit.pages import consent_field as consent_field
 from .kit.pages import is_person as is_person
+from .kit.pages import num_rounds as num_rounds
+from .kit.pages import takes_part as takes_part
+from .kit.payment import PaymentPage as PaymentPage
 from .kit.payment import completion_code as completion_code
 from .kit.payment import keeps_fee as keeps_fee
 from .kit.payment import payment_of as payment_of
+from .kit.promises import check_payoffs as check_payoffs
 from .kit.timekeeping import seconds_added as seconds_added
 from .kit.timekeeping import session_time as session_time
 from .offline.unattended import SeatBot as SeatBot
@@ -48,4 +53,5 @@ from .settings.charts import Chart as Chart
 from .settings.charts import Tally as Tally
 from .settings.declarations import Declarations as Declarations
 from .settings.games import ExtraSeat as ExtraSeat
+from .settings.games import PerSession as PerSession
 from .settings.games import register_game as register_game

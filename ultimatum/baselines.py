@@ -1,43 +1,43 @@
-"""Rule-based players."""
+"""Rule-based players. Each gives the offer that it would make, and the least that it accepts."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import partial
+from random import Random
 
-from llm_bots import Occasion, register_baseline
-from llm_bots.userfiles import read_table
-from ultimatum import offers
-from ultimatum.quiz import QUESTIONS
+from llm_bots import Occasion, Question, register_baseline
+from ultimatum import draws, rules
 
-
-def equilibrium(occasion: Occasion) -> dict[str, object]:
-    """Offer nothing and accept anything: subgame perfect play (Kitadai et al., section 2.1)."""
-    return _answers(occasion, offer=0, min_accept=0)
+Plan = Callable[[Random], tuple[int, int]]
 
 
-def human_like(occasion: Occasion) -> dict[str, object]:
+def equilibrium(rng: Random) -> tuple[int, int]:
+    """Offer and accept what a rejection would pay the Responder.
+
+    That is subgame perfect play (Kitadai et al., section 2.1).
+    """
+    return rules.IF_REJECTED.responder, rules.IF_REJECTED.responder
+
+
+def human_like(rng: Random) -> tuple[int, int]:
     """Draw an offer, or the least to accept, as the MobLab players of Mei et al. (2024) chose."""
-    weights, shares = _moblab()
-    position = occasion.rng.random()
-    min_accept = next(offer for offer, share in enumerate(shares) if position < share)
-    return _answers(occasion, offer=offers.draw_offer(weights, occasion.rng), min_accept=min_accept)
+    min_accept = draws.draw_moblab_threshold(rng)
+    return draws.draw_offer(draws.moblab_weights(), rng), min_accept
 
 
-def _answers(occasion: Occasion, *, offer: int, min_accept: int) -> dict[str, object]:
+def play(plan: Plan, quiz: dict[str, Question], occasion: Occasion) -> dict[str, object] | None:
+    """Fill in a page's form. On a page that is not named here, the answers are random."""
+    offer, min_accept = plan(occasion.rng)
     if occasion.page == "Offer":
         return {"offer": offer}
     if occasion.page == "Threshold":
         return {"min_accept": min_accept}
     if occasion.page == "Respond":
-        return {"accepted": occasion.player.group.offer >= min_accept}
-    return {name: question.answer for name, question in QUESTIONS.items()}
+        return {"accepted": rules.accepts(occasion.player.group.offer, min_accept)}
+    if occasion.page == "Quiz":
+        return {name: question.answer for name, question in quiz.items()}
+    return None
 
 
-@cache
-def _moblab() -> tuple[list[float], list[float]]:
-    rows = read_table(offers.MOBLAB_FILE, ["share_accepting"])
-    shares = [float(row.number("share_accepting")) for row in rows]
-    return offers.load_weights(offers.MOBLAB), shares
-
-
-def register() -> None:
-    register_baseline("equilibrium", equilibrium, app="ultimatum")
-    register_baseline("human_like", human_like, app="ultimatum")
+def register(quiz: dict[str, Question]) -> None:
+    for plan in (equilibrium, human_like):
+        register_baseline(plan.__name__, partial(play, plan, quiz), app="ultimatum")

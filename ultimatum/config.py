@@ -1,11 +1,11 @@
-"""The game's settings, their checks, and the pages that they lead to."""
+"""The game's settings and their checks."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from llm_bots import Declarations, SettingError, checks
+from llm_bots import Declarations, PerSession, SettingError, check_payoffs, checks
 from llm_bots.checks import Config
-from ultimatum import offers
+from ultimatum import draws, rules
 from ultimatum.rules import PIE
 
 DECLARED = Declarations(Path(__file__).with_name("declarations.toml"))
@@ -27,6 +27,17 @@ AGENTS: Config = {
     "llm_partner_info": "nothing",
 }
 
+NUM_ROUNDS = PerSession(lambda config: 1 if has_agents(config) else config["rounds"])
+
+#: The constants of `C` that cannot be changed there, each with its value and its real place.
+SET_ELSEWHERE = {
+    "NUM_ROUNDS": (NUM_ROUNDS, "the setting rounds, in settings.py"),
+    "PLAYERS_PER_GROUP": (None, "creating_session, which forms pairs or seats agents alone"),
+    "PIE": (PIE, "PIE in ultimatum/rules.py"),
+    "IF_REJECTED": (rules.IF_REJECTED, "IF_REJECTED in ultimatum/rules.py"),
+}
+INSTRUCTIONS = "ultimatum/templates/ultimatum/rules.html and ultimatum/quiz.py"
+
 
 def has_agents(config: Config) -> bool:
     """Independent agents decide alone; otherwise participants play in pairs."""
@@ -34,7 +45,10 @@ def has_agents(config: Config) -> bool:
 
 
 def prepare(config: Config, num_participants: int) -> None:
+    """Check and complete a new session's config."""
     DECLARED.check(config, AGENTS if has_agents(config) else PAIRED)
+    check_payoffs(rules.payoffs, rules.PROMISED, INSTRUCTIONS)
+    check_payoffs(rules.payoffs_after_missing, rules.PROMISED_AFTER_MISSING, INSTRUCTIONS)
     checks.addition_flag(config, "maximise")
     value, rate = config["coin_value"], config.get("real_world_currency_per_point", 1)
     if rate not in (1, value):
@@ -59,30 +73,11 @@ def _prepare_agents(config: Config) -> None:
     if str(config["llm_seats"]).strip().lower() != "all":
         problem = "Independent agents have no partner and are not paid. Allowed: all."
         raise SettingError.about("llm_seats", config["llm_seats"], problem)
-    offers.load_weights(str(config["offer_distribution"]))
-
-
-def schedule(config: Config) -> list[list[str]]:
-    if has_agents(config):
-        return [["Offer", "Respond"]]
-    if config["strategy_method"]:
-        play = ["Offer", "Threshold", "WaitForPartner", "Results"]
-    else:
-        play = ["Offer", "WaitForOffer", "Respond", "WaitForPartner", "Results"]
-    if config.get("chat_seconds"):
-        play = ["WaitForChat", "Chat", *play]
-    rounds = [list(play) for _ in range(config["rounds"])]
-    rounds[0][:0] = ["Instructions", "Quiz", "QuizResults"] if config["quiz"] else ["Instructions"]
-    if config.get("consent"):
-        # A stranger may still be reading the form when their round begins.
-        for pages in rounds if config["matching"] == "strangers" else rounds[:1]:
-            pages.insert(0, "WaitForConsent")
-        rounds[0].insert(0, "Consent")
-    rounds[-1].append("Payment")
-    return rounds
+    draws.load_weights(str(config["offer_distribution"]))
 
 
 def check_example(page: str, answer: Mapping[str, str]) -> str | None:
+    """What is wrong with a row of the examples file, if anything."""
     field = {"Offer": "offer", "Respond": "accepted", "Threshold": "min_accept"}.get(page)
     if field is None:
         return None

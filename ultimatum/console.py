@@ -11,7 +11,7 @@ _RANGES = [*(f"{low}+" for low in range(0, PIE, 10)), str(PIE)]
 
 
 def charts(group: Any, session: Any, tallies: Sequence[Tally]) -> list[Chart]:
-    """`group` is the class `Group`."""
+    """Makes the session's charts. `group` is the class `Group`."""
     offers = [tally for tally in tallies if tally.field == "offer"]
     made = []
     if offers:

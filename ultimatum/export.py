@@ -1,4 +1,7 @@
-"""The tidy export: one row for each player's decision in each round."""
+"""The tidy export: one row for each player's decision in each round.
+
+Its columns are in declarations.toml. One that has the name of a field is filled from that field.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -19,29 +22,23 @@ def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
     quiz_passed = {p.participant_id: p.quiz_passed for p in players if p.round_number == 1}
     for player in players:
         group, config = player.group, player.session.config
-        if table.decision(player, _page(player)) is None and not group.settled:
+        if table.decision(player, player.decision_page()) is None and not group.settled:
             continue  # not reached yet
         partners = [other for other in groups[player.group_id] if other is not player]
-        yield table.row(
-            player,
-            _page(player),
-            role=player.role.lower(),
-            offer=group.field_maybe_none("offer"),
-            accepted=group.field_maybe_none("accepted"),
-            min_accept=group.field_maybe_none("min_accept"),
-            payoff=_payoff(player),
-            group=group.id_in_subsession,
-            quiz_passed=quiz_passed[player.participant_id],
-            **(_about(partners[0], table) if partners else {}),
-            **({} if player.takes_part() else {"missing_reason": "no_consent"}),
-            **DECLARED.exported(config) | {"coin_value": config["real_world_currency_per_point"]},
-        )
-
-
-def _page(player: Any) -> str:
-    if player.is_proposer():
-        return "Offer"
-    return "Threshold" if player.session.config.get("strategy_method") else "Respond"
+        cells = llm_bots.stored_values(player, DECLARED.columns["decisions"])
+        cells |= DECLARED.exported(config)
+        cells |= {
+            "role": "proposer" if player.is_proposer() else "responder",
+            "payoff": _payoff(player),
+            "group": group.id_in_subsession,
+            "quiz_passed": quiz_passed[player.participant_id],
+            "coin_value": config["real_world_currency_per_point"],
+        }
+        if partners:
+            cells |= _about(partners[0], table)
+        if not llm_bots.takes_part(player):
+            cells["missing_reason"] = "no_consent"
+        yield table.row(player, player.decision_page(), **cells)
 
 
 def _payoff(player: Any) -> int | None:
@@ -54,7 +51,7 @@ def _payoff(player: Any) -> int | None:
 
 
 def _about(partner: Any, table: llm_bots.DecisionTable) -> dict[str, object]:
-    decision, seat = table.decision(partner, _page(partner)), table.seat(partner)
+    decision, seat = table.decision(partner, partner.decision_page()), table.seat(partner)
     not_asked = "missing" if partner.group.settled else None
     return {
         "partner_decided_by": decision.decided_by if decision else not_asked,

@@ -1,109 +1,104 @@
-"""The pages, in the order of `config.schedule`."""
+"""The pages. `is_scheduled` says which rounds have a page, and `is_displayed` who sees it."""
 
 from typing import Any
 
 from otree.api import cu
 
 import llm_bots
-from ultimatum import rules
+from llm_bots.checks import Config
+from ultimatum import rules, wording
 from ultimatum.config import has_agents
-from ultimatum.models import C, Group, Player
-from ultimatum.quiz import QUESTIONS
-
-Vars = dict[str, Any]
+from ultimatum.models import QUIZ, C, Player, set_payoffs
 
 
-def shared_vars(player: Player) -> Vars:
-    config = player.session.config
-    value, currency = config["real_world_currency_per_point"], config["currency"]
-    return {
-        "paired": not has_agents(config),
-        "rounds": config.get("rounds", 1),
-        "strangers": config.get("matching") == "strangers",
-        "strategy_method": config.get("strategy_method", False),
-        "chat_seconds": config.get("chat_seconds", 0),
-        "framing": config["coin_framing"],
-        "coin_value": llm_bots.format_money(value, currency, prose=True),
-        "pie_value": llm_bots.format_money(value * C.PIE, currency, prose=True),
-        "has_fee": config["participation_fee"] > 0,
-        "fee": llm_bots.format_money(config["participation_fee"], currency, prose=True),
-        "partner": about_partner(player),
-    }
+def in_pairs(config: Config, round_number: int) -> bool:
+    """Independent agents see nothing but their decision."""
+    return not has_agents(config)
 
 
-def about_partner(player: Player) -> str:
-    if not is_paired(player):
-        return llm_bots.telling(
-            player, "The participant who was paired with you is not taking part."
-        )
-    if not has_agents(player.session.config):
-        return llm_bots.who_you_face(player, player.get_others_in_group())
-    if llm_bots.disclosure_for(player) == "nothing":
-        return ""
-    if player.is_proposer():
-        return "Your offer is recorded. No other participant answers it."
-    return "This offer was drawn at random from a list. No other participant is waiting."
+def at_the_start(config: Config, round_number: int) -> bool:
+    return in_pairs(config, round_number) and round_number == 1
 
 
-def who_made(player: Player, page: str, what: str) -> str:
-    """A sentence if the partner's decision was made by another than now holds their place."""
-    others = [] if has_agents(player.session.config) else player.get_others_in_group()
-    return "".join(llm_bots.who_made(player, other, page, f"This {what}") for other in others)
+def with_chat(config: Config, round_number: int) -> bool:
+    return in_pairs(config, round_number) and bool(config.get("chat_seconds"))
 
 
-def takes_part(player: Player) -> bool:
-    return player.takes_part()
+def with_strategy_method(config: Config, round_number: int) -> bool:
+    return in_pairs(config, round_number) and bool(config["strategy_method"])
 
 
 def is_paired(player: Player) -> bool:
     return player.group.is_complete()
 
 
+def is_paired_responder(player: Player) -> bool:
+    return not player.is_proposer() and is_paired(player)
+
+
 class Reading(llm_bots.ReadingPage):
-    is_displayed = staticmethod(takes_part)
-    vars_for_template = staticmethod(shared_vars)
+    shared_vars = staticmethod(wording.shared_vars)
 
 
 class Deciding(llm_bots.TimedPage):
     form_model: Any = "group"
-    vars_for_template = staticmethod(shared_vars)
+    shared_vars = staticmethod(wording.shared_vars)
 
 
 class Consent(llm_bots.ConsentPage):
-    vars_for_template = staticmethod(llm_bots.payment_of)
+    shared_vars = staticmethod(llm_bots.payment_of)
+
+    @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return at_the_start(config, round_number) and bool(config.get("consent"))
 
 
 class WaitForConsent(llm_bots.WaitPage):
     body_text: Any = "The study goes on when the other participant is ready."
-    is_displayed = staticmethod(takes_part)
+    comes_after = [Consent]
+
+    @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        # A stranger may still be reading the form when their round begins.
+        is_due = round_number == 1 or config["matching"] == "strangers"
+        return is_due and Consent.is_scheduled(config, 1)
 
 
 class Instructions(Reading):
-    pass
+    is_scheduled = staticmethod(at_the_start)
 
 
 class Quiz(Reading, llm_bots.QuizPage):
     @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return at_the_start(config, round_number) and config["quiz"]
+
+    @staticmethod
     def questions(player: Player) -> dict[str, llm_bots.Question]:
-        return QUESTIONS
+        return QUIZ
 
 
-class QuizResults(Reading):
-    vars_for_template = staticmethod(Quiz.results)
+class QuizResults(llm_bots.ReadingPage):
+    comes_after = [Quiz]
+    is_scheduled = staticmethod(Quiz.is_scheduled)
+    shared_vars = staticmethod(Quiz.results)
 
 
 class WaitForChat(llm_bots.WaitPage):
     body_text: Any = "The chat opens when the other participant is ready."
+    is_scheduled = staticmethod(with_chat)
     is_displayed = staticmethod(is_paired)
 
 
 class Chat(Reading):
     timer_setting = "chat_seconds"
+    is_scheduled = staticmethod(with_chat)
     is_displayed = staticmethod(is_paired)
 
 
 class Offer(Deciding):
     form_fields = ["offer"]
+    comes_after = [WaitForConsent, Chat]
 
     @staticmethod
     def is_displayed(player: Player) -> bool:
@@ -111,24 +106,31 @@ class Offer(Deciding):
 
 
 class WaitForOffer(llm_bots.WaitPage):
-    body_text: Any = "The Proposer is deciding on an offer."
+    body_text: Any = f"The {C.PROPOSER_ROLE} is deciding on an offer."
+    comes_after = [Offer]
+    is_displayed = staticmethod(is_paired_responder)
 
     @staticmethod
-    def is_displayed(player: Player) -> bool:
-        return not player.is_proposer() and is_paired(player)
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return in_pairs(config, round_number) and not config["strategy_method"]
 
 
 class Respond(Deciding):
     form_fields = ["accepted"]
+    comes_after = [WaitForOffer]
+
+    @staticmethod
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return not with_strategy_method(config, round_number)
 
     @staticmethod
     def is_displayed(player: Player) -> bool:
         return not player.is_proposer() and player.group.field_maybe_none("offer") is not None
 
     @staticmethod
-    def vars_for_template(player: Player) -> Vars:
-        kept = C.PIE - player.group.offer
-        return shared_vars(player) | {"kept": kept, "made_by": who_made(player, "Offer", "offer")}
+    def vars_for_template(player: Player) -> dict[str, Any]:
+        kept = rules.payoffs(player.group.offer, accepted=True).proposer
+        return {"kept": kept, "made_by": wording.who_made(player)}
 
     @staticmethod
     def before_next_page(player: Player, timeout_happened: bool) -> None:
@@ -138,31 +140,28 @@ class Respond(Deciding):
 
 class Threshold(Deciding):
     form_fields = ["min_accept"]
-
-    @staticmethod
-    def is_displayed(player: Player) -> bool:
-        return not player.is_proposer() and is_paired(player)
+    is_scheduled = staticmethod(with_strategy_method)
+    is_displayed = staticmethod(is_paired_responder)
 
 
 class WaitForPartner(llm_bots.WaitPage):
     body_text: Any = "The other participant is deciding."
-    is_displayed = staticmethod(takes_part)
-
-    @staticmethod
-    def after_all_players_arrive(group: Group) -> None:
-        group.set_payoffs()
+    comes_after = [Offer, Respond, Threshold]
+    is_scheduled = staticmethod(in_pairs)
+    after_all_players_arrive = staticmethod(set_payoffs)
 
 
 class Results(Reading):
+    comes_after = [WaitForPartner]
+    is_scheduled = staticmethod(in_pairs)
+
     @staticmethod
-    def vars_for_template(player: Player) -> Vars:
+    def vars_for_template(player: Player) -> dict[str, Any]:
         missed = player.group.missed()
         you_missed, partner_missed = missed if player.is_proposer() else missed[::-1]
-        response = "Threshold" if player.session.config["strategy_method"] else "Respond"
-        own, other = ("Offer", response) if player.is_proposer() else (response, "Offer")
-        return shared_vars(player) | {
-            "stand_in": llm_bots.decided_for(player, own),
-            "made_by": who_made(player, other, "offer" if other == "Offer" else "response"),
+        return {
+            "stand_in": llm_bots.decided_for(player, player.decision_page()),
+            "made_by": wording.who_made(player),
             "you_missed": you_missed,
             "partner_missed": partner_missed,
             "coins": int(player.payoff),
@@ -170,12 +169,18 @@ class Results(Reading):
         }
 
 
-class Payment(llm_bots.Page):
+class Payment(llm_bots.PaymentPage):
+    comes_after = [WaitForPartner]
+    is_for_everyone = True
+
     @staticmethod
-    def vars_for_template(player: Player) -> Vars:
+    def is_scheduled(config: Config, round_number: int) -> bool:
+        return in_pairs(config, round_number) and round_number == C.NUM_ROUNDS
+
+    @staticmethod
+    def vars_for_template(player: Player) -> dict[str, Any]:
         coins = [int(each.payoff) for each in player.in_all_rounds()]
-        shown = shared_vars(player) | llm_bots.payment_of(player)
-        return shown | {"coins_by_round": coins, "coins": sum(coins)}
+        return wording.stakes(player) | {"coins_by_round": coins, "coins": sum(coins)}
 
 
 page_sequence = [

@@ -1,13 +1,27 @@
 """The check of understanding. It holds no amounts, so that it anchors no offer."""
 
 from llm_bots import Question
+from ultimatum import rules
 
-OPTIONS = ["The Proposer", "The Responder", "Nobody"]
 
-QUESTIONS = {
-    "quiz_1": Question("An offer is accepted. Who gets the coins that were offered?", OPTIONS[1]),
-    "quiz_2": Question(
-        "An offer is accepted. Who gets the coins that were not offered?", OPTIONS[0]
-    ),
-    "quiz_3": Question("An offer is rejected. Who gets the coins?", OPTIONS[2]),
-}
+def options(proposer: str, responder: str) -> list[str]:
+    """The answers to choose from, given the names of the two roles."""
+    both = ["Both"] if all(rules.payoffs(rules.PIE, accepted=False)) else []
+    return [f"The {proposer}", f"The {responder}", "Nobody", *both]
+
+
+def questions(proposer: str, responder: str) -> dict[str, Question]:
+    """The question for each field, given the names of the two roles."""
+    first, second, nobody, *both = options(proposer, responder)
+    rejected = rules.payoffs(rules.PIE, accepted=False)
+    paid = [*both, *(who for who, coins in zip((first, second), rejected, strict=True) if coins)]
+    return {
+        "quiz_1": Question("An offer is accepted. Who gets the coins that were offered?", second),
+        "quiz_2": Question(
+            "An offer is accepted. Who gets the coins that were not offered?", first
+        ),
+        "quiz_3": Question(
+            f"An offer is rejected. Who gets {'coins' if paid else 'the coins'}?",
+            paid[0] if paid else nobody,
+        ),
+    }

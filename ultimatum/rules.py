@@ -1,27 +1,24 @@
-"""The rules of the ultimatum game (Kitadai et al., section 2.1)."""
+"""The rules of the ultimatum game (Kitadai et al., section 2.1). All amounts are in coins."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from random import Random
-from typing import TypeVar
-
-T = TypeVar("T")
-
-PIE = 100
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Payoffs:
+class Payoffs(NamedTuple):
     proposer: int
     responder: int
 
 
+# The instructions, the quiz and the results follow these two.
+PIE = 100
+IF_REJECTED = Payoffs(proposer=0, responder=0)
+
+
 def payoffs(offer: int, accepted: bool) -> Payoffs:
-    """An accepted offer divides the coins; a rejected one leaves both with nothing."""
-    return Payoffs(PIE - offer, offer) if accepted else Payoffs(0, 0)
+    """An accepted offer divides the coins; after a rejected one, nothing is divided."""
+    return Payoffs(PIE - offer, offer) if accepted else IF_REJECTED
 
 
-def payoffs_after_missing(*, proposer_missed: bool, responder_missed: bool, pay: int) -> Payoffs:
+def payoffs_after_missing(proposer_missed: bool, responder_missed: bool, pay: int) -> Payoffs:
     """Whoever fails to decide earns nothing, and a partner who did not fail earns `pay`."""
     return Payoffs(0 if proposer_missed else pay, 0 if responder_missed else pay)
 
@@ -31,7 +28,12 @@ def accepts(offer: int, min_accept: int) -> bool:
     return offer >= min_accept
 
 
-def strangers(proposers: Sequence[T], responders: Sequence[T], rng: Random) -> list[list[T]]:
-    """Random pairs in which everyone keeps their role. Two may meet again by chance."""
-    drawn = rng.sample(responders, len(responders))
-    return [list(pair) for pair in zip(proposers, drawn, strict=True)]
+# Examples of what the instructions promise. No session is created while the game pays otherwise.
+PROMISED = {
+    (0, True): Payoffs(PIE, 0),
+    (3, True): Payoffs(PIE - 3, 3),
+    (PIE, True): Payoffs(0, PIE),
+    (3, False): IF_REJECTED,
+    (PIE, False): IF_REJECTED,
+}
+PROMISED_AFTER_MISSING = {(True, False, 50): Payoffs(0, 50), (False, True, 50): Payoffs(50, 0)}

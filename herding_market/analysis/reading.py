@@ -7,7 +7,7 @@ from functools import lru_cache
 import pandas as pd
 
 from herding_market import rules
-from herding_market.behaviour import BEHAVIOURS, cascade_kind
+from herding_market.rules import BEHAVIOURS, cascade_kind
 from llm_bots.errors import LabError
 from llm_bots.reporting import exports
 from llm_bots.reporting.groups import counted

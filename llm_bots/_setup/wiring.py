@@ -10,7 +10,16 @@ from llm_bots.export import hidden, stock
 from llm_bots.journal import decisions, migrations, seats, spoiled, stops, visitors
 from llm_bots.kit import authors
 from llm_bots.offline import unattended
-from llm_bots.otree_internals import database, files, randomness, schema, sharing, startup, watchdog
+from llm_bots.otree_internals import (
+    database,
+    files,
+    idioms,
+    randomness,
+    schema,
+    sharing,
+    startup,
+    watchdog,
+)
 from llm_bots.otree_internals.access import bodies, entrances, gate, requests, senders
 from llm_bots.otree_internals.access.seats import put_codes_in_wait_pages
 from llm_bots.otree_internals.hooks import (
@@ -113,7 +122,7 @@ def _plays_machines_alone() -> bool:
 
 def _after_apps_load() -> None:
     files.add_search_paths()
-    schedules.mark_page_formats()
+    idioms.enable()
     arrivals.form_groups_with(by_arrival.form_group)
     # resetdb must work on a database that nothing else can open.
     if startup.command() != "resetdb":

@@ -6,10 +6,11 @@ from typing import Any
 
 from otree.api import models, widgets
 
+from llm_bots.otree_internals.hooks import schedules
 from llm_bots.otree_internals.hooks.timeouts import open_unused_links
 from llm_bots.otree_internals.pages import Page
 from llm_bots.seating.assignment import seat_of
-from llm_bots.seating.standing import end_part
+from llm_bots.seating.standing import ENDINGS_BY_STATUS, end_part
 
 
 def is_person(player: Any) -> bool:
@@ -17,8 +18,21 @@ def is_person(player: Any) -> bool:
     return seat_of(player.participant).kind == "human"
 
 
+def takes_part(player: Any) -> bool:
+    """Whether the player is still taking part, which someone who has not consented is not."""
+    return player.participant.status not in ENDINGS_BY_STATUS
+
+
+def num_rounds(player: Any) -> int:
+    """The `NUM_ROUNDS` of this player's session. It can be read anywhere, also in an export."""
+    return schedules.num_rounds(player.get_folder_name(), player.session.config)
+
+
 class TimedPage(Page):
-    """A page whose time limit is a setting of the session. With 0, there is none."""
+    """A page whose time limit is a setting of the session. With 0, there is none.
+
+    oTree's `timeout_seconds` on a page takes the setting's place.
+    """
 
     timer_setting = "decision_seconds"
     #: False leaves machines untimed, as their calls have limits of their own and may queue.
@@ -26,6 +40,8 @@ class TimedPage(Page):
 
     @classmethod
     def get_timeout_seconds(cls, player: Any) -> Any:
+        if cls.timeout_seconds is not None:
+            return cls.timeout_seconds
         seconds = player.session.config.get(cls.timer_setting)
         return seconds if seconds and (cls.times_machines or is_person(player)) else None
 
@@ -38,7 +54,7 @@ class ReadingPage(TimedPage):
 
 
 def consent_field() -> Any:
-    """The field for a `ConsentPage`."""
+    """Makes the player's field for a `ConsentPage`."""
     choices = [[True, "I agree"], [False, "I do not agree"]]
     label = "Do you agree to take part?"
     return models.BooleanField(label=label, choices=choices, widget=widgets.RadioSelect)
@@ -54,9 +70,10 @@ class ConsentPage(ReadingPage):
     is_displayed = staticmethod(is_person)
 
     @classmethod
-    def before_next_page(cls, player: Any, timeout_happened: bool) -> None:
+    def after_submitting(cls, player: Any, timeout_happened: bool) -> None:
+        named = [name for name in cls.form_fields if name in ("consent", "consents")]
         # Silence is no consent either.
-        if not player.field_maybe_none(cls.form_fields[0]):
+        if not player.field_maybe_none((named or cls.form_fields)[0]):
             player.participant.status = "no_consent"
             end_part(player, "declined")
             cls.after_declining(player, timeout_happened)
@@ -65,7 +82,7 @@ class ConsentPage(ReadingPage):
 
     @staticmethod
     def after_declining(player: Any, timeout_happened: bool) -> None:
-        """A game notes here that the player is to skip its pages."""
+        """Is called for someone who has not agreed. `takes_part` is false for them from now on."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +94,7 @@ class Question:
 
 
 class QuizPage(ReadingPage):
-    """Questions with one attempt. It sets the player's field `quiz_passed`."""
+    """Asks questions with one attempt, and sets the player's field `quiz_passed`."""
 
     form_model: Any = "player"
 
@@ -88,10 +105,10 @@ class QuizPage(ReadingPage):
 
     @classmethod
     def get_form_fields(cls, player: Any) -> list[str]:
-        return list(cls.questions(player))
+        return list(dict.fromkeys([*cls.questions(player), *cls.form_fields]))
 
     @classmethod
-    def before_next_page(cls, player: Any, timeout_happened: bool) -> None:
+    def after_submitting(cls, player: Any, timeout_happened: bool) -> None:
         if not timeout_happened:
             player.quiz_passed = cls.has_passed(player)
 

@@ -4,9 +4,12 @@ from decimal import Decimal
 from typing import Any
 
 from llm_bots.checks import Config
-from llm_bots.otree_internals.money import bonus, currency_of, fee
+from llm_bots.otree_internals.hooks import visits
+from llm_bots.otree_internals.money import bonus, currency_of, earned_in, fee
+from llm_bots.otree_internals.pages import Page
 from llm_bots.seating import standing
 from llm_bots.seating.standing import Ending
+from llm_bots.settings.games import game
 
 #: The settings that hold each ending's completion code. The first that is set is shown.
 _CODES: dict[Ending | None, tuple[str, ...]] = {
@@ -48,3 +51,36 @@ def payment_of(player: Any) -> dict[str, Any]:
         "total": money(fee(config) + earned, config),
         "has_completion_code": bool(completion_code(player)),
     }
+
+
+class PaymentPage(Page):
+    """A page on which a session ends, unless another page or app comes after it.
+
+    Its template has the variables of `payment_of`, and these:
+
+    more_follows        the player has more pages to see, so this one needs a button
+    apps_follow         some of them are in a later app, so the total may still change
+    earned_here         what of `earned` comes from this app
+    earned_elsewhere    the rest of it, or nothing
+    """
+
+    is_last = True
+
+    @staticmethod
+    def shared_vars(player: Any) -> dict[str, Any]:
+        participant, config = player.participant, player.session.config
+        app, shown = player.get_folder_name(), payment_of(player)
+        takes_part = game(app).takes_part or (lambda _: True)
+        more_follows = takes_part(player) and visits.has_more_pages(participant.code)
+        shown |= {
+            "more_follows": more_follows,
+            "apps_follow": more_follows and app != config["app_sequence"][-1],
+            "earned_here": shown["earned"],
+            "earned_elsewhere": "",
+        }
+        if app != config["app_sequence"][0]:
+            here = earned_in(participant, player.in_all_rounds())
+            if elsewhere := bonus(participant) - here:
+                shown["earned_here"] = money(here, config)
+                shown["earned_elsewhere"] = money(elsewhere, config)
+        return shown

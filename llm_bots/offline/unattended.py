@@ -20,7 +20,7 @@ from llm_bots.otree_internals.hooks import bots, creation, exports
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_bots.seating.plan import Allows, any_model, is_named_or_a_rule, plan_session
-from llm_bots.settings.games import is_plain
+from llm_bots.settings.games import in_session, is_plain
 
 _PROGRESS_SECONDS = 5
 _HOW_TO_MEND = (
@@ -122,7 +122,8 @@ def play_seats(config: Config, size: int, *, allows: Allows = any_model) -> str:
         asyncio.run(play_to_the_end(_Progress(plan.num_seats)))
     finally:
         print(summary(config["name"], code), flush=True)
-    database.transaction(lambda: _check_rounds(code, config["app_sequence"]))
+    with in_session(plan.config):
+        database.transaction(lambda: _check_rounds(code, config["app_sequence"]))
     return code
 
 

@@ -21,7 +21,7 @@ from llm_bots.otree_internals.files import app_folder
 from llm_bots.settings.games import game
 
 _RATE = "real_world_currency_per_point"
-_ASKS_THE_LAB = re.compile(r"^[^#\n]*\bpayment_of\b", re.MULTILINE)
+_ASKS_THE_LAB = re.compile(r"^[^#\n]*\b(payment_of|PaymentPage)\b", re.MULTILINE)
 
 
 def format_money(amount: Decimal | float, currency: str, *, prose: bool = False) -> str:

@@ -11,6 +11,7 @@ from llm_bots.errors import SettingError, allowed
 from llm_bots.journal import seats, sessions
 from llm_bots.journal.calls import Call
 from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.game_check import check_game
 from llm_bots.otree_internals.hooks.schedules import field_names, page_classes
 from llm_bots.otree_internals.long_timers import keeps_a_timer
 from llm_bots.page.hooks import REGISTERED
@@ -81,7 +82,9 @@ def plan_session(
         hooks = game(app)
         if hooks.prepare:
             hooks.prepare(config, num_participants)
-        for extra in hooks.extra_seats(config, num_participants) if hooks.extra_seats else ():
+        extras = hooks.extra_seats(config, num_participants) if hooks.extra_seats else ()
+        check_game(app, config, has_extra_seats=bool(extras))
+        for extra in extras:
             own = extra.model if allows(extra.model) else ""
             extra_models.append(own or models[len(extra_models) % len(models)])
             if not own:

@@ -23,7 +23,10 @@ Ending = Literal[
 EarlyEnding = Literal["declined", "screened_out", "left"]
 
 #: An app can also end a part by setting `participant.status` to one of these.
-_BY_STATUS: dict[str, Ending] = {"no_consent": "declined", **{e: e for e in get_args(EarlyEnding)}}
+ENDINGS_BY_STATUS: dict[str, Ending] = {
+    "no_consent": "declined",
+    **{e: e for e in get_args(EarlyEnding)},
+}
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,7 @@ def ending_of(seat: Seat, participant: Any) -> Ending | None:
     """The participant's `Progress` does as well, since only the `status` is read."""
     if seat.ending:
         return cast(Ending, seat.ending)
-    said = _BY_STATUS.get(participant.status)
+    said = ENDINGS_BY_STATUS.get(participant.status)
     is_over = seat.state == "done"
     if not seat.came_at:
         return "never_came" if is_over or said or seat.replaces else None
@@ -142,7 +145,7 @@ def of_seat(seat: Seat | None, participant: Any) -> Standing | None:
     if not seat.came_at or ending == "never_came":
         return Standing(code, label, ending, "never_came", currency.rounded(0), currency.rounded(0))
     # An app's own word may add to the ending, but not name another.
-    is_own_word = ending in (None, "finished") and participant.status not in _BY_STATUS
+    is_own_word = ending in (None, "finished") and participant.status not in ENDINGS_BY_STATUS
     status = (participant.status if is_own_word else "") or _status(ending)
     is_spoiled = bool(seat.spoiled_by or spoiled.in_pay_of(seat, participant))
     bonus = currency.rounded(after_waiver(own_bonus(seat, participant), participant))

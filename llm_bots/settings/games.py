@@ -1,13 +1,48 @@
 """What a game may tell the lab about itself. An app that tells nothing is played as it is."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
 from llm_bots.checks import Config
+from llm_bots.errors import LabError
 from llm_bots.settings.charts import Chart, Tally
 from llm_bots.settings.declarations import Declarations
+
+#: The config of the session that is being created or played, from which `PerSession` reads.
+current_config: ContextVar[Config | None] = ContextVar("current_config", default=None)
+
+
+@contextmanager
+def in_session(config: Config | None) -> Iterator[None]:
+    """Run a block for the session that has this config, or with `None` for no single session."""
+    token = current_config.set(config)
+    try:
+        yield
+    finally:
+        current_config.reset(token)
+
+
+@dataclass(frozen=True)
+class PerSession:
+    """A `NUM_ROUNDS` that follows from each session's settings: `PerSession(count_rounds)`.
+
+    `C.NUM_ROUNDS` is then `count_rounds(config)`, in pages, templates and `creating_session`.
+    """
+
+    count_rounds: Callable[[Config], int]
+
+    def __get__(self, instance: object, constants: type) -> int:
+        app, config = constants.__module__.partition(".")[0], current_config.get()
+        if config is None or app not in config["app_sequence"]:
+            raise LabError(
+                f"Each session of {app} has its own NUM_ROUNDS, so it can be read only while one "
+                "is created or played. In an export, use llm_bots.num_rounds(player)."
+            )
+        return self.count_rounds(config)
 
 
 @dataclass(frozen=True)
@@ -20,6 +55,8 @@ class ExtraSeat:
 
 @dataclass(frozen=True)
 class Game:
+    """The hooks of one app, which `register_game` explains."""
+
     prepare: Callable[[Config, int], None] | None = None
     schedule: Callable[[Config], Sequence[Sequence[str]]] | None = None
     extra_seats: Callable[[Config, int], Sequence[ExtraSeat]] | None = None
@@ -30,9 +67,12 @@ class Game:
     progress: Callable[[Config, int], str] | None = None
     charts: Callable[[Any, Sequence[Tally]], Sequence[Chart]] | None = None
     partners: Callable[[Any], Iterable[str] | None] | None = None
+    takes_part: Callable[[Any], bool] | None = None
+    set_elsewhere: Mapping[str, tuple[object, str]] = field(default_factory=dict)
 
 
 _GAMES: dict[str, Game] = {}
+_PLAIN = Game()
 
 
 def register_game(
@@ -48,6 +88,8 @@ def register_game(
     progress: Callable[[Config, int], str] | None = None,
     charts: Callable[[Any, Sequence[Tally]], Sequence[Chart]] | None = None,
     partners: Callable[[Any], Iterable[str] | None] | None = None,
+    takes_part: Callable[[Any], bool] | None = None,
+    set_elsewhere: Mapping[str, tuple[object, str]] | None = None,
 ) -> None:
     """Give an app its hooks. Call it from the app's `models.py`.
 
@@ -55,8 +97,8 @@ def register_game(
         Checks and completes the config in place before anything is stored. Raises
         `SettingError` to stop the session's creation.
     schedule(config)
-        The names of the pages of each round, from `page_sequence`. It replaces `NUM_ROUNDS`,
-        so a session stores and visits only what it plays.
+        The names of the pages of each round, in place of the order of `page_sequence`. Leave
+        `NUM_ROUNDS` at 1. `PerSession` and a page's `is_scheduled` do the same with no such list.
     extra_seats(config, num_participants)
         Seats to add after the participants. `llm_seats` does not count them.
     check_example(page, answer)
@@ -77,6 +119,11 @@ def register_game(
     partners(player)
         The kinds of seat, such as `human`, among which the player decides in this round, for the
         column `partners`. `None` stands for the others in their oTree group.
+    takes_part(player)
+        While it is false, the player skips every page that has no `is_for_everyone = True`.
+    set_elsewhere
+        The constants of `C` that only repeat something else, each with its value and the place
+        to change it in. No session is created while one of them has another value.
     """
     _GAMES[app] = Game(
         prepare,
@@ -89,18 +136,15 @@ def register_game(
         progress,
         charts,
         partners,
+        takes_part,
+        set_elsewhere or {},
     )
 
 
 def game(app: str) -> Game:
-    return _GAMES.get(app, Game())
+    return _GAMES.get(app, _PLAIN)
 
 
 def is_plain(app: str) -> bool:
     """Whether the app has told the lab nothing through `register_game`."""
-    return game(app) == Game()
-
-
-def schedule_of(app: str, config: Config) -> Sequence[Sequence[str]] | None:
-    schedule = game(app).schedule
-    return schedule(config) if schedule else None
+    return game(app) == _PLAIN

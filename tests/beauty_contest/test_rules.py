@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beauty_contest import ability, matching, quiz, reflection, rules
+from beauty_contest import draws, quiz, rules
 from tests.support.needs import ROOT, reference_file
 
 TWO_THIRDS = Fraction(2, 3)
@@ -127,7 +127,7 @@ def test_a_draw_that_cannot_succeed_is_refused():
 
 @given(st.integers(0, 40), st.integers(2, 12), seeds)
 def test_everyone_is_matched_once_in_a_group_of_the_stated_size(count, size, rng):
-    matches = matching.draw_matches(range(count), size, rng)
+    matches = draws.draw_matches(range(count), size, rng)
     assert sorted(member for match in matches for member in match.members) == list(range(count))
     for match in matches:
         assert len({*match.members, *match.borrowed}) == min(size, count)
@@ -136,7 +136,7 @@ def test_everyone_is_matched_once_in_a_group_of_the_stated_size(count, size, rng
 
 @given(st.integers(2, 40), st.integers(2, 12), seeds)
 def test_with_feedback_a_remainder_is_spread_over_the_groups(count, size, rng):
-    groups = matching.draw_groups(range(count), size, rng)
+    groups = draws.draw_groups(range(count), size, rng)
     sizes = list(map(len, groups))
     assert sorted(member for group in groups for member in group) == list(range(count))
     assert min(size, count) <= min(sizes) <= max(sizes) <= min(sizes) + 1
@@ -152,7 +152,7 @@ def test_a_quiz_always_has_one_right_answer(num_tokens, rng):
 
 
 def test_the_reflection_answers_are_the_papers():
-    assert [question.answer for question in reflection.QUESTIONS.values()] == [2, 8, 29, 20]
+    assert [question.answer for question in quiz.REFLECTION.values()] == [2, 8, 29, 20]
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_the_reflection_answers_are_the_papers():
     [([0, 40], True), ([None, 0], True), ([1, 40], False), ([None, 40], None), ([], None)],
 )
 def test_condition_a(choices, met):
-    assert ability.condition_a(choices) is met
+    assert rules.condition_a(choices) is met
 
 
 @pytest.mark.parametrize(
@@ -179,9 +179,9 @@ def test_condition_a(choices, met):
     ],
 )
 def test_condition_c(choice, predicted, zeros, met):
-    assert ability.condition_c(choice, predicted, zeros) is met
+    assert rules.condition_c(choice, predicted, zeros) is met
 
 
 def test_high_ability_needs_all_three_and_is_unknown_only_if_none_failed():
     cases = [[True] * 3, [True, None, True], [False, None, True]]
-    assert list(map(ability.all_met, cases)) == [True, None, False]
+    assert list(map(rules.all_met, cases)) == [True, None, False]

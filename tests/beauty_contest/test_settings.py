@@ -3,9 +3,9 @@ from random import Random
 
 import pytest
 
-from beauty_contest import baselines, config, design, opponents
-from beauty_contest.design import Task
+from beauty_contest import baselines, config, opponents, rounds
 from beauty_contest.export import COLUMNS
+from beauty_contest.rounds import Task
 from llm_bots import SettingError
 from llm_bots.settings.shared import clean
 from tests.support.needs import ROOT
@@ -21,7 +21,7 @@ def prepared(size=18, **changes):
 
 
 def contest_order(settings, task=Task.CONTESTS):
-    return [step.contest.name for step in design.steps_of(settings, task)]
+    return [step.contest.name for step in rounds.steps_of(settings, task)]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_the_seed_draws_the_order_of_contests_and_predictions_follow_it():
 
 
 def test_tasks_come_in_the_order_given():
-    steps = design.steps(prepared(tasks="3, 1", contests="g2p4/6,GALLP1.30"))
+    steps = rounds.steps(prepared(tasks="3, 1", contests="g2p4/6,GALLP1.30"))
     assert [(step.task, step.task_position) for step in steps] == [(3, 1), (1, 2), (1, 2)]
     assert {step.contest.name for step in steps[1:]} == {"G2P2/3", "GallP1.3"}
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from herding_market import characteristics, rules
-from herding_market.draws import draw_market
+from herding_market import rules
+from herding_market.draws import draw_market, draw_profile
 from herding_market.rules import market_for
 
 seeds = st.integers(0, 10**9)
@@ -63,7 +63,7 @@ def test_the_real_draw_follows_rho_and_mu():
 
 def test_drawn_characteristics_are_plausible_and_near_the_published_ones():
     draws = Random(1)
-    people = [characteristics.draw_profile(draws) for _ in range(10_000)]
+    people = [draw_profile(draws) for _ in range(10_000)]
     for person in people:
         assert 21 <= person.age <= 40
         assert 0.25 <= person.tenure <= min(16, max(0.25, person.age - 21))

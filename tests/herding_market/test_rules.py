@@ -8,9 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from herding_market import rules
-from herding_market.behaviour import BEHAVIOURS, cascade_kind
-from herding_market.rules import ACTIONS, BAD, BUY, GOOD, NO_TRADE, SELL, Market, market_for
-from herding_market.strategies import bayesian, ignores_history, signal_follower
+from herding_market.baselines import bayesian, ignores_history, signal_follower
+from herding_market.rules import (
+    ACTIONS,
+    BAD,
+    BEHAVIOURS,
+    BUY,
+    GOOD,
+    NO_TRADE,
+    SELL,
+    Market,
+    cascade_kind,
+    market_for,
+)
 from tests.support.needs import ROOT
 
 histories = st.text("bsn", max_size=20)

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from herding_market import config, timetable
+from herding_market import config, rounds
 from llm_bots import SettingError
 from llm_bots.settings.shared import clean
 from tests.support.needs import ROOT
@@ -43,21 +43,9 @@ def test_markets_must_be_full():
         prepared(participants=12)
 
 
-def test_the_lab_protocol_has_the_papers_order():
-    settings = prepared(config.LAB_PROTOCOL, treatment=" i, ii")
-    pages = [page for names in timetable.schedule(settings) for page in names]
-    period = ["Trade", "WaitForTraders"]
-    assert pages == [
-        *("Consent", "WaitForConsent", "Instructions", "Quiz", "QuizResults"),
-        *(*period * 2, "Results", *period * 8, "Results"),
-        *("NewInstructions", *period * 8, "Results"),
-        *("Payment", "Survey", "Goodbye", "Declined"),
-    ]
-
-
 def test_every_market_of_a_session_has_a_number_of_its_own():
     settings = prepared(config.LAB_PROTOCOL, markets_per_treatment=2)
-    stages = dict.fromkeys(stage for stage, _ in timetable.rounds(settings))
+    stages = dict.fromkeys(stage for stage, _ in rounds.periods(settings))
     numbers = [stage.market_number(settings, group, 2) for stage in stages for group in (1, 2)]
     assert numbers == [-1, -2, 1, 2, 3, 4, 5, 6, 7, 8]
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from llm_bots import SettingError
 from llm_bots.userfiles import read_table
 from tests.support.needs import ROOT
-from ultimatum import offers, rules
+from ultimatum import draws, rules
 
 
 @given(st.integers(0, 100))
@@ -23,15 +23,15 @@ def test_acceptance_divides_the_coins_and_rejection_destroys_them(offer):
 @given(st.integers(1, 30), st.integers())
 def test_strangers_keep_their_roles_and_all_play(pairs, seed):
     proposers, responders = list(range(pairs)), list(range(100, 100 + pairs))
-    drawn = rules.strangers(proposers, responders, Random(seed))
+    drawn = draws.strangers(proposers, responders, Random(seed))
     assert [sorted(side) for side in zip(*drawn, strict=True)] == [proposers, responders]
 
 
 def test_the_moblab_figures_are_those_of_mei_et_al():
-    weights = offers.load_weights(offers.MOBLAB)
+    weights = draws.load_weights(draws.MOBLAB)
     assert (sum(weights), weights[50], sum(weights[51:])) == (5993, 1699, 1166)
     assert sum(o * w for o, w in enumerate(weights)) / 5993 == pytest.approx(44.2595, abs=1e-4)
-    shares = [row.cells["share_accepting"] for row in read_table(offers.MOBLAB_FILE, ["offer"])]
+    shares = [row.cells["share_accepting"] for row in read_table(draws.MOBLAB_FILE, ["offer"])]
     assert [shares[o] for o in (10, 30, 49, 50)] == ["0.1972", "0.3931", "0.7142", "0.9196"]
 
 
@@ -48,7 +48,7 @@ def test_the_moblab_figures_are_those_of_mei_et_al():
 )
 def test_a_distribution_reads_the_same_however_it_was_saved(tmp_path, content):
     (tmp_path / "offers.csv").write_bytes(content)
-    weights = offers.load_weights(str(tmp_path / "offers.csv"))
+    weights = draws.load_weights(str(tmp_path / "offers.csv"))
     assert {offer: weight for offer, weight in enumerate(weights) if weight} == {30: 1, 50: 2}
 
 
@@ -71,9 +71,9 @@ def test_a_distribution_reads_the_same_however_it_was_saved(tmp_path, content):
 def test_a_distribution_that_is_unclear_is_refused(tmp_path, content, words):
     (tmp_path / "offers.csv").write_bytes(content)
     with pytest.raises(SettingError, match=words):
-        offers.load_weights(str(tmp_path / "offers.csv"))
+        draws.load_weights(str(tmp_path / "offers.csv"))
 
 
 def test_the_rules_load_without_otree():
-    code = "import sys, ultimatum.rules, ultimatum.offers; sys.exit('otree' in sys.modules)"
+    code = "import sys, ultimatum.rules, ultimatum.draws; sys.exit('otree' in sys.modules)"
     assert subprocess.call([sys.executable, "-B", "-c", code], cwd=ROOT) == 0

@@ -31,6 +31,7 @@ from llm_bots.errors import SettingError, allowed
 from llm_bots.otree_internals import database, watchdog
 from llm_bots.otree_internals.hooks import schedules
 from llm_bots.otree_internals.patching import Hook, Repair, around, label, replace
+from llm_bots.settings.games import in_session
 
 MAX_PARTICIPANTS = 100_000
 
@@ -157,7 +158,7 @@ def plan_every_session(planner: Planner) -> None:
         begun_at = time.time()
         watchdog.explain("a session is being created")
         try:
-            with schedules.creating(plan.config):
+            with in_session(plan.config):
                 room = None if room_name is None else ROOM_DICT[room_name]
                 session = plan.carry_out(lambda: original(session_config_name, **rest))
             plan.open(session)

@@ -1,26 +1,24 @@
 """Lets a session have its own number of rounds and its own pages in each."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
+import otree.checks
 import otree.lookup
-import otree.models.session
 import otree.session
-from otree import settings
-from otree.common import get_constants, get_models_module, get_pages_module, is_noself
+from otree.common import get_constants, get_models_module, get_pages_module
+from otree.lookup import PageLookup
 from otree.models import Session
 
 from llm_bots.checks import Config
+from llm_bots.errors import LabError
 from llm_bots.otree_internals.patching import Hook, around, replace
-from llm_bots.settings.games import schedule_of
-
-_being_created: ContextVar[Config | None] = ContextVar("being_created", default=None)
+from llm_bots.settings.games import current_config, game, in_session
 
 
 def page_classes(app: str) -> dict[str, Any]:
+    """The app's pages, by name."""
     return {page.__name__: page for page in get_pages_module(app).page_sequence}
 
 
@@ -48,25 +46,36 @@ def field_meanings(app: str) -> dict[str, str]:
     return meanings
 
 
-def mark_page_formats() -> None:
-    """oTree does this while it builds its routes, which seats do not need."""
-    for app in settings.OTREE_APPS:
-        for page in page_classes(app).values():
-            page.is_noself = is_noself(app)
+def num_rounds(app: str, config: Config) -> int:
+    if schedule := game(app).schedule:
+        return len(schedule(config))
+    with in_session(config):
+        return int(get_constants(app).get_normalized("num_rounds"))
 
 
 def rounds_of(app: str, config: Config) -> list[list[Any]]:
     """The page classes of each round."""
-    schedule = schedule_of(app, config)
-    if schedule is None:
-        count: int = get_constants(app).get_normalized("num_rounds")
-        return [get_pages_module(app).page_sequence] * count
-    classes = page_classes(app)
-    return [[classes[name] for name in names] for names in schedule]
+    if schedule := game(app).schedule:
+        classes = page_classes(app)
+        return [[classes[name] for name in names] for names in schedule(config)]
+    sequence = get_pages_module(app).page_sequence
+    with in_session(config):
+        return [_scheduled(sequence, config, n) for n in range(1, num_rounds(app, config) + 1)]
 
 
-def num_rounds(app: str, config: Config) -> int:
-    return len(rounds_of(app, config))
+def is_scheduled(page: Any, config: Config, round_number: int) -> bool:
+    """What the page says of itself. One of oTree's own is in every round."""
+    return not hasattr(page, "is_scheduled") or bool(page.is_scheduled(config, round_number))
+
+
+def _scheduled(sequence: Sequence[Any], config: Config, round_number: int) -> list[Any]:
+    pages, has_previous = [], False
+    for page in sequence:
+        may_follow = has_previous or not getattr(page, "goes_with_previous_page", False)
+        has_previous = may_follow and is_scheduled(page, config, round_number)
+        if has_previous:
+            pages.append(page)
+    return pages
 
 
 def pages_of(config: Config) -> list[Any]:
@@ -75,19 +84,11 @@ def pages_of(config: Config) -> list[Any]:
     return [page for pages in rounds for page in pages]
 
 
-@contextmanager
-def creating(config: Config) -> Iterator[None]:
-    token = _being_created.set(config)
-    try:
-        yield
-    finally:
-        _being_created.reset(token)
-
-
 @lru_cache(maxsize=256)
-def _page_lookups(session_code: str) -> dict[int, otree.lookup.PageLookup]:
+def _course_of(session_code: str) -> tuple[Config, dict[int, PageLookup]]:
+    """A session's config, and its pages by their index."""
     session: Any = Session.objects_get(code=session_code)
-    lookups: dict[int, otree.lookup.PageLookup] = {}
+    lookups: dict[int, PageLookup] = {}
     for app in session.config["app_sequence"]:
         model = get_models_module(app).Subsession
         subsession_ids = dict(
@@ -96,9 +97,15 @@ def _page_lookups(session_code: str) -> dict[int, otree.lookup.PageLookup]:
         name_in_url = get_constants(app).get_normalized("name_in_url")
         for number, pages in enumerate(rounds_of(app, session.config), start=1):
             for page in pages:
-                lookups[len(lookups) + 1] = otree.lookup.PageLookup(
+                lookups[len(lookups) + 1] = PageLookup(
                     app, page, number, subsession_ids[number], name_in_url, session.id
                 )
+    return session.config, lookups
+
+
+def _page_lookups(session_code: str) -> dict[int, PageLookup]:
+    config, lookups = _course_of(session_code)
+    current_config.set(config)  # oTree looks a page up before it runs any of the page's code
     return lookups
 
 
@@ -106,11 +113,11 @@ def enable() -> None:
     replace(
         otree.lookup, "_get_session_lookups", _page_lookups, Hook("Gives a session its own pages.")
     )
-    for module in (otree.session, otree.models.session):
+    for module in (otree.session, otree.checks):
 
-        @around(module, "get_builtin_constant", Hook("Gives a session its own rounds."))
+        @around(module, "get_builtin_constant", Hook("Lets a session have its own rounds."))
         def constant(original: Callable[[str, str], Any], app: str, name: str) -> Any:
-            config = _being_created.get()
-            if name == "num_rounds" and config is not None:
-                return len(rounds_of(app, config))
-            return original(app, name)
+            try:
+                return original(app, name)
+            except LabError:  # oTree also checks and describes an app, with no session
+                return 1

@@ -20,6 +20,7 @@ from llm_bots.otree_internals.patching import Hook, around, replace
 from llm_bots.otree_internals.repairs.transactions import without_a_trace
 from llm_bots.otree_internals.tracing import cells
 from llm_bots.otree_internals.tracing.cells import Cell
+from llm_bots.settings.games import in_session
 
 logger = logging.getLogger("llm_bots")
 
@@ -84,10 +85,11 @@ def hide_in_exports(hidden_in: Hidden) -> None:
         original: Callable[..., None], app: str, file: TextIO, session_code: Any = None, **more: Any
     ) -> None:
         write = partial(original, app, session_code=session_code, **more)
-        if hidden := hidden_in(session_code):
-            copy_rows(file, _without(hidden, write, app))
-        else:
-            write(file)
+        with in_session(None):  # an export may hold many
+            if hidden := hidden_in(session_code):
+                copy_rows(file, _without(hidden, write, app))
+            else:
+                write(file)
 
 
 def _without(hidden: Collection[Cell], write: Callable[[TextIO], None], app: str) -> _Rows:

@@ -1,11 +1,19 @@
-"""Distributions of offers: the MobLab players of Mei et al. (2024), or a user's own file."""
+"""All that chance decides: pairs of strangers, and offers that no participant has made.
 
+Such offers are as the MobLab players of Mei et al. (2024) chose, or come from a user's own file.
+"""
+
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from random import Random
+from typing import TypeVar
 
 from llm_bots import SettingError
 from llm_bots.userfiles import Row, read_table
 from ultimatum.rules import PIE
+
+T = TypeVar("T")
 
 MOBLAB = "moblab_mei2024"
 MOBLAB_FILE = Path(__file__).parent / "data" / f"{MOBLAB}.csv"
@@ -13,8 +21,14 @@ MOBLAB_FILE = Path(__file__).parent / "data" / f"{MOBLAB}.csv"
 _WEIGHT_COLUMNS = ("count", "weight")
 
 
+def strangers(proposers: Sequence[T], responders: Sequence[T], rng: Random) -> list[list[T]]:
+    """Random pairs in which everyone keeps their role. Two may meet again by chance."""
+    drawn = rng.sample(responders, len(responders))
+    return [list(pair) for pair in zip(proposers, drawn, strict=True)]
+
+
 def load_weights(name: str) -> list[float]:
-    """The weight of each offer from 0 to 100.
+    """The weight of each offer from 0 to `PIE`.
 
     A file has an `offer` column and either `count` or `weight`. With `offer` alone, each row
     is one observation.
@@ -32,7 +46,8 @@ def load_weights(name: str) -> list[float]:
         raise SettingError(f"{path} needs one column called count or weight, or offer alone.")
     weights = [0.0] * (PIE + 1)
     for row in rows:
-        weights[_offer(row)] += float(row.number(columns[0])) if columns else 1
+        offer = _of_the_pie(row) if name == MOBLAB else _offer(row)
+        weights[offer] += float(row.number(columns[0])) if columns else 1
     if not any(weights):
         raise SettingError(f"{path}: every {columns[0]} is 0. Give at least one offer more.")
     return weights
@@ -47,3 +62,25 @@ def _offer(row: Row) -> int:
 
 def draw_offer(weights: list[float], rng: Random) -> int:
     return rng.choices(range(PIE + 1), weights)[0]
+
+
+def _of_the_pie(row: Row) -> int:
+    """MobLab's players divided 100, so their offers are taken as percentages."""
+    return round(int(row.cells["offer"]) * PIE / 100)
+
+
+@cache
+def moblab_weights() -> list[float]:
+    return load_weights(MOBLAB)
+
+
+def draw_moblab_threshold(rng: Random) -> int:
+    """Draw the least offer that a Responder accepts."""
+    position = rng.random()
+    return next(offer for offer, share in _moblab_shares() if position < share)
+
+
+@cache
+def _moblab_shares() -> list[tuple[int, float]]:
+    rows = read_table(MOBLAB_FILE, ["offer", "share_accepting"])
+    return [(_of_the_pie(row), float(row.number("share_accepting"))) for row in rows]

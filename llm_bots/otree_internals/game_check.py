@@ -1,0 +1,92 @@
+"""Refuses a session of a game in which a change would have no effect, or a wrong one."""
+
+import inspect
+from collections.abc import Callable, Sequence
+
+from otree.common import get_constants, get_pages_module
+
+from llm_bots.checks import Config
+from llm_bots.errors import SettingError
+from llm_bots.otree_internals import fields
+from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.hooks import schedules
+from llm_bots.settings.games import game, in_session
+
+
+def check_game(app: str, config: Config, *, has_extra_seats: bool) -> None:
+    """Raise `SettingError`, with the place to make the change in."""
+    with in_session(config):
+        _check_constants(app)
+        if schedule := game(app).schedule:
+            _check_schedule(app, schedule, config)
+        else:
+            _check_order(app, config)
+    for other in config["app_sequence"] if has_extra_seats else ():
+        if other != app and fields.has_meetings(other):
+            problem = (
+                f"{app} adds seats of its own for machines, which would meet the participants in "
+                f"{other} too. Choose settings that need no such seats, or use two sessions."
+            )
+            raise SettingError.about("app_sequence", config["app_sequence"], problem)
+
+
+def _check_constants(app: str) -> None:
+    for name, (expected, place) in game(app).set_elsewhere.items():
+        if (written := vars(get_constants(app)).get(name)) != expected:
+            raise SettingError(
+                f"{app}/models.py has {name} = {written!r}, but the game takes that from {place}. "
+                "Make your change there, and put this line back as it was."
+            )
+
+
+def _check_order(app: str, config: Config) -> None:
+    """Each page must have before it those that it says it `comes_after`."""
+    rounds = schedules.rounds_of(app, config)
+    for page in dict.fromkeys(page for pages in rounds for page in pages):
+        for needed in getattr(page, "comes_after", ()):
+            if any(
+                schedules.is_scheduled(needed, config, number)
+                and not _is_before(needed, page, pages)
+                for number, pages in enumerate(rounds, start=1)
+            ):
+                raise SettingError(
+                    f"In the page_sequence of {app}/pages.py, {page.__name__} needs "
+                    f"{needed.__name__} before it. Put it there, or use a setting that leaves it "
+                    f"out. If it is no longer needed, take it out of {page.__name__}.comes_after."
+                )
+
+
+def _is_before(needed: type, page: type, pages: Sequence[type]) -> bool:
+    earlier = pages[: pages.index(page)] if page in pages else pages
+    return any(issubclass(each, needed) for each in earlier)
+
+
+def _check_schedule(
+    app: str, schedule: Callable[[Config], Sequence[Sequence[str]]], config: Config
+) -> None:
+    rounds, module = schedule(config), inspect.getmodule(schedule)
+    place = f"its schedule, in {module.__name__.replace('.', '/')}.py" if module else "its schedule"
+    written = get_constants(app).get_normalized("num_rounds")
+    if written != len(rounds):
+        raise SettingError(
+            f"{app} has NUM_ROUNDS = {written}, but {place}, gives this session {len(rounds)}. "
+            "Change that or the settings that it reads, and leave NUM_ROUNDS at 1."
+        )
+    named = {name for names in rounds for name in names}
+    listed = [page.__name__ for page in get_pages_module(app).page_sequence]
+    if lacking := sorted(named - set(listed)):
+        raise SettingError(
+            f"The page_sequence of {app} lacks {lacking[0]}, but {place}, names it. "
+            "Take it out there too."
+        )
+    if unnamed := [name for name in listed if name not in named and not _is_quoted(app, name)]:
+        raise SettingError(
+            f"{unnamed[0]} is in the page_sequence of {app}, but would never be shown, as {place}, "
+            f'does not name it. Add "{unnamed[0]}" there, to the rounds that are to have it.'
+        )
+
+
+def _is_quoted(app: str, name: str) -> bool:
+    """Whether the app's code names the page anywhere, as it does for another session's settings."""
+    texts = (path.read_text("utf-8", errors="replace") for path in app_folder(app).rglob("*.py"))
+    return any(f'"{name}"' in text or f"'{name}'" in text for text in texts)
