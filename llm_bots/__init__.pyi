@@ -15,9 +15,9 @@ from .kit.disclosure import who_they_are as who_they_are
 from .kit.disclosure import who_you_face as who_you_face
 from .kit.fields import stored_values as stored_values
 from .kit.pages import ConsentPage as ConsentPage
-from .kit.pages import Question as Question
 from .kit.pages import QuizPage as QuizPage
 from .kit.pages import ReadingPage as ReadingPage
+from .kit.pages import SurveyPage as SurveyPage
 from .kit.pages import TimedPage as TimedPage
 from .kit.pages import consent_field as consent_field
 from .kit.pages import is_person as is_person
@@ -28,6 +28,7 @@ from .kit.payment import completion_code as completion_code
 from .kit.payment import keeps_fee as keeps_fee
 from .kit.payment import payment_of as payment_of
 from .kit.promises import check_payoffs as check_payoffs
+from .kit.question import Question as Question
 from .kit.timekeeping import seconds_added as seconds_added
 from .kit.timekeeping import session_time as session_time
 from .offline.unattended import SeatBot as SeatBot

@@ -1,11 +1,13 @@
 """Pages that most experiments have. A game derives its own from them, and writes the templates."""
 
-from dataclasses import dataclass
 from html import escape
 from typing import Any
 
 from otree.api import models, widgets
 
+from llm_bots.checks import Config
+from llm_bots.kit.question import Question
+from llm_bots.otree_internals.files import app_folder
 from llm_bots.otree_internals.hooks import schedules
 from llm_bots.otree_internals.hooks.timeouts import open_unused_links
 from llm_bots.otree_internals.pages import Page
@@ -53,6 +55,24 @@ class ReadingPage(TimedPage):
     timer_setting = "reading_seconds"
 
 
+class SurveyPage(ReadingPage):
+    """Asks for its `form_fields` once, in the last round. It needs no template of its own."""
+
+    form_model: Any = "player"
+    template_name: Any = None
+    title = "Some questions"
+
+    def __init_subclass__(cls) -> None:
+        app = cls.__module__.partition(".")[0]
+        if "template_name" not in vars(cls):
+            has_its_own = any(app_folder(app).rglob(f"{cls.__name__}.html"))
+            cls.template_name = None if has_its_own else "llm_bots/Survey.html"
+
+    @classmethod
+    def is_scheduled(cls, config: Config, round_number: int) -> bool:
+        return round_number == schedules.num_rounds(cls.__module__.partition(".")[0], config)
+
+
 def consent_field() -> Any:
     """Makes the player's field for a `ConsentPage`."""
     choices = [[True, "I agree"], [False, "I do not agree"]]
@@ -83,14 +103,6 @@ class ConsentPage(ReadingPage):
     @staticmethod
     def after_declining(player: Any, timeout_happened: bool) -> None:
         """Is called for someone who has not agreed. `takes_part` is false for them from now on."""
-
-
-@dataclass(frozen=True)
-class Question:
-    """A question of a quiz, and its right answer."""
-
-    text: str
-    answer: str
 
 
 class QuizPage(ReadingPage):

@@ -72,7 +72,7 @@ def _adopt_functions(app: str) -> None:
                 if vars(owner).get(name, function) is not function:
                     raise LabError(
                         f"{app} defines {name} twice, in {function.__module__} and in "
-                        f"{vars(owner)[name].__module__}. Make them one function."
+                        f"{vars(owner)[name].__module__}. Keep one of them."
                     )
                 setattr(owner, name, function)
 

@@ -16,6 +16,7 @@ from otree.templating.loader import ibis_loader
 from llm_bots.checks import Config
 from llm_bots.otree_internals.files import app_folder
 from llm_bots.otree_internals.hooks import schedules
+from llm_bots.settings.games import in_session
 
 #: Stands for whatever depends on the play.
 UNKNOWN = "?"
@@ -62,7 +63,8 @@ def is_shown(page: Any, round_number: int, config: Config) -> bool | None:
     known = SimpleNamespace(session=SimpleNamespace(config=config), round_number=round_number)
     known.subsession = known.player = known
     try:
-        return bool(page.is_displayed(known))
+        with in_session(config):
+            return bool(page.is_displayed(known))
     except Exception:
         return None
 
@@ -78,7 +80,8 @@ def outline(app: str, page: Any, config: Config) -> str:
     known |= dict.fromkeys(("player", "subsession"), SimpleNamespace(session=session))
     try:
         template = ibis_loader.load(name, template_type="Page")
-        return "".join(_Outliner(app, Context(known, template)).write(template.root_node, 0))
+        with in_session(config):
+            return "".join(_Outliner(app, Context(known, template)).write(template.root_node, 0))
     except (TemplateError, OSError, ValueError):
         return ""
 

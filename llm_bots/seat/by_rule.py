@@ -25,7 +25,10 @@ async def _answer(
         try:
             return used, answer_format.from_values(values)
         except UnreadableAnswer as problem:
-            raise LabError(f"{used} gave {dict(values)} on {shown.page}: {problem}") from None
+            raise LabError(
+                f"{used} gave {dict(values)} on {shown.page}: {problem} "
+                "Change the rule to fit the form. A game's own rules are in its baselines.py."
+            ) from None
 
     return await form.occupant.under_lock(work)
 

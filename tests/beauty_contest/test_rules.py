@@ -25,7 +25,7 @@ def tokens(**counts):
 
 
 def test_the_rules_load_without_otree():
-    modules = ", ".join(f"beauty_contest.{m}" for m in ("rules", "matching", "ability", "config"))
+    modules = ", ".join(f"beauty_contest.{m}" for m in ("rules", "draws", "config"))
     code = f"import sys, {modules}; print('otree' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b"False"
 

@@ -205,9 +205,7 @@ def test_a_loss_takes_the_fee_at_most(lire, rate, fee, cents):
 
 
 def test_the_rules_load_without_otree(tmp_path):
-    modules = ", ".join(
-        f"herding_market.{m}" for m in ("rules", "behaviour", "strategies", "draws")
-    )
+    modules = ", ".join(f"herding_market.{m}" for m in ("rules", "baselines", "draws"))
     code = f"import sys; sys.path.insert(0, {str(ROOT)!r}); sys.modules['otree'] = None; "
     done = subprocess.run([sys.executable, "-c", f"{code}import {modules}"], cwd=tmp_path)
     assert done.returncode == 0
