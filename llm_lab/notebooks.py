@@ -1,9 +1,10 @@
-"""`llm-lab run` from a script or a notebook.
+"""Runs `llm-lab run` from a script or a notebook.
 
 The study plays in a process of its own, since oTree can be loaded only once in a process, and
 since a notebook's event loop is already running.
 """
 
+import codecs
 import os
 import signal
 import subprocess
@@ -11,14 +12,13 @@ import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import tomli_w
-from tqdm import tqdm
 
+from llm_bots._base.progress import IN_A_NOTEBOOK
 from llm_bots.errors import LabError
 from llm_bots.results.loading import PathLike, Results, load
-from llm_lab.study.progress import FOR_A_PROGRAM, MARK
 
 __all__ = ["Results", "load", "run_study"]
 
@@ -100,21 +100,21 @@ def _play(arguments: list[str], project: Path, shows_progress: bool) -> str:
         subprocess.Popen(
             [sys.executable, "-m", "llm_lab", "run", *arguments],
             cwd=project,
-            env=os.environ | {FOR_A_PROGRAM: "1", "PYTHONIOENCODING": "utf-8"},
+            env=os.environ | {IN_A_NOTEBOOK: "1", "PYTHONIOENCODING": "utf-8"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=errors,
-            encoding="utf-8",
-            errors="replace",
+            bufsize=0,
             # So that it is interrupted once: a second Ctrl+C drops the calls that are under way.
             start_new_session=True,
         ) as run,
     ):
+        assert run.stdout
         try:
-            _follow(run.stdout or (), shows_progress)
+            _relay(run.stdout, shows_progress)
         except KeyboardInterrupt:
             run.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGINT)
-            _follow(run.stdout or (), shows_progress)
+            _relay(run.stdout, shows_progress)
             raise
         failed = run.wait()
         errors.seek(0)
@@ -124,23 +124,10 @@ def _play(arguments: list[str], project: Path, shows_progress: bool) -> str:
     return (said.removeprefix("Error: ") or "The run was stopped.") if failed else ""
 
 
-def _follow(lines: Iterable[str], shows_progress: bool) -> None:
-    bar = None
-    try:
-        for line in lines:
-            if not shows_progress:
-                continue
-            if line.startswith(MARK):
-                if bar is None:
-                    bar = tqdm(total=100, file=sys.stdout, bar_format="|{bar:25}| {desc}")
-                text = line.removeprefix(MARK).strip()
-                bar.n = int(text.partition("%")[0])
-                bar.set_description_str(text)
-            else:
-                if bar is not None:
-                    bar.close()
-                bar = None
-                print(line, end="", flush=True)
-    finally:
-        if bar is not None:
-            bar.close()
+def _relay(output: IO[bytes], shows_progress: bool) -> None:
+    """Passes the run's output on as it comes, until it ends."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    for text in codecs.iterdecode(iter(lambda: output.read(4096), b""), "utf-8", "replace"):
+        if shows_progress:
+            shown = text.replace("\r\n", "\n").encode(encoding, "replace").decode(encoding)
+            print(shown, end="", flush=True)

@@ -47,4 +47,6 @@ async def _paid_on_prolific(get, session_code):
 async def calls(get, session_code):
     lines = (await get("/llm_bots/llm_calls.jsonl", session_code=session_code)).splitlines()
     kept = ("participant_code", "page", "page_index", "outcome", "input_tokens", "started_at")
-    return [{key: call[key] for key in (*kept, "attempt")} for call in map(json.loads, lines)]
+    return [
+        {key: call[key] for key in (*kept, "purpose", "turn")} for call in map(json.loads, lines)
+    ]

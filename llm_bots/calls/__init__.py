@@ -1,1 +1,1 @@
-"""Sends one logged call, and finds whose fault a failure is: for seats, checks and studies."""
+"""Calls a model within a budget, logs each call, and says when to ask again. It needs no oTree."""

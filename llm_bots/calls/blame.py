@@ -12,25 +12,17 @@ The verdict is stored as the call's `error_kind`, so a restart or a replay needs
 import asyncio
 import math
 import time
-from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from llm_bots.journal.calls import (
-    ATTEMPTS_A_SERIES,
-    DOUBTFUL,
-    OUTAGE,
-    PROBE_SERIES,
-    RATE_LIMIT,
-    Call,
-    messages_of,
-)
+from llm_bots.calls.flight import Flight
+from llm_bots.calls.record import DOUBTFUL, OUTAGE, PROBE, RATE_LIMIT, Call, messages_of
+from llm_bots.calls.retrying import MAX_ADAPTATIONS, ends_asking
 from llm_bots.providers import CallError, Message, Models, Reply, Request
 
 #: A server that asks for a longer pause is out of service.
 LONGEST_WAIT_SECONDS = 300
-MAX_ADAPTATIONS = 6
 TEST_QUESTION = 'Reply with the JSON {"ok": true}.'
 TEST_SCHEMA = {
     "type": "object",
@@ -40,18 +32,16 @@ TEST_SCHEMA = {
 }
 _FILLER = "Skip this line.\n"
 
-Send = Callable[[Call, Request], Awaitable[Reply | CallError]]
+_PLACE = (
+    *("session_code", "participant_code", "id_in_session", "stint"),
+    *("page_index", "app", "round_number", "page"),
+)
 
-
-def ends_asking(kinds: Sequence[str], retries: int) -> bool:
-    """Whether a seat whose calls on a page had these error kinds must stop asking."""
-    count = Counter(kinds)
-    final = count["overflow"] + count["invalid"] + count["fatal"] + count[OUTAGE]
-    return bool(final or count["transient"] > retries or count["adapted"] > MAX_ADAPTATIONS)
+Send = Callable[[Call, Request], Awaitable[Reply | CallError | None]]
 
 
 def was_doubted(kinds: Sequence[str]) -> bool:
-    """Whether the next call is the one more that follows a good probe."""
+    """Tells whether the next call is the one more that follows a good probe."""
     return [kind for kind in kinds if kind != RATE_LIMIT][-1:] == [DOUBTFUL]
 
 
@@ -60,18 +50,17 @@ def is_the_providers(call: Call) -> bool:
 
 
 def needs_evidence(call: Call, earlier: Sequence[str], retries: int) -> bool:
-    is_open = call.outcome == "error" and not is_the_providers(call)
+    """Tells whether this error would end the asking, although it may not be the prompt's fault."""
+    is_open = call.outcome == "error" and not (is_the_providers(call) or call.is_test)
     return is_open and ends_asking([*earlier, call.error_kind], retries)
 
 
 def probe_for(call: Call, request: Request, size: int) -> tuple[Call, Request]:
-    """It has about `size` characters, and is logged on the page of the call that it tests."""
+    """Makes a probe of about `size` characters, to be logged on the page of the call."""
     question = Message("user", _FILLER * (size // len(_FILLER)) + TEST_QUESTION)
     asked = replace(request, system="This is a test.", messages=(question,), schema=TEST_SCHEMA)
-    place = ("session_code", "participant_code", "page_index", "app", "round_number", "page")
-    probe = Call(call.model, messages_of(asked), **{name: getattr(call, name) for name in place})
-    probe.attempt, probe.stint = PROBE_SERIES * ATTEMPTS_A_SERIES + 1, call.stint
-    return probe, asked
+    place = {name: getattr(call, name) for name in _PLACE}
+    return Call(call.model, messages_of(asked), purpose=PROBE.purpose, **place), asked
 
 
 def declare_outage(call: Call, evidence: str) -> None:
@@ -79,7 +68,7 @@ def declare_outage(call: Call, evidence: str) -> None:
 
 
 def note_long_waits(models: Models, call: Call, result: Reply | CallError) -> None:
-    """A wait that no limit by the minute explains needs no probe."""
+    """Declares an outage, with no probe, for a wait that no limit by the minute explains."""
     if not isinstance(result, CallError) or result.kind != "transient":
         return
     if (result.retry_after or 0) > LONGEST_WAIT_SECONDS:
@@ -90,50 +79,43 @@ def note_long_waits(models: Models, call: Call, result: Reply | CallError) -> No
 
 @dataclass
 class _Evidence:
-    """What the seats' calls to one model have shown. Times are by `time.monotonic`."""
+    """Sums up what the calls to one model have shown. Times are by `time.monotonic`."""
 
-    #: For each call that is queued or in flight, by its `id`, when it was asked for.
-    under_way: dict[int, float] = field(default_factory=dict)
     #: When the latest call that got a reply was asked for.
     last_asked_at: float = -math.inf
     #: The size of the longest prompt that got a reply.
     longest: int | None = None
-    #: The seats and pages whose calls have needed evidence.
-    suspects: set[tuple[str, int]] = field(default_factory=set)
+    #: The questions whose calls have needed evidence.
+    suspects: set[object] = field(default_factory=set)
 
 
 class Blame:
-    """One for all the calls of a session or a study, since each is evidence about the others."""
+    """Weighs the failures of one caller, each of whose calls is evidence about the others."""
 
-    def __init__(self, answered_before: Callable[[str], bool] = lambda model: False) -> None:
+    def __init__(
+        self, flights: Mapping[str, Flight], answered_before: Callable[[str], bool]
+    ) -> None:
+        self._flights = flights
         self._answered_before = answered_before
         self._evidence: defaultdict[str, _Evidence] = defaultdict(_Evidence)
         self._locks: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
         #: For each kind of probe, when the last one began and whether it got a reply.
         self._probes: dict[object, tuple[float, bool]] = {}
 
-    @contextmanager
-    def watching(self, call: Call, request: Request) -> Iterator[None]:
-        """Wrap each call of a seat, from before it waits for its slot."""
-        seen = self._evidence[call.model]
-        seen.under_way[id(call)] = time.monotonic()
-        try:
-            yield
-        finally:
-            asked_at = seen.under_way.pop(id(call))
-            if call.outcome not in ("pending", "error"):
-                seen.last_asked_at = max(seen.last_asked_at, asked_at)
-                seen.longest = max(seen.longest or 0, _size_of(request))
+    def note_reply(self, flight: Flight) -> None:
+        seen = self._evidence[flight.call.model]
+        seen.last_asked_at = max(seen.last_asked_at, flight.asked_at)
+        seen.longest = max(seen.longest or 0, _size_of(flight.request))
 
     async def judge(self, call: Call, request: Request, earlier: Sequence[str], send: Send) -> None:
-        """For a call that `needs_evidence`. Its kind stays only if its prompt is to blame.
+        """Settles the kind of a call that `needs_evidence`. It stays if the prompt is to blame.
 
         `send` makes and logs a probe. The call is `DOUBTFUL` if this is cut short.
         """
         failed_at, seen = time.monotonic(), self._evidence[call.model]
         size = self._probe_size(call, request)
         kind, call.error_kind = call.error_kind, DOUBTFUL
-        seen.suspects.add((call.participant_code, call.page_index))
+        seen.suspects.add((call.participant_code, call.page_index) if call.page else call.digest)
         # Calls that fail together share a probe, if it began after they failed.
         key = (call.model, request.options, size.bit_length())
         async with self._locks[key]:
@@ -150,7 +132,7 @@ class Blame:
                 call.error_kind = kind
 
     def _probe_size(self, call: Call, request: Request) -> int:
-        """An account that is nearly empty may pay for a tiny prompt, and for no real one."""
+        """Gives a real prompt's size, as an account that is nearly empty may pay for a tiny one."""
         longest, size = self._evidence[call.model].longest, _size_of(request)
         return 0 if call.error_kind == "overflow" else min(size, longest or size)
 
@@ -158,9 +140,13 @@ class Blame:
         if self._answered_before(model):
             return False
         seen = self._evidence[model]
-        while seen.longest is None and seen.under_way:
+        while seen.longest is None and self._is_awaited(model):
             await asyncio.sleep(0.05)
         return seen.longest is None and len(seen.suspects) > 1
+
+    def _is_awaited(self, model: str) -> bool:
+        flights = (each for each in self._flights.values() if each.call.model == model)
+        return any(each.is_awaited and not each.call.is_test for each in flights)
 
 
 def _size_of(request: Request) -> int:
@@ -171,9 +157,8 @@ async def _probe(call: Call, request: Request, size: int, send: Send) -> bool:
     adaptations = 0
     while True:
         probe, asked = probe_for(call, request, size)
-        result = await send(probe, asked)
-        if isinstance(result, Reply):
+        if isinstance(await send(probe, asked), Reply):
             return True
-        adaptations += result.kind == "adapted"
+        adaptations += probe.error_kind == "adapted"
         if probe.error_kind not in (RATE_LIMIT, "adapted") or adaptations > MAX_ADAPTATIONS:
             return False

@@ -3,11 +3,9 @@
 import math
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from llm_bots.journal.calls import Call
 from llm_bots.providers import Options
 
 _REMEMBERED_REPLIES = 30
@@ -18,33 +16,19 @@ _MOST_AT_ONCE = 4
 
 @dataclass
 class Lateness:
-    """Of one model, asked with one set of options. Times are by `time.monotonic`."""
+    """Knows the pace of one model with one set of options. Times are by `time.monotonic`."""
 
     _latencies: deque[float] = field(default_factory=lambda: deque(maxlen=_REMEMBERED_REPLIES))
-    #: When each call on its way was sent, by its `id`.
-    _sent_at: dict[int, float] = field(default_factory=dict)
     #: When the newest of the calls that got a reply was sent.
     _answered_sent_at: float = -math.inf
     _last_try_at: float = -math.inf
 
-    @contextmanager
-    def timing(self, call: Call) -> Iterator[None]:
-        sent_at = self._sent_at[id(call)] = time.monotonic()
-        try:
-            yield
-        finally:
-            del self._sent_at[id(call)]
-            if call.outcome not in ("pending", "error"):
-                self._latencies.append(time.monotonic() - sent_at)
-                self._answered_sent_at = max(self._answered_sent_at, sent_at)
-
-    def age(self, call: Call) -> float:
-        """For how long it has been on its way. Waiting for a slot does not count."""
-        now = time.monotonic()
-        return now - self._sent_at.get(id(call), now)
+    def note_reply(self, sent_at: float) -> None:
+        self._latencies.append(time.monotonic() - sent_at)
+        self._answered_sent_at = max(self._answered_sent_at, sent_at)
 
     def patience(self, seconds: float) -> float:
-        """The age at which a call is late, for a form that must be answered in `seconds`."""
+        """Gives the age at which a call is late, for a form that must be answered in `seconds`."""
         share = seconds / 3
         if not self._latencies:
             return min(_FIRST_SECONDS, share)
@@ -52,11 +36,11 @@ class Lateness:
         usual = sorted(self._latencies)[int(0.9 * (len(self._latencies) - 1))]
         return max(min(max(3 * usual, _LEAST_SECONDS), share), 1.5 * usual)
 
-    def claim_another(self, awaited: Sequence[Call], seconds: float) -> bool:
-        """Whether to add a call to those awaited for one form. If so, it must be made."""
+    def claim_another(self, ages: Sequence[float], seconds: float) -> bool:
+        """Tells whether to add a call to a form's calls of these ages. If so, it must be made."""
         now, patience = time.monotonic(), self.patience(seconds)
-        age = min(map(self.age, awaited))
-        if len(awaited) >= _MOST_AT_ONCE or age < patience * 2 ** (len(awaited) - 1):
+        age = min(ages)
+        if len(ages) >= _MOST_AT_ONCE or age < patience * 2 ** (len(ages) - 1):
             return False
         if self._answered_sent_at > now - age / 2:
             return True  # a much younger call has had its reply
@@ -66,11 +50,5 @@ class Lateness:
         return is_due
 
 
-class Latencies:
-    """One for all of a server's sessions, since each learns from the others."""
-
-    def __init__(self) -> None:
-        self._known: defaultdict[tuple[str, Options], Lateness] = defaultdict(Lateness)
-
-    def of(self, model: str, options: Options) -> Lateness:
-        return self._known[model, options]
+#: By model and options. A server has one for all its sessions, since each learns from the others.
+Latencies = defaultdict[tuple[str, Options], Lateness]

@@ -9,7 +9,6 @@ from llm_bots.export import answers, screens
 from llm_bots.export.columns import TABLES
 from llm_bots.export.tidy import LEADING, TRAILING, standings_in, who_decided
 from llm_bots.journal import calls, decisions, images, messages, seats, sessions
-from llm_bots.journal.calls import Call
 from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
@@ -21,15 +20,10 @@ MESSAGE_COLUMNS = (*LEADING, *TABLES["messages"])
 
 
 async def _call_rows(session_code: str | None) -> AsyncIterator[list[dict[str, object]]]:
-    def rows(some: list[Call]) -> list[dict[str, object]]:
-        return [{name: getattr(call, name) for name in CALL_COLUMNS} for call in some]
-
-    yield rows(await under_lock(partial(sessions.trial_calls, session_code), FOR_A_PERSON))
+    of = {"session_code": session_code} if session_code else {}
     last = None
-    while batch := await under_lock(
-        partial(calls.batch, last, session_code=session_code), FOR_A_PERSON
-    ):
-        yield rows(batch)
+    while batch := await under_lock(partial(calls.store.batch, last, **of), FOR_A_PERSON):
+        yield [{name: getattr(call, name) for name in CALL_COLUMNS} for call in batch]
         last = batch[-1]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import and_, exists, not_, select
 
-from llm_bots.journal.calls import ATTEMPTS_A_SERIES, OVERDUE, is_for_help
+from llm_bots.calls.record import HELP, OVERDUE
 from llm_bots.journal.tables import calls
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.participants import Progress
@@ -21,7 +21,8 @@ _FORM_IS_ANSWERED = exists().where(
     and_(
         _other.c.participant_code == calls.c.participant_code,
         _other.c.page_index == calls.c.page_index,
-        _other.c.attempt / ATTEMPTS_A_SERIES == calls.c.attempt / ATTEMPTS_A_SERIES,
+        _other.c.turn == calls.c.turn,
+        _other.c.purpose == calls.c.purpose,
         _other.c.outcome == "accepted",
     )
 )
@@ -85,7 +86,7 @@ def failing_calls(session_code: str, progress: Mapping[str, Progress]) -> dict[s
 
 
 def _listed(session_code: str, condition: Any) -> list[tuple[str, Activity]]:
-    names = ("participant_code", "page", "page_index", "model", "attempt", "outcome", "error")
+    names = ("participant_code", "page", "page_index", "model", "purpose", "outcome", "error")
     query = select(
         [*(calls.c[name] for name in names), calls.c.started_at, calls.c.latency_seconds]
     )
@@ -97,14 +98,14 @@ def _listed(session_code: str, condition: Any) -> list[tuple[str, Activity]]:
                 page,
                 index,
                 model,
-                is_for_help(attempt // ATTEMPTS_A_SERIES),
+                purpose == HELP,
                 outcome,
                 error,
                 datetime.fromisoformat(started_at).timestamp(),
                 latency or 0,
             ),
         )
-        for code, page, index, model, attempt, outcome, error, started_at, latency in execute(
+        for code, page, index, model, purpose, outcome, error, started_at, latency in execute(
             query.order_by(calls.c.started_at)
         )
     ]

@@ -7,8 +7,8 @@ from typing import Any, Literal, cast
 
 from sqlalchemy import Text, and_, bindparam, func, literal, select
 
+from llm_bots.calls.record import Call
 from llm_bots.journal import calls, helps, messages, partners, seats, spoiled, tabs
-from llm_bots.journal.calls import Call
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.tables import decisions, rejections, screens
 from llm_bots.journal.tables import seats as seat_rows

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import and_, exists, func, or_, select
 
-from llm_bots.journal.calls import ATTEMPTS_A_SERIES, HELP_SERIES, RATE_LIMIT
+from llm_bots.calls.record import HELP, RATE_LIMIT
 from llm_bots.journal.tables import calls, decisions, helps, messages
 from llm_bots.otree_internals.database import fetch
 
@@ -46,14 +46,14 @@ def failed_help(session_code: str) -> Loss:
 
 def help_errors(session_code: str) -> list[tuple[str, bool, str]]:
     """For help that has not been given: whose it is, if it is still wanted, and an error of its."""
-    series = HELP_SERIES + helps.c.number
     query = select([helps.c.participant_code, helps.c.state, calls.c.model, calls.c.error]).where(
         and_(
             helps.c.session_code == session_code,
             or_(helps.c.state == "wanted", helps.c.state == "failed"),
             calls.c.participant_code == helps.c.participant_code,
             calls.c.page_index == helps.c.page_index,
-            calls.c.attempt / ATTEMPTS_A_SERIES == series,
+            calls.c.purpose == HELP,
+            calls.c.turn == helps.c.number,
             calls.c.outcome == "error",
             calls.c.error_kind.notin_([RATE_LIMIT, "adapted"]),
         )

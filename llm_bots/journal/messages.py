@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import and_, bindparam, func, select
 
-from llm_bots.journal.calls import now
+from llm_bots.calls.record import now
 from llm_bots.journal.seats import Seat, codes_in_cohort
 from llm_bots.journal.tables import messages
 from llm_bots.otree_internals.database import execute

@@ -1,14 +1,17 @@
 """The journal's format versions, and the step from each to the next."""
 
+import json
 import logging
 import time
 from collections.abc import Callable
 
-from sqlalchemy import and_, bindparam, func, or_, select, text
+from sqlalchemy import and_, func, or_, select, text
 
+from llm_bots.calls import earlier
+from llm_bots.calls.record import Call
 from llm_bots.errors import LabError
-from llm_bots.journal import prompts
-from llm_bots.journal.tables import calls, decisions, formats, seats, visitors
+from llm_bots.journal import calls
+from llm_bots.journal.tables import decisions, formats, seats, visitors
 from llm_bots.otree_internals import sessions
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.schema import add_missing_columns, has_table
@@ -37,15 +40,7 @@ def record_of_each_person() -> None:
 
 
 def long_prompts_in_pieces() -> None:
-    """Format 2 stored every prompt whole. One is read at a time, since a log can outgrow memory."""
-    key = list(calls.primary_key)
-    is_this_call = and_(*(column == bindparam(f"of_{column.name}") for column in key))
-    read = select([calls.c.messages]).where(is_this_call)
-    change = calls.update().where(is_this_call)
-    long = select(key).where(func.length(calls.c.messages) > prompts.LONGEST_WHOLE)
-    for row in execute(long).fetchall():
-        which = {f"of_{name}": value for name, value in row.items()}
-        execute(change, which | prompts.store(row.participant_code, execute(read, which).scalar()))
+    """Format 2 stored every prompt whole. They are cut as `one_table_of_calls` moves them."""
 
 
 def sessions_stored_whole() -> None:
@@ -58,12 +53,22 @@ def sessions_stored_whole() -> None:
             logger.warning("Session %s was never finished, and is deleted. Create it again.", code)
 
 
+def one_table_of_calls() -> None:
+    """Format 4 had a call's purpose in its attempt's number, and trials in the session's row."""
+    earlier.move_old_table(calls.store)
+    listed = execute(text("SELECT session_code, trial_calls FROM llm_bots_session")).fetchall()
+    for code, trials in listed:
+        calls.add_trials(code, (Call.from_row(earlier.upgraded(row)) for row in json.loads(trials)))
+    execute(text("UPDATE llm_bots_session SET trial_calls = NULL"))
+
+
 # Append only: a step's version is its position. New tables and columns exist before it runs.
 MIGRATIONS: list[Callable[[], None]] = [
     first_format,
     record_of_each_person,
     long_prompts_in_pieces,
     sessions_stored_whole,
+    one_table_of_calls,
 ]
 
 

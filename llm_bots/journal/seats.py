@@ -273,7 +273,9 @@ def mark_told_stale(seat: Seat) -> None:
 
 
 def remove(participant_code: str) -> None:
-    """The seat, and all that the journal holds under its participant's code."""
+    """Deletes the seat, and all that the journal holds under its participant's code."""
+    logged = calls.store.table
+    execute(logged.delete().where(logged.c.participant_code == participant_code))
     for table in seats.metadata.tables.values():
         if "participant_code" in table.c and table.c.participant_code.foreign_keys:
             execute(table.delete().where(table.c.participant_code == participant_code))

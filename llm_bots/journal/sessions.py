@@ -1,4 +1,4 @@
-"""What the journal keeps for a whole session."""
+"""Keeps what holds for a whole session: its wording, its later model and its room."""
 
 import time
 from dataclasses import asdict
@@ -6,31 +6,19 @@ from typing import Any
 
 from sqlalchemy import select
 
-from llm_bots.journal.calls import Call
 from llm_bots.journal.tables import sessions
 from llm_bots.otree_internals.database import execute
 from llm_bots.prompt.texts import Texts, built_in_wrapper
 
 
-def save(session_code: str, texts: Texts, trial_calls: list[Call]) -> None:
-    """The texts are stored, so that editing a file does not change a running session."""
+def save(session_code: str, texts: Texts) -> None:
+    """Stores the texts, so that editing a file does not change a running session."""
     execute(
         sessions.insert(),
         session_code=session_code,
         texts=asdict(texts),
         prompt_hash=texts.digest(),
-        trial_calls=[],
     )
-    add_trial_calls(session_code, trial_calls)
-
-
-def add_trial_calls(session_code: str, new: list[Call]) -> None:
-    if new:
-        made = [
-            asdict(call) | {"session_code": session_code}
-            for call in trial_calls(session_code) + new
-        ]
-        execute(sessions.update().where(sessions.c.session_code == session_code), trial_calls=made)
 
 
 def set_later_model(session_code: str, model: str) -> None:
@@ -61,10 +49,6 @@ def texts_of(session_code: str) -> Texts:
 
 def prompt_hashes() -> dict[str, str]:
     return {row.session_code: row.prompt_hash for row in _rows(None)}
-
-
-def trial_calls(session_code: str | None) -> list[Call]:
-    return [Call(**call) for row in _rows(session_code) for call in row.trial_calls]
 
 
 def _rows(session_code: str | None) -> list[Any]:

@@ -1,6 +1,5 @@
 """The journal's tables. A change that old rows cannot follow needs a step in `migrations`."""
 
-import json
 from typing import Any
 
 from sqlalchemy import (
@@ -8,6 +7,7 @@ from sqlalchemy import (
     Column,
     Float,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -15,23 +15,9 @@ from sqlalchemy import (
     Table,
     Text,
 )
-from sqlalchemy.types import TypeDecorator
 
+from llm_bots.calls.schema import Json, call_table, piece_table
 from llm_bots.otree_internals.database import metadata
-
-
-class Json(TypeDecorator):
-    """Keeps any text exactly, where Postgres would refuse a NUL or a lone surrogate."""
-
-    impl = Text
-
-    def process_bind_param(self, value: Any, dialect: Any) -> str:
-        return json.dumps(value)
-
-    def process_result_value(self, value: str | None, dialect: Any) -> Any:
-        if value == '""':  # as most are, in a table of a thousand seats
-            return ""
-        return None if value is None else json.loads(value)
 
 
 # Rows refer to codes, not ids: SQLite gives a deleted session's ids to the next one.
@@ -69,7 +55,6 @@ sessions = Table(
     _session_code(primary_key=True),
     Column("texts", Json),
     Column("prompt_hash", Text),
-    Column("trial_calls", Json),
     Column("later_model", Text),
     # The room that it was in, and when that closed or got another session.
     Column("left_room", Text),
@@ -223,46 +208,14 @@ messages = _in_order(
     Column("sent_at", Text),
 )
 
-calls = Table(
-    "llm_bots_call",
-    metadata,
-    *_page(),
-    Column("attempt", Integer, primary_key=True),
-    Column("model", Text),
-    Column("stint", Integer),
-    Column("is_fallback", Boolean),
-    Column("started_at", Text),
-    # The prompt as JSON, or else the name and length of one that is in `prompt_pieces`.
-    Column("messages", Text),
-    Column("prompt_name", Text),
-    Column("prompt_length", Integer),
-    Column("explain", Text),
-    Column("answer_keys", Json),
-    Column("outcome", Text),
-    Column("error_kind", Text),
-    Column("error", Json),
-    Column("sent", Json),
-    Column("changes", Json),
-    Column("reply", Json),
-    Column("thinking", Json),
-    Column("raw", Json),
-    Column("model_version", Json),
-    Column("input_tokens", Integer),
-    Column("output_tokens", Integer),
-    Column("cache_read_tokens", Integer),
-    Column("cache_write_tokens", Integer),
-    Column("reasoning_tokens", Integer),
-    Column("cost_usd", Float),
-    Column("charged_usd", Float),
-    Column("latency_seconds", Float),
+# No foreign key to the participant: a trial of the settings has none.
+calls = call_table(
+    metadata, ForeignKeyConstraint(["session_code"], ["otree_session.code"], ondelete="CASCADE")
 )
 
-prompt_pieces = Table(
-    "llm_bots_prompt_piece",
+prompt_pieces = piece_table(
     metadata,
-    _participant_code(),
-    Column("name", String(32), primary_key=True),
-    Column("content", Text),
+    ForeignKeyConstraint(["participant_code"], ["otree_participant.code"], ondelete="CASCADE"),
 )
 
 decisions = Table(

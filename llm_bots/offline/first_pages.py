@@ -13,8 +13,8 @@ from typing import Any
 
 from llm_bots._base.draws import rng
 from llm_bots.answer import AnswerFormat
+from llm_bots.calls.record import messages_of
 from llm_bots.journal import seats
-from llm_bots.journal.calls import messages_of
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import said_in
 from llm_bots.otree_internals.database import under_lock
@@ -24,8 +24,8 @@ from llm_bots.seat import seeing
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.deciding import OpenForm
 from llm_bots.seat.engine import Engine
+from llm_bots.seat.inquiry import Inquiry
 from llm_bots.seat.occupant import Step
-from llm_bots.seat.requests import make_request
 
 _MOST_SECONDS = 40
 # For so long, nobody has been able to go on.
@@ -53,7 +53,7 @@ async def play_first_pages(
         found.prompt = found.prompt or {
             "seat": form.occupant.seat.id_in_session,
             "page": form.reading.shown.page,
-            "messages": messages_of(make_request(form, [])[0]),
+            "messages": messages_of(Inquiry.of(form).request()[0]),
         }
         return await decide_by_rule(form, stand_in)
 

@@ -4,33 +4,29 @@ They are asked afterwards, each time with the screens up to that page alone. So 
 changes no decision, uses up no timer, and is answered without hindsight.
 """
 
-import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from random import Random
 from typing import Any
 
-from llm_bots.answer import AnswerFormat, Explain
+from llm_bots.answer import AnswerFormat
+from llm_bots.calls.budget import Budget, OverBudget
+from llm_bots.calls.caller import Caller, for_each
+from llm_bots.calls.record import PRETEST
 from llm_bots.journal import calls, screens, seats, sessions
-from llm_bots.journal.calls import PRETEST_SERIES
-from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import database
 from llm_bots.otree_internals.hooks import visits
-from llm_bots.otree_internals.hooks.visits import Finished, Shown
+from llm_bots.otree_internals.hooks.visits import Shown
 from llm_bots.otree_internals.sessions import config_of
-from llm_bots.page.view import Choice, Field, View
+from llm_bots.page.view import Choice, Field
 from llm_bots.prompt.memory import Exchange, Screen
 from llm_bots.prompt.texts import Texts
 from llm_bots.providers import Models
-from llm_bots.providers.budget import Budget
 from llm_bots.seat import seeing
-from llm_bots.seat.by_model import ModelDecider
-from llm_bots.seat.calling import Caller, budget_left
-from llm_bots.seat.deciding import Played
-from llm_bots.seat.occupant import Occupant, Step
-from llm_bots.seat.reading import Reading
+from llm_bots.seat.calling import JournalLog
+from llm_bots.seat.inquiry import Inquiry
+from llm_bots.seat.reading import Reader
 from llm_bots.settings.shared import Asking
 
 VERDICTS = ("clear", "partly clear", "unclear")
@@ -66,60 +62,26 @@ class Remark:
     missing_reason: str = ""
 
 
-class _RemarkForm:
-    """An `OpenForm` whose answer is taken down, and goes to no page."""
-
-    def __init__(
-        self, occupant: Occupant, screens_so_far: Sequence[Screen], remarks: list[Remark]
-    ) -> None:
-        self.occupant, self._remarks = occupant, remarks
-        *earlier, screen = screens_so_far
-        its_form = Exchange((), screen.question, screen.answer, field_labels=screen.field_labels)
-        asked = replace(
-            screen,
-            exchanges=(*screen.exchanges, its_form, Exchange(())),
-            question=self.question("none"),
-            is_turn=True,
-        )
-        shown = Shown(screen.page_index, screen.app, screen.round_number, screen.page, "", {})
-        view = View(screen.title, screen.blocks)
-        self.reading = Reading(
-            shown, view, FIELDS, "none", (*earlier, asked), series=PRETEST_SERIES
-        )
-
-    def draws(self, *purpose: str | int) -> Random:
-        return self.occupant.draws(self.reading.shown, "pretest", *purpose)
-
-    def question(self, explain: Explain) -> str:
-        return self.occupant.texts.say("pretest", keys=AnswerFormat(FIELDS, explain).describe())
-
-    def require_seat(self) -> None:
-        """The session is over, so the seat cannot change hands."""
-
-    def is_closed(self) -> bool:
-        return False
-
-    def play_rule(self, rule: str, rng: Random, *, is_stand_in: bool) -> Played:
-        raise AssertionError("A pre-tester has no fallback.")
-
-    async def submit(self, values: Mapping[str, Any], note: Note | None = None) -> Step:
-        if note and (call := note.call):
-            call.outcome = "accepted"
-            await self.occupant.under_lock(partial(calls.save, call, "outcome"))
-        seat, shown = self.occupant.seat, self.reading.shown
-        where = (shown.app, shown.round_number, shown.page, shown.page_index)
-        self._remarks.append(Remark(seat.id_in_session, seat.role, seat.model, *where, **values))
-        return Finished()
-
-    async def give_up(self, reason: str, fallback: str = "") -> Step:
-        return await self.submit({"missing_reason": reason})
-
-    async def read_again(self) -> Step:
-        return Finished()
+async def _remark_on(seen: Sequence[Screen], reader: Reader, caller: Caller) -> Remark:
+    """Asks about the last of these screens."""
+    *earlier, screen = seen
+    question = reader.texts.say("pretest", keys=AnswerFormat(FIELDS, "none").describe())
+    its_form = Exchange((), screen.question, screen.answer, field_labels=screen.field_labels)
+    exchanges = (*screen.exchanges, its_form, Exchange(()))
+    asked = replace(screen, exchanges=exchanges, question=question, is_turn=True)
+    draws = partial(reader.draws, screen, "pretest")
+    inquiry = Inquiry(reader, (*earlier, asked), FIELDS, "none", lambda _: question, draws, PRETEST)
+    try:
+        answer = await inquiry.ask(caller, JournalLog())
+    except OverBudget as cap:
+        answer = str(cap)
+    said: dict[str, Any] = {"missing_reason": answer} if isinstance(answer, str) else answer.form
+    seat, where = reader.seat, (screen.app, screen.round_number, screen.page, screen.page_index)
+    return Remark(seat.id_in_session, seat.role, seat.model, *where, **said)
 
 
 def _screens_seen(seat: Seat, asking: Asking) -> Sequence[Screen]:
-    """A seat does not store a page that it cannot leave, and is still on it."""
+    """Gives a seat's stored screens, and then the page that it has ended on."""
     seen, last = screens.of_seat(seat), visits.open_page(seat.participant_code)
     if not isinstance(last, Shown) or (seen and seen[-1].page_index == last.page_index):
         return seen
@@ -134,30 +96,22 @@ async def interview(session_code: str, remarks: list[Remark]) -> None:
 
     def load() -> tuple[Asking, Texts, Budget, list[Seat]]:
         asking = Asking.from_config(config_of(session_code))
-        # Only the model that played can say what it found unclear.
-        asking = replace(asking, on_failure="retry", fallback_model=None)
-        budget = budget_left(session_code, asking)
+        budget = calls.store.budget(asking.budget_usd, asking.max_calls, session_code=session_code)
         return asking, sessions.texts_of(session_code), budget, seats.of_session(session_code)
 
     asking, texts, budget, seated = await database.under_lock(load)
-    models = Models()
-    decide = ModelDecider(Caller(models, budget), asyncio.create_task, stops_on_failure=True)
+    caller = Caller(Models(), budget)
 
     async def ask(seat: Seat) -> None:
-        occupant, seen = (
-            Occupant(seat, asking, texts),
-            await database.under_lock(partial(_screens_seen, seat, asking)),
-        )
+        seen = await database.under_lock(partial(_screens_seen, seat, asking))
         firsts: dict[tuple[str, str], int] = {}
         for position, screen in enumerate(seen):
             firsts.setdefault((screen.app, screen.page), position)
+        reader = Reader(seat, asking, texts)
         for position in firsts.values():
-            await decide(_RemarkForm(occupant, seen[: position + 1], remarks))
+            remarks.append(await _remark_on(seen[: position + 1], reader, caller))
 
     try:
-        asked = [ask(seat) for seat in seated if seat.kind == "llm"]
-        for outcome in await asyncio.gather(*asked, return_exceptions=True):
-            if outcome:
-                raise outcome
+        await for_each([seat for seat in seated if seat.kind == "llm"], ask, len(seated))
     finally:
-        await models.close()
+        await caller.models.close()

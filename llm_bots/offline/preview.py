@@ -7,16 +7,16 @@ from typing import Any
 
 from llm_bots import checks
 from llm_bots.answer import Explain
+from llm_bots.calls.record import messages_of
 from llm_bots.errors import SettingError
-from llm_bots.journal.calls import messages_of
 from llm_bots.offline.unattended import configs_to_play
 from llm_bots.otree_internals import database, randomness
 from llm_bots.otree_internals.hooks import creation
 from llm_bots.providers.base import Request
 from llm_bots.seat.by_rule import decide_by_rule
 from llm_bots.seat.deciding import OpenForm
+from llm_bots.seat.inquiry import Inquiry
 from llm_bots.seat.occupant import Step
-from llm_bots.seat.requests import make_request
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_bots.seating.plan import SessionPlan, plan_session
 from llm_bots.settings import baselines
@@ -60,7 +60,7 @@ def rehearse(
     """Play the session, and show `look` each request in place of sending it."""
 
     async def decide(form: OpenForm) -> Step:
-        look(form, *make_request(form, []))
+        look(form, *Inquiry.of(form).request())
         return await decide_by_rule(form, _stand_in(plan))
 
     with randomness.seeded_creation(plan.config["seed"]):
@@ -89,7 +89,7 @@ def preview_prompts(
         options = {key: value for key, value in vars(request.options).items() if value is not None}
         place = (seat.id_in_session, seat.role, shown.app, shown.round_number, shown.page)
         previews.append(
-            Preview(*place, messages_of(request), request.schema, options, reading.series)
+            Preview(*place, messages_of(request), request.schema, options, reading.series.turn)
         )
 
     failure = None

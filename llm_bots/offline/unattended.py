@@ -1,9 +1,9 @@
 """`otree test`: sessions in which every seat is a machine's."""
 
 import asyncio
-import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from otree.api import Bot
 
 from llm_bots._base import environment
+from llm_bots._base.progress import ProgressBar
 from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError, allowed
 from llm_bots.export import logs
@@ -22,7 +23,6 @@ from llm_bots.seat.to_the_end import play_to_the_end
 from llm_bots.seating.plan import Allows, any_model, is_named_or_a_rule, plan_session
 from llm_bots.settings.games import in_session, is_plain
 
-_PROGRESS_SECONDS = 5
 _HOW_TO_MEND = (
     "Exports leave spoiled values empty, and do not count spoiled decisions. Run it again to ask "
     "afresh, or run it as a study, which asks again only for what was lost. You can also give the "
@@ -119,7 +119,8 @@ def play_seats(config: Config, size: int, *, allows: Allows = any_model) -> str:
         flush=True,
     )
     try:
-        asyncio.run(play_to_the_end(_Progress(plan.num_seats)))
+        with closing(ProgressBar()) as bar:
+            asyncio.run(play_to_the_end(partial(_show_progress, bar, plan.num_seats)))
     finally:
         print(summary(config["name"], code), flush=True)
     with in_session(plan.config):
@@ -127,22 +128,15 @@ def play_seats(config: Config, size: int, *, allows: Allows = any_model) -> str:
     return code
 
 
-class _Progress:
-    def __init__(self, num_seats: int) -> None:
-        self._num_seats = num_seats
-        self._started = self._shown = time.monotonic()
+def _show_progress(bar: ProgressBar, num_seats: int, engine: Engine) -> None:
+    def state() -> tuple[float, str]:
+        done = num_seats - len(engine.playing)
+        slowest = min(loop.page_index for loop in engine.playing.values())
+        parts = [f"{done} of {num_seats} seats finished", f"the slowest on page {slowest}"]
+        return done / num_seats, ", ".join([*parts, *engine.rates()])
 
-    def __call__(self, engine: Engine) -> None:
-        now = time.monotonic()
-        if now - self._shown >= _PROGRESS_SECONDS and engine.playing:
-            self._shown = now
-            done = self._num_seats - len(engine.playing)
-            slowest = min(loop.page_index for loop in engine.playing.values())
-            print(
-                f"  {now - self._started:.0f} s: {done} of {self._num_seats} seats finished, "
-                + ", ".join([f"the slowest on page {slowest}", *engine.rates()]),
-                flush=True,
-            )
+    if engine.playing:
+        bar.show(state)
 
 
 def summary(name: str, session_code: str) -> str:

@@ -52,8 +52,8 @@ def _wanted_indexes() -> Iterator[tuple[Any, str, str]]:
     yield metadata.tables["otree_participant"], "label", "(_session_code, label)"
     # The console's sums would otherwise read past every prompt, which is stored before them.
     summed = "participant_code, outcome, input_tokens, output_tokens, cost_usd"
-    yield metadata.tables["llm_bots_call"], "usage", f"(session_code, {summed})"
-    yield metadata.tables["llm_bots_call"], "outcome", "(session_code, outcome)"
+    yield metadata.tables["llm_bots_call_log"], "usage", f"(session_code, {summed})"
+    yield metadata.tables["llm_bots_call_log"], "outcome", "(session_code, outcome)"
     # Each page asks whether anyone has been replaced or has left, and mostly nobody has.
     seats, in_order = metadata.tables["llm_bots_seat"], "(session_code, cohort, id_in_session)"
     yield seats, "replaced", f"{in_order} WHERE kind != first_kind"

@@ -1,4 +1,4 @@
-"""Providers make one call each. Retrying and the log live above them, in the seat."""
+"""Providers make one call each. Retrying and the log live above them, in `llm_bots.calls`."""
 
 from llm_bots.providers.anthropic import AnthropicProvider
 from llm_bots.providers.base import (

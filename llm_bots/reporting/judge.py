@@ -1,22 +1,27 @@
-"""A model that labels passages. Every call is logged whole, and the log is the cache."""
+"""Has a model label passages. Every call is logged whole, and no label is bought twice."""
 
 import asyncio
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from llm_bots._base.environment import load_env
+from llm_bots.calls.budget import OverBudget
+from llm_bots.calls.caller import ModelFailure, Terms, for_each
+from llm_bots.calls.earlier import upgraded
+from llm_bots.calls.file import CallFile
+from llm_bots.calls.record import JUDGE, NO_REPLY, Call, beside_prompt, messages_of
 from llm_bots.errors import LabError
-from llm_bots.providers import CallError, Message, Models, Options, Request, Usage
-from llm_bots.providers.budget import Budget, OverBudget
+from llm_bots.providers import Message, Models, Options, Request, Usage
 
 Json = dict[str, Any]
 MAX_CHARACTERS = 8000
@@ -89,85 +94,77 @@ class Judge:
 
     @classmethod
     def replaying(cls, report: Path, seed: int = 1) -> "Judge":
-        """The judge that was last called for the report in this folder."""
+        """Gives the judge that was last called for the report in this folder."""
         judge = cls("", report / LOG, seed=seed, is_replay=True)
         if not (calls := judge.calls()):
             raise LabError(f"There is no {LOG} in {report}. Name a report that had a judge.")
-        judge.model = calls[-1]["model"]
+        judge.model = max(calls, key=lambda call: call["started_at"])["model"]
         return judge
 
     def in_drawn_order(self, passages: Iterable[str]) -> list[str]:
-        """So that a sample of the distinct passages, or what the budget reaches, is random."""
+        """Shuffles the distinct passages, so that what a sample or a budget reaches is random."""
         return sorted(set(passages), key=lambda text: _digest(self.seed, text))[: self.sample]
 
     def label(self, passages: pd.Series, rubric: Rubric) -> pd.DataFrame:
-        """A row for each passage that got valid labels. Equal passages share one call."""
+        """Gives a row for each passage that got valid labels. Equal passages share one call."""
         keys = {text: self._key(rubric, text) for text in self.in_drawn_order(passages)}
-        calls = self._by_key()
-        wanted = {text: key for text, key in keys.items() if _is_open(calls.get(key, []))}
-        if wanted and not self.is_replay:
-            self._run(wanted, rubric, calls)
-        labels = {t: call["labels"] for t, key in keys.items() for call in calls.get(key, [])}
+        with closing(self._open()) as file:
+            logged: dict[str, list[Call]] = {key: [] for key in keys.values()}
+            for call in file.each(purpose=JUDGE.purpose):
+                logged.get(call.digest, []).append(call)
+            wanted = {text: logged[key] for text, key in keys.items() if _is_open(logged[key])}
+            if not self.is_replay:
+                try:
+                    _run_to_the_end(self._buy(wanted, rubric, file))
+                finally:
+                    if file.count():
+                        file.export(Path(self.log))
+            replies = {call.digest: call.reply for call in file.each(outcome="accepted")}
+        labels = {text: rubric.read(replies.get(key, "")) for text, key in keys.items()}
         rows = {index: labels[text] for index, text in passages.items() if labels.get(text)}
         return pd.DataFrame(list(rows.values()), list(rows), list(rubric.questions))
 
     def calls(self) -> list[Json]:
-        """The last state of each logged call. One that stays `pending` was cut off."""
-        calls = {}
+        """Gives each call in the log, as its last line there describes it."""
+        calls: dict[str, Json] = {}
         for line in Path(self.log).read_bytes().splitlines() if Path(self.log).exists() else ():
-            try:
-                call = json.loads(line)
-            except ValueError:  # a line that a kill cut short
-                continue
-            calls[call["key"], call["attempt"]] = call
+            with suppress(ValueError):  # a line that a kill of version 0.2.0 cut short
+                row = upgraded(json.loads(line))
+                calls[row["id"]] = vars(Call.from_row(row))
         return list(calls.values())
+
+    def _open(self) -> CallFile:
+        """Opens the store beside the log. One that is new begins with the calls in the log."""
+        path = None if self.is_replay else Path(f"{Path(self.log).with_suffix('')}.sqlite3")
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        file = CallFile(path)
+        if not file.count():
+            file.take_in(self.calls())
+        return file
 
     def _key(self, rubric: Rubric, passage: str) -> str:
         return _digest(self.model, asdict(rubric.request(passage, seed=0)))
 
-    def _by_key(self) -> dict[str, list[Json]]:
-        calls: dict[str, list[Json]] = {}
-        for call in self.calls():
-            calls.setdefault(call["key"], []).append(call)
-        return calls
-
-    def _run(self, wanted: dict[str, str], rubric: Rubric, calls: dict[str, list[Json]]) -> None:
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            pass
-        else:  # a notebook has a loop of its own
-            with ThreadPoolExecutor(1) as thread:
-                return thread.submit(self._run, wanted, rubric, calls).result()
-        asyncio.run(self._buy(wanted, rubric, calls))
-        return None
-
-    async def _buy(
-        self, wanted: dict[str, str], rubric: Rubric, calls: dict[str, list[Json]]
-    ) -> None:
+    async def _buy(self, wanted: dict[str, list[Call]], rubric: Rubric, file: CallFile) -> None:
+        """Asks about these passages, each of which has the calls that were made for it so far."""
+        if not wanted:
+            return
         load_env()
-        models, queue, stops = Models(), iter(wanted.items()), list[str]()
-        budget = Budget(self.budget_usd, sum(call["charged_usd"] for call in self.calls()))
+        models = Models()
+        caller = file.caller(models, self.budget_usd)
+        terms = Terms(file, _CALL_SECONDS, retries=_ERRORS, attempts=_REPLIES)
 
-        async def work() -> None:
-            for passage, key in queue:
-                earlier, errors = calls.setdefault(key, []), 0
-                while _is_open(earlier) and not stops:
-                    request = rubric.request(passage, self.seed + len(_replies(earlier)))
-                    try:
-                        await self._call(models, budget, rubric, request, key, earlier)
-                    except OverBudget:
-                        stops.append(f"it reached its budget of ${self.budget_usd:g}. Raise that")
-                    except CallError as error:
-                        if error.is_rate_limit and not models.is_shut_out(self.model):
-                            continue
-                        if error.kind == "fatal" or (errors := errors + 1) > _ERRORS:
-                            stops.append(f"{error} Put that right")
-                        elif error.kind == "transient":
-                            await asyncio.sleep(error.retry_after or 2**errors)
-                        elif error.kind != "adapted":
-                            break
+        def read(call: Call) -> None:
+            if rubric.read(call.reply) is None:
+                call.outcome = "unreadable"
 
+        async def ask(passage: str) -> None:
+            await caller.ask(
+                partial(self._next_call, rubric, passage), terms, read, wanted[passage]
+            )
+
+        stop = ""
         try:
             await models.check(self.model, _OPTIONS)
             if models.cost_usd(self.model, Usage(1, 1)) is None and self.sample is None:
@@ -175,63 +172,43 @@ class Judge:
                     f"The price of {self.model} is unknown, so no budget can hold. Give its price "
                     "in llm_profiles.toml, or limit the calls with --judge-sample."
                 )
-            await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
+            await for_each(wanted, ask, _AT_ONCE)
+        except OverBudget:
+            stop = f"it reached its budget of ${self.budget_usd:g}. Raise that"
+        except ModelFailure as failure:
+            stop = f"{failure.call.error} Put that right"
         finally:
             await models.close()
-        if stops:
-            self.warnings.append(f"The judge stopped early: {stops[0]}, and run again to go on.")
+        if stop:
+            self.warnings.append(f"The judge stopped early: {stop}, and run again to go on.")
 
-    async def _call(
-        self,
-        models: Models,
-        budget: Budget,
-        rubric: Rubric,
-        request: Request,
-        key: str,
-        earlier: list[Json],
-    ) -> None:
-        most = models.most_usd(self.model, request, 0, _OPTIONS.max_tokens)
-        await budget.reserve(most)
-        call: Json = {"key": key, "attempt": len(earlier) + 1, "model": self.model}
-        call |= {"outcome": "pending", "labels": None, "charged_usd": most, **asdict(request)}
-        earlier.append(call)
-        try:
-            async with models.slot(self.model, 0):
-                call["started_at"] = datetime.now(UTC).isoformat(timespec="seconds")
-                self._append(call)
-                reply = await models.complete(self.model, request, _CALL_SECONDS)
-            labels = rubric.read(reply.text) if reply.stop == "complete" else None
-            cost = models.cost_usd(self.model, reply.usage, reply.model_version)
-            call |= asdict(reply) | {"labels": labels, "cost_usd": cost}
-            call["outcome"] = "accepted" if labels else "unreadable"
-            call["charged_usd"] = most if cost is None else cost
-            self._append(call)
-        except CallError as error:
-            call |= {"outcome": "error", "error_kind": error.kind, "error": str(error)}
-            # A call that got no answer may still have been billed.
-            unanswered = most if error.may_be_billed else 0
-            call["charged_usd"] = models.cost_usd(self.model, error.usage) or unanswered
-            self._append(call | {"sent": error.sent, "raw": error.raw})
-            raise
-        finally:
-            budget.settle(most, call["charged_usd"])
+    def _next_call(
+        self, rubric: Rubric, passage: str, calls: Sequence[Call], attempt: int
+    ) -> tuple[Call, Request]:
+        request = rubric.request(passage, self.seed + len(_replies(calls)))
+        call = Call(self.model, messages_of(request), purpose=JUDGE.purpose, attempt=attempt)
+        call.digest, call.request = self._key(rubric, passage), beside_prompt(request)
+        return call, request
 
-    def _append(self, call: Json) -> None:
-        log = Path(self.log)
-        log.parent.mkdir(parents=True, exist_ok=True)
-        with log.open("a+b") as file:
-            file.seek(max(file.tell() - 1, 0))
-            start = b"" if file.read(1) in (b"", b"\n") else b"\n"
-            file.write(start + json.dumps(call).encode() + b"\n")
+
+def _run_to_the_end(work: Coroutine[Any, Any, None]) -> None:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a notebook has a loop of its own
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)
 
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def _replies(calls: Iterable[Json]) -> list[Json]:
-    return [call for call in calls if call["outcome"] in ("accepted", "unreadable")]
+def _replies(calls: Iterable[Call]) -> list[Call]:
+    return [call for call in calls if call.outcome not in NO_REPLY]
 
 
-def _is_open(calls: list[Json]) -> bool:
-    return len(_replies(calls)) < _REPLIES and not any(call["labels"] for call in calls)
+def _is_open(calls: list[Call]) -> bool:
+    return len(_replies(calls)) < _REPLIES and not any(c.outcome == "accepted" for c in calls)

@@ -1,14 +1,17 @@
-"""One model at one form: its calls so far, those still awaited, and the time that it has."""
+"""Follows one model at one form: its calls so far, those still awaited, and its time."""
 
 import asyncio
 import math
 import time
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
-from llm_bots.answer import Answer, AnswerFormat, Explain
-from llm_bots.journal.calls import ATTEMPTS_A_SERIES, REWORDED, Call
+from llm_bots.answer import Answer
+from llm_bots.calls.record import FORM, Call
+from llm_bots.calls.retrying import reason_to_stop
+from llm_bots.providers import Request
 from llm_bots.seat.deciding import OpenForm
+from llm_bots.seat.inquiry import Inquiry
 from llm_bots.seat.occupant import Occupant
 from llm_bots.seat.reading import Reading
 
@@ -37,17 +40,18 @@ class Asked:
     #: Whether the console has been told that no reply is coming.
     is_overdue: bool = False
     #: The replies that have been read, and those that have been submitted, by attempt.
-    answers: dict[int, Answer] = field(default_factory=dict)
+    answers: dict[int, Answer | None] = field(default_factory=dict)
     submitted: set[int] = field(default_factory=set)
 
     def __post_init__(self) -> None:
+        self.inquiry = Inquiry.of(self.form)
         self.ends_at = self.cutoff or self.deadline or math.inf
         self.seconds = self.ends_at - time.time()
         #: When to stop the timer. That of a turn is the whole group's, and runs on.
         self.holds_at = math.inf
         # A lab that has just restarted may get back to a form only after its time is up.
         was_asked_in_time = self.reading.calls and not self.reading.has_turns
-        if (self.seconds > 0 or was_asked_in_time) and not self.reading.series:
+        if (self.seconds > 0 or was_asked_in_time) and self.reading.series == FORM:
             self.holds_at = self.ends_at - min(_TIMER_MARGIN_SECONDS, max(self.seconds, 0) / 4)
 
     @property
@@ -60,19 +64,23 @@ class Asked:
 
     @property
     def calls(self) -> list[Call]:
-        """Those that count against this model's attempts and retries."""
+        """Gives the calls that count against this model's attempts and retries."""
         mine = (self.occupant.seat.stint, bool(self.fallback))
         return [call for call in self.page_calls if (call.stint, call.is_fallback) == mine]
 
     @property
-    def next_attempt(self) -> int | None:
-        """`None` if the next number is another turn's."""
-        before = self.reading.series * ATTEMPTS_A_SERIES
-        number = max((call.attempt for call in self.page_calls), default=before) + 1
-        return number if number % ATTEMPTS_A_SERIES else None
+    def reason_to_stop(self) -> str:
+        asking = self.occupant.asking
+        return reason_to_stop(self.calls, asking.attempts, asking.retries)
+
+    def next_call(self) -> tuple[Call, Request]:
+        attempt = max((call.attempt for call in self.page_calls), default=0) + 1
+        call, request = self.inquiry.next_call(self.calls, attempt)
+        call.model, call.is_fallback = self.model, bool(self.fallback)
+        return call, request
 
     def good_replies(self) -> list[Call]:
-        """Those that are stored and readable, and have yet to be submitted."""
+        """Gives the replies that are stored and readable, and have yet to be submitted."""
         skipped = self.submitted | {call.attempt for call in self.awaited.values()}
         return [
             call
@@ -81,13 +89,8 @@ class Asked:
             and call.attempt not in skipped
         ]
 
-    def read(self, call: Call) -> Answer:
-        """Raises `UnreadableAnswer`."""
+    def read(self, call: Call) -> Answer | None:
+        """Reads each reply once. An unreadable one has no answer, and gets that outcome."""
         if call.attempt not in self.answers:
-            answer_format = AnswerFormat(self.reading.fields, cast(Explain, call.explain))
-            logged = [one.attempt for one in self.reading.calls]
-            is_earlier = REWORDED in call.changes or call.attempt in logged
-            prompt = "\n".join(one["content"] for one in call.messages) if is_earlier else ""
-            keys = call.answer_keys or {}
-            self.answers[call.attempt] = answer_format.read_as_asked(call.reply, keys, prompt)
+            self.answers[call.attempt] = self.inquiry.check(call)
         return self.answers[call.attempt]

@@ -1,28 +1,30 @@
-"""The answer of a user's own agent to a form. Its code runs outside oTree's lock."""
+"""Gets the answer of a user's own agent to a form. Its code runs outside oTree's lock."""
 
 import asyncio
 import json
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from llm_bots.answer import Answer, AnswerFormat
-from llm_bots.calls.blame import is_the_providers
+from llm_bots.calls.budget import OverBudget
+from llm_bots.calls.caller import Caller, ModelFailure, NotNeeded
+from llm_bots.calls.record import FORM, Call, messages_of
+from llm_bots.calls.retrying import MOST_CALLS
 from llm_bots.errors import LabError
 from llm_bots.journal import seats
-from llm_bots.journal.calls import ATTEMPTS_A_SERIES, Call, messages_of
 from llm_bots.journal.decisions import Note
 from llm_bots.page.view import View
 from llm_bots.prompt.builder import Prompt
 from llm_bots.prompt.memory import Screen
 from llm_bots.providers import Message, Request, Usage
-from llm_bots.providers.budget import OverBudget
-from llm_bots.seat.by_model import SILENT, ModelFailure
-from llm_bots.seat.calling import Caller
+from llm_bots.seat.by_model import SILENT
+from llm_bots.seat.calling import terms_for
 from llm_bots.seat.deciding import OpenForm, Rejected
+from llm_bots.seat.inquiry import Inquiry
 from llm_bots.seat.occupant import SeatChanged, Step
-from llm_bots.seat.requests import error_kinds, reason_to_stop
 from llm_bots.settings.agents import AgentForm, PastPage, agent_named
 
 logger = logging.getLogger("llm_bots")
@@ -44,7 +46,7 @@ async def decide_by_agent(caller: Caller, form: OpenForm) -> Step:
             return await form.give_up(str(cap))
         except Exception as error:
             if deadline.expired():
-                if calls_made.awaited and not reading.series:
+                if calls_made.awaited and reading.series == FORM:
                     why = SILENT.format(model=calls_made.awaited)
                     await form.occupant.hold(why, is_last_resort=True)
                 return await form.give_up("timeout")
@@ -83,13 +85,12 @@ def _text_of(screen: Screen) -> str:
 
 
 class _AgentCalls:
-    """An agent's calls for one form. After a restart, it gets the logged replies again."""
+    """Makes an agent's calls for one form. After a restart, it gets the logged replies again."""
 
     def __init__(self, caller: Caller, form: OpenForm) -> None:
         self._caller, self._form = caller, form
         self._unused = [c for c in form.reading.calls if c.outcome in ("answered", "accepted")]
-        first = form.reading.series * ATTEMPTS_A_SERIES
-        self._last_attempt = max((call.attempt for call in form.reading.calls), default=first)
+        self._last_attempt = max((call.attempt for call in form.reading.calls), default=0)
         self._asked = 0
         #: The model whose reply the agent waits for, if any.
         self.awaited = ""
@@ -108,35 +109,36 @@ class _AgentCalls:
             if (call.model, call.messages) == (model, messages_of(request)):
                 self._unused.remove(call)
                 return call.reply
-        made: list[Call] = []
-        while not (made and made[-1].reply) and not reason_to_stop(occupant.asking, made):
-            await asyncio.sleep(sum(call.error_kind == "transient" for call in made))
-            made.append(await self._call(model, request, made))
-        if is_the_providers(last := made[-1]):
-            await occupant.hold(f"{model}: {last.error}")
+
+        def next_call(calls: Sequence[Call], _attempt: int) -> tuple[Call, Request]:
+            if calls and calls[-1].reply:  # the same request would be cut short again
+                raise _no_whole_reply(calls[-1])
+            self._last_attempt += 1  # all of the agent's questions are one series
+            if self._last_attempt > MOST_CALLS:
+                raise LabError(f"An agent may make {MOST_CALLS} calls for one form.")
+            return Inquiry.of(self._form).blank_call(model, request, self._last_attempt), request
+
+        self.awaited = model
+        try:
+            terms = terms_for(self._caller, self._form)
+            last, reason = await self._caller.ask(next_call, terms, _require_text)
+        except NotNeeded:
+            raise SeatChanged from None  # the page has moved on
+        except ModelFailure as failure:
+            await occupant.hold(str(failure))
             if not occupant.is_attended:
-                raise ModelFailure(f"{model}: {last.error}")
-        if last.outcome != "accepted":
-            raise LabError(f"{model} gave no whole reply: {last.error or last.outcome}")
+                raise
+            last, reason = failure.call, "provider_error"
+        self.awaited = ""
+        if reason:
+            raise _no_whole_reply(last)
         return last.reply
 
-    async def _call(self, model: str, request: Request, earlier: list[Call]) -> Call:
-        seat, shown = self._form.occupant.seat, self._form.reading.shown
-        self._last_attempt += 1
-        if self._last_attempt % ATTEMPTS_A_SERIES == 0:
-            raise LabError(f"An agent may make {ATTEMPTS_A_SERIES - 1} calls for one form.")
-        place = (seat.participant_code, shown.page_index, shown.app, shown.round_number, shown.page)
-        call = Call(
-            model, messages_of(request), seat.session_code, *place, self._last_attempt, seat.stint
-        )
-        # Shielded, so that a reply which misses the agent's deadline is still logged.
-        sending = self._caller.call(self._form, call, request, _judge, error_kinds(earlier))
-        self.awaited = model
-        if await asyncio.shield(sending) is None:
-            raise SeatChanged  # the page has moved on
-        self.awaited = ""
-        return call
+
+def _no_whole_reply(call: Call) -> LabError:
+    return LabError(f"{call.model} gave no whole reply: {call.error or call.outcome}")
 
 
-def _judge(call: Call) -> None:
-    call.outcome = "accepted" if call.reply else "unreadable"
+def _require_text(call: Call) -> None:
+    if not call.reply:
+        call.outcome = "unreadable"

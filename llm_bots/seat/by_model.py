@@ -1,4 +1,4 @@
-"""A model's answer to a form, and the session's policy when there is none.
+"""Gets a model's answer to a form in time, and applies the session's policy if there is none.
 
 What happens next follows from the page's logged calls alone, so a seat that is started again
 goes on exactly where it stopped. A form gets a second call at once only if the first is late.
@@ -12,39 +12,33 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any
 
-from llm_bots.answer import UnreadableAnswer
 from llm_bots.calls.blame import is_the_providers
+from llm_bots.calls.budget import OverBudget
+from llm_bots.calls.caller import Caller, NotNeeded
+from llm_bots.calls.record import HELP, RATE_LIMIT, Call
+from llm_bots.calls.retrying import error_kinds, pause_after, reason_to_stop
 from llm_bots.errors import LabError
 from llm_bots.journal import calls, seats
-from llm_bots.journal.calls import DOUBTFUL, RATE_LIMIT, Call, messages_of
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals.jobs import URGENT
-from llm_bots.prompt.builder import STRUCK_ID
-from llm_bots.providers.base import CallError, Request
-from llm_bots.providers.budget import OverBudget
+from llm_bots.providers.base import CallError
 from llm_bots.providers.seeing import NOT_SENT
 from llm_bots.seat import seeing
 from llm_bots.seat.asked import Asked
 from llm_bots.seat.by_rule import decide_by_rule
-from llm_bots.seat.calling import Caller, NotNeeded, flight_of, mark_if_abandoned, supersede
+from llm_bots.seat.calling import mark_if_abandoned, supersede, terms_for
 from llm_bots.seat.deciding import OpenForm, Rejected
 from llm_bots.seat.occupant import Step
-from llm_bots.seat.requests import count_errors, error_kinds, keys_of, make_request, reason_to_stop
 from llm_bots.settings import baselines
 
 logger = logging.getLogger("llm_bots")
 
-_MAX_BACKOFF_SECONDS = 30
 _LOOK_SECONDS = 0.5
 _CAPS = {
     "budget": "The next call could take the session past llm_budget_usd. Raise the budget.",
     "call_cap": "The session has made as many calls as llm_max_calls allows. Raise it.",
 }
 SILENT = "{model} is not answering. Press Retry, or give the seat to another model."
-
-
-class ModelFailure(LabError):
-    """A model cannot go on, and nobody is there to mend it."""
 
 
 class ModelDecider:
@@ -68,9 +62,10 @@ class ModelDecider:
             if call.outcome in ("pending", "answered")
             and call.model == (asking.fallback_model if call.is_fallback else seat.model)
         ]
-        if ended := [c for c in open_calls if c.outcome == "pending" and not flight_of(c)]:
+        flights = self._caller.flights
+        if ended := [c for c in open_calls if c.outcome == "pending" and c.id not in flights]:
             for call in ended:
-                await occupant.under_lock(partial(mark_if_abandoned, call))
+                await occupant.under_lock(partial(mark_if_abandoned, self._caller, call))
             return await form.read_again()
         # An extra seat's model is named to the participants, so no other may answer for it.
         has_fallback = asking.fallback_model and not seat.is_extra
@@ -80,7 +75,7 @@ class ModelDecider:
         result: Step | str
         if open_calls and (last := open_calls[-1]).is_fallback and not asked.good_replies():
             earlier = [c for c in reading.calls if c.stint == last.stint and not c.is_fallback]
-            result = reason_to_stop(asking, earlier) or "slow"
+            result = reason_to_stop(earlier, asking.attempts, asking.retries) or "slow"
         else:
             result = await self._ask_or_hold(asked)
         if isinstance(result, str) and asking.fallback_model and has_fallback:
@@ -97,10 +92,10 @@ class ModelDecider:
         why = f"{asked.model}: {last.error if last and last.error else reason}"
         pauses = occupant.asking.on_failure == "pause"
         if self._stops_on_failure and (pauses or (last and is_the_providers(last))):
-            raise ModelFailure(why)
+            raise LabError(why)
         if not self._stops_on_failure:
             outcome = "is paused" if pauses else "made no decision"
-            if calls.is_for_help(asked.reading.series):
+            if asked.reading.series.purpose == HELP:
                 outcome = "got no help"
             seat = occupant.seat
             logger.warning("P%s of %s %s (%a)", seat.id_in_session, seat.session_code, outcome, why)
@@ -109,9 +104,9 @@ class ModelDecider:
         return await asked.form.give_up(reason, asked.fallback)
 
     async def _ask_or_hold(self, asked: Asked) -> Step | str:
-        """Trouble that the experimenter can mend costs no decision while there is time to."""
+        """Asks, and holds the seat for trouble that the experimenter can still mend."""
         occupant = asked.occupant
-        _take_up_calls_under_way(asked)
+        _take_up_calls_under_way(self._caller, asked)
         try:
             result = await self._ask(asked)
         finally:
@@ -127,17 +122,15 @@ class ModelDecider:
         return result
 
     async def _ask(self, asked: Asked) -> Step | str:
-        """The next step, or the reason why this model gave no usable answer."""
+        """Gives the next step, or the reason why this model gave no usable answer."""
         occupant, resumes_at = asked.occupant, 0.0
         while True:
             for call in asked.good_replies():
-                if not isinstance(step := await _submit(asked, call), Rejected):
+                if not isinstance(step := await _submit(self._caller, asked, call), Rejected):
                     return step
             if not (is_waiting := asked.latest in asked.awaited):
-                if reason := reason_to_stop(occupant.asking, asked.calls):
+                if reason := asked.reason_to_stop:
                     return reason
-                if not asked.next_attempt:
-                    return "provider_error"
                 if asked.cutoff and resumes_at > asked.cutoff:
                     await occupant.hold(self._trouble(asked))
                     return "provider_error"
@@ -168,10 +161,11 @@ class ModelDecider:
                 if reply is None or call.outcome == "late":  # the page has moved on
                     return await asked.form.give_up("timeout", asked.fallback)
                 if isinstance(reply, CallError) and call in asked.calls:
-                    resumes_at = time.time() + _pause_after(reply, call, asked)
+                    jitter = asked.form.draws("backoff", len(asked.calls))
+                    resumes_at = time.time() + pause_after(reply, call, asked.calls, jitter)
 
     async def _wait(self, asked: Asked, until: float) -> list[asyncio.Task[Any]]:
-        """The awaited tasks that have ended, once one has or it is time to look again."""
+        """Gives the awaited tasks that have ended, once one has or it is time to look again."""
         seconds = min(until, asked.holds_at, asked.ends_at) - time.time()
         if self._is_in_a_hurry(asked):
             seconds = min(seconds, _LOOK_SECONDS, asked.seconds / 20)
@@ -190,24 +184,23 @@ class ModelDecider:
         if not self._is_in_a_hurry(asked):
             return
         asking, awaited = asked.occupant.asking, list(asked.awaited.values())
-        lateness = self._caller.latencies.of(asked.model, asking.options)
+        lateness = self._caller.latencies[asked.model, asking.options]
         if (
             asked.may_repeat
-            and asked.next_attempt
-            and not reason_to_stop(asking, asked.calls)
+            and not asked.reason_to_stop
             and self._caller.models.can_race(asked.model)
-            and lateness.claim_another(awaited, asked.seconds)
+            and lateness.claim_another(list(map(self._caller.age, awaited)), asked.seconds)
         ):
             self._send(asked)
             return
-        oldest = max(awaited, key=lateness.age)
+        oldest = max(awaited, key=self._caller.age)
         limit = min(2 * lateness.patience(asked.seconds), asked.seconds * 2 / 3)
-        if not asked.is_overdue and lateness.age(oldest) > limit:
+        if not asked.is_overdue and self._caller.age(oldest) > limit:
             asked.is_overdue = True
             await asked.occupant.under_lock(partial(calls.mark_overdue, oldest), URGENT)
 
     async def _hold_the_timer(self, asked: Asked) -> None:
-        """It returns only if a fallback is to take over, or the trouble has lasted too long."""
+        """Holds the seat, unless a fallback is to take over or the trouble has lasted too long."""
         occupant, why = asked.occupant, self._trouble(asked)
         await occupant.hold(why, is_last_resort=not asked.cutoff)
         if occupant.asking.on_failure == "pause":
@@ -215,7 +208,7 @@ class ModelDecider:
         asked.holds_at = math.inf
 
     def _trouble(self, asked: Asked) -> str:
-        """The cause and the fix, for the console."""
+        """Names the cause and the fix, for the console."""
         failed = [call for call in asked.calls if call.error_kind]
         if failed and failed[-1].error_kind == "fatal":  # its message has the fix
             return f"{asked.model}: {failed[-1].error}"
@@ -224,7 +217,7 @@ class ModelDecider:
             return f"{asked.model}: {failed[-1].error} {fix}"
         if not all(map(self._caller.is_queued, asked.awaited.values())):
             return SILENT.format(model=asked.model)
-        if failed or self._caller.is_congested(asked.model):
+        if failed or asked.model in self._caller.models.congested():
             return (
                 f"{asked.model} is waiting for its turn under a rate limit, and will go on by "
                 "itself. To speed it up, raise the limit or give some seats to another model."
@@ -234,75 +227,27 @@ class ModelDecider:
         return f"{asked.model} needs more time than its page has left, and will go on by itself."
 
     def _send(self, asked: Asked) -> None:
-        call, request = _next_call(asked)
+        call, request = asked.next_call()
         earlier = error_kinds(asked.calls)
         asked.page_calls.append(call)
-        judge, rivals = partial(_judge, asked), list(asked.awaited.values())
-        sending = self._caller.call(asked.form, call, request, judge, earlier, rivals)
+        terms = terms_for(self._caller, asked.form, rivals=list(asked.awaited.values()))
+        sending = self._caller.call(call, request, terms, asked.read, earlier)
         asked.latest = self._in_background(sending)
         asked.awaited[asked.latest] = call
 
 
-def _take_up_calls_under_way(asked: Asked) -> None:
-    """Those begun before a pause, a hold or a Retry. A good reply to any of them counts."""
+def _take_up_calls_under_way(caller: Caller, asked: Asked) -> None:
+    """Awaits the calls from before a pause, a hold or a Retry. A good reply to any one counts."""
     for place, logged in enumerate(asked.page_calls):
-        if logged.model == asked.model and (flight := flight_of(logged)):
+        if logged.model == asked.model and (flight := caller.flights.get(logged.id)):
             asked.page_calls[place] = asked.awaited[flight.task] = flight.call
             if logged.outcome != "interrupted":  # by Retry, which asks for another call at once
                 asked.latest = flight.task
 
 
-def _next_call(asked: Asked) -> tuple[Call, Request]:
-    seat, reading = asked.occupant.seat, asked.reading
-    request, explain = make_request(asked.form, asked.calls)
-    changes = [f"unseen: {thing}" for thing in reading.unseen]
-    if explain != reading.explain:
-        changes.append("no explanation, after a refusal")
-    if reading.private and STRUCK_ID in repr(messages_of(request)):
-        changes.append(f"a recruitment id was replaced with {STRUCK_ID}")
-    assert asked.next_attempt
-    call = Call(
-        asked.model,
-        messages_of(request),
-        session_code=seat.session_code,
-        participant_code=seat.participant_code,
-        page_index=reading.shown.page_index,
-        app=reading.shown.app,
-        round_number=reading.shown.round_number,
-        page=reading.shown.page,
-        attempt=asked.next_attempt,
-        stint=seat.stint,
-        is_fallback=bool(asked.fallback),
-        explain=explain,
-        answer_keys=dict(keys_of(asked.form)) or None,
-        changes=changes,
-    )
-    return call, request
-
-
-def _pause_after(error: CallError, call: Call, asked: Asked) -> float:
-    # The limiter does the waiting for a rate limit.
-    if error.kind != "transient" or call.error_kind in (RATE_LIMIT, DOUBTFUL):
-        return 0
-    if error.retry_after is not None:
-        return error.retry_after
-    backoff = min(2.0 ** (count_errors(asked.calls, "transient") - 1), _MAX_BACKOFF_SECONDS)
-    jitter = asked.form.draws("backoff", len(asked.calls))
-    return backoff * jitter.uniform(0.5, 1)
-
-
-def _judge(asked: Asked, call: Call) -> None:
-    try:
-        asked.read(call)
-    except UnreadableAnswer as problem:
-        call.outcome, call.error = "unreadable", str(problem)
-
-
-async def _submit(asked: Asked, call: Call) -> Step | Rejected:
+async def _submit(caller: Caller, asked: Asked, call: Call) -> Step | Rejected:
     occupant, reading = asked.occupant, asked.reading
-    try:
-        answer = asked.read(call)
-    except UnreadableAnswer:
+    if not (answer := asked.read(call)):
         # The form has changed since the reply was logged, as it can after a restart.
         return await asked.form.give_up("unreadable", asked.fallback)
     if NOT_SENT in call.changes:
@@ -321,5 +266,5 @@ async def _submit(asked: Asked, call: Call) -> Step | Rejected:
     step = await asked.form.submit(answer.form, note)
     rivals = [*asked.awaited.values(), *asked.good_replies()]
     if rivals and call.outcome == "accepted":
-        await occupant.under_lock(partial(supersede, rivals))
+        await occupant.under_lock(partial(supersede, caller, rivals))
     return step

@@ -1,4 +1,4 @@
-"""What a decider is, and all that it is given: one form that awaits an answer."""
+"""Defines a decider, and all that it is given: one form that awaits an answer."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Rejected:
 
 
 class OpenForm(Protocol):
-    """A page's own form, one turn of a chat or a live page, or a pre-tester's questions.
+    """Takes an answer: a page's own form, a turn of a chat or a live page, or a person's help.
 
     Its plain methods are called under oTree's lock. The asynchronous ones take the lock.
     """

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from llm_bots.calls.lateness import Latencies
-from llm_bots.journal import helps, seats, sessions, spoiled
+from llm_bots.calls.budget import OverBudget
+from llm_bots.calls.caller import Caller
+from llm_bots.calls.lateness import Latencies, Lateness
+from llm_bots.journal import calls, helps, seats, sessions, spoiled
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals.database import under_lock
@@ -21,11 +24,9 @@ from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.tracing.entries import causes_of_error
 from llm_bots.prompt.texts import Texts
 from llm_bots.providers import Models
-from llm_bots.providers.budget import OverBudget
 from llm_bots.seat.by_agent import decide_by_agent
 from llm_bots.seat.by_model import ModelDecider
 from llm_bots.seat.by_rule import decide_by_rule
-from llm_bots.seat.calling import Caller, budget_left
 from llm_bots.seat.deciding import Decider, OpenForm
 from llm_bots.seat.help_form import HelpForm, open_help
 from llm_bots.seat.loop import SeatLoop
@@ -61,7 +62,7 @@ class Engine:
         self._model_decider = model_decider
         self._caller = caller
         self._models = [Models()]
-        self._latencies = Latencies()
+        self._latencies: Latencies = defaultdict(Lateness)
         self._sessions: dict[str, _Session] = {}
         self._seat_tasks: dict[str, asyncio.Task[None]] = {}
         self._helping: dict[int | None, Occupant | None] = {}
@@ -145,16 +146,16 @@ class Engine:
             await models.close()
 
     def _load_session(self, code: str) -> _Session:
-        """A session keeps its budget, which knows of the calls in flight, but may get new caps."""
+        """Loads a session. It keeps its caller, with the calls in flight, but may get new caps."""
         asking = Asking.from_config(config_of(code))
         if known := self._sessions.get(code):
             known.caller.budget.cap_usd = asking.budget_usd
             known.caller.budget.max_calls = asking.max_calls
             return _Session(asking, known.texts, known.caller)
-        caller = self._caller or Caller(
-            self._models[-1], budget_left(code, asking), self._latencies
-        )
-        return _Session(asking, sessions.texts_of(code), caller)
+        budget = calls.store.budget(asking.budget_usd, asking.max_calls, session_code=code)
+        caller = self._caller or Caller(self._models[-1], budget, self._latencies)
+        # Kept at once, so that a helper that starts meanwhile shares the caller.
+        return self._sessions.setdefault(code, _Session(asking, sessions.texts_of(code), caller))
 
     def _decider(self, seat: Seat) -> Decider:
         caller = self._sessions[seat.session_code].caller

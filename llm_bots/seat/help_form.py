@@ -11,8 +11,8 @@ from functools import partial
 from random import Random
 
 from llm_bots.answer import AnswerFormat, Explain
+from llm_bots.calls.record import Series
 from llm_bots.journal import calls, decisions, helps, screens, seats, sent_pages
-from llm_bots.journal.calls import HELP_SERIES
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
@@ -55,7 +55,7 @@ def open_help(row: Help, asking: Asking, texts: Texts, alarm: Alarm) -> "HelpFor
                 shown = replace(shown, deadline=ends_at + asking.last_hold_seconds)
             return HelpForm(Occupant(helper, alone, texts, alarm=alarm), shown, row)
     helps.update(row, state="failed", reasoning="late")
-    for call in calls.of_page(row.participant_code, row.page_index, HELP_SERIES + row.number):
+    for call in calls.of_page(row.participant_code, row.page_index, Series.of_help(row.number)):
         if call.outcome == "answered":
             calls.save(replace(call, outcome="late"), "outcome")
     return None
@@ -74,7 +74,7 @@ class HelpForm:
         view = seeing.see(row.participant_code, shown)
         listed = tuple(occupant.listed(field, shown, "help") for field in view.fields)
         explain: Explain = "none" if row.kind == "chat" or occupant.seat.kind != "llm" else "once"
-        fields, series = _REPLY if row.kind == "chat" else listed, HELP_SERIES + row.number
+        fields, series = _REPLY if row.kind == "chat" else listed, Series.of_help(row.number)
         self.reading = Reading(shown, view, fields, explain, series=series)
         *past, current = (
             s for s in screens.of_seat(occupant.seat) if s.page_index <= row.page_index

@@ -1,4 +1,4 @@
-"""What one seat makes of a page: what it is asked there, and what it remembers."""
+"""Reads a page for one seat: what it is asked there, and what it remembers."""
 
 import dataclasses
 import time
@@ -7,8 +7,8 @@ from random import Random
 
 from llm_bots._base.draws import rng
 from llm_bots.answer import AnswerFormat, Explain
+from llm_bots.calls.record import FORM, Call, Series
 from llm_bots.journal import calls, screens, visitors
-from llm_bots.journal.calls import Call
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.hooks import visits
@@ -50,8 +50,8 @@ class Reading:
     has_turns: bool = False
     #: Whether it is played in a browser, which alone can say what it shows and asks.
     is_scripted: bool = False
-    #: Which series of calls on the page answers it: 0 for its form, or the number of a turn.
-    series: int = 0
+    #: Which series of calls on the page answers it.
+    series: Series = FORM
     read_at: float = dataclasses.field(default_factory=time.time)
 
 
@@ -161,8 +161,8 @@ class Reader:
         order = draws.sample(field.choices, len(field.choices))
         return replace(field, choices=tuple(order))
 
-    def draws(self, shown: Shown, *purpose: str | int) -> Random:
-        """The same for this seat and page in every run with this seed."""
+    def draws(self, shown: Shown | Screen, *purpose: str | int) -> Random:
+        """Gives a generator that is the same for this seat and page in every run with this seed."""
         place = (self.seat.id_in_session, shown.app, shown.round_number, shown.page)
         return rng(self.asking.seed, *place, *purpose)
 

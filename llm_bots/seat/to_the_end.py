@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from llm_bots.calls.caller import Caller
 from llm_bots.errors import LabError
 from llm_bots.journal import seats
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.hooks import arrivals
 from llm_bots.seat import dead_ends, seeing
-from llm_bots.seat.calling import Caller
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.engine import Engine
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from llm_bots import checks
 from llm_bots._base import environment
+from llm_bots.calls.record import Call
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
-from llm_bots.journal import seats, sessions
-from llm_bots.journal.calls import Call
+from llm_bots.journal import calls, seats, sessions
 from llm_bots.otree_internals.files import app_folder
 from llm_bots.otree_internals.game_check import check_game
 from llm_bots.otree_internals.hooks.schedules import field_names, page_classes
@@ -46,7 +46,8 @@ class SessionPlan:
         with seating_in_progress(self.seating):
             session = create()
         self.seating.complete(session)
-        sessions.save(session.code, self.texts, self.trial_calls)
+        sessions.save(session.code, self.texts)
+        calls.add_trials(session.code, self.trial_calls)
         return session
 
     def open(self, session: Any) -> None:

@@ -1,18 +1,19 @@
 """Finds a bad key, model or setting before anyone is paid to wait for it."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
-from typing import Any
 
-from llm_bots.calls import one_call
-from llm_bots.calls.blame import TEST_QUESTION, TEST_SCHEMA, ends_asking
+from llm_bots.calls.blame import TEST_QUESTION, TEST_SCHEMA
+from llm_bots.calls.budget import OverBudget
+from llm_bots.calls.caller import Caller, CallLog, ModelFailure, Terms
+from llm_bots.calls.file import CallFile
+from llm_bots.calls.record import OUTAGE, RATE_LIMIT, TRIAL, Call, beside_prompt, messages_of
 from llm_bots.errors import SettingError
-from llm_bots.journal.calls import RATE_LIMIT, Call, messages_of
 from llm_bots.providers import Models
-from llm_bots.providers.base import CallError, Message, Options, Request, Usage
+from llm_bots.providers.base import Message, Options, Request, Usage
 from llm_bots.settings.shared import Asking
 
 _TRIAL_SECONDS = 20
@@ -22,7 +23,7 @@ _RATE_LIMIT_SECONDS = 65
 
 
 def check_models(names: Sequence[str], asking: Asking, *, always_call: bool = False) -> list[Call]:
-    """Raise `SettingError`, or give the trial calls that were made.
+    """Raises `SettingError`, or gives the trial calls that were made.
 
     A call is made only to try a setting, unless `always_call` asks for one in any case.
     """
@@ -49,18 +50,55 @@ async def _check_all(names: Sequence[str], asking: Asking, always_call: bool) ->
         for name in names:
             await models.check(name, asking.options)
         check_prices(names, asking.budget_usd)
-        trials = []
-        for name in names:
-            if always_call:
-                # With the session's own cap and a schema, which a model may refuse too.
-                trials += await _try(models, name, asking, asking.options, TEST_SCHEMA)
-            elif _refusable(asking.options) and models.needs_trial_call(name):
-                cap = (asking.options.thinking_budget or 0) + _TRIAL_TOKENS
-                short = replace(asking.options, max_tokens=min(cap, asking.options.max_tokens))
-                trials += await _try(models, name, asking, short, None)
-        return trials
+        if always_call:
+            # With the session's own cap and a schema, which a model may refuse too.
+            question = Message("user", TEST_QUESTION)
+            full = Request("This is a test.", (question,), TEST_SCHEMA, asking.options, asking.seed)
+            trials = dict.fromkeys(names, full)
+        else:
+            trials = {name: short for name in names if (short := trial_of(models, name, asking))}
+        with closing(CallFile(None)) as log:
+            caller = log.caller(models, asking.budget_usd)
+            for name, request in trials.items():
+                await try_out(caller, log, name, request, asking)
+            return sorted(log.each(), key=lambda call: call.started_at)
+    except OverBudget:
+        problem = "It is too small even for a trial call. Raise it."
+        raise SettingError.about("llm_budget_usd", asking.budget_usd, problem) from None
     finally:
         await models.close()
+
+
+def trial_of(models: Models, name: str, asking: Asking) -> Request | None:
+    """Gives a short request with the session's settings, if only a call can tell that they work."""
+    options = asking.options
+    if not (_refusable(options) and models.needs_trial_call(name)):
+        return None
+    cap = min((options.thinking_budget or 0) + _TRIAL_TOKENS, options.max_tokens)
+    short = replace(options, max_tokens=cap)
+    return Request("This is a test.", (Message("user", "Say OK."),), None, short, asking.seed)
+
+
+async def try_out(
+    caller: Caller, log: CallLog, name: str, request: Request, asking: Asking
+) -> None:
+    """Makes a trial call, and raises `SettingError` if it gets no reply."""
+
+    def next_call(_: Sequence[Call], attempt: int) -> tuple[Call, Request]:
+        call = Call(name, messages_of(request), page="(trial of settings)", attempt=attempt)
+        call.purpose = TRIAL.purpose
+        # With the options that it stands for, by which a study knows what it has tried.
+        call.request = beside_prompt(replace(request, options=asking.options))
+        return call, request
+
+    seconds = asking.call_seconds if request.schema else _TRIAL_SECONDS
+    try:
+        terms = Terms(log, seconds, retries=2, patience=_RATE_LIMIT_SECONDS)
+        last, reason = await caller.ask(next_call, terms)
+    except ModelFailure as failure:
+        raise _failed(failure.call, request.options) from None
+    if reason:
+        raise _failed(last, request.options)
 
 
 def _refusable(options: Options) -> str:
@@ -72,39 +110,11 @@ def _refusable(options: Options) -> str:
     return ", ".join(f"{key}={value!r}" for key, value in given.items() if value is not None)
 
 
-async def _try(
-    models: Models, name: str, asking: Asking, options: Options, schema: dict[str, Any] | None
-) -> list[Call]:
-    """No provider lists every setting that a model refuses; only a call can tell."""
-    question = Message("user", TEST_QUESTION if schema else "Say OK.")
-    request = Request("This is a test.", (question,), schema, options, asking.seed)
-    seconds = asking.call_seconds if schema else _TRIAL_SECONDS
-    calls: list[Call] = []
-    gives_up_at = time.monotonic() + _RATE_LIMIT_SECONDS
-    while True:
-        call = Call(name, messages_of(request), page="(trial of settings)", attempt=len(calls) + 1)
-        call.charged_usd = one_call.most_usd(
-            models, name, call.messages, schema, options.max_tokens
-        )
-        calls.append(call)
-        result = await one_call.send(models, call, request, seconds)
-        if not isinstance(result, CallError):
-            call.outcome = "accepted"
-            return calls
-        pause = min(result.retry_after or 0, 5)
-        if call.error_kind == RATE_LIMIT:
-            pause = result.retry_after or min(2 ** len(calls), 10)
-        is_out_of_time = call.error_kind == RATE_LIMIT and time.monotonic() + pause > gives_up_at
-        if is_out_of_time or ends_asking([each.error_kind for each in calls], retries=2):
-            raise _failed(name, options, result)
-        await asyncio.sleep(pause)
-
-
-def _failed(name: str, options: Options, error: CallError) -> SettingError:
-    said = f"trial call to {name} failed: {error}"
-    if error.kind == "transient":
-        return SettingError(f"A {said} Try again, or name another model.")
-    if error.kind == "fatal":  # its message has the cause and the fix
-        return SettingError(f"A {said}")
+def _failed(call: Call, options: Options) -> SettingError:
+    said = f"A trial call to {call.model} failed: {call.error}"
+    if call.error_kind in ("transient", RATE_LIMIT, OUTAGE):
+        return SettingError(f"{said} Try again, or name another model.")
+    if call.error_kind == "fatal":  # its message has the cause and the fix
+        return SettingError(said)
     suspects = f", or {settings}" if (settings := _refusable(options)) else ""
-    return SettingError(f"A {said} Check the account{suspects}, or name another model.")
+    return SettingError(f"{said} Check the account{suspects}, or name another model.")

@@ -39,7 +39,7 @@ def add(supervisor: Supervisor) -> None:
     admin.add_session_page(
         "/llm_bots/console/{code}/seat/{number:int}", "Transcript", transcript.page
     )
-    one_call = "/llm_bots/console/{code}/seat/{number:int}/call/{page_index:int}/{attempt:int}"
+    one_call = "/llm_bots/console/{code}/seat/{number:int}/call/{page_index:int}/{call_id}"
     admin.add_session_page(one_call, "Request", transcript.request)
     admin.add_action("{session_code}", "ConsoleAction", partial(controls.act, supervisor))
     admin.add_downloads(archive.DOWNLOADS, named_by_session=archive.TO_PAY)

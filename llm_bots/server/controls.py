@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from llm_bots import checks
+from llm_bots.calls.record import Call
 from llm_bots.errors import LabError, SettingError, allowed
-from llm_bots.journal import activity, events, seats, sessions, stops, visitors
-from llm_bots.journal.calls import Call
+from llm_bots.journal import activity, calls, events, seats, sessions, stops, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.database import under_lock
@@ -78,7 +78,7 @@ async def act(supervisor: Supervisor, form: Mapping[str, str], session_code: str
     def work() -> str:
         """Gives what to say if the action applied to no seat."""
         applied = True
-        sessions.add_trial_calls(session_code, trials)
+        calls.add_trials(session_code, trials)
         which = form.get("seat", "")
         if action == "caps":
             change_config(session_code, {key: config[key] for key in CAPS})

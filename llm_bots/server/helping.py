@@ -5,9 +5,9 @@ from typing import Any
 
 from llm_bots._base.csv_files import encodable
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
+from llm_bots.calls.record import now
 from llm_bots.errors import LabError
 from llm_bots.journal import decisions, helps, screens, seats
-from llm_bots.journal.calls import now
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.authors import delegate_of

@@ -72,7 +72,7 @@ class Supervisor:
             self._relay.pass_on()
         if holds_lease := self._lease.take():
             if not self._holds_lease:
-                calls.mark_interrupted()
+                calls.store.mark_interrupted()
             handover.retry_holding_seats()
             self._patience.look()
             self._wanted = [row for row in helps.wanted() if not timers.is_paused(row.session_code)]

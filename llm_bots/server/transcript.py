@@ -4,20 +4,22 @@ import json
 from typing import Any
 
 from llm_bots._base.csv_files import encodable
+from llm_bots.calls.record import FORM, Call
 from llm_bots.journal import calls, seats
-from llm_bots.journal.calls import ATTEMPTS_A_SERIES, Call
 
 _MOST_CHARACTERS = 20_000
 
 
 def page(session: Any, number: int) -> dict[str, Any]:
     code = _code_of(session, number)
-    return {"number": number, "attempts": list(map(_summary, calls.of_seat(code) if code else ()))}
+    made = calls.store.each(whole=False, participant_code=code) if code else ()
+    return {"number": number, "attempts": list(map(_summary, made))}
 
 
-def request(session: Any, number: int, page_index: int, attempt: int) -> dict[str, Any]:
-    made = calls.of_page(_code_of(session, number), page_index, attempt // ATTEMPTS_A_SERIES)
-    for call in (call for call in made if call.attempt == attempt):
+def request(session: Any, number: int, page_index: int, call_id: str) -> dict[str, Any]:
+    seat = {"session_code": session.code, "participant_code": _code_of(session, number)}
+    made = calls.store.find(page_index=page_index, **seat)
+    for call in (call for call in made if call.id == call_id):
         parts = [(message["role"], message["content"]) for message in call.messages]
         parts += [
             ("sent", json.dumps(call.sent)),
@@ -34,9 +36,9 @@ def _code_of(session: Any, number: int) -> str:
 
 
 def _title(call: Call) -> str:
-    place = f"{call.page}, {call.purpose}" if call.series else call.page
-    attempt = call.attempt % ATTEMPTS_A_SERIES
-    return f"Round {call.round_number}, {place}, attempt {attempt}: {call.model}, {call.outcome}"
+    place = call.page if call.series == FORM else f"{call.page}, {call.purpose}"
+    attempt = f"Round {call.round_number}, {place}, attempt {call.attempt}"
+    return f"{attempt}: {call.model}, {call.outcome}"
 
 
 def _summary(call: Call) -> dict[str, Any]:
@@ -49,7 +51,7 @@ def _summary(call: Call) -> dict[str, Any]:
     return {
         "title": _title(call),
         "parts": [[name, _shortened(text)] for name, text in parts if text],
-        "path": f"{call.page_index}/{call.attempt}",
+        "path": f"{call.page_index}/{call.id}",
     }
 
 

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from llm_bots.calls.record import now
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import now
 from llm_bots.offline.preview import ANY_MODEL
 from llm_lab.study.calls.replay import PREFIX, Recording
 from llm_lab.study.cost import estimate
@@ -113,23 +113,17 @@ def run(study: Study, out: Path, choices: Choices) -> None:
         )
     folder = Folder(out)
     ledger = folder.open_ledger()
-    try:
-        with closing(ledger), _workers(plan, choices) as workers:
-            if read_manifest(out) != stored:
-                raise LabError(f"--out {out}: Another run has just used it. Run this again.")
-            work = Run(
-                plan, manifest, folder, ledger, choices.cap_usd, choices.batch_size, recording
-            )
-            # First, so that a study that cannot begin does not bind the folder.
-            if start:
-                _go_on(start, work, workers, choices)
-            else:
-                work.check_first()
-                folder.write_manifest(manifest)
-            _carry_out(work, workers, choices)
-    finally:
-        if (read_manifest(out) or {}).get("complete"):
-            folder.remove_work()
+    with closing(ledger), _workers(plan, choices) as workers:
+        if read_manifest(out) != stored:
+            raise LabError(f"--out {out}: Another run has just used it. Run this again.")
+        work = Run(plan, manifest, folder, ledger, choices.cap_usd, choices.batch_size, recording)
+        # First, so that a study that cannot begin does not bind the folder.
+        if start:
+            _go_on(start, work, workers, choices)
+        else:
+            work.check_first()
+            folder.write_manifest(manifest)
+        _carry_out(work, workers, choices)
     print(f"The data, the call log and the codebook are in {out}")
 
 
@@ -161,10 +155,11 @@ def _has_more_to_play(start: Start, plan: Plan, manifest: Json, choices: Choices
 def _go_on(start: Start, work: Run, workers: Workers, choices: Choices) -> None:
     folder, manifest, stored = work.folder, work.manifest, start.stored
     codes = {session["session_code"] for session in stored["sessions"]}
-    if stored["complete"]:
-        work.ledger.clear()
+    if stored["complete"] and not folder.has_whole_work(stored):
+        folder.mark_work_whole(False)
         unpacking.unpack(folder.path, stored, folder, codes)
         unpacking.refill(work.ledger, folder.path, stored)
+        folder.mark_work_whole(True)
     if choices.ask_again:
         manifest["accepted_missing"] = []
     asks = choices.ask_again or not (choices.accept_missing or work.recording)
@@ -189,7 +184,8 @@ def _carry_out(work: Run, workers: Workers, choices: Choices) -> None:
     package.write_design(folder, work.plan)
     accepts, faults = choices.accept_missing or work.recording, missing.Faults()
     # A session that had not ended may hold failures from an earlier start.
-    doubtful = {code for code in work.ledger.sessions_with_errors() if not folder.is_finished(code)}
+    with_errors = work.ledger.sessions(state="reusable", outcome="error")
+    doubtful = {code for code in with_errors if not folder.is_finished(code)}
     try:
         asyncio.run(work.play(workers))
         failed = _faults(work, doubtful)
@@ -200,6 +196,7 @@ def _carry_out(work: Run, workers: Workers, choices: Choices) -> None:
             asyncio.run(work.play(workers))
         faults = _faults(work)
         if accepts or not faults.sessions:
+            folder.mark_work_whole(True)
             accepted = sorted({*manifest["accepted_missing"], *faults.sessions})
             manifest |= {"complete": True, "finished_at": now(), "accepted_missing": accepted}
     finally:

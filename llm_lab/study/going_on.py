@@ -7,8 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from llm_bots.calls.record import now
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import now
 from llm_lab.study.calls.rehearsal import Match, Rehearsal
 from llm_lab.study.design import sources
 from llm_lab.study.design.changes import Changes, listed
@@ -45,10 +45,11 @@ class Start:
         # No data will be mixed, so one session of each cell will do.
         codes = {s["cell"]: s["session_code"] for s in reversed(stored["sessions"])}.values()
         with tempfile.TemporaryDirectory(prefix="llm-lab-") as scratch:
-            folder = Folder(Path(scratch))
-            with closing(folder.open_ledger()) as ledger:
-                work = Run(plan, wanted, folder, ledger, None, None, None)
+            if not (folder := Folder(self.path)).has_whole_work(stored):
+                folder = Folder(Path(scratch))
                 unpacking.unpack(self.path, stored, folder, set(codes))
+            with closing(Ledger(None)) as ledger:
+                work = Run(plan, wanted, folder, ledger, None, None, None)
                 entry = self._judge(self._rehearse(work, codes, set(), workers), [])
         if entry["accepted_by"] != FLAG:
             return stored
@@ -148,13 +149,11 @@ def _can_be_rebuilt(work: Run, code: str, matches: list[Match]) -> bool:
     # With pages in the browser, no database is kept that the session could go on with instead.
     is_repeatable |= all(c.settings["llm_scripts"] == "run" for c in work.plan.cells.values())
     is_same = not any(match.is_reworded for match in matches)
-    return len(matches) == work.ledger.count_answered(code) and (is_repeatable or is_same)
+    num_stored = work.ledger.count(session_code=code, state="reusable")
+    return len(matches) == num_stored and (is_repeatable or is_same)
 
 
 def _carry_over(ledger: Ledger, matches: list[Match], *, is_edited: bool) -> None:
     """A reply outlasts a release's rewording. After the user's own, it is bought again."""
-    ledger.move(
-        (match.place, match.page_index, match.digest, match.result)
-        for match in matches
-        if not (is_edited and match.is_reworded)
-    )
+    kept = (match for match in matches if not (is_edited and match.is_reworded))
+    ledger.move((match.place, match.values) for match in kept)

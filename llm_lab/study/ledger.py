@@ -1,53 +1,27 @@
-"""Every call that a run has sent or bought, stored before a worker hears of it.
+"""Keeps every call that a study has sent or bought, before a worker hears of it.
 
-It is why a reply is never bought twice, even if the session's own database is lost. Holding it
-open also keeps a second run out of the folder, and the system lets go however the run ends.
+It is why a reply is never bought twice, even if the session's own database is lost.
 """
 
-import asyncio
 import json
-import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from typing import Any
 
-from llm_bots.errors import LabError
-from llm_bots.journal.calls import ATTEMPTS_A_SERIES, Call, now
-from llm_lab.study.messages import Ask, Json, result_of
+from llm_bots.calls import earlier
+from llm_bots.calls.blame import is_the_providers
+from llm_bots.calls.file import CallFile
+from llm_bots.calls.record import REWORDED, TRIAL, Call, now
+from llm_lab.study.messages import Ask, Json, place_of, result_of
 
-State = Literal[
-    "queued",  # for the next batch; not sent
-    "batched",
-    "sent",
-    "answered",  # what the seat gets whenever it asks this
-    "set_aside",  # logged, and never given to a seat
-    "trial",
-]
-
-_TABLES = """
-PRAGMA locking_mode=EXCLUSIVE;
-PRAGMA journal_mode=WAL;
-PRAGMA synchronous=NORMAL;
-BEGIN EXCLUSIVE;
-CREATE TABLE IF NOT EXISTS calls (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT, seat INT, page INT, attempt INT,
-    digest TEXT, model TEXT, state TEXT, batch INT, charged REAL, cost REAL, result TEXT, ask TEXT
-);
-CREATE INDEX IF NOT EXISTS by_place ON calls (session, seat, page, attempt);
-CREATE INDEX IF NOT EXISTS by_state ON calls (state, model);
-CREATE TABLE IF NOT EXISTS batches (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, model TEXT, started_at TEXT, size INT,
-    remote_id TEXT DEFAULT '', is_open INT DEFAULT 1
-);
-CREATE TABLE IF NOT EXISTS images (name TEXT PRIMARY KEY, base64 TEXT);
-DELETE FROM calls WHERE state = 'queued';
-UPDATE calls SET state = 'set_aside' WHERE state = 'sent';
-COMMIT;
-"""
-_AT_PLACE = "session = ? AND seat = ? AND page = ? AND attempt = ?"
-_IS_ERROR = "json_extract(result, '$.outcome') = 'error'"
+_MORE_TABLES = (
+    "CREATE INDEX IF NOT EXISTS by_seat ON llm_bots_call_log "
+    "(session_code, id_in_session, page_index, turn, attempt)",
+    "CREATE INDEX IF NOT EXISTS by_queue ON llm_bots_call_log (state, model, cost_usd)",
+    "CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, model TEXT, "
+    "started_at TEXT, size INT, remote_id TEXT DEFAULT '', is_open INT DEFAULT 1)",
+    "CREATE TABLE IF NOT EXISTS images (name TEXT PRIMARY KEY, base64 TEXT)",
+)
 
 
 @dataclass(frozen=True)
@@ -60,212 +34,173 @@ class Batch:
     remote_id: str
 
 
-class Ledger:
-    def __init__(self, path: Path) -> None:
-        try:
-            self._db = sqlite3.connect(path, timeout=1)
-            self._db.executescript(_TABLES)
-        except sqlite3.Error as error:
-            if "locked" in str(error):
-                problem = "Another run is using it. Wait for that one, or stop it."
-                raise LabError(f"--out {path.parent.parent}: {problem}") from None
-            raise LabError(f"{path} cannot be used: {error}.") from None
-        totals = "SELECT count(*), total(cost), count(cost) FROM calls WHERE state != 'queued'"
-        self.num_calls, self.cost_usd, self.num_priced = self._db.execute(totals).fetchone()
+class Ledger(CallFile):
+    """Adds to a file of calls what only a study needs: reusable results, batches and images."""
 
-    def close(self) -> None:
-        self._db.close()
+    def prepare(self, tables: list[str]) -> None:
+        super().prepare(tables)
+        for statement in _MORE_TABLES:
+            self.execute(statement)
+        if "calls" in tables:
+            self._move_old_ledger()
+        self.execute(self.table.delete().where(self.table.c.state == "queued"))
 
-    def charged_usd(self) -> float:
-        """The known costs, and the most that each call without one could cost."""
-        return float(self._db.execute("SELECT total(charged) FROM calls").fetchone()[0])
+    def _move_old_ledger(self) -> None:
+        """Moves the calls out of the table of a folder in format 1. A batch names them by `id`."""
+        query = "SELECT id, seat, digest, state, batch, charged, result, ask FROM calls"
+        for row in self.execute(query):
+            request = json.loads(row.ask)
+            call = Call.from_row(earlier.upgraded(request.pop("fields") | json.loads(row.result)))
+            call.id, call.id_in_session, call.digest = str(row.id), row.seat or None, row.digest
+            call.batch, call.charged_usd = row.batch, row.charged or 0
+            call.request = {
+                k: v for k, v in request.items() if k not in ("id_in_session", "images")
+            }
+            if row.state == "answered":
+                call.state = "reusable"
+            elif row.state in ("queued", "batched"):
+                call.state, call.outcome = row.state, "pending"
+            self.add(call)
+        self.execute("DROP TABLE calls")
+        # An earlier release then refuses the file, where it would have bought every reply again.
+        self.execute("CREATE VIEW calls AS SELECT 'This folder needs otree-llm-lab 0.3.0'")
 
-    def result_for(self, ask: Ask) -> Json | None:
-        query = f"SELECT result FROM calls WHERE {_AT_PLACE} AND digest = ? AND state = 'answered'"
-        row = self._db.execute(query, (*ask.place, ask.digest)).fetchone()
-        return json.loads(row[0]) if row else None
+    async def begin(self, call: Call) -> bool:
+        if not self.stop:
+            self._make_room(call)
+        return await super().begin(call)
 
-    def has(self, ask: Ask, state: State) -> bool:
-        query = f"SELECT 1 FROM calls WHERE {_AT_PLACE} AND digest = ? AND state = ?"
-        return self._db.execute(query, (*ask.place, ask.digest, state)).fetchone() is not None
+    async def end(self, call: Call) -> None:
+        # What would fail every seat alike is asked again by the next run.
+        call.state = "" if call.is_test or is_the_providers(call) else "reusable"
+        await super().end(call)
 
-    def add(self, ask: Ask, state: State, most_usd: float = 0, *, commit: bool = True) -> int:
-        """Until it is settled, the call reads as one that was cut off."""
-        cut_off = json.dumps({"outcome": "interrupted", "started_at": now()})
-        with self._db if commit else nullcontext():
-            # Only an app that does not draw from the seed asks anything else in the same place.
-            self._db.execute(
-                f"UPDATE calls SET state = 'set_aside' WHERE {_AT_PLACE} AND state = 'answered'",
-                ask.place,
-            )
-            self._db.executemany("INSERT OR IGNORE INTO images VALUES (?, ?)", ask.images.items())
-            added = self._db.execute(
-                "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, ?, NULL, ?, ?)",
-                (*ask.place, ask.digest, ask.model, state, most_usd, cut_off, _text(ask)),
-            )
-        self.num_calls += state != "queued"
-        return added.lastrowid or 0
+    def settle(self, call: Call, *, is_for_seat: bool = True) -> None:
+        """Stores a result from a batch, to be committed as the batch is closed."""
+        call.state = "reusable" if is_for_seat and not call.is_test else ""
+        self.save(call)
 
-    def settle(self, row: int, call: Call, state: State, *, commit: bool = True) -> None:
-        with self._db if commit else nullcontext():
-            self._db.execute(
-                "UPDATE calls SET state = ?, charged = ?, cost = ?, result = ? WHERE id = ?",
-                (state, call.charged_usd, call.cost_usd, json.dumps(result_of(call)), row),
-            )
-        self.cost_usd += call.cost_usd or 0
-        self.num_priced += call.cost_usd is not None
+    def queue(self, call: Call) -> None:
+        """Keeps a call for the next batch."""
+        self._make_room(call)
+        call.state = "queued"
+        self.add(call)
+        self.commit()
 
-    async def commit_with_others(self) -> None:
-        """Await it after `commit=False`. The calls that are ready together share one write."""
-        try:
-            await asyncio.sleep(0)
-        finally:
-            self._db.commit()
+    def _make_room(self, call: Call) -> None:
+        """Sets aside a result for another prompt, which an app that has no seed may have had."""
+        self.change({"state": ""}, state="reusable", **place_of(vars(call)))
 
-    def logged(self, session_code: str) -> Iterator[tuple[Call, int, bool]]:
-        """A session's calls, each with its seat and whether that is the seat's to have."""
-        query = "SELECT ask, result, state FROM calls WHERE session = ? AND state != 'queued'"
-        for text, result, state in self._db.execute(f"{query} ORDER BY id", (session_code,)):
-            ask = Ask(**json.loads(text))
-            call = Call(**ask.fields | json.loads(result))
-            if state == "batched":
-                call.outcome = "pending"
-            yield call, ask.id_in_session, state == "answered"
-
-    def sessions(self) -> set[str]:
-        return {code for (code,) in self._db.execute("SELECT DISTINCT session FROM calls")}
-
-    def count_answered(self, session_code: str) -> int:
-        query = "SELECT count(*) FROM calls WHERE session = ? AND state = 'answered'"
-        return int(self._db.execute(query, (session_code,)).fetchone()[0])
-
-    def sessions_with_errors(self) -> set[str]:
-        query = f"SELECT DISTINCT session FROM calls WHERE state = 'answered' AND {_IS_ERROR}"
-        return {code for (code,) in self._db.execute(query)}
-
-    def set_aside_last_errors(self, session_code: str, seat: int, page_index: int) -> None:
-        """For the page's form and each of its turns, the failed calls that no reply followed."""
-        query = (
-            f"SELECT id, attempt, {_IS_ERROR} FROM calls WHERE session = ? AND seat = ? "
-            "AND page = ? AND state = 'answered' ORDER BY attempt DESC"
-        )
-        rows = self._db.execute(query, (session_code, seat, page_index)).fetchall()
-        replied = set()
-        with self._db:
-            for row, attempt, is_error in rows:
-                if not is_error:
-                    replied.add(attempt // ATTEMPTS_A_SERIES)
-                elif attempt // ATTEMPTS_A_SERIES not in replied:
-                    self._db.execute("UPDATE calls SET state = 'set_aside' WHERE id = ?", (row,))
-
-    def set_aside_page(self, session_code: str, seat: int, page_index: int) -> None:
-        """Every call of that seat on that page, so that it is asked from the start."""
-        with self._db:
-            self._db.execute(
-                "UPDATE calls SET state = 'set_aside' "
-                "WHERE session = ? AND seat = ? AND page = ? AND state = 'answered'",
-                (session_code, seat, page_index),
-            )
-
-    def move(self, moves: Iterable[tuple[tuple[str, int, int, int], int, str, Json]]) -> None:
-        """Have the reply at each place answer another question: its page, digest and result."""
-        query = f"SELECT id FROM calls WHERE {_AT_PLACE} AND state = 'answered'"
-        found = [
-            (page, digest, json.dumps(result), page, row)
-            for place, page, digest, result in moves
-            for (row,) in self._db.execute(query, place).fetchall()
-        ]
-        with self._db:
-            self._db.executemany(
-                "UPDATE calls SET page = ?, digest = ?, result = ?, "
-                "ask = json_set(ask, '$.fields.page_index', ?) WHERE id = ?",
-                found,
-            )
-
-    def clear(self) -> None:
-        with self._db:
-            self._db.execute("DELETE FROM calls")
-        self.num_calls, self.cost_usd, self.num_priced = 0, 0, 0
-
-    def restore(self, ask: Ask, call: Call, state: State) -> None:
-        """A call from a log. It answers no question until it has been moved to one."""
-        with self._db:
-            row = self._db.execute(
-                "INSERT INTO calls (session, seat, page, attempt, digest, model, ask) "
-                "VALUES (?, ?, ?, ?, '', ?, ?)",
-                (*ask.place, ask.model, _text(ask)),
-            ).lastrowid
-        self.num_calls += 1
-        self.settle(row or 0, call, state)
-
-    def charge_at_least(self, total_usd: float) -> None:
-        """A log has only the known costs, and the budget also counts calls that were cut off."""
-        with self._db:
-            self._db.execute(
-                "UPDATE calls SET charged = charged + ? WHERE id = (SELECT min(id) FROM calls)",
-                (max(0, total_usd - self.charged_usd()),),
-            )
-
-    def has_reply(self, model: str) -> bool:
-        query = (
-            "SELECT 1 FROM calls WHERE state = 'answered' AND model = ? "
-            "AND json_extract(result, '$.outcome') != 'error'"
-        )
-        return self._db.execute(query, (model,)).fetchone() is not None
-
-    def queued_models(self) -> list[str]:
-        query = "SELECT DISTINCT model FROM calls WHERE state = 'queued'"
-        return [model for (model,) in self._db.execute(query)]
-
-    def asks(self, state: State, model: str) -> Iterator[tuple[int, Ask]]:
-        query = "SELECT id FROM calls WHERE state = ? AND model = ? ORDER BY id"
-        for (row,) in self._db.execute(query, (state, model)).fetchall():
-            [text] = self._db.execute("SELECT ask FROM calls WHERE id = ?", (row,)).fetchone()
-            ask, content = Ask(**json.loads(text)), "SELECT * FROM images WHERE name = ?"
-            for name in ask.image_names():
-                ask.images.update(self._db.execute(content, (name,)))
-            yield row, ask
+    def keep_images(self, ask: Ask) -> None:
+        for image in ask.images.items():
+            self.execute("INSERT OR IGNORE INTO images VALUES (?, ?)", image)
 
     def images(self) -> Iterator[tuple[str, str]]:
-        """The name and the content of each image that a call has had."""
-        yield from self._db.execute("SELECT name, base64 FROM images")
+        """Gives the name and the content of each image that a call has had."""
+        yield from self.execute("SELECT name, base64 FROM images")
 
-    def open_batch(self, model: str, most_usd: dict[int, float]) -> Batch:
-        """Stored before it is submitted, so that a batch that may exist is looked for."""
-        started_at, size = now(), len(most_usd)
-        with self._db:
-            number = self._db.execute(
-                "INSERT INTO batches (model, started_at, size) VALUES (?, ?, ?)",
-                (model, started_at, size),
-            ).lastrowid
-            self._db.executemany(
-                "UPDATE calls SET state = 'batched', batch = ?, charged = ? WHERE id = ?",
-                [(number, most, row) for row, most in most_usd.items()],
-            )
-        self.num_calls += size
-        return Batch(number or 0, model, started_at, size, "")
+    def result_for(self, ask: Ask) -> Json | None:
+        for call in self.find(state="reusable", digest=ask.digest, **place_of(ask.fields)):
+            # A reply that has outlasted its wording keeps the prompt that it was given to.
+            asked = {"messages": call.messages, "answer_keys": call.answer_keys}
+            return result_of(call) | (asked if REWORDED in call.changes else {})
+        return None
+
+    def is_queued(self, ask: Ask) -> bool:
+        return bool(self.find(state="queued", digest=ask.digest, **place_of(ask.fields)))
+
+    def logged(self, session_code: str) -> list[Call]:
+        """Gives a session's calls, apart from those that are only queued."""
+        return [call for call in self.find(session_code=session_code) if call.state != "queued"]
+
+    def has_tried(self, model: str, options: Json) -> bool:
+        trials = self.find(session_code="", purpose=TRIAL.purpose, model=model, outcome="accepted")
+        return any(call.request and call.request["options"] == options for call in trials)
+
+    def spending(self) -> tuple[int, float | None]:
+        """Counts the calls that were sent, and adds up their costs if any is known."""
+        query = "SELECT count(*), sum(cost_usd) FROM llm_bots_call_log WHERE state != 'queued'"
+        count, cost = self.execute(query).first()
+        return count, cost
+
+    def sessions(self, **of: object) -> set[str]:
+        return set(self.values("session_code", **of))
+
+    def set_aside_last_errors(self, session_code: str, seat: int, page_index: int) -> None:
+        """Has a page's form and turns ask again for the failed calls that no reply followed."""
+        page = {"session_code": session_code, "id_in_session": seat, "page_index": page_index}
+        replied = set()
+        for call in reversed(self.find(state="reusable", **page)):
+            if call.outcome != "error":
+                replied.add(call.series)
+            elif call.series not in replied:
+                self.change({"state": ""}, id=call.id)
+        self.commit()
+
+    def set_aside_page(self, session_code: str, seat: int, page_index: int) -> None:
+        """Has that seat be asked from the start on that page."""
+        page = {"session_code": session_code, "id_in_session": seat, "page_index": page_index}
+        self.change({"state": ""}, state="reusable", **page)
+        self.commit()
+
+    def move(self, moves: Iterable[tuple[Json, Json]]) -> None:
+        """Changes the reusable call at each place, so that it answers another question."""
+        found = [
+            (name, values)
+            for place, values in moves
+            for name in self.values("id", state="reusable", **place)
+        ]
+        for name, values in found:
+            self.change(values, id=name)
+        self.commit()
+
+    def refill(self, rows: Iterable[Json], charged_usd: float) -> None:
+        """Replaces all calls by those of an exported log, which has only the known costs."""
+        self.execute(self.table.delete())
+        self.take_in(row | {"state": "reusable" if row["reached_seat"] else ""} for row in rows)
+        self.execute(
+            "UPDATE llm_bots_call_log SET charged_usd = charged_usd + ? "
+            "WHERE id = (SELECT min(id) FROM llm_bots_call_log)",
+            max(0, charged_usd - self.charged_usd()),
+        )
+        self.commit()
+
+    def asks(self, **of: Any) -> Iterator[Ask]:
+        """Gives the questions of these calls, which were kept for a batch."""
+        for name in self.values("id", **of):
+            [call] = self.find(id=name)
+            ask = Ask(vars(call), **call.request or {})
+            for image in ask.image_names():
+                ask.images.update(
+                    map(tuple, self.execute("SELECT * FROM images WHERE name = ?", image))
+                )
+            yield ask
+
+    def open_batch(self, model: str, most_usd: dict[str, float]) -> Batch:
+        """Stores a batch before it is submitted, so that one that may exist is looked for."""
+        about = (model, now(), len(most_usd))
+        added = self.execute(
+            "INSERT INTO batches (model, started_at, size) VALUES (?, ?, ?)", about
+        )
+        batch = Batch(added.lastrowid, *about, "")
+        for name, most in most_usd.items():
+            self.change({"state": "batched", "batch": batch.id, "charged_usd": most}, id=name)
+        self.commit()
+        return batch
 
     def confirm_batch(self, batch: Batch, remote_id: str) -> None:
-        with self._db:
-            self._db.execute("UPDATE batches SET remote_id = ? WHERE id = ?", (remote_id, batch.id))
+        self.execute("UPDATE batches SET remote_id = ? WHERE id = ?", remote_id, batch.id)
+        self.commit()
 
     def close_batch(self, batch: Batch) -> None:
-        """Its calls that have not been settled were never made, and are queued again."""
-        with self._db:
-            self.num_calls -= self._db.execute(
-                "UPDATE calls SET state = 'queued', charged = 0 "
-                "WHERE state = 'batched' AND batch = ?",
-                (batch.id,),
-            ).rowcount
-            self._db.execute("UPDATE batches SET is_open = 0 WHERE id = ?", (batch.id,))
+        """Ends a batch. Its calls that have no result were never made, and are queued again."""
+        self.change({"state": "queued", "charged_usd": 0}, state="batched", batch=batch.id)
+        self.execute("UPDATE batches SET is_open = 0 WHERE id = ?", batch.id)
+        self.commit()
 
     def open_batches(self) -> list[Batch]:
         query = "SELECT id, model, started_at, size, remote_id FROM batches WHERE is_open"
-        return [Batch(*row) for row in self._db.execute(query)]
+        return [Batch(*row) for row in self.execute(query)]
 
     def remote_ids(self) -> set[str]:
-        return {name for (name,) in self._db.execute("SELECT remote_id FROM batches")}
-
-
-def _text(ask: Ask) -> str:
-    return json.dumps(ask.as_json() | {"images": {}})
+        return {name for (name,) in self.execute("SELECT remote_id FROM batches")}

@@ -1,12 +1,13 @@
-"""What the run and its workers say to each other. Workers play pages; the run makes every call."""
+"""Defines what the run and its workers say. Workers play pages, and the run makes every call."""
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from llm_bots.journal.calls import Call
+from llm_bots.calls.record import Call
 from llm_bots.providers.base import Image, Message, Options, Request
 
 Json = dict[str, Any]
@@ -17,6 +18,7 @@ RESULT_FIELDS = (
     *("raw", "model_version", "input_tokens", "output_tokens", "cache_read_tokens"),
     *("cache_write_tokens", "reasoning_tokens", "cost_usd", "latency_seconds"),
 )
+_PLACE = ("session_code", "id_in_session", "page_index", "purpose", "turn", "attempt")
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Ask:
-    """One attempt of one seat on one page. Two seats never share a reply, whatever they ask."""
+    """Describes one attempt of one seat. Two seats never share a reply, whatever they ask."""
 
-    id_in_session: int
     #: The fields of the `Call`, before it is made.
     fields: Json
     schema: Json | None
@@ -56,18 +57,18 @@ class Ask:
     def model(self) -> str:
         return str(self.fields["model"])
 
-    @property
-    def place(self) -> tuple[str, int, int, int]:
-        call = self.fields
-        return call["session_code"], self.id_in_session, call["page_index"], call["attempt"]
-
     @cached_property
     def digest(self) -> str:
         asked = [self.model, self.fields["messages"], self.schema, self.options]
         return hashlib.sha256(json.dumps(asked).encode()).hexdigest()
 
     def call(self) -> Call:
-        return Call(**self.fields)
+        return replace(Call(**self.fields), digest=self.digest)
+
+    def call_for_later(self) -> Call:
+        """Gives the call with all that a later start needs to send it and read its result."""
+        request = {k: v for k, v in self.as_json().items() if k not in ("fields", "images")}
+        return replace(self.call(), request=request)
 
     def request(self) -> Request:
         system, *messages = self.fields["messages"]
@@ -93,6 +94,11 @@ class Answer:
     retry_after: float | None = 0
     #: The reply will come in a batch, so the seat can go no further for now.
     is_deferred: bool = False
+
+
+def place_of(call: Mapping[str, Any]) -> Json:
+    """Gives the fields that tell a call from all others of its study, whatever it asks."""
+    return {name: call[name] for name in _PLACE}
 
 
 def result_of(call: Call) -> Json:

@@ -95,7 +95,8 @@ class Run:
             elif self.batch_size:
                 await self._play_in_batches(workers, batches, self.batch_size)
             else:
-                await self._play_live(workers, Buyer(models, self.ledger, self.cap_usd))
+                caller = self.ledger.caller(models, self.cap_usd)
+                await self._play_live(workers, Buyer(caller, self.ledger))
         finally:
             showing.cancel()
             await batches.close()
@@ -113,8 +114,8 @@ class Run:
             async with self._pool(workers, buyer.answer) as pool:
                 await self._play(pool, workers)
         finally:
-            if buyer.num_in_flight:
-                calls = counted(buyer.num_in_flight, "call")
+            if buyer.in_flight:
+                calls = counted(len(buyer.in_flight), "call")
                 self._progress.say(f"Stopping. Waiting for {calls} under way; Ctrl+C drops them.")
             await buyer.finish()
 
@@ -149,9 +150,9 @@ class Run:
         )
 
     def _spending(self) -> str:
-        ledger = self.ledger
-        if not ledger.num_calls:
+        num_calls, cost_usd = self.ledger.spending()
+        if not num_calls:
             return "no calls"
-        cost = dollars(ledger.cost_usd) if ledger.num_priced else "cost unknown"
+        cost = "cost unknown" if cost_usd is None else dollars(cost_usd)
         cap = "" if self.cap_usd is None else f" of {dollars(self.cap_usd)}"
-        return f"{counted(ledger.num_calls, 'call')}, {cost}{cap}"
+        return f"{counted(num_calls, 'call')}, {cost}{cap}"

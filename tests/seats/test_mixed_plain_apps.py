@@ -170,11 +170,11 @@ def test_a_long_call_log_arrives_whole_or_visibly_fails(server):
     change(f"""
         CREATE TEMP TABLE copies AS
         WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 500)
-        SELECT c.* FROM llm_bots_call c, n WHERE session_code = '{session.code}';
-        UPDATE copies SET attempt = rowid + 1;
-        INSERT INTO llm_bots_call SELECT * FROM copies;
+        SELECT c.* FROM llm_bots_call_log c, n WHERE session_code = '{session.code}';
+        UPDATE copies SET attempt = rowid + 1, id = rowid;
+        INSERT INTO llm_bots_call_log SELECT * FROM copies;
     """)
     assert len({(call["participant_code"], call["attempt"]) for call in session.calls()}) == 1002
-    change("UPDATE llm_bots_call SET messages = '{broken' WHERE attempt = 1000")
+    change("UPDATE llm_bots_call_log SET messages = '{broken' WHERE attempt = 1000")
     with pytest.raises(httpx.RemoteProtocolError):
         session.calls()

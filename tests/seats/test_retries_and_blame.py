@@ -16,6 +16,9 @@ from unittest.mock import patch
 
 import pytest
 
+from llm_bots.calls.budget import Budget
+from llm_bots.calls.caller import Caller
+from llm_bots.calls.record import Call, Series
 from llm_bots.errors import LabError
 from llm_bots.providers import CallError, Message, Models, Provider, Reply, Request, Usage, registry
 from llm_bots.providers.openai import OpenAIProvider
@@ -53,13 +56,11 @@ def lab_code(tmp_path_factory):
         patch.dict(os.environ, variables),
         patch.object(sys, "path", [str(folder), *sys.path]),
     ):
-        names = {"by_model": "seat", "calling": "seat", "budget": "providers"}
-        return SimpleNamespace(
-            **{name: import_module(f"llm_bots.{home}.{name}") for name, home in names.items()}
-        )
+        names = ("by_model", "calling", "inquiry")
+        return SimpleNamespace(**{name: import_module(f"llm_bots.seat.{name}") for name in names})
 
 
-async def at_once(work, priority):
+async def at_once(work, priority=None):
     return work()
 
 
@@ -71,6 +72,7 @@ class Form:
     """An open form, and its occupant too. Each way of ending a page gives a word for it."""
 
     is_retired = False
+    question = None
 
     def __init__(self, number, asking, reading, *, is_attended):
         self.occupant, self.reading = self, reading
@@ -126,13 +128,18 @@ class Table:
 
     def __init__(self, code):
         self.script, self.log, self.overdue = None, [], []
-        self.models, self.budget = Models(), code.budget.Budget(None, 0)
+        self.models, self.budget = Models(), Budget(None, 0)
         self.tasks = []
-        self._code, self._caller = code, code.calling.Caller(self.models, self.budget)
+        self._code, self._caller = code, Caller(self.models, self.budget)
 
     async def play(self, *numbers, is_attended=False, seconds=None, made=(), turn=0, **settings):
         """How each seat's page ended. A hold or a stop gives its message."""
-        config = {"app_sequence": [], "seed": 1, "llm_retries": 2} | settings
+        config = {
+            "app_sequence": [],
+            "seed": 1,
+            "llm_retries": 2,
+            "llm_field_names": True,
+        } | settings
         decide = self._code.by_model.ModelDecider(
             self._caller, self._in_background, stops_on_failure=not is_attended
         )
@@ -140,12 +147,13 @@ class Table:
         shown.deadline = seconds and time.time() + seconds
         reading = SimpleNamespace(
             shown=shown,
+            screens=[shown],
             fields=(OFFER,),
             explain="none",
             calls=made,
             unseen=(),
             private=(),
-            series=turn,
+            series=Series.of_turn(turn),
             has_turns=bool(turn),
         )
 
@@ -184,24 +192,26 @@ async def table(lab_code, monkeypatch, tmp_path):
                 raise result
             return result
 
-    def make_request(form, calls):
-        prompt = Message("user", form.seat.participant_code + " reads the rules." * 50)
-        return Request("", (prompt,), None, form.asking.options, 1), "none"
+    def request(inquiry, calls):
+        prompt = Message("user", inquiry.reader.seat.participant_code + " reads the rules." * 50)
+        return Request("", (prompt,), None, inquiry.reader.asking.options, 1), "none"
+
+    def mark_interrupted(id):
+        for call in table.log:
+            if (call.id, call.outcome) == (id, "pending"):
+                call.outcome = "interrupted"
 
     journal = SimpleNamespace(
-        add=table.log.append,
+        store=SimpleNamespace(add=table.log.append, mark_interrupted=mark_interrupted),
         save=lambda call, *only: None,
-        mark_interrupted=lambda call: vars(call).update(outcome="interrupted"),
-        mark_overdue=lambda call: table.overdue.append(call.attempt),
+        mark_overdue=lambda call: table.overdue.append((call.purpose, call.attempt)),
         mark_superseded=lambda call: None,
-        is_for_help=lambda series: False,
-        of_page=lambda code, index, series: [call for call in table.log if call.series == series],
     )
     monkeypatch.setitem(registry._factories, "scripted", Scripted)
     monkeypatch.setattr(lab_code.calling, "calls", journal)
     monkeypatch.setattr(lab_code.by_model, "calls", journal)
     monkeypatch.setattr(lab_code.calling.database, "under_lock", at_once)
-    monkeypatch.setattr(lab_code.by_model, "make_request", make_request)
+    monkeypatch.setattr(lab_code.inquiry.Inquiry, "request", request)
     yield table
     for task in table.tasks:
         task.cancel()
@@ -451,7 +461,7 @@ async def test_the_policy_applies_to_a_hang_once_the_hold_is_over(table, on_fail
 async def test_a_turn_cannot_stop_the_groups_timer_but_raises_the_alarm(table):
     table.script = lambda prompt: HANG
     assert await table.play(1, is_attended=True, seconds=1, turn=1) == ["timeout"]
-    assert table.overdue == [1001]
+    assert table.overdue == [("turn 1", 1)]
 
 
 async def test_after_retry_a_good_reply_to_the_earlier_call_counts(table):
@@ -467,9 +477,9 @@ async def test_after_retry_a_good_reply_to_the_earlier_call_counts(table):
     assert table.kinds() == ["accepted", "pending"]
 
 
-async def test_time_that_ran_out_during_a_restart_is_given_back(table, lab_code):
+async def test_time_that_ran_out_during_a_restart_is_given_back(table):
     assert await table.play(1, is_attended=True, seconds=-1) == ["timeout"]
-    made = (lab_code.calling.Call(MODEL, [], outcome="interrupted"),)
+    made = (Call(MODEL, [], outcome="interrupted"),)
     [said] = await table.play(1, is_attended=True, seconds=-1, made=made)
     assert said.startswith(f"held: {MODEL} needs more time")
 

@@ -88,7 +88,7 @@ def test_a_stored_database_opens(lab, loopback, name):
     [call] = loopback.calls
     assert "You were offered 23" in call.text
     database = sqlalchemy.create_engine(url, poolclass=NullPool)
-    lengths = "SELECT max(length(messages)), max(prompt_length) FROM llm_bots_call"
+    lengths = "SELECT max(length(messages)), max(prompt_length) FROM llm_bots_call_log"
     whole, in_pieces = database.execute(lengths).first()
     assert whole <= 4000 < in_pieces
 

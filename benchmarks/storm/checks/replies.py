@@ -20,8 +20,8 @@ def no_reply_is_bought_twice(session):
     bought, lost = defaultdict(list), 0
     for reply in session.replies:
         if call := logged.get(reply.serial):
-            # Each of a person's requests for help is a form of its own, numbered in thousands.
-            series = int(call.get("attempt", 1)) // 1000
+            # Each of a person's requests for help is a form of its own.
+            series = call.get("purpose"), call.get("turn")
             if reply.is_usable:
                 bought[call["participant_code"], call["page_index"], series].append((reply, call))
         elif _was_interrupted(session, reply):

@@ -13,7 +13,7 @@ import otree.export
 from otree.models import Participant
 
 from llm_bots._base.draws import rng
-from llm_bots.otree_internals.patching import Hook, label, listen
+from llm_bots.otree_internals.patching import Hook, label
 from llm_bots.otree_internals.randomness import codes_from, seeded
 
 
@@ -39,17 +39,6 @@ def use_database(path: Path | None) -> None:
     previous, otree.database.sqlite_mem_conn = otree.database.sqlite_mem_conn, connection
     otree.database.engine.dispose()
     previous.close()
-
-
-def use_database_without_sessions(path: Path) -> None:
-    """For calls that belong to sessions which were played elsewhere."""
-    listen(
-        otree.database.engine,
-        "connect",
-        lambda connection, _: connection.execute("PRAGMA foreign_keys=OFF"),
-        Hook("Lets twins' calls be stored without their sessions."),
-    )
-    use_database(path)
 
 
 def add_missing_tables() -> None:

@@ -9,6 +9,7 @@ from random import Random
 from typing import Any
 
 from llm_bots.answer import AnswerFormat, Explain, UnreadableAnswer
+from llm_bots.calls.record import Series
 from llm_bots.journal import calls, screens, seats
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals.hooks import messaging
@@ -43,7 +44,7 @@ class TurnForm:
             occupant.listed(one, page.shown, "turn", self._number) for one in self._fields.fields
         )
         shown, fields = replace(page.shown, deadline=room.deadline), tuple(listed)
-        series = self._series()
+        series = Series.of_turn(self._series())
         self.reading = replace(page, shown=shown, fields=fields, explain=explain, series=series)
         if not rows or rows[-1].kind != "open":
             request = self.question(explain)

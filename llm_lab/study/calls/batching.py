@@ -7,13 +7,16 @@ import asyncio
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from llm_bots.calls import blame
+from llm_bots.calls.caller import most_usd, note_result
+from llm_bots.calls.record import DOUBTFUL, PROBE, RATE_LIMIT, Call
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import DOUBTFUL, PROBE_SERIES, RATE_LIMIT, Call
-from llm_bots.providers import CallError, Models, Reply, make_provider
+from llm_bots.providers import CallError, Models, make_provider
 from llm_bots.providers.batches import PRICE_SHARE, BatchApi, BatchRefused, batch_api
-from llm_lab.study.calls.buying import as_probe, most_usd, over_budget
+from llm_lab.study.calls.buying import over_budget
 from llm_lab.study.ledger import Batch, Ledger
 from llm_lab.study.messages import Answer, Ask, Json
 from llm_lab.study.progress import Progress, counted
@@ -29,12 +32,8 @@ def require_batch_apis(models: list[str]) -> None:
         batch_api(model, make_provider(model))
 
 
-def _is_probe(ask: Ask) -> bool:
-    return ask.call().series == PROBE_SERIES
-
-
 def _problem_with(call: Call, ask: Ask, *, is_working: bool) -> str:
-    """Why the run must stop, if it must. As in `blame`, with the batch as the evidence."""
+    """Says why the run must stop, if it must. As in `blame`, with the batch as the evidence."""
     if call.error_kind == "adapted":
         return f"Set schema_mode or images in llm_profiles.toml, or leave out --batch. {call.error}"
     is_final = blame.needs_evidence(call, ask.earlier_errors, ask.retries)
@@ -58,8 +57,9 @@ class Batches:
     async def answer(self, ask: Ask) -> Answer:
         if result := self._ledger.result_for(ask):
             return Answer(result)
-        if not self._ledger.has(ask, "queued"):
-            self._ledger.add(ask, "queued")
+        if not self._ledger.is_queued(ask):
+            self._ledger.keep_images(ask)
+            self._ledger.queue(ask.call_for_later())
         return Answer(is_deferred=True)
 
     async def buy(self, size: int, cap_usd: float | None) -> None:
@@ -69,7 +69,7 @@ class Batches:
             if not any([await self._submit(model, size, cap_usd) for model in models]):
                 if has_bought:
                     return
-                raise over_budget(cap_usd or 0)
+                raise over_budget(cap_usd)
             has_bought = True
             await self.collect()
 
@@ -96,15 +96,16 @@ class Batches:
     async def _submit(self, model: str, size: int, cap_usd: float | None) -> bool:
         api, spent, length = self._api(model), self._ledger.charged_usd(), 0
         bodies: dict[str, Json] = {}
-        most: dict[int, float] = {}
+        most: dict[str, float] = {}
         has_probe = False
-        for row, ask in self._queued(model):
-            has_probe |= _is_probe(ask)
-            body, price = api.body(ask.request()), most_usd(self._models, ask) * PRICE_SHARE
+        for ask in self._queued(model):
+            call, request = ask.call(), ask.request()
+            has_probe |= call.is_test
+            body, price = api.body(request), most_usd(self._models, call, request) * PRICE_SHARE
             spent, length = spent + price, length + len(json.dumps(body))
             if len(most) >= size + has_probe or (cap_usd is not None and spent > cap_usd):
                 break
-            bodies[self._name(row)], most[row] = body, price
+            bodies[self._name(call)], most[call.id] = body, price
             if length > _MAX_BYTES:
                 break
         if len(most) <= has_probe:  # a probe alone tests nothing
@@ -125,23 +126,23 @@ class Batches:
         return True
 
     def _models_with_work(self) -> list[str]:
-        """A probe that expired is queued again, but is not worth a batch of its own."""
+        """Leaves out a probe that has expired and is queued again: alone it is worth no batch."""
         return [
             model
-            for model in self._ledger.queued_models()
-            if not all(_is_probe(ask) for _, ask in self._ledger.asks("queued", model))
+            for model in self._ledger.values("model", state="queued")
+            if self._ledger.values("purpose", state="queued", model=model) != [PROBE.purpose]
         ]
 
-    def _queued(self, model: str) -> Iterator[tuple[int, Ask]]:
-        """A prompt that is under suspicion needs a call beside it that can succeed: a probe."""
-        asks = (ask for _, ask in self._ledger.asks("queued", model))
-        suspect = next((ask for ask in asks if blame.was_doubted(ask.earlier_errors)), None)
-        if suspect and not any(_is_probe(ask) for _, ask in self._ledger.asks("queued", model)):
-            probe, _ = blame.probe_for(suspect.call(), suspect.request(), size=0)
-            self._ledger.add(as_probe(suspect, probe), "queued")
-        for wants_probe in (True, False) if suspect else (False,):
-            queued = self._ledger.asks("queued", model)
-            yield from (each for each in queued if _is_probe(each[1]) == wants_probe)
+    def _queued(self, model: str) -> Iterator[Ask]:
+        """Gives a model's queue. A probe leads it if a prompt in it is under suspicion."""
+        queued = partial(self._ledger.asks, state="queued", model=model)
+        if suspect := next((a for a in queued() if blame.was_doubted(a.earlier_errors)), None):
+            if not any(queued(purpose=PROBE.purpose)):
+                probe, request = blame.probe_for(suspect.call(), suspect.request(), size=0)
+                ask = replace(suspect, fields=vars(probe), schema=request.schema, earlier_errors=[])
+                self._ledger.queue(ask.call_for_later())
+            yield from queued(purpose=PROBE.purpose)
+        yield from (ask for ask in queued() if not ask.call().is_test)
 
     async def _look_at(self, batch: Batch) -> None:
         api = self._api(batch.model)
@@ -156,22 +157,22 @@ class Batches:
         if ending is None:
             return
         problem, num_replies = "", 0
-        failed: list[tuple[int, Ask, Call]] = []
-        for row, ask in self._ledger.asks("batched", batch.model):
-            if response := ending.responses.get(self._name(row)):
-                call = self._call_of(ask, api.read(ask.request(), response), batch)
+        failed: list[tuple[Ask, Call]] = []
+        for ask in self._ledger.asks(state="batched", model=batch.model):
+            call = ask.call()
+            if response := ending.responses.get(self._name(call)):
+                call.started_at, call.changes = batch.started_at, [*call.changes, "sent in a batch"]
+                note_result(self._models, call, api.read(ask.request(), response), PRICE_SHARE)
                 if call.outcome == "error":
-                    failed.append((row, ask, call))
-                    continue
-                num_replies += 1
-                if _is_probe(ask):
-                    call.outcome = "accepted"
-                self._ledger.settle(row, call, "set_aside" if _is_probe(ask) else "answered")
+                    failed.append((ask, call))
+                else:
+                    num_replies += 1
+                    self._ledger.settle(call)
         # An account can be good for a tiny prompt and for no real one.
         is_working = num_replies > 0 and (len(failed) == 1 or self._ledger.has_reply(batch.model))
-        for row, ask, call in failed:
-            trouble = "" if _is_probe(ask) else _problem_with(call, ask, is_working=is_working)
-            self._ledger.settle(row, call, "set_aside" if trouble or _is_probe(ask) else "answered")
+        for ask, call in failed:
+            trouble = "" if call.is_test else _problem_with(call, ask, is_working=is_working)
+            self._ledger.settle(call, is_for_seat=not trouble)
             problem = problem or trouble
         if not (num_replies or failed or ending.problem):
             self._lose(batch, "it ended with no reply")
@@ -186,24 +187,13 @@ class Batches:
         if self._num_lost >= _MAX_SUBMISSIONS:
             raise LabError(f"{batch.model}: a batch has failed {self._num_lost} times: {why}.")
 
-    def _call_of(self, ask: Ask, result: Reply | CallError, batch: Batch) -> Call:
-        call = ask.call()
-        call.started_at, call.changes = batch.started_at, [*call.changes, "sent in a batch"]
-        call.note(result)
-        cost = self._models.cost_usd(ask.model, result.usage, call.model_version)
-        call.cost_usd = None if cost is None else cost * PRICE_SHARE
-        is_free = isinstance(result, CallError) and not result.may_be_billed
-        unknown = 0 if is_free else most_usd(self._models, ask) * PRICE_SHARE
-        call.charged_usd = unknown if call.cost_usd is None else call.cost_usd
-        return call
-
     def _api(self, model: str) -> BatchApi:
         if model not in self._apis:
             self._apis[model] = batch_api(model, make_provider(model))
         return self._apis[model]
 
-    def _name(self, row: int) -> str:
-        return f"{self._run_id}-{row}"
+    def _name(self, call: Call) -> str:
+        return f"{self._run_id}-{call.id}"
 
     def _label(self, batch: Batch) -> str:
         return f"{self._run_id}-batch-{batch.id}"

@@ -1,16 +1,13 @@
 """Checks each model and way of asking once for the whole study, before any session starts."""
 
-import asyncio
-from dataclasses import asdict, replace
-
+from llm_bots.calls.budget import OverBudget
 from llm_bots.errors import LabError, SettingError
 from llm_bots.providers import Models, Options, Usage
 from llm_bots.seating import preflight
 from llm_bots.settings.shared import Asking
-from llm_lab.study.calls.buying import most_usd, over_budget
+from llm_lab.study.calls.buying import over_budget
 from llm_lab.study.design.plan import Plan
 from llm_lab.study.ledger import Ledger
-from llm_lab.study.messages import Ask
 
 
 async def check_models(
@@ -21,7 +18,7 @@ async def check_models(
     ledger: Ledger,
     cap_usd: float | None,
 ) -> None:
-    """For the named `cells`. Those in `tried` have been played, so their ways need no trial."""
+    """Checks the named `cells`. Those in `tried` have been played, and need no trial."""
     ways, known = _ways(plan, cells), _ways(plan, tried)
     try:
         # All that is free comes before the first trial call.
@@ -32,9 +29,13 @@ async def check_models(
                     f"The price of {model} is unknown, so no budget can hold. "
                     "Give its prices in llm_profiles.toml, or run without a budget."
                 )
+        caller = ledger.caller(models, cap_usd)
         for (model, options), (name, asking) in ways.items():  # noqa: B007
-            if (model, options) not in known:
-                await _try_once(model, asking, models, ledger, cap_usd)
+            is_known = (model, options) in known or ledger.has_tried(model, vars(options))
+            if not is_known and (request := preflight.trial_of(models, model, asking)):
+                await preflight.try_out(caller, ledger, model, request, asking)
+    except OverBudget:
+        raise over_budget(cap_usd) from None
     except SettingError as error:
         raise LabError(f"In the cell {name}: {error}") from None
 
@@ -46,22 +47,3 @@ def _ways(plan: Plan, cells: set[str]) -> dict[tuple[str, Options], tuple[str, A
             asking = Asking.from_config(cell.sample.config)
             ways |= {(model, asking.options): (name, asking) for model in cell.called_models}
     return ways
-
-
-async def _try_once(
-    model: str, asking: Asking, models: Models, ledger: Ledger, cap_usd: float | None
-) -> None:
-    options = asking.options
-    has_settings = options != Options(options.max_tokens)
-    fields = {"model": model, "messages": [], "session_code": "", "page_index": 0, "attempt": 1}
-    way = Ask(0, fields, None, asdict(options), 0, 0, 0)
-    if not (has_settings and models.needs_trial_call(model)):
-        return
-    if any(
-        (ask.model, ask.options) == (model, way.options) for _, ask in ledger.asks("trial", model)
-    ):
-        return
-    if cap_usd is not None and ledger.charged_usd() + most_usd(models, way) > cap_usd:
-        raise over_budget(cap_usd)
-    for call in await asyncio.to_thread(preflight.check_models, [model], asking):
-        ledger.settle(ledger.add(replace(way, fields=vars(call)), "trial"), call, "trial")

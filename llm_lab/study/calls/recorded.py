@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
-from llm_bots.journal.calls import REWORDED
+from llm_bots.calls.record import REWORDED
 from llm_lab.study.messages import RESULT_FIELDS, Ask, Json
 from llm_lab.study.progress import counted
 
@@ -17,36 +17,33 @@ _MAX_DIFF_LINES = 40
 
 
 def page_of(row: Mapping[str, Any]) -> Page:
-    """The page that a row of any of the logs belongs to."""
+    """Gives the page that a row of any of the logs belongs to."""
     seat, round_number = int(row["id_in_session"]), int(row["round_number"] or 0)
     return row["session_code"], seat, row["app"], round_number, row["page"]
 
 
-def page_asked(ask: Ask) -> Page:
-    return page_of(ask.fields | {"id_in_session": ask.id_in_session})
-
-
 class CallIndex(Generic[T]):
-    """Goes by a page's name, since its number moves when a release adds a page before it."""
+    """Finds calls by their page's name, since its number moves when a release adds a page."""
 
     def __init__(self) -> None:
-        self._calls: dict[Page, dict[tuple[int, int], T]] = {}
+        self._calls: dict[Page, dict[tuple[int, int, int], T]] = {}
         self._first_asked: dict[Page, int] = {}
 
     def add(self, row: Json, value: T) -> None:
-        self._calls.setdefault(page_of(row), {})[row["page_index"], row["attempt"]] = value
+        key = (row["page_index"], row["turn"], row["attempt"])
+        self._calls.setdefault(page_of(row), {})[key] = value
 
     def find(self, ask: Ask) -> T | None:
-        page, index = page_asked(ask), ask.fields["page_index"]
+        page, index = page_of(ask.fields), ask.fields["page_index"]
         calls = self._calls.get(page, {})
         # A page can stand in a round more than once. Its later places go by their numbers.
         if calls and self._first_asked.setdefault(page, index) == index:
             index = min(calls)[0]
-        return calls.get((index, ask.fields["attempt"]))
+        return calls.get((index, ask.fields["turn"], ask.fields["attempt"]))
 
 
 def result_again(row: Json, ask: Ask) -> Json:
-    """A logged call's result, to be read and submitted afresh. It keeps the prompt that it had."""
+    """Gives a logged call's result, to be read afresh. It keeps the prompt that it had."""
     result = {name: row[name] for name in RESULT_FIELDS if name in row}
     if row["outcome"] in ("accepted", "rejected", "unreadable"):
         result |= {"outcome": "answered", "error": ""}
@@ -58,7 +55,7 @@ def result_again(row: Json, ask: Ask) -> Json:
 
 
 class PromptChanges:
-    """The prompts that now differ from the recorded ones, counted by page."""
+    """Counts by page the prompts that now differ from the recorded ones."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
@@ -73,14 +70,15 @@ class PromptChanges:
     @property
     def lines(self) -> list[str]:
         return [
-            f"{counted(count, 'prompt')} on {page} now differ{'s' * (count == 1)}"
+            f"{counted(count, 'prompt')} on {page} now {'differs' if count == 1 else 'differ'}"
             for page, count in sorted(self._counts.items())
         ]
 
 
 def where(ask: Ask) -> str:
-    place = "{app} round {round_number}, {page}, attempt {attempt}".format_map(ask.fields)
-    return f"P{ask.id_in_session}, {place}"
+    turn = ", {purpose}" if ask.fields["turn"] else ""
+    words = "P{id_in_session}, {app} round {round_number}, {page}" + turn + ", attempt {attempt}"
+    return words.format_map(ask.fields)
 
 
 def difference(recorded: list[Json], asked: list[Json]) -> str:

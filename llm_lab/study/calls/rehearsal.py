@@ -3,7 +3,6 @@
 It makes no call and changes nothing in the folder.
 """
 
-import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -12,13 +11,12 @@ from llm_lab.study.calls.recorded import (
     CallIndex,
     Page,
     PromptChanges,
-    page_asked,
     page_of,
     result_again,
 )
 from llm_lab.study.ledger import Ledger
-from llm_lab.study.messages import Answer, Ask, Json
-from llm_lab.study.output.folder import Folder, rows_of
+from llm_lab.study.messages import Answer, Ask, Json, place_of
+from llm_lab.study.output.folder import Folder, calls_in, rows_of
 from llm_lab.study.progress import counted
 
 # Columns that can differ between two plays with the same decisions.
@@ -27,16 +25,12 @@ _NOT_A_DECISION = re.compile(r"time|seconds|date|_at$|_index|^llm_|\.config\.|^p
 
 @dataclass(frozen=True)
 class Match:
-    """A stored call, and the question that now stands in its place."""
+    """Pairs a stored call with the question that now stands in its place."""
 
-    place: tuple[str, int, int, int]
-    page_index: int
-    digest: str
-    result: Json
-
-    @property
-    def is_reworded(self) -> bool:
-        return "messages" in self.result
+    place: Json
+    #: The fields with which the stored call answers that question.
+    values: Json
+    is_reworded: bool
 
 
 @dataclass
@@ -58,31 +52,33 @@ class Rehearsal:
     @property
     def rule_lines(self) -> list[str]:
         return [
-            f"{rules} now play{'s' * (',' not in rules)} otherwise, in {counted(count, 'session')}"
+            f"{rules} now {'play' if ',' in rules else 'plays'} otherwise, "
+            f"in {counted(count, 'session')}"
             for rules, count in self._other_rules.items()
         ]
 
     async def answer(self, ask: Ask) -> Answer:
-        code, seat, index, attempt = ask.place
+        code = ask.fields["session_code"]
         if code not in self._stored:
             self._stored[code] = self._load(code)
         row = self._stored[code].calls.find(ask)
         if row is None:
             if not self._folder.is_finished(code):
                 return Answer(is_deferred=True)
-            if not (ask.has_timer or page_asked(ask) in self._stored[code].missing):
+            if not (ask.has_timer or page_of(ask.fields) in self._stored[code].missing):
                 self.prompts.note(ask, [])
             return Answer(None)
         if row["messages"] != ask.fields["messages"]:
             self.prompts.note(ask, row["messages"])
         result = result_again(row, ask)
         if code in self.matches and row["model"] == ask.model:
-            place = (code, seat, row["page_index"], attempt)
-            self.matches[code].append(Match(place, index, ask.digest, result))
+            values = {key: value for key, value in result.items() if key != "messages"}
+            values |= {"page_index": ask.fields["page_index"], "digest": ask.digest}
+            self.matches[code].append(Match(place_of(row), values, "messages" in result))
         return Answer(result)
 
     def end(self, code: str, exports: Json) -> None:
-        """No prompt shows that a rule has changed, so the data of its sessions are compared."""
+        """Compares a session's data, since no prompt shows that a rule has changed."""
         self._stored.pop(code, None)
         if not self._folder.is_finished(code):
             return
@@ -96,15 +92,13 @@ class Rehearsal:
         stored = _Stored()
         if self._folder.is_finished(code):
             exports = self._folder.exports_of(code)
-            for row in map(json.loads, exports["calls"].splitlines()):
-                row["id_in_session"] = exports["seats"][row["participant_code"]]
+            for row in calls_in(exports):
                 stored.calls.add(row, row)
             decisions = rows_of(exports["decisions"])
             stored.missing = {page_of(r) for r in decisions if r["missing_reason"] or r["fallback"]}
         else:
-            for call, seat, is_for_seat in self._ledger.logged(code):
-                if is_for_seat:
-                    stored.calls.add(row := vars(call) | {"id_in_session": seat}, row)
+            for call in self._ledger.find(session_code=code, state="reusable"):
+                stored.calls.add(vars(call), vars(call))
         return stored
 
 

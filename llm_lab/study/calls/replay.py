@@ -4,13 +4,13 @@ import csv
 import json
 from pathlib import Path
 
+from llm_bots.calls.earlier import upgraded
 from llm_bots.errors import LabError, allowed
 from llm_lab.study.calls.recorded import (
     CallIndex,
     Page,
     PromptChanges,
     difference,
-    page_asked,
     page_of,
     result_again,
     where,
@@ -65,7 +65,7 @@ class Recording:
                 offset = 0
                 for number, line in enumerate(log, start=1):  # noqa: B007 - for the message
                     if line.strip() and (row := json.loads(line))["reached_seat"]:
-                        self._offsets.add(row, offset)
+                        self._offsets.add(upgraded(row), offset)
                     offset += len(line)
             csv.field_size_limit(2**31 - 1)
             with (self.path / DECISION_LOG).open(encoding="utf-8-sig", newline="") as decisions:
@@ -87,7 +87,7 @@ class Recording:
         offset = self._offsets.find(ask)
         if offset is None:
             # A timer can end a talk between two turns, and leave no trace.
-            if page_asked(ask) in self._timed_out or ask.has_timer:
+            if page_of(ask.fields) in self._timed_out or ask.has_timer:
                 return Answer(None)
             raise self._lacks(f"no call for {place}. The pages or their checks have changed.")
         with (self.path / CALL_LOG).open("rb") as log:

@@ -3,7 +3,7 @@
 import platform
 from importlib import metadata
 
-from llm_bots.journal.calls import now
+from llm_bots.calls.record import now
 from llm_bots.otree_internals.hooks.scratch import draw_code
 from llm_bots.providers.registry import resolve
 from llm_lab.study.design import sources

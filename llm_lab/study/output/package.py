@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from llm_bots._base.csv_files import copy_rows, inert, write_rows
 from llm_bots.export.logs import CALL_COLUMNS
@@ -16,7 +15,7 @@ from llm_lab.study.design import sources
 from llm_lab.study.design.file import as_text
 from llm_lab.study.design.plan import Plan
 from llm_lab.study.ledger import Ledger
-from llm_lab.study.messages import Json
+from llm_lab.study.messages import Json, place_of
 from llm_lab.study.output import codebook
 from llm_lab.study.output.folder import (
     ANSWERS,
@@ -25,13 +24,14 @@ from llm_lab.study.output.folder import (
     IMAGES,
     MESSAGE_LOG,
     Folder,
+    calls_in,
     replacing,
     rows_of,
 )
 
 _LOG_COLUMNS = (
-    *(column for column in CALL_COLUMNS if column != "purpose"),
-    *("id_in_session", "cell", "replication", "reached_seat", "purpose"),
+    *(column for column in CALL_COLUMNS if column not in ("purpose", "turn")),
+    *("id_in_session", "cell", "replication", "reached_seat", "purpose", "turn"),
 )
 
 
@@ -181,16 +181,12 @@ def _headers(folder: Folder, sessions: list[Json], levels: Json) -> dict[str, li
     return headers
 
 
-def _calls(ledger: Ledger, session_code: str, exports: Json | None) -> Iterable[dict[str, Any]]:
-    """The session's own log knows what became of a reply. The ledger has every other call."""
-    rows = [json.loads(line) for line in exports["calls"].splitlines()] if exports else []
-    for row in rows:
-        row["id_in_session"] = exports["seats"][row["participant_code"]] if exports else None
-        row["reached_seat"] = 1
-    known = {(row["id_in_session"], row["page_index"], row["attempt"]) for row in rows}
-    for call, seat, is_for_seat in ledger.logged(session_code):
-        if not (is_for_seat and (seat, call.page_index, call.attempt) in known):
-            added = {"purpose": call.purpose, "id_in_session": seat or None, "reached_seat": 0}
-            rows.append(vars(call) | added)
-    order = ("id_in_session", "page_index", "attempt", "reached_seat")
-    return sorted(rows, key=lambda row: [row[key] or 0 for key in order])
+def _calls(ledger: Ledger, session_code: str, exports: Json | None) -> list[Json]:
+    """Joins the session's own log, which knows what became of a reply, with the other calls."""
+    rows = [row | {"reached_seat": 1} for row in calls_in(exports)] if exports else []
+    known = {tuple(place_of(row).values()) for row in rows}
+    for call in ledger.logged(session_code):
+        if not (call.state == "reusable" and tuple(place_of(vars(call)).values()) in known):
+            rows.append(vars(call) | {"reached_seat": 0})
+    order = ("page_index", "turn", "purpose", "attempt", "reached_seat")
+    return sorted(rows, key=lambda row: [row["id_in_session"] or 0, *map(row.get, order)])

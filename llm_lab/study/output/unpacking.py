@@ -1,18 +1,16 @@
-"""Rebuilds the work of a complete study from its results, so that more can be played into it."""
+"""Rebuilds a complete study's work from its results, if it has none: format 1 kept no work."""
 
 import csv
 import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from itertools import groupby, islice
 from pathlib import Path
 
 from llm_bots._base.csv_files import as_csv, copy_rows
 from llm_bots.errors import LabError
-from llm_bots.journal.calls import Call
-from llm_lab.study.ledger import Ledger, State
-from llm_lab.study.messages import Ask, Json
+from llm_lab.study.ledger import Ledger
+from llm_lab.study.messages import Json
 from llm_lab.study.output.folder import (
     ANSWERS,
     CALL_LOG,
@@ -21,8 +19,6 @@ from llm_lab.study.output.folder import (
     Folder,
     rows_of,
 )
-
-_CALL_FIELDS = {each.name for each in fields(Call)}
 
 
 def unpack(source: Path, manifest: Json, folder: Folder, codes: Collection[str]) -> None:
@@ -56,22 +52,16 @@ def unpack(source: Path, manifest: Json, folder: Folder, codes: Collection[str])
 
 
 def refill(ledger: Ledger, source: Path, manifest: Json) -> None:
-    """Put the call log into an empty ledger. A rehearsal finds the question of each reply."""
+    """Puts the call log into the ledger. A rehearsal finds the question of each reply."""
     totals = manifest["totals"]
     with _reading(source / CALL_LOG):
-        for row in _calls(source):
-            call = Call(**{name: value for name, value in row.items() if name in _CALL_FIELDS})
-            call.charged_usd = call.cost_usd or 0
-            state: State = "answered" if row["reached_seat"] else "set_aside"
-            ask = Ask(row["id_in_session"] or 0, vars(call), None, {}, 0, 0, 0)
-            ledger.restore(ask, call, state)
-    if ledger.num_calls < totals["calls"] and not manifest["is_replay"]:
+        ledger.refill(_calls(source), totals.get("charged_usd", 0))
+    if ledger.count() < totals["calls"] and not manifest["is_replay"]:
         raise _damaged(source / CALL_LOG)
-    ledger.charge_at_least(totals.get("charged_usd", 0))
 
 
 def with_shared_rows(codes: set[str], manifest: Json, folder: Folder) -> set[str]:
-    """These sessions, and the rest of their replications if an export names no session."""
+    """Gives these sessions, and the rest of their replications if an export names no session."""
     place = {s["session_code"]: (s["cell"], s["replication"]) for s in manifest["sessions"]}
     places = {place[code] for code in codes}
     others = {code for code in place if place[code] in places}

@@ -1,23 +1,23 @@
-"""One session in a worker: the real pages and seats, with each call passed to the run."""
+"""Plays one session in a worker: the real pages and seats, with each call passed to the run."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from llm_bots.calls.budget import Budget
+from llm_bots.calls.caller import Caller, Read, Terms
+from llm_bots.calls.record import Call, beside_prompt
 from llm_bots.errors import LabError
 from llm_bots.export import logs
 from llm_bots.journal import calls, migrations, seats
-from llm_bots.journal.calls import Call
 from llm_bots.journal.replayed import mark_replayed
 from llm_bots.otree_internals.database import transaction
 from llm_bots.otree_internals.hooks import creation, scratch
 from llm_bots.otree_internals.hooks.schedules import pages_of
 from llm_bots.otree_internals.sessions import session_codes
 from llm_bots.providers import CallError, Models, Reply, Request
-from llm_bots.providers.budget import Budget
-from llm_bots.seat.calling import Caller
+from llm_bots.seat.calling import FormLog
 from llm_bots.seat.deciding import OpenForm
 from llm_bots.seat.engine import Engine
 from llm_bots.seat.page_form import is_sitting_out
@@ -32,7 +32,7 @@ class _AwaitingBatch(Exception):
 
 
 class _CallerByLink(Caller):
-    """The run has stored a call by the time its answer comes, so it is written here only once."""
+    """Passes each call to the run. That stores it, so the journal need only get its result."""
 
     def __init__(self, link: Link) -> None:
         super().__init__(Models(), Budget(None, 0))  # both stay idle
@@ -41,24 +41,22 @@ class _CallerByLink(Caller):
 
     async def call(
         self,
-        form: OpenForm,
         call: Call,
         request: Request,
-        read: Callable[[Call], None],
+        terms: Terms,
+        read: Read | None = None,
         earlier_errors: Sequence[str] = (),
-        rivals: Sequence[Call] = (),
     ) -> Reply | CallError | None:
+        assert isinstance(terms.log, FormLog)
+        form = terms.log.form
         ask = Ask(
-            form.occupant.seat.id_in_session,
             vars(call),
-            request.schema,
-            asdict(request.options),
-            request.seed,
-            form.occupant.asking.call_seconds,
-            form.occupant.asking.retries,
-            {image.name: image.base64 for image in request.images},
-            bool(call.series) and await _has_timer(form),
-            list(earlier_errors),
+            **beside_prompt(request),
+            seconds=terms.seconds,
+            retries=terms.retries,
+            images={image.name: image.base64 for image in request.images},
+            has_timer=bool(call.turn) and await _has_timer(form),
+            earlier_errors=list(earlier_errors),
         )
         answer = Answer(**await asyncio.wrap_future(self._link.ask(ask.as_json())))
         if answer.is_deferred:
@@ -67,7 +65,7 @@ class _CallerByLink(Caller):
         if answer.result is None:
             return None
         vars(call).update(answer.result)
-        if call.outcome == "answered":
+        if read and call.outcome == "answered":
             read(call)
         await form.occupant.under_lock(partial(_store, form, call))
         if call.outcome == "error":
@@ -78,7 +76,7 @@ class _CallerByLink(Caller):
 
 
 async def _has_timer(form: OpenForm) -> bool:
-    """Whether an earlier release may have ended this talk by a timer that ran in real time."""
+    """Tells whether an earlier release may have ended this talk by a timer in real time."""
     code = form.occupant.seat.participant_code
     is_running = partial(scratch.timer_is_running, code)
     return not form.reading.is_scripted and await form.occupant.under_lock(is_running)
@@ -87,7 +85,7 @@ async def _has_timer(form: OpenForm) -> bool:
 def _store(form: OpenForm, call: Call) -> None:
     if call.outcome == "answered" and form.is_closed():
         call.outcome = "late"
-    calls.add(call)
+    calls.store.add(call)
 
 
 def play(fields: Json, link: Link) -> Json | None:

@@ -1,4 +1,4 @@
-"""The decisions that people faced, from a session's downloads."""
+"""Reads the decisions that people faced from a session's downloads."""
 
 import json
 import re
@@ -9,12 +9,12 @@ from typing import Any
 
 from llm_bots.errors import LabError
 from llm_bots.journal.seats import Seat
-from llm_bots.offline.twin import Faced
 from llm_bots.page.view import Block, Field
 from llm_bots.prompt.memory import Screen
 from llm_bots.providers.base import Image
 from llm_bots.results.archives import unpacked
 from llm_bots.userfiles import decode
+from llm_lab.tools.twin.asking import Faced
 
 
 def rows_in(source: Path, name: str) -> Iterator[dict[str, Any]]:
@@ -33,7 +33,7 @@ def rows_in(source: Path, name: str) -> Iterator[dict[str, Any]]:
 
 
 def decisions_in(source: Path, model: str) -> list[Faced]:
-    """Each with a seat for `model`. Only what a person decided themselves counts."""
+    """Gives each with a seat for `model`. Only what a person decided themselves counts."""
     images = {row["name"]: row["base64"] for row in rows_in(source, "llm_images")}
     try:
         rows = {(r["participant_code"], r["page_index"]): r for r in rows_in(source, "llm_screens")}

@@ -3,35 +3,39 @@
 import asyncio
 import json
 import sys
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from llm_bots._base.csv_files import as_csv
 from llm_bots._base.environment import named_model
+from llm_bots.answer import Answer
+from llm_bots.calls.budget import Budget, OverBudget
+from llm_bots.calls.caller import for_each
+from llm_bots.calls.file import CallFile
 from llm_bots.errors import LabError, SettingError
 from llm_bots.export import logs
-from llm_bots.journal import calls
-from llm_bots.journal.calls import Call
-from llm_bots.journal.decisions import Note
-from llm_bots.offline.twin import Faced, ask_twins
-from llm_bots.otree_internals.database import transaction
-from llm_bots.otree_internals.hooks import scratch
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.texts import Texts, load_wrapper
 from llm_bots.providers import Models
-from llm_bots.providers.budget import Budget
-from llm_bots.seat.calling import Caller
 from llm_bots.seating import preflight
 from llm_bots.seating.page_check import check_pages_seen
 from llm_bots.settings.agents import is_language_model
 from llm_bots.settings.shared import Asking, clean
 from llm_lab.tools.twin import agreement
+from llm_lab.tools.twin.asking import Faced, ask_twin
 from llm_lab.tools.twin.reading import decisions_in, rows_in
 
 _SETTINGS = "twin.json"
+_AT_ONCE = 50
+_CAPS = {
+    "budget": "The budget is used up. Run it again with a larger --budget to go on.",
+    "call_cap": "The log to be replayed lacks a reply. Finish that run first.",
+}
 
 
 def run(source: Path, out: Path, model: str, settings: dict[str, object], *, asks: bool) -> None:
@@ -59,19 +63,15 @@ def run(source: Path, out: Path, model: str, settings: dict[str, object], *, ask
     out.mkdir(parents=True, exist_ok=True)
     if not (out / _SETTINGS).exists():
         (out / _SETTINGS).write_text(json.dumps(settings | {"model": model}), "utf-8")
-    scratch.use_database_without_sessions(out / "calls.sqlite3")
-    transaction(lambda: _prepare_log(replayed, asking))
-    codes = {one.seat.session_code for one in faced}
-    spent = transaction(lambda: sum(map(calls.charged_usd, codes)))
-    budget = Budget(None, 0, max_calls=0) if replayed else Budget(asking.budget_usd, spent)
-    rows: list[dict[str, object]] = []
-    try:
-        asyncio.run(
-            _ask(faced, replace(asking, on_failure="retry", fallback_model=None), budget, rows)
-        )
-    finally:
-        asyncio.run(_write_log(out))
-        scratch.use_database(None)
+    with closing(CallFile(out / "calls.sqlite3")) as log:
+        if not log.count():
+            log.take_in(_with_explain(row, asking) for row in replayed)
+        try:
+            rows = asyncio.run(_ask(faced, asking, log, is_replay=bool(replayed)))
+        except OverBudget as cap:
+            raise LabError(_CAPS[str(cap)]) from None
+        finally:
+            log.export(out / "llm_calls.jsonl", logs.CALL_COLUMNS)
     _write_pairs(out, pd.DataFrame(rows, dtype=object))
 
 
@@ -94,45 +94,44 @@ def _confirm(faced: list[Faced], model: str, *, asks: bool) -> None:
         raise LabError("Nothing was sent.")
 
 
-def _prepare_log(replayed: list[dict[str, object]], asking: Asking) -> None:
-    calls.mark_interrupted()
-    if replayed and not calls.batch(None):
-        for row in replayed:
-            call = Call("", [])
-            vars(call).update({name: row[name] for name in vars(call).keys() & row.keys()})
-            was_refused = "no explanation, after a refusal" in call.changes
-            call.explain = "once" if asking.explains and not was_refused else "none"
-            calls.add(call)
+def _with_explain(row: dict[str, Any], asking: Asking) -> dict[str, Any]:
+    """Adds to a row of an exported log whether its call asked for an explanation."""
+    was_refused = "no explanation, after a refusal" in row["changes"]
+    return row | {"explain": "once" if asking.explains and not was_refused else "none"}
 
 
 async def _ask(
-    faced: list[Faced], asking: Asking, budget: Budget, rows: list[dict[str, object]]
-) -> None:
-    def take_down(one: Faced, note: Note) -> None:
-        screen = one.screens[-1]
-        own, twins = json.loads(screen.answer), json.loads(note.answer or "{}")
-        where = {
-            "session_code": one.seat.session_code,
-            "participant_code": one.seat.participant_code,
-        }
-        place = {k: getattr(screen, k) for k in ("app", "round_number", "page", "page_index")}
-        why = {k: getattr(note, k) for k in ("model", "reasoning", "missing_reason")}
-        for field in one.fields:
-            pair = {"person": own.get(field.name), "twin": twins.get(field.name)}
-            rows.append({**where, **place, "field": field.name, "kind": field.kind, **pair, **why})
+    faced: list[Faced], asking: Asking, log: CallFile, *, is_replay: bool
+) -> list[dict[str, object]]:
+    caller, texts = log.caller(Models(), asking.budget_usd), Texts(load_wrapper(Library("", [])))
+    if is_replay:
+        caller.budget = Budget(None, 0, max_calls=0)
+    rows: list[dict[str, object]] = []
 
-    models = Models()
+    async def ask(one: Faced) -> None:
+        rows.extend(_pairs(one, await ask_twin(one, asking, texts, caller, log)))
+
     try:
-        texts = Texts(load_wrapper(Library("", [])))
-        await ask_twins(faced, asking, texts, Caller(models, budget), take_down)
+        await for_each(faced, ask, _AT_ONCE)
     finally:
-        await models.close()
+        await caller.models.close()
+    return rows
 
 
-async def _write_log(out: Path) -> None:
-    with (out / "llm_calls.jsonl").open("w", encoding="utf-8", newline="") as file:
-        async for chunk in logs.calls_jsonl(None):
-            file.write(chunk)
+def _pairs(one: Faced, answer: Answer | str) -> Iterator[dict[str, object]]:
+    """Gives a row for each field, with the person's answer and the twin's."""
+    seat, screen = one.seat, one.screens[-1]
+    place = {"session_code": seat.session_code, "participant_code": seat.participant_code}
+    place |= {key: getattr(screen, key) for key in ("app", "round_number", "page", "page_index")}
+    own, twins = json.loads(screen.answer), {}
+    why = {"model": seat.model, "reasoning": "", "missing_reason": ""}
+    if isinstance(answer, str):
+        why["missing_reason"] = answer
+    else:
+        twins, why["reasoning"] = json.loads(answer.as_json()), answer.explanation
+    for field in one.fields:
+        pair = {"person": own.get(field.name), "twin": twins.get(field.name)}
+        yield {**place, "field": field.name, "kind": field.kind, **pair, **why}
 
 
 def _write_pairs(out: Path, pairs: pd.DataFrame) -> None:

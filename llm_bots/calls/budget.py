@@ -1,10 +1,10 @@
-"""A session's caps on spending and on calls, which hold with calls in flight."""
+"""Keeps spending and the number of calls under their caps, also with calls in flight."""
 
 import asyncio
 
 
 class OverBudget(Exception):
-    """The call could take the session past a cap. Its text is the reason to record."""
+    """The call could pass a cap. The text is the reason to record: `budget` or `call_cap`."""
 
 
 class Budget:
@@ -32,7 +32,7 @@ class Budget:
         self._in_flight.append(most_usd)
 
     def settle(self, most_usd: float, charged_usd: float | None) -> None:
-        """`None` for a call that was never sent."""
+        """Frees what was set aside. The charge is `None` for a call that does not count."""
         self._in_flight.remove(most_usd)
         if charged_usd is not None:
             self._spent_usd += charged_usd

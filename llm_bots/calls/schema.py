@@ -1,0 +1,88 @@
+"""Defines the tables that hold calls. They are the same in oTree's database and in a file."""
+
+import json
+from typing import Any
+
+from sqlalchemy import Boolean, Column, Float, Index, Integer, String, Table, Text
+from sqlalchemy.types import TypeDecorator
+
+#: The columns by which a log is sorted.
+ORDER = ("participant_code", "page_index", "turn", "purpose", "attempt", "started_at", "id")
+
+
+class Json(TypeDecorator):
+    """Keeps any text exactly, where Postgres would refuse a NUL or a lone surrogate."""
+
+    impl = Text
+
+    def process_bind_param(self, value: Any, dialect: Any) -> str:
+        return json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: Any) -> Any:
+        if value == '""':  # as most are, in a table of a thousand seats
+            return ""
+        return None if value is None else json.loads(value)
+
+
+def call_table(metadata: Any, *constraints: Any) -> Any:
+    """Makes the table with a row for each `Call`. Long texts come last, so sums can skip them."""
+    return Table(
+        "llm_bots_call_log",
+        metadata,
+        Column("id", String(64), primary_key=True),
+        Column("session_code", String(16), nullable=False),
+        Column("participant_code", String(16), nullable=False),
+        Column("id_in_session", Integer),
+        Column("page_index", Integer),
+        Column("app", Text),
+        Column("round_number", Integer),
+        Column("page", Text),
+        Column("purpose", Text, default="form"),
+        Column("turn", Integer, default=0),
+        Column("attempt", Integer),
+        Column("model", Text),
+        Column("stint", Integer),
+        Column("is_fallback", Boolean),
+        Column("started_at", Text),
+        Column("explain", Text),
+        Column("digest", Text, default=""),
+        Column("state", Text, default=""),
+        Column("batch", Integer),
+        Column("outcome", Text),
+        Column("error_kind", Text),
+        Column("input_tokens", Integer),
+        Column("output_tokens", Integer),
+        Column("cache_read_tokens", Integer),
+        Column("cache_write_tokens", Integer),
+        Column("reasoning_tokens", Integer),
+        Column("cost_usd", Float),
+        Column("charged_usd", Float),
+        Column("latency_seconds", Float),
+        # The name and length of a prompt that is stored in pieces, or else its JSON.
+        Column("prompt_name", Text),
+        Column("prompt_length", Integer),
+        Column("messages", Text),
+        Column("answer_keys", Json),
+        Column("request", Json),
+        Column("model_version", Json),
+        Column("error", Json),
+        Column("sent", Json),
+        Column("changes", Json),
+        Column("reply", Json),
+        Column("thinking", Json),
+        Column("raw", Json),
+        Index("llm_bots_call_log_order", *ORDER),
+        *constraints,
+    )
+
+
+def piece_table(metadata: Any, *constraints: Any) -> Any:
+    """Makes the table with the pieces of long prompts."""
+    return Table(
+        "llm_bots_prompt_piece",
+        metadata,
+        Column("participant_code", String(16), primary_key=True),
+        Column("name", String(32), primary_key=True),
+        Column("content", Text),
+        *constraints,
+    )
