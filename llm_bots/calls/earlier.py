@@ -29,7 +29,7 @@ def upgraded(row: Mapping[str, Any]) -> dict[str, Any]:
     """Gives a row of any release's call log with today's `purpose`, `turn` and `attempt`."""
     if "turn" in row:
         return dict(row)
-    if "key" in row:
+    if "system" in row:
         return _of_a_judge(row)
     thousands, attempt = divmod(int(float(row["attempt"])), _STEP)
     series = _series(thousands) if row["participant_code"] else TRIAL

@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from llm_bots.calls.earlier import upgraded
 from llm_bots.errors import LabError
 from llm_bots.export.columns import TABLES
 from llm_bots.results.sheets import read_sheets
 
 _CALL = ("session_code", "participant_code", "page_index", "attempt", "started_at", "model")
+_IDENTITY = (*_CALL, "purpose", "turn")
 _NUMBERS = [name for name, column in TABLES["calls"].items() if column.type in ("whole", "number")]
 
 
@@ -29,7 +32,7 @@ def logged_calls(logs: list[Path]) -> Iterator[dict[str, Any]]:
 def distinct_calls(logs: list[Path]) -> Iterator[dict[str, Any]]:
     seen = set()
     for call in logged_calls(logs):
-        if (key := tuple(str(call[name]) for name in _CALL)) not in seen:
+        if (key := tuple(str(call[name]) for name in _IDENTITY)) not in seen:
             seen.add(key)
             yield call
 
@@ -41,7 +44,7 @@ def calls_in(log: Path, *, prompts: bool = True) -> Iterator[tuple[dict[str, Any
     """
     if log.suffix != ".jsonl":
         for sheet in read_sheets(log, {*_CALL, "outcome"}.issubset):
-            yield from ((call, None) for call in sheet.to_dict("records"))
+            yield from ((_checked(call, str(log)), None) for call in sheet.to_dict("records"))
         return
     offset = 0
     with log.open("rb") as lines:
@@ -70,9 +73,15 @@ def _call_in(line: bytes, place: str) -> dict[str, Any]:
         call = json.loads(line)
     except ValueError:
         call = None
-    if not (isinstance(call, dict) and call.keys() >= {*_CALL, "outcome"}):
-        raise LabError(f"{place} is not a logged call. Export it again, or move it away.")
-    return call
+    return _checked(call, place)
+
+
+def _checked(call: Any, place: str) -> dict[str, Any]:
+    """Gives the call with today's columns, whichever release logged it."""
+    if isinstance(call, dict) and call.keys() >= {*_CALL, "outcome"}:
+        with suppress(ValueError, TypeError):
+            return upgraded(call)
+    raise LabError(f"{place} is not a logged call. Export it again, or move it away.")
 
 
 def messages_in(call: Mapping[str, Any]) -> list[Mapping[str, Any]]:
@@ -85,7 +94,7 @@ def messages_in(call: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 
 def calls_frame(logs: list[Path]) -> pd.DataFrame:
-    calls = {tuple(str(call[name]) for name in _CALL): call for call in logged_calls(logs)}
+    calls = {tuple(str(call[name]) for name in _IDENTITY): call for call in logged_calls(logs)}
     columns = dict.fromkeys([*TABLES["calls"], *(name for c in calls.values() for name in c)])
     # As objects, since a reply may hold what pandas' own text type cannot.
     frame = pd.DataFrame(list(calls.values()), columns=list(columns), dtype=object)

@@ -18,7 +18,7 @@ SheetKind = Literal["answers", "forms", "messages", "tidy", "otree", "wide"]
 KEY = ["session_code", "participant_code", "round_number"]
 IN_A_GROUP = ["session_code", "round_number", "group"]
 #: The newest format of a study's folder that can be read.
-FORMAT = 1
+FORMAT = 2
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx")
 _NOT_ANALYSED = (

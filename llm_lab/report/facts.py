@@ -70,7 +70,7 @@ class Facts:
         cell = ", ".join(part for part in parts if not part.startswith("model="))
         if messages[0]["role"] == "system":
             self._keep(self.system_prompts, messages[0]["content"], cell)
-        if attempt % 1000 == 1 or purpose == "help":
+        if attempt == 1 or purpose == "help":
             place = (cell, f"{call.get('app')}, page {call.get('page')}", purpose)
             if place not in self._places:
                 self._places.add(place)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from llm_bots._base.csv_files import save_frame
+from llm_bots.calls.record import NO_REPLY
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.judge import Judge, Rubric
 from llm_bots.reporting.parts import Part, Remark, Table
@@ -144,9 +145,9 @@ def about(judge: Judge) -> str:
     versions = series(sorted({call.get("model_version") or "" for call in calls} - {""}))
     first, last = (pick(call["started_at"][:10] for call in calls) for pick in (min, max))
     cost = f"at a cost of about {dollars(sum(call['charged_usd'] for call in calls))}"
-    if any(call.get("cost_usd", 0) is None for call in calls):
+    if any(call["cost_usd"] is None and call["outcome"] not in NO_REPLY for call in calls):
         cost = "at an unknown cost"
-    usable = sum(call["outcome"] == "accepted" for call in calls)
+    usable = sum((call["purpose"], call["outcome"]) == ("judge", "accepted") for call in calls)
     return (
         f"Tables marked model-labelled were labelled by {judge.model} (version "
         f"{versions or 'unknown'}) {f'on {first}' if first == last else f'from {first} to {last}'} "

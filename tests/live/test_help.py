@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.answers import Gate, asks, columns, in_turn
 from tests.support.lab import rows_of, wait_until
-from tests.support.loopback import Status
+from tests.support.loopback import Completion, Status
 from tests.support.person import Person
 
 SLOW = {"timeout": 90_000}
@@ -222,23 +222,33 @@ def test_a_twin_answers_on_a_persons_history_and_resumes_and_replays(server, mod
     for offer in (23, 37):
         person.submit(offer=offer).wait_for("Results").submit()
     server.lab.write("downloads/llm_screens.jsonl", session.text("/llm_bots/llm_screens.jsonl"))
-    is_broke = [True]
+    faults = [Status(503, headers={"retry-after": "0"}), Status(401)]
 
     def answer(call):
         key = "how_many_coins_do_you_offer"
         is_second = f'{{"{key}": 23}}' in call.text or not asks(call, key)
-        return Status(401) if is_second and is_broke[0] else {key: 37}
+        if is_second and faults:
+            return faults[-1]
+        return Completion({key: 37}, input_tokens=1, output_tokens=100)
 
     twin = model(answer)
 
+    prefix, _, name = str(twin).partition(":")
+    server.lab.write("llm_profiles.toml", f'[{prefix}.prices."{name}"]\ninput = 0\noutput = 1000')
+
     def run(*more, name=twin, out="twins"):
         command = ("llm-lab", "twin", "downloads", "--model", name, "--out", out, *more)
-        return server.lab.run(*command, env=provider.env)
+        return server.lab.run(*command, env=provider.env | {"LLM_LAB_MAX_CONCURRENT": "1"})
 
     assert ("Nothing was sent" in run().stdout, twin.calls) == (True, [])
-    assert run("--yes").returncode == 1
-    is_broke[0], before = False, len(twin.calls)
-    assert (done := run("--yes")).returncode == 0, done.stdout
+    for words in ("refused the key", "has stopped answering"):
+        assert ((done := run("--yes")).returncode, words in done.stdout) == (1, True), done.stdout
+        faults.pop()
+    # The first start's reply is charged to every later one, which leaves no room for another.
+    before = len(twin.calls)
+    cheap = ("--yes", "--set", "llm_max_tokens=100", "--budget")
+    assert "The budget is used up" in run(*cheap, "0.15").stdout
+    assert (done := run(*cheap, "0.25")).returncode == 0, done.stdout
     assert len(twin.calls) == before + 1
     assert not any("37" in call.text or ': "Nobody"' in call.text for call in twin.calls)
     pairs = (server.lab.folder / "twins/twins.csv").read_text("utf-8-sig")

@@ -23,6 +23,7 @@ _READ = (*KEY, *_ABOUT, "page_index", "model", "reasoning", "field", "value", "c
 
 
 class Attempt(NamedTuple):
+    purpose: str
     number: int
     started_at: str
     outcome: str
@@ -139,13 +140,14 @@ class Index:
         for call, offset in calls_in(log, prompts=False):
             visit, cost = self._visit(call), call.get("cost_usd")
             attempt = Attempt(
+                sys.intern(call["purpose"]),
                 _whole(call["attempt"]),
                 str(call["started_at"]),
                 sys.intern(call["outcome"]),
                 as_number(cost) if isinstance(cost, str) else cost,
                 call if offset is None else (log, offset),
             )
-            if all(attempt[:2] != other[:2] for other in visit.attempts):
+            if all(attempt[:3] != other[:3] for other in visit.attempts):
                 visit.attempts.append(attempt)
                 if attempt.outcome != "accepted":
                     visit.unused += f"{call.get('reply') or ''}\n"
