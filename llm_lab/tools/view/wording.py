@@ -61,9 +61,9 @@ def chat(visits: list[SeatPage]) -> list[tuple[str, str]]:
 
 
 def about_call(attempt: Attempt, call: Row) -> str:
-    turn, number = divmod(attempt.number, 1000)
-    is_turn = str(call.get("purpose")).startswith("turn")
-    name = f"Turn {turn}, attempt {number}" if is_turn else f"Attempt {attempt.number}"
+    name = f"Attempt {attempt.number}"
+    if attempt.purpose != "form":
+        name = f"{attempt.purpose.capitalize()}, attempt {attempt.number}"
     facts = [name, attempt.outcome, call["model"]]
     if call.get("input_tokens"):
         facts.append(f"{call['input_tokens']} tokens in and {call.get('output_tokens')} out")
