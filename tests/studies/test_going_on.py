@@ -70,6 +70,7 @@ def test_a_pilot_grows_by_replications_levels_and_models_and_buys_only_those(lab
     study = Study(lab, design([1]))
     study.run("--pilot")
     first = study.rows()
+    (study.out / "llm_calls.jsonl").unlink()  # it grows from its work, and not from its exports
     Study(lab, design([1, 5]))
     assert "name it after those so far" in study.run(model="openai:other", succeeds=False)
     assert "grows by 7 sessions" in study.run(model=f"{MODEL},openai:other")

@@ -1,8 +1,10 @@
+import gzip
 import json
 import re
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -109,10 +111,11 @@ def test_the_log_has_every_call_and_one_trial(crossed):
 def test_the_folder_is_a_package_without_the_key(crossed):
     files = [path for path in crossed.out.rglob("*") if path.is_file()]
     assert {path.relative_to(crossed.out).parts[0] for path in files} == {
-        *("study.toml", "manifest.json", "codebook.md", "data", "prompts", "inputs"),
+        *("study.toml", "manifest.json", "codebook.md", "data", "prompts", "inputs", "work"),
         *("llm_calls.jsonl", "llm_calls.csv", "llm_decisions.csv", "llm_answers.csv"),
     }
-    assert not any(KEY.encode() in path.read_bytes() for path in files)
+    packed = [gzip.decompress(path.read_bytes()) for path in files if path.suffix == ".gz"]
+    assert not any(KEY.encode() in text for text in [*packed, *map(Path.read_bytes, files)])
     hashes = {path.stem for path in crossed.out.glob("prompts/*")}
     assert hashes == {row["prompt_hash"] for row in crossed.rows()}
     assert crossed.manifest["versions"]["otree"] == "6.0.15"

@@ -31,6 +31,7 @@ spreadsheet would run as a formula starts with an added apostrophe.
 | `llm_messages.csv`, `images/` | chat and live messages, and the prompts' images, if any |
 | `prompts/` | the wording that is added to the pages, by `prompt_hash` |
 | `inputs/` | the project's own files that the study read, if any |
+| `work/` | what the study goes on or grows from. No analysis needs it |
 
 This folder holds no code. To share the study, run this in the oTree project that played it:
 
