@@ -22,7 +22,7 @@ def with_who(rows: pd.DataFrame, by_persona: pd.Series | bool = False) -> pd.Dat
     """
     if rows.empty:
         return stacked([rows], _ADDED)
-    own = rows.reindex(columns=ABOUT_WHO, fill_value="").astype(str)
+    own = rows.reindex(columns=ABOUT_WHO, fill_value="")
     own["subject"] = subjects_in(own)
     own["kind"] = _kind(own)
     own["company"] = _company(own)

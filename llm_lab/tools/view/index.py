@@ -99,13 +99,10 @@ def _rows(frame: pd.DataFrame) -> Iterator[Row]:
 class Index:
     def __init__(self, paths: list[Path]) -> None:
         self._visits: dict[tuple[str, str, int, int], SeatPage] = {}
-        found, answers = skim(paths, _READ)
-        self.notes, logs = list(dict.fromkeys(found.notes)), found.call_logs
-        for row in _rows(answers):
-            self._add_answer(row)
-        for row in _rows(with_who(logged_messages(found))):
-            visit = self._visit({**row, "decided_by": "", "missing_reason": ""})
-            visit.messages.append(SentMessage(row["sent_at"], row["content"], row["reasoning"]))
+        self.notes: list[str] = []
+        # pandas' own type of text would hold a second copy of each cell.
+        with pd.option_context("future.infer_string", False):
+            logs = self._add_tables(paths)
         for log in preferred_logs(logs):
             self._add_calls(log)
         if not self._visits:
@@ -115,6 +112,17 @@ class Index:
         self.visits = list(self._visits.values())
         self._complete_and_sort()
         self.images = {image.name: image for log in logs for image in log.parent.glob("images/*")}
+
+    def _add_tables(self, paths: list[Path]) -> list[Path]:
+        """Adds the answers and the messages, and returns the call logs that were found."""
+        found, answers = skim(paths, _READ)
+        self.notes += dict.fromkeys(found.notes)
+        for row in _rows(answers):
+            self._add_answer(row)
+        for row in _rows(with_who(logged_messages(found))):
+            visit = self._visit({**row, "decided_by": "", "missing_reason": ""})
+            visit.messages.append(SentMessage(row["sent_at"], row["content"], row["reasoning"]))
+        return found.call_logs
 
     def _visit(self, row: Row) -> SeatPage:
         session, seat = sys.intern(row["session_code"] or ""), row["participant_code"] or ""
