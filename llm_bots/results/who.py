@@ -1,6 +1,7 @@
 """Works out who made each decision, and whether it counts as their own."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import pandas as pd
 
@@ -23,13 +24,19 @@ def with_who(rows: pd.DataFrame, by_persona: pd.Series | bool = False) -> pd.Dat
     if rows.empty:
         return stacked([rows], _ADDED)
     own = rows.reindex(columns=ABOUT_WHO, fill_value="")
-    own["subject"] = subjects_in(own)
-    own["kind"] = _kind(own)
-    own["company"] = _company(own)
+    personas = own["persona"].where(pd.Series(by_persona, own.index), "")
+    deciders = list(map(_decider, own["decided_by"], own["model"], own["seat"], personas))
+    added = pd.DataFrame(deciders, own.index, ["who", "kind"], dtype=object)
+    added["company"] = _company(own["session_code"], added["kind"] == "human")
+    added["subject"] = subjects_in(own)
     is_missing = own["decided_by"] == "missing"
     is_stand_in = (own["fallback"] != "") | (own["replaces"] != "")
-    own["who"] = _who(own, is_stand_in, by_persona)
-    added = own[_ADDED[:4]].astype(object)
+    if is_stand_in.any():
+        # A stand-in's decision is a failure of whoever held the seat, and is counted against them.
+        holders = added[~is_stand_in].groupby("subject")["who"].first().to_dict()
+        is_known = (own["replaces"] == "") & own["llm_model"].str.fullmatch("[^,]+")
+        only_model = own["llm_model"].where(is_known, "Seats with only stand-ins")
+        added.loc[is_stand_in, "who"] = added["subject"].map(holders).fillna(only_model)
     added["stand_in"] = is_stand_in & ~is_missing
     added["counted"] = ~is_stand_in & ~is_missing & (own["spoiled"] != "1")
     return pd.concat([rows.drop(columns=_ADDED, errors="ignore"), added], axis=1)
@@ -40,30 +47,26 @@ def subjects_in(rows: pd.DataFrame) -> pd.Series:
     return rows["session_code"] + "/" + rows["participant_code"]
 
 
-def _kind(rows: pd.DataFrame) -> pd.Series:
-    kind = rows["decided_by"].mask(rows["decided_by"] == "missing", rows["seat"])
-    kind = kind.replace("replay", "llm")
-    kind = kind.mask(kind == "", rows["model"].map(lambda model: "llm" if model else "human"))
-    return kind.mask(rows["model"].str.startswith("baseline:"), "baseline")
+@cache
+def _decider(decided_by: str, model: str, seat: str, persona: str) -> tuple[str, str]:
+    """Returns the name and the kind of whoever made a decision, or should have."""
+    kind = (seat if decided_by == "missing" else decided_by).replace("replay", "llm")
+    kind = "baseline" if model.startswith("baseline:") else kind or ("llm" if model else "human")
+    if kind == "human":
+        return PEOPLE, kind
+    name = name_of(model) if model else "Unnamed model"
+    if kind == "llm" and persona:
+        name += f" as {persona}"
+    if seat == "human" and decided_by in ("llm", "baseline") and model != "baseline:script":
+        name += ", for people"
+    return name, kind
 
 
-def _company(rows: pd.DataFrame) -> pd.Series:
-    is_person = (rows["kind"] == "human").groupby(rows["session_code"])
-    company = pd.Series("mixed", rows.index).mask(is_person.transform("all"), "people")
-    return company.mask(~is_person.transform("any"), "machines")
-
-
-def _who(rows: pd.DataFrame, is_stand_in: pd.Series, by_persona: pd.Series | bool) -> pd.Series:
-    who = rows["model"].map(name_of).mask(rows["model"] == "", "Unnamed model")
-    who = who.mask(rows["kind"] == "human", PEOPLE)
-    who = who.mask((rows["kind"] == "llm") & by_persona, who + " as " + rows["persona"])
-    is_delegated = (rows["seat"] == "human") & rows["decided_by"].isin(["llm", "baseline"])
-    who = who.mask(is_delegated & (rows["model"] != "baseline:script"), who + ", for people")
-    # A stand-in's decision is a failure of whoever held the seat, and is counted against them.
-    holders = who[~is_stand_in].groupby(rows["subject"]).first()
-    is_known = (rows["replaces"] == "") & rows["llm_model"].str.fullmatch("[^,]+")
-    only_model = rows["llm_model"].where(is_known, "Seats with only stand-ins")
-    return who.mask(is_stand_in, rows["subject"].map(holders.to_dict()).fillna(only_model))
+def _company(sessions: pd.Series, is_person: pd.Series) -> pd.Series:
+    company = pd.Series("mixed", sessions.index, dtype=object)
+    company[~sessions.isin(set(sessions[~is_person]))] = "people"
+    company[~sessions.isin(set(sessions[is_person]))] = "machines"
+    return company
 
 
 def name_of(model: str) -> str:

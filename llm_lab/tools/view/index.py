@@ -100,9 +100,7 @@ class Index:
     def __init__(self, paths: list[Path]) -> None:
         self._visits: dict[tuple[str, str, int, int], SeatPage] = {}
         self.notes: list[str] = []
-        # pandas' own type of text would hold a second copy of each cell.
-        with pd.option_context("future.infer_string", False):
-            logs = self._add_tables(paths)
+        logs = self._add_tables(paths)
         for log in preferred_logs(logs):
             self._add_calls(log)
         if not self._visits:
