@@ -5,6 +5,10 @@
 The people are scripts that think for 1 to 3 s a page, on a real `otree prodserver` with SQLite.
 The models are a loopback server that takes 2 s a call. Each run has a server of its own, which is
 warmed up first. The two kinds of run take turns, and the figures pool all their pages.
+
+The other seats get only the time that people and their partners leave, so their calls fall quickly
+on a slower or busier processor. A slow disk counts too, since SQLite writes each commit while
+oTree's lock is held.
 """
 
 import argparse

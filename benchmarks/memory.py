@@ -4,6 +4,10 @@
 
 Three seats with full memory play 200 rounds of a page with 10 kB of new text, so that their
 prompts grow to 2 MB. Each request is then made of a new server, which the kernel holds to the cap.
+
+To show that the cap holds, a server that is made to keep the whole log in memory gets the first
+request too, and is killed. The stored size counts SQLite's pages for the calls and their prompts,
+with indexes. At the end, each exported prompt must equal the one that the provider got.
 """
 
 import argparse

@@ -4,6 +4,10 @@
 
 The shares count from a minute after the first call to the last call. The cases mostly wait, so
 they run side by side, except that the two fastest take turns.
+
+A share can pass 100% because the period need not be a whole number of the server's minutes.
+`tests/providers/test_pace.py` holds each kind of limit at each rate to the same targets, in
+simulated time.
 """
 
 import argparse

@@ -1,6 +1,19 @@
 """Judges both page readers by what Chromium has laid out and painted, on seeded pages.
 
 python -m benchmarks.as_drawn [--pages 500] [--first-seed 0] [--show 3]
+
+Pages are generated from a seed, with Bootstrap's and oTree's usual parts: lines of badges, options,
+buttons, tables with spanning cells, and boards of 17 kinds. The judge takes each word's box and
+style from Chromium's layout tree and its background from a screenshot, and shares no code with the
+readers.
+
+A page is wrong if a word is lost or added, two words run together or are split, a row or a span
+differs, a plain difference in looks is not told, a look is told that sets nothing off, or a colour
+is misnamed.
+
+The judge lets a space stand between two words that touch if the HTML has one, or if one of them
+floats or has a width of its own. The test suite runs 16 seeds, and spoils the text in eight ways to
+see that each is caught.
 """
 
 import argparse

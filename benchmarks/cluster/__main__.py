@@ -3,6 +3,10 @@
     sudo .venv/bin/python -m benchmarks.cluster    # Linux, with ip and unshare
 
 The nodes have the installed packages, and see neither the project nor the head's folders.
+
+The head and the nodes are three Linux network namespaces with a route to each other only, and Ray
+runs without its dashboard's process. Halfway through, one node's cable is pulled and its processes
+are killed, while the other node has no core free.
 """
 
 import argparse

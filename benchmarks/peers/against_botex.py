@@ -1,6 +1,18 @@
 """Model seats against botex's, on a running `otree prodserver`.
 
 Each side is charged for oTree's server and for whatever else plays its seats.
+
+- A further seat is the difference between sessions of 6 and of 2, divided by four, so neither side
+  pays for starting. Four of ours are hard to tell from noise: the step from 2 to 102, with all
+  calls allowed at once, is measured too, and the dearer of the two counts.
+- Memory is the peak proportional set size, in which what the browsers share counts once.
+- botex has its default settings. The fake server's one-line summaries keep its later prompts short.
+- botex's CPU rises more than ours on a busy computer, which flatters that share. Measure on an idle
+  one.
+
+This comparison needs Linux, with `chromium` and `chromium-driver` installed. botex cannot be
+installed beside oTree, so the first run puts it in `.venv-botex` (or `--botex-env DIR`). It is then
+kept from fetching drivers and prices, and from reaching any other computer.
 """
 
 import json

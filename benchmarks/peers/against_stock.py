@@ -1,4 +1,9 @@
-"""Model seats against the scripted bots of stock `otree test`, by the CPU of the whole command."""
+"""Model seats against the scripted bots of stock `otree test`, by the CPU of the whole command.
+
+A further seat is the difference from a run of two, divided by the seats added. Model seats start
+later since they import the SDK and the prices. They gain by sending no HTTP requests to oTree, by
+the speed-ups of its queries, and by reading a page once for all who are sent it.
+"""
 
 import resource
 import subprocess

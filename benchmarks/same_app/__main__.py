@@ -5,6 +5,21 @@
     python -m benchmarks.same_app --samples DIR    # a checkout of oTree's sample games
 
 A case is one session of one to three generated apps, played by scripted people.
+
+Small apps are generated from a seed, with every type of field, payoffs, regrouping, other rounds,
+`vars`, `ExtraModel`, live methods, chat, timeouts and skipped apps. Scripted people play each on
+`otree prodserver`, with and without the lab, on SQLite and on Postgres. They also reload, go back,
+send bad forms and leave, and the admin advances them and opens the console.
+
+The two sides must agree on every cell of the database and the exports, on each page's HTML, on live
+replies, and on which of the app's functions ran, in which order and with what values. The test
+suite plays three sessions, and plants a fault in the payoffs to see that it is caught. `--lab DIR`
+judges another checkout.
+
+Where stock oTree differs from itself, the judge removes the luck. Python's collector of cyclic
+garbage is off on both sides, since it decides when oTree reads a row again. Rows that Postgres
+gives in no fixed order are sorted, random codes are replaced by names, and a time need only lie
+within its own play. Stock's worker for timeouts is run one task at a time.
 """
 
 # The helpers in tests/support have no annotations.

@@ -3,8 +3,30 @@
     python -m benchmarks.storm --seed 1 --sessions 500
     python -m benchmarks.storm --seed 1 --sessions 500 --batch 7    # that batch alone
 
-The people are scripts, and the models are a loopback server.
-docs/development/benchmarks.md has the method.
+The people are scripts, and the models are a loopback server. This is what each does.
+
+- People, over HTTP and real websockets: They arrive late, never or just as a wait in the lobby
+  ends. They leave a page or the lobby, sleep in it, return, and let a timer run out. They stall or
+  vanish in mid-request, stop reading, lose their sockets, and send a form twice, reload it or
+  change it afterwards. Some decline or fail the quiz. Some get advice, and some hand decisions to a
+  model.
+- The experimenter: Hands seats to a model and back, pauses the machines or the session, adds time,
+  moves a seat on, retries a hung call, and closes the room.
+- A stranger: Writes to the admin's sockets without the password.
+- The provider: Answers with an error, refuses the key, drops the connection, hangs, and replies
+  with nonsense. It also hangs or delays single calls while it answers the others.
+- The lab: In each batch the server is killed once, and the database goes away once: Postgres is
+  stopped as in a crash, and SQLite's file is locked. One of the two outages lasts longer than a
+  page's timer.
+
+Only the lab knows when it replaced someone by itself, reused a seat or ended a part, so the checks
+take those times from `llm_standing.csv`. The experimenter's own requests never meet an outage, so
+that their effect is certain.
+
+The seed fixes what everyone sets out to do, but not the timing, so a fault may not recur on every
+run. For a batch that fails, the storm keeps each failed session's record and the server's log, and
+prints the command that plays the batch again. `--jobs` is the number of batches at once. The test
+suite runs a storm of eight sessions.
 """
 
 import argparse

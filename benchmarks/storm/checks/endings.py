@@ -35,6 +35,9 @@ def _unfinished_seats(session):
 
 
 def it_ended(session):
+    """Every seat finished, everyone who stayed reached a last page, nobody got an error page,
+    and each ending fits what the person did.
+    """
     for seat in _unfinished_seats(session):
         yield f"seat {seat['number']} is still on {seat['page']}: {seat['state']}"
     for person in session.people:
@@ -54,7 +57,7 @@ def it_ended(session):
 
 
 def each_has_one_ending(session):
-    """The one whose completion code they were shown, in the console and in every file."""
+    """The console and every file give the ending whose completion code the person was shown."""
     pages = {person.label: person.last_look for person in session.people}
     for row in session.exports["payments"]:
         label, page = row["label"], pages.get(row["label"])

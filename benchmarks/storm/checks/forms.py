@@ -15,7 +15,11 @@ from benchmarks.storm.timeline import (
 
 
 def forms_are_stored(session):
-    """Each acknowledged form is stored once, as sent, and nothing else is stored as a person's."""
+    """Each acknowledged form is stored once, with the values sent, unless its page had already
+    ended.
+
+    Nothing else is stored as a person's.
+    """
     stored = decisions_by_page(session)
     for (code, index), rows in stored.items():
         if len(rows) > 1:
@@ -46,7 +50,7 @@ def forms_are_stored(session):
 
 
 def a_reload_spends_nothing(session):
-    """A page is stored as a person's only if they sent it again themselves after the reload."""
+    """A form that a browser sent again at a reload never became the person's decision."""
     stored = decisions_by_page(session)
     for person in session.people:
         for reload in person.reloads:

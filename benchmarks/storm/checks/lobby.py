@@ -9,6 +9,12 @@ _ROLL_CALL, _POLL = 10, 3
 
 
 def the_lobby_was_fair(session):
+    """Nobody was turned away from a seat that they could have had, or waited while a machine
+    got one.
+
+    Nobody was seated beside a closed tab or in a closed room. Each wait page named a limit, and the
+    lobby kept to its own.
+    """
     if not session.settings["llm_online"]:
         return
     for person in session.people:

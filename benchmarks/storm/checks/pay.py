@@ -8,7 +8,10 @@ from benchmarks.storm.checks.reading import plain
 
 
 def pay_agrees(session):
-    """The person's last page, the payment list and the exports."""
+    """The last page, the payment list and the exports give one amount.
+
+    Nobody who never came is owed anything.
+    """
     exports = session.exports
     listed = {row["label"]: row for row in exports["payments"] if row["label"]}
     for label, count in Counter(row["label"] for row in exports["payments"]).items():
@@ -28,7 +31,9 @@ def pay_agrees(session):
 
 
 def the_manual_pays_what_pages_said(session):
-    """Prolific's rewards and bonuses add up to it, in the study that sent the person."""
+    """Approving the ids on the Payments tab and pasting its files pays each recruit the amount
+    on their last page, in the study that sent them.
+    """
     recruits = {(p.study, p.label): p for p in session.people if p.is_recruit and p.sights}
     paid = Counter()
     for row in session.exports["prolific"]:

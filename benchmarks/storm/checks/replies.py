@@ -14,7 +14,12 @@ _TOO_SOON_SECONDS = 0.5
 
 
 def no_reply_is_bought_twice(session):
-    """Each reply that was sold is in the call log. A form has two only if the first was late."""
+    """Each reply is in the call log, and a form had a second usable one only if the first was
+    overdue and one of them went unused.
+
+    A reply that a kill or Retry cut off must be logged as `interrupted`. No call is still under way
+    once its time limit has passed.
+    """
     calls = session.exports["calls"]
     logged = {call["input_tokens"]: call for call in calls}
     bought, lost = defaultdict(list), 0
@@ -55,7 +60,12 @@ def _were_raced(session, sold):
 
 
 def no_hang_costs_a_decision(session):
-    """A call that hangs while the provider answers all others leaves no decision missing."""
+    """After a call that hung while the provider answered all others, no person was told that a
+    model had made no decision, and that page's decision is not missing.
+
+    A hang is not judged if another fault of the provider, a restart or Move on came since that
+    seat's last decision.
+    """
     for hang, ends_at in lone_hangs(session):
         # Only in a pair with one person is it certain that the partner's decision was a model's.
         is_pair = session.size == 2 and session.machines

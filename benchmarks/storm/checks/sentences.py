@@ -17,7 +17,7 @@ _PAGES_AFTER_AN_OFFER = 4
 
 
 def sentences_were_true(session):
-    """What a page said about partners held at some moment between sending it and the answer."""
+    """What a page said about partners was true when its form was taken, and is in the export."""
     stored = decisions_by_page(session)
     for person in last_holders(session):
         for form in person.forms:
@@ -74,7 +74,8 @@ def _counts_in(sentence):
 
 
 def credit_was_due(session):
-    """No page calls a machine's decision a person's, or the reverse.
+    """No page credits a person with a decision that they never sent, or a machine with one that
+    a person did send.
 
     What people sent is the evidence. The lab's record gives only each code's seat.
     """

@@ -18,7 +18,9 @@ _CLOCK_SLACK = 2
 
 
 def nobody_is_charged_for_an_outage(session):
-    """A person is timed out or replaced only after using up time of their own."""
+    """Whoever was timed out, replaced or lost their seat had used up time of their own, to
+    within 2 s.
+    """
     owners = {sight.code: person for person in last_holders(session) for sight in person.sights}
     for row in session.exports["decisions"]:
         code, index = row["participant_code"], int(row["page_index"])
