@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from llm_bots._base.csv_files import copy_rows
 from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError, allowed
 from llm_bots.results.loading import load
-from llm_bots.results.values import NO_VALUE, as_text, number_in
-from llm_bots.userfiles import read_table
+from llm_bots.results.values import as_texts, numbers_or_text
+from llm_lab.analysis.humans import read_humans
 
 
 def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1) -> None:
@@ -15,7 +17,7 @@ def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1)
 
     Args:
         study: The folder of a study with several personas.
-        people: A CSV file with one person in each row.
+        people: A CSV file or a workbook with one person in each row.
         outcome: The form's field, which is also the file's column.
         out: The persona file to write.
         seed: The seed for the choice of who is held out (default: 1).
@@ -34,17 +36,14 @@ def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1)
     if own["model"].nunique() > 1:
         raise LabError(f"{study} has several models, and a mix holds for one. Run a study of one.")
     by_persona = {
-        str(text): [_comparable(value) for value in rows["value"].dropna()]
+        str(text): _comparable(rows["value"])
         for text, rows in own.groupby(own["persona_text"].fillna(""))
     }
     if len(by_persona) < 2:
         raise LabError(
             f"{study} has one persona. List several in llm_persona, with none among them."
         )
-    column = outcome.lower()
-    sample = [
-        _comparable(row.cells[column]) for row in read_table(people, [column]) if row.cells[column]
-    ]
+    sample = _comparable(read_humans(people, [outcome], [])[outcome])
     weights = mixtures.closest_mix(list(by_persona.values()), sample)
     held_out = mixtures.held_out_distances(
         list(by_persona.values()), sample, seed, by_persona.get("")
@@ -69,8 +68,6 @@ def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1)
     print(f"  the other people, for comparison: {held_out.people:.3g}")
 
 
-def _comparable(value: object) -> float | str:
-    """Gives an answer as a number if it is one, and else as text in lower case."""
-    text = as_text(value).strip()
-    number = number_in(text)
-    return text.lower() if number is None or text in NO_VALUE else number
+def _comparable(values: pd.Series) -> list[float | str]:
+    """Gives the answers as numbers if all of them are, and else as text in lower case."""
+    return list(numbers_or_text(as_texts(values).str.lower()).dropna())

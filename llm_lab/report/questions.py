@@ -1,4 +1,4 @@
-"""What the judge is asked about any app's text: the ready questions, and a user's own."""
+"""Declares what the judge is asked about any text: the ready questions, and a user's own."""
 
 import re
 from collections.abc import Collection

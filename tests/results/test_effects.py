@@ -19,7 +19,7 @@ from llm_lab.analysis import distributions, effects
 from llm_lab.analysis.humans import read_humans
 from llm_lab.analysis.inference import cluster_tests, contrast
 from llm_lab.analysis.observations import observe
-from llm_lab.cli import power, report
+from llm_lab.cli import personas, power, report
 from llm_lab.report.any_app import beside_figures
 from tests.reports.planted import only, write
 from tests.support.needs import reference_file
@@ -168,3 +168,16 @@ def test_power_comes_from_a_pilot_or_from_human_data(planted, tmp_path, capsys):
 def test_a_faulty_analysis_table_is_refused(table):
     with pytest.raises(LabError, match="analysis"):
         checked(StudyQuestion, table, "analysis")
+
+
+def test_a_mix_of_personas_is_fitted_to_people_from_a_spreadsheet(tmp_path):
+    place = dict(app="pg", page="Give", page_index=1, group=1, field="give", seat="llm")
+    gifts = {"You are mean.": 0, "You are kind.": 2.5}
+    rows = [place | dict(persona_text=text, value=gift) for text, gift in gifts.items()]
+    (people := tmp_path / "people.txt").write_text("Give;count\n0;5\n2,5;15\nNA;1\n")
+    study, out = write(tmp_path / "llm_answers.csv", rows), tmp_path / "mix.csv"
+    personas.run(study, people=people, outcome="give", out=out)
+    assert pd.read_csv(out).to_numpy().tolist() == [
+        ["You are kind.", 0.75],
+        ["You are mean.", 0.25],
+    ]
