@@ -100,7 +100,7 @@ def running(lab, prefix, env=None):
 def stored_megabytes(lab):
     """A seat's share of the pages that the calls and their pieces take, indexes included."""
     query = """SELECT sum(pgsize) FROM dbstat JOIN sqlite_master USING (name)
-        WHERE tbl_name IN ('llm_bots_call', 'llm_bots_prompt_piece')"""
+        WHERE tbl_name IN ('llm_bots_call', 'llm_bots_call_log', 'llm_bots_prompt_piece')"""
     with closing(sqlite3.connect(lab.folder / "db.sqlite3")) as database:
         return database.execute(query).fetchone()[0] / SEATS / 1e6
 
@@ -119,7 +119,7 @@ def require_prompts(server, sent):
 
 def store_as_format_2(lab):
     """With every prompt whole, in its call's row."""
-    change = """UPDATE llm_bots_call SET messages = ?, prompt_name = NULL, prompt_length = NULL
+    change = """UPDATE llm_bots_call_log SET messages = ?, prompt_name = NULL, prompt_length = NULL
         WHERE participant_code = ? AND page_index = ? AND attempt = ?"""
     path, older = lab.folder / "db.sqlite3", lab.folder / "older.sqlite3"
     shutil.copy(path, older)
@@ -127,6 +127,11 @@ def store_as_format_2(lab):
         for call in logged_calls(server):
             key = (call["participant_code"], call["page_index"], call["attempt"])
             database.execute(change, (json.dumps(call["messages"]), *key))
+        database.execute("ALTER TABLE llm_bots_session ADD trial_calls TEXT DEFAULT '[]'")
+        names = {row[1] for row in database.execute("PRAGMA table_info(llm_bots_call_log)")}
+        old = ", ".join(f'"{name}"' for name in names - {"id", "purpose", "turn"})
+        database.execute(f"CREATE TABLE llm_bots_call AS SELECT {old} FROM llm_bots_call_log")
+        database.execute("DROP TABLE llm_bots_call_log")
         database.execute("DELETE FROM llm_bots_prompt_piece")
         database.execute("DELETE FROM llm_bots_format WHERE version > 2")
     older.replace(path)

@@ -83,7 +83,7 @@ def _as_toml(study: Mapping[str, Any]) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """numpy's and pandas' values, paths and ranges as those that TOML has."""
+    """Turns numpy's and pandas' values, paths and ranges into those that TOML has."""
     if isinstance(value, Mapping):
         return {str(key): _plain(each) for key, each in value.items() if each is not None}
     if isinstance(value, list | tuple | range):

@@ -1,4 +1,4 @@
-"""The preview in the admin's form. The server runs it as `python -m llm_lab.rehearsal`.
+"""Makes the preview in the admin's form. The server runs it as `python -m llm_lab.rehearsal`.
 
 It reads a config's `name`, the `size` and the `changes` as JSON, and writes a line of JSON for
 each part as soon as that is known: the seating, the first pages, and the cost.

@@ -94,7 +94,7 @@ def before_apps_load() -> None:
     releases.enable()
     traffic.watch_pages()
     virtual_time.enable()
-    entries.follow_with(spoiled.Tracer())
+    entries.follow_with(spoiled.JournalTracer())
     wait_pages.surround_all_arrived(
         virtual_time.of_group, randomness.seeded_group, entries.all_arrived
     )

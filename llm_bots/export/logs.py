@@ -1,4 +1,4 @@
-"""The call log and the decision log, as streams of text that never hold the lock for long."""
+"""Streams the call log and the other logs as text, and never holds the lock for long."""
 
 import json
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
@@ -46,7 +46,7 @@ async def decisions_csv(session_code: str | None) -> AsyncIterator[str]:
 
 
 async def _prompt_hashes(session_code: str | None) -> dict[str, str]:
-    """Of that session or of all, in order, if they have seats."""
+    """Gives the prompt's hash of that session, or of each that has seats, in order."""
     hashes, codes = await snapshots.read(lambda: (sessions.prompt_hashes(), session_codes()))
     return {code: hashes[code] for code in codes if code in hashes and session_code in (None, code)}
 
@@ -121,7 +121,7 @@ async def screens_jsonl(session_code: str | None) -> AsyncIterator[str]:
 async def by_session(
     columns: Sequence[str], rows: Callable[[str], list[list[object]]], session_code: str | None
 ) -> AsyncIterator[str]:
-    """A CSV file with the `rows(code)` of that session, or of each in turn."""
+    """Streams a CSV file with the `rows(code)` of that session, or of each in turn."""
     yield as_csv([columns] if columns else [])
     for code in await _codes(session_code):
         yield as_csv(await under_lock(partial(rows, code), FOR_A_PERSON))

@@ -1,1 +1,1 @@
-"""The only state of a seat: what it saw, each call and each decision, in oTree's database."""
+"""Keeps a seat's only state in oTree's database: what it saw, each call and each decision."""

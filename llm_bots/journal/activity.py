@@ -1,4 +1,4 @@
-"""What each seat's calls are doing at the moment, for the console."""
+"""Says what each seat's calls are doing at the moment, for the console."""
 
 import time
 from collections.abc import Mapping
@@ -54,7 +54,7 @@ class Activity:
 
 
 def awaited_calls(session_code: str, progress: Mapping[str, Progress]) -> dict[str, Activity]:
-    """For each participant, the oldest call with no reply that their open form still needs."""
+    """Gives each participant's oldest call with no reply that their open form still needs."""
     is_open = and_(calls.c.outcome == "pending", not_(_FORM_IS_ANSWERED))
     return {
         code: call
@@ -64,13 +64,13 @@ def awaited_calls(session_code: str, progress: Mapping[str, Progress]) -> dict[s
 
 
 def failed_calls(session_code: str) -> dict[str, Activity]:
-    """For each participant, their latest call that went wrong."""
+    """Gives each participant's latest call that went wrong."""
     is_fine = calls.c.outcome.in_(["pending", "answered", "accepted", "superseded"])
     return dict(_listed(session_code, not_(is_fine)))
 
 
 def failing_calls(session_code: str, progress: Mapping[str, Progress]) -> dict[str, Activity]:
-    """For each participant whose open form has met errors for a while, the latest of them."""
+    """Gives the latest error of each participant whose open form has met errors for a while."""
     is_open = and_(calls.c.outcome == "error", not_(_FORM_IS_ANSWERED))
     errors = [
         (code, call)
@@ -112,6 +112,6 @@ def _listed(session_code: str, condition: Any) -> list[tuple[str, Activity]]:
 
 
 def abandon_pending_calls(participant_code: str) -> None:
-    """The seat asks again at once. A reply that still comes counts, if it is the first."""
+    """Has the seat ask again at once. A reply that still comes counts, if it is the first."""
     is_awaited = and_(calls.c.participant_code == participant_code, calls.c.outcome == "pending")
     execute(calls.update().where(is_awaited).values(outcome="interrupted"))

@@ -1,4 +1,4 @@
-"""Who decided each form, and the one path that a missing decision takes in every game."""
+"""Records who decided each form. It is the one path of a missing decision in every game."""
 
 import json
 import re
@@ -68,7 +68,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Note:
-    """What a machine's seat sends along with its form, or in place of one."""
+    """Holds what a machine's seat sends along with its form, or in place of one."""
 
     decided_by: DecidedBy
     model: str
@@ -131,7 +131,7 @@ _EARLIER_HOLDERS = select(
 
 
 def record(submission: Submission, note: Note | None = None) -> None:
-    """Called for every accepted form, in its transaction, so the two cannot disagree."""
+    """Records an accepted form in that form's transaction, so the two cannot disagree."""
     participant = submission.player.participant
     code, index = participant.code, submission.page_index
     seat = seats.find(code) or Seat(code, submission.session_code, participant.id_in_session)
@@ -206,7 +206,7 @@ def _circumstances(seat: Seat, app: str, player: Any) -> dict[str, Any]:
 
 
 def record_unstored(seat: Seat, page: Shown, note: Note) -> None:
-    """For a missing decision whose form was undone, since the app failed on oTree's value."""
+    """Records a missing decision whose form was undone, since the app failed on oTree's value."""
     if on_page(seat.participant_code, page.page_index) is None:
         place = {
             name: getattr(page, name) for name in ("page_index", "app", "round_number", "page")
@@ -231,7 +231,7 @@ def record_unstored(seat: Seat, page: Shown, note: Note) -> None:
 
 
 def _is_lost(submission: Submission, seat: Seat, note: Note) -> bool:
-    """Among machines alone, a model's decision that the app takes no care of, used or not."""
+    """Tells whether, among machines alone, the app takes no care of a model's missing decision."""
     is_a_models = seat.kind in ("llm", "agent") and not seat.cohort
     has_failed = note.decided_by == "missing" and note.missing_reason not in _NO_FAILURES
     if not (is_a_models and has_failed and submission.is_decision):
@@ -242,7 +242,7 @@ def _is_lost(submission: Submission, seat: Seat, note: Note) -> bool:
 
 
 def _put_in(submission: Submission, note: Note) -> list[str]:
-    """The fields that now hold a value which nobody chose. A quiz is no decision."""
+    """Gives the fields that now hold a value which nobody chose. A quiz is no decision."""
     if submission.has_form:
         is_missing = bool(submission.missing_fields) and not note.waited
     else:
@@ -253,7 +253,7 @@ def _put_in(submission: Submission, note: Note) -> list[str]:
 
 
 def _typing(submission: Submission) -> dict[str, int] | None:
-    """The four counts that `static/llm_bots/keystrokes.js` sends, if the session asks for them."""
+    """Gives the four counts that `static/llm_bots/keystrokes.js` sends, if they were asked for."""
     counts = re.fullmatch(",".join([r"([0-9]{1,7})"] * 4), str(submission.posted.get("llm_typing")))
     if not (counts and submission.player.session.config.get("llm_record_typing")):
         return None
@@ -266,14 +266,14 @@ def record_rejection(participant_code: str, page_index: int) -> None:
 
 
 def _passed(submission: Submission, note: Note, rejected: int) -> bool | None:
-    """Someone who never answered a quiz has neither passed nor failed it."""
+    """Tells whether a quiz was passed. One that was never answered is neither passed nor failed."""
     if note.decided_by == "missing":
         return False if rejected else None
     return submission.is_right()
 
 
 def _note_without_a_seat(submission: Submission, seat: Seat) -> Note:
-    """The form came from a browser, a scripted bot, a timeout or the experimenter."""
+    """Describes a form from a browser, a scripted bot, a timeout or the experimenter."""
     if submission.missing_fields:
         return Note("missing", seat.model, missing_reason=submission.forced_by)
     labels = execute(_LABELS, code=seat.participant_code, index=submission.page_index).scalar()
@@ -290,7 +290,7 @@ def _note_without_a_seat(submission: Submission, seat: Seat) -> Note:
 def _note_of_a_live_page(
     submission: Submission, seat: Seat, note: Note | None, *, is_played: bool
 ) -> Note:
-    """Whoever took its last turn. Each message has its own sender in the log of messages."""
+    """Credits a live page to whoever took its last turn. Each message has its own sender too."""
     if submission.is_scripted:
         return Note("baseline", "baseline:script")
     if seat.kind == "human":
@@ -313,13 +313,13 @@ def _note_of_a_live_page(
 
 
 def was_asked(participant_code: str) -> bool:
-    """Whether the seat has left any page with a decision on it."""
+    """Tells whether the seat has left any page with a decision on it."""
     query = select([decisions.c.page_index]).where(and_(_is_this_seat, decisions.c.is_decision))
     return execute(query, code=participant_code).first() is not None
 
 
 def any_in_cohort_before(seat: Seat, page_index: int) -> bool:
-    """Whether any seat of this one's cohort has left an earlier page with a decision on it."""
+    """Tells whether a seat of this one's cohort has left an earlier page with a decision on it."""
     is_earlier = and_(decisions.c.is_decision, decisions.c.page_index < page_index)
     theirs = decisions.c.participant_code.in_(seats.codes_in_cohort(seat))
     query = select([decisions.c.page_index]).where(and_(theirs, is_earlier)).limit(1)
@@ -327,7 +327,7 @@ def any_in_cohort_before(seat: Seat, page_index: int) -> bool:
 
 
 def made_by(participant_code: str) -> list[tuple[int, str, int]]:
-    """The page index, app and round of each decision of this seat that is not missing."""
+    """Gives the page index, app and round of each decision of this seat that is not missing."""
     query = select([decisions.c.page_index, decisions.c.app, decisions.c.round_number])
     is_made = and_(_is_this_seat, decisions.c.is_decision, decisions.c.decided_by != "missing")
     return [tuple(row) for row in execute(query.where(is_made), code=participant_code)]
@@ -338,7 +338,7 @@ def answers_of(participant_code: str) -> dict[int, str]:
 
 
 def decision_of(player: Any, page: str) -> Decision | None:
-    """The record of this player's form on the page of that name, once it is submitted."""
+    """Gives the record of this player's form on the page of that name, once it is submitted."""
     row = execute(
         _BY_NAME,
         code=player.participant.code,
@@ -373,7 +373,7 @@ def latest(participant_code: str) -> Decision | None:
 
 
 def of_earlier_holders(seat: Seat) -> list[Any]:
-    """The decisions in this seat's cohort whose `seat` is not the `kind` that now holds it."""
+    """Gives this cohort's decisions whose `seat` is not the `kind` that now holds it."""
     return fetch(_EARLIER_HOLDERS, session=seat.session_code, number=seat.cohort)
 
 
@@ -404,7 +404,7 @@ def count_answers(session_code: str, app: str, *, by_seat: bool) -> list[Any]:
 
 
 def makers(session_code: str) -> list[Any]:
-    """Each distinct way in which a seat of the session has had a decision made."""
+    """Gives each distinct way in which a seat of the session has had a decision made."""
     names = ("participant_code", "seat", "decided_by", "replaces", "fallback")
     made = and_(decisions.c.session_code == session_code, decisions.c.decided_by != "missing")
     query = select([decisions.c[name] for name in names]).distinct()

@@ -1,4 +1,4 @@
-"""What happened to each seat and person, and when. Rows are only ever added."""
+"""Logs what happened to each seat and person, and when. Rows are only ever added."""
 
 import time
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def add(seat: Seat, kind: Kind, detail: str = "") -> None:
 
 
 def add_to_each(some: Sequence[Seat], kind: Kind, detail: str) -> None:
-    """For seats of one session, all at the same time."""
+    """Logs an event for several seats of one session, all at the same time."""
     progress, now = participants.progress(some[0].session_code), time.time()
     made = (
         Event(s.session_code, code, s.id_in_session, now, progress[code].page_index, kind, detail)
@@ -72,7 +72,7 @@ def of_kinds(session_code: str, *kinds: Kind) -> list[Event]:
 
 
 def latest_messages(session_code: str, count: int) -> list[tuple[float, str, int, int]]:
-    """The time and the text of each, how many got it, and the first of their numbers."""
+    """Gives each message's time and text, how many got it, and the first of their numbers."""
     sent = and_(events.c.session_code == session_code, events.c.event == "message")
     alike = (events.c.at, events.c.detail)
     query = select([*alike, func.count(), func.min(events.c.id_in_session)]).where(sent)
@@ -89,7 +89,7 @@ def _where(*conditions: object) -> list[Event]:
 
 
 def seconds_added(seat: Seat, since: float = 0) -> int:
-    """The time that the experimenter has given this seat."""
+    """Gives the time that the experimenter has given this seat."""
     given = and_(
         events.c.participant_code == seat.participant_code,
         events.c.event == "time_added",
@@ -99,7 +99,7 @@ def seconds_added(seat: Seat, since: float = 0) -> int:
 
 
 def handed_back_at(seat: Seat) -> float:
-    """When the seat last went back to its person, or 0."""
+    """Gives when the seat last went back to its person, or 0."""
     is_return = and_(
         events.c.participant_code == seat.participant_code,
         events.c.event == "held_by",

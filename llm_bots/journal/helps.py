@@ -1,4 +1,4 @@
-"""The help that people have asked for or been given, page by page."""
+"""Keeps the help that people have asked for or been given, page by page."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -56,13 +56,13 @@ def wanted() -> list[Help]:
 
 
 def is_delegating(participant_code: str, page_index: int) -> bool:
-    """Whether a helper is deciding this page for its person."""
+    """Tells whether a helper is deciding this page for its person."""
     rows = of_page(participant_code, page_index)
     return any((row.kind, row.state) == ("delegate", "wanted") for row in rows)
 
 
 def summary(participant_code: str, page_index: int) -> dict[str, Any] | None:
-    """The page's help as it stands, by the export's columns. `None` if there was none."""
+    """Sums up the page's help by the export's columns, or gives `None` if there was none."""
     cells: dict[str, Any] = {}
     tries: list[str] = []
     for row in of_page(participant_code, page_index):

@@ -1,4 +1,4 @@
-"""The images that a session's seats were shown, each stored once."""
+"""Keeps the images that a session's seats were shown, each stored once."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""What a session has lost so far, counted for the console."""
+"""Counts for the console what a session has lost so far."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _LATEST_ERRORS = 200
 
 @dataclass(frozen=True)
 class Loss:
-    """Who is affected, by their participant's code, and how often each reason applies."""
+    """Says who is affected, by their participant's code, and how often each reason applies."""
 
     codes: set[str]
     reasons: Counter[str]
@@ -27,13 +27,13 @@ def missing_decisions(session_code: str) -> Loss:
 
 
 def missing_turns(session_code: str) -> Loss:
-    """Those in a chat or on a live page for which a machine had no answer."""
+    """Counts the turns in a chat or on a live page for which a machine had no answer."""
     is_missing = and_(messages.c.decided_by == "missing", messages.c.missing_reason != "turn_limit")
     return _counted(messages.c.missing_reason, session_code, is_missing)
 
 
 def failed_help(session_code: str) -> Loss:
-    """Also that whose call is still under way, once the person has decided without it."""
+    """Counts the help that failed, or that was still under way when the person decided."""
     has_decided = exists().where(
         and_(
             decisions.c.participant_code == helps.c.participant_code,
@@ -45,7 +45,7 @@ def failed_help(session_code: str) -> Loss:
 
 
 def help_errors(session_code: str) -> list[tuple[str, bool, str]]:
-    """For help that has not been given: whose it is, if it is still wanted, and an error of its."""
+    """Lists the errors of help that was not given, with whose it is and if it is still wanted."""
     query = select([helps.c.participant_code, helps.c.state, calls.c.model, calls.c.error]).where(
         and_(
             helps.c.session_code == session_code,

@@ -1,4 +1,4 @@
-"""Who sent each chat and live message, and the turns in which a machine sent none."""
+"""Logs who sent each chat and live message, and the turns in which a machine sent none."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,7 +14,7 @@ from llm_bots.otree_internals.hooks.messaging import Whereabouts, channel_name
 
 
 @dataclass(frozen=True)
-class Sent(Whereabouts):
+class SentMessage(Whereabouts):
     #: `chat`, `live`, or `nothing`.
     kind: str
     channel: str
@@ -42,35 +42,40 @@ _OF_PAGE = _COLUMNS.where(
 
 def add(where: Whereabouts, kind: str, channel: str, content: Any, **sender: Any) -> None:
     name = channel_name(channel)
-    execute(_INSERT, vars(Sent(**vars(where), kind=kind, channel=name, content=content, **sender)))
+    execute(
+        _INSERT,
+        vars(SentMessage(**vars(where), kind=kind, channel=name, content=content, **sender)),
+    )
 
 
-def of_page(participant_code: str, page_index: int) -> list[Sent]:
-    return [Sent(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index)]
+def of_page(participant_code: str, page_index: int) -> list[SentMessage]:
+    return [
+        SentMessage(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index)
+    ]
 
 
-def chat_of(participant_codes: list[str], app: str | None = None) -> list[Sent]:
+def chat_of(participant_codes: list[str], app: str | None = None) -> list[SentMessage]:
     theirs = and_(messages.c.participant_code.in_(participant_codes), messages.c.kind == "chat")
     query = _COLUMNS.where(theirs if app is None else and_(theirs, messages.c.app == app))
-    return [Sent(**row) for row in execute(query.order_by(messages.c.id))]
+    return [SentMessage(**row) for row in execute(query.order_by(messages.c.id))]
 
 
 def any_in_cohort_up_to(seat: Seat, page_index: int) -> bool:
-    """Whether any seat of this one's cohort has sent something on that page or an earlier one."""
+    """Tells whether a seat of this one's cohort has sent something on that page or before it."""
     theirs = messages.c.participant_code.in_(codes_in_cohort(seat))
     query = select([messages.c.id]).where(and_(theirs, messages.c.page_index <= page_index))
     return execute(query.limit(1)).first() is not None
 
 
-def of_session(session_code: str) -> list[Sent]:
-    """A conversation at a time, each in its order."""
+def of_session(session_code: str) -> list[SentMessage]:
+    """Gives a session's messages a conversation at a time, each in its order."""
     query = _COLUMNS.where(messages.c.session_code == session_code).order_by(messages.c.id)
-    sent = [Sent(**row) for row in execute(query)]
+    sent = [SentMessage(**row) for row in execute(query)]
     first_page: dict[str, int] = {}
     for each in sent:
         first_page[each.app] = min(each.page_index, first_page.get(each.app, each.page_index))
 
-    def conversation(each: Sent) -> tuple[int, int, int, str]:
+    def conversation(each: SentMessage) -> tuple[int, int, int, str]:
         where = each.channel or str(each.group)
         return first_page[each.app], each.round_number, len(where), where
 
@@ -78,7 +83,7 @@ def of_session(session_code: str) -> list[Sent]:
 
 
 def last_time(where: Whereabouts) -> float:
-    """When anyone in this group last sent anything from this page, in seconds since the epoch."""
+    """Gives the time, since the epoch, when this group last sent anything from this page."""
     on_page = (
         messages.c[name] == getattr(where, name) for name in ("session_code", "page_index", "group")
     )

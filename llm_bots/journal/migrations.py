@@ -1,4 +1,4 @@
-"""The journal's format versions, and the step from each to the next."""
+"""Lists the journal's format versions, and the step from each to the next."""
 
 import json
 import logging
@@ -20,11 +20,11 @@ logger = logging.getLogger("llm_bots")
 
 
 def first_format() -> None:
-    """Version 1 has nothing before it to convert."""
+    """Does nothing, since version 1 has nothing before it to convert."""
 
 
 def record_of_each_person() -> None:
-    """Format 1 took everyone whose seat had begun to have come, and kept no page of a handover."""
+    """Notes when each person came and was replaced, which format 1 did not keep."""
     has_begun = or_(
         and_(seats.c.kind == "human", seats.c.state != "open"), seats.c.replaces == "dropout"
     )
@@ -40,11 +40,11 @@ def record_of_each_person() -> None:
 
 
 def long_prompts_in_pieces() -> None:
-    """Format 2 stored every prompt whole. They are cut as `one_table_of_calls` moves them."""
+    """Leaves the long prompts of format 2 to `one_table_of_calls`, which cuts them as it goes."""
 
 
 def sessions_stored_whole() -> None:
-    """Format 3 stored a large session in pieces, and listed it until the last one."""
+    """Deletes any session that format 3 had begun to store in pieces, and had not finished."""
     if has_table("llm_bots_unfinished"):
         listed = execute(text("SELECT session_code FROM llm_bots_unfinished")).fetchall()
         execute(text("DROP TABLE llm_bots_unfinished"))
@@ -54,7 +54,7 @@ def sessions_stored_whole() -> None:
 
 
 def one_table_of_calls() -> None:
-    """Format 4 had a call's purpose in its attempt's number, and trials in the session's row."""
+    """Moves all calls into one table. Format 4 kept trials apart, and had no `purpose` column."""
     earlier.move_old_table(calls.store)
     listed = execute(text("SELECT session_code, trial_calls FROM llm_bots_session")).fetchall()
     for code, trials in listed:

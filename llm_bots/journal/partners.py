@@ -1,4 +1,4 @@
-"""Whom a decision is made among: the column `partners`."""
+"""Works out whom a decision is made among: the column `partners`."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -17,7 +17,7 @@ _GONE = ("never_came", "declined", "screened_out", "left", "turned_away")
 
 
 def of(seat: Seat, app: str, player: Any) -> str | None:
-    """`people`, `machines`, `mixed` or `none`, or `None` if the app leaves it open."""
+    """Gives `people`, `machines`, `mixed` or `none`, or `None` if the app leaves it open."""
     hooks = game(app)
     if hooks.group_of and not hooks.partners:
         return None  # it has said that oTree's groups are not those who meet
@@ -29,7 +29,7 @@ def of(seat: Seat, app: str, player: Any) -> str | None:
 
 
 def _in_group(seat: Seat, app: str, player: Any) -> Iterable[str]:
-    """Who holds each other place, and who held it for any decision of this round."""
+    """Says who holds each other place, and who held it for any decision of this round."""
     if not _meet(app):
         return []
     among_machines = seat.kind != "human" and not seat.cohort

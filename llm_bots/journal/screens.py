@@ -1,4 +1,4 @@
-"""The pages that each seat has seen. oTree cannot show a past page again."""
+"""Keeps the pages that each seat has seen, since oTree cannot show a past page again."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -67,7 +67,7 @@ def remember(seat: Seat, screen: Screen) -> tuple[Screen, ...]:
 
 
 def with_exchanges(seat: Seat, seen: Sequence[Screen]) -> tuple[Screen, ...]:
-    """With all that has so far been said and done on those that have a chat or are live."""
+    """Adds to the screens with a chat or a live page all that has been said and done there."""
     if not any(screen.has_turns for screen in seen):
         return tuple(seen)
     by_page = turns.exchanges_of(seat)
@@ -75,12 +75,12 @@ def with_exchanges(seat: Seat, seen: Sequence[Screen]) -> tuple[Screen, ...]:
 
 
 def fields_by_page(seat: Seat) -> dict[int, list[dict[str, Any]]]:
-    """The fields of the pages that a person saw, as `Field.as_json` gives them."""
+    """Gives the fields of the pages that a person saw, as `Field.as_json` gives them."""
     return {row.page_index: row.fields for row in execute(_OF_SEAT, code=seat.participant_code)}
 
 
 def asks_a_decision(seat: Seat, page_index: int) -> bool:
-    """False for a quiz, a consent form or a survey that a person saw."""
+    """Tells whether a page that a person saw is more than a quiz, a consent form or a survey."""
     rows = execute(_OF_SEAT, code=seat.participant_code)
     return any(row.page_index == page_index and row.question for row in rows)
 
@@ -94,7 +94,7 @@ def is_stored(seat: Seat, page_index: int) -> bool:
 
 
 def add(seat: Seat, screen: Screen, fields: Sequence[Field]) -> None:
-    """A person's `fields` give the words of the options that they saw, and let a twin be asked."""
+    """Stores a screen. A person's `fields` give the options' words, and let a twin be asked."""
     labels = {field.name: {c.value: c.label for c in field.choices} for field in fields}
     execute(
         _INSERT,

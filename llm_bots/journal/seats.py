@@ -1,4 +1,4 @@
-"""Who sits where."""
+"""Records who sits where."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -87,12 +87,12 @@ class Seat:
 
     @property
     def holds_for_an_answer(self) -> bool:
-        """Whether it waits for the experimenter, before oTree puts in a value."""
+        """Tells whether it waits for the experimenter, before oTree puts in a value."""
         return self.state == "paused" and self.error.endswith(NO_RULE)
 
     @property
     def has_left(self) -> bool:
-        """Whether its person counts as having left, as long as they do not come back."""
+        """Tells whether its person counts as having left, as long as they do not come back."""
         has_missed = self.left_on_page and (self.state == "done" or self.absence)
         return bool(has_missed) or self.absence == "silent"
 
@@ -180,18 +180,18 @@ def _seats(query: Any, **params: object) -> list[Seat]:
 
 
 def count_kinds(seat: Seat) -> Counter[str]:
-    """How many seats of each kind this one's cohort has."""
+    """Counts how many seats of each kind this one's cohort has."""
     rows = execute(_KINDS, session=seat.session_code, number=seat.cohort)
     return Counter(dict(rows.fetchall()))
 
 
 def is_among_people_alone(seat: Seat) -> bool:
-    """Whether people hold every seat of this one's cohort."""
+    """Tells whether people hold every seat of this one's cohort."""
     return count_kinds(seat).keys() <= {"human"}
 
 
 def has_machines(session_code: str) -> bool:
-    """Whether a machine holds or has held a seat of the session."""
+    """Tells whether a machine holds or has held a seat of the session."""
     is_one = or_(seats.c.kind != "human", seats.c.can_hand_back)
     query = select([seats.c.id_in_session]).where(seats.c.session_code == session_code)
     return bool(fetch(query.where(is_one).limit(1)))
@@ -215,7 +215,7 @@ def at_dead_ends() -> list[Seat]:
 
 
 def ready_stints() -> list[tuple[str, int, str]]:
-    """The participant's code, the stint and the session's code of each seat that is ready."""
+    """Gives the participant's code, the stint and the session's code of each ready seat."""
     return [tuple(row) for row in fetch(_READY)]
 
 
@@ -225,13 +225,13 @@ def of_cohort(seat: Seat) -> list[Seat]:
 
 
 def codes_in_cohort(seat: Seat) -> Any:
-    """A query for them, to use within another."""
+    """Makes a query for the codes in this seat's cohort, to use within another query."""
     is_in_it = and_(seats.c.session_code == seat.session_code, seats.c.cohort == seat.cohort)
     return select([seats.c.participant_code]).where(is_in_it)
 
 
 def replacements(seat: Seat) -> list[Seat]:
-    """The seats that this one may meet and that are of another kind than they were at first."""
+    """Gives the seats that this one may meet, and that have changed their kind."""
     found = _seats(_REPLACEMENTS, session=seat.session_code, number=seat.cohort)
     return [other for other in found if other.participant_code != seat.participant_code]
 
@@ -241,12 +241,12 @@ def people_in_cohort(seat: Seat) -> list[Seat]:
 
 
 def turned_away(session_code: str) -> set[str]:
-    """The codes of the seats whose person found no group."""
+    """Gives the codes of the seats whose person found no group."""
     return {code for (code,) in fetch(_TURNED_AWAY, session=session_code)}
 
 
 def recruits_at_play() -> list[Seat]:
-    """Those who have come by a lobby or with an id, and are not known to be away."""
+    """Gives the seats of those who came by a lobby or with an id, and are not known to be away."""
     return _seats(_RECRUITS)
 
 
@@ -255,12 +255,12 @@ def absent() -> list[Seat]:
 
 
 def any_has_changed(seat: Seat) -> bool:
-    """Whether a seat of this one's cohort has changed its kind, or its person's part has ended."""
+    """Tells whether a seat of this cohort has changed its kind, or its person's part has ended."""
     return _exists(_ONE_REPLACED, seat) or _exists(_ONE_ENDED, seat)
 
 
 def any_can_return(seat: Seat) -> bool:
-    """Whether a person in this seat's cohort has been given their seat back, or could be."""
+    """Tells whether a person in this cohort has been given their seat back, or could be."""
     return _exists(_ONE_RETURNABLE, seat)
 
 

@@ -1,4 +1,4 @@
-"""The page that each seat was last sent. To draw it again would run the app's code again."""
+"""Keeps the page that each seat was last sent, as drawing it again would run the app's code."""
 
 import json
 import zlib
@@ -23,13 +23,13 @@ def keep(participant_code: str, seat_kind: str, page: Sent) -> None:
 
 
 def find(participant_code: str, page_index: int) -> tuple[Sent, str] | None:
-    """The page, if it is the last that they were sent, and the kind of seat that it was for."""
+    """Gives the page, if it is the last that they were sent, and the kind of seat it was for."""
     row = execute(_FIND, code=participant_code, index=page_index).first()
     return row and (Sent(**json.loads(zlib.decompress(row.page))), row.seat_kind)
 
 
 def forms_received(participant_code: str) -> int:
-    """How many numbered forms have come from this seat's browser, whether taken or returned."""
+    """Counts the numbered forms from this seat's browser, whether taken or returned."""
     return execute(_RECEIVED, code=participant_code).scalar() or 0
 
 

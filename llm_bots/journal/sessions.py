@@ -35,7 +35,7 @@ def note_room_left(session_code: str, room: str, *, was_closed: bool) -> None:
 
 
 def earlier_in(room: str) -> list[Any]:
-    """The `session_code`, `left_room_at` and `was_closed` of its sessions, the latest first."""
+    """Gives a room's earlier sessions with when they left it and how, the latest first."""
     query = select([sessions.c.session_code, sessions.c.left_room_at, sessions.c.was_closed])
     query = query.where(sessions.c.left_room == room).order_by(sessions.c.left_room_at.desc())
     return list(execute(query))

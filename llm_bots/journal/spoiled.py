@@ -1,4 +1,4 @@
-"""What rests on a value that nobody chose: the app's cells, and the seats that were shown one.
+"""Keeps what rests on a value that nobody chose: the app's cells, and seats that saw one.
 
 oTree puts such a value in for a missing decision. From then on, the code of that session's apps is
 followed, and whatever it computes or shows from a spoiled cell is spoiled in turn.
@@ -43,7 +43,7 @@ _NOTE_LOST = (
 
 
 def accepts_zeros(config: Mapping[str, Any]) -> bool:
-    """A session from before this setting goes on as it began."""
+    """Tells whether oTree's zeros count as data, as in a session from before the setting."""
     return bool(config.get("llm_accept_zeros", True))
 
 
@@ -106,8 +106,8 @@ def note_lost(causes: Causes) -> None:
         execute(_NOTE_LOST, code=code, index=index)
 
 
-class Tracer:
-    """See `tracing.entries.Tracer`."""
+class JournalTracer:
+    """Stores in the journal what `tracing.entries` finds to be spoiled."""
 
     def begin(self, participant_code: str, *, is_their_act: bool = False) -> Flow | None:
         seat = seats.find(participant_code)
@@ -142,7 +142,7 @@ class Tracer:
 
 
 def computed_cells(session_code: str | None) -> dict[str, set[Cell]]:
-    """By session, the spoiled cells that hold no answer of anybody's. `None` is every session."""
+    """Gives by session the spoiled cells that hold nobody's answer. `None` is every session."""
     query = select([_columns.session_code, _columns.holder, _columns.row_id, _columns.field])
     query = query.where(_columns.session_code == session_code) if session_code else query
     found: dict[str, set[Cell]] = {}
@@ -152,7 +152,7 @@ def computed_cells(session_code: str | None) -> dict[str, set[Cell]]:
 
 
 def loss_in(session_code: str) -> str:
-    """How much is spoiled, in a sentence. It is empty if no decision is `lost`."""
+    """Says in a sentence how much is spoiled, or nothing if no decision is `lost`."""
     own = decisions.c.session_code == session_code
     reason = decisions.c.missing_reason
     causes = select([reason, func.count()]).where(and_(own, decisions.c.lost)).group_by(reason)

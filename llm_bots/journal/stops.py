@@ -1,4 +1,4 @@
-"""The outages and pauses of each session, and the heartbeat by which an outage is found."""
+"""Keeps each session's outages and pauses, and the heartbeat by which an outage is found."""
 
 import time
 from collections.abc import Callable
@@ -67,7 +67,7 @@ class Heartbeat:
         self._has_beaten = True
 
     def after_creating(self, session_code: str, begun_at: float) -> None:
-        """Every other session has stood still, also if that was too short to count as a gap."""
+        """Notes that the other sessions stood still while one was created, however briefly."""
         if (now := time.time()) - begun_at >= _NOTICEABLE_SECONDS:
             self._record(Stop("busy", begun_at, now), but=session_code)
             execute(_BEAT, at=now)

@@ -1,4 +1,4 @@
-"""The journal's tables. A change that old rows cannot follow needs a step in `migrations`."""
+"""Defines the journal's tables. A change that old rows cannot follow needs a migration."""
 
 from typing import Any
 
@@ -133,7 +133,7 @@ images = Table(
 
 
 def _in_order(name: str, *columns: Any) -> Any:
-    """A table with any number of rows for each participant and page."""
+    """Makes a table with any number of rows for each participant and page."""
     return Table(
         name,
         metadata,

@@ -1,4 +1,4 @@
-"""What a machine's seat has in its browser, and how much virtual time it has spent."""
+"""Keeps what a machine's seat has in its browser, and how much virtual time it has spent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -48,7 +48,7 @@ def seconds(participant_code: str) -> int:
 
 
 def meet(participant_codes: Sequence[str]) -> int:
-    """Those who have waited for each other go on at the time of the last. Gives that time."""
+    """Moves seats that have waited for each other on to the time of the last, and gives it."""
     latest = max(map(seconds, participant_codes), default=0)
     for code in participant_codes:
         update(code, seconds=latest)

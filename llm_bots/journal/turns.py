@@ -1,4 +1,4 @@
-"""A seat's progress through a chat or a live page: what it was shown, and what it answered."""
+"""Keeps a seat's turns in a chat or on a live page: what it was shown, and what it answered."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -75,7 +75,7 @@ def of_page(participant_code: str, page_index: int) -> list[Turn]:
 
 
 def exchanges_of(seat: Seat) -> dict[int, list[Exchange]]:
-    """The seat's turns, by page. A turn that is still open has its news and no answer."""
+    """Gives the seat's turns, by page. A turn that is still open has its news and no answer."""
     by_page: dict[int, list[Exchange]] = {}
     for row in execute(_OF_SEAT, code=seat.participant_code).fetchall():
         question = row.question if row.kind == "taken" else ""

@@ -1,4 +1,4 @@
-"""Everyone who came with a recruitment id or to a lobby, with or without getting a seat."""
+"""Keeps everyone who came with a recruitment id or to a lobby, with or without getting a seat."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -96,7 +96,7 @@ def find_by_participant(participant_code: str) -> Visitor | None:
 
 
 def to_room(room: str, visitor_id: str) -> list[Visitor]:
-    """This id's visits to any of the room's sessions."""
+    """Gives this id's visits to any of the room's sessions."""
     return _those(_TO_ROOM, name=room, visitor=visitor_id)
 
 
@@ -109,13 +109,13 @@ def waiting(session_code: str) -> list[Visitor]:
 
 
 def any_among(participant_codes: Any) -> bool:
-    """Whether a visitor has one of the seats that this query gives."""
+    """Tells whether a visitor has one of the seats that this query gives."""
     has_one = visitors.c.participant_code.in_(participant_codes)
     return execute(select([visitors.c.visitor_id]).where(has_one).limit(1)).first() is not None
 
 
 def studies(session_code: str) -> set[str]:
-    """The ids of the platform's studies from which its visitors came."""
+    """Gives the ids of the platform's studies from which its visitors came."""
     return {study for (study,) in fetch(_STUDIES, session=session_code) if study}
 
 
@@ -124,7 +124,7 @@ def _those(query: Any, **values: str) -> list[Visitor]:
 
 
 def recruitment_ids(session_code: str) -> list[str]:
-    """The ids that a platform gave, which identify people and must reach no provider."""
+    """Gives the ids that a platform gave, which identify people and must reach no provider."""
     came = [visitor for visitor in of_session(session_code) if visitor.label]
     return list({id_: None for visitor in came for id_ in (visitor.label, visitor.visitor_id)})
 
@@ -138,7 +138,7 @@ def has_snapshot(session_code: str, participant_code: str) -> bool:
 
 
 def with_snapshots(session_code: str) -> list[str]:
-    """The codes of those participants."""
+    """Gives the codes of the participants for whom a snapshot is kept."""
     query = _WITH_SNAPSHOT.where(_of_session).order_by(visitors.c.first_seen)
     return [code for (code,) in execute(query, session=session_code).fetchall()]
 

@@ -1,1 +1,1 @@
-"""The commands that play without a server: `otree test`, previews and pre-testers."""
+"""Holds the commands that play without a server: `otree test`, previews and pre-testers."""

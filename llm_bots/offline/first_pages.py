@@ -82,7 +82,7 @@ async def play_first_pages(
 
 
 def _turn_page(person: Seat, found: FirstPages, draws: Random) -> bool:
-    """Whether the person has got past their page."""
+    """Tells whether the person has got past their page."""
     code = person.participant_code
     page = visits.open_page(code)
     if not isinstance(page, visits.Shown):

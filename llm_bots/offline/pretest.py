@@ -46,7 +46,7 @@ FIELDS = (
 
 
 @dataclass(frozen=True)
-class Remark:
+class PretestRemark:
     id_in_session: int
     role: str
     model: str
@@ -62,7 +62,7 @@ class Remark:
     missing_reason: str = ""
 
 
-async def _remark_on(seen: Sequence[Screen], reader: Reader, caller: Caller) -> Remark:
+async def _remark_on(seen: Sequence[Screen], reader: Reader, caller: Caller) -> PretestRemark:
     """Asks about the last of these screens."""
     *earlier, screen = seen
     question = reader.texts.say("pretest", keys=AnswerFormat(FIELDS, "none").describe())
@@ -70,14 +70,17 @@ async def _remark_on(seen: Sequence[Screen], reader: Reader, caller: Caller) -> 
     exchanges = (*screen.exchanges, its_form, Exchange(()))
     asked = replace(screen, exchanges=exchanges, question=question, is_turn=True)
     draws = partial(reader.draws, screen, "pretest")
-    inquiry = Inquiry(reader, (*earlier, asked), FIELDS, "none", lambda _: question, draws, PRETEST)
+    place = (reader.seat.participant_code, screen.page_index, PRETEST)
+    logged = await database.under_lock(partial(calls.of_page, *place))
+    shown = (*earlier, asked)
+    inquiry = Inquiry(reader, shown, FIELDS, "none", lambda _: question, draws, PRETEST, logged)
     try:
         answer = await inquiry.ask(caller, JournalLog())
     except OverBudget as cap:
         answer = str(cap)
     said: dict[str, Any] = {"missing_reason": answer} if isinstance(answer, str) else answer.form
     seat, where = reader.seat, (screen.app, screen.round_number, screen.page, screen.page_index)
-    return Remark(seat.id_in_session, seat.role, seat.model, *where, **said)
+    return PretestRemark(seat.id_in_session, seat.role, seat.model, *where, **said)
 
 
 def _screens_seen(seat: Seat, asking: Asking) -> Sequence[Screen]:
@@ -91,7 +94,7 @@ def _screens_seen(seat: Seat, asking: Asking) -> Sequence[Screen]:
     return [*seen, Screen(*place, view.title, view.blocks, images=images)]
 
 
-async def interview(session_code: str, remarks: list[Remark]) -> None:
+async def interview(session_code: str, remarks: list[PretestRemark]) -> None:
     """Adds to `remarks` as they come, so that an error loses none that was paid for."""
 
     def load() -> tuple[Asking, Texts, Budget, list[Seat]]:

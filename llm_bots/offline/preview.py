@@ -43,7 +43,7 @@ class Preview:
 
 
 def plan_for_models(config_name: str, num_participants: int | None) -> SessionPlan:
-    """The config with a model in every seat."""
+    """Gives the config with a model in every seat."""
     [config] = configs_to_play(config_name)
     models = [name for name in checks.names(config["llm_model"]) if is_language_model(name)]
     config |= {"llm_seats": "all", "llm_model": ",".join(models) or ANY_MODEL}
@@ -71,7 +71,7 @@ def rehearse(
 def preview_prompts(
     config_name: str, num_participants: int | None, seats: Sequence[int] | None
 ) -> tuple[list[Preview], str, Exception | None]:
-    """The prompts of these seats, the rule that stood in, and any error that ended the session.
+    """Gives these seats' prompts, the rule that stood in, and any error that ended the session.
 
     With no seats named: the first in each role, and any more that it takes to show every page.
     """

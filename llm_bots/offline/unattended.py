@@ -1,4 +1,4 @@
-"""`otree test`: sessions in which every seat is a machine's."""
+"""Runs `otree test`, in whose sessions every seat is a machine's."""
 
 import asyncio
 from collections import Counter
@@ -31,14 +31,14 @@ _HOW_TO_MEND = (
 
 
 class SeatBot(Bot):
-    """The `PlayerBot` of a game's `tests.py`. The seats play; this checks what they left."""
+    """Checks what the seats have played, as the `PlayerBot` of a game's `tests.py`."""
 
     def check_round(self, player: Any) -> None:
-        """Called for each player and round once the session has ended."""
+        """Checks one player's round. It is called for each, once the session has ended."""
 
 
 def configs_to_play(name: str | None) -> list[Config]:
-    """The named config, or all, with `LLM_MODEL` and `LLM_LAB_SET` applied."""
+    """Gives the named config, or all, with `LLM_MODEL` and `LLM_LAB_SET` applied."""
     names = [name] if name else list(creation.session_configs())
     configs = [creation.config_named(name) for name in names]
     changes = environment.overrides()
@@ -84,7 +84,7 @@ def run(name: str | None, num_participants: int | None, export_folder: Path | No
 
 
 def _follows_scripts(config: Config) -> bool:
-    """An app's own scripted bots play as under stock oTree, until a model or a seat is named."""
+    """Tells whether the app's own bots play, as they do until a model or a seat is named."""
     classes = map(bots.bot_class, config["app_sequence"])
     return not _names_machines(config) and all(b and not issubclass(b, SeatBot) for b in classes)
 
@@ -94,7 +94,7 @@ def _names_machines(config: Config) -> bool:
 
 
 def seats_machines(arguments: Sequence[str]) -> bool:
-    """Whether `otree test` with these arguments names a model or a seat."""
+    """Tells whether `otree test` with these arguments names a model or a seat."""
     named = [config for name, config in creation.session_configs().items() if name in arguments]
     by_variable = environment.named_model() or {"llm_model", "llm_seats"} & {
         *environment.overrides()

@@ -1,4 +1,4 @@
-"""`anthropic:`, and any server that speaks the Messages API."""
+"""Calls `anthropic:`, and any server that speaks the Messages API."""
 
 import os
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""The contract between a seat and a provider."""
+"""Defines the contract between a seat and a provider."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Options:
-    """How a model is asked. `None` is not sent."""
+    """Says how a model is asked. `None` is not sent."""
 
     max_tokens: int
     temperature: float | None = None
@@ -56,7 +56,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Usage:
-    """Input includes the cached tokens, and output the reasoning. `None` is not reported."""
+    """Counts tokens, where reported. Input includes the cached, and output the reasoning."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -92,7 +92,7 @@ ErrorKind = Literal[
 
 
 class CallError(Exception):
-    """A call that gave no reply.
+    """Says why a call gave no reply.
 
     `status` is the HTTP status, if there was one: 429 makes the lab slow down and wait.
     `may_be_billed` makes a budget count the call at its most, unless `usage` gives its cost.
@@ -127,7 +127,7 @@ class CallError(Exception):
 
 
 class Provider(ABC):
-    """One model on one server. Making one is cheap, and touches neither network nor SDK."""
+    """Calls one model on one server. Making one is cheap, and touches neither network nor SDK."""
 
     #: Whether a trial call is needed to learn if the model takes a temperature or an effort.
     needs_trial_call = True

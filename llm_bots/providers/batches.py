@@ -48,7 +48,7 @@ class Ending:
 
 
 class BatchApi(ABC):
-    """Its methods raise `CallError` for a passing failure, and `BatchRefused` for any other."""
+    """Sends batches. It raises `CallError` for a passing failure, and `BatchRefused` for others."""
 
     def __init__(self, provider: OpenAIProvider | AnthropicProvider) -> None:
         self.provider = provider
@@ -73,11 +73,11 @@ class BatchApi(ABC):
 
     @abstractmethod
     async def find(self, label: str, started_at: str, size: int, known: Collection[str]) -> str:
-        """The id of a batch whose submission got no answer, or nothing if it never arrived."""
+        """Gives the id of a batch whose submission got no answer, if it has arrived."""
 
     @abstractmethod
     async def ending(self, batch_id: str) -> Ending | None:
-        """`None` while the batch is under way."""
+        """Gives the batch's results, or `None` while it is under way."""
 
     async def _send(self, path: str, body: Body | None = None) -> Response:
         try:
@@ -173,7 +173,7 @@ class _AnthropicBatches(BatchApi):
         return str(self._field(await self._send(self._PATH, {"requests": requests}), "id"))
 
     async def find(self, label: str, started_at: str, size: int, known: Collection[str]) -> str:
-        """A batch has no label here. If this takes a stranger's, no reply will have our names."""
+        """Finds a batch by its size and time. In a stranger's, no reply would have our names."""
         started = datetime.fromisoformat(started_at)
         distances = {}
         for each in self._field(await self._send(f"{self._PATH}?limit=100"), "data"):

@@ -1,4 +1,4 @@
-"""`bedrock:`, through Converse: the one API that Claude, Llama and Nova all have there."""
+"""Calls `bedrock:` through Converse, the one API that Claude, Llama and Nova all have there."""
 
 import json
 import os
@@ -60,7 +60,7 @@ class BedrockProvider(RemoteProvider):
         return BotoClient(self.spec)
 
     async def send(self, path: str, body: dict[str, Any] | None = None) -> Response:
-        """Here `path` is the name of a boto3 method."""
+        """Calls the boto3 method that `path` names."""
         client: BotoClient = await self.client()
         self.secrets = tuple({*self.secrets, *client.secrets})
         return await client.call(path, body or {})
@@ -175,7 +175,7 @@ class BedrockProvider(RemoteProvider):
 
 
 def _alternating(provider: Provider, request: Request) -> list[dict[str, Any]]:
-    """Converse refuses an empty message, and two in a row from one side."""
+    """Tidies the messages, since Converse refuses an empty one and two in a row from one side."""
     messages: list[dict[str, Any]] = []
     for message in request.messages:
         if not message.text.strip():

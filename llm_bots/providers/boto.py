@@ -1,4 +1,4 @@
-"""boto3 for an event loop: one request a call, in a thread, with the response as it came."""
+"""Runs boto3 from an event loop: one request a call, in a thread, with the raw response."""
 
 import asyncio
 import os
@@ -65,7 +65,7 @@ class BotoClient:
         self._catalogue.close()
 
     def _send_within_limit(self, request: Any, **_: Any) -> Any:
-        """boto3 would read a response of any size."""
+        """Sends a request and limits its response, since boto3 would read one of any size."""
         from urllib3.exceptions import HTTPError
 
         request.stream_output = True

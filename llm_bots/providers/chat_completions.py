@@ -17,7 +17,7 @@ _THINK_BLOCK = re.compile(r"\s*(?:<think>|(?![\s{]|```))(.*?)</think>\s*", re.DO
 def body_of(
     provider: Provider, request: Request, system: object, cap: str, answer: dict[str, Any]
 ) -> dict[str, Any]:
-    """`cap` is the field for the most tokens, and `answer` the format to ask for, if any."""
+    """Builds a request's body. `cap` names the field for the most tokens, and `answer` a format."""
     messages = [{"role": "system", "content": system}] if request.system else []
     messages += [
         {"role": each.role, "content": content_of(provider, each, _image_part)}

@@ -1,4 +1,4 @@
-"""What each generation of Claude takes, at Anthropic and on Bedrock alike."""
+"""Says what each generation of Claude takes, at Anthropic and on Bedrock alike."""
 
 import re
 from typing import Any
@@ -12,7 +12,7 @@ SMALLEST_BUDGET = 1024
 
 
 def generation(name: str) -> tuple[int, int]:
-    """(4, 5) for `claude-haiku-4-5-20251001`, and (0, 0) where the name does not tell."""
+    """Gives (4, 5) for `claude-haiku-4-5-20251001`, and (0, 0) where the name does not tell."""
     match = re.search(r"claude-[a-z]+-(\d)(?:[-.](\d{1,2}))?(?!\d)", name)
     return (int(match[1]), int(match[2] or 0)) if match else (0, 0)
 
@@ -45,7 +45,7 @@ def check_options(options: Options, spec: str) -> None:
 
 
 def thinking_fields(options: Options, name: str) -> dict[str, Any]:
-    """The request's `thinking` and `output_config`. Asking for a summary never turns it on."""
+    """Gives the request's `thinking` and `output_config`. A summary never turns thinking on."""
     fields: dict[str, Any] = {}
     if options.effort == "none":
         return {"thinking": {"type": "disabled"}}

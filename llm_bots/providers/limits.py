@@ -1,4 +1,4 @@
-"""How many calls one server gets, and how fast."""
+"""Limits how many calls one server gets, and how fast."""
 
 import asyncio
 import os
@@ -33,7 +33,7 @@ class Limiter:
 
     @asynccontextmanager
     async def slot(self, priority: int, pace: Pace | None = None) -> AsyncIterator[None]:
-        """`pace` is the model's, since vendors limit each model's rate apart."""
+        """Waits for a slot. `pace` is the model's, since vendors limit each model's rate apart."""
         pace = pace or self._unpaced
         queue = self._queues.setdefault(pace, PrioritySemaphore(1))
         async with self._calls.slot(priority):
@@ -66,7 +66,7 @@ def limits_of(profile: Profile, default_concurrent: int) -> tuple[int, float | N
 
 
 def positive_variable(variable: str, unset: str = "") -> int | None:
-    """A whole number from the environment, or None where it is unset or empty."""
+    """Reads a whole number from the environment, or gives None where it is unset or empty."""
     text = os.environ.get(variable, "").strip()
     if text in ("", unset):
         return None

@@ -1,4 +1,4 @@
-"""Every model that one event loop talks to, with what they share."""
+"""Holds every model that one event loop talks to, with what they share."""
 
 import asyncio
 import time
@@ -108,19 +108,19 @@ class Models:
             yield
 
     def rates(self) -> list[str]:
-        """The rate limits that have been met, in words for a progress line."""
+        """Describes the rate limits that have been met, in words for a progress line."""
         found = {spec: model.pace.describe() for spec, model in self._models.items()}
         return [
             rate if len(found) == 1 else f"{spec} {rate}" for spec, rate in found.items() if rate
         ]
 
     def congested(self) -> list[str]:
-        """The models whose calls have lately waited for a limit, the vendor's or the user's."""
+        """Gives the models whose calls have lately waited for a vendor's or a user's limit."""
         now = time.monotonic()
         return [spec for spec, model in self._models.items() if model.is_congested(now)]
 
     def can_race(self, spec: str) -> bool:
-        """Whether a further call could start at once, and slow no other down."""
+        """Tells whether a further call could start at once, and slow no other down."""
         try:
             model = self._model(spec)
             has_room = self._limiter(model).free_slots and not model.waiting_since
@@ -130,7 +130,7 @@ class Models:
         return bool(has_room) and not model.provider.free
 
     def is_shut_out(self, spec: str) -> bool:
-        """Whether a rate limit has let nothing through for longer than one by the minute could."""
+        """Tells whether a rate limit has shut calls out for longer than one by the minute could."""
         return self._model(spec).pace.is_hopeless(time.monotonic())
 
     async def complete(self, spec: str, request: Request, deadline_seconds: float) -> Reply:
@@ -163,12 +163,12 @@ class Models:
         raise self._scrubber(model).error(failure)
 
     def most_usd(self, model: str, prompt: object, images: int, max_tokens: int) -> float:
-        """What a budget sets aside for a call. No token is shorter than a byte."""
+        """Gives what a budget sets aside for a call. No token is shorter than a byte."""
         size = len(repr(prompt).encode(errors="replace")) + TOKENS_AN_IMAGE * images
         return self.cost_usd(model, Usage(size, max_tokens)) or 0
 
     def cost_usd(self, spec: str, usage: Usage, model_version: str = "") -> float | None:
-        """None where the price or the usage is unknown."""
+        """Gives a call's cost, or None where the price or the usage is unknown."""
         try:
             model = self._model(spec)
         except SettingError:
@@ -197,7 +197,7 @@ class Models:
         return noting_unsent_images(model.provider, request, reply)
 
     async def _set_up(self, provider: Provider) -> None:
-        """Importing an SDK takes seconds, and loading weights minutes."""
+        """Readies a provider, as importing an SDK takes seconds and loading weights minutes."""
         with suppress(Exception):  # `complete` meets it again
             await provider.prepare()
             await self._load_prices(provider)

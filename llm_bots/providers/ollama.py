@@ -1,4 +1,4 @@
-"""`ollama:`, through Ollama's own API: its /v1 cannot set the window, and cuts prompts unsaid."""
+"""Calls `ollama:` by Ollama's own API, as its /v1 cannot set the window and cuts prompts unsaid."""
 
 from typing import Any
 
@@ -46,7 +46,7 @@ class OllamaProvider(RemoteProvider):
         self._facts: Any = None
 
     def address_from_environment(self) -> str:
-        """OLLAMA_HOST is also the server's own setting, so it may be just `0.0.0.0`."""
+        """Reads OLLAMA_HOST. That is also the server's own setting, so it may be just `0.0.0.0`."""
         address = super().address_from_environment().rstrip("/")
         if "://" not in address:
             host, slash, path = address.partition("/")
@@ -156,7 +156,7 @@ class OllamaProvider(RemoteProvider):
         return count_at(self.profile.options, "options", "num_ctx")
 
     def _window_for(self, request: Request) -> int:
-        """Each change reloads the model, so the window only grows, and by doubling."""
+        """Chooses the window. Each change reloads the model, so it only grows, and by doubling."""
         texts = (request.system, *(message.text for message in request.messages))
         needed = sum(len(text.encode()) for text in texts) // BYTES_PER_TOKEN
         needed += TOKENS_AN_IMAGE * len(request.images) * self.sees_images

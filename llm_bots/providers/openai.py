@@ -1,4 +1,4 @@
-"""`openai:`, and any server that speaks Chat Completions or the Responses API."""
+"""Calls `openai:`, and any server that speaks Chat Completions or the Responses API."""
 
 import json
 import re
@@ -35,7 +35,7 @@ _UNSUPPORTED = r"unsupported|not supported|unknown|unrecogni[sz]ed|unexpected|ex
 
 @dataclass(frozen=True)
 class _Way:
-    """How one request was made. The provider may have adapted by the time its response comes."""
+    """Says how one request was made, as the provider may adapt before its response comes."""
 
     mode: str
     cap: str
@@ -158,7 +158,7 @@ class OpenAIProvider(SdkProvider):
             raise SettingError.about("llm_temperature", options.temperature, problem)
 
     async def _check_listed(self, not_found: Response) -> None:
-        """A 404 may mean no such model, or only that the server has no such route."""
+        """Checks a 404, which may mean no such model, or only that the server has no such route."""
         about_model = rf"model_not_found|model\W+{re.escape(self.name)}\W+(does not|not found)"
         unknown = self.official or not_found.says(about_model)
         listed = dig((await self.look_up("/models")).body, "data")
@@ -229,7 +229,7 @@ class OpenAIProvider(SdkProvider):
 
 
 def _format(request: Request, mode: str) -> dict[str, Any]:
-    """The format of the answer, as the Responses API takes it. Empty if the prompt alone asks."""
+    """Gives the answer's format for the Responses API. It is empty if the prompt alone asks."""
     if not request.schema or mode == "prompt":
         return {}
     if mode == "json_object":
@@ -240,7 +240,7 @@ def _format(request: Request, mode: str) -> dict[str, Any]:
 
 
 def _reply_in_error(response: Response) -> Reply | None:
-    """Some servers send a refusal, or a reply that went wrong, as an error."""
+    """Finds the refusal or the broken reply that some servers send as an error."""
     if not response.failed or response.status not in (400, 502):
         return None
     if response.is_about("prompt_refused"):
@@ -254,7 +254,7 @@ def _reply_in_error(response: Response) -> Reply | None:
 
 
 def _answered_in_its_thinking(reply: Reply) -> bool:
-    """LM Studio does so with Qwen: lmstudio-ai/lmstudio-bug-tracker#1773."""
+    """Tells whether the answer came as thinking, as in lmstudio-ai/lmstudio-bug-tracker#1773."""
     is_empty = reply.stop == "complete" and not reply.text.strip()
     return is_empty and reply.thinking.lstrip().startswith("{")
 

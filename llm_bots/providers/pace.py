@@ -20,8 +20,8 @@ _SHUT_SECONDS = 10.0
 
 
 @dataclass
-class Start:
-    """One call. It counts as let through until it is refused."""
+class PacedCall:
+    """Stands for one call, which counts as let through until it is refused."""
 
     at: float
     is_refused: bool = False
@@ -31,7 +31,7 @@ class Pace:
     def __init__(self) -> None:
         #: No call should start before this time.
         self.next_start = 0.0
-        self._starts: deque[Start] = deque()
+        self._starts: deque[PacedCall] = deque()
         #: Seconds between calls. 0 while no limit is known.
         self._gap = 0.0
         self._is_searching = False
@@ -45,7 +45,7 @@ class Pace:
         self._tokens = self._tokens_then = 0.0
 
     def describe(self) -> str:
-        """The rate in words, for a progress line. It is empty while no limit is known."""
+        """Puts the rate in words for a progress line, or gives nothing while no limit is known."""
         if not self._gap:
             return ""
         if self._is_searching:
@@ -56,7 +56,7 @@ class Pace:
         return f"limited to about {calls:,.0f} calls a minute"
 
     def admit(self, now: float) -> None:
-        """A call is let go, no sooner than `next_start`."""
+        """Notes that a call is let go, no sooner than `next_start`."""
         if now - self.next_start > _IDLE_SECONDS:
             self._gap, self._gives_up_at = 0.0, None
         elif self._gap and not self._is_searching:
@@ -72,10 +72,10 @@ class Pace:
         due = self.next_start if now - self.next_start < self._gap / 4 else now
         self.next_start, self._last_admitted = due + self._spacing, now
 
-    def start(self, now: float) -> Start:
+    def start(self, now: float) -> PacedCall:
         while self._starts and self._starts[0].at < now - 3 * MINUTE:
             self._starts.popleft()
-        self._starts.append(Start(now))
+        self._starts.append(PacedCall(now))
         return self._starts[-1]
 
     def answered(self, tokens: int) -> None:
@@ -84,7 +84,9 @@ class Pace:
             self._tokens += (tokens - self._tokens) * (0.1 if self._tokens else 1)
             self._tokens_then = self._tokens_then or self._tokens
 
-    def refused(self, start: Start, now: float, wait: float | None, *, for_tokens: bool) -> None:
+    def refused(
+        self, start: PacedCall, now: float, wait: float | None, *, for_tokens: bool
+    ) -> None:
         start.is_refused = True
         self._counts_tokens = for_tokens
         self._gives_up_at = self._gives_up_at or now + (wait or 0) + PATIENCE_SECONDS
@@ -99,11 +101,11 @@ class Pace:
 
     @property
     def _spacing(self) -> float:
-        """Under a limit on tokens, calls that grow longer must grow fewer."""
+        """Gives the gap between calls. Under a limit on tokens, longer calls must be fewer."""
         grown = self._tokens / self._tokens_then if self._counts_tokens and self._tokens else 1
         return self._gap * grown
 
-    def _slow_down(self, start: Start, now: float, wait: float | None) -> None:
+    def _slow_down(self, start: PacedCall, now: float, wait: float | None) -> None:
         is_repeated = bool(self._gap) and not self._count(self._last_refused_start, start.at)
         if not is_repeated:
             self._shut_since = now
@@ -134,7 +136,7 @@ class Pace:
         return is_steady or seconds >= MINUTE
 
     def _end_search(self, now: float, since: float | None = None) -> None:
-        """The calls before the first refusal are a minute's, unless more came through after it."""
+        """Takes the calls before the first refusal for a minute's, unless more got in later."""
         seconds = since or now - self._first_refusal
         rate = max(self._burst() / MINUTE, self._count(self._first_refusal, now) / seconds)
         # A limit that has not been felt lately is not what held those calls back.

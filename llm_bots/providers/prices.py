@@ -1,4 +1,4 @@
-"""What a call cost, from a profile's prices or from genai-prices' offline table."""
+"""Works out what a call cost, from a profile's prices or from genai-prices' offline table."""
 
 import time
 from functools import cache, lru_cache
@@ -54,13 +54,13 @@ def _seller_at(address: str) -> str:
 
 @lru_cache(maxsize=1000)
 def _is_listed(model: str, seller: str) -> bool:
-    """The table remembers what it has found, but searches again for what it lacks."""
+    """Tells whether the table has the model. It would search again each time for what it lacks."""
     return bool(seller) and _listed_cost(Usage(1, 1), model, seller) is not None
 
 
 @lru_cache(maxsize=1000)
 def _cost_in(minute: int, usage: Usage, model: str, seller: str) -> float | None:
-    """Many calls are of one size. The minute counts, since a price can go by the time of day."""
+    """Remembers a cost for a minute: many calls are of one size, but prices can go by the hour."""
     return _listed_cost(usage, model, seller)
 
 

@@ -68,7 +68,7 @@ _Rate = Annotated[
 
 
 class Prices(TomlTable):
-    """US dollars for a million tokens. A cache rate that is not given is the input rate."""
+    """Holds dollars for a million tokens. A cache rate that is not given is the input rate."""
 
     input: _Price
     output: _Price
@@ -77,7 +77,7 @@ class Prices(TomlTable):
 
 
 class Profile(TomlTable):
-    """One table of the file. Without `api`, it adjusts the provider of the same name."""
+    """Holds one table of the file. Without `api`, it adjusts the provider of the same name."""
 
     name: str
     api: Annotated[str, among(APIS)] = ""
@@ -120,7 +120,7 @@ class Profile(TomlTable):
 
 
 def read_profiles(registered: Collection[str]) -> dict[str, Profile]:
-    """The known vendors' profiles, and those in the working directory's file if there is one.
+    """Reads the known vendors' profiles, and those in the working directory's file, if any.
 
     A table with `api` replaces a vendor's profile of the same name. One without adjusts it.
     """
@@ -153,7 +153,7 @@ def _table_of(vendor: Vendor) -> dict[str, Any]:
 
 
 def address_problem(address: str) -> str:
-    """What is wrong with a server's address, in words that do not repeat it."""
+    """Says what is wrong with a server's address, in words that do not repeat it."""
     try:
         parts = urlsplit(address)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

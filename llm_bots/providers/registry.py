@@ -1,4 +1,4 @@
-"""From `prefix:name` to a provider."""
+"""Finds the provider for a `prefix:name`."""
 
 from collections.abc import Callable
 from typing import cast
@@ -23,7 +23,7 @@ def register_provider(prefix: str, factory: Factory) -> None:
 
 
 def keys_in_place() -> dict[str, tuple[str, bool]]:
-    """For each provider that takes a key: the name of its variable, and whether that is set."""
+    """Gives for each provider that takes a key its variable's name, and whether that is set."""
     profiles, found = read_profiles(registered=_factories), {}
     for prefix in dict.fromkeys([*_factories, *profiles]):
         factory = _factories[profiles.get(prefix, Profile(name=prefix)).api or prefix]
@@ -37,12 +37,12 @@ def keys_in_place() -> dict[str, tuple[str, bool]]:
 
 
 def make_provider(spec: str) -> Provider:
-    """The provider for a model such as `openai:gpt-6-luna`."""
+    """Gives the provider for a model such as `openai:gpt-6-luna`."""
     return resolve(spec)[0]
 
 
 def resolve(spec: str) -> tuple[Provider, Profile]:
-    """A model's provider, and the profile that holds its limits and prices."""
+    """Gives a model's provider, and the profile that holds its limits and prices."""
     prefix, colon, name = (part.strip() for part in spec.partition(":"))
     if prefix == "replay":
         problem = f"Only a study can be replayed: llm-lab run {name}/study.toml --model {spec}"

@@ -1,4 +1,4 @@
-"""What the providers that speak HTTP share: an address, a key, a client and failures."""
+"""Holds what the providers that speak HTTP share: an address, a key, a client and failures."""
 
 import asyncio
 import os
@@ -32,7 +32,7 @@ class Unreachable(CallError):
 
 
 class Clients:
-    """One client for each server, key and lane. Each is made in a thread, as it imports its SDK."""
+    """Keeps a client for each server, key and lane. It imports their SDKs in a thread."""
 
     def __init__(self) -> None:
         self._clients: dict[Hashable, asyncio.Future[Any]] = {}
@@ -40,7 +40,7 @@ class Clients:
 
     @contextmanager
     def lane(self) -> Iterator[int]:
-        """The first lane with room for a call.
+        """Gives the first lane with room for a call.
 
         A client goes through all its connections twice a call, which with hundreds of them
         costs more than the call itself. So calls are spread over clients that have a few each.
@@ -69,7 +69,7 @@ class Clients:
 
 
 class RemoteProvider(Provider):
-    """A provider that a profile can point at another server."""
+    """Calls a server over HTTP. A profile can point it at another one."""
 
     prefix: str
     default_address: str
@@ -108,7 +108,7 @@ class RemoteProvider(Provider):
 
     @property
     def on_this_computer(self) -> bool:
-        """Whether the server is on this computer, in which case no proxy must be used."""
+        """Tells whether the server is on this computer, in which case no proxy must be used."""
         return urlsplit(self.address).hostname in ("localhost", "127.0.0.1", "::1")
 
     def share(self, clients: Clients) -> None:
@@ -131,7 +131,7 @@ class RemoteProvider(Provider):
 
     @abstractmethod
     async def send(self, path: str, body: dict[str, Any] | None = None) -> Response:
-        """One POST, or a GET if there is no body. Raises `CallError` if no response comes."""
+        """Sends one POST, or a GET if there is no body. Raises `CallError` if no response comes."""
 
     async def post(self, path: str, body: dict[str, Any]) -> Response:
         try:
@@ -225,7 +225,7 @@ class RemoteProvider(Provider):
 
 
 async def stop_reading_if_huge(response: Any) -> None:
-    """An httpx response hook. It counts the bytes once they are decompressed."""
+    """Limits a response's bytes once they are decompressed, as a hook of httpx's."""
     if response.request.url.path.endswith(_BATCH_FILES):
         return
     read = response.aiter_bytes

@@ -1,4 +1,4 @@
-"""A server's response, read without trusting its shape, and what each failure means."""
+"""Reads a server's response without trusting its shape, and says what each failure means."""
 
 import json
 import math
@@ -22,7 +22,7 @@ _NO_WORKSPACE = (
 
 
 def dig(value: Any, *path: str | int) -> Any:
-    """`value[a][b]...`, or None where any step is missing or of another type."""
+    """Gives `value[a][b]...`, or None where any step is missing or of another type."""
     for step in path:
         if isinstance(step, str) and isinstance(value, dict):
             value = value.get(step)
@@ -59,7 +59,7 @@ class Response:
 
     @cached_property
     def error(self) -> Any:
-        """The error object: Gemini wraps it in a list, and OpenRouter may put it in a choice."""
+        """Finds the error object. Gemini wraps it in a list, and OpenRouter may use a choice."""
         places: list[tuple[str | int, ...]] = [("error",), (0, "error"), ("choices", 0, "error")]
         return next(filter(None, (dig(self.body, *place) for place in places)), None)
 
@@ -69,7 +69,7 @@ class Response:
 
     @property
     def status(self) -> int:
-        """The HTTP status, or the one that an error inside a 200 stands for."""
+        """Gives the HTTP status, or the one that an error inside a 200 stands for."""
         if self.http_status != 200 or self.error is None:
             return self.http_status
         if 400 <= (code := count_at(self.error, "code") or 0) < 600:
@@ -82,14 +82,14 @@ class Response:
         return " ".join((stated or text_at(self.body, "message") or self.text).split())
 
     def says(self, pattern: str) -> bool:
-        """Whether the error's message or one of its codes matches."""
+        """Tells whether the error's message or one of its codes matches."""
         codes = [text_at(self.error, key) for key in ("type", "code", "param", "error_code")]
         codes += [text_at(self.error, "details", "error_code")]
         codes += [text_at(self.error, "metadata", "raw")]  # OpenRouter's upstream error
         return bool(re.search(pattern, " ".join([*codes, self.message[:2000]]), re.IGNORECASE))
 
     def is_about(self, topic: Topic) -> bool:
-        """Whether the error has a vendor's known wording for this."""
+        """Tells whether the error has a vendor's known wording for this."""
         return self.failed and self.says(pattern_of(topic))
 
     @property
@@ -109,7 +109,7 @@ class Response:
         return wait_named_in(self.text[:10_000]) if self.failed else None
 
     def refused_setting(self, options: Options) -> str:
-        """The session's setting that this error is about, with its value."""
+        """Gives the session's setting that this error is about, with its value."""
         settings = (
             ("llm_temperature", options.temperature, "temperature"),
             ("llm_effort", options.effort, r"effort|think|reasoning(?!.model)"),
@@ -126,7 +126,7 @@ class Response:
         return ""
 
     def verdict(self, options: Options, key_variable: str = "") -> tuple[ErrorKind, str]:
-        """What kind of failure this is, and a message with the fix."""
+        """Says what kind of failure this is, with a message that has the fix."""
         said = f"HTTP {self.status}: {self.message}"
         if self.key_refused:
             fix = how_to_correct(key_variable) if key_variable else _NO_KEY

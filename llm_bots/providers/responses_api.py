@@ -12,7 +12,7 @@ PATH = "/responses"
 def body_of(
     provider: Provider, request: Request, answer: dict[str, Any], *, wants_summary: bool
 ) -> dict[str, Any]:
-    """`answer` is the format to ask for, if any."""
+    """Builds a request's body. `answer` is the format to ask for, if any."""
     messages: list[dict[str, Any]] = []
     if request.system:
         messages.append({"role": "system", "content": request.system})

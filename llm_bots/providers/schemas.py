@@ -20,7 +20,7 @@ _CHANGES = {
 
 
 class SchemaModes:
-    """The ways to ask for a schema, best first, and for each form the best that is not refused."""
+    """Keeps the ways to ask for a schema, best first, and each form's best that is not refused."""
 
     def __init__(self, modes: Sequence[str], start: str = "json_schema") -> None:
         self._modes = modes
@@ -31,7 +31,7 @@ class SchemaModes:
         return self._by_form.get(_form(schema), self._start) if self._by_form else self._start
 
     def refused(self, schema: Schema | None, mode: str, skip: Collection[str] = ()) -> str:
-        """Step below `mode`. Of many calls that fail together, only the first moves anything."""
+        """Steps below `mode`. Of many calls that fail together, only the first moves anything."""
         if mode == self.of(schema):
             lower = self._modes[self._modes.index(mode) + 1 :]
             self._by_form[_form(schema)] = next(each for each in lower if each not in skip)
@@ -46,7 +46,7 @@ class SchemaModes:
 
 
 def _form(schema: Schema | None) -> str:
-    """The same for a form whose choices are shuffled."""
+    """Gives a key for a form, which stays the same when its choices are shuffled."""
     fields = (schema or {}).get("properties", {})
     unordered = {
         name: field | {"enum": sorted(map(repr, field.get("enum", ())))}
@@ -56,7 +56,7 @@ def _form(schema: Schema | None) -> str:
 
 
 def mode_within_limits(mode: str, schema: Schema | None, spec: str) -> str:
-    """A form with more optional fields than the model's schemas may have is asked by prompt."""
+    """Has a form with more optional fields than the model's schemas may have asked by prompt."""
     fields = (schema or {}).get("properties", {}).values()
     nullable = sum(isinstance(field.get("type"), list) or "anyOf" in field for field in fields)
     most = fact_about("most_nullable_fields", spec)
@@ -64,7 +64,7 @@ def mode_within_limits(mode: str, schema: Schema | None, spec: str) -> str:
 
 
 def respellings(schema: Schema | None) -> dict[str, str]:
-    """For each choice that a strict schema cannot hold, a spelling that it can."""
+    """Gives a spelling that a strict schema can hold for each choice that it cannot."""
     labels = {label for label in _choices(schema or {}) if isinstance(label, str)}
     spellings: dict[str, str] = {}
     for label in sorted(labels):
@@ -77,7 +77,7 @@ def respellings(schema: Schema | None) -> dict[str, str]:
 
 
 def respelled(value: Any, spellings: dict[str, str]) -> Any:
-    """A schema or an answer, with these whole strings replaced."""
+    """Gives a schema or an answer, with these whole strings replaced."""
     if not spellings:
         return value
     if isinstance(value, dict):
@@ -102,7 +102,7 @@ def changes_in(mode: str) -> tuple[str, ...]:
 
 
 def describe_instead(schema: dict[str, Any], keywords: Collection[str]) -> dict[str, Any]:
-    """The schema with these keywords moved into the descriptions. Answers are checked anyway."""
+    """Moves these keywords into the schema's descriptions. Answers are checked anyway."""
     result = {key: value for key, value in schema.items() if key not in keywords}
     if moved := ", ".join(f"{key}: {value}" for key, value in schema.items() if key in keywords):
         result["description"] = f"{schema.get('description', '')} ({moved})".strip()
@@ -118,7 +118,7 @@ def describe_instead(schema: dict[str, Any], keywords: Collection[str]) -> dict[
 
 
 def for_claude(schema: dict[str, Any]) -> dict[str, Any]:
-    """Claude takes no bounds, and no enum beside a list of types."""
+    """Fits a schema to Claude, which takes no bounds, and no enum beside a list of types."""
     result = describe_instead(schema, BOUNDS)
     for field in result.get("properties", {}).values():
         if "enum" in field and isinstance(field.get("type"), list):

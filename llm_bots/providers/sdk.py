@@ -30,7 +30,7 @@ class SdkProvider(RemoteProvider):
 
     @cached_property
     def _certificates(self) -> SSLContext:
-        """Shared by the lanes, since reading them is most of what a new client costs."""
+        """Loads the certificates once for all lanes, as that is most of a new client's cost."""
         import httpx2
 
         return httpx2.create_ssl_context(trust_env=not self.on_this_computer)
@@ -85,7 +85,7 @@ class SdkProvider(RemoteProvider):
             request.headers.update(self.headers)
 
     def _send_own_key_only(self, request: Any) -> None:
-        """The SDKs add headers from the environment that were meant for their own service."""
+        """Removes the headers that an SDK takes from the environment for its own service."""
         for header in set(request.headers) - _PLAIN_HEADERS:
             del request.headers[header]
         if self.key:

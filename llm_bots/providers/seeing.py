@@ -22,20 +22,20 @@ def parts_of(
     text: Callable[[str], Any],
     image: Callable[[Image], Any],
 ) -> list[Any]:
-    """Each image after the mark that stands for it on its screen, then the text."""
+    """Gives each image after the mark that stands for it on its screen, then the text."""
     shown = message.images if provider.sees_images else ()
     parts = [part for each in shown for part in (text(each.mark), image(each))]
     return [*parts, text(message.text)]
 
 
 def content_of(provider: Provider, message: Message, image: Callable[[Image], Any]) -> object:
-    """A message as OpenAI and Anthropic take it: plain text, unless it has images."""
+    """Gives a message as OpenAI and Anthropic take it: plain text, unless it has images."""
     parts = parts_of(provider, message, lambda text: {"type": "text", "text": text}, image)
     return parts if len(parts) > 1 else message.text
 
 
 def learns_it_is_blind(provider: Provider, request: Request, response: Response) -> bool:
-    """True if the server takes no images for this model. A fault in one image is not that."""
+    """Tells whether the server takes no images for this model. A fault in one image is not that."""
     about_sight = response.says(_ABOUT_IMAGES) or response.says("must be a string")
     refused = response.status in (400, 404, 415, 422, 500, 501) and response.says(_UNSUPPORTED)
     if request.images and about_sight and refused:

@@ -14,7 +14,7 @@ def check_temperature(options: Options, model: str, highest: float) -> None:
 
 
 def refuse_ignored_temperature(options: Options, model: str, *, thinks: bool) -> None:
-    """A temperature that is taken and ignored would label conditions that do not differ."""
+    """Refuses a temperature that the model ignores, as it would label equal conditions apart."""
     if options.temperature is None:
         return
     if fact_about("ignores_temperature", model):

@@ -1,4 +1,4 @@
-"""What we know about vendors, as data. Each entry names its source.
+"""Holds what we know about vendors, as data. Each entry names its source.
 
 Nothing here is needed to keep data safe: a failure that matches no entry is judged by the calls
 around it (see `sending/blame.py`). An entry only saves time, or gives a better message.
@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 @dataclass(frozen=True)
 class Vendor:
-    """A service that speaks Chat Completions, and needs no profile."""
+    """Describes a service that speaks Chat Completions, and needs no profile."""
 
     name: str
     base_url: str
@@ -219,7 +219,7 @@ def _facts_on(topic: Topic) -> list[tuple[Fact, re.Pattern[str]]]:
 
 
 def wait_named_in(body: str) -> float | None:
-    """The seconds that an error's body asks us to wait."""
+    """Gives the seconds that an error's body asks us to wait."""
     for fact in FACTS:
         if fact.topic == "wait" and (found := re.search(fact.pattern, body, re.IGNORECASE)):
             minutes, number, unit = found.groups()
@@ -229,6 +229,6 @@ def wait_named_in(body: str) -> float | None:
 
 
 def vendor_at(address: str) -> Vendor | None:
-    """The vendor that a user's own profile points at."""
+    """Gives the vendor that a user's own profile points at."""
     host = urlsplit(address).netloc
     return next((v for v in VENDORS if v.seller and urlsplit(v.base_url).netloc == host), None)

@@ -32,7 +32,7 @@ _REPLIES, _ERRORS, _AT_ONCE, _CALL_SECONDS = 2, 5, 16, 180
 
 
 @dataclass(frozen=True)
-class Question:
+class Criterion:
     text: str
     #: The allowed answers: words, a range of whole numbers, or none for true or false.
     answers: tuple[str, ...] | range = ()
@@ -51,7 +51,7 @@ class Question:
 class Rubric:
     #: What the passages are.
     setting: str
-    questions: Mapping[str, Question]
+    questions: Mapping[str, Criterion]
 
     def request(self, passage: str, seed: int) -> Request:
         lines = [f"{name}: {q.text} {json.dumps(q.schema())}" for name, q in self.questions.items()]

@@ -1,1 +1,1 @@
-"""The loop that plays a machine's seat, under every oTree command alike."""
+"""Plays a machine's seat, under every oTree command alike."""

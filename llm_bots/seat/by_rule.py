@@ -1,4 +1,4 @@
-"""A baseline's answer to a form."""
+"""Gets a baseline's answer to a form."""
 
 from llm_bots.answer import Answer, AnswerFormat, UnreadableAnswer
 from llm_bots.errors import LabError
@@ -13,7 +13,7 @@ ATTEMPTS = 50
 async def _answer(
     form: OpenForm, rule: str, attempt: int, *, is_stand_in: bool
 ) -> tuple[str, Answer]:
-    """The rule that really decided, and its answer."""
+    """Gives the rule that really decided, and its answer."""
     reading, shown = form.reading, form.reading.shown
 
     def work() -> tuple[str, Answer]:

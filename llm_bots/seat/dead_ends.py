@@ -21,7 +21,7 @@ logger = logging.getLogger("llm_bots")
 
 
 def is_one(code: str, shown: Shown) -> bool:
-    """For a page that a person could not leave."""
+    """Tells whether more pages follow this one, which a person could not leave."""
     return not shown.is_last and visits.has_more_pages(code)
 
 
@@ -35,7 +35,7 @@ def warn(page: str) -> None:
 
 
 def advance_the_last() -> bool:
-    """Once nobody can go on, do as the experimenter would. False if there is nobody to move."""
+    """Moves on the earliest seats, as the experimenter would. False if there is nobody to move."""
     waiting = {
         seat.participant_code: place.page_index
         for seat in seats.at_dead_ends()

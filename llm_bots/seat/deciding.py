@@ -17,7 +17,7 @@ Played = tuple[str, Mapping[str, object] | None]
 
 @dataclass(frozen=True)
 class Rejected:
-    """The form came back with errors."""
+    """Says that the form came back with errors."""
 
     view: View
 
@@ -32,16 +32,16 @@ class OpenForm(Protocol):
     reading: Reading
 
     def draws(self, *purpose: str | int) -> Random:
-        """A generator that is the same for this form in every run with this seed."""
+        """Gives a generator that is the same for this form in every run with this seed."""
 
     def question(self, explain: Explain) -> str:
-        """The words that ask a model for the answer."""
+        """Gives the words that ask a model for the answer."""
 
     def require_seat(self) -> None:
         """Raise `SeatChanged` if the occupant may no longer answer."""
 
     def is_closed(self) -> bool:
-        """Whether an answer would come too late."""
+        """Tells whether an answer would come too late."""
 
     def play_rule(self, rule: str, rng: Random, *, is_stand_in: bool) -> Played:
         """Put the form to a rule. A stand-in takes a model's place, in a preview."""
@@ -57,6 +57,6 @@ class OpenForm(Protocol):
 
 
 class Decider(Protocol):
-    """A model or a rule. It ends by one of the form's last three methods, and gives its result."""
+    """Answers a form, as a model or a rule. It ends by one of the form's last three methods."""
 
     async def __call__(self, form: OpenForm, /) -> Step: ...

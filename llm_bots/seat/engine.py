@@ -48,7 +48,7 @@ class _Session:
 
 
 class Engine:
-    """`attended` is a live server, where a failing seat must not end anyone else's session."""
+    """Plays the seats. If `attended`, it is a live server, where one failing seat ends no other."""
 
     def __init__(
         self, *, attended: bool, model_decider: Decider | None = None, caller: Caller | None = None
@@ -213,7 +213,7 @@ class Engine:
         del self.playing[seat.participant_code], self._seat_tasks[seat.participant_code]
 
     async def _ends_for_spoiled_play(self, seat: Seat, error: Exception) -> bool:
-        """An app may fail on oTree's zeros. Among machines alone, the other groups play on."""
+        """Ends a seat whose app fails on oTree's zeros. Machines in other groups play on."""
 
         causes = causes_of_error(error)
         if not causes or seat.cohort or self._model_decider:
@@ -244,5 +244,5 @@ class Engine:
 
 
 async def _unless_spoiled(decide: Decider, form: OpenForm) -> Step:
-    """The seat still turns its pages, or it would hold up those whose play is whole."""
+    """Buys no decision for a spoiled seat. That still turns its pages, so as to hold up nobody."""
     return await (form.give_up(spoiled.NOT_BOUGHT) if form.occupant.is_spoiled else decide(form))

@@ -1,4 +1,4 @@
-"""A person's form, as put to the model or rule that helps them.
+"""Puts a person's form to the model or rule that helps them.
 
 Advice and replies are stored for the person's page to show. Only a delegated form is submitted.
 """
@@ -67,7 +67,7 @@ def _is_on_the_page(seat: Seat, row: Help) -> bool:
 
 
 class HelpForm:
-    """An `OpenForm`. `Finished` here means that the help has been given, or has failed."""
+    """Takes a helper's answer, as an `OpenForm`. `Finished` means that help was given or failed."""
 
     def __init__(self, occupant: Occupant, shown: Shown, row: Help) -> None:
         self.occupant, self._row = occupant, row

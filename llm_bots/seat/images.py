@@ -37,7 +37,7 @@ def bytes_in(data_url: str) -> bytes | None:
 
 
 def in_strips(png: bytes) -> tuple[Image, ...]:
-    """A drawing at its own size, as a person scrolls through it. A strip's mark tells its place."""
+    """Cuts a drawing into strips at its own size, as if scrolled. Each mark tells its place."""
     import PIL.Image
 
     with PIL.Image.open(io.BytesIO(png), formats=["PNG"]) as whole:
@@ -55,7 +55,7 @@ def in_strips(png: bytes) -> tuple[Image, ...]:
 
 @lru_cache(maxsize=32)
 def prepare(content: bytes) -> Image | None:
-    """`None` if it is no still picture of pixels, or is beyond the limits."""
+    """Readies an image to send, or gives `None` if it is no still picture within the limits."""
     import PIL.Image  # few sessions need it
     import PIL.ImageOps
 
@@ -74,7 +74,7 @@ def prepare(content: bytes) -> Image | None:
 
 @lru_cache(maxsize=32)
 def prepare_frames(content: bytes) -> Image | None:
-    """All the frames of a moving image in one, if they fit at half their size. Its mark says so."""
+    """Joins a moving image's frames, if they fit at half their size. The mark says so."""
     import PIL.Image
 
     try:

@@ -106,7 +106,7 @@ class SeatLoop:
         raise LabError(f"{shown.app}.{shown.page} has no form, yet will not go on: {errors}")
 
     def _note_of_an_empty_form(self, reading: Reading) -> Note | None:
-        """Without one, the form would pass for a person's."""
+        """Notes who sent a form with no answer, which would otherwise pass for a person's."""
         seat = self.occupant.seat
         if reading.view.unseen_fields:
             return Note("missing", seat.model, missing_reason="unseen_field")

@@ -1,4 +1,4 @@
-"""An answer on which the database or the app's code has failed is sent back, like an invalid one.
+"""Sends back an answer on which the database or the app's code has failed, as if invalid.
 
 A person would get an error page, go back, and answer otherwise.
 """
@@ -24,7 +24,7 @@ _FAILED = "The page could not take this answer."
 
 
 class NotTaken(Exception):
-    """Raised from the error, so that all of the work is undone."""
+    """Takes the place of the error, so that all of the work is undone."""
 
 
 @contextmanager

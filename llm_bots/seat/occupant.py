@@ -1,4 +1,4 @@
-"""The machine that holds a seat for one stint. It opens the seat's pages, and can pause it."""
+"""Acts for the machine that holds a seat for one stint: opens its pages, and can pause it."""
 
 import asyncio
 import time
@@ -74,11 +74,11 @@ class Occupant(Reader):
             raise DeadlineMoved
 
     def accept_timer(self) -> None:
-        """The seat has moved its page's deadline itself. Call it under the lock."""
+        """Notes that the seat has moved its page's deadline itself. Call it under the lock."""
         self._timed_by = self._timed_by and self._timing()
 
     def end_on(self, shown: Shown) -> Finished:
-        """For a page on which a person could go no further either. Call it under the lock."""
+        """Ends the seat on a page that a person could not leave either. Call it under the lock."""
         is_dead_end = dead_ends.is_one(self.seat.participant_code, shown)
         if is_dead_end and self.is_attended:
             dead_ends.warn(shown.name)
@@ -103,7 +103,7 @@ class Occupant(Reader):
         return await self.under_lock(work, priority)
 
     async def wait_until_needed(self, reading: Reading) -> bool:
-        """For a machine in a person's seat. True if it has waited, and must read the page again."""
+        """Keeps a person's stand-in waiting. True if it has waited, and must read again."""
 
         def must_wait() -> bool:
             self.require_seat()
@@ -131,7 +131,7 @@ class Occupant(Reader):
             await self.refuse(gaps.refusal(refused))
 
     async def refuse(self, why: str) -> NoReturn:
-        """For a page that cannot be played rightly. No decision is lost."""
+        """Stops at a page that cannot be played rightly. No decision is lost."""
         if self.is_attended:
             await self.pause(why)
         raise LabError(why)
@@ -158,13 +158,13 @@ class Occupant(Reader):
             raise SeatChanged
 
     def note_reply(self) -> None:
-        """A seat that holds goes on now, since its reply has come. Call it under the lock."""
+        """Lets a seat that holds go on now, since its reply has come. Call it under the lock."""
         seat = seats.find(self.seat.participant_code) if self.is_attended else None
         if seat and seat.retry_at:
             seats.update(seat.participant_code, retry_at=timers.now(seat.session_code))
 
     async def hold_before_giving_up(self, shown: Shown, reason: str) -> None:
-        """Among people, wait for the experimenter before oTree puts in a value that nobody chose.
+        """Waits among people for the experimenter, before oTree puts in a value that nobody chose.
 
         It returns if there is no such danger, or the seat's trouble has lasted too long.
         """

@@ -1,4 +1,4 @@
-"""A page's own form, as a machine fills it in. This is where its decisions are stored."""
+"""Submits a machine's answer to a page's own form. This is where its decisions are stored."""
 
 import asyncio
 import math
@@ -31,7 +31,7 @@ _sitting_out: set[tuple[str, int]] = set()
 
 
 class PageForm:
-    """An `OpenForm`. It also serves a page with no fields, which needs no decider."""
+    """Takes a page's answer, as an `OpenForm`. It also turns a page that has no fields."""
 
     def __init__(self, occupant: Occupant, reading: Reading) -> None:
         self.occupant, self.reading = occupant, reading
@@ -95,7 +95,7 @@ class PageForm:
             return bool(self._seat.cohort) or (note is not None and bool(self._others_to_decide()))
 
         def is_held_up() -> bool:
-            """Among machines alone, the timer stands still for the others' calls too."""
+            """Tells whether others still decide. With machines alone, the timer waits too."""
             return must_stay() and not all(place.is_waiting for place in self._others_to_decide())
 
         _sitting_out.add(self._place)
@@ -111,7 +111,7 @@ class PageForm:
             _sitting_out.discard(self._place)
 
     def _post(self, values: Mapping[str, str] | None, note: Note | None) -> Shown | None:
-        """If oTree accepts the form, the decision is recorded in the same transaction."""
+        """Posts the form. If oTree accepts it, the decision is recorded in the same transaction."""
         self.require_seat()
         view, shown = self.reading.view, self._shown
         if self.occupant.asking.has_virtual_time and not self.reading.is_scripted:
@@ -140,7 +140,7 @@ class PageForm:
             raise
 
     def _others_to_decide(self) -> list[Progress]:
-        """The timer may be all that keeps the next page from showing a result too early."""
+        """Lists the group's undecided seats, without whom a result would show too early."""
         player = visits.player_on(self._seat.participant_code, self._shown)
         index = self._shown.page_index
         return [
@@ -165,13 +165,13 @@ def is_sitting_out(participant_code: str, page_index: int) -> bool:
 
 
 def recorder(reading: Reading, note: Note | None) -> Recorder:
-    """A live page that only reports what is looked at holds no decision."""
+    """Gives what records the decision. A live page that only reports what is looked at has none."""
     if not (reading.view.may_decide_live or reading.shown.form or reading.has_turns):
         return lambda _: None
     return partial(decisions.record, note=note)
 
 
 def complaint(before: View, after: View) -> str:
-    """The page's errors, and any hint that came with them."""
+    """Gives the page's errors, and any hint that came with them."""
     hints = [block.text for block in after.blocks if block not in before.blocks]
     return "\n".join([*after.errors, *hints])

@@ -30,7 +30,7 @@ _ended_on: set[tuple[str, str, bool, bool]] = set()
 
 @dataclass(frozen=True)
 class Reading:
-    """A page as the seat has read it."""
+    """Holds a page as the seat has read it."""
 
     shown: Shown
     view: View
@@ -65,7 +65,7 @@ class Reader:
 
     @property
     def remembers(self) -> bool:
-        """Among people, a model may later take over from a rule, and needs what it saw."""
+        """Tells whether screens are kept. Among people, a model may later take over from a rule."""
         return self.seat.kind in ("llm", "agent") or bool(self.seat.cohort)
 
     def read(self, shown: Shown) -> Reading | Finished:
@@ -106,7 +106,7 @@ class Reader:
         return self._remember(reading, images) if remembers else reading
 
     def _scripted(self, shown: Shown, view: View) -> Reading | None:
-        """`None` if the page is not to be opened in a browser."""
+        """Reads a page that is to be opened in a browser, and gives `None` for any other."""
         is_live = shown.has_live_method and view.has_scripts and view.may_decide_live
         if self.asking.script_rules == 1:
             if not view.has_scripts:
@@ -149,7 +149,7 @@ class Reader:
         return ids_among(labels, visitors.recruitment_ids(code)) if labels else ()
 
     def listed(self, field: Field, shown: Shown, *purpose: str | int) -> Field:
-        """The field with its options in the order in which a model is to get them."""
+        """Gives the field with its options in the order in which a model is to get them."""
         if not (self.asking.shuffle_options and field.choices and self.seat.kind == "llm"):
             return field
         has_order = field.name in hooks_of(shown.app, shown.page).scales or is_scale(field)

@@ -1,4 +1,4 @@
-"""A page as a seat gets it: its HTML, its images and its author's words, and what is left out."""
+"""Gives a page as a seat gets it, with its images and its author's words, and what is left out."""
 
 import logging
 import re
@@ -60,13 +60,13 @@ def see(code: str, shown: Shown) -> View:
 
 
 def is_the_end(shown: Shown) -> bool:
-    """Whether this is a last page that offers nothing to do. No prompt will hold it."""
+    """Tells whether this is a last page that offers nothing to do. No prompt will hold it."""
     has_more = shown.form or shown.deadline or hooks_of(shown.app, shown.page).live
     return shown.is_last and not (has_more or html_can_submit(shown.html, load_stylesheet))
 
 
 def needs_browser(view: View, shown: Shown) -> bool:
-    """Whether its HTML may not say all, and its author has not described the rest."""
+    """Tells whether its HTML may not say all, and its author has not described the rest."""
     if hooks_of(shown.app, shown.page).is_declared or not needs_a_browser(view):
         return False
     pages_with_scripts[shown.name] = None
@@ -74,7 +74,7 @@ def needs_browser(view: View, shown: Shown) -> bool:
 
 
 def _for_scripts(names: tuple[str, ...], shown: Shown) -> tuple[str, ...]:
-    """Not the optional fields that the template leaves out, as a person cannot fill those."""
+    """Leaves out the optional fields that the template lacks, as a person cannot fill those."""
     in_html = set(re.findall(r"""\bname=["']?(\w+)""", shown.html))
     return tuple(name for name in names if shown.form[name].required or name in in_html)
 
@@ -102,7 +102,7 @@ def _with_hooks(view: View, shown: Shown, hooks: PageHooks, player: object) -> V
 
 
 def fields_out_of_reach(view: View, shown: Shown) -> list[str]:
-    """An empty declared text says that no optional one matters, as with a time stamp."""
+    """Names the fields with no input. An empty declared text says that no optional one matters."""
     is_dismissed = hooks_of(shown.app, shown.page).text == ""
     names = [name for name in view.unseen_fields if shown.form[name].required or not is_dismissed]
     return [f"a way to fill in {name}" for name in names]
@@ -117,7 +117,7 @@ def without_chats(view: View) -> View:
 def images_of(
     shown: Shown, view: View, *, sends: bool, sends_moving: bool = True
 ) -> tuple[tuple[Image, ...], list[str], list[Gap]]:
-    """The images to send, in what way the others fall short, and the page's gaps."""
+    """Gives the images to send, in what way the others fall short, and the page's gaps."""
     found: dict[tuple[str, str], Image] = {}
     unseen, lacking = [], gaps.gaps_among(shown.name, view.unseen)
     for picture in view.pictures:
@@ -142,7 +142,7 @@ def images_of(
 
 
 def gaps_of_the_blind(screens: Sequence[Screen]) -> list[Gap]:
-    """For a model that has turned out to take no images: the pages whose pictures have no text."""
+    """Gives the pages whose pictures have no text, for a model that turns out to take no images."""
     return [
         gaps.page_gap(f"{screen.app}.{screen.page}", "sight")
         for screen in screens
@@ -176,7 +176,8 @@ def warnings() -> list[str]:
 def _warning(page: str, things: list[str]) -> str:
     if page in _pages_run:
         return f"{describe_unseen(page, things)} See how-to/scripts.md in the manual."
-    return f"{describe_unseen(page, things)} {FIX}{_OR_RUN * (page in pages_with_scripts)}"
+    fix = FIX + _OR_RUN if page in pages_with_scripts else FIX
+    return f"{describe_unseen(page, things)} {fix}"
 
 
 def unread_pages() -> list[str]:
@@ -189,7 +190,9 @@ def unread_pages() -> list[str]:
         if not issubclass(page, WaitPage) and (app, name) not in pages_read
     ]
     fix = "Answers were drawn by a rule, which may fail a screener. Read those pages yourself."
-    return [f"No seat reached {', '.join(names)}, so nothing there is checked. {fix}"] * bool(names)
+    if not names:
+        return []
+    return [f"No seat reached {', '.join(names)}, so nothing there is checked. {fix}"]
 
 
 def describe_unseen(page: str, things: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""A machine in a person's seat plays only as far as someone needs it to.
+"""Lets a machine in a person's seat play only as far as someone needs it to.
 
 The person can then be given their seat back with most of it still to play.
 """
@@ -10,7 +10,7 @@ from llm_bots.otree_internals.hooks import timers
 
 
 def must_wait(participant_code: str, page_index: int) -> bool:
-    """Whether to leave this page alone for now. Its timer stands still for as long."""
+    """Tells whether to leave this page alone for now. Its timer stands still for as long."""
     seat = seats.find(participant_code)
     assert seat is not None
     now = timers.now(seat.session_code)
@@ -24,7 +24,7 @@ def must_wait(participant_code: str, page_index: int) -> bool:
 
 
 def _is_needed(seat: Seat, page_index: int) -> bool:
-    """A person has come as far as this page, or has begun and there is nobody to hand back to."""
+    """Tells whether a person has reached this page, or has begun with nobody to hand back to."""
     everyone = seats.people_in_cohort(seat)
     people = [
         other.participant_code

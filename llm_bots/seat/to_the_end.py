@@ -48,7 +48,7 @@ async def play_to_the_end(
 
 
 async def _until_nobody_moves(engine: Engine, show_progress: Callable[[Engine], None]) -> bool:
-    """False if a seat has failed."""
+    """Waits until no seat can move. False if a seat has failed."""
     standstill, was_final = _Standstill(engine), False
     while engine.tasks and not engine.failure:
         await asyncio.wait(engine.tasks, timeout=0.5, return_when=asyncio.FIRST_EXCEPTION)
@@ -92,7 +92,7 @@ class _Standstill:
         return self._limit == _STUCK_SECONDS or time.monotonic() - self._since >= self._limit
 
     def _by_arrival(self) -> list[str]:
-        """The seats on such pages, the furthest first."""
+        """Gives the seats that wait for a group by arrival, the furthest first."""
         loops = sorted(self._engine.playing.items(), key=lambda item: -item[1].page_index)
         return [code for code, loop in loops if loop.asleep_on and loop.asleep_on.by_arrival]
 
@@ -102,7 +102,7 @@ class _Standstill:
 
 
 async def _leave_ungrouped(engine: Engine) -> None:
-    """To find no group is an outcome, as for a person. Any other wait for ever is an error."""
+    """Ends the seats that found no group, as people would. Any other endless wait is an error."""
     pages = [loop.asleep_on for loop in engine.playing.values() if loop.asleep_on]
     names = ", ".join(sorted({page.page for page in pages}))
     if not (engine.has_lost_seats or all(page.by_arrival for page in pages)):

@@ -1,4 +1,4 @@
-"""Time in a session of machines alone whose scripts run. Each seat counts its own whole seconds."""
+"""Keeps the time of machines alone whose scripts run. Each seat counts its own whole seconds."""
 
 import time
 from contextlib import AbstractContextManager, nullcontext
@@ -19,21 +19,21 @@ def enable() -> None:
 
 
 def of_group(page: Any, those: Any) -> AbstractContextManager[None]:
-    """Within it, `after_all_players_arrive` gets the time of the last to arrive."""
+    """Makes a scope in which `after_all_players_arrive` gets the time of the last to arrive."""
     if not has_virtual_time(page.session.config):
         return nullcontext()
     return app_clock.when_all_have_come(page, those, lambda codes: EPOCH + tabs.meet(codes))
 
 
 def of_seat(code: str, asking: Asking) -> AbstractContextManager[None]:
-    """Within it, the app's code gets this seat's time. That code must run under the lock."""
+    """Makes a scope in which the app's code, under the lock, gets this seat's time."""
     if not asking.has_virtual_time:
         return nullcontext()
     return app_clock.showing(lambda: EPOCH + tabs.seconds(code))
 
 
 def timer_of(shown: Shown) -> float | None:
-    """The seconds that the page's timer had left when it was drawn."""
+    """Gives the seconds that the page's timer had left when it was drawn."""
     if shown.deadline is None:
         return None
     found = TIMER_IN_HTML.search(shown.html)
@@ -41,6 +41,6 @@ def timer_of(shown: Shown) -> float | None:
 
 
 def pass_plain_page(code: str, shown: Shown, *, timed_out: bool) -> None:
-    """A page without scripts takes a second, or all of its timer. Call it under the lock."""
+    """Spends a second, or all of the timer, on a page without scripts. Call it under the lock."""
     spent = round((timer_of(shown) or 1) if timed_out else 1)
     tabs.update(code, seconds=tabs.seconds(code) + max(1, spent))

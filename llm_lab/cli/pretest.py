@@ -1,17 +1,12 @@
 """`llm-lab pretest`: models play a session, and say what is unclear on each page."""
 
-import asyncio
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from llm_bots import LabError, checks
 from llm_bots._setup.installation import load_project_in_memory
 from llm_bots.settings.agents import is_language_model
 from llm_lab.cli import options
-
-if TYPE_CHECKING:
-    from llm_bots.offline.pretest import Remark
 
 
 def run(
@@ -34,28 +29,12 @@ def run(
     load_project_in_memory()
     # These need the project loaded.
     from llm_bots.offline import unattended
-    from llm_bots.offline.pretest import interview
     from llm_bots.otree_internals.hooks.creation import usual_size
-    from llm_lab.tools.pretest import remarks as report
+    from llm_lab.tools.pretest import running
 
-    if (out / "llm_calls.jsonl").exists():
-        raise LabError(f"--out {out} holds an earlier run. Name a new folder.")
     [settings] = unattended.configs_to_play(config)
     settings["llm_model"] = ",".join(model) or settings["llm_model"]
     settings["llm_budget_usd"] = settings["llm_budget_usd"] if budget is None else budget
     if not any(map(is_language_model, checks.names(settings["llm_model"]))):
         raise LabError("A rule cannot read. Name a language model with --model or LLM_MODEL.")
-    unattended.make_folder(out, "--out")
-    remarks: list[Remark] = []
-    try:
-        code = unattended.play_seats(settings, participants or usual_size(settings))
-        print("Asking each model about each page.", flush=True)
-        try:
-            asyncio.run(interview(code, remarks))
-        finally:
-            report.write(out, config, remarks)
-            print(report.summary(remarks))
-            print(unattended.summary("In all", code))
-    finally:
-        unattended.export(out)
-    print(f"Read {out / report.PAGE}")
+    running.run(settings, participants or usual_size(settings), out)

@@ -1,1 +1,1 @@
-"""Studies: many sessions without people, played into a replication folder."""
+"""Plays studies: many sessions without people, into a replication folder."""

@@ -1,4 +1,4 @@
-"""The steps of `llm-lab run`, once the project is loaded."""
+"""Takes the steps of `llm-lab run`, once the project is loaded."""
 
 import asyncio
 import os
@@ -17,8 +17,8 @@ from llm_lab.study.cost.pilot import Pilot
 from llm_lab.study.design import earlier
 from llm_lab.study.design.changes import compare, listed, require_room, upgrade_lines
 from llm_lab.study.design.file import Study
-from llm_lab.study.design.plan import Plan, named_models, plan_study
-from llm_lab.study.going_on import FLAG, Start
+from llm_lab.study.design.plan import StudyPlan, named_models, plan_study
+from llm_lab.study.going_on import FLAG, Restart
 from llm_lab.study.messages import Json
 from llm_lab.study.output import missing, package, unpacking
 from llm_lab.study.output.folder import Folder, read_manifest
@@ -49,7 +49,7 @@ class Choices:
 
 
 def dry_run(study: Study, choices: Choices, pilot_folder: Path | None, out: Path | None) -> None:
-    """A folder that `--out` names serves as the pilot, if it holds calls of this config."""
+    """Prints the estimate. The `--out` folder is the pilot, if it has this config's calls."""
     pilot = Pilot.read(pilot_folder, study.config) if pilot_folder else None
     if out and not pilot:
         with suppress(LabError):
@@ -98,7 +98,7 @@ def run(study: Study, out: Path, choices: Choices) -> None:
     start = None
     if stored:
         require_room(stored, manifest, out)
-        start = Start(out, stored, compare(stored, manifest, plan), choices.accept_changes)
+        start = Restart(out, stored, compare(stored, manifest, plan), choices.accept_changes)
         start.require_design()
         manifest |= {key: stored[key] for key in _KEPT if key in stored}
         manifest["changes"] = list(manifest["changes"])
@@ -127,8 +127,8 @@ def run(study: Study, out: Path, choices: Choices) -> None:
     print(f"The data, the call log and the codebook are in {out}")
 
 
-def _has_more_to_play(start: Start, plan: Plan, manifest: Json, choices: Choices) -> bool:
-    """For a study that is marked complete. If it has none, this says how it stands."""
+def _has_more_to_play(start: Restart, plan: StudyPlan, manifest: Json, choices: Choices) -> bool:
+    """Tells whether a complete study has more to play. If not, it says how the study stands."""
     out, stored = start.path, start.stored
     faults = missing.in_results(out) if not stored["is_replay"] else missing.Faults()
     if faults.sessions and choices.ask_again:
@@ -152,7 +152,7 @@ def _has_more_to_play(start: Start, plan: Plan, manifest: Json, choices: Choices
     return False
 
 
-def _go_on(start: Start, work: Run, workers: Workers, choices: Choices) -> None:
+def _go_on(start: Restart, work: Run, workers: Workers, choices: Choices) -> None:
     folder, manifest, stored = work.folder, work.manifest, start.stored
     codes = {session["session_code"] for session in stored["sessions"]}
     if stored["complete"] and not folder.has_whole_work(stored):
@@ -172,7 +172,7 @@ def _go_on(start: Start, work: Run, workers: Workers, choices: Choices) -> None:
 
 
 def _faults(work: Run, among: set[str] | None = None) -> missing.Faults:
-    """Those of the finished sessions that have not been accepted."""
+    """Gives the faults of the finished sessions, apart from those that have been accepted."""
     codes = {s["session_code"] for s in work.manifest["sessions"]}
     codes = codes if among is None else codes & among
     codes -= set(work.manifest["accepted_missing"])
@@ -233,7 +233,7 @@ def _recording(models: list[str]) -> Recording | None:
     return Recording(models[0])
 
 
-def _plan(study: Study, models: list[str], pilot: bool, changes: dict[str, str]) -> Plan:
+def _plan(study: Study, models: list[str], pilot: bool, changes: dict[str, str]) -> StudyPlan:
     try:
         changed = study.with_changes(changes)
     except LabError as error:
@@ -241,7 +241,7 @@ def _plan(study: Study, models: list[str], pilot: bool, changes: dict[str, str])
     return plan_study(changed.as_pilot() if pilot else changed, models)
 
 
-def _announce(plan: Plan, pilot: bool) -> None:
+def _announce(plan: StudyPlan, pilot: bool) -> None:
     study = plan.study
     participants = sum(session.participants for session in plan.sessions)
     print(
@@ -255,7 +255,7 @@ def _announce(plan: Plan, pilot: bool) -> None:
 
 
 @contextmanager
-def _workers(plan: Plan, choices: Choices) -> Iterator[Workers]:
+def _workers(plan: StudyPlan, choices: Choices) -> Iterator[Workers]:
     if choices.ray:
         with ray_workers(plan, choices.ray, choices.workers) as workers:
             yield workers

@@ -11,8 +11,8 @@ from llm_bots.calls.record import now
 from llm_bots.errors import LabError
 from llm_lab.study.calls.rehearsal import Match, Rehearsal
 from llm_lab.study.design import sources
-from llm_lab.study.design.changes import Changes, listed
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.changes import StudyChanges, listed
+from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.ledger import Ledger
 from llm_lab.study.messages import Json
 from llm_lab.study.output import missing, unpacking
@@ -25,19 +25,19 @@ FLAG = "--accept-changes"
 
 
 @dataclass(frozen=True)
-class Start:
-    """One more start of the study that `stored` describes."""
+class Restart:
+    """Stands for one more start of the study that `stored` describes."""
 
     path: Path
     stored: Json
-    changes: Changes
+    changes: StudyChanges
     accepts_changes: bool
 
     def require_design(self) -> None:
         if self.changes.design and not self.accepts_changes:
             raise self._refusal(self.changes.lines)
 
-    def look_at_complete(self, plan: Plan, wanted: Json, workers: Workers) -> Json:
+    def look_at_complete(self, plan: StudyPlan, wanted: Json, workers: Workers) -> Json:
         """Name the changes to a study that has nothing left to play. Gives its manifest."""
         stored = self.stored
         if not self.changes.lines:
@@ -144,7 +144,7 @@ def was_edited(manifest: Json) -> bool:
 
 
 def _can_be_rebuilt(work: Run, code: str, matches: list[Match]) -> bool:
-    """In an app of the user's, a prompt that differs may come from a draw without a seed."""
+    """Tells whether its replies play a session again. A user's app may draw without a seed."""
     is_repeatable = all(map(sources.is_released, work.plan.apps))
     # With pages in the browser, no database is kept that the session could go on with instead.
     is_repeatable |= all(c.settings["llm_scripts"] == "run" for c in work.plan.cells.values())
@@ -154,6 +154,6 @@ def _can_be_rebuilt(work: Run, code: str, matches: list[Match]) -> bool:
 
 
 def _carry_over(ledger: Ledger, matches: list[Match], *, is_edited: bool) -> None:
-    """A reply outlasts a release's rewording. After the user's own, it is bought again."""
+    """Keeps replies through a release's rewording. After the user's own, they are bought again."""
     kept = (match for match in matches if not (is_edited and match.is_reworded))
     ledger.move((match.place, match.values) for match in kept)

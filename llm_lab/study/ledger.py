@@ -25,7 +25,7 @@ _MORE_TABLES = (
 
 
 @dataclass(frozen=True)
-class Batch:
+class OpenBatch:
     id: int
     model: str
     started_at: str
@@ -176,31 +176,31 @@ class Ledger(CallFile):
                 )
             yield ask
 
-    def open_batch(self, model: str, most_usd: dict[str, float]) -> Batch:
+    def open_batch(self, model: str, most_usd: dict[str, float]) -> OpenBatch:
         """Stores a batch before it is submitted, so that one that may exist is looked for."""
         about = (model, now(), len(most_usd))
         added = self.execute(
             "INSERT INTO batches (model, started_at, size) VALUES (?, ?, ?)", about
         )
-        batch = Batch(added.lastrowid, *about, "")
+        batch = OpenBatch(added.lastrowid, *about, "")
         for name, most in most_usd.items():
             self.change({"state": "batched", "batch": batch.id, "charged_usd": most}, id=name)
         self.commit()
         return batch
 
-    def confirm_batch(self, batch: Batch, remote_id: str) -> None:
+    def confirm_batch(self, batch: OpenBatch, remote_id: str) -> None:
         self.execute("UPDATE batches SET remote_id = ? WHERE id = ?", remote_id, batch.id)
         self.commit()
 
-    def close_batch(self, batch: Batch) -> None:
+    def close_batch(self, batch: OpenBatch) -> None:
         """Ends a batch. Its calls that have no result were never made, and are queued again."""
         self.change({"state": "queued", "charged_usd": 0}, state="batched", batch=batch.id)
         self.execute("UPDATE batches SET is_open = 0 WHERE id = ?", batch.id)
         self.commit()
 
-    def open_batches(self) -> list[Batch]:
+    def open_batches(self) -> list[OpenBatch]:
         query = "SELECT id, model, started_at, size, remote_id FROM batches WHERE is_open"
-        return [Batch(*row) for row in self.execute(query)]
+        return [OpenBatch(*row) for row in self.execute(query)]
 
     def remote_ids(self) -> set[str]:
         return {name for (name,) in self.execute("SELECT remote_id FROM batches")}

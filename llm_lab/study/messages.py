@@ -22,7 +22,7 @@ _PLACE = ("session_code", "id_in_session", "page_index", "purpose", "turn", "att
 
 
 @dataclass(frozen=True)
-class Job:
+class SessionJob:
     session_code: str
     config: str
     changes: Json
@@ -87,7 +87,7 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Delivery:
     #: The call's `RESULT_FIELDS`, or `None` if the page is to time out.
     result: Json | None = None
     #: How long to pause after a passing error. `None` leaves it to the seat.

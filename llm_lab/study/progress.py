@@ -24,7 +24,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-class Progress:
+class StudyProgress:
     def __init__(
         self,
         sessions: Mapping[str, Session],

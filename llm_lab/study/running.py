@@ -12,17 +12,17 @@ from llm_lab.study.calls.checking import check_models
 from llm_lab.study.calls.rehearsal import Rehearsal
 from llm_lab.study.calls.replay import Recording
 from llm_lab.study.design.cells import Session
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.ledger import Ledger
-from llm_lab.study.messages import Answer, Ask, Job, Json
+from llm_lab.study.messages import Ask, Delivery, Json, SessionJob
 from llm_lab.study.output.folder import Folder
-from llm_lab.study.progress import Progress, counted, dollars
+from llm_lab.study.progress import StudyProgress, counted, dollars
 from llm_lab.study.workers.pool import Pool, Workers
 
 
 @dataclass
 class Run:
-    plan: Plan
+    plan: StudyPlan
     manifest: Json
     folder: Folder
     ledger: Ledger
@@ -58,7 +58,7 @@ class Run:
         self, codes: Collection[str], rehearsal: Rehearsal, workers: Workers
     ) -> None:
         sessions = {code: session for code, session in self._sessions.items() if code in codes}
-        progress = Progress(sessions, [], lambda: "no calls")
+        progress = StudyProgress(sessions, [], lambda: "no calls")
         pool = Pool(workers.start, rehearsal.answer, rehearsal.end, progress)
         jobs = [replace(self._job(code, workers), is_rehearsal=True) for code in sessions]
         showing = asyncio.create_task(progress.show())
@@ -70,7 +70,7 @@ class Run:
 
     async def collect(self) -> None:
         """Wait for the batches that are out."""
-        models, progress = Models(), Progress(self._sessions, [], self._spending)
+        models, progress = Models(), StudyProgress(self._sessions, [], self._spending)
         batches = Batches(models, self.ledger, progress, self.manifest["run_id"])
         showing = asyncio.create_task(progress.show())
         try:
@@ -82,7 +82,7 @@ class Run:
 
     async def play(self, workers: Workers) -> None:
         finished = [code for code in self._sessions if self.folder.is_finished(code)]
-        self._progress = Progress(self._sessions, finished, self._spending)
+        self._progress = StudyProgress(self._sessions, finished, self._spending)
         models, showing = Models(), asyncio.create_task(self._progress.show())
         self._progress.rates = models.rates
         batches = Batches(models, self.ledger, self._progress, self.manifest["run_id"])
@@ -121,7 +121,7 @@ class Run:
 
     @asynccontextmanager
     async def _pool(
-        self, workers: Workers, answer: Callable[[Ask], Awaitable[Answer]]
+        self, workers: Workers, answer: Callable[[Ask], Awaitable[Delivery]]
     ) -> AsyncIterator[Pool]:
         pool = Pool(workers.start, answer, self.folder.keep, self._progress)
         try:
@@ -135,10 +135,10 @@ class Run:
         await pool.play([self._job(code, workers) for code in left], workers.count)
         return all(map(self.folder.is_finished, left))
 
-    def _job(self, code: str, workers: Workers) -> Job:
+    def _job(self, code: str, workers: Workers) -> SessionJob:
         session = self._sessions[code]
         cell = self.plan.cells[session.cell]
-        return Job(
+        return SessionJob(
             session_code=code,
             config=self.plan.study.config,
             changes=cell.changes,

@@ -108,7 +108,12 @@ def test_prompts_and_doctor_name_the_page_until_its_author_supplies_the_text(dra
 
 
 def test_pretesters_are_asked_afterwards_and_without_hindsight(drawn, loopback):
+    # The key is refused once while the models play, and once while they are asked.
+    refusals = {2: Status(401), 8: Status(401)}
+
     def answer(call):
+        if refusal := refusals.pop(len(loopback.calls), None):
+            return refusal
         if not asks(call, "verdict"):
             return None
         if "Your code is on its way." in call.text:
@@ -125,10 +130,15 @@ def test_pretesters_are_asked_afterwards_and_without_hindsight(drawn, loopback):
     add_hook(drawn)
     loopback.answer = answer
     assert "Name a language model" in drawn.run("llm-lab", "pretest", "drawn").stdout
-    done = drawn.run("llm-lab", "pretest", "drawn", "--model", MODEL, "--participants", 2)
+    drawn.env["LLM_LAB_MAX_CONCURRENT"] = "1"
+    command = ("llm-lab", "pretest", "drawn", "--model", MODEL, "--participants")
+    assert "refused the key" in drawn.run(*command, 2).stdout
+    assert "other settings" in drawn.run(*command, 4).stdout
+    assert "refused the key" in drawn.run(*command, 2).stdout
+    done = drawn.run(*command, 2)
     assert done.returncode == 0, done.stdout
     assert "drawn.Urns: 2 unclear\n  drawn.Boxes: 2 clear\n  drawn.End: 2 no answer" in done.stdout
-    assert not any("tried out" in call.text for call in loopback.calls[:4])
+    assert not any("tried out" in call.text for call in loopback.calls[:5])
     remarks = rows_of((drawn.folder / "pretest/pretest.csv").read_text())
     assert columns(remarks[::2], "understanding", "missing_reason") == [
         *[("'=A choice", "")] * 2,
@@ -137,5 +147,6 @@ def test_pretesters_are_asked_afterwards_and_without_hindsight(drawn, loopback):
     page = (drawn.folder / "pretest/pretest.html").read_text()
     assert "&lt;script&gt;Which urn?" in page
     calls = rows_of((drawn.folder / "pretest/llm_calls.csv").read_text())
-    assert (len(calls), {call["purpose"] for call in calls}) == (14, {"form", "pretest"})
+    bought = [call["purpose"] for call in calls if call["outcome"] not in ("error", "interrupted")]
+    assert (len(bought), set(bought)) == (14, {"form", "pretest"})
     assert "Name a new folder" in drawn.run("llm-lab", "pretest", "drawn", model=MODEL).stdout

@@ -1,4 +1,4 @@
-"""`local:` runs an open model on this computer, in a process and an environment of its own.
+"""Runs an open model on this computer as `local:`, in a process and environment of its own.
 
 transformers cannot share oTree's environment, which pins old versions of its dependencies.
 """

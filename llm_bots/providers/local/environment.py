@@ -1,4 +1,4 @@
-"""Where the local models' environment is, and what has been installed in it."""
+"""Says where the local models' environment is, and what has been installed in it."""
 
 import json
 import os
@@ -42,7 +42,7 @@ class Environment:
         self._write("requirements", REQUIREMENTS)
 
     def weights(self, model: str) -> Path | None:
-        """The folder that holds the model, if it is on this computer."""
+        """Gives the folder that holds the model, if it is on this computer."""
         folder = Path(model).expanduser()
         if not folder.is_dir():
             folder = Path(self._downloads.get(model, folder))

@@ -21,7 +21,7 @@ CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 
 def wanted_models(given: str) -> list[str]:
-    """The model given, or else the local ones in `LLM_MODEL`, or else the default."""
+    """Gives the model given, or else the local ones in `LLM_MODEL`, or else the default."""
     named = [spec.strip() for spec in named_model().split(",")]
     specs = [given] if given else [spec for spec in named if spec.startswith("local:")]
     return [model_named(spec) for spec in specs or ["default"]]

@@ -1,4 +1,4 @@
-"""The lab's end of a worker process: one for each model, shared by every event loop."""
+"""Speaks to a worker process. There is one for each model, shared by every event loop."""
 
 import asyncio
 import atexit
@@ -19,7 +19,7 @@ _workers_lock = threading.Lock()
 
 
 def worker_for(command: list[str]) -> "Worker":
-    """The running worker for this command, started now if there is none."""
+    """Gives the running worker for this command, started now if there is none."""
     with _workers_lock:
         worker = _workers.get(tuple(command))
         if worker is None or worker.ended:

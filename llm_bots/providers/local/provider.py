@@ -1,4 +1,4 @@
-"""`local:` as a provider."""
+"""Offers `local:` as a provider."""
 
 import asyncio
 import json

@@ -1,1 +1,1 @@
-"""Where a study's replies come from: a provider, its batch API, or a log."""
+"""Gets a study's replies from a provider, from its batch API, or from a log."""

@@ -1,4 +1,4 @@
-"""`--batch`: collects the prompts that seats are waiting on, and buys them at half price.
+"""Collects the prompts that seats are waiting on, and buys them at half price, for `--batch`.
 
 A model has one batch out at a time. Its replies go into the ledger, where the seats find them.
 """
@@ -17,9 +17,9 @@ from llm_bots.errors import LabError
 from llm_bots.providers import CallError, Models, make_provider
 from llm_bots.providers.batches import PRICE_SHARE, BatchApi, BatchRefused, batch_api
 from llm_lab.study.calls.buying import over_budget
-from llm_lab.study.ledger import Batch, Ledger
-from llm_lab.study.messages import Answer, Ask, Json
-from llm_lab.study.progress import Progress, counted
+from llm_lab.study.ledger import Ledger, OpenBatch
+from llm_lab.study.messages import Ask, Delivery, Json
+from llm_lab.study.progress import StudyProgress, counted
 
 # Half of what either provider takes, since a batch is built in memory.
 _MAX_BYTES = 100_000_000
@@ -46,7 +46,9 @@ def _problem_with(call: Call, ask: Ask, *, is_working: bool) -> str:
 
 
 class Batches:
-    def __init__(self, models: Models, ledger: Ledger, progress: Progress, run_id: str) -> None:
+    def __init__(
+        self, models: Models, ledger: Ledger, progress: StudyProgress, run_id: str
+    ) -> None:
         self._models = models
         self._ledger = ledger
         self._progress = progress
@@ -54,13 +56,13 @@ class Batches:
         self._apis: dict[str, BatchApi] = {}
         self._num_lost = 0
 
-    async def answer(self, ask: Ask) -> Answer:
+    async def answer(self, ask: Ask) -> Delivery:
         if result := self._ledger.result_for(ask):
-            return Answer(result)
+            return Delivery(result)
         if not self._ledger.is_queued(ask):
             self._ledger.keep_images(ask)
             self._ledger.queue(ask.call_for_later())
-        return Answer(is_deferred=True)
+        return Delivery(is_deferred=True)
 
     async def buy(self, size: int, cap_usd: float | None) -> None:
         """Buy what is queued, as far as the budget goes. Raises if that is nothing."""
@@ -144,7 +146,7 @@ class Batches:
             yield from queued(purpose=PROBE.purpose)
         yield from (ask for ask in queued() if not ask.call().is_test)
 
-    async def _look_at(self, batch: Batch) -> None:
+    async def _look_at(self, batch: OpenBatch) -> None:
         api = self._api(batch.model)
         if not batch.remote_id:
             known = self._ledger.remote_ids()
@@ -181,7 +183,7 @@ class Batches:
         if problem := problem or ending.problem:
             raise LabError(f"{batch.model}, in the batch {batch.remote_id}: {problem}")
 
-    def _lose(self, batch: Batch, why: str) -> None:
+    def _lose(self, batch: OpenBatch, why: str) -> None:
         self._ledger.close_batch(batch)
         self._num_lost += 1
         if self._num_lost >= _MAX_SUBMISSIONS:
@@ -195,5 +197,5 @@ class Batches:
     def _name(self, call: Call) -> str:
         return f"{self._run_id}-{call.id}"
 
-    def _label(self, batch: Batch) -> str:
+    def _label(self, batch: OpenBatch) -> str:
         return f"{self._run_id}-batch-{batch.id}"

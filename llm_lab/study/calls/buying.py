@@ -8,7 +8,7 @@ from llm_bots.calls.caller import Caller, ModelFailure, Terms
 from llm_bots.errors import LabError
 from llm_bots.providers import CallError
 from llm_lab.study.ledger import Ledger
-from llm_lab.study.messages import Answer, Ask, place_of, result_of
+from llm_lab.study.messages import Ask, Delivery, place_of, result_of
 from llm_lab.study.progress import dollars
 
 
@@ -25,20 +25,20 @@ class Buyer:
     def __init__(self, caller: Caller, ledger: Ledger) -> None:
         self._caller = caller
         self._ledger = ledger
-        self._purchases: dict[tuple[object, ...], asyncio.Task[Answer]] = {}
+        self._purchases: dict[tuple[object, ...], asyncio.Task[Delivery]] = {}
 
     @property
-    def in_flight(self) -> set[asyncio.Task[Answer]]:
+    def in_flight(self) -> set[asyncio.Task[Delivery]]:
         """Gives the purchases whose calls are being paid for."""
         flights = self._caller.flights.values()
         return {each.task for each in flights if each.is_awaited and not each.is_queued}
 
-    async def answer(self, ask: Ask) -> Answer:
+    async def answer(self, ask: Ask) -> Delivery:
         # A worker that takes over from a dead one joins the calls that are still under way.
         key = (*place_of(ask.fields).values(), ask.digest)
         if key not in self._purchases:
             if result := self._ledger.result_for(ask):
-                return Answer(result)
+                return Delivery(result)
             self._purchases[key] = asyncio.create_task(self._buy(ask))
             self._purchases[key].add_done_callback(lambda _: self._forget(key))
         try:
@@ -65,7 +65,7 @@ class Buyer:
         self._ledger.stop = self._ledger.stop or why
         return self._ledger.stop
 
-    async def _buy(self, ask: Ask) -> Answer:
+    async def _buy(self, ask: Ask) -> Delivery:
         call, terms = ask.call(), Terms(self._ledger, ask.seconds, ask.retries)
         self._ledger.keep_images(ask)
         try:
@@ -74,4 +74,4 @@ class Buyer:
             raise self._stop(over_budget(self._caller.budget.cap_usd)) from None
         if is_the_providers(call):
             raise self._stop(ModelFailure(call))
-        return Answer(result_of(call), result.retry_after if isinstance(result, CallError) else 0)
+        return Delivery(result_of(call), result.retry_after if isinstance(result, CallError) else 0)

@@ -6,12 +6,12 @@ from llm_bots.providers import Models, Options, Usage
 from llm_bots.seating import preflight
 from llm_bots.settings.shared import Asking
 from llm_lab.study.calls.buying import over_budget
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.ledger import Ledger
 
 
 async def check_models(
-    plan: Plan,
+    plan: StudyPlan,
     cells: set[str],
     tried: set[str],
     models: Models,
@@ -40,7 +40,7 @@ async def check_models(
         raise LabError(f"In the cell {name}: {error}") from None
 
 
-def _ways(plan: Plan, cells: set[str]) -> dict[tuple[str, Options], tuple[str, Asking]]:
+def _ways(plan: StudyPlan, cells: set[str]) -> dict[tuple[str, Options], tuple[str, Asking]]:
     ways: dict[tuple[str, Options], tuple[str, Asking]] = {}
     for name, cell in reversed(plan.cells.items()):
         if name in cells:

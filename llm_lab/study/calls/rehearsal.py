@@ -15,7 +15,7 @@ from llm_lab.study.calls.recorded import (
     result_again,
 )
 from llm_lab.study.ledger import Ledger
-from llm_lab.study.messages import Answer, Ask, Json, place_of
+from llm_lab.study.messages import Ask, Delivery, Json, place_of
 from llm_lab.study.output.folder import Folder, calls_in, rows_of
 from llm_lab.study.progress import counted
 
@@ -57,17 +57,17 @@ class Rehearsal:
             for rules, count in self._other_rules.items()
         ]
 
-    async def answer(self, ask: Ask) -> Answer:
+    async def answer(self, ask: Ask) -> Delivery:
         code = ask.fields["session_code"]
         if code not in self._stored:
             self._stored[code] = self._load(code)
         row = self._stored[code].calls.find(ask)
         if row is None:
             if not self._folder.is_finished(code):
-                return Answer(is_deferred=True)
+                return Delivery(is_deferred=True)
             if not (ask.has_timer or page_of(ask.fields) in self._stored[code].missing):
                 self.prompts.note(ask, [])
-            return Answer(None)
+            return Delivery(None)
         if row["messages"] != ask.fields["messages"]:
             self.prompts.note(ask, row["messages"])
         result = result_again(row, ask)
@@ -75,7 +75,7 @@ class Rehearsal:
             values = {key: value for key, value in result.items() if key != "messages"}
             values |= {"page_index": ask.fields["page_index"], "digest": ask.digest}
             self.matches[code].append(Match(place_of(row), values, "messages" in result))
-        return Answer(result)
+        return Delivery(result)
 
     def end(self, code: str, exports: Json) -> None:
         """Compares a session's data, since no prompt shows that a rule has changed."""

@@ -1,4 +1,4 @@
-"""`replay:DIR`: answers each seat with what it was answered in a finished run."""
+"""Answers each seat with what it was answered in a finished run, for `replay:DIR`."""
 
 import csv
 import json
@@ -16,7 +16,7 @@ from llm_lab.study.calls.recorded import (
     where,
 )
 from llm_lab.study.design.earlier import SETTINGS_THEN
-from llm_lab.study.messages import Answer, Ask, Json
+from llm_lab.study.messages import Ask, Delivery, Json
 from llm_lab.study.output.folder import CALL_LOG, DECISION_LOG, read_manifest
 
 PREFIX = "replay:"
@@ -82,13 +82,13 @@ class Recording:
                 "run wrote it. Restore it from a copy."
             ) from None
 
-    async def answer(self, ask: Ask) -> Answer:
+    async def answer(self, ask: Ask) -> Delivery:
         place = f"{where(ask)}, in the cell {self._cells[ask.fields['session_code']]}"
         offset = self._offsets.find(ask)
         if offset is None:
             # A timer can end a talk between two turns, and leave no trace.
             if page_of(ask.fields) in self._timed_out or ask.has_timer:
-                return Answer(None)
+                return Delivery(None)
             raise self._lacks(f"no call for {place}. The pages or their checks have changed.")
         with (self.path / CALL_LOG).open("rb") as log:
             log.seek(offset)
@@ -101,7 +101,7 @@ class Recording:
                 fix = "To replay its replies all the same, add --accept-changes."
                 raise self._lacks(f"another prompt for {place}:\n{lines}\n{fix}")
             self.prompts.note(ask, row["messages"])
-        return Answer(result_again(row, ask))
+        return Delivery(result_again(row, ask))
 
     def _lacks(self, what: str) -> LabError:
         return LabError(f"The run in {self.path} had {what}")

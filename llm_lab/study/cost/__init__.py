@@ -1,1 +1,1 @@
-"""What a study or a session will cost, before it is played."""
+"""Estimates what a study or a session will cost, before it is played."""

@@ -1,4 +1,4 @@
-"""`--dry-run`: a range from sample sessions that a rule plays, or one figure from a pilot."""
+"""Estimates for `--dry-run`: a range from sessions that a rule plays, or a figure from a pilot."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ from llm_bots.settings.shared import Asking
 from llm_lab.study.cost.pilot import Pilot, Projection
 from llm_lab.study.cost.prompt_sizes import ENDS, PromptSize, Tokens
 from llm_lab.study.cost.samples import Sampler
-from llm_lab.study.design.plan import Plan, PlannedCell, plan_one
+from llm_lab.study.design.plan import PlannedCell, StudyPlan, plan_one
 from llm_lab.study.progress import counted, dollars, duration
 
 _SAMPLE_SIZE = 20
@@ -23,7 +23,7 @@ _SECONDS_TO_START = (0.5, 2)
 
 @dataclass
 class _Total:
-    """Of one model."""
+    """Adds up the tokens and the seconds of one model's calls."""
 
     tokens: Tokens = field(default_factory=Tokens)
     call_seconds: list[float] = field(default_factory=lambda: [0, 0])
@@ -52,7 +52,7 @@ class _Total:
 
 
 class _Estimate:
-    def __init__(self, plan: Plan, pilot: Pilot | None) -> None:
+    def __init__(self, plan: StudyPlan, pilot: Pilot | None) -> None:
         self.totals = {model: _Total() for model in plan.called_models}
         self.cpu_seconds = 0.0
         self.session_seconds = [0.0, 0.0]
@@ -88,7 +88,7 @@ class _Estimate:
 
 
 def dry_run(
-    plan: Plan, workers: int, pilot: Pilot | None, *, batch: bool, cap_usd: float | None
+    plan: StudyPlan, workers: int, pilot: Pilot | None, *, batch: bool, cap_usd: float | None
 ) -> str:
     estimate = _Estimate(plan, pilot)
     lines, costs = _model_lines(estimate.totals, pilot, 0.5 if batch else 1)
@@ -122,8 +122,8 @@ def _notes(estimate: _Estimate, pilot: Pilot | None) -> list[str]:
     return notes
 
 
-def _sample_size(plan: Plan, planned: PlannedCell) -> int:
-    """The pilot's size, or about twenty where the participants do not all meet."""
+def _sample_size(plan: StudyPlan, planned: PlannedCell) -> int:
+    """Gives the pilot's size, or about twenty where the participants do not all meet."""
     size = planned.sample.seating.num_participants
     smaller = plan.study.pilot_sizes.get("participants", size)
     if plan.study.session_size:
@@ -145,7 +145,7 @@ def _queue_seconds(model: str, total: _Total, end: int) -> float:
 def _model_lines(
     totals: dict[str, _Total], pilot: Pilot | None, price_share: float
 ) -> tuple[list[str], list[float] | None]:
-    """A line for each model, and the range of the whole cost if every price is known."""
+    """Gives a line for each model, and the range of the whole cost if every price is known."""
     lines = []
     whole: list[float] | None = [0, 0]
     for model, total in totals.items():

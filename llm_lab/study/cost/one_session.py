@@ -1,4 +1,4 @@
-"""The seating, first pages and cost of a session that the admin is about to create."""
+"""Previews the seating, first pages and cost of a session that the admin is about to create."""
 
 import asyncio
 from collections import Counter
@@ -45,7 +45,7 @@ def preview(name: str, size: int, changes: Config) -> Iterator[dict[str, Any]]:
 
 
 def _uncounted(plan: SessionPlan, seated: Sequence[Seat]) -> list[str]:
-    """Those who may make calls that no rehearsal can foresee."""
+    """Names those who may make calls that no rehearsal can foresee."""
     config = plan.config
     may_replace = config["llm_replace_after"] or config["llm_lobby_then"] == "fill"
     callers = {
@@ -59,7 +59,7 @@ def _uncounted(plan: SessionPlan, seated: Sequence[Seat]) -> list[str]:
 
 
 def _seat(plan: SessionPlan) -> tuple[list[Seat], list[list[Seat]]]:
-    """The seats, and the groups of the first round in the app that has most."""
+    """Creates the session. Gives its seats, and the first groups of the app that has most."""
     session = creation.create(plan)
     seated = seats.of_session(session.code)
     by_app = [plan.seating.positions_in(session, app) for app in plan.config["app_sequence"]]
@@ -86,7 +86,7 @@ def _seating(seated: Sequence[Seat], members: Sequence[Sequence[Seat]]) -> dict[
 
 
 def _costs(config: Config, size: int, asked: Sequence[Seat], run: Run) -> list[dict[str, Any]]:
-    """Each model's seat costs what a seat of its role does, on average, in a small session."""
+    """Prices each model's seat at the average of a seat of its role in a small session."""
     if not asked:
         return []
     scratch.use_database(None)

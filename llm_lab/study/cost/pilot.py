@@ -1,4 +1,4 @@
-"""What a pilot's calls really used, and what a cell of the full study will use by that measure."""
+"""Measures what a pilot's calls used, and projects that to a cell of the full study."""
 
 import json
 from collections import Counter
@@ -24,7 +24,7 @@ _OF_THE_REPLY = ("llm_method", "llm_effort", "llm_thinking_budget", "llm_max_tok
 
 @dataclass
 class _Used:
-    """One model's calls in one cell of the pilot."""
+    """Sums up one model's calls in one cell of the pilot."""
 
     cell: Json
     #: By their codes.
@@ -56,7 +56,7 @@ class _Used:
 
 @dataclass(frozen=True)
 class Projection:
-    """What one participant of a cell is expected to use of one model."""
+    """Says what one participant of a cell is expected to use of one model."""
 
     calls: float
     read: float
@@ -115,7 +115,7 @@ class Pilot:
     def project(
         self, planned: PlannedCell, model: str, sampler: Sampler, size: int
     ) -> Projection | None:
-        """From the pilot's most similar cell. `size` is that of a session that stands for all."""
+        """Projects from the pilot's most similar cell. A session of `size` stands for all."""
         if model not in self._used:
             return None
         settings = planned.settings
@@ -153,7 +153,7 @@ class Pilot:
         sampler: Sampler,
         size: int,
     ) -> list[float]:
-        """A participant's calls, input and output in the planned cell, over the pilot's."""
+        """Gives a participant's calls, input and output in the planned cell, over the pilot's."""
         session = next(iter(used.sessions.values()))
         if not other and size == session["participants"]:
             return [1, 1, 1]
@@ -189,7 +189,7 @@ class Pilot:
 
 
 def _explanation_characters(used: _Used, prompts: list[PromptSize]) -> float:
-    """A model's own explanations return in its later prompts, and the rule writes none."""
+    """Estimates a model's explanation, which returns in later prompts. The rule writes none."""
     reply = used.sums["reply_characters"] / max(1, used.questions.total())
     count = fmean(prompt.explanations for prompt in prompts)
     return max(0, reply - fmean(p.answer_characters for p in prompts)) / count if count else 0

@@ -1,4 +1,4 @@
-"""How large a session's prompts are, and so the range of what its calls will cost."""
+"""Measures a session's prompts, and so the range of what its calls will cost."""
 
 import asyncio
 import json
@@ -45,7 +45,7 @@ class PromptSize:
 
 @dataclass
 class Tokens:
-    """What one model's calls add up to, at either end of the estimate."""
+    """Adds up one model's calls, at either end of the estimate."""
 
     calls: float = 0
     read: list[float] = field(default_factory=lambda: [0, 0])
@@ -61,7 +61,7 @@ class Tokens:
             self.written[end] += times * size.output_tokens(end, cap)
 
     def cost_usd(self, model: str, version: str = "") -> tuple[float, float] | None:
-        """The cost, priced by the average call, since some models charge more for long ones."""
+        """Prices the calls by the average one, since some models charge more for long ones."""
         calls, prices = self.calls or 1, Models()
 
         def cost(end: int) -> float | None:

@@ -44,7 +44,7 @@ class _Played:
 
 
 class Sampler:
-    """A change that only reworded one session is taken to reword another by the same share."""
+    """Plays samples. A change that only reworded one is taken to reword another by as much."""
 
     def __init__(self, config: str) -> None:
         self._config = config
@@ -89,7 +89,7 @@ class Sampler:
 
 
 def _settings(session: SessionPlan) -> Config:
-    """Those that may show in a prompt. Which model is asked does not."""
+    """Gives the settings that may show in a prompt. Which model is asked does not."""
     settings = plain_settings(session.config)
     kinds = ["" if is_language_model(m) else m for m in checks.names(settings["llm_model"])]
     return {key: value for key, value in settings.items() if key not in _NOT_IN_PROMPTS} | {

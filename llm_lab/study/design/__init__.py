@@ -1,1 +1,1 @@
-"""From a study file to the sessions that it asks for."""
+"""Turns a study file into the sessions that it asks for."""

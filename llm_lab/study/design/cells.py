@@ -1,4 +1,4 @@
-"""From a study's factors to its cells, and from those to sessions."""
+"""Crosses a study's factors into cells, and splits those into sessions."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -13,7 +13,7 @@ MAX_SESSIONS = 100_000
 
 
 @dataclass(frozen=True)
-class Cell:
+class StudyCell:
     #: The level of each factor, and the `model`.
     levels: dict[str, Value]
     settings: dict[str, Value]
@@ -39,7 +39,7 @@ class Session:
     seed: int
 
 
-def cells_of(study: Study, models: list[str], default_size: int) -> list[Cell]:
+def cells_of(study: Study, models: list[str], default_size: int) -> list[StudyCell]:
     if prod(map(len, study.factors.values())) * len(models) > MAX_CELLS:
         raise LabError(f"{study.path} has over {MAX_CELLS:,} cells. Split it into several studies.")
     for excluded in (name for rule in study.exclude for name in rule.get("model", ())):
@@ -55,7 +55,7 @@ def cells_of(study: Study, models: list[str], default_size: int) -> list[Cell]:
         replications = int(changes.get("replications", study.replications))
         shares = {"first": models[:1], "rest": models[1:] or models}
         for model in shares.get(str(changes.get("models")), models):
-            cell = Cell(levels | {"model": model}, settings, participants, replications)
+            cell = StudyCell(levels | {"model": model}, settings, participants, replications)
             if not any(_matches(cell, rule) for rule in study.exclude):
                 cells.append(cell)
     if not cells:
@@ -63,12 +63,12 @@ def cells_of(study: Study, models: list[str], default_size: int) -> list[Cell]:
     return cells
 
 
-def _matches(cell: Cell, rule: dict[str, list[Value]]) -> bool:
+def _matches(cell: StudyCell, rule: dict[str, list[Value]]) -> bool:
     return all(cell.levels[factor] in values for factor, values in rule.items())
 
 
-def sessions_of(study: Study, cells: list[Cell]) -> list[Session]:
-    """Every cell has its first session before any has a second, so a stopped run is balanced."""
+def sessions_of(study: Study, cells: list[StudyCell]) -> list[Session]:
+    """Lists the sessions. Each cell has one before any has two, so a stopped run is balanced."""
     sessions: list[Session] = []
     for cell in cells:
         size = study.session_size or cell.participants

@@ -1,11 +1,11 @@
-"""How the study that is asked for differs from the one in a folder, by their manifests."""
+"""Compares the study that is asked for with the one in a folder, by their manifests."""
 
 from dataclasses import dataclass
 
 from llm_bots.errors import LabError
 from llm_lab.study.design import sources
 from llm_lab.study.design.earlier import SETTINGS_THEN
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.messages import Json
 
 #: These say how long to try for a reply. They reach no model and no page.
@@ -15,7 +15,7 @@ _MAX_LINES = 10
 
 
 @dataclass(frozen=True)
-class Changes:
+class StudyChanges:
     #: Each of these three is a list of lines for the user. Only `design` needs their consent.
     design: list[str]
     patience: list[str]
@@ -37,7 +37,7 @@ class Changes:
         return bool(self.upgrade) and is_released and not self.design
 
 
-def compare(stored: Json, wanted: Json, plan: Plan) -> Changes:
+def compare(stored: Json, wanted: Json, plan: StudyPlan) -> StudyChanges:
     before, after = stored["sources"], wanted["sources"]
     project_is_unknown = "project_code" not in stored
     files = [
@@ -58,7 +58,7 @@ def compare(stored: Json, wanted: Json, plan: Plan) -> Changes:
     if sources.PROJECT in files and stored.get("project_code") != wanted["project_code"]:
         files.remove(sources.PROJECT)
         design.append(f"the code in {sources.PROJECT} has changed")
-    return Changes(
+    return StudyChanges(
         design=[line for line in design if line],
         patience=[line for line, key in settings.items() if key in _PATIENCE],
         upgrade=upgrade_lines(stored["versions"], wanted["versions"]),
@@ -68,7 +68,7 @@ def compare(stored: Json, wanted: Json, plan: Plan) -> Changes:
 
 
 def require_room(stored: Json, wanted: Json, folder: object) -> None:
-    """A study may gain sessions. One that would lose or redraw any needs a folder of its own."""
+    """Refuses a study that would lose or redraw a session of the folder's. It may gain some."""
     lines = [_line(key, stored[key], wanted[key]) for key in ("config", "seed", "is_replay")]
     if stored["is_replay"]:
         lines.append(_line("the recorded run", stored["run_id"], wanted["run_id"]))
@@ -99,8 +99,8 @@ def _place(session: Json) -> tuple[str, int, int]:
     return session["cell"], session["replication"], session["part"]
 
 
-def _changed_settings(stored: Json, wanted: Json, plan: Plan) -> dict[str, str]:
-    """Each line, with its setting. One that a release has added counts if the study sets it."""
+def _changed_settings(stored: Json, wanted: Json, plan: StudyPlan) -> dict[str, str]:
+    """Gives a line for each changed setting. A new setting counts if the study sets it."""
     earlier = {cell["cell"]: SETTINGS_THEN | cell["settings"] for cell in stored["cells"]}
     cells: dict[tuple[str, str], list[str]] = {}
     for cell in wanted["cells"]:

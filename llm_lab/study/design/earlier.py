@@ -1,11 +1,11 @@
-"""The settings that play a study as it began, after a release adds some or changes defaults."""
+"""Finds the settings that play a study as it began, after a release adds some or changes one."""
 
 from pathlib import Path
 
 from llm_bots.errors import LabError
 from llm_bots.otree_internals.hooks import creation
 from llm_lab.study.design.file import Study, as_text, read_study
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.messages import Json
 
 #: A release that lacked these settings behaved as these values do. Any other new setting must
@@ -29,7 +29,7 @@ _CHANGED_WITH_THE_RULES = ("llm_scripts", "llm_max_steps", "llm_max_turns")
 
 
 def changes_to_play_as(manifest: Json, study: Study) -> dict[str, str]:
-    """For `--set`, so that this release asks its models no more than that one did."""
+    """Gives what to `--set`, so that this release asks its models no more than that one did."""
     settings = manifest["cells"][0]["settings"]
     lacking = {key: str(was) for key, was in SETTINGS_THEN.items() if key not in settings}
     if not any(cell["settings"].get("llm_shuffle_options") for cell in manifest["cells"]):
@@ -42,8 +42,8 @@ def changes_to_play_as(manifest: Json, study: Study) -> dict[str, str]:
     return lacking | given | {key: kept[key] for key in kept.keys() - _keys_set_by(study)}
 
 
-def changed_defaults(manifest: Json, folder: Path, plan: Plan) -> dict[str, str]:
-    """The earlier values of the settings that differ, if the study has left them all alone."""
+def changed_defaults(manifest: Json, folder: Path, plan: StudyPlan) -> dict[str, str]:
+    """Gives the earlier values of the settings that differ, if the study has set none of them."""
     found: set[tuple[str, str]] = {
         (key, as_text(was))
         for cell in manifest["cells"]

@@ -95,7 +95,7 @@ class _StudyFile(TomlTable):
 
 @dataclass(frozen=True)
 class Level:
-    """One level of a factor, and the settings that it changes."""
+    """Holds one level of a factor, and the settings that it changes."""
 
     #: As it stands in the factor's column.
     value: Value
@@ -104,7 +104,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Study:
-    """A study file's design, checked and ready to be crossed into cells."""
+    """Holds a study file's design, checked and ready to be crossed into cells."""
 
     path: Path
     text: str
@@ -180,7 +180,7 @@ def read_study(path: Path) -> Study:
 
 
 def _find(path: Path) -> Path:
-    """A project that installed the wheel has no studies/ of its own."""
+    """Finds a study file. A project that installed the wheel has no studies/ of its own."""
     package = Path(llm_lab.__file__).parent
     folders = [Path("studies"), package / "studies", package.parent / "studies"]
     shipped = {file.name: file for folder in folders[::-1] for file in folder.glob("*.toml")}

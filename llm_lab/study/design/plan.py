@@ -1,4 +1,4 @@
-"""A study checked against the project: each cell as the session that it would be."""
+"""Checks a study against the project, by planning each cell as the session that it would be."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,7 +13,7 @@ from llm_bots.seating.plan import SessionPlan, plan_session
 from llm_bots.settings import baselines
 from llm_bots.settings.agents import is_language_model
 from llm_bots.settings.shared import SHARED
-from llm_lab.study.design.cells import Cell, Session, cells_of, sessions_of
+from llm_lab.study.design.cells import Session, StudyCell, cells_of, sessions_of
 from llm_lab.study.design.file import LEVEL_KEYS, Study, Value, as_text, is_named
 
 _NOT_IN_A_STUDY = ("llm_model", "llm_seats", "seed")
@@ -21,7 +21,7 @@ _NOT_IN_A_STUDY = ("llm_model", "llm_seats", "seed")
 
 @dataclass(frozen=True)
 class PlannedCell:
-    cell: Cell
+    cell: StudyCell
     #: What differs from the session config, in the config's own types.
     changes: Config
     #: One of its sessions. The others differ in their seed, and perhaps in size.
@@ -43,7 +43,7 @@ def called_models(session: SessionPlan) -> list[str]:
 
 
 def plain_settings(config: Config) -> dict[str, Any]:
-    """A config's settings, as the manifest holds them."""
+    """Gives a config's settings, as the manifest holds them."""
     return {
         key: float(value) if isinstance(value, Decimal) else value
         for key, value in config.items()
@@ -54,7 +54,7 @@ def plain_settings(config: Config) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Plan:
+class StudyPlan:
     study: Study
     apps: list[str]
     models: list[str]
@@ -67,7 +67,7 @@ class Plan:
 
 
 def named_models(study: Study, given: list[str]) -> list[str]:
-    """From `--model`, else the study file, else `LLM_MODEL`. Empty if none of them names one."""
+    """Gives the models of `--model`, else of the study file, else of `LLM_MODEL`, or none."""
 
     def split(text: str) -> list[str]:
         return [text.strip()] if text.strip().startswith("replay:") else checks.names(text)
@@ -80,7 +80,7 @@ def named_models(study: Study, given: list[str]) -> list[str]:
     return models
 
 
-def plan_study(study: Study, models: list[str]) -> Plan:
+def plan_study(study: Study, models: list[str]) -> StudyPlan:
     try:
         config = creation.config_named(study.config)
         _check_keys(study, config)
@@ -93,7 +93,7 @@ def plan_study(study: Study, models: list[str]) -> Plan:
     for session in sessions:
         sizes.setdefault(session.cell, {}).setdefault(session.participants, session.seed)
     planned = {cell.name: _plan_cell(study, config, cell, sizes[cell.name]) for cell in cells}
-    return Plan(study, list(config["app_sequence"]), models, planned, sessions)
+    return StudyPlan(study, list(config["app_sequence"]), models, planned, sessions)
 
 
 def plan_one(config_name: str, changes: Config, participants: int, seed: int) -> SessionPlan:
@@ -123,8 +123,8 @@ def _check_keys(study: Study, config: Config) -> None:
                 check(where, key, value, LEVEL_KEYS if named else ())
 
 
-def _plan_cell(study: Study, config: Config, cell: Cell, seeds: dict[int, int]) -> PlannedCell:
-    """`seeds` has a seed for each size that the cell's sessions have."""
+def _plan_cell(study: Study, config: Config, cell: StudyCell, seeds: dict[int, int]) -> PlannedCell:
+    """Plans a cell. `seeds` has a seed for each size that its sessions have."""
     try:
         changes = {key: creation.cast(config, key, as_text(v)) for key, v in cell.settings.items()}
         changes |= {"llm_seats": "all", "llm_model": cell.model}

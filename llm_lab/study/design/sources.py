@@ -1,4 +1,4 @@
-"""The project's files that a study's sessions depend on."""
+"""Finds the project's files that a study's sessions depend on."""
 
 import ast
 import hashlib
@@ -9,7 +9,7 @@ from typing import TypeGuard
 import llm_bots
 import llm_lab
 from llm_bots.otree_internals.files import app_folder
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.plan import StudyPlan
 
 PROJECT = "project.py"
 #: The parts of a project that come with the lab, and that an upgrade may therefore change.
@@ -20,7 +20,7 @@ _BESIDE_THE_GAME = ("tests", "analysis", "report")
 
 
 def files_under(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Each file by its name within the folder, without caches and editors' leavings."""
+    """Gives each file by its name within the folder, without caches and editors' leavings."""
     for path in sorted(folder.rglob("*")):
         parts = path.relative_to(folder).parts
         hidden = any(part.startswith((".", "~")) or part == "__pycache__" for part in parts)
@@ -28,8 +28,8 @@ def files_under(folder: Path) -> Iterator[tuple[str, Path]]:
             yield "/".join(parts), path
 
 
-def inputs(plan: Plan) -> dict[str, Path]:
-    """The user's own files: prompts, and whatever a setting names, such as examples."""
+def inputs(plan: StudyPlan) -> dict[str, Path]:
+    """Gives the user's own files: prompts, and whatever a setting names, such as examples."""
     found = {}
     for cell in plan.cells.values():
         prompts = Path(cell.settings["llm_prompts"] or "_prompts")
@@ -50,7 +50,7 @@ def _is_file(path: Path) -> bool:
         return False
 
 
-def digests(plan: Plan) -> dict[str, str]:
+def digests(plan: StudyPlan) -> dict[str, str]:
     files = inputs(plan) | {p.name: p for p in sorted(Path().glob("*.py")) if p.name != "start.py"}
     for top, folder in {"_templates": Path("_templates"), **app_folders(plan.apps)}.items():
         for name, path in files_under(folder):
@@ -60,7 +60,7 @@ def digests(plan: Plan) -> dict[str, str]:
 
 
 def project_code() -> str:
-    """A digest of project.py that its comments, docstrings and layout do not alter.
+    """Gives a digest of project.py that its comments, docstrings and layout do not alter.
 
     Nor does the guard round `import llm_bots`, which an upgrade adds.
     """
@@ -84,7 +84,7 @@ def has_own_rules() -> bool:
 
 
 def lab_code() -> str:
-    """A digest of the lab itself, which tells two states of one version apart."""
+    """Gives a digest of the lab itself, which tells two states of one version apart."""
     folders = [Path(package.__path__[0]) for package in (llm_bots, llm_lab)]
     paths = [path for folder in folders for _, path in files_under(folder)]
     code = (path for path in paths if path.suffix in (".py", ".txt", ".html", ".toml"))

@@ -1,1 +1,1 @@
-"""A study's folder, and the files in it."""
+"""Writes a study's folder, and the files in it."""

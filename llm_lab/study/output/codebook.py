@@ -1,4 +1,4 @@
-"""The folder's codebook: the declared meaning of each column, beside what this run holds in it."""
+"""Writes the codebook: each column's declared meaning, beside what this run holds in it."""
 
 import math
 import re
@@ -41,8 +41,8 @@ The package runs by itself: its `replicate.py` rebuilds the data and the tables 
 """
 
 
-class Column:
-    """A summary of a column's cells that stays small however many there are."""
+class ColumnSummary:
+    """Sums up a column's cells, and stays small however many there are."""
 
     def __init__(self) -> None:
         self.empty = 0
@@ -69,7 +69,7 @@ class Column:
         return "{:g} to {:g}".format(*self._range) if self._range else "text"
 
 
-def write(manifest: Json, tables: dict[str, dict[str, Column]], log: Iterable[str]) -> str:
+def write(manifest: Json, tables: dict[str, dict[str, ColumnSummary]], log: Iterable[str]) -> str:
     shared = dict.fromkeys(manifest["factors"], "A factor: see `study.toml`.") | _settings(SHARED)
     names = ("study", "forms", "leading", "trailing", "of_a_person", "help", "otree")
     shared |= _meanings(*(TABLES[name] for name in names))

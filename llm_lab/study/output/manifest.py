@@ -1,4 +1,4 @@
-"""What `manifest.json` says of a study."""
+"""Builds what `manifest.json` says of a study."""
 
 import platform
 from importlib import metadata
@@ -7,15 +7,17 @@ from llm_bots.calls.record import now
 from llm_bots.otree_internals.hooks.scratch import draw_code
 from llm_bots.providers.registry import resolve
 from llm_lab.study.design import sources
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.messages import Json
 from llm_lab.study.output.folder import FORMAT
 
 _PACKAGES = ("otree-llm-lab", "otree", "openai", "anthropic", "boto3", "genai-prices")
 
 
-def describe(plan: Plan, run_id: str, *, pilot: bool, changes: Json, recorded: Json | None) -> Json:
-    """`run_id` gives the codes, so that a replay has the codes of its run, and no other has."""
+def describe(
+    plan: StudyPlan, run_id: str, *, pilot: bool, changes: Json, recorded: Json | None
+) -> Json:
+    """Builds a manifest. Its codes follow from `run_id`, so only a replay has those of its run."""
     study = plan.study
     return {
         "format": FORMAT,
@@ -59,8 +61,8 @@ def describe(plan: Plan, run_id: str, *, pilot: bool, changes: Json, recorded: J
     }
 
 
-def _profiles(plan: Plan) -> Json:
-    """The options that llm_profiles.toml adds to each model's requests."""
+def _profiles(plan: StudyPlan) -> Json:
+    """Gives the options that llm_profiles.toml adds to each model's requests."""
     return {model: resolve(model)[1].options for model in plan.called_models}
 
 

@@ -1,4 +1,4 @@
-"""The missing decisions that keep a study from being complete, and how they are asked for again.
+"""Finds the missing decisions that keep a study from being complete, to ask for them again.
 
 They are those that a provider's fault has left missing, and those for which the app has no rule.
 """
@@ -18,7 +18,7 @@ _Place = tuple[str, int, int]
 
 @dataclass
 class Faults:
-    """A chat's turn counts as its page."""
+    """Lists the pages whose decisions are missing. A chat's turn counts as its page."""
 
     of_provider: set[_Place] = field(default_factory=set)
     #: The missing decisions for which the app has no rule, and the forms that rest on them.
@@ -27,11 +27,14 @@ class Faults:
 
     def add(self, rows: Iterable[dict[str, str]]) -> None:
         for row in rows:
-            kinds = [self.of_provider] * (row.get("missing_reason") == "provider_error")
-            kinds += [self.lost] * (row.get("lost") == "1")
-            kinds += [self.spoiled] * (row.get("spoiled") == "1")
-            for places in kinds:
-                places.add((row["session_code"], int(row["id_in_session"]), int(row["page_index"])))
+            for places, applies in (
+                (self.of_provider, row.get("missing_reason") == "provider_error"),
+                (self.lost, row.get("lost") == "1"),
+                (self.spoiled, row.get("spoiled") == "1"),
+            ):
+                if applies:
+                    seat = int(row["id_in_session"])
+                    places.add((row["session_code"], seat, int(row["page_index"])))
 
     @property
     def sessions(self) -> set[str]:
@@ -53,7 +56,7 @@ class Faults:
 
 
 def in_sessions(folder: Folder, codes: Iterable[str]) -> Faults:
-    """Of finished sessions."""
+    """Gives the faults of these finished sessions."""
     faults = Faults()
     for exports in map(folder.exports_of, codes):
         faults.add(rows_of(exports["decisions"]))
@@ -63,7 +66,7 @@ def in_sessions(folder: Folder, codes: Iterable[str]) -> Faults:
 
 
 def in_results(path: Path) -> Faults:
-    """By a folder's logs."""
+    """Gives the faults that a folder's logs show."""
     csv.field_size_limit(2**31 - 1)
     faults = Faults()
     for log in (path / DECISION_LOG, path / MESSAGE_LOG):
@@ -74,7 +77,7 @@ def in_results(path: Path) -> Faults:
 
 
 def set_failures_aside(folder: Folder, ledger: Ledger, code: str) -> None:
-    """They stay in the log, and the seat that asks again no longer gets them."""
+    """Has a session's seats ask again where they failed. The failures stay in the log."""
     faults = in_sessions(folder, [code])
     for place in faults.of_provider:
         ledger.set_aside_last_errors(*place)

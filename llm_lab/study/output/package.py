@@ -13,7 +13,7 @@ from llm_bots._base.csv_files import copy_rows, inert, write_rows
 from llm_bots.export.logs import CALL_COLUMNS
 from llm_lab.study.design import sources
 from llm_lab.study.design.file import as_text
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.ledger import Ledger
 from llm_lab.study.messages import Json, place_of
 from llm_lab.study.output import codebook
@@ -35,8 +35,8 @@ _LOG_COLUMNS = (
 )
 
 
-def write_design(folder: Folder, plan: Plan) -> None:
-    """The study file and all of the wording, as they are when the run starts."""
+def write_design(folder: Folder, plan: StudyPlan) -> None:
+    """Writes the study file and all of the wording, as they are when the run starts."""
     with replacing(folder.path / "study.toml") as file:
         file.write(plan.study.text)
     for texts in {c.sample.texts.digest(): c.sample.texts for c in plan.cells.values()}.values():
@@ -51,11 +51,11 @@ def write_design(folder: Folder, plan: Plan) -> None:
 
 
 class _Table:
-    """A CSV file of every session's rows, with the study's columns after the export's own."""
+    """Writes every session's rows to a CSV file, with the study's columns after the export's."""
 
     def __init__(self, path: Path, header: list[str], files: ExitStack) -> None:
         self._file = files.enter_context(replacing(path))
-        self.columns = {name: codebook.Column() for name in header}
+        self.columns = {name: codebook.ColumnSummary() for name in header}
         if header:
             copy_rows(self._file, [header])
 
@@ -96,7 +96,7 @@ class _CallLog:
 
 
 def write_results(folder: Folder, manifest: Json, ledger: Ledger) -> Json:
-    """The data of the finished sessions and the calls of all, in the cells' order. Gives totals."""
+    """Writes the finished sessions' data and all calls, in the cells' order. Gives the totals."""
     cells = {cell["cell"]: cell["levels"] for cell in manifest["cells"]}
     order = {name: position for position, name in enumerate(cells)}
     sessions = sorted(manifest["sessions"], key=lambda each: order[each["cell"]])
@@ -147,7 +147,7 @@ def write_results(folder: Folder, manifest: Json, ledger: Ledger) -> Json:
 
 
 def _in_order(name: str, text: str) -> Iterable[dict[str, str]]:
-    """A page's forms go by seat, since the order in which they came differs from run to run."""
+    """Sorts a page's forms by seat, since the order in which they came differs from run to run."""
     if name not in (DECISION_LOG, ANSWERS):
         return rows_of(text)
     return sorted(
@@ -156,7 +156,7 @@ def _in_order(name: str, text: str) -> Iterable[dict[str, str]]:
 
 
 def _texts(exports: Json) -> dict[str, str]:
-    """A session's tables, by their files' names. One without rows makes no file."""
+    """Gives a session's tables, by their files' names. One without rows makes no file."""
     texts = {f"data/{name}.csv": text for name, text in exports["data"].items()}
     texts[ANSWERS] = exports.get("answers", "")
     texts[MESSAGE_LOG] = exports.get("messages", "")
@@ -165,7 +165,7 @@ def _texts(exports: Json) -> dict[str, str]:
 
 
 def _headers(folder: Folder, sessions: list[Json], levels: Json) -> dict[str, list[str]]:
-    """The columns of all sessions, since a later release or another cell may export more."""
+    """Gives the columns of all sessions, since a later release or another cell may export more."""
     headers: dict[str, list[str]] = {DECISION_LOG: []}
     for session in sessions:
         if not folder.is_finished(code := session["session_code"]):

@@ -1,4 +1,4 @@
-"""The lines that a run ends with."""
+"""Words the lines that a run ends with."""
 
 from llm_lab.study.messages import Json
 from llm_lab.study.progress import counted, dollars

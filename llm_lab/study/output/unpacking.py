@@ -75,7 +75,7 @@ def with_shared_rows(codes: set[str], manifest: Json, folder: Folder) -> set[str
 
 
 def _data_files(source: Path, manifest: Json) -> list[Path]:
-    """The user may have put files of their own beside the study's."""
+    """Lists the study's own data files, since the user may have put others beside them."""
     if "data_files" in manifest["totals"]:
         return [source / "data" / name for name in manifest["totals"]["data_files"]]
     codebook = source / "codebook.md"
@@ -90,7 +90,7 @@ def _calls(source: Path) -> Iterator[Json]:
 
 
 def _by_session(path: Path, manifest: Json) -> Iterator[tuple[str, list[str], list[list[str]]]]:
-    """An app's own export may name no session. Its rows then go to their replication's first."""
+    """Splits a file by session. Rows that name none go to the first of their replication."""
     firsts = {
         (session["cell"], str(session["replication"])): session["session_code"]
         for session in reversed(manifest["sessions"])

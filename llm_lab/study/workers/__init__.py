@@ -1,1 +1,1 @@
-"""The processes that play a study's sessions."""
+"""Runs the processes that play a study's sessions."""

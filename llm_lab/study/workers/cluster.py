@@ -1,4 +1,4 @@
-"""`--ray`: workers on a Ray cluster. They are sent the project's code, and no key and no data."""
+"""Runs workers on a Ray cluster, for `--ray`. They get the project's code, and no key or data."""
 
 import io
 import os
@@ -18,7 +18,7 @@ from llm_bots.errors import LabError
 from llm_bots.otree_internals.hooks import creation
 from llm_bots.otree_internals.patching import Repair, replace_meanwhile
 from llm_lab.study.design import sources
-from llm_lab.study.design.plan import Plan
+from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.workers import process
 from llm_lab.study.workers.pool import Workers
 
@@ -31,7 +31,7 @@ def require_ray() -> None:
 
 
 class _Actor:
-    """A `ShippedWorker` on some node."""
+    """Stands for a `ShippedWorker` on some node."""
 
     def __init__(self, ray: Any, handle: Any) -> None:
         self._ray = ray
@@ -39,7 +39,7 @@ class _Actor:
         self._start = handle.has_started.remote()
 
     def has_started(self) -> bool:
-        """Also if it has failed to, which `read` then reports."""
+        """Tells whether it has started or has failed to, which `read` then reports."""
         return bool(self._ray.wait([self._start], timeout=0)[0])
 
     def read(self) -> bytes:
@@ -59,7 +59,7 @@ class _Actor:
 
 
 @contextmanager
-def ray_workers(plan: Plan, address: str, count: int | None) -> Iterator[Workers]:
+def ray_workers(plan: StudyPlan, address: str, count: int | None) -> Iterator[Workers]:
     project = _zipped_project(plan)
     ray = _connect(address)
     try:
@@ -99,7 +99,7 @@ def _connect(address: str) -> Any:
     return ray
 
 
-def _zipped_project(plan: Plan) -> bytes:
+def _zipped_project(plan: StudyPlan) -> bytes:
     configs = creation.session_configs().values()
     folders = {
         **{path.parent.name: path.parent for path in Path().glob("*/__init__.py")},

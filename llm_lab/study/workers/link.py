@@ -1,4 +1,4 @@
-"""How a worker process and the run speak: JSON lines on the worker's standard streams."""
+"""Lets a worker process and the run speak, in JSON lines on the worker's standard streams."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from typing import Any
 
 
 class Link:
-    """The worker's end of the line to the run."""
+    """Sends and receives at the worker's end of the line to the run."""
 
     def __init__(self) -> None:
         # Copies, so that an app's `print` or `input` cannot get in the way.

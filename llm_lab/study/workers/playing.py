@@ -23,7 +23,7 @@ from llm_bots.seat.engine import Engine
 from llm_bots.seat.page_form import is_sitting_out
 from llm_bots.seat.to_the_end import play_to_the_end
 from llm_lab.study.design.plan import plan_one
-from llm_lab.study.messages import Answer, Ask, Job, Json
+from llm_lab.study.messages import Ask, Delivery, Json, SessionJob
 from llm_lab.study.workers.link import Link
 
 
@@ -58,7 +58,7 @@ class _CallerByLink(Caller):
             has_timer=bool(call.turn) and await _has_timer(form),
             earlier_errors=list(earlier_errors),
         )
-        answer = Answer(**await asyncio.wrap_future(self._link.ask(ask.as_json())))
+        answer = Delivery(**await asyncio.wrap_future(self._link.ask(ask.as_json())))
         if answer.is_deferred:
             self.deferred.add(call.participant_code)
             await asyncio.Event().wait()
@@ -90,7 +90,7 @@ def _store(form: OpenForm, call: Call) -> None:
 
 def play(fields: Json, link: Link) -> Json | None:
     """Play the session from wherever it stopped. Its exports, or `None` if it awaits a batch."""
-    job = Job(**fields)
+    job = SessionJob(**fields)
     plan = plan_one(job.config, job.changes, job.participants, job.seed)
     if plan.texts.digest() != job.prompt_hash:
         raise LabError("A prompt file has changed since the run began. Undo that, and run again.")
@@ -134,7 +134,7 @@ def play(fields: Json, link: Link) -> Json | None:
         scratch.use_database(None)  # Windows cannot delete a file that is open
 
 
-def _exports(job: Job, apps: list[str]) -> Json:
+def _exports(job: SessionJob, apps: list[str]) -> Json:
     async def log(name: str) -> str:
         return "".join([chunk async for chunk in logs.FILES[name](job.session_code)])
 

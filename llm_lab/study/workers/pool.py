@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from llm_bots.errors import LabError
-from llm_lab.study.messages import Answer, Ask, Job, Json
-from llm_lab.study.progress import Progress
+from llm_lab.study.messages import Ask, Delivery, Json, SessionJob
+from llm_lab.study.progress import StudyProgress
 
 MAX_DEATHS = 3
 _LOOK_SECONDS, _LONG_START_SECONDS = 0.1, 60
 
 
 class Endpoint(Protocol):
-    """A worker, here or on a cluster. See `WorkerProcess`."""
+    """Stands for a worker, here or on a cluster. See `WorkerProcess`."""
 
     def has_started(self) -> bool: ...
 
@@ -31,7 +31,7 @@ class Endpoint(Protocol):
 
 
 class _Line:
-    """A thread does the reading, since Windows' pipes cannot be polled."""
+    """Reads from a worker in a thread, since Windows' pipes cannot be polled."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
@@ -73,9 +73,9 @@ class Pool:
     def __init__(
         self,
         start_worker: Callable[[], Endpoint],
-        answer: Callable[[Ask], Awaitable[Answer]],
+        answer: Callable[[Ask], Awaitable[Delivery]],
         keep: Callable[[str, Json], None],
-        progress: Progress,
+        progress: StudyProgress,
     ) -> None:
         self._start_worker = start_worker
         self._answer = answer
@@ -85,7 +85,7 @@ class Pool:
         self._idle: list[_Line] = []
         self._has_told_of_a_wait = False
 
-    async def play(self, jobs: Iterable[Job], workers: int) -> None:
+    async def play(self, jobs: Iterable[SessionJob], workers: int) -> None:
         """Play each session to its end, or until it awaits a batch."""
         waiting = deque(jobs)
         try:
@@ -100,7 +100,7 @@ class Pool:
         while self._idle:
             await asyncio.to_thread(self._idle.pop().endpoint.close)
 
-    async def _work(self, waiting: deque[Job]) -> None:
+    async def _work(self, waiting: deque[SessionJob]) -> None:
         while line := await self._free_line(waiting):
             job = waiting.popleft()
             is_free = False
@@ -115,8 +115,8 @@ class Pool:
                 self._note_death(job)
                 waiting.appendleft(job)
 
-    async def _free_line(self, waiting: deque[Job]) -> _Line | None:
-        """An idle worker or a new one, whichever comes first. `None` once no session waits.
+    async def _free_line(self, waiting: deque[SessionJob]) -> _Line | None:
+        """Gives an idle worker or a new one, whichever comes first, or `None` if no session waits.
 
         A cluster that is busy or has lost a node may never start a new one.
         """
@@ -146,8 +146,8 @@ class Pool:
                 "it has, and starts more when a node has room."
             )
 
-    async def _play(self, line: _Line, job: Job) -> bool:
-        """False if the worker died."""
+    async def _play(self, line: _Line, job: SessionJob) -> bool:
+        """Has a worker play a session. False if the worker died."""
         line.send(job=vars(job))
         while message := await line.inbox.get():
             match message["kind"]:
@@ -169,7 +169,7 @@ class Pool:
         answer = await self._answer(Ask(**message["ask"]))
         line.send(number=message["number"], answer=vars(answer))
 
-    def _note_death(self, job: Job) -> None:
+    def _note_death(self, job: SessionJob) -> None:
         self._deaths[job.session_code] += 1
         name = self._progress.name_of(job.session_code)
         if self._deaths[job.session_code] >= MAX_DEATHS:

@@ -1,4 +1,4 @@
-"""A worker as a child process. Only the standard library, since Ray sends this module to nodes."""
+"""Runs a worker as a child process. Ray sends this module to nodes, so it imports no package."""
 
 import io
 import os
@@ -12,7 +12,7 @@ from typing import IO, cast
 
 
 class WorkerProcess:
-    """A worker on this computer. Its methods block, and any thread may call them."""
+    """Runs a worker on this computer. Its methods block, and any thread may call them."""
 
     def __init__(self, folder: str | None = None) -> None:
         self._process = subprocess.Popen(
@@ -29,7 +29,7 @@ class WorkerProcess:
         return True
 
     def read(self) -> bytes:
-        """Whatever the worker has written, or nothing once it has ended."""
+        """Gives whatever the worker has written, or nothing once it has ended."""
         return os.read(self._out.fileno(), 1 << 20)
 
     def write(self, data: bytes) -> None:
@@ -49,7 +49,7 @@ class WorkerProcess:
 
 
 class ShippedWorker(WorkerProcess):
-    """A worker on a computer that does not have the project."""
+    """Runs a worker on a computer that does not have the project."""
 
     def __init__(self, project: bytes) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="llm-lab-", ignore_cleanup_errors=True)

@@ -1,4 +1,4 @@
-"""A worker process: plays the sessions that it is sent, one at a time.
+"""Plays the sessions that this worker process is sent, one at a time.
 
 It speaks JSON lines on its standard streams, and ends when they close, however the run ends.
 """

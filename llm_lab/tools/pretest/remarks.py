@@ -6,7 +6,7 @@ from dataclasses import astuple, fields
 from pathlib import Path
 
 from llm_bots._base.csv_files import as_csv
-from llm_bots.offline.pretest import VERDICTS, Remark
+from llm_bots.offline.pretest import VERDICTS, PretestRemark
 from llm_bots.seat.seeing import describe_unseen, unseen_so_far
 from llm_lab.templating import render
 
@@ -14,10 +14,10 @@ PAGE = "pretest.html"
 TABLE = "pretest.csv"
 
 
-def write(folder: Path, config: str, remarks: Sequence[Remark]) -> None:
+def write(folder: Path, config: str, remarks: Sequence[PretestRemark]) -> None:
     pages = _by_page(remarks)
     rows = [astuple(remark) for found in pages.values() for remark in found]
-    table = as_csv([[field.name for field in fields(Remark)], *rows])
+    table = as_csv([[field.name for field in fields(PretestRemark)], *rows])
     (folder / TABLE).write_text(table, "utf-8", errors="replace", newline="")
     page = render(
         "pretest.html",
@@ -30,17 +30,17 @@ def write(folder: Path, config: str, remarks: Sequence[Remark]) -> None:
     (folder / PAGE).write_text(page, "utf-8", errors="replace")
 
 
-def summary(remarks: Sequence[Remark]) -> str:
+def summary(remarks: Sequence[PretestRemark]) -> str:
     return "\n".join(f"  {name}: {_tally(found)}" for name, found in _by_page(remarks).items())
 
 
-def _by_page(remarks: Sequence[Remark]) -> dict[str, list[Remark]]:
-    pages: dict[str, list[Remark]] = {}
+def _by_page(remarks: Sequence[PretestRemark]) -> dict[str, list[PretestRemark]]:
+    pages: dict[str, list[PretestRemark]] = {}
     for remark in sorted(remarks, key=lambda each: (each.page_index, each.id_in_session)):
         pages.setdefault(f"{remark.app}.{remark.page}", []).append(remark)
     return pages
 
 
-def _tally(remarks: Sequence[Remark]) -> str:
+def _tally(remarks: Sequence[PretestRemark]) -> str:
     counts = Counter(remark.verdict or "no answer" for remark in remarks)
     return ", ".join(f"{counts[v]} {v}" for v in (*VERDICTS, "no answer") if counts[v])

@@ -1,1 +1,1 @@
-"""`llm-lab twin`: a model answers the decisions that people faced, on their own screens."""
+"""Has a model answer the decisions that people faced, on their own screens, for `llm-lab twin`."""

@@ -1,4 +1,4 @@
-"""How often twins agree with their people, beside a naive predictor."""
+"""Measures how often twins agree with their people, beside a naive predictor."""
 
 from collections import Counter
 from typing import Any

@@ -70,6 +70,6 @@ def _faced_by(
 
 
 def _labels_in(row: dict[str, Any]) -> dict[str, str]:
-    """Version 0.2.0 exported no labels for a page that is no decision, such as a quiz."""
+    """Finds the labels that version 0.2.0 did not export for a page such as a quiz."""
     marked = re.findall(r"\[field: (\w+)\]", str(row["blocks"]))
     return dict.fromkeys(marked, "") | {one["name"]: one["label"] for one in row["fields"]}

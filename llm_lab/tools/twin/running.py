@@ -76,7 +76,7 @@ def run(source: Path, out: Path, model: str, settings: dict[str, object], *, ask
 
 
 def _settings_in(folder: Path) -> dict[str, object]:
-    """Version 0.2.0 sent the fields' names, and had no setting for that."""
+    """Reads a folder's settings. Version 0.2.0 sent the fields' names, and had no such setting."""
     return {"llm_field_names": True, **json.loads((folder / _SETTINGS).read_bytes())}
 
 

@@ -21,14 +21,14 @@ PIECE_TOKENS = 256
 JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
-class Rejected(Exception):
+class BadRequest(Exception):
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
         self.kind = kind
 
 
 @dataclass
-class Row:
+class BatchRow:
     request: dict[str, Any]
     prompt: list[int]
     matcher: Any
@@ -71,13 +71,13 @@ class Decoder:
     def answer(
         self, requests: list[dict[str, Any]], cancelled: set[int]
     ) -> Iterator[dict[str, Any]]:
-        """A reply or an error for each request, as soon as it is finished."""
+        """Gives a reply or an error for each request, as soon as it is finished."""
         rows = []
         for request in requests:
             try:
                 rows.append(self._row(request))
             except Exception as error:
-                kind = error.kind if isinstance(error, Rejected) else "invalid"
+                kind = error.kind if isinstance(error, BadRequest) else "invalid"
                 yield {"id": request["id"], "kind": kind, "error": str(error)}
         for batch in [rows] if self._batches and rows else [[row] for row in rows]:
             unanswered = {row.request["id"] for row in batch}
@@ -91,11 +91,11 @@ class Decoder:
                     {"id": id_, "kind": "transient", "error": problem} for id_ in unanswered
                 )
 
-    def _row(self, request: dict[str, Any]) -> Row:
+    def _row(self, request: dict[str, Any]) -> BatchRow:
         changes: list[str] = []
         prompt = self._prompt(request["messages"], changes)
         if len(prompt) >= self._window:
-            raise Rejected(
+            raise BadRequest(
                 "overflow",
                 f"The prompt has {len(prompt):,} tokens, and the model's window holds "
                 f"{self._window:,}. Shorten llm_memory, or choose another model.",
@@ -107,8 +107,8 @@ class Decoder:
             )
             matcher = llguidance.LLMatcher(self._grammar_tokenizer, grammar, log_level=0)
             if matcher.is_error():
-                raise Rejected("invalid", f"The schema cannot be met: {matcher.get_error()}")
-        return Row(
+                raise BadRequest("invalid", f"The schema cannot be met: {matcher.get_error()}")
+        return BatchRow(
             request, prompt, matcher, torch.Generator().manual_seed(request["seed"]), changes
         )
 
@@ -138,7 +138,7 @@ class Decoder:
             )
         )
 
-    def _decode(self, rows: list[Row], cancelled: set[int]) -> Iterator[dict[str, Any]]:
+    def _decode(self, rows: list[BatchRow], cancelled: set[int]) -> Iterator[dict[str, Any]]:
         # Seats share their instructions, and often the whole prompt. That part is read once,
         # and the padding goes between it and each row's own part.
         shared = _common_start([row.prompt[:-1] for row in rows])
@@ -190,7 +190,7 @@ class Decoder:
         )
         return output.logits[:, -1].float(), output.past_key_values
 
-    def _advance(self, row: Row, logits: Any) -> dict[str, Any] | None:
+    def _advance(self, row: BatchRow, logits: Any) -> dict[str, Any] | None:
         """Draw the row's next token. Return its reply if that was the last."""
         if row.matcher:
             bias = torch.frombuffer(bytearray(row.matcher.compute_logit_bias()), dtype=torch.uint8)
@@ -229,6 +229,6 @@ def _common_start(prompts: list[list[int]]) -> list[int]:
 
 
 def _precision(folder: str) -> Any:
-    """Most processors are far faster at 32 bits, which takes twice the files' size in memory."""
+    """Chooses the bits. Most processors are far faster at 32, which takes twice the memory."""
     stored = sum(file.stat().st_size for file in Path(folder).glob("*.safetensors"))
     return torch.float32 if 2 * stored < 0.6 * psutil.virtual_memory().total else "auto"
