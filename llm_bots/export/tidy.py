@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from llm_bots._base.apps import app_of
 from llm_bots.export.columns import TABLES
 from llm_bots.journal import decisions, seats, sessions
 from llm_bots.journal.decisions import Decision
@@ -29,7 +30,7 @@ class DecisionTable:
     def __init__(self, players: Sequence[Any], columns: Sequence[str]) -> None:
         self.header = [*LEADING, *columns, *(name for name in TRAILING if name not in columns)]
         self._standings: dict[str, dict[str, object]] = {}
-        self._app = type(players[0]).__module__.split(".")[0] if players else ""
+        self._app = app_of(players[0]) if players else ""
         self._hashes = sessions.prompt_hashes()
         self._seats: dict[str, Seat] = {}
         self._decisions: dict[tuple[str, int, str], Decision] = {}

@@ -11,7 +11,7 @@ from sqlalchemy import and_, exists, not_, select
 from llm_bots.calls.record import HELP, OVERDUE
 from llm_bots.journal.tables import calls
 from llm_bots.otree_internals.database import execute
-from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.participants import PageProgress
 
 #: From this age on, the console shows that a call has had no reply, and Retry for all gives it up.
 SLOW_SECONDS = 10
@@ -53,7 +53,7 @@ class Activity:
         return self.is_overdue or self.seconds >= SLOW_SECONDS
 
 
-def awaited_calls(session_code: str, progress: Mapping[str, Progress]) -> dict[str, Activity]:
+def awaited_calls(session_code: str, progress: Mapping[str, PageProgress]) -> dict[str, Activity]:
     """Gives each participant's oldest call with no reply that their open form still needs."""
     is_open = and_(calls.c.outcome == "pending", not_(_FORM_IS_ANSWERED))
     return {
@@ -69,7 +69,7 @@ def failed_calls(session_code: str) -> dict[str, Activity]:
     return dict(_listed(session_code, not_(is_fine)))
 
 
-def failing_calls(session_code: str, progress: Mapping[str, Progress]) -> dict[str, Activity]:
+def failing_calls(session_code: str, progress: Mapping[str, PageProgress]) -> dict[str, Activity]:
     """Gives the latest error of each participant whose open form has met errors for a while."""
     is_open = and_(calls.c.outcome == "error", not_(_FORM_IS_ANSWERED))
     errors = [

@@ -7,6 +7,7 @@ from typing import Any, Literal, cast
 
 from sqlalchemy import Text, and_, bindparam, func, literal, select
 
+from llm_bots._base.apps import app_of
 from llm_bots.calls.record import Call
 from llm_bots.journal import calls, helps, messages, partners, seats, spoiled, tabs
 from llm_bots.journal.seats import Seat
@@ -342,7 +343,7 @@ def decision_of(player: Any, page: str) -> Decision | None:
     row = execute(
         _BY_NAME,
         code=player.participant.code,
-        app=type(player).__module__.split(".")[0],
+        app=app_of(player),
         round_number=player.round_number,
         page=page,
     ).first()

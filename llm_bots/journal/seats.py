@@ -170,6 +170,10 @@ def of_session(session_code: str) -> list[Seat]:
     return _seats(_OF_SESSION, session=session_code)
 
 
+def numbered(session_code: str, number: int) -> Seat | None:
+    return next((seat for seat in of_session(session_code) if seat.id_in_session == number), None)
+
+
 def _seats(query: Any, **params: object) -> list[Seat]:
     # The console reads a thousand at a time, and a frozen class sets each field slowly.
     names, seated = seats.c.keys(), []

@@ -16,7 +16,7 @@ from llm_bots.journal.tables import decisions, spoiled_cells
 from llm_bots.otree_internals.database import execute, fetch, remembered
 from llm_bots.otree_internals.hooks.submissions import Submission
 from llm_bots.otree_internals.tracing import cells
-from llm_bots.otree_internals.tracing.cells import Cell
+from llm_bots.otree_internals.tracing.cells import StoredCell
 from llm_bots.otree_internals.tracing.changes import NONE, Cause, Causes
 from llm_bots.otree_internals.tracing.flow import Flow
 
@@ -47,7 +47,7 @@ def accepts_zeros(config: Mapping[str, Any]) -> bool:
     return bool(config.get("llm_accept_zeros", True))
 
 
-def causes_of(session_code: str, cell: Cell) -> Causes:
+def causes_of(session_code: str, cell: StoredCell) -> Causes:
     def read() -> dict[int, Causes]:
         rows = fetch(_OF_FIELD, session=session_code, table=cell.table, name=cell.field)
         return {row_id: _as_causes(causes) for row_id, causes in rows}
@@ -85,7 +85,7 @@ def note_form(seat: Seat, form: Submission, put_in: Iterable[str], *, is_cause: 
         seats.trace(seat.session_code)
 
 
-def _store(seat: Seat, cell: Cell | None, causes: Causes, *, is_answer: bool = False) -> None:
+def _store(seat: Seat, cell: StoredCell | None, causes: Causes, *, is_answer: bool = False) -> None:
     assert cell is not None
     execute(_CLEAR, table=cell.table, id=cell.row_id, name=cell.field)
     if causes:
@@ -141,13 +141,13 @@ class JournalTracer:
             note_lost(new)
 
 
-def computed_cells(session_code: str | None) -> dict[str, set[Cell]]:
+def computed_cells(session_code: str | None) -> dict[str, set[StoredCell]]:
     """Gives by session the spoiled cells that hold nobody's answer. `None` is every session."""
     query = select([_columns.session_code, _columns.holder, _columns.row_id, _columns.field])
     query = query.where(_columns.session_code == session_code) if session_code else query
-    found: dict[str, set[Cell]] = {}
+    found: dict[str, set[StoredCell]] = {}
     for code, *cell in execute(query.where(not_(_columns.is_answer))):
-        found.setdefault(code, set()).add(Cell(*cell))
+        found.setdefault(code, set()).add(StoredCell(*cell))
     return found
 
 

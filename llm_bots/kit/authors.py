@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from llm_bots._base.apps import app_of
 from llm_bots._base.csv_files import encodable
 from llm_bots.journal import decisions, messages
 from llm_bots.journal.decisions import Decision, decision_of
@@ -78,7 +79,7 @@ def about_earlier_holders(seat: Seat, player: Any, page_index: int) -> tuple[lis
 
     The lab cannot know which decisions an app's page shows, so they cover all that it could.
     """
-    this_round = (type(player).__module__.split(".")[0], player.round_number)
+    this_round = (app_of(player), player.round_number)
     found = decisions.of_earlier_holders(seat)
     tells = found and disclosure_for(player) == "seats"
     group = set(groups.codes_in_group(player)) if tells else set()
@@ -109,7 +110,7 @@ def nicknames(reader_code: str, said: Sequence[Said]) -> dict[int, str]:
         return {}
     # oTree's lines and the journal's share no id, but end alike and are in the same order.
     writers: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-    for sent in messages.chat_of(list(changed), type(player).__module__.split(".")[0]):
+    for sent in messages.chat_of(list(changed), app_of(player)):
         text = str(sent.content)[:_COMPARED_CHARACTERS]
         writers[sent.participant_code, sent.channel, text].append(sent.decided_by)
     found, tells = {}, disclosure_for(player) == "seats"

@@ -6,6 +6,7 @@ from html import unescape
 from typing import Any
 
 from llm_bots import checks
+from llm_bots._base.apps import app_of
 from llm_bots.checks import Config
 from llm_bots.journal import decisions, seats
 from llm_bots.journal.seats import Seat
@@ -124,7 +125,7 @@ def whose_money(player: Any) -> list[str]:
 
 def _claim(replaced: Seat, player: Any) -> str:
     """What `standing.own_bonus` gives this seat's person of the player's round."""
-    this_round = (type(player).__module__.split(".")[0], player.round_number)
+    this_round = (app_of(player), player.round_number)
     since, now = replaced.handed_over_on_page or 1, participants.page_index(player.participant)
     made = [(i, (app, number)) for i, app, number in decisions.made_by(replaced.participant_code)]
     if any(index < since and place == this_round for index, place in made):

@@ -5,6 +5,7 @@ from typing import Any
 
 from otree.api import models, widgets
 
+from llm_bots._base.apps import app_of
 from llm_bots.checks import Config
 from llm_bots.kit.question import Question
 from llm_bots.otree_internals.files import app_folder
@@ -63,14 +64,14 @@ class SurveyPage(ReadingPage):
     title = "Some questions"
 
     def __init_subclass__(cls) -> None:
-        app = cls.__module__.partition(".")[0]
+        app = app_of(cls)
         if "template_name" not in vars(cls):
             has_its_own = any(app_folder(app).rglob(f"{cls.__name__}.html"))
             cls.template_name = None if has_its_own else "llm_bots/Survey.html"
 
     @classmethod
     def is_scheduled(cls, config: Config, round_number: int) -> bool:
-        return round_number == schedules.num_rounds(cls.__module__.partition(".")[0], config)
+        return round_number == schedules.num_rounds(app_of(cls), config)
 
 
 def consent_field() -> Any:

@@ -18,7 +18,7 @@ from sqlalchemy.sql.dml import UpdateBase
 from sqlalchemy.util import LRUCache
 
 from llm_bots.otree_internals import outages
-from llm_bots.otree_internals.jobs import UNDER_WAY, Batch, Job, Queue
+from llm_bots.otree_internals.jobs import UNDER_WAY, JobBatch, Queue, QueuedJob
 from llm_bots.otree_internals.outages import DatabaseAway, trouble
 from llm_bots.otree_internals.patching import SpeedUp, listen
 
@@ -42,12 +42,12 @@ _writes: Counter[Any] = Counter()
 
 
 @dataclass
-class _Heartbeat:
+class _BeatSchedule:
     beat: Callable[[bool], None] | None = None
     tried_at: float = 0
 
 
-_heartbeat = _Heartbeat()
+_heartbeat = _BeatSchedule()
 
 
 def beat_before_work(beat: Callable[[bool], None]) -> None:
@@ -148,7 +148,7 @@ async def under_lock(work: Callable[[], T], priority: int = UNDER_WAY) -> T:
 
     It may share its commit with other work, but no object and no failure of its own.
     """
-    _queue.add(job := Job(work, priority))
+    _queue.add(job := QueuedJob(work, priority))
     _start_worker()
     try:
         await job.ended
@@ -182,7 +182,7 @@ def _start_worker(_ended: object = None) -> None:
 
 async def _work_through_the_queue() -> None:
     while _queue:
-        batch = Batch()
+        batch = JobBatch()
         try:
             async with locked(is_patient=lambda: not _queue.keeps_a_person_waiting):
                 await _in_thread(partial(_do_jobs, batch))
@@ -206,7 +206,7 @@ async def _work_through_the_queue() -> None:
         await asyncio.sleep(_BEAT_SECONDS if trouble.words else 0)
 
 
-def _do_jobs(batch: Batch) -> None:
+def _do_jobs(batch: JobBatch) -> None:
     session = db._db
 
     def do(work: Callable[[], T]) -> T:

@@ -23,6 +23,15 @@ def app_folder(app: str) -> Path:
     return Path(spec.origin).parent if spec and spec.origin else Path(app)
 
 
+def sources_of(app: str, pattern: str = "**/*.py") -> dict[str, str]:
+    """Return the text of the app's Python files, by their paths within its folder."""
+    folder = app_folder(app)
+    return {
+        path.relative_to(folder).as_posix(): path.read_text("utf-8", errors="replace")
+        for path in folder.glob(pattern)
+    }
+
+
 def add_search_paths() -> None:
     """oTree looks in the working directory alone. The project's own files still come first."""
     label(ibis_loader, "dirs", Hook("Finds the templates of installed games, and ours."))

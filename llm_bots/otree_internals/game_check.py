@@ -8,7 +8,7 @@ from otree.common import get_constants, get_pages_module
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError
 from llm_bots.otree_internals import fields
-from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.files import sources_of
 from llm_bots.otree_internals.hooks import schedules
 from llm_bots.settings.games import game, in_session
 
@@ -88,5 +88,4 @@ def _check_schedule(
 
 def _is_quoted(app: str, name: str) -> bool:
     """Whether the app's code names the page anywhere, as it does for another session's settings."""
-    texts = (path.read_text("utf-8", errors="replace") for path in app_folder(app).rglob("*.py"))
-    return any(f'"{name}"' in text or f"'{name}'" in text for text in texts)
+    return any(f'"{name}"' in text or f"'{name}'" in text for text in sources_of(app).values())

@@ -11,7 +11,7 @@ from otree.models import BasePlayer, Participant
 from sqlalchemy import and_, func, select
 
 from llm_bots.checks import Config
-from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.database import fetch
 from llm_bots.otree_internals.hooks.schedules import pages_of
 from llm_bots.otree_internals.position import Position
 from llm_bots.otree_internals.repairs.transactions import without_a_trace
@@ -96,8 +96,8 @@ def current(session: Any, app: str) -> dict[str, tuple[int, str]]:
         players.c.round_number == func.coalesce(people.c._round_number, 1),
         teams.c.id == players.c.group_id,
     )
-    rows = execute(select([people.c.code, teams.c.id_in_subsession, players.c._role]).where(is_now))
-    return {code: (number, role or "") for code, number, role in rows.fetchall()}
+    rows = fetch(select([people.c.code, teams.c.id_in_subsession, players.c._role]).where(is_now))
+    return {code: (number, role or "") for code, number, role in rows}
 
 
 def memberships(session: Any) -> list[set[str]]:

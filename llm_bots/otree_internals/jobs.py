@@ -26,7 +26,7 @@ _PATIENCE = 4
 
 
 @dataclass(eq=False)
-class Job:
+class QueuedJob:
     """Make it in the task that waits for it."""
 
     work: Callable[[], Any]
@@ -34,16 +34,16 @@ class Job:
     context: Context = field(default_factory=copy_context)
     #: Done once its work is stored, or has failed.
     ended: asyncio.Future[None] = field(default_factory=asyncio.Future)
-    batch: "Batch | None" = None
+    batch: "JobBatch | None" = None
     result: Any = None
     error: BaseException | None = None
 
 
 @dataclass
-class Batch:
+class JobBatch:
     """One hold of the lock, and one transaction."""
 
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[QueuedJob] = field(default_factory=list)
     is_over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -51,7 +51,7 @@ class Queue:
     """The event loop adds jobs while the thread that has the lock takes them."""
 
     def __init__(self) -> None:
-        self._jobs: dict[int, deque[Job]] = {
+        self._jobs: dict[int, deque[QueuedJob]] = {
             priority: deque() for priority in (URGENT, FOR_A_PERSON, UNDER_WAY, NEW_SEAT)
         }
         self._overtaken = 0
@@ -63,16 +63,16 @@ class Queue:
     def keeps_a_person_waiting(self) -> bool:
         return bool(self._jobs[URGENT] or self._jobs[FOR_A_PERSON])
 
-    def add(self, job: Job) -> None:
+    def add(self, job: QueuedJob) -> None:
         self._jobs[job.priority].append(job)
 
-    def put_back(self, batch: Batch) -> None:
+    def put_back(self, batch: JobBatch) -> None:
         """Its work was undone."""
         while batch.jobs:
             job = batch.jobs.pop()
             self._jobs[job.priority].appendleft(job)
 
-    def take(self, batch: Batch, is_lock_wanted: Callable[[], bool]) -> Iterator[Job]:
+    def take(self, batch: JobBatch, is_lock_wanted: Callable[[], bool]) -> Iterator[QueuedJob]:
         """The jobs of one batch. Whoever wants the lock waits for few, and ends the batch."""
         ends_at = time.monotonic() + _BATCH_SECONDS
         while self and (not batch.jobs or time.monotonic() < ends_at):
@@ -87,7 +87,7 @@ class Queue:
                 batch.jobs.append(job)
                 yield job
 
-    def _next(self, *, only_for_people: bool) -> Job:
+    def _next(self, *, only_for_people: bool) -> QueuedJob:
         waiting = [priority for priority, jobs in self._jobs.items() if jobs]
         others = [priority for priority in waiting if priority > FOR_A_PERSON]
         is_due = others and self._overtaken >= _PATIENCE and not only_for_people

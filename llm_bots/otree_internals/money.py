@@ -17,7 +17,7 @@ from otree.i18n import CURRENCY_SYMBOLS
 
 from llm_bots._base.money import Currency, decimals_of, exact
 from llm_bots.checks import Config
-from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.files import sources_of
 from llm_bots.settings.games import game
 
 _RATE = "real_world_currency_per_point"
@@ -67,8 +67,7 @@ def lab_states_pay(config: Config) -> bool:
 
 @cache
 def _asks_the_lab(app: str) -> bool:
-    texts = (path.read_text("utf-8", errors="replace") for path in app_folder(app).rglob("*.py"))
-    return any(map(_ASKS_THE_LAB.search, texts))
+    return any(map(_ASKS_THE_LAB.search, sources_of(app).values()))
 
 
 def fee(config: Config) -> Decimal:

@@ -10,7 +10,7 @@ from sqlalchemy import and_, bindparam, select
 from llm_bots.otree_internals.database import execute, fetch
 
 
-class Progress(NamedTuple):
+class PageProgress(NamedTuple):
     label: str
     page_index: int
     last_index: int
@@ -45,12 +45,12 @@ def labels(session_code: str) -> list[str]:
     return [label for (label,) in fetch(_LABELS, session=session_code)]
 
 
-def progress(session_code: str) -> dict[str, Progress]:
-    rows = execute(_PROGRESS_IN_SESSION, session=session_code).fetchall()
+def progress(session_code: str) -> dict[str, PageProgress]:
+    rows = fetch(_PROGRESS_IN_SESSION, session=session_code)
     return {row[0]: _progress(row) for row in rows}
 
 
-def progress_of(code: str) -> Progress:
+def progress_of(code: str) -> PageProgress:
     return _progress(execute(_PROGRESS_OF_ONE, wanted=code).first())
 
 
@@ -58,10 +58,10 @@ def is_on_page(code: str, page_index: int) -> bool:
     return any(_progress(r).page_index == page_index for r in fetch(_PROGRESS_OF_ONE, wanted=code))
 
 
-def _progress(row: Any) -> Progress:
+def _progress(row: Any) -> PageProgress:
     _, label, index, last, page, waiting, since, app, number, status = row
     place = (index, last, page or "", bool(waiting), since, app or "", number or 1)
-    return Progress(label or "", *place, status)
+    return PageProgress(label or "", *place, status)
 
 
 def find(code: str) -> Any:
@@ -110,4 +110,4 @@ def reload_browser(code: str) -> None:
 
 def waiting_since(earliest: float) -> dict[str, int]:
     """Everyone who came to a wait page after that time and is still there, with when they came."""
-    return dict(execute(_WAITING, earliest=int(earliest)).fetchall())
+    return dict(fetch(_WAITING, earliest=int(earliest)))

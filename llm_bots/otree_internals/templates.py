@@ -13,6 +13,7 @@ from otree.templating.context import Context
 from otree.templating.errors import TemplateError
 from otree.templating.loader import ibis_loader
 
+from llm_bots._base.apps import app_of
 from llm_bots.checks import Config
 from llm_bots.otree_internals.files import app_folder
 from llm_bots.otree_internals.hooks import schedules
@@ -49,7 +50,7 @@ def is_wait_page(page: Any) -> bool:
 
 
 def _has_own_template(page: Any) -> bool:
-    own = app_folder(page.__module__.split(".")[0]) / f"{page.__name__}.html"
+    own = app_folder(app_of(page)) / f"{page.__name__}.html"
     return bool(page.template_name) or own.exists()
 
 
@@ -74,7 +75,7 @@ def outline(app: str, page: Any, config: Config) -> str:
 
     Empty if it has no template that compiles, which oTree reports when the page is reached.
     """
-    name = page.template_name or f"{page.__module__.split('.')[0]}/{page.__name__}.html"
+    name = page.template_name or f"{app_of(page)}/{page.__name__}.html"
     constants, session = get_constants(app), SimpleNamespace(config=config)
     known = {"C": constants, "Constants": constants, "session": session}
     known |= dict.fromkeys(("player", "subsession"), SimpleNamespace(session=session))
@@ -128,7 +129,7 @@ class _Outliner:
     def _branches(self, node: Any) -> list[Any]:
         # oTree's own hold only what is for debugging, errors and timers.
         if node.token.template_id.startswith("otree/"):
-            return [node.true_branch] * ("use_standard_layout" in node.token.text)
+            return [node.true_branch] if "use_standard_layout" in node.token.text else []
         groups = node.condition_groups
         sides = [side for group in groups for one in group for side in (one.lhs, one.rhs) if side]
         if any(self._value(side, self) is self for side in sides):

@@ -48,7 +48,7 @@ def advance_the_last() -> bool:
     return bool(waiting)
 
 
-def _is_for_everyone(seat: Seat, place: participants.Progress) -> bool:
+def _is_for_everyone(seat: Seat, place: participants.PageProgress) -> bool:
     config, page = config_of(seat.session_code), templates.find_page(place.app, place.page)
     if Asking.from_config(config).script_rules == 1:
         return False

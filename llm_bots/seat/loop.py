@@ -7,7 +7,7 @@ import time
 from llm_bots import browser
 from llm_bots.errors import LabError
 from llm_bots.journal.decisions import Note
-from llm_bots.otree_internals.hooks.visits import Finished, Waiting
+from llm_bots.otree_internals.hooks.visits import Finished, OnWaitPage
 from llm_bots.otree_internals.jobs import NEW_SEAT
 from llm_bots.seat.deciding import Decider, Rejected
 from llm_bots.seat.occupant import Occupant, Step
@@ -30,7 +30,7 @@ class SeatLoop:
         self._decide = decide
         self._floor = floor
         #: The wait page that the seat is asleep on, if any.
-        self.asleep_on: Waiting | None = None
+        self.asleep_on: OnWaitPage | None = None
         self.page_index = 0
         self.moved_at = time.monotonic()
 
@@ -45,12 +45,12 @@ class SeatLoop:
     async def play(self) -> None:
         step = await self.occupant.open(NEW_SEAT)
         while not isinstance(step, Finished):
-            index = step.page_index if isinstance(step, Waiting) else step.shown.page_index
+            index = step.page_index if isinstance(step, OnWaitPage) else step.shown.page_index
             if index != self.page_index:
                 self.page_index, self.moved_at = index, time.monotonic()
-            step = await (self._wait(step) if isinstance(step, Waiting) else self._act(step))
+            step = await (self._wait(step) if isinstance(step, OnWaitPage) else self._act(step))
 
-    async def _wait(self, page: Waiting) -> Step:
+    async def _wait(self, page: OnWaitPage) -> Step:
         self.asleep_on = page
         await self.occupant.alarm.sleep(
             _BY_ARRIVAL_SECONDS if page.by_arrival else _FAILSAFE_SECONDS

@@ -12,7 +12,7 @@ from llm_bots.journal.seats import NO_RULE, Seat
 from llm_bots.journal.spoiled import accepts_zeros
 from llm_bots.otree_internals import database, participants
 from llm_bots.otree_internals.hooks import timers, visits
-from llm_bots.otree_internals.hooks.visits import Finished, Shown, Waiting
+from llm_bots.otree_internals.hooks.visits import Finished, OnWaitPage, Shown
 from llm_bots.otree_internals.jobs import FOR_A_PERSON, UNDER_WAY, URGENT
 from llm_bots.otree_internals.repairs.releases import Alarm
 from llm_bots.otree_internals.sessions import config_of
@@ -30,7 +30,7 @@ _HOLD_RETRY_SECONDS = 10
 # Time to submit a reply that has come while the timer stood still.
 _SECONDS_AFTER_A_STOP = 5
 
-Step = Reading | Waiting | Finished
+Step = Reading | OnWaitPage | Finished
 
 
 class SeatChanged(Exception):
@@ -203,8 +203,8 @@ class Occupant(Reader):
         is_timed = isinstance(place, Shown) and place.deadline
         self.asked_at = time.time()
         self._timed_by = self._timing() if is_timed and self.is_attended else None
-        self.alarm.listen(place.channels if isinstance(place, Waiting) else ())
-        if isinstance(place, Waiting) and place.is_live and self.seat.kind == "llm":
+        self.alarm.listen(place.channels if isinstance(place, OnWaitPage) else ())
+        if isinstance(place, OnWaitPage) and place.is_live and self.seat.kind == "llm":
             seeing.note_unseen(place.app, place.page, ["the chat or live messages of a wait page"])
         step = self.read(place) if isinstance(place, Shown) else place
         if isinstance(step, Finished) and isinstance(place, Shown):

@@ -15,7 +15,7 @@ from llm_bots.otree_internals import groups, participants
 from llm_bots.otree_internals.hooks import visits
 from llm_bots.otree_internals.hooks.submissions import Recorder
 from llm_bots.otree_internals.hooks.visits import Shown
-from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.participants import PageProgress
 from llm_bots.otree_internals.tracing.entries import causes_of_error
 from llm_bots.page.view import WAITING, View
 from llm_bots.seat import seeing, virtual_time
@@ -139,7 +139,7 @@ class PageForm:
                 await self.occupant.under_lock(keep)
             raise
 
-    def _others_to_decide(self) -> list[Progress]:
+    def _others_to_decide(self) -> list[PageProgress]:
         """Lists the group's undecided seats, without whom a result would show too early."""
         player = visits.player_on(self._seat.participant_code, self._shown)
         index = self._shown.page_index

@@ -32,7 +32,7 @@ def needs_of(config: Config) -> list[PageNeeds]:
             html, name = templates.outline(app, page, config), f"{app}.{page.__name__}"
             if templates.is_wait_page(page):
                 has_chat = templates.CHAT in html and config["llm_max_turns"] != 0
-                needs = PageNeeds(name, False, (gaps.page_gap(name, "chat"),) * has_chat)
+                needs = PageNeeds(name, False, (gaps.page_gap(name, "chat"),) if has_chat else ())
             else:
                 needs = page_needs(app, page.__name__, html, config)
             is_needy = needs.needs_browser or needs.gaps

@@ -8,7 +8,7 @@ from llm_bots.journal import losses, spoiled, visitors
 from llm_bots.journal.activity import Activity, failing_calls
 from llm_bots.journal.losses import Loss
 from llm_bots.journal.seats import NO_RULE, Seat
-from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.participants import PageProgress
 from llm_bots.seat.talk.pace import OUT_OF_TURNS
 from llm_bots.seating import standing
 from llm_bots.server.watch import people_in_silence, seconds_away, waiting_people
@@ -19,7 +19,7 @@ _NAMED_SEATS = 20
 
 def current(
     seated: Sequence[Seat],
-    progress: Mapping[str, Progress],
+    progress: Mapping[str, PageProgress],
     config: Config,
     clock: Clock,
     awaited: Mapping[str, Activity],
@@ -78,7 +78,9 @@ def _machines(
     yield from _each([(seat, OUT_OF_TURNS) for seat in spent], "machines are out of turns")
 
 
-def _waits(seated: Sequence[Seat], progress: Mapping[str, Progress], limit: int) -> Iterator[str]:
+def _waits(
+    seated: Sequence[Seat], progress: Mapping[str, PageProgress], limit: int
+) -> Iterator[str]:
     kept = [
         (seat, f"has waited for {seconds:.0f} s.")
         for seat, seconds in waiting_people(seated, progress)
@@ -127,7 +129,7 @@ def _lost_decisions(seated: Sequence[Seat]) -> Iterator[str]:
         yield f"Missing: {_told(missing, 'turn', seated)}"
 
 
-def _lost_people(seated: Sequence[Seat], progress: Mapping[str, Progress]) -> Iterator[str]:
+def _lost_people(seated: Sequence[Seat], progress: Mapping[str, PageProgress]) -> Iterator[str]:
     people = [seat for seat in seated if seat.first_kind == "human"]
     present = [seat for seat in people if not seat.replaces]
     lost = {
@@ -146,7 +148,8 @@ def _lost_people(seated: Sequence[Seat], progress: Mapping[str, Progress]) -> It
 def _told(loss: Loss, thing: str, seated: Sequence[Seat]) -> str:
     total = loss.reasons.total()
     why = ", ".join(f"{count:,} {reason}" for reason, count in loss.reasons.most_common())
-    return f"{total:,} {thing}{'s' * (total != 1)} of {_named(_among(seated, loss.codes))} ({why})."
+    things = thing if total == 1 else f"{thing}s"
+    return f"{total:,} {things} of {_named(_among(seated, loss.codes))} ({why})."
 
 
 def _each(some: Sequence[tuple[Seat, str]], if_many: str) -> list[str]:

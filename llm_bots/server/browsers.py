@@ -12,9 +12,9 @@ from llm_bots.kit.disclosure import disclosure_for
 from llm_bots.otree_internals import groups, participants
 from llm_bots.otree_internals.access.entrances import Notice
 from llm_bots.otree_internals.hooks import timers, watching
-from llm_bots.otree_internals.repairs import sockets
 from llm_bots.seat.talk import typists
 from llm_bots.server import absence, intercom
+from llm_bots.server.watch import seconds_away
 
 # A page that is loading again has no socket for a moment.
 _DISCONNECTED_SECONDS = 10
@@ -94,5 +94,4 @@ def _may_read(seat: Seat, page_index: int) -> bool:
         return False
     if seat.kind != "human" or not seat.came_at:
         return True
-    heard_at = sockets.last_heard_from(participants.find(seat.participant_code))
-    return timers.clock(seat.session_code).seconds_since(heard_at) < _DISCONNECTED_SECONDS
+    return seconds_away(seat, timers.clock(seat.session_code)) < _DISCONNECTED_SECONDS

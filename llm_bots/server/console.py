@@ -14,7 +14,7 @@ from llm_bots.journal.activity import Activity
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import groups, participants
 from llm_bots.otree_internals.hooks import schedules, timers
-from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.participants import PageProgress
 from llm_bots.seating import standing
 from llm_bots.server import alerts, intercom
 from llm_bots.server.charts import charts
@@ -94,7 +94,7 @@ def _trouble(seat: Seat, awaited: Activity | None, failed: Activity | None) -> s
 
 
 def _row(
-    seat: Seat, place: Progress, usage: Mapping[str, Any] | None, clock: Clock
+    seat: Seat, place: PageProgress, usage: Mapping[str, Any] | None, clock: Clock
 ) -> dict[str, Any]:
     is_priced, is_running = usage and usage["priced"], seat.state != "done" and place.since
     is_persons = seat.first_kind == "human" and seat.state != "open"
@@ -118,7 +118,7 @@ def _row(
     }
 
 
-def _state_in_words(seat: Seat, place: Progress) -> str:
+def _state_in_words(seat: Seat, place: PageProgress) -> str:
     if seat.state == "ready" and seat.paused_at:
         return "waits for its person"
     if seat.state == "present" and seat.absence:

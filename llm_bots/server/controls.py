@@ -92,9 +92,7 @@ async def act(supervisor: Supervisor, form: Mapping[str, str], session_code: str
             seconds = checks.whole_number(given, "seconds", 1, _MOST_ADDED_SECONDS)
             _add_time(session_code, which or "all", seconds)
         elif action == "message":
-            chosen = (
-                seats.of_session(session_code) if which == "all" else [_one(session_code, which)]
-            )
+            chosen = _one_or_all(session_code, which)
             intercom.send(chosen, form.get("text", ""), is_reply=which != "all")
         elif action == "close_call":
             intercom.close_call(_one(session_code, which), "experimenter")
@@ -137,8 +135,7 @@ def _give_model(session_code: str, which: str, model: str) -> bool:
 
 def _add_time(session_code: str, which: str, seconds: int) -> None:
     """To the page that each person is on, to their wait for a replacement, and to the lobby."""
-    chosen = seats.of_session(session_code) if which == "all" else [_one(session_code, which)]
-    for seat in chosen:
+    for seat in _one_or_all(session_code, which):
         has_timer = timers.extend(participants.find(seat.participant_code), seconds)
         if has_timer or seat.state in ("open", "present"):
             events.add(seat, "time_added", str(seconds))
@@ -158,7 +155,7 @@ def _advance(seat: Seat, shown_index: str | None) -> None:
     if shown_index and shown_index != str(participants.progress_of(code).page_index):
         raise LabError(f"{name} has gone on by itself meanwhile, and was not moved.")
     page = visits.open_page(code)
-    if isinstance(page, visits.Waiting):
+    if isinstance(page, visits.OnWaitPage):
         raise LabError(f"{name} is waiting for others. Move on the seat that it waits for.")
     seat = seats.find(code) or seat  # opening its last page has ended it
     if not isinstance(page, visits.Shown) or (seat.state == "done" and page.is_last):
@@ -179,6 +176,10 @@ def _one(session_code: str, which: str) -> Seat:
         if str(seat.id_in_session) == which:
             return seat
     raise LabError(f"There is no seat {which!r}. Allowed: 1 to {len(seated)}.")
+
+
+def _one_or_all(session_code: str, which: str) -> list[Seat]:
+    return seats.of_session(session_code) if which == "all" else [_one(session_code, which)]
 
 
 def _chosen(session_code: str, which: str, action: str) -> list[Seat]:

@@ -34,7 +34,7 @@ def debriefing_for(seat: Seat, config: Config) -> str:
         )
     if has_machines:
         is_replaced = any(other.replaces == "dropout" for other in others.values())
-        claims = ["A person who was replaced is paid for their own rounds."] * is_replaced
+        claims = ["A person who was replaced is paid for their own rounds."] if is_replaced else []
         sentences += who_gets_the_earnings(config, seat, claims)
     return Notice("debriefing", {"sentences": sentences}).html()
 

@@ -16,7 +16,7 @@ from llm_bots.seating.standing import Ending, Standing
 from llm_bots.server import intercom
 from llm_bots.server.debriefing import debriefing_for
 from llm_bots.settings.games import game
-from llm_bots.settings.shared import DEFAULTS
+from llm_bots.settings.shared import DEFAULTS, has_completion_code
 
 _THANKS = "Thank you for coming: you will be paid"
 _WITHOUT_A_SEAT = {
@@ -43,9 +43,7 @@ def closing(seat: Seat, participant: Any) -> tuple[str, str]:
 
 def has_closing_words(seat: Seat, config: Config) -> bool:
     """Whether their last page would show a completion code or a debriefing."""
-    return any(config[key] for key in config if key.startswith("llm_code_")) or bool(
-        debriefing_for(seat, config)
-    )
+    return has_completion_code(config) or bool(debriefing_for(seat, config))
 
 
 def after_the_last_page(participant: Any) -> Notice | None:

@@ -15,7 +15,7 @@ from llm_bots.kit.disclosure import KINDS
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.access.entrances import Notice
 from llm_bots.otree_internals.hooks import timers, watching
-from llm_bots.otree_internals.hooks.drawing import Drawn
+from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 from llm_bots.otree_internals.hooks.page_events import Posted
 from llm_bots.page.view import Field
 from llm_bots.server import resending
@@ -29,7 +29,7 @@ _MAX_DELEGATIONS = 3
 _MAX_FAILED_QUESTIONS = 10
 
 
-def additions(wake: Callable[[], None], page: Drawn) -> tuple[str, str]:
+def additions(wake: Callable[[], None], page: OutgoingPage) -> tuple[str, str]:
     """HTML for above a page's form, and for its end. No model ever reads it."""
     config = page.player.session.config
     is_used = config.get("llm_help", "none") != "none" or config.get("llm_record_typing")

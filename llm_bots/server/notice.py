@@ -3,20 +3,21 @@
 from collections import Counter
 from typing import Any
 
+from llm_bots._base.apps import app_of
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import KINDS, describe, disclosure_for, telling, who_they_are
 from llm_bots.otree_internals import groups
 from llm_bots.otree_internals.access.entrances import Notice
-from llm_bots.otree_internals.hooks.drawing import Drawn
+from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 from llm_bots.server import sources
 from llm_bots.settings.shared import DEFAULTS
 
 
-def additions(page: Drawn) -> tuple[str, str]:
+def additions(page: OutgoingPage) -> tuple[str, str]:
     """HTML for above a page's form, and for its end."""
     player = page.player
-    if sources.tells_who_plays(type(player).__module__.split(".")[0]):
+    if sources.tells_who_plays(app_of(player)):
         return "", ""
     seat = seats.find(player.participant.code)
     context = _context(seat, player) if seat else None

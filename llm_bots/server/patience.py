@@ -10,7 +10,7 @@ from llm_bots.journal import calls, events, helps, seats, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants, sessions
 from llm_bots.otree_internals.hooks import arrivals, timers, visits, wait_pages, watching
-from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.participants import PageProgress
 from llm_bots.seating import standing
 from llm_bots.server import absence, handover, lobby
 from llm_bots.server.watch import GIVE_UP_SECONDS, holding_up, waiting_people
@@ -83,7 +83,7 @@ def machines_limit(config: Config) -> int:
 
 
 def _move_on_stuck_machines(
-    awaited: Iterable[str], progress: Mapping[str, Progress], limit: int
+    awaited: Iterable[str], progress: Mapping[str, PageProgress], limit: int
 ) -> None:
     for seat in filter(None, map(seats.find, awaited)):
         code, place = seat.participant_code, progress[seat.participant_code]
@@ -104,7 +104,7 @@ def _warned_after(limit: float) -> float:
 
 def _overdue(
     seated: Sequence[Seat],
-    progress: Mapping[str, Progress],
+    progress: Mapping[str, PageProgress],
     waits: Mapping[str, float],
     config: Config,
 ) -> list[Seat]:
@@ -152,7 +152,7 @@ def _go_on_without(due: Sequence[Seat], config: Config) -> None:
 
 
 def _turn_away_the_ungrouped(
-    waiting: Sequence[tuple[Seat, float]], progress: Mapping[str, Progress], limit: int
+    waiting: Sequence[tuple[Seat, float]], progress: Mapping[str, PageProgress], limit: int
 ) -> None:
     for seat, seconds in waiting:
         code, place = seat.participant_code, progress[seat.participant_code]
@@ -163,7 +163,7 @@ def _turn_away_the_ungrouped(
             standing.note_change(seat)
 
 
-def is_ours_to_end(seat: Seat, place: Progress) -> bool:
+def is_ours_to_end(seat: Seat, place: PageProgress) -> bool:
     """A wait for a group to form, unless the app has a method of its own, which may end it."""
     forms_groups = wait_pages.forms_groups(seat.session_code, place.page_index)
     return forms_groups and not arrivals.has_own_method(place.app)

@@ -8,13 +8,13 @@ from llm_bots.journal import seats, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.hooks import timers, wait_pages
-from llm_bots.otree_internals.hooks.drawing import Drawn
+from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 from llm_bots.server import leavers
 from llm_bots.server.patience import is_ours_to_end, machines_limit, persons_limit
 from llm_bots.settings.shared import DEFAULTS, wait_limit
 
 
-def additions(page: Drawn) -> tuple[str, str]:
+def additions(page: OutgoingPage) -> tuple[str, str]:
     """HTML for above a person's form, and for its end: what being away can cost them."""
     participant = page.player.participant
     seat, config = seats.find(participant.code), DEFAULTS | participant.session.config
@@ -35,10 +35,8 @@ def additions(page: Drawn) -> tuple[str, str]:
 def wait_page_addition(participant: Any) -> str:
     if (seat := _recruits_seat(participant)) is None:
         return ""
-    config, place = (
-        DEFAULTS | participant.session.config,
-        participants.progress_of(participant.code),
-    )
+    config = DEFAULTS | participant.session.config
+    place = participants.progress_of(participant.code)
     sentences, limit = _about_their_place(seat, config), persons_limit(config)
     if wait_limit(config) and is_ours_to_end(seat, place):
         sentences.append(
@@ -77,4 +75,4 @@ def _note(sentences: Sequence[str]) -> str:
 
 def _span(seconds: int) -> str:
     count, unit = (seconds, "second") if seconds % 60 else (seconds // 60, "minute")
-    return f"{count} {unit}{'s' * (count != 1)}"
+    return f"1 {unit}" if count == 1 else f"{count} {unit}s"

@@ -53,8 +53,8 @@ def _by_desk(session: Any) -> list[Standing]:
 
 
 def _ending_in_words(person: Standing) -> str:
-    words = dict.fromkeys([person.ending or "playing", person.status])
-    return ", ".join([*words, *["spoiled"] * person.is_spoiled])
+    words = ", ".join(dict.fromkeys([person.ending or "playing", person.status]))
+    return f"{words}, spoiled" if person.is_spoiled else words
 
 
 def machines_earnings(session: Any) -> dict[int, Decimal]:

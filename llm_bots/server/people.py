@@ -14,7 +14,7 @@ from llm_bots.kit.pages import ConsentPage
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.access.entrances import Notice
 from llm_bots.otree_internals.hooks import timeouts, timers
-from llm_bots.otree_internals.hooks.drawing import Drawn
+from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 from llm_bots.otree_internals.hooks.page_events import Posted
 from llm_bots.otree_internals.hooks.schedules import pages_of
 from llm_bots.otree_internals.hooks.submissions import Left
@@ -80,7 +80,7 @@ def visit(participant_code: str, query: Mapping[str, str]) -> Notice | None:
     return None
 
 
-def additions(page: Drawn) -> tuple[str, str]:
+def additions(page: OutgoingPage) -> tuple[str, str]:
     """HTML for above a page's form, and for its end."""
     participant = page.player.participant
     seat = seats.find(participant.code)

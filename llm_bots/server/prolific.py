@@ -12,7 +12,7 @@ from llm_bots.seating.standing import Standing
 
 
 @dataclass(frozen=True)
-class Study:
+class ProlificStudy:
     #: Empty for those whose link named none.
     id: str
     #: The ids of those whose submission is to be approved, which pays them the fee.
@@ -34,11 +34,11 @@ def is_payable(person: Standing) -> bool:
     return person.is_recruit and prolific.took_part(*map(prolific.as_issued, ids))
 
 
-def studies(owed: Sequence[Standing]) -> list[Study]:
-    found: dict[str, Study] = {}
+def studies(owed: Sequence[Standing]) -> list[ProlificStudy]:
+    found: dict[str, ProlificStudy] = {}
     for person in filter(is_payable, owed):
         id_, study_id = map(prolific.as_issued, (person.recruitment_id, person.study_id))
-        study = found.setdefault(study_id, Study(study_id, [], {}))
+        study = found.setdefault(study_id, ProlificStudy(study_id, [], {}))
         # A decliner returns their submission, and a returned one earns no reward.
         is_approved = person.ending != "declined" and person.has_come
         if is_approved:
@@ -48,10 +48,10 @@ def studies(owed: Sequence[Standing]) -> list[Study]:
     return list(found.values())
 
 
-def one_study(owed: Sequence[Standing], study_id: str | None) -> Study:
+def one_study(owed: Sequence[Standing], study_id: str | None) -> ProlificStudy:
     """The study with this id, or the session's only one."""
     found = studies(owed)
     chosen = [study for study in found if study_id in (None, study.id)]
     if len(chosen) > 1 or (study_id and not chosen):
         raise LabError("Each Prolific study has a file of its own. Take it from the Payments tab.")
-    return chosen[0] if chosen else Study("", [], {})
+    return chosen[0] if chosen else ProlificStudy("", [], {})

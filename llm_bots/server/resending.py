@@ -9,14 +9,14 @@ from llm_bots.journal import seats, sent_pages
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import said_in
 from llm_bots.otree_internals import participants
-from llm_bots.otree_internals.hooks.drawing import Requested, Sent
+from llm_bots.otree_internals.hooks.drawing import Requested, SentPage
 from llm_bots.otree_internals.hooks.page_events import Posted
 from llm_bots.server import sources, told
 
 _NUMBER_FIELD = "llm_form"
 
 
-def keep(participant_code: str, page: Sent) -> None:
+def keep(participant_code: str, page: SentPage) -> None:
     if seat := seats.find(participant_code):
         sent_pages.keep(participant_code, seat.kind, page)
 
@@ -86,7 +86,7 @@ def correction(seat: Seat, form: Posted) -> Any:
 
 def of_seat(session: Any, number: int) -> dict[str, Any]:
     """For the console: the page's `html`, if it has been sent, and a `note` on it."""
-    seat = next((s for s in seats.of_session(session.code) if s.id_in_session == number), None)
+    seat = seats.numbered(session.code, number)
     if seat is None:
         return {"html": "", "note": f"There is no seat {number}."}
     place = participants.progress_of(seat.participant_code)

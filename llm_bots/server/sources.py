@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.files import sources_of
 
 _TELLS = re.compile(r"^[^#\n]*\b(who_you_face|who_they_are)\(", re.MULTILINE)
 
@@ -21,5 +21,4 @@ def knows_of_seats(app: str) -> bool:
 
 
 def _texts(app: str) -> list[str]:
-    paths = (path for path in app_folder(app).glob("*.py") if path.name != "tests.py")
-    return [path.read_text("utf-8", errors="replace") for path in paths]
+    return [text for name, text in sources_of(app, "*.py").items() if name != "tests.py"]

@@ -9,14 +9,14 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import fields
 from llm_bots.otree_internals.access.entrances import Notice
 from llm_bots.otree_internals.hooks import visits
-from llm_bots.otree_internals.hooks.drawing import Drawn
+from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 from llm_bots.otree_internals.tracing.changes import Cause
 from llm_bots.settings.shared import wait_limit
 
 _MOST_LISTED = 5
 
 
-def additions(page: Drawn) -> tuple[str, str]:
+def additions(page: OutgoingPage) -> tuple[str, str]:
     """HTML for above a page's form, and for its end. People alone get oTree's pages as they are."""
     participant = page.player.participant
     seat = seats.find(participant.code)

@@ -9,7 +9,7 @@ from llm_bots.journal import events, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.authors import about_earlier_holders
 from llm_bots.kit.disclosure import KINDS, disclosure_for, said_in, whose_money
-from llm_bots.otree_internals.hooks.drawing import Drawn
+from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 
 #: The form field in which a page's script says which telling the page had.
 VERSION_FIELD = "llm_told"
@@ -20,7 +20,7 @@ _CHANGED = (
 _AS_AT_FIRST = "Every place is again held as it was at the start."
 
 
-def note_page(seat: Seat, page: Drawn) -> tuple[str, int]:
+def note_page(seat: Seat, page: OutgoingPage) -> tuple[str, int]:
     """Record what the page says. Gives HTML for its top, and the version of the telling."""
     said = as_text(said_in(seat.participant_code, page.html))
     notice = _notice(seat, page, said)
@@ -45,7 +45,7 @@ def as_text(sentences: Sequence[str]) -> str:
     return re.sub("<[^>]*>", "", " ".join(sentences))
 
 
-def _notice(seat: Seat, page: Drawn, said: str) -> str:
+def _notice(seat: Seat, page: OutgoingPage, said: str) -> str:
     """What the app's own words may leave out, once a seat has changed hands."""
     own, others = about_earlier_holders(seat, page.player, page.page_index)
     others = [*_about_replacements(seat, page.player), *others]

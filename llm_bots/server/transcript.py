@@ -31,8 +31,8 @@ def request(session: Any, number: int, page_index: int, call_id: str) -> dict[st
 
 
 def _code_of(session: Any, number: int) -> str:
-    seated = seats.of_session(session.code)
-    return next((seat.participant_code for seat in seated if seat.id_in_session == number), "")
+    seat = seats.numbered(session.code, number)
+    return seat.participant_code if seat else ""
 
 
 def _title(call: Call) -> str:
@@ -56,4 +56,4 @@ def _summary(call: Call) -> dict[str, Any]:
 
 
 def _shortened(text: str) -> str:
-    return encodable(text[:_MOST_CHARACTERS]) + "…" * (len(text) > _MOST_CHARACTERS)
+    return encodable(f"{text[:_MOST_CHARACTERS]}…" if len(text) > _MOST_CHARACTERS else text)

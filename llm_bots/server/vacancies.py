@@ -8,7 +8,7 @@ from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.access import entrances, requests
 from llm_bots.otree_internals.hooks import timers, wait_pages
-from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.participants import PageProgress
 from llm_bots.otree_internals.repairs import sockets
 from llm_bots.seating import standing
 from llm_bots.seating.admission import Holder, Place
@@ -72,7 +72,7 @@ def _without_a_lobby(cohorts: Sequence[list[Place]], config: dict[str, Any]) -> 
     return split
 
 
-def opened_in_vain(seated: Sequence[Seat], progress: Mapping[str, Progress]) -> list[str]:
+def opened_in_vain(seated: Sequence[Seat], progress: Mapping[str, PageProgress]) -> list[str]:
     """The seats that the lab has opened for someone who is late, and that have missed nothing."""
     return [
         seat.participant_code

@@ -7,7 +7,7 @@ from llm_bots._base.clock import Clock
 from llm_bots.journal import messages
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals.hooks import messaging, timers, wait_pages
-from llm_bots.otree_internals.participants import Progress
+from llm_bots.otree_internals.participants import PageProgress
 from llm_bots.otree_internals.repairs import sockets
 from llm_bots.page.hooks import REGISTERED
 
@@ -16,7 +16,7 @@ GIVE_UP_SECONDS = 86_400
 
 
 def waiting_people(
-    seated: Sequence[Seat], progress: Mapping[str, Progress]
+    seated: Sequence[Seat], progress: Mapping[str, PageProgress]
 ) -> Iterator[tuple[Seat, float]]:
     """Each person on a wait page, and for how many seconds."""
     clock_of = cache(timers.clock)
@@ -29,7 +29,7 @@ def waiting_people(
 
 
 def people_in_silence(
-    seated: Sequence[Seat], progress: Mapping[str, Progress]
+    seated: Sequence[Seat], progress: Mapping[str, PageProgress]
 ) -> Iterator[tuple[Seat, float]]:
     """Each person on a declared live page, and for how long their group has sent nothing."""
     live_pages = {page for (_, page), hooks in REGISTERED.items() if hooks.live}
@@ -48,7 +48,7 @@ def seconds_away(seat: Seat, clock: Clock) -> float:
 
 def holding_up(
     waiting: Iterable[tuple[Seat, float]],
-    progress: Mapping[str, Progress],
+    progress: Mapping[str, PageProgress],
     *,
     on_arrival: bool = True,
 ) -> dict[str, float]:
@@ -72,5 +72,6 @@ def holding_up(
             for other, group in groups.items():
                 if group == groups[code] and progress[other].page_index < index:
                     longest.setdefault(other, seconds)
-                    waiters += [other] * progress[other].is_waiting
+                    if progress[other].is_waiting:
+                        waiters.append(other)
     return longest

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from llm_bots._base.apps import app_of
 from llm_bots.checks import Config
 from llm_bots.errors import LabError
 from llm_bots.settings.charts import Chart, Tally
@@ -36,7 +37,7 @@ class PerSession:
     count_rounds: Callable[[Config], int]
 
     def __get__(self, instance: object, constants: type) -> int:
-        app, config = constants.__module__.partition(".")[0], current_config.get()
+        app, config = app_of(constants), current_config.get()
         if config is None or app not in config["app_sequence"]:
             raise LabError(
                 f"Each session of {app} has its own NUM_ROUNDS, so it can be read only while one "

@@ -96,9 +96,14 @@ def is_balanced(config: Config) -> bool:
     return config.get("llm_dealing") == "balanced"
 
 
+def has_completion_code(config: Config) -> bool:
+    """Say whether the session gives a completion code for any way in which a part can end."""
+    return any(config[key] for key in config if key.startswith("llm_code_"))
+
+
 def recruits_online(config: Config) -> bool:
     """Whether the session has a lobby or a completion code, so that nobody may be watching it."""
-    return any(config[key] for key in config if key == "llm_online" or key.startswith("llm_code_"))
+    return bool(config.get("llm_online")) or has_completion_code(config)
 
 
 def wait_limit(config: Config) -> int:

@@ -23,9 +23,8 @@ import otree.session
 from otree import settings
 
 from llm_bots.checks import Config
-from llm_bots.otree_internals.files import app_folder
+from llm_bots.otree_internals.files import sources_of
 from llm_bots.otree_internals.patching import Hook, around, label
-from llm_bots.userfiles import read_text
 
 Now = Callable[[], float]
 
@@ -83,7 +82,7 @@ def when_all_have_come(
 @cache
 def reads_another_clock(app: str) -> bool:
     """Whether the app's code names a clock that cannot be moved."""
-    return any(map(_OTHER_CLOCKS.search, map(read_text, app_folder(app).glob("*.py"))))
+    return any(map(_OTHER_CLOCKS.search, sources_of(app, "*.py").values()))
 
 
 def _movable(name: str) -> Callable[[], float]:

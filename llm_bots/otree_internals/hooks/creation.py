@@ -36,7 +36,7 @@ from llm_bots.settings.games import in_session
 MAX_PARTICIPANTS = 100_000
 
 
-class Plan(Protocol):
+class CheckedPlan(Protocol):
     """A session that has passed its checks."""
 
     @property
@@ -52,10 +52,10 @@ class Plan(Protocol):
         """Let its seats play. This is in the transaction that completes it."""
 
 
-Planner = Callable[[Config, int], Plan]
+Planner = Callable[[Config, int], CheckedPlan]
 
 # A plan made ahead of the lock, for the creation that follows in the same request.
-_made_ahead: ContextVar[Plan | None] = ContextVar("made_ahead", default=None)
+_made_ahead: ContextVar[CheckedPlan | None] = ContextVar("made_ahead", default=None)
 _on_created: list[Callable[[str, float], None]] = []
 
 
@@ -107,7 +107,7 @@ def on_created(*callbacks: Callable[[str, float], None]) -> None:
     _on_created.extend(callbacks)
 
 
-def create(plan: Plan) -> Any:
+def create(plan: CheckedPlan) -> Any:
     name = plan.config["name"]
     try:
         with _prepared(plan):
@@ -117,7 +117,7 @@ def create(plan: Plan) -> Any:
 
 
 @contextmanager
-def _prepared(plan: Plan) -> Iterator[None]:
+def _prepared(plan: CheckedPlan) -> Iterator[None]:
     token = _made_ahead.set(plan)
     try:
         yield
@@ -131,7 +131,7 @@ def _plan(
     num_participants: int | None = None,
     modified_session_config_fields: Config | None = None,
     **_: object,
-) -> Plan:
+) -> CheckedPlan:
     config = config_named(session_config_name)
     changes = modified_session_config_fields or {}
     for key in changes.keys() & NON_EDITABLE_FIELDS:
@@ -205,7 +205,7 @@ def create_in_the_admin(
         "create_session_traceback_wrapper",
         Hook("Hands the checked plan to its thread."),
     )
-    def in_worker_thread(original: Callable[..., Any], plan: Plan, **kw: Any) -> Any:
+    def in_worker_thread(original: Callable[..., Any], plan: CheckedPlan, **kw: Any) -> Any:
         with _prepared(plan):
             return original(**kw)
 

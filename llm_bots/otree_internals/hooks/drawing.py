@@ -20,7 +20,7 @@ _WITHOUT_OLD_ERRORS = "<style>.otree-form-errors, .form-control-errors { display
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentPage:
     """A page as it went to a browser or to a machine's seat."""
 
     page_index: int
@@ -43,7 +43,7 @@ class Sent:
 
 
 @dataclass(frozen=True)
-class Drawn:
+class OutgoingPage:
     """A page that is about to be sent, to a browser or to a machine's seat."""
 
     player: Any
@@ -59,7 +59,7 @@ class Drawn:
 
 
 #: Gives HTML to stand before a page's form, and at the form's end.
-Addition = Callable[[Drawn], tuple[str, str]]
+Addition = Callable[[OutgoingPage], tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Additions:
     #: Each takes the participant, and gives HTML for the end of a browser's wait page.
     to_wait_pages: Sequence[Callable[[Any], str]] = ()
     #: Takes the participant's code and each page that they are sent.
-    keep: Callable[[str, Sent], None] = lambda *_: None
+    keep: Callable[[str, SentPage], None] = lambda *_: None
 
 
 _additions: list[Additions] = []
@@ -83,7 +83,7 @@ def add_to_pages(additions: Additions) -> None:
         if getattr(page, "_is_only_peeked_at", False):
             return response
         names = visits.field_names(page)
-        return _send(page, Sent(page._index_in_pages, response.body.decode(), names))
+        return _send(page, SentPage(page._index_in_pages, response.body.decode(), names))
 
     @around(
         otree.api.WaitPage, "render_page", Hook("Adds our script to a wait page, and keeps it.")
@@ -91,7 +91,7 @@ def add_to_pages(additions: Additions) -> None:
     def wait_page(original: Callable[[Any, Any], Any], page: Any, context: Any) -> Any:
         response = original(page, context)
         html = response.body.decode()
-        additions.keep(page.participant.code, Sent(page._index_in_pages, html))
+        additions.keep(page.participant.code, SentPage(page._index_in_pages, html))
         top, end, bottom = html.rpartition("</body>")
         if page.receive is None or not end:
             return response
@@ -99,11 +99,11 @@ def add_to_pages(additions: Additions) -> None:
         return HTMLResponse(top + added + end + bottom)
 
 
-def _send(page: Any, sent: Sent, answers: Sequence[tuple[str, str]] = ()) -> Any:
+def _send(page: Any, sent: SentPage, answers: Sequence[tuple[str, str]] = ()) -> Any:
     [additions] = _additions
     for addition in additions.to_pages:
         html = sent.whole
-        drawn = Drawn(
+        drawn = OutgoingPage(
             page.player,
             sent.page_index,
             html,
@@ -130,12 +130,12 @@ class Requested:
         self.is_for_a_browser = page.receive is not None
         self.is_live = bool(page.live_method)
 
-    def as_it_was(self, sent: Sent) -> Any:
+    def as_it_was(self, sent: SentPage) -> Any:
         """Only what the app drew, for the lab's own reading. Nobody is sent it."""
         self._page._field_names = sent.field_names
         return HTMLResponse(sent.html)
 
-    def again(self, sent: Sent) -> Any:
+    def again(self, sent: SentPage) -> Any:
         """What the app drew, with the time that is now left and the lab's additions up to date."""
         page = self._page
         page._field_names = sent.field_names
@@ -144,7 +144,7 @@ class Requested:
             html = html.replace("</head>", f"{_WITHOUT_OLD_ERRORS}</head>", 1)
         posted = page._form_data.multi_items() if page._form_data else ()
         answers = [(name, value) for name, value in posted if isinstance(value, str)]
-        return _send(page, Sent(sent.page_index, html, sent.field_names), answers)
+        return _send(page, SentPage(sent.page_index, html, sent.field_names), answers)
 
     def afresh(self) -> Any:
         """Drawn by the app once more, as at a reload, with any posted answers filled in."""

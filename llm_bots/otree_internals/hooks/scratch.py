@@ -13,6 +13,7 @@ import otree.export
 from otree.models import Participant
 
 from llm_bots._base.draws import rng
+from llm_bots.otree_internals.hooks import timers
 from llm_bots.otree_internals.patching import Hook, label
 from llm_bots.otree_internals.randomness import codes_from, seeded
 
@@ -70,9 +71,7 @@ def restart_timers() -> None:
 
 
 def timer_is_running(participant_code: str) -> bool:
-    participant = Participant.objects_get(code=participant_code)
-    is_this_page = participant._timeout_page_index == participant._index_in_pages
-    return bool(is_this_page and participant._timeout_expiration_time)
+    return bool(timers.deadline(Participant.objects_get(code=participant_code)))
 
 
 def tidy_exports(app: str) -> dict[str, str]:

@@ -21,7 +21,7 @@ from otree.models_concrete import TaskQueueMessage
 from sqlalchemy import and_, bindparam, func, not_, select
 
 from llm_bots.otree_internals import participants
-from llm_bots.otree_internals.database import execute, under_lock
+from llm_bots.otree_internals.database import execute, fetch, under_lock
 from llm_bots.otree_internals.hooks import timers, visits
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.otree_internals.patching import Hook, Repair, around, replace
@@ -54,7 +54,7 @@ IsExcused = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
-class _Task:
+class _DueTask:
     id: int
     codes: list[str]
     #: The page whose time is up, or `None` if a page is only to be opened.
@@ -115,21 +115,21 @@ async def serve(is_excused: IsExcused) -> None:
             logger.exception("Page timeouts could not be checked; trying again")
 
 
-def _due(is_excused: IsExcused) -> list[_Task]:
+def _due(is_excused: IsExcused) -> list[_DueTask]:
     """Removes at once the tasks with nothing left to do, as most are."""
     due = []
-    for row in execute(_DUE, now=time.time()).fetchall():
+    for row in fetch(_DUE, now=time.time()):
         details = json.loads(row.kwargs_json)
         index = details["page_index"]
         if row.method == "submit_expired_url":
             code = details["participant_code"]
             wait = _wait_for_timeout(code, index, is_excused)
-            task = _Task(row.id, [] if wait is None else [code], index)
+            task = _DueTask(row.id, [] if wait is None else [code], index)
         else:
             # Visiting the page after a wait page is what starts its timer.
             query = _UNOPENED if details.get("unless_waiting") else _BEHIND
             behind = execute(query, ids=details["participant_pks"], index=index)
-            task = _Task(row.id, [code for (code,) in behind], None)
+            task = _DueTask(row.id, [code for (code,) in behind], None)
             wait = details["due"] - timers.now(details["session_code"]) if "due" in details else 0
         if not task.codes:
             execute(_REMOVE, task=task.id)

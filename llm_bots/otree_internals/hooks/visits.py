@@ -33,7 +33,7 @@ class Finished:
 
 
 @dataclass(frozen=True)
-class Waiting:
+class OnWaitPage:
     page_index: int
     page: str
     #: The channels on which oTree would tell a browser to reload.
@@ -65,7 +65,7 @@ class Shown:
         return f"{self.app}.{self.page}"
 
 
-Place = Finished | Waiting | Shown
+Place = Finished | OnWaitPage | Shown
 
 
 def open_page(code: str, *, is_reload: bool = False) -> Place:
@@ -197,7 +197,7 @@ def page_of(code: str, method: str = "GET") -> Any:
     return page
 
 
-def _place(page: Any, response: Any) -> Waiting | Shown:
+def _place(page: Any, response: Any) -> OnWaitPage | Shown:
     if constants.wait_page_http_header not in response.headers:
         return shown(page, response.body.decode())
     session, index = page._session_pk, page._index_in_pages
@@ -208,7 +208,7 @@ def _place(page: Any, response: Any) -> Waiting | Shown:
     else:
         release = channels.group_wait_page_name(session, index, page.player.group_id)
     advance = channels.auto_advance_group(page.participant.code)
-    return Waiting(
+    return OnWaitPage(
         index,
         type(page).__name__,
         (release, advance),

@@ -145,11 +145,6 @@ def note_heard_from(participant_code: str, *, by_closing: bool = False) -> None:
         _heard.popitem(last=False)
 
 
-def last_heard_from(participant: Any) -> float:
-    """When a page of theirs was last open, or else when this server started."""
-    return last_heard(participant.code)[0]
-
-
 def last_heard(participant_code: str) -> tuple[float, bool]:
     """That time, and whether no page is known to be open, as for a moment between two pages."""
     if participant_code in _open:

@@ -22,7 +22,7 @@ PAYOFF = "_payoff"
 GROUP, GROUP_NUMBER = "group_id", "id_in_subsession"
 
 
-class Cell(NamedTuple):
+class StoredCell(NamedTuple):
     table: str
     row_id: int
     field: str
@@ -42,10 +42,10 @@ _lock, _patches = threading.Lock(), ExitStack()
 _watchers: list[Watcher] = []
 
 
-def cell_of(row: Any, field: str) -> Cell | None:
+def cell_of(row: Any, field: str) -> StoredCell | None:
     """`None` for a row that has not been stored yet."""
     identity = instance_state(row).identity
-    return Cell(type(row).__table__.name, identity[0], field) if identity else None
+    return StoredCell(type(row).__table__.name, identity[0], field) if identity else None
 
 
 @cache
@@ -57,7 +57,7 @@ def fields_of(model: Any) -> frozenset[str]:
     return frozenset(own | {PAYOFF} if issubclass(model, BasePlayer) else own)
 
 
-def owner_of(cell: Cell) -> str | None:
+def owner_of(cell: StoredCell) -> str | None:
     """The code of the participant whose own row the cell is in."""
     table, people = metadata.tables[cell.table], Participant.__table__
     query = select([people.c.code]).where(table.c.id == cell.row_id)
@@ -164,6 +164,6 @@ def _write_entries(method: str, entries: Any, /, *args: Any, **more: Any) -> Non
     new = dict(*args, **more) if method == "update" else {args[0]: args[1]}
     dict.update(entries, new)
     watcher, row = _watcher.get(), next(iter(entries._parents), None)
-    for key, value in new.items() if watcher and row is not None else ():
-        assert watcher
-        watcher.write(row, f"{VARS}{key}", value)
+    if watcher and row is not None:
+        for key, value in new.items():
+            watcher.write(row, f"{VARS}{key}", value)

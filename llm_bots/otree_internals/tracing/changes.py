@@ -10,7 +10,7 @@ from otree.database import db
 from otree.models import Participant
 from sqlalchemy.orm.attributes import instance_state
 
-from llm_bots.otree_internals.tracing.cells import PAYOFF, Cell, cell_of
+from llm_bots.otree_internals.tracing.cells import PAYOFF, StoredCell, cell_of
 
 
 class Cause(NamedTuple):
@@ -25,11 +25,11 @@ Causes = frozenset[Cause]
 NONE: Causes = frozenset()
 
 
-class Changes:
-    def __init__(self, stored: Callable[[Cell], Causes]) -> None:
+class CauseChanges:
+    def __init__(self, stored: Callable[[StoredCell], Causes]) -> None:
         """`stored(cell)` gives a cell's causes before the run."""
         self._stored = stored
-        self._of_cells: dict[Cell, Causes] = {}
+        self._of_cells: dict[StoredCell, Causes] = {}
         #: By SQLAlchemy's state of each row that has no id yet.
         self._of_unstored: dict[Any, dict[str, Causes]] = {}
         self._new_rows: set[tuple[str, int]] = set()
@@ -39,7 +39,7 @@ class Changes:
             return self._of_unstored.get(instance_state(row), {}).get(field, NONE)
         return self.of_cell(cell)
 
-    def of_cell(self, cell: Cell) -> Causes:
+    def of_cell(self, cell: StoredCell) -> Causes:
         if cell in self._of_cells:
             return self._of_cells[cell]
         return NONE if cell[:2] in self._new_rows else self._stored(cell)
@@ -50,16 +50,18 @@ class Changes:
         else:
             self._of_unstored.setdefault(instance_state(row), {})[field] = causes
         if causes and field == PAYOFF:
-            self.add_to(Cell(Participant.__table__.name, row.participant_id, "payoff"), causes)
+            self.add_to(
+                StoredCell(Participant.__table__.name, row.participant_id, "payoff"), causes
+            )
 
     def add(self, row: Any, field: str, causes: Causes) -> None:
         self.replace(row, field, self.of(row, field) | causes)
 
-    def add_to(self, cell: Cell, causes: Causes) -> None:
+    def add_to(self, cell: StoredCell, causes: Causes) -> None:
         if causes:
             self._of_cells[cell] = self.of_cell(cell) | causes
 
-    def take(self) -> tuple[dict[Cell, Causes], set[tuple[str, int]]]:
+    def take(self) -> tuple[dict[StoredCell, Causes], set[tuple[str, int]]]:
         """The cells that may have changed, and the table and id of each new row. Begins afresh."""
         if self._of_unstored:
             db._db.flush()
@@ -68,7 +70,7 @@ class Changes:
         self._of_cells, self._new_rows = {}, set()
         return taken
 
-    def _cell(self, row: Any, field: str) -> Cell | None:
+    def _cell(self, row: Any, field: str) -> StoredCell | None:
         first = next(iter(self._of_unstored), None)
         cell = cell_of(row, field)
         if first and cell and (first.identity or instance_state(row) in self._of_unstored):
@@ -79,4 +81,6 @@ class Changes:
         for state in [each for each in self._of_unstored if each.identity]:
             row = (state.class_.__table__.name, state.identity[0])
             self._new_rows.add(row)
-            self._of_cells |= {Cell(*row, f): c for f, c in self._of_unstored.pop(state).items()}
+            self._of_cells |= {
+                StoredCell(*row, f): c for f, c in self._of_unstored.pop(state).items()
+            }

@@ -18,13 +18,13 @@ from typing import Any
 from otree.database import db
 
 from llm_bots.otree_internals.tracing import cells, targets
-from llm_bots.otree_internals.tracing.cells import VARS, Cell
-from llm_bots.otree_internals.tracing.changes import NONE, Causes, Changes
+from llm_bots.otree_internals.tracing.cells import VARS, StoredCell
+from llm_bots.otree_internals.tracing.changes import NONE, CauseChanges, Causes
 from llm_bots.otree_internals.tracing.statements import Function, Statement, function_of, names_in
 
 
 @dataclass
-class _Call:
+class _AppCall:
     """One call of one of the app's functions. The first stands for oTree, or for a template."""
 
     frame: FrameType | None = None
@@ -61,15 +61,15 @@ class _Call:
 
 
 class Flow:
-    def __init__(self, stored: Callable[[Cell], Causes], causes: Causes = NONE) -> None:
+    def __init__(self, stored: Callable[[StoredCell], Causes], causes: Causes = NONE) -> None:
         """`stored(cell)` gives a cell's causes before this run, and `causes` are the run's own."""
-        self.changes = Changes(stored)
+        self.changes = CauseChanges(stored)
         #: The cells that were really set.
-        self.written: set[Cell] = set()
-        self._stack = [_Call(causes=causes)]
+        self.written: set[StoredCell] = set()
+        self._stack = [_AppCall(causes=causes)]
         self._of_objects: dict[int, tuple[Any, Causes]] = {}
         #: The entries of `vars` that the code has had in its hands, and may change in place.
-        self._entries: dict[Cell, Any] = {}
+        self._entries: dict[StoredCell, Any] = {}
 
     @property
     def result(self) -> Causes:
@@ -119,7 +119,9 @@ class Flow:
         if function is None:
             return None
         earlier = frame.f_trace  # a generator comes again
-        call: _Call = earlier.args[0] if isinstance(earlier, partial) else _Call(function=function)
+        call: _AppCall = (
+            earlier.args[0] if isinstance(earlier, partial) else _AppCall(function=function)
+        )
         call.frame = frame
         call.of_caller |= self._stack[-1].causes
         for name in frame.f_code.co_freevars:
@@ -127,7 +129,7 @@ class Flow:
         self._stack.append(call)
         return partial(self._on_event, call)
 
-    def _on_event(self, call: _Call, frame: FrameType, event: str, arg: object) -> Any:
+    def _on_event(self, call: _AppCall, frame: FrameType, event: str, arg: object) -> Any:
         if event == "line":
             # Python's copy of the variables must not keep a row that the code has let go.
             len(frame.f_locals)
@@ -150,7 +152,7 @@ class Flow:
             self._stack[-1].take(call.causes if gives else call.of_rest)
         return frame.f_trace
 
-    def _begin(self, call: _Call, statement: Statement) -> None:
+    def _begin(self, call: _AppCall, statement: Statement) -> None:
         before, call.statement = call.statement, statement
         if not (before and statement in before.within):
             call.of_heads.pop(statement, None)
@@ -163,14 +165,14 @@ class Flow:
         names = {name for each in _with_its_line(statement) for name in each.reads}
         call.causes = _all(causes) | self._of_names(call, names)
 
-    def _of_names(self, call: _Call, names: Iterable[str]) -> Causes:
+    def _of_names(self, call: _AppCall, names: Iterable[str]) -> Causes:
         causes = [call.of_names.get(name, NONE) for name in names]
         if self._of_objects and call.frame:
             own, shared = call.frame.f_locals, call.frame.f_globals
             causes += [self._within(own.get(name, shared.get(name))) for name in names]
         return _all(causes)
 
-    def _end(self, call: _Call) -> None:
+    def _end(self, call: _AppCall) -> None:
         statement = call.statement
         if statement is None:
             return
@@ -186,7 +188,9 @@ class Flow:
         for name in (name for each in statement.on_its_lines for name in each.binds):
             call.of_names[name] = call.of_names.get(name, NONE) | call.causes
 
-    def _changed_by(self, statement: Statement, call: _Call, scope: targets.Scope) -> Iterator[Any]:
+    def _changed_by(
+        self, statement: Statement, call: _AppCall, scope: targets.Scope
+    ) -> Iterator[Any]:
         """What `write` does not hear of: changes in place, and the rows that were not picked."""
         holders = [*statement.changes, *(getattr(node, "value", None) for node in statement.sets)]
         if any(isinstance(holder, ast.Call) for holder in holders):
@@ -200,10 +204,10 @@ class Flow:
             )
             is_heard = isinstance(node, ast.Attribute) or getattr(node.value, "attr", "") == "vars"
             for each in targets.of_expression(node, scope):
-                if was_picked or not (is_heard and isinstance(each, targets.Field)):
+                if was_picked or not (is_heard and isinstance(each, targets.RowField)):
                     yield each
 
-    def _choose(self, call: _Call, head: Statement) -> None:
+    def _choose(self, call: _AppCall, head: Statement) -> None:
         """The way through this statement's body depends on spoiled values."""
         causes = call.of_heads[head] = call.of_heads.get(head, NONE) | call.causes
         for way_out, loop in head.exits:
@@ -214,7 +218,7 @@ class Flow:
                 heads[loop] = heads.get(loop, NONE) | causes
         self._spoil_untaken(call, head.decided, causes)
 
-    def _spoil_untaken(self, call: _Call, statements: list[Statement], causes: Causes) -> None:
+    def _spoil_untaken(self, call: _AppCall, statements: list[Statement], causes: Causes) -> None:
         """Whether these run or not, what they would set depends on the causes."""
         with self._looking(call, but=call.statement.binds if call.statement else ()) as scope:
             self._spread(targets.of_statements(statements, scope), causes)
@@ -223,14 +227,14 @@ class Flow:
 
     def _spread(self, changed: Iterable[Any], causes: Causes) -> None:
         for each in changed:
-            if isinstance(each, targets.Field):
+            if isinstance(each, targets.RowField):
                 self.changes.add(each.row, each.name, causes)
             elif isinstance(each, list | dict | set) or _is_an_instance(each):
                 earlier = self._of_objects.get(id(each), (each, NONE))[1]
                 self._of_objects[id(each)] = (each, earlier | causes)
 
     @contextmanager
-    def _looking(self, call: _Call, but: Iterable[str] = ()) -> Iterator[targets.Scope]:
+    def _looking(self, call: _AppCall, but: Iterable[str] = ()) -> Iterator[targets.Scope]:
         """The app must not notice, so nothing is flushed. A row that a cause picked is unknown."""
         assert call.frame
         known = {

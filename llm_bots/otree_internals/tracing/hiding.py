@@ -19,26 +19,26 @@ from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.patching import Hook, around, replace
 from llm_bots.otree_internals.repairs.transactions import without_a_trace
 from llm_bots.otree_internals.tracing import cells
-from llm_bots.otree_internals.tracing.cells import Cell
+from llm_bots.otree_internals.tracing.cells import StoredCell
 from llm_bots.settings.games import in_session
 
 logger = logging.getLogger("llm_bots")
 
 #: Gives the cells to hide, in the session with that code or in all.
-Hidden = Callable[[str | None], Collection[Cell]]
+Hidden = Callable[[str | None], Collection[StoredCell]]
 _Rows = list[list[str]]
 
 _FAR = 1_000_003
-_hidden: ContextVar[Collection[Cell]] = ContextVar("hidden", default=())
+_hidden: ContextVar[Collection[StoredCell]] = ContextVar("hidden", default=())
 
 
 @dataclass
 class _Replacing:
     """A `Watcher` that gives readers `other(row, field, value)` for the hidden cells."""
 
-    hidden: Collection[Cell]
+    hidden: Collection[StoredCell]
     other: Callable[[Any, str, Any], Any]
-    met: set[Cell] = field(default_factory=set)
+    met: set[StoredCell] = field(default_factory=set)
 
     def read(self, row: Any, field: str, value: Any) -> Any:
         if (cell := cells.cell_of(row, field)) is None or cell not in self.hidden:
@@ -51,7 +51,7 @@ class _Replacing:
 
 
 @contextmanager
-def emptied(hidden: Collection[Cell]) -> Iterator[None]:
+def emptied(hidden: Collection[StoredCell]) -> Iterator[None]:
     """In here, those cells read as `None`."""
     token = _hidden.set(hidden)
     try:
@@ -70,7 +70,9 @@ def hide_in_exports(hidden_in: Hidden) -> None:
         if hidden := _hidden.get():
             table, names = model.__table__.name, cells.fields_of(model)
             for row in rows:
-                row |= {name: None for name in names if Cell(table, row["id"], name) in hidden}
+                row |= {
+                    name: None for name in names if StoredCell(table, row["id"], name) in hidden
+                }
         return rows
 
     replace(AnyModel, "values_dicts", classmethod(values), Hook("Empties spoiled cells."))
@@ -92,7 +94,7 @@ def hide_in_exports(hidden_in: Hidden) -> None:
                 write(file)
 
 
-def _without(hidden: Collection[Cell], write: Callable[[TextIO], None], app: str) -> _Rows:
+def _without(hidden: Collection[StoredCell], write: Callable[[TextIO], None], app: str) -> _Rows:
     """An app's code would fail on empty values. So it gets others, and what changes is hidden."""
     as_stored = _Replacing(hidden, lambda _row, _field, value: value)
     real = _rows_of(write, as_stored)
@@ -110,7 +112,7 @@ def _without(hidden: Collection[Cell], write: Callable[[TextIO], None], app: str
 
 
 def _with_other_values(
-    hidden: Collection[Cell], write: Callable[[TextIO], None], real: _Rows
+    hidden: Collection[StoredCell], write: Callable[[TextIO], None], real: _Rows
 ) -> list[_Rows]:
     """The export with higher values and with lower ones, as far as it keeps its shape."""
     found = []
@@ -119,7 +121,8 @@ def _with_other_values(
             rows = _rows_of(write, _Replacing(hidden, partial(_other_value, sign)))
         except Exception:  # such as a value that is looked up in a table
             continue
-        found += [rows] * (list(map(len, rows)) == list(map(len, real)))
+        if list(map(len, rows)) == list(map(len, real)):
+            found.append(rows)
     return found
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from llm_bots.otree_internals.pages import Page
 from llm_bots.otree_internals.tracing import targets
-from llm_bots.otree_internals.tracing.statements import Statement, function_of, names_in
+from llm_bots.otree_internals.tracing.statements import Function, Statement, function_of, names_in
 
 
 @cache
@@ -19,9 +19,8 @@ def replaced_at_a_timeout(page_class: Any) -> frozenset[str]:
 
 def _set_by(method: Any, callers: tuple[Any, ...], *, is_on_timeout: bool) -> Iterator[str]:
     method = getattr(method, "__func__", method)
-    is_new = isinstance(method, FunctionType) and method not in callers
-    function = function_of(method.__code__, method.__globals__) if is_new else None
-    statements = function.statements if function else []
+    function = _source_of(method)
+    statements = function.statements if function and method not in callers else []
     heads = [each for each in statements if each.chooses and _asks(each)]
     decided = {statement for head in heads for statement in head.decided}
     for statement in statements:
@@ -31,6 +30,11 @@ def _set_by(method: Any, callers: tuple[Any, ...], *, is_on_timeout: bool) -> It
         for call in statement.calls:
             called = method.__globals__.get(getattr(call.func, "id", ""))
             yield from _set_by(called, (*callers, method), is_on_timeout=applies)
+
+
+def _source_of(method: Any) -> Function | None:
+    is_plain = isinstance(method, FunctionType)
+    return function_of(method.__code__, method.__globals__) if is_plain else None
 
 
 def _asks(statement: Statement) -> bool:
@@ -53,9 +57,7 @@ def has_rule(page_class: Any, fields: Iterable[str]) -> bool:
 
 def may_have_rule(page_class: Any, fields: Sequence[str]) -> bool:
     """Also true if it only notes a timeout, for other code to act on."""
-    method = page_class.before_next_page
-    is_plain = isinstance(method, FunctionType)
-    function = function_of(method.__code__, method.__globals__) if is_plain else None
+    function = _source_of(page_class.before_next_page)
     asks = function is not None and any(map(_asks, function.statements))
     return asks or issubclass(page_class, Page) or (bool(fields) and has_rule(page_class, fields))
 
@@ -63,10 +65,11 @@ def may_have_rule(page_class: Any, fields: Sequence[str]) -> bool:
 def set_by_live_method(page_class: Any, player: Any) -> list[str]:
     """The player's own fields that the page's `live_method` may set."""
     method = page_class.live_method
-    is_plain = isinstance(method, FunctionType)
-    function = function_of(method.__code__, method.__globals__) if is_plain else None
+    function = _source_of(method)
     if function is None:
         return []
     scope = targets.Scope({method.__code__.co_varnames[0]: player}, method.__globals__, list)
     found = targets.of_statements(function.statements, scope)
-    return [each.name for each in found if isinstance(each, targets.Field) and each.row is player]
+    return [
+        each.name for each in found if isinstance(each, targets.RowField) and each.row is player
+    ]

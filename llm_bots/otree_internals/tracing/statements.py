@@ -138,7 +138,8 @@ def _add(function: Function, nodes: Iterable[ast.stmt], within: tuple[Statement,
             _note(statement, expression, frozenset())
         if isinstance(node, ast.AugAssign):
             statement.reads |= statement.binds
-            statement.changes += [node.target] * isinstance(node.target, ast.Name)
+            if isinstance(node.target, ast.Name):
+                statement.changes.append(node.target)
         statement.gives |= isinstance(node, ast.Return) and node.value is not None
         if (first := function.by_line.get(node.lineno)) and first is not statement:
             first.on_its_lines.append(statement)

@@ -19,7 +19,7 @@ _UNKNOWN = object()
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class RowField:
     row: Any
     name: str
 
@@ -39,7 +39,7 @@ class Scope:
 
 
 def of_statements(statements: Iterable[Statement], scope: Scope) -> Iterator[Any]:
-    """Each `Field` or other object that they may change, also in the functions that they call."""
+    """Yield each field or object that the statements, or the functions they call, may change."""
     return _of_statements(list(statements), scope, ())
 
 
@@ -64,8 +64,10 @@ def of_expression(node: ast.expr, scope: Scope) -> list[Any]:
     if isinstance(node, ast.Attribute | ast.Subscript) and is_set:
         for holder in _values(node.value, scope):
             inner = _step(holder, node, scope)
-            is_plain = not isinstance(holder, AnyModel | _Vars)
-            found += [inner] if isinstance(inner, Field) else [holder] * is_plain
+            if isinstance(inner, RowField):
+                found.append(inner)
+            elif not isinstance(holder, AnyModel | _Vars):
+                found.append(holder)
         return found
     return [each for each in _values(node, scope) if not isinstance(each, AnyModel | _Vars)]
 
@@ -103,7 +105,7 @@ def _value(node: ast.expr, scope: Scope) -> Any:
 
 
 def _step(holder: Any, node: ast.Attribute | ast.Subscript, scope: Scope) -> Any:
-    if isinstance(holder, Field) or holder is _UNKNOWN:
+    if isinstance(holder, RowField) or holder is _UNKNOWN:
         return holder
     if isinstance(node, ast.Attribute):
         return _attribute(holder, node.attr)
@@ -111,7 +113,7 @@ def _step(holder: Any, node: ast.Attribute | ast.Subscript, scope: Scope) -> Any
     if not isinstance(key, str | int):
         return _UNKNOWN
     if isinstance(holder, _Vars):
-        return Field(holder.row, f"{VARS}{key}")
+        return RowField(holder.row, f"{VARS}{key}")
     if isinstance(holder, list | tuple):
         return (
             holder[key] if isinstance(key, int) and -len(holder) <= key < len(holder) else _UNKNOWN
@@ -133,9 +135,9 @@ def _attribute(holder: Any, name: str) -> Any:
     if name == "vars" and isinstance(holder, MixinVars):
         return _Vars(holder)
     if isinstance(vars(model).get(name), VarsDescriptor):
-        return Field(holder, f"{VARS}{name}")
+        return RowField(holder, f"{VARS}{name}")
     name = PAYOFF if name == "payoff" and isinstance(holder, BasePlayer) else name
-    return Field(holder, name) if name in fields_of(model) else _UNKNOWN
+    return RowField(holder, name) if name in fields_of(model) else _UNKNOWN
 
 
 def _linked(row: Any, link: Any) -> Any:
