@@ -1,1 +1,1 @@
-"""Small things that every other part uses."""
+"""Holds the small tools that every other part uses, such as the clock, money and draws."""

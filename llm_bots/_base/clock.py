@@ -1,4 +1,4 @@
-"""A session's clock. It is the computer's, less the times for which the session stood still."""
+"""Keeps a session's time, which is the computer's less the times when it stood still."""
 
 import math
 import time
@@ -25,6 +25,8 @@ class Stop:
 
 @dataclass(frozen=True)
 class Clock:
+    """A session's clock, which does not count its outages and pauses."""
+
     #: In the order of their starts. They may overlap, as an outage can fall in a pause.
     stops: tuple[Stop, ...] = ()
 
@@ -33,7 +35,7 @@ class Clock:
         return any(stop.ended_at is None for stop in self.stops)
 
     def at(self, moment: float) -> float:
-        """What this clock showed when the computer's showed `moment`."""
+        """Return what this clock showed when the computer's showed `moment`."""
         lost, counted_to = 0.0, -math.inf
         for stop in self.stops:
             end = moment if stop.ended_at is None else min(moment, stop.ended_at)
@@ -45,5 +47,5 @@ class Clock:
         return self.at(time.time())
 
     def seconds_since(self, moment: float) -> float:
-        """For how long the session has run since the computer's clock showed `moment`."""
+        """Return how long the session has run since the computer's clock showed `moment`."""
         return self.now() - self.at(moment)

@@ -1,4 +1,4 @@
-"""What a server that strangers can reach must have."""
+"""Checks that a server which strangers can reach has its secrets and its database set."""
 
 import os
 import re
@@ -20,7 +20,7 @@ def is_heroku() -> bool:
 
 
 def production_problems(settings: Any) -> list[str]:
-    """What to set, given oTree's settings."""
+    """List what must still be set before the lab runs in production with these settings."""
     problems = []
     if len(settings.SECRET_KEY or "") < _SHORTEST_SECRET:
         problems.append(
@@ -57,6 +57,6 @@ def require_database_url_form() -> None:
 
 
 def database_url_problem(drivers_words: str) -> str:
-    """One line, and without the address itself, which holds the password."""
+    """Explain a failed connection in one line, without the address, which has the password."""
     cause = re.sub(r"\s+", " ", drivers_words).strip()
     return f"No connection by DATABASE_URL, whose form is {_URL_FORM}: {cause}"

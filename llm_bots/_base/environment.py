@@ -1,4 +1,4 @@
-"""What the environment supplies: `.env`, `LLM_MODEL` and `LLM_LAB_SET`."""
+"""Reads what the environment supplies: `.env`, `LLM_MODEL` and `LLM_LAB_SET`."""
 
 import io
 import os
@@ -25,7 +25,7 @@ def load_env() -> None:
 
 
 def how_to_correct(variable: str) -> str:
-    """Advice on a wrong value, which depends on where that came from."""
+    """Return advice on where to correct a variable: in `.env`, or where it is overridden."""
     if variable in _from_file or variable not in os.environ:
         return f"Correct {variable} in .env."
     return (
@@ -39,7 +39,7 @@ def named_model() -> str:
 
 
 def overrides() -> dict[str, str]:
-    """The pairs in `LLM_LAB_SET="rounds=3 seed=1"`."""
+    """Return the settings that `LLM_LAB_SET` overrides, as in `"rounds=3 seed=1"`."""
     text = os.environ.get("LLM_LAB_SET", "").strip()
     # cmd.exe keeps the quotes of `set LLM_LAB_SET="a=1 b=2"`.
     if text[:1] == text[-1:] == '"' and text.count('"') == 2:

@@ -7,7 +7,10 @@ from types import ModuleType
 
 
 def import_for_good(name: str) -> ModuleType:
-    """A large import is otherwise searched for garbage as it loads, ever after, and at exit."""
+    """Import a module, and keep the garbage collector from ever searching what is loaded.
+
+    A large import is otherwise searched as it loads, ever after, and at exit.
+    """
     if name in sys.modules or not gc.isenabled():
         return import_module(name)
     gc.disable()

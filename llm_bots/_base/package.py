@@ -1,4 +1,4 @@
-"""How this package was installed, so that advice names a command that works."""
+"""Finds out how this package was installed, so that advice names a command that works."""
 
 from importlib import metadata
 from pathlib import Path
@@ -13,7 +13,7 @@ def is_checkout() -> bool:
 
 
 def how_to_add(extra: str) -> str:
-    """A sentence with the command that installs one of the package's extras."""
+    """Return a sentence with the command that installs one of the package's extras."""
     if is_checkout():
         return f'In {ROOT}, with the lab\'s environment active, run: pip install -e ".[{extra}]"'
     # The package is on no index, so its own name could fetch a stranger's.

@@ -19,7 +19,7 @@ _MOST_BELOW = 32
 
 
 def cut(text: str) -> tuple[str, dict[str, str]]:
-    """The name of the whole text, and the content of each of its pieces."""
+    """Cut a text up, and return the name of the whole and each piece's content by its name."""
     pieces: dict[str, str] = {}
 
     def named(kind: str, content: str) -> str:
@@ -34,7 +34,7 @@ def cut(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _leaves(text: str) -> Iterator[str]:
-    """A leaf ends with its message, or in a long one with a paragraph."""
+    """Split a prompt's JSON after each message, and within a long one after a paragraph."""
     first, *others = text[:-1].split(_NEXT_MESSAGE)
     for message in (first, *(_NEXT_MESSAGE + other for other in others)):
         start = 0
@@ -46,7 +46,7 @@ def _leaves(text: str) -> Iterator[str]:
 
 
 def _groups(names: list[str]) -> Iterator[list[str]]:
-    """About one name in eight ends a group."""
+    """Split names into the groups that form branches. About one name in eight ends a group."""
     group: list[str] = []
     for name in names:
         group.append(name)
@@ -58,12 +58,12 @@ def _groups(names: list[str]) -> Iterator[list[str]]:
 
 
 def below(names: Iterable[str], pieces: Mapping[str, str]) -> list[str]:
-    """The pieces that the branches among these name."""
+    """Return the names of the pieces that lie directly below the branches among these."""
     return [inner for name in names if name[0] == _BRANCH for inner in pieces[name].split()]
 
 
 def joined(name: str, fetch: Fetch, known: dict[str, str]) -> str:
-    """The text of that name. `known` keeps what has been fetched, for the next text."""
+    """Put together the text of that name. `known` keeps what was fetched, for the next text."""
     level = [name]
     while True:
         if lacking := list(set(level) - known.keys()):
@@ -74,6 +74,6 @@ def joined(name: str, fetch: Fetch, known: dict[str, str]) -> str:
 
 
 def last_message_alone(text: str) -> str:
-    """A prompt's JSON without the earlier messages, which can take long to parse."""
+    """Return a prompt's JSON without the earlier messages, which can take long to parse."""
     start = text.rfind(_NEXT_MESSAGE)
     return text if start < 0 else "[" + text[start + 1 :]

@@ -1,4 +1,4 @@
-"""A semaphore that lets the most urgent waiter in first."""
+"""Provides a semaphore that lets the most urgent waiter in first."""
 
 import asyncio
 import heapq
@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 
 class PrioritySemaphore:
-    """Lower numbers go first; equal numbers go in order of arrival.
+    """A semaphore at which lower numbers go first, and equal ones in order of arrival.
 
     The last `reserved` slots are for priorities up to 0.
     """

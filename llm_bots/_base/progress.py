@@ -17,7 +17,7 @@ _LEAST_SECONDS, _MOST_SECONDS = 5, 300
 
 
 class ProgressBar:
-    """Draws one line that changes where that is possible, and elsewhere prints ever fewer lines."""
+    """A line that is redrawn where that is possible, and elsewhere printed ever less often."""
 
     def __init__(self) -> None:
         self._is_relayed = IN_A_NOTEBOOK in os.environ
@@ -26,7 +26,7 @@ class ProgressBar:
         self._bar: tqdm | None = None
 
     def show(self, state: Callable[[], tuple[float, str]], *, at_once: bool = False) -> None:
-        """Shows the share that is done and some words, if that is due. Call it often."""
+        """Show the share that is done and some words, if that is due. Call it often."""
         now = time.monotonic()
         pause = min(max(_LEAST_SECONDS, (now - self._started) / 10), _MOST_SECONDS)
         if self._redraws:
@@ -62,7 +62,7 @@ class ProgressBar:
         self._bar.set_description_str(words)
 
     def close(self) -> None:
-        """Ends the line, so that other text can follow. A later `show` begins a new one."""
+        """End the line, so that other text can follow. A later `show` begins a new one."""
         if self._bar is not None:
             self._bar.close()
         self._bar = None

@@ -1,4 +1,4 @@
-"""Prolific's ids, of people, studies and submissions alike."""
+"""Recognizes and tidies Prolific's ids, of people, studies and submissions alike."""
 
 import re
 
@@ -14,13 +14,16 @@ def is_id(text: str) -> bool:
 
 
 def as_issued(typed: str) -> str:
-    """The id as Prolific writes it. Another platform's keeps its capitals."""
+    """Return a typed id as Prolific writes it. Another platform's id keeps its capitals."""
     bare = _NOT_PART_OF_IT.sub("", typed)
     return bare.lower() if is_id(bare.lower()) else bare
 
 
 def took_part(person: str, study: str, submission: str) -> bool:
-    """False for a preview, and for a made-up id in a real study. Prolific would refuse either."""
+    """Say whether these ids can be those of a real submission, which Prolific would pay.
+
+    Those of a preview cannot, nor can a made-up id in a real study.
+    """
     if is_id(study):
         return is_id(person) and (is_id(submission) or not submission)
     return not _MADE_UP.fullmatch(submission)

@@ -1,4 +1,4 @@
-"""Whether a server that installs a project's requirements will have the lab."""
+"""Checks that a server which installs a project's requirements will have the lab."""
 
 from pathlib import Path
 
@@ -11,7 +11,10 @@ LACKS_THE_LAB = (
 
 
 def lack_the_lab() -> bool:
-    """For the project in the working directory. A clone has the lab's code in it."""
+    """Say whether the requirements of the project in the working directory omit the lab.
+
+    A clone needs no such line, since it has the lab's code in it.
+    """
     files = list(Path().glob("requirements*.txt"))
     # PowerShell's `pip freeze >` writes UTF-16.
     texts = (file.read_bytes().replace(b"\0", b"").decode(errors="replace") for file in files)
