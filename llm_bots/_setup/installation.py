@@ -11,7 +11,7 @@ from llm_bots.otree_internals import require_supported_version, standalone
 
 @cache
 def install() -> None:
-    """Call this in `project.py`, which oTree imports before the apps."""
+    """Switch llm_bots on. Call this in `project.py`, which oTree imports before the apps."""
     try:
         load_env()
         require_database_url_form()

@@ -72,6 +72,7 @@ from llm_bots.settings.shared import add_defaults
 
 
 def before_apps_load() -> None:
+    """Apply the patches that must be in place before oTree imports the apps."""
     if startup.command() == "bots":
         startup.start_with_empty_database()
     if startup.command() in startup.SERVER_COMMANDS:
@@ -169,6 +170,8 @@ def _guard_requests() -> None:
 
 
 def _follow_people(supervisor: Supervisor) -> None:
+    """Connect the server's handling of people to oTree's links, pages and forms."""
+
     def on_arrival(participant: Any) -> None:
         if people.arrived(participant):
             supervisor.wake()
