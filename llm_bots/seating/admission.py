@@ -1,4 +1,4 @@
-"""The lobby's rule: who gets which seat, and who is turned away.
+"""Decides who in the lobby gets which seat, and who is turned away.
 
 `decide` reads nothing but its arguments, so it gives one answer whoever's request it runs in.
 All times are on the session's clock.
@@ -39,7 +39,7 @@ class Place:
 
     code: str
     holder: Holder = "nobody"
-    #: False once anything depends on its holder.
+    #: Whether it can go to a guest, which it cannot once anything depends on its holder.
     can_be_given: bool = True
     free_since: float = -inf
     #: Its holder has kept another person waiting for as long as the session allows.
@@ -48,6 +48,8 @@ class Place:
 
 @dataclass(frozen=True)
 class Rules:
+    """The session's settings and circumstances on which the lobby's decisions depend."""
+
     #: A guest counts as there for this long after their page last asked.
     present_seconds: float
     #: Machines complete a cohort for a guest whose wait is over.
@@ -60,6 +62,8 @@ class Rules:
 
 @dataclass
 class Outcome:
+    """What the lobby has decided for its guests and its places."""
+
     #: The code of each seated guest's place.
     seated: dict[str, str] = field(default_factory=dict)
     #: The places that go to machines.
@@ -70,7 +74,7 @@ class Outcome:
 
 
 class _Opening:
-    """What one cohort has to offer."""
+    """The places that one cohort has to offer, and whether they can be given now."""
 
     def __init__(self, places: Sequence[Place]) -> None:
         self.has_company = any(p.holder == "here" and not p.is_due for p in places)
@@ -91,7 +95,10 @@ class _Opening:
         )
 
     def rank(self) -> tuple[bool, int]:
-        """First to those who lack a partner. A seat is taken from someone only in need."""
+        """Sort first the cohorts in which someone lacks a partner, then the least used.
+
+        So a seat is taken from someone only in need.
+        """
         return not self.has_company, sum(place.holder != "nobody" for place in self.places)
 
 
@@ -124,7 +131,7 @@ def decide(
 def _next_opening(
     openings: Sequence[_Opening], guests: int, rules: Rules, *, is_overdue: bool
 ) -> _Opening | None:
-    """One that these guests complete, or else one that machines may complete."""
+    """Return an opening that these guests complete, or else one that machines may complete."""
     offered = [opening for opening in openings if opening.is_open]
     whole = [opening for opening in offered if len(opening.needed) <= guests]
     partial = [
@@ -142,7 +149,7 @@ def _is_due(opening: _Opening) -> bool:
 def _have_answered(
     chosen: Sequence[Guest], opening: _Opening, rules: Rules, overdue_at: float
 ) -> bool:
-    """Whether each has been heard from since the last thing happened that this seating needed.
+    """Say whether each guest has been heard from since this seating became possible.
 
     So no group forms round a tab that closed before then. Nothing after `overdue_at` starts the
     roll call again, which ends every wait within `present_seconds` of its deadline.

@@ -25,6 +25,8 @@ from llm_bots.settings.shared import is_balanced
 
 @dataclass(frozen=True)
 class Seating:
+    """The plan for which seats of a new session go to which machines, personas and helpers."""
+
     rule: SeatRule
     num_participants: int
     models: Sequence[str]
@@ -78,14 +80,20 @@ class Seating:
             seats.update(code, cohort=number, partners_a_person=code in partners)
 
     def positions_in(self, session: Any, app: str) -> list[Position]:
-        """In the app's first round. Groups that form on arrival are taken to form in order."""
+        """Return each participant's position in the app's first round.
+
+        Groups that form on arrival are taken to form in the order of the participants.
+        """
         if arrivals.groups_by_arrival(app):
             return by_arrival.positions(app, session.num_participants)
         needs_roles = self.rule.seats_a_machine or bool(self.help_rule.role)
         return groups.first_round(session, app, may_ask_the_app=needs_roles)
 
     def _positions(self, session: Any) -> list[Position]:
-        """From the first app that has roles, or groups, so that a consent app can come before."""
+        """Return the positions to which the rule for seats applies.
+
+        They are those of the first app that has roles, or groups, so a consent app can come first.
+        """
         apps = session.config["app_sequence"]
         on_arrival = list(filter(arrivals.groups_by_arrival, apps))
         by_app = {app: self.positions_in(session, app) for app in apps}
@@ -123,6 +131,7 @@ _in_progress: ContextVar[Seating | None] = ContextVar("seating", default=None)
 
 @contextmanager
 def seating_in_progress(seating: Seating) -> Iterator[None]:
+    """Let `seat_of` assign the seats by this plan, if an app asks during the block."""
     token = _in_progress.set(seating)
     try:
         yield
@@ -131,7 +140,7 @@ def seating_in_progress(seating: Seating) -> Iterator[None]:
 
 
 def seat_of(participant: Any) -> Seat:
-    """A participant's seat: its `kind` is `human`, `llm` or `baseline`.
+    """Return a participant's seat, whose `kind` is `human`, `llm` or `baseline`.
 
     The first call in `creating_session` fixes the seats, so set the first round's groups first.
     """

@@ -13,7 +13,7 @@ _Trait = tuple[int, Hashable]
 
 
 def balanced(seats: Sequence[Traits], num_kinds: int, draws: Random) -> list[int]:
-    """Each seat's kind, from 0.
+    """Deal a kind to each seat, and return the kinds as numbers from 0.
 
     The kinds' numbers differ by one at most: among all seats, among those that share either
     trait, and among those that share both. Every kind is as likely as any other in each seat.
@@ -46,7 +46,7 @@ def _uneven_pair(kinds: Sequence[int], num_kinds: int) -> tuple[int, int] | None
 
 
 def _in_turns(chosen: Sequence[int], seats: Sequence[Traits]) -> Iterator[int]:
-    """In an order in which every other seat makes half of those with any one trait."""
+    """Order the seats so that taking every other one takes half of those with each trait."""
     unpaired: dict[Traits, int] = {}
     for seat in chosen:
         if seats[seat] in unpaired:

@@ -1,4 +1,4 @@
-"""Who meets whom where groups form by arrival.
+"""Decides who meets whom where groups form by arrival.
 
 Left alone, machines would all arrive first and meet each other, in an order that their
 providers' speed decides.
@@ -22,6 +22,7 @@ _MAX_OFFERS = 200
 
 
 def check(app: str, rule: SeatRule) -> None:
+    """Refuse a rule for seats that needs groups or roles which this app does not fix."""
     others = "all, participants (2-8,11) or share:0.5"
     if (rule.role or rule.per_group) and not arrivals.places(app):
         problem = f"{app} groups by arrival and has no PLAYERS_PER_GROUP. Set it, or use {others}."
@@ -32,7 +33,7 @@ def check(app: str, rule: SeatRule) -> None:
 
 
 def positions(app: str, num_seats: int) -> list[Position]:
-    """The places that participants get if they arrive in the order of their numbers."""
+    """Return the places that participants get if they arrive in the order of their numbers."""
     roles = arrivals.places(app) or [""] * num_seats
     roles = [""] * len(roles) if arrivals.has_own_method(app) else roles
     places = (divmod(number, len(roles)) for number in range(num_seats))
@@ -40,13 +41,17 @@ def positions(app: str, num_seats: int) -> list[Position]:
 
 
 def must_wait(session_code: str, behind: Iterable[str]) -> bool:
-    """With no people, groups form once all are here, so that a seed gives the same ones."""
+    """Say whether grouping must wait for machines that are still on their way.
+
+    With no people, groups form once all are here, so that a seed gives the same ones.
+    """
     if seats.count_first_kinds(session_code)["human"]:
         return False
     return any((seat := seats.find(code)) and seat.state == "ready" for code in behind)
 
 
 def form_group(app: str, waiting: list[Any], method: Method) -> list[Any] | None:
+    """Pick a group from the waiting players with the planned mix of people and machines."""
     session = waiting[0].session
     turned_away = seats.turned_away(session.code)
     if not (waiting := [p for p in waiting if p.participant.code not in turned_away]):
@@ -79,7 +84,10 @@ def form_group(app: str, waiting: list[Any], method: Method) -> list[Any] | None
 
 
 def _planned_first(machines: list[Any], taken: set[int], size: int) -> list[Any]:
-    """Models are balanced over the planned places. Empty while one for these is on its way."""
+    """Put first the machines that were planned for these places, over which models balance.
+
+    The list is empty while such a machine is still on its way.
+    """
     planned = {_planned_place(player, size): player for player in reversed(machines)}
     if machines and (lacking := taken - planned.keys()):
         for seat in map(seats.find, arrivals.behind(machines[0].participant)):
@@ -99,7 +107,10 @@ def _planned_place(player: Any, size: int) -> int:
 
 
 def _machines_as_planned(group: list[Any], seed: int) -> list[Any]:
-    """People keep their places. Among the machines, the quickest model must not always lead."""
+    """Move a group's machines to their planned places, and leave people in theirs.
+
+    Otherwise the quickest model would always lead.
+    """
     machines = sorted(filter(_is_a_machine, group), key=lambda player: player.participant_id)
     rng(seed, "arrivals", *(one.participant.id_in_session for one in machines)).shuffle(machines)
     planned = iter(sorted(machines, key=lambda player: _planned_place(player, len(group))))
@@ -107,6 +118,7 @@ def _machines_as_planned(group: list[Any], seed: int) -> list[Any]:
 
 
 def _machines_places(rule: SeatRule, roles: Sequence[str], groups_before: int) -> set[int]:
+    """Return the places in the next group that go to machines, counted from 0."""
     if rule.role:
         return {place for place, role in enumerate(roles) if role.lower() == rule.role.lower()}
     # The places rotate from group to group, so machines take each role equally often.

@@ -1,10 +1,13 @@
-"""Cohorts: the sets of seats that can play through a session without anyone else."""
+"""Finds the cohorts: the sets of seats that can play a session without anyone else."""
 
 from collections.abc import Iterable, Sequence
 
 
 def cohorts(order: Sequence[str], groups: Iterable[set[str]], people: set[str]) -> dict[str, int]:
-    """Numbers from 1, in the seats' order, for the cohorts that have a person in them."""
+    """Return the cohort's number for each seat whose cohort has a person.
+
+    Cohorts are numbered from 1, in the seats' order.
+    """
     leader = {code: code for code in order}
 
     def find(code: str) -> str:

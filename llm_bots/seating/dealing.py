@@ -1,4 +1,4 @@
-"""Which of a session's several models takes each seat."""
+"""Decides which of a session's several models takes each seat."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -18,7 +18,7 @@ from llm_bots.settings.shared import is_balanced
 
 
 def game_positions(session: Any, *, has_begun: bool = False) -> dict[int, Position]:
-    """By participant, in the first app that has roles, or else in the first that has groups."""
+    """Return each participant's position in the first app that has roles, or else groups."""
     found = []
     for app in session.config["app_sequence"]:
         is_to_form = arrivals.groups_by_arrival(app) and not has_begun
@@ -33,7 +33,7 @@ def game_positions(session: Any, *, has_begun: bool = False) -> dict[int, Positi
 
 
 def deal_models(session: Any, models: Sequence[str], numbers: Collection[int]) -> dict[int, str]:
-    """The model of each of these participants."""
+    """Return the model of each of these participants, by their number."""
     ordered = sorted(numbers)
     if not (ordered and _is_drawn(session.config, models)):
         return dict(zip(ordered, cycle(models)))
@@ -44,7 +44,10 @@ def deal_models(session: Any, models: Sequence[str], numbers: Collection[int]) -
 
 
 def model_in_place_of(seat: Seat, session: Any, models: Sequence[str]) -> str:
-    """For a person's seat: the model that has least of its role, then its group, then all seats."""
+    """Choose the model that takes over a person's seat.
+
+    It is the one that has least of the seat's role, then of its group, then of all seats.
+    """
     if not _is_drawn(session.config, models):
         return models[(seat.id_in_session - 1) % len(models)]
     positions = game_positions(session, has_begun=True)

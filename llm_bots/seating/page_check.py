@@ -17,7 +17,9 @@ from llm_bots.page.hooks import hooks_of
 
 @dataclass(frozen=True)
 class PageNeeds:
-    #: As `app.Page`.
+    """What a model needs for one page, or would miss there."""
+
+    #: The page's name, as `app.Page`.
     name: str
     #: Its HTML alone does not say what a person sees there.
     needs_browser: bool
@@ -25,7 +27,7 @@ class PageNeeds:
 
 
 def needs_of(config: Config) -> list[PageNeeds]:
-    """Of the pages that this session may show, those that need anything."""
+    """List the pages that this session may show which need a browser or have gaps."""
     found = []
     for app in config["app_sequence"]:
         for page, round_numbers in templates.pages_to_read(app, config).items():
@@ -73,7 +75,7 @@ def _view_of(html: str) -> View:
 
 
 def check_pages(config: Config, *, has_machines: bool, reads_people: bool) -> None:
-    """Raise `SettingError`, or settle `llm_scripts`: `auto` becomes `run` if a page needs that.
+    """Refuse pages with gaps, and turn `llm_scripts=auto` into `run` if a page needs that.
 
     `reads_people` is for a model that is to be given the pages which a person has had.
     """
@@ -95,7 +97,7 @@ def check_pages(config: Config, *, has_machines: bool, reads_people: bool) -> No
 
 
 def check_pages_seen(pages: Iterable[tuple[str, str]], config: Config) -> None:
-    """For twins, who get these pages, each an app's name and its own, as people had them."""
+    """Refuse pages that twins could not get as people had them. Each is an app and a name."""
     found: list[Gap] = []
     for app, name in dict.fromkeys(pages):
         page = templates.find_page(app, name)

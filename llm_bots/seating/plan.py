@@ -1,4 +1,4 @@
-"""Everything about a session that can be settled before it is stored."""
+"""Checks and settles all that can be known about a session before it is stored."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -33,6 +33,8 @@ Allows = Callable[[str], bool]
 
 @dataclass(frozen=True)
 class SessionPlan:
+    """A session that has passed its checks, and is ready to be created."""
+
     config: Config
     seating: Seating
     texts: Texts
@@ -51,7 +53,7 @@ class SessionPlan:
         return session
 
     def open(self, session: Any) -> None:
-        """With people, the machines go on waiting until one arrives."""
+        """Start the machines if no seat is a person's. Otherwise they wait until one arrives."""
         if not seats.count_first_kinds(session.code)["human"]:
             seats.release(session.code, None)
 
@@ -67,7 +69,7 @@ def plan_session(
     check_models: bool = True,
     allows: Allows = any_model,
 ) -> SessionPlan:
-    """Check a config, or raise `SettingError`.
+    """Check a config and return the plan for its session, or raise `SettingError`.
 
     A baseline takes the place of any model for which `allows(model)` is false.
     """
@@ -130,7 +132,7 @@ def plan_session(
 
 
 def _plan_help(config: Config, num_participants: int, usual: str, allows: Allows) -> SeatRule:
-    """Settle `llm_help_model`, and give the rule for whose seats get help."""
+    """Settle `llm_help_model`, and return the rule for which seats get help."""
     model = config["llm_help_model"].strip()
     if config["llm_help"] == "none" or config["llm_seats"] == "all":
         config["llm_help_model"] = ""
@@ -168,7 +170,7 @@ def _models(config: Config, allows: Allows) -> list[str]:
 
 
 def is_named_or_a_rule(model: str) -> bool:
-    """Whether it is a rule, or `LLM_MODEL` names it."""
+    """Say whether the model is a rule, or is named by `LLM_MODEL`."""
     return baselines.is_baseline(model) or model in checks.names(environment.named_model())
 
 

@@ -1,4 +1,4 @@
-"""The `llm_seats` setting: which participants are machines."""
+"""Reads the `llm_seats` setting, which says which participants are machines."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _FORMS = (
 
 @dataclass(frozen=True)
 class SeatRule:
-    """A checked setting. Only `role` and `per_group` must wait for the groups."""
+    """A checked `llm_seats`. With `role` or `per_group`, its choice waits for the groups."""
 
     setting: str
     participants: frozenset[int] = frozenset()
@@ -52,6 +52,7 @@ class SeatRule:
         return bool(self.participants or self.role or self.per_group)
 
     def choose(self, positions: Sequence[Position], seed: int) -> frozenset[int]:
+        """Return the numbers of the participants whom the rule picks."""
         if self.role:
             return self._by_role(positions)
         if self.per_group:
@@ -86,7 +87,7 @@ class SeatRule:
 
 
 def _spread(text: str, count: int, num_participants: int) -> frozenset[int]:
-    """At even distances, so that groups of neighbours differ by one machine at most."""
+    """Pick seats at even distances, so that groups of neighbours differ by one at most."""
     if count > num_participants:
         problem = f"Allowed: spread:0 to spread:{num_participants}, the number of participants."
         raise SettingError.about("llm_seats", text, problem)

@@ -1,4 +1,4 @@
-"""Each person's standing: how their part ended, and what they are owed.
+"""Works out each person's standing: how their part ended, and what they are owed.
 
 Last pages, completion codes, the payment list and the exports all read it from here.
 """
@@ -31,6 +31,8 @@ ENDINGS_BY_STATUS: dict[str, Ending] = {
 
 @dataclass(frozen=True)
 class Standing:
+    """How one person's part has ended, and what they are owed."""
+
     #: Empty for someone who never had a seat.
     participant_code: str
     label: str
@@ -38,7 +40,7 @@ class Standing:
     ending: Ending | None
     #: The ending in the payment list's words, or the app's own `participant.status`.
     status: str
-    #: Both are rounded to the currency's decimals, so `str` gives what a file holds.
+    #: The fee and the bonus are rounded to the currency's decimals, so `str` suits a file.
     fee: Decimal
     bonus: Decimal
     #: The recruitment platform's ids.
@@ -79,7 +81,7 @@ def note_change(seat: Seat) -> None:
 
 
 def record_coming(seat: Seat) -> Seat:
-    """Record that the seat's person has come. Gives the seat as it now stands."""
+    """Record that the seat's person has come, and return the seat as it now stands."""
     seat = replace(seat, came_at=time.time())
     seats.update(seat.participant_code, came_at=seat.came_at)
     events.add(seat, "came")
@@ -94,7 +96,10 @@ def record_ending(seat: Seat, ending: Ending) -> None:
 
 
 def turn_away_if_late(visitor: Visitor) -> None:
-    """A recruit who is here, although their seat was given up, is owed a code and the fee."""
+    """Record as turned away a recruit who comes after their seat was given up.
+
+    They are then owed a code and the fee.
+    """
     seat = seats.find(visitor.participant_code) if visitor.status == "seated" else None
     if visitor.ending == "never_came":
         visitor.ending = "turned_away"
@@ -113,7 +118,10 @@ def finish(seat: Seat, participant: Any) -> Seat:
 
 
 def ending_of(seat: Seat, participant: Any) -> Ending | None:
-    """The participant's `Progress` does as well, since only the `status` is read."""
+    """Return how the part of the seat's person has ended, or `None` if it has not.
+
+    Only the participant's `status` is read, so their `PageProgress` can be given instead.
+    """
     if seat.ending:
         return cast(Ending, seat.ending)
     said = ENDINGS_BY_STATUS.get(participant.status)
@@ -130,7 +138,7 @@ def ending_of(seat: Seat, participant: Any) -> Ending | None:
 
 
 def standing_of(participant: Any) -> Standing | None:
-    """How a person's part has ended, and their fee and bonus. `None` for a machine's seat."""
+    """Return how a person's part has ended and their pay, or `None` for a machine's seat."""
     return of_seat(seats.find(participant.code), participant)
 
 
@@ -153,7 +161,7 @@ def of_seat(seat: Seat | None, participant: Any) -> Standing | None:
 
 
 def of_visitor(visitor: Visitor, config: dict[str, Any]) -> Standing | None:
-    """The standing of someone who has no seat. `None` while they are in the lobby."""
+    """Return the standing of someone who has no seat, or `None` while they are in the lobby."""
     fee, code = money.fee(config), visitor.participant_code
     zero = money.currency_of(config).rounded(0)
     label = visitor.label or visitor.visitor_id
@@ -171,7 +179,7 @@ def of_visitor(visitor: Visitor, config: dict[str, Any]) -> Standing | None:
 
 
 def of_session(session: Any) -> list[Standing]:
-    """Everyone whose seat was opened for a person, then those who had none or lost it."""
+    """List the standings of those whose seat was opened, then of those without a seat."""
     seated = {seat.participant_code: seat for seat in seats.of_session(session.code)}
     came = visitors.of_session(session.code)
     by_code = {visitor.participant_code: visitor for visitor in came}
@@ -186,7 +194,7 @@ def of_session(session: Any) -> list[Standing]:
 
 
 def history_of(session: Any) -> list[Event]:
-    """The session's events, with one `ended` for each person whose part has ended."""
+    """Return the session's events, with one `ended` for each person whose part has ended."""
     happened = events.of_session(session.code)
     latest = {e.participant_code: e for e in happened if e.event in ("came", "away", "held_by")}
     latest |= {e.participant_code: e for e in happened if e.event == "ended"}
@@ -211,18 +219,19 @@ def _with_ids(standing: Standing, visitor: Visitor | None) -> Standing:
 
 
 def keeps_fee(participant: Any) -> bool:
+    """Say whether the person came from a platform, where a loss cannot lower the fee."""
     visitor = visitors.find_by_participant(participant.code)
     return bool(visitor and visitor.is_from_a_platform)
 
 
 def after_waiver(bonus: Decimal, participant: Any) -> Decimal:
-    """No loss for a recruit, unless an app's own page has already stated it."""
+    """Return the bonus with a recruit's loss waived, unless an app's own page has stated it."""
     is_waived = bonus < 0 and money.lab_states_pay(participant.session.config)
     return Decimal(0) if is_waived and keeps_fee(participant) else bonus
 
 
 def could_return(seat: Seat, page_index: int) -> bool:
-    """Whether its person could have the seat back, if a machine took it on this page."""
+    """Say whether the person could have their seat back, if a machine took it on this page."""
     # Machines skip consent, so someone who never got past the first page has given none.
     return bool(seat.came_at) and page_index > 1 and not seat.ending
 
@@ -232,7 +241,7 @@ def _status(ending: Ending | None) -> str:
 
 
 def own_bonus(seat: Seat, participant: Any) -> Decimal:
-    """The part of a seat's earnings that is its person's: that of the rounds that they played."""
+    """Return the person's share of a seat's earnings: that of the rounds that they played."""
     if not seat.replaces:
         return money.bonus(participant) if seat.kind == "human" else Decimal(0)
     if seat.replaces == "absent":
@@ -254,7 +263,10 @@ def _earned(app: str, rounds: list[tuple[str, Any]], participant: Any) -> Decima
 
 
 def _own_rounds(seat: Seat, participant: Any) -> tuple[list[tuple[str, Any]], bool]:
-    """The app and the player of each, and whether a machine has made a decision since."""
+    """Return the rounds that the person played, and whether a machine has decided since.
+
+    Each round is given as its app and its player.
+    """
     made = decisions.made_by(seat.participant_code)
     since = seat.handed_over_on_page or 1
     theirs = {(app, number) for index, app, number in made if index < since}
