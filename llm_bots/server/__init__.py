@@ -1,1 +1,1 @@
-"""Sessions with people in them: the console, replacements, the lobby and payments."""
+"""Runs sessions with people in them: the console, replacements, the lobby and payments."""

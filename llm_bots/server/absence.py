@@ -1,4 +1,4 @@
-"""People who have let a page time out, and are not waited for again until they are back.
+"""Notes people who let a page time out, and does not wait for them until they are back.
 
 Someone is `gone` if no browser was there, and `idle` if it was but they did not touch it. A
 recruit is `silent` once a page without a timer has been closed for `llm_wait_seconds`.
@@ -31,6 +31,7 @@ _IDLE_SECONDS = 15
 
 
 def note_leaving(page: Left) -> None:
+    """Record whether a person was there or away, from the way in which their page ended."""
     seat = seats.find(page.participant.code)
     if seat is None or seat.kind != "human" or page.how == "advanced":
         return
@@ -60,7 +61,10 @@ def _note_missed_decision(seat: Seat, page_index: int) -> None:
 
 
 def note_silent_recruits() -> None:
-    """Where nobody waits and no timer runs, nothing else would show that a recruit has left."""
+    """Mark as silent the recruits who have had no page open for too long.
+
+    Where nobody waits and no timer runs, nothing else would show that a recruit has left.
+    """
     limit_of, clock_of = cache(lambda code: wait_limit(config_of(code))), cache(timers.clock)
     for seat in seats.recruits_at_play():
         code, session = seat.participant_code, seat.session_code
@@ -79,7 +83,7 @@ def note_return(seat: Seat) -> None:
 
 
 async def skip_those_who_are_away() -> None:
-    """Turn their pages at once, for as long as a person is waiting for them."""
+    """Turn the pages of absent people at once, for as long as a person is waiting for them."""
     for code in await under_lock(_kept_waiting_by, FOR_A_PERSON):
         try:
             while await under_lock(partial(_skip_page, code), FOR_A_PERSON):
@@ -121,7 +125,7 @@ def _skip_page(code: str) -> bool:
 
 
 def _may_hold_up_recruits(seat: Seat, config: Config) -> bool:
-    """Whether `llm_wait_seconds` can apply to this seat."""
+    """Say whether `llm_wait_seconds` can apply to this seat."""
     return bool(wait_limit(config)) and visitors.any_among(seats.codes_in_cohort(seat))
 
 
@@ -150,7 +154,10 @@ def turn_without_a_decision(seat: Seat, page_index: int, reason: str) -> None:
 
 
 def _waits(page: visits.Shown, seat: Seat) -> bool:
-    """Among people alone, a page that does not say gives its whole time, as in oTree."""
+    """Say whether this timed page gives an absent person its whole time.
+
+    Among people alone, a page that does not say so itself does, as in oTree.
+    """
     if page.waits_for_the_absent is None:
         return seats.is_among_people_alone(seat)
     return page.waits_for_the_absent

@@ -1,4 +1,4 @@
-"""What the console says needs the experimenter's attention, and what the session has lost."""
+"""Words the console's alerts: what needs attention, and what the session has lost."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 
@@ -24,7 +24,10 @@ def current(
     clock: Clock,
     awaited: Mapping[str, Activity],
 ) -> list[str]:
-    """What can still be mended comes first. A loss stays to the end of the session."""
+    """Return the session's alerts, with what can still be mended first.
+
+    An alert about a loss stays to the end of the session.
+    """
     alerts = ["The session is paused."] if clock.is_paused else []
     if seated:
         alerts += _machines(

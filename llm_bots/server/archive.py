@@ -1,4 +1,4 @@
-"""All of a session's downloads in one zip file, under their plain names."""
+"""Packs all of a session's downloads into one zip file, under their plain names."""
 
 import asyncio
 import io
@@ -38,7 +38,10 @@ class _Outbox(io.RawIOBase):
 
 
 async def chunks(session_code: str) -> AsyncIterator[bytes]:
-    """The tables of decisions are all from one snapshot, so they agree with each other."""
+    """Yield the session's zip file in pieces.
+
+    The tables of decisions are all from one snapshot, so they agree with each other.
+    """
     outbox = _Outbox()
     async with snapshots.one_for_all():
         with ZipFile(outbox, "w", ZIP_DEFLATED) as archive:

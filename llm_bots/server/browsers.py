@@ -1,4 +1,4 @@
-"""What a person's open page is told by the lab: see `static/llm_bots/watch.js`."""
+"""Tells a person's open page how things stand. Its script is `static/llm_bots/watch.js`."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ _TYPING_SECONDS = 4
 
 
 def script(seat: Seat, participant: Any, *, has_chat: bool = False, **data: object) -> str:
-    """HTML that keeps a page in touch with the lab. `data` is for the script."""
+    """Return the HTML that keeps a page in touch with the lab. `data` is for the script."""
     query = {"participant_code": seat.participant_code}
     query |= {"chat": "1"} if has_chat else {}
     data["socket"] = f"{watching.PATH}?{urlencode(query)}"
@@ -32,6 +32,7 @@ def script(seat: Seat, participant: Any, *, has_chat: bool = False, **data: obje
 
 
 def look(query: Mapping[str, str], notes: Sequence[str]) -> dict[str, Any]:
+    """Act on the notes that a page has sent over its socket, and return its state."""
     seat = seats.find(query.get("participant_code", "")[:16].replace("\0", ""))
     participant = participants.find(seat.participant_code) if seat else None
     if seat is None or seat.kind != "human" or seat.ending == "turned_away":
@@ -71,7 +72,7 @@ def _state(seat: Seat, participant: Any, *, has_chat: bool) -> dict[str, Any]:
 
 
 def about_the_chat(participant: Any) -> str:
-    """A sentence if others in the group are not there to read it, and otherwise nothing."""
+    """Return a sentence if others in the group are not there to read the chat, or else ""."""
     player, index = participants.player(participant), participants.page_index(participant)
     codes = groups.codes_in_group(player) if player else []
     others = [seat for code in codes if code != participant.code and (seat := seats.find(code))]

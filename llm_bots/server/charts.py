@@ -1,4 +1,4 @@
-"""The console's charts: a game's own, or else those of each field that has been answered."""
+"""Makes the console's charts: a game's own, or else some for each answered field."""
 
 import json
 import logging
@@ -35,7 +35,7 @@ def charts(session: Any) -> list[dict[str, Any]]:
 
 
 class _LazyTallies(Sequence[Tally]):
-    """Counted when they are first read, as a game with queries of its own may need none."""
+    """Tallies that are counted when first read, as a game with its own queries needs none."""
 
     def __init__(self, session: Any, app: str) -> None:
         self._counted = cache(partial(_tallies, session, app, {}))
@@ -70,7 +70,7 @@ def _answers(given: str) -> list[tuple[str, Any, str]]:
 
 
 def _treatments(session: Any, app: str) -> dict[tuple[str, int], str]:
-    """By participant code and round, from the first field whose name says that it holds one."""
+    """Return the treatment by participant code and round, from the first field named as one."""
     places = [
         *fields.declared_fields(app),
         *(("participant", n) for n in fields.participant_fields()),

@@ -1,4 +1,4 @@
-"""What the experimenter's console shows."""
+"""Gathers what the experimenter's console shows."""
 
 import time
 from collections.abc import Mapping
@@ -69,7 +69,7 @@ def state(session: Any) -> dict[str, Any]:
 
 
 def marks(session: Any) -> dict[str, Any]:
-    """For oTree's Monitor and Data tabs: each seat's model, and whether it has finished."""
+    """Return each seat's model and whether it is done, for oTree's Monitor and Data tabs."""
     seated = seats.of_session(session.code)
     return {str(seat.id_in_session): [seat.model, seat.state == "done"] for seat in seated}
 
@@ -83,7 +83,7 @@ def _round_in_words(config: Config, app: str, number: int) -> str:
 
 
 def _trouble(seat: Seat, awaited: Activity | None, failed: Activity | None) -> str:
-    """What is wrong now, or else what last went wrong and how long ago."""
+    """Say what is wrong with a seat now, or else what last went wrong and how long ago."""
     if awaited and awaited.is_slow:
         return f"No reply for {awaited.seconds:.0f} s."
     if seat.error or not failed:

@@ -1,4 +1,4 @@
-"""What the console's buttons do."""
+"""Carries out what the experimenter asks for with the console's buttons."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -52,7 +52,7 @@ _NO_SEAT = {
 
 
 async def act(supervisor: Supervisor, form: Mapping[str, str], session_code: str) -> None:
-    """Runs without oTree's lock, as checking a model waits on the network."""
+    """Carry out one button's action. It holds no lock while a model is checked over the network."""
     action, model = form.get("action", ""), form.get("model", "").strip()
     if action not in _ACTIONS:
         raise SettingError.about("action", action, allowed(_ACTIONS))
@@ -76,7 +76,7 @@ async def act(supervisor: Supervisor, form: Mapping[str, str], session_code: str
         )
 
     def work() -> str:
-        """Gives what to say if the action applied to no seat."""
+        """Apply the action, and return what to say if it applied to no seat."""
         applied = True
         calls.add_trials(session_code, trials)
         which = form.get("seat", "")
@@ -116,7 +116,10 @@ async def act(supervisor: Supervisor, form: Mapping[str, str], session_code: str
 
 
 def _give_model(session_code: str, which: str, model: str) -> bool:
-    """Whether that changed anything. For a seat that has the model already, it is a retry."""
+    """Give the seats this model, and say whether there were any.
+
+    For a stuck seat that has the model already, it is a retry.
+    """
     stuck = {seat.participant_code for seat in _stuck(session_code)}
     chosen = _chosen(session_code, which, "model")
     if which == "all":
@@ -134,7 +137,7 @@ def _give_model(session_code: str, which: str, model: str) -> bool:
 
 
 def _add_time(session_code: str, which: str, seconds: int) -> None:
-    """To the page that each person is on, to their wait for a replacement, and to the lobby."""
+    """Add time to people's pages, to the wait before they are replaced, and to the lobby."""
     for seat in _one_or_all(session_code, which):
         has_timer = timers.extend(participants.find(seat.participant_code), seconds)
         if has_timer or seat.state in ("open", "present"):
@@ -183,7 +186,7 @@ def _one_or_all(session_code: str, which: str) -> list[Seat]:
 
 
 def _chosen(session_code: str, which: str, action: str) -> list[Seat]:
-    """One seat by its number, or `all` the machines to which the action applies."""
+    """Return one seat by its number, or for `all` the machines to which the action applies."""
     if which != "all":
         return [_one(session_code, which)]
     if action == "retry":
@@ -193,7 +196,7 @@ def _chosen(session_code: str, which: str, action: str) -> list[Seat]:
 
 
 def _stuck(session_code: str) -> list[Seat]:
-    """The machines that are paused, that hold, or whose call hangs."""
+    """Return the machines that are paused, that hold, or whose call hangs."""
     awaited = activity.awaited_calls(session_code, participants.progress(session_code))
     hung = {code for code, call in awaited.items() if call.is_slow}
     return [

@@ -1,4 +1,4 @@
-"""What a person is told at the end about whom they played with."""
+"""Tells a person at the end whom they played with."""
 
 from collections import Counter
 from typing import Any
@@ -13,7 +13,7 @@ _TOOK_NO_PART = ("declined", "never_came", "turned_away")
 
 
 def debriefing_for(seat: Seat, config: Config) -> str:
-    """Who the others were, unless they were all people and were said to be."""
+    """Return HTML on who the others were, or "" if all were people and were said to be."""
     others = {
         other.participant_code: other
         for other in seats.of_cohort(seat)
@@ -40,12 +40,15 @@ def debriefing_for(seat: Seat, config: Config) -> str:
 
 
 def _counted_as(seat: Seat) -> str:
-    """A seat that was filled because nobody came was a machine's all along."""
+    """Return the kind as which the debriefing counts a seat.
+
+    A dropout's is a person's, but one that was filled as nobody came was a machine's all along.
+    """
     return "human" if seat.replaces == "dropout" else seat.kind
 
 
 def _about_stand_ins(others: dict[str, Seat], session_code: str) -> list[str]:
-    """Each way in which something came from another than `_counted_as` names, by the record."""
+    """Return a sentence for each way in which a stand-in decided or wrote for the others."""
     made = [row for row in decisions.makers(session_code) if row.participant_code in others]
     took_part = {row.participant_code for row in made if row.seat == "human"}
     sentences = {

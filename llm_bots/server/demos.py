@@ -1,4 +1,4 @@
-"""The demos that anyone may start at `OTREE_AUTH_LEVEL=DEMO`. Rules play them, so they are free."""
+"""Plans the demos that anyone may start at `OTREE_AUTH_LEVEL=DEMO`. Rules play, for free."""
 
 import time
 from collections import deque

@@ -1,4 +1,4 @@
-"""The desks of a room, by their labels."""
+"""Lists and sorts the desks of a room, by their labels."""
 
 import re
 from collections.abc import Mapping
@@ -10,13 +10,13 @@ from llm_bots.otree_internals.repairs import sockets
 
 
 def in_order(label: str) -> list[str | tuple[int, str]]:
-    """A key that sorts PC2 before PC10."""
+    """Return a key that sorts PC2 before PC10."""
     parts = re.split("([0-9]+)", label.casefold())
     return [(len(p.lstrip("0")), p.lstrip("0")) if n % 2 else p for n, p in enumerate(parts)]
 
 
 def present(query: Mapping[str, str]) -> dict[str, Any]:
-    """Those that wait for a session, or have a page of the room's session open."""
+    """List the desks that wait for a session, or have a page of the room's session open."""
     room = query.get("room", "")
     labels = set(rooms.waiting_labels(room))
     if code := sessions.by_room().get(room):

@@ -1,4 +1,4 @@
-"""What a person is shown when their part is over: their code, their pay and the debriefing."""
+"""Makes what a person sees when their part is over: their code, pay and debriefing."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -36,13 +36,13 @@ def _completion(ending: Ending | None, config: Config) -> str:
 
 
 def closing(seat: Seat, participant: Any) -> tuple[str, str]:
-    """HTML for the top and for the end of a person's last page."""
+    """Return the HTML for the top and for the end of a person's last page."""
     config, ending = DEFAULTS | participant.session.config, standing.ending_of(seat, participant)
     return _completion(ending, config), "" if ending == "declined" else debriefing_for(seat, config)
 
 
 def has_closing_words(seat: Seat, config: Config) -> bool:
-    """Whether their last page would show a completion code or a debriefing."""
+    """Say whether the person's last page would show a completion code or a debriefing."""
     return has_completion_code(config) or bool(debriefing_for(seat, config))
 
 
@@ -72,6 +72,7 @@ def no_place_left() -> Notice:
 
 
 def in_a_machines_seat(seat: Seat, participant: Any, query: Mapping[str, str]) -> Notice:
+    """Return the page for someone who opens the link of a seat that a machine holds."""
     record = standing.of_seat(seat, participant)
     if record is None:
         text = (

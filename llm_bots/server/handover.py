@@ -50,7 +50,10 @@ def to_machine(seat: Seat, model: str) -> None:
 
 
 def replace_person(seat: Seat, config: Config) -> None:
-    """With one of the session's models, or the one that the experimenter has since given all."""
+    """Give a person's seat to one of the session's models.
+
+    If the experimenter has since given all seats one model, it is that one.
+    """
     models = checks.names(sessions.later_model(seat.session_code) or config["llm_model"])
     session = participants.find(seat.participant_code).session
     to_machine(seat, model_in_place_of(seat, session, models))
@@ -86,7 +89,10 @@ def pause(seat: Seat) -> None:
 
 
 def retry(seat: Seat) -> None:
-    """Go on with a fresh count of attempts. Unless paused by hand, it asks again at once."""
+    """Let a machine go on, with a fresh count of attempts.
+
+    It drops any call that it waits for and asks again, unless the experimenter had paused it.
+    """
     if seat.state not in ("ready", "paused"):
         raise LabError(f"P{seat.id_in_session} is not a machine at play, so has nothing to retry.")
     if seat.error != _BY_HAND:

@@ -1,4 +1,4 @@
-"""What `llm_help` and `llm_record_typing` add to a person's page, and the box's requests."""
+"""Adds the help box and the record of typing to a person's page, and answers the box."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -30,7 +30,7 @@ _MAX_FAILED_QUESTIONS = 10
 
 
 def additions(wake: Callable[[], None], page: OutgoingPage) -> tuple[str, str]:
-    """HTML for above a page's form, and for its end. No model ever reads it."""
+    """Return the HTML for above a page's form, and for its end. No model ever reads it."""
     config = page.player.session.config
     is_used = config.get("llm_help", "none") != "none" or config.get("llm_record_typing")
     seat = seats.find(page.player.participant.code) if is_used and page.is_for_a_browser else None
@@ -61,7 +61,7 @@ def additions(wake: Callable[[], None], page: OutgoingPage) -> tuple[str, str]:
 
 
 def _last_delegation(seat: Seat) -> str:
-    """HTML that says who made the person's last decision, and why, if they handed it over."""
+    """Return HTML on who made the person's last decision and why, if they handed it over."""
     made = decisions.latest(seat.participant_code) if seat.has_help else None
     if not (made and (author := delegate_of(made))):
         return ""
@@ -83,7 +83,7 @@ def _awaits_first_choice(seat: Seat, page_index: int, config: Mapping[str, Any])
 
 
 def take_first_choice(form: Posted) -> Any:
-    """Keep a person's own first answer, and give the page again, now with the advice."""
+    """Keep a person's own first answer, and return the page again, now with the advice."""
     participant, index = form.page.participant, form.page.page_index
     config = participant.session.config
     is_asked = config.get("llm_help_first_choice") and not form.data.get("timeout_happened")
@@ -103,7 +103,7 @@ def take_first_choice(form: Posted) -> Any:
 
 
 def keep_time_for_delegates(wanted: Sequence[Help]) -> None:
-    """A slow helper must leave its person the time to decide after all."""
+    """Extend the timers of people who wait for a delegate, so that they can still decide."""
     for row in (row for row in wanted if row.kind == "delegate"):
         participant = participants.find(row.participant_code)
         left = timers.seconds_left(participant)
@@ -114,7 +114,7 @@ def keep_time_for_delegates(wanted: Sequence[Help]) -> None:
 
 
 def respond(wake: Callable[[], None], code: str, index: int, text: str | None) -> dict[str, Any]:
-    """What the box is to show. `text` is a new question, or the instructions for a delegate."""
+    """Return what the box is to show. `text` is a new question, or what to delegate."""
     seat = seats.find(code)
     is_there = seat and seat.kind == "human" and participants.progress_of(code).page_index == index
     if not (seat and is_there and seat.has_help):
@@ -139,7 +139,7 @@ def respond(wake: Callable[[], None], code: str, index: int, text: str | None) -
 
 
 def _left(rows: list[Help], config: Mapping[str, Any]) -> int:
-    """How many more requests the person can make on their page."""
+    """Return how many more requests the person can make on their page."""
     if config["llm_help"] != "chat":
         return _MAX_DELEGATIONS - len(rows) if config["llm_help"] == "delegate" else 0
     failed = sum(row.state == "failed" for row in rows)

@@ -1,4 +1,4 @@
-"""A person's calls to the experimenter, and the experimenter's messages. Machines get none."""
+"""Passes calls and messages between people and the experimenter. Machines get none."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +13,10 @@ _MOST_CALLS = 100
 
 
 def send(chosen: Sequence[Seat], text: str, *, is_reply: bool) -> None:
-    """To the people among these seats, also those still to come. A reply closes their call."""
+    """Send a message to the people among these seats, also to those still to come.
+
+    A reply closes their call.
+    """
     people = [seat for seat in chosen if seat.kind == "human"]
     if not 1 <= len(text := text.strip()) <= LONGEST_TEXT:
         raise LabError(f"A message has 1 to {LONGEST_TEXT:,} characters, and this has {len(text)}.")
@@ -42,7 +45,7 @@ def take_note(seat: Seat, note: Mapping[str, Any]) -> None:
 
 
 def for_page(seat: Seat) -> dict[str, Any]:
-    """Whether their call is open, and the messages that they have not closed."""
+    """Return whether the person's call is open, and the messages that they have not closed."""
     has_called, unread = False, []
     for each in events.of_seat(seat, "called", "call_closed", "message", "message_read"):
         if each.event == "message":
@@ -55,7 +58,7 @@ def for_page(seat: Seat) -> dict[str, Any]:
 
 
 def open_calls(session_code: str) -> dict[str, Event]:
-    """By participant code, the oldest first."""
+    """Return the calls that are still open, by participant code and the oldest first."""
     calls: dict[str, Event] = {}
     for each in events.of_kinds(session_code, "called", "call_closed"):
         if each.event == "called":

@@ -1,4 +1,4 @@
-"""A recruit's seat goes to the next recruit, if they leave before anything depends on them."""
+"""Gives a recruit's seat to the next recruit, if they leave before anything depends on them."""
 
 import json
 from typing import Any
@@ -15,13 +15,13 @@ def note_dependence(participant: Any) -> None:
 
 
 def is_on_the_way(seat: Seat) -> bool:
-    """Whether its person still counts as in the lobby, and has yet to open their first page."""
+    """Say whether the seat's person is still in the lobby, and has yet to open a page."""
     visitor = None if seat.came_at else visitors.find_by_participant(seat.participant_code)
     return bool(visitor and visitor.is_in_lobby(timers.clock(seat.session_code)))
 
 
 def is_dispensable(seat: Seat) -> bool:
-    """Whether nothing depends on its person. Once something does, that is kept."""
+    """Say whether nothing depends on the seat's person. Once something does, record that."""
     if is_needed := is_relied_on(seat):
         visitors.drop_snapshot(seat.participant_code)
     return not is_needed
@@ -44,14 +44,14 @@ def is_relied_on(seat: Seat) -> bool:
 
 
 def emptied(participant_code: str) -> Any:
-    """The participant of that seat, with nobody in it."""
+    """Return the seat's participant, after removing any recruit who still holds it."""
     seat = seats.find(participant_code)
     is_held = seat and visitors.has_snapshot(seat.session_code, participant_code)
     return _vacate(seat) if seat and is_held else participants.find(participant_code)
 
 
 def _vacate(seat: Seat) -> Any:
-    """End its person's part, and give the participant as they were before anyone came."""
+    """End the person's part, and return the participant as they were before anyone came."""
     code = seat.participant_code
     participant, visitor = participants.find(code), visitors.find_by_participant(code)
     assert visitor is not None

@@ -1,4 +1,4 @@
-"""The waiting room of an online session. It carries out what `seating.admission` decides."""
+"""Runs the waiting room of an online session, as `seating.admission` decides."""
 
 import math
 import time
@@ -22,7 +22,10 @@ from llm_bots.settings.shared import DEFAULTS
 
 
 def wait(visitor: Visitor, session: Any, own_seat: Any = None) -> Notice | None:
-    """Note that the visitor is here, and do what is due. Gives the lobby's page if they wait on."""
+    """Note that the visitor is here, and seat them if possible.
+
+    Return the lobby's page if they must wait on.
+    """
     config, clock, now = DEFAULTS | session.config, timers.clock(session.code), time.time()
     if not visitor.is_in_lobby(clock):
         visitor.present_since = now
@@ -46,7 +49,7 @@ def wait(visitor: Visitor, session: Any, own_seat: Any = None) -> Notice | None:
 
 
 def settle(session: Any, due: Collection[str] = (), *, is_closing: bool = False) -> Outcome:
-    """Seat and turn away whoever is to be. `due` has the seats whose time is up."""
+    """Seat or turn away each visitor whose turn it is. `due` has the seats whose time is up."""
     config, clock = DEFAULTS | session.config, timers.clock(session.code)
     waiting = {v.visitor_id: v for v in visitors.waiting(session.code) if v.is_in_lobby(clock)}
     room = "" if is_closing else entrances.room_of(session)
@@ -90,12 +93,12 @@ def _deadline(visitor: Visitor, config: Config, clock: Clock) -> float:
 
 
 def _is_shut_out(visitor: Visitor, room: str) -> bool:
-    """`room` is the one that the session is in now."""
+    """Say whether the visitor came by another room than `room`, where the session is now."""
     return bool(visitor.room) and visitor.room != room
 
 
 def _take_own_seat(visitor: Visitor, participant: Any) -> None:
-    """They came by one seat's link, which is open to whoever has it, as in oTree."""
+    """Seat a visitor who came by one seat's link. As in oTree, whoever has it may use it."""
     seat = seats.find(participant.code)
     if seat and seat.first_kind == "human" and participant.label in (None, "", visitor.label):
         _give(visitor, participant)
@@ -117,5 +120,5 @@ def _give(visitor: Visitor, participant: Any) -> None:
 
 
 def count_as_come(seat: Seat) -> Seat:
-    """Someone who is on their way from the lobby to this seat has come, and is owed the fee."""
+    """Record someone who is on their way from the lobby as come, so they are owed the fee."""
     return standing.record_coming(seat) if leavers.is_on_the_way(seat) else seat

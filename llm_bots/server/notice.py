@@ -15,7 +15,7 @@ from llm_bots.settings.shared import DEFAULTS
 
 
 def additions(page: OutgoingPage) -> tuple[str, str]:
-    """HTML for above a page's form, and for its end."""
+    """Return the HTML for above a page's form, and for its end."""
     player = page.player
     if sources.tells_who_plays(app_of(player)):
         return "", ""

@@ -22,6 +22,8 @@ _WARNING_SECONDS = 60
 
 
 class Patience:
+    """The watch on people's waits, which warns of long ones and ends those past the limit."""
+
     def __init__(self) -> None:
         self._reported: set[tuple[str, int]] = set()
 
@@ -71,11 +73,15 @@ class Patience:
 
 
 def persons_limit(config: Config) -> int:
+    """Return the seconds for which a person may keep another waiting, or 0 for no limit."""
     return config["llm_replace_after"] or wait_limit(config)
 
 
 def machines_limit(config: Config) -> int:
-    """A model that does not answer has its hold too. 0 if it may take any time."""
+    """Return the seconds for which a machine may keep a recruit waiting, or 0 for no limit.
+
+    They include the hold of a model that does not answer.
+    """
     seconds: int = config["llm_wait_seconds"]
     if not (seconds and recruits_online(config)) or config["llm_on_failure"] == "pause":
         return 0
@@ -108,7 +114,7 @@ def _overdue(
     waits: Mapping[str, float],
     config: Config,
 ) -> list[Seat]:
-    """Those who have used up the limit. Those who are near it are warned."""
+    """Return the people who have kept others waiting too long, and warn those near that."""
     limit, clock, due = persons_limit(config), timers.clock(seated[0].session_code), []
     last_arrival = max(seat.came_at or 0 for seat in seated)
     # With a lobby, an open seat is the lobby's to fill.
@@ -135,7 +141,10 @@ def _overdue(
 
 
 def _go_on_without(due: Sequence[Seat], config: Config) -> None:
-    """A recruit in the lobby has the first claim to a seat on which nothing depends yet."""
+    """Replace these people, or turn their pages.
+
+    A recruit in the lobby has the first claim to a seat on which nothing depends yet.
+    """
     session = sessions.find(due[0].session_code)
     codes = [seat.participant_code for seat in due]
     reusable = [code for code in codes if visitors.has_snapshot(session.code, code)]
@@ -164,6 +173,9 @@ def _turn_away_the_ungrouped(
 
 
 def is_ours_to_end(seat: Seat, place: PageProgress) -> bool:
-    """A wait for a group to form, unless the app has a method of its own, which may end it."""
+    """Say whether the seat waits for a group to form, and the lab may end that wait.
+
+    An app with a grouping method of its own may end it itself.
+    """
     forms_groups = wait_pages.forms_groups(seat.session_code, place.page_index)
     return forms_groups and not arrivals.has_own_method(place.app)

@@ -15,7 +15,7 @@ from llm_bots.settings.shared import DEFAULTS, wait_limit
 
 
 def additions(page: OutgoingPage) -> tuple[str, str]:
-    """HTML for above a person's form, and for its end: what being away can cost them."""
+    """Return a note for the end of a person's form, on what being away can cost them."""
     participant = page.player.participant
     seat, config = seats.find(participant.code), DEFAULTS | participant.session.config
     if not (page.is_for_a_browser and seat and seat.state == "present"):

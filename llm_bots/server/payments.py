@@ -1,4 +1,4 @@
-"""The payment list, the files for Prolific's bulk bonuses, and what machines have earned."""
+"""Makes the payment list and Prolific's bonus files, and adds up machines' earnings."""
 
 from collections.abc import AsyncIterator, Mapping
 from decimal import Decimal
@@ -15,7 +15,7 @@ from llm_bots.server import desks, prolific
 
 
 def page(session: Any) -> dict[str, Any]:
-    """What the admin's Payments tab shows."""
+    """Return what the admin's Payments tab shows."""
     config, owed = session.config, _by_desk(session)
     currency = money.currency_of(config)
     receiver = config.get("llm_earnings_to", "nobody")
@@ -47,7 +47,10 @@ def page(session: Any) -> dict[str, Any]:
 
 
 def _by_desk(session: Any) -> list[Standing]:
-    """Those who came online or have no label come first, in the order of their seats."""
+    """Return the standings by desk.
+
+    Those who came online or have no label come first, in the order of their seats.
+    """
     owed = standing.of_session(session)
     return sorted(owed, key=lambda p: desks.in_order("" if p.recruitment_id else p.label))
 
@@ -58,7 +61,10 @@ def _ending_in_words(person: Standing) -> str:
 
 
 def machines_earnings(session: Any) -> dict[int, Decimal]:
-    """By `id_in_session`, for `llm_earnings_to`. What a replaced person keeps is left out."""
+    """Return each machine's earnings by `id_in_session`, for `llm_earnings_to`.
+
+    What a replaced person keeps is left out.
+    """
     seated = {seat.participant_code: seat for seat in seats.of_session(session.code) if seat.model}
     return {
         seat.id_in_session: max(
@@ -86,7 +92,7 @@ def _payment_rows(session_code: str) -> list[list[object]]:
 
 
 def bonus_file(query: Mapping[str, str]) -> tuple[str, str]:
-    """The name and the text of one study's file."""
+    """Return the name and the text of one Prolific study's bonus file."""
     if (session := sessions.find(query.get("session_code", ""))) is None:
         raise LabError("Bonuses are paid session by session. Take the file from a Payments tab.")
     study = prolific.one_study(standing.of_session(session), query.get("study_id"))
@@ -94,7 +100,7 @@ def bonus_file(query: Mapping[str, str]) -> tuple[str, str]:
 
 
 def bonus_files(session_code: str) -> dict[str, str]:
-    """For the archive, by name."""
+    """Return the text of each of the session's bonus files by its name, for the archive."""
     found = prolific.studies(standing.of_session(sessions.find(session_code)))
     if len(found) > 1:
         return {study.file_name: study.csv() for study in found}

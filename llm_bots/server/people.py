@@ -38,7 +38,10 @@ _CHAT_NOTE = '<p id="llm-chat" class="alert alert-warning" role="status"{hidden}
 
 
 def arrived(participant: Any) -> bool:
-    """If it is a person's seat that has begun, release the machines that were waiting for one."""
+    """Note that a person's seat has begun, and release the machines that waited for one.
+
+    Return whether it was a person's seat that had not begun before.
+    """
     seat = seats.find(participant.code)
     if seat is None or seat.state != "open":
         return False
@@ -58,7 +61,7 @@ def _release_after_consent(participant: Any) -> None:
 
 
 def visit(participant_code: str, query: Mapping[str, str]) -> Notice | None:
-    """Note that a browser is at this seat. Gives a page if the seat is not theirs to play."""
+    """Note that a browser is at this seat. Return a page if the seat is not theirs to play."""
     seat = seats.find(participant_code)
     if seat is None:
         return endings.after_losing_a_seat(participant_code)
@@ -81,7 +84,7 @@ def visit(participant_code: str, query: Mapping[str, str]) -> Notice | None:
 
 
 def additions(page: OutgoingPage) -> tuple[str, str]:
-    """HTML for above a page's form, and for its end."""
+    """Record a page as seen, and return the HTML for above its form and for its end."""
     participant = page.player.participant
     seat = seats.find(participant.code)
     if seat is None or not seat.cohort:
@@ -108,7 +111,10 @@ def additions(page: OutgoingPage) -> tuple[str, str]:
 
 
 def _is_as_in_otree(seat: Seat, app: str) -> bool:
-    """People alone in a plain app must learn nothing of each other that it does not tell them."""
+    """Say whether people alone play a plain app, which must then behave as in oTree.
+
+    They must learn nothing of each other that the app does not tell them.
+    """
     return not sources.knows_of_seats(app) and seats.is_among_people_alone(seat)
 
 
@@ -119,7 +125,7 @@ def wait_page_addition(participant: Any) -> str:
 
 
 def intercept(form: Posted) -> Any:
-    """The page again, if the form must not be taken as it is."""
+    """Return the page again if the form must not be taken as it is, and otherwise `None`."""
     seat = seats.find(form.page.participant.code)
     if seat is None:
         return None
@@ -148,7 +154,7 @@ def note_leaving(page: Left) -> None:
 
 
 def _note_page(seat: Seat, shown: Shown, config: Config) -> bool:
-    """Store what the person sees. True if their session ends on it."""
+    """Store what the person sees, and say whether their session ends on this page."""
     is_stored = screens.is_stored(seat, shown.page_index) and not seat.told_is_stale
     # A helper reads the stored screen, and an app may have drawn something else at a reload.
     is_stored = is_stored and not seat.has_help

@@ -1,4 +1,4 @@
-"""How to pay a session's recruits through Prolific, which takes payments study by study."""
+"""Sorts the pay of a session's recruits by Prolific study, as Prolific takes it that way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +13,13 @@ from llm_bots.seating.standing import Standing
 
 @dataclass(frozen=True)
 class ProlificStudy:
-    #: Empty for those whose link named none.
+    """What is to be paid in one study on Prolific."""
+
+    #: It is empty for the recruits whose link named no study.
     id: str
     #: The ids of those whose submission is to be approved, which pays them the fee.
     approved: list[str]
-    #: By id, all that approving does not pay.
+    #: What each recruit is owed beyond what approving pays, by their id.
     bonuses: dict[str, Decimal]
 
     @property
@@ -25,7 +27,7 @@ class ProlificStudy:
         return f"llm_bonuses_{self.id or 'no_study'}.csv"
 
     def csv(self) -> str:
-        """Lines of `id,amount` with no header, as Prolific's form takes them."""
+        """Return lines of `id,amount` with no header, as Prolific's form takes them."""
         return as_csv(self.bonuses.items())
 
 
@@ -49,7 +51,7 @@ def studies(owed: Sequence[Standing]) -> list[ProlificStudy]:
 
 
 def one_study(owed: Sequence[Standing], study_id: str | None) -> ProlificStudy:
-    """The study with this id, or the session's only one."""
+    """Return the study with this id, or without an id the session's only one."""
     found = studies(owed)
     chosen = [study for study in found if study_id in (None, study.id)]
     if len(chosen) > 1 or (study_id and not chosen):

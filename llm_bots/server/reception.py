@@ -1,4 +1,4 @@
-"""Who a browser at a room's or a session's link is, and where they go."""
+"""Recognizes a browser at a room's or a session's link, and decides where it goes."""
 
 import re
 import secrets
@@ -23,7 +23,7 @@ _ID = re.compile(r"[\w.@-]{1,100}", re.ASCII)
 
 
 def admit(arrival: Arrival) -> Notice | str | None:
-    """A page, the code of the seat to go to, or `None` for oTree's own way."""
+    """Return a page for the arrival, the code of their seat, or `None` to leave it to oTree."""
     recruit = arrival.recruitment_id
     has_lobby = arrival.session and arrival.session.config.get("llm_online")
     label = arrival.query.get("participant_label", "")
@@ -55,7 +55,7 @@ def admit(arrival: Arrival) -> Notice | str | None:
 
 
 def _known(arrival: Arrival) -> Visitor | None:
-    """Their visit to this session, or else to an earlier one of the room and of the same study."""
+    """Find their visit to this session, or else to an earlier one of the room and the study."""
     label, cookie = arrival.query.get("participant_label"), arrival.cookies.get("llm_visitor")
     visitor_id = arrival.recruitment_id or label or cookie or ""
     if not _ID.fullmatch(visitor_id):
@@ -74,7 +74,7 @@ def _known(arrival: Arrival) -> Visitor | None:
 
 
 def _came_for(arrival: Arrival) -> Any:
-    """The room's session, or an earlier one if a recruit's study has closed with that."""
+    """Return the room's session, or an earlier one if a recruit's study closed with that."""
     current, study = arrival.session, _id_or_blank(arrival.query.get("STUDY_ID"))
     if not (arrival.recruitment_id and arrival.room) or arrival.participant:
         return current
@@ -114,7 +114,10 @@ def _id_or_blank(text: str | None) -> str:
 
 
 def when_full(session: Any) -> Any:
-    """A seat that the lab opened for someone who is late, if they have missed nothing yet."""
+    """Return a participant for someone who finds no seat free, or else a page that says so.
+
+    They get a seat that the lab opened for a latecomer, if it has missed nothing yet.
+    """
     seated = seats.of_session(session.code)
     if spare := vacancies.opened_in_vain(seated, participants.progress(session.code)):
         participant = participants.find(spare[0])
@@ -125,6 +128,6 @@ def when_full(session: Any) -> Any:
 
 
 def close_lobby(session: Any, room: str, was_closed: bool) -> None:
-    """For when the room closes. Those who are waiting are turned away, with their fee."""
+    """Close the lobby with its room. Those who are waiting are turned away, with their fee."""
     note_room_left(session.code, room, was_closed=was_closed)
     lobby.settle(session, is_closing=True)

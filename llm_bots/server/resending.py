@@ -1,4 +1,4 @@
-"""When a seat gets the page that it was sent before, in place of one that the app draws afresh.
+"""Sends a seat the page that it had before, in place of one that the app draws afresh.
 
 An app's `vars_for_template` may draw a prize or count a visit, so the lab must not run it again.
 """
@@ -22,7 +22,7 @@ def keep(participant_code: str, page: SentPage) -> None:
 
 
 def instead_of_drawing(page: Requested, is_wanted_again: bool) -> Any:
-    """The response to a GET, or `None` if the app is to draw the page."""
+    """Return the response to a GET, or `None` if the app is to draw the page."""
     found = sent_pages.find(page.participant.code, page.page_index) if is_wanted_again else None
     if not found or not (seat := seats.find(page.participant.code)):
         return None
@@ -34,7 +34,7 @@ def instead_of_drawing(page: Requested, is_wanted_again: bool) -> Any:
 
 
 def up_to_date(seat: Seat, page: Requested) -> Any:
-    """A person's page as it was sent, unless what the app itself says of the others has changed."""
+    """Return a person's page as it was sent, or afresh if its words on the others changed."""
     found = sent_pages.find(seat.participant_code, page.page_index)
     # What was drawn for a stand-in may call its decisions the reader's own.
     if found is None or (found[1] != seat.kind and sources.knows_of_seats(page.app)):
@@ -47,18 +47,21 @@ def up_to_date(seat: Seat, page: Requested) -> Any:
 
 
 def show_again(seat: Seat, page: Requested) -> Any:
-    """In answer to a form that is not taken. A live page must show how things stand now."""
+    """Return the page in answer to a form that is not taken.
+
+    A live page is drawn afresh, as it must show how things stand now.
+    """
     return page.afresh() if page.is_live else up_to_date(seat, page)
 
 
 def form_number(seat: Seat) -> str:
-    """HTML that lets `repetition` know this page's form if it comes a second time."""
+    """Return a hidden field by which `repetition` knows this form if it comes a second time."""
     number = sent_pages.forms_received(seat.participant_code)
     return f'<input type="hidden" name="{_NUMBER_FIELD}" value="{number}" autocomplete="off">'
 
 
 def repetition(seat: Seat, form: Posted) -> Any:
-    """The page again, if it has been sent back since this form was drawn.
+    """Return the page again, if it has been sent back since this form was drawn.
 
     A reload, a double click or an older tab sends what was meant for the page as it was then:
     a first choice, or an answer from before a correction or an error.
@@ -73,7 +76,7 @@ def repetition(seat: Seat, form: Posted) -> Any:
 
 
 def correction(seat: Seat, form: Posted) -> Any:
-    """The page again, if what it said of the others is no longer what it would say."""
+    """Return the page again, if what it said of the others is no longer what it would say."""
     current = str(seat.told_version or 0)
     seen = form.data.get(told.VERSION_FIELD, current)
     if not (seat.told_is_stale or seen != current):
@@ -85,7 +88,7 @@ def correction(seat: Seat, form: Posted) -> Any:
 
 
 def of_seat(session: Any, number: int) -> dict[str, Any]:
-    """For the console: the page's `html`, if it has been sent, and a `note` on it."""
+    """Return a seat's page for the console: its `html` if it was sent, and a `note` on it."""
     seat = seats.numbered(session.code, number)
     if seat is None:
         return {"html": "", "note": f"There is no seat {number}."}

@@ -1,4 +1,4 @@
-"""The Results tab. `llm-lab report` makes the report from the archive, in a process of its own."""
+"""Serves the Results tab, whose report `llm-lab report` makes in a process of its own."""
 
 import asyncio
 import logging
@@ -29,9 +29,9 @@ _KEPT_REPORTS = 20
 
 @dataclass
 class _Report:
-    #: How many had been sent when it was begun.
+    #: How many forms had been sent when the report was begun.
     forms: int
-    #: It is deleted with this object.
+    #: The folder is deleted with this object.
     folder: TemporaryDirectory[str] = field(default_factory=TemporaryDirectory)
     begun_at: float = field(default_factory=time.time)
     task: asyncio.Task[None] | None = None
@@ -101,7 +101,7 @@ async def _make(code: str, report: _Report) -> None:
 
 
 async def _run_report(path: Path, out: Path) -> str:
-    """Gives what went wrong, if anything."""
+    """Run `llm-lab report` on an archive, and return what went wrong, or ""."""
     # One thread, as a session may be running meanwhile.
     env = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
     command = [sys.executable, "-m", "llm_lab", "report", str(path), "--out", str(out)]

@@ -1,4 +1,4 @@
-"""What an app's source says of how its pages depend on who plays."""
+"""Reads off an app's source whether its pages depend on who plays."""
 
 import re
 from functools import cache
@@ -10,13 +10,13 @@ _TELLS = re.compile(r"^[^#\n]*\b(who_you_face|who_they_are)\(", re.MULTILINE)
 
 @cache
 def tells_who_plays(app: str) -> bool:
-    """Whether its own pages tell people whom they face."""
+    """Say whether the app's own pages tell people whom they face."""
     return any(map(_TELLS.search, _texts(app)))
 
 
 @cache
 def knows_of_seats(app: str) -> bool:
-    """An app that does not draws the same page for a person as for a machine."""
+    """Say whether the app uses llm_bots. If not, people and machines get the same pages."""
     return any("llm_bots" in text for text in _texts(app))
 
 

@@ -17,7 +17,7 @@ _MOST_LISTED = 5
 
 
 def additions(page: OutgoingPage) -> tuple[str, str]:
-    """HTML for above a page's form, and for its end. People alone get oTree's pages as they are."""
+    """Return the notice for above a page's form. People alone get oTree's pages as they are."""
     participant = page.player.participant
     seat = seats.find(participant.code)
     if not (seat and seat.is_traced and seat.cohort):
@@ -37,7 +37,7 @@ def additions(page: OutgoingPage) -> tuple[str, str]:
 
 
 def _put_in(cause: Cause, reader: Seat) -> dict[str, Any] | None:
-    """It says nothing of who or what held the seat, nor of why there was no answer."""
+    """Describe one value that was put in, but not who held the seat or why no answer came."""
     form = decisions.on_page(cause.participant_code, cause.page_index)
     if form is None:  # the seat has since gone to another recruit
         return None

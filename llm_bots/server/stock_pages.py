@@ -1,4 +1,4 @@
-"""What oTree's own admin pages gain: our tabs, and marks on the machines' seats."""
+"""Adds our tabs to oTree's own admin pages, and marks the machines' seats there."""
 
 import re
 import socket

@@ -23,6 +23,8 @@ _GRACE_SECONDS = 20
 
 
 class Supervisor:
+    """The server's loop that starts seats and helpers, and checks on people's waits."""
+
     def __init__(self) -> None:
         self._engine = Engine(attended=True)
         self._lease = Lease()
@@ -33,7 +35,7 @@ class Supervisor:
         self._alarm: Alarm | None = None
 
     def wake(self) -> None:
-        """Look at the seats now. Safe from any thread."""
+        """Have the seats looked at now. It is safe from any thread."""
         if self._alarm:
             self._alarm.ring()
 

@@ -1,4 +1,4 @@
-"""What each page tells a seat about the others. It is recorded, and marked where it changes."""
+"""Records what each page tells a seat about the others, and marks where that changes."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ _AS_AT_FIRST = "Every place is again held as it was at the start."
 
 
 def note_page(seat: Seat, page: OutgoingPage) -> tuple[str, int]:
-    """Record what the page says. Gives HTML for its top, and the version of the telling."""
+    """Record what the page says, and return HTML for its top and the telling's version."""
     said = as_text(said_in(seat.participant_code, page.html))
     notice = _notice(seat, page, said)
     version, corrected_page = seat.told_version or 0, seat.corrected_page
@@ -46,7 +46,7 @@ def as_text(sentences: Sequence[str]) -> str:
 
 
 def _notice(seat: Seat, page: OutgoingPage, said: str) -> str:
-    """What the app's own words may leave out, once a seat has changed hands."""
+    """Return what the app's own words may leave out, once a seat has changed hands."""
     own, others = about_earlier_holders(seat, page.player, page.page_index)
     others = [*_about_replacements(seat, page.player), *others]
     money = " ".join(whose_money(page.player)) if others else ""
@@ -54,7 +54,10 @@ def _notice(seat: Seat, page: OutgoingPage, said: str) -> str:
 
 
 def _about_replacements(seat: Seat, player: Any) -> list[str]:
-    """A game may have named the others before one changed, so this stands on every later page."""
+    """Return sentences on the places that have changed hands.
+
+    They stand on every later page, as a game may have named the others before the change.
+    """
     replacements = seats.replacements(seat)
     was_told = any(words in (seat.told_notice or "") for words in ("meant for", _AS_AT_FIRST))
     if not (replacements or was_told) or disclosure_for(player) != "seats":

@@ -1,4 +1,4 @@
-"""A seat's calls, for the experimenter. A whole prompt has a page of its own, as it can be long."""
+"""Shows the experimenter a seat's calls. A whole prompt, being long, has its own page."""
 
 import json
 from typing import Any

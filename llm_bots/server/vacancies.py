@@ -1,4 +1,4 @@
-"""The people's seats of a session as the lobby sees them: who holds each, and if it can be had."""
+"""Describes the people's seats to the lobby: who holds each, and whether it can be had."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ _DOUBTFUL_SECONDS = 5
 
 
 def by_cohort(session: Any, due: Collection[str]) -> list[list[Place]]:
-    """Each list has the places whose people have to begin together."""
+    """Return the people's places, in lists of those whose people have to begin together."""
     config, clock = DEFAULTS | session.config, timers.clock(session.code)
     away_seconds, progress = config["llm_away_seconds"], participants.progress(session.code)
     reusable = set(visitors.with_snapshots(session.code))
@@ -59,7 +59,10 @@ def by_cohort(session: Any, due: Collection[str]) -> list[list[Place]]:
 
 
 def _without_a_lobby(cohorts: Sequence[list[Place]], config: dict[str, Any]) -> list[list[Place]]:
-    """People begin as they come, so a seat is given singly, unless its partners have all left."""
+    """Split the cohorts into single places, as without a lobby people begin as they come.
+
+    A cohort stays whole if it needs partners and all of them have left.
+    """
     cohorts = [places for places in cohorts if any(place.can_be_given for place in places)]
     needs_partners = bool(cohorts) and wait_pages.has_fixed_groups(config)
     split = []
@@ -73,7 +76,7 @@ def _without_a_lobby(cohorts: Sequence[list[Place]], config: dict[str, Any]) -> 
 
 
 def opened_in_vain(seated: Sequence[Seat], progress: Mapping[str, PageProgress]) -> list[str]:
-    """The seats that the lab has opened for someone who is late, and that have missed nothing."""
+    """Return the seats that the lab opened for a latecomer, and that have missed nothing."""
     return [
         seat.participant_code
         for seat in seated

@@ -11,14 +11,14 @@ from llm_bots.otree_internals.participants import PageProgress
 from llm_bots.otree_internals.repairs import sockets
 from llm_bots.page.hooks import REGISTERED
 
-#: After this, a session counts as abandoned.
+#: After a wait of this length, a session counts as abandoned.
 GIVE_UP_SECONDS = 86_400
 
 
 def waiting_people(
     seated: Sequence[Seat], progress: Mapping[str, PageProgress]
 ) -> Iterator[tuple[Seat, float]]:
-    """Each person on a wait page, and for how many seconds."""
+    """Yield each person on a wait page, with the seconds for which they have waited."""
     clock_of = cache(timers.clock)
     for seat in seated:
         place = progress[seat.participant_code]
@@ -31,7 +31,7 @@ def waiting_people(
 def people_in_silence(
     seated: Sequence[Seat], progress: Mapping[str, PageProgress]
 ) -> Iterator[tuple[Seat, float]]:
-    """Each person on a declared live page, and for how long their group has sent nothing."""
+    """Yield each person on a declared live page, with the seconds of their group's silence."""
     live_pages = {page for (_, page), hooks in REGISTERED.items() if hooks.live}
     for seat in seated:
         place = progress[seat.participant_code]
@@ -42,7 +42,7 @@ def people_in_silence(
 
 
 def seconds_away(seat: Seat, clock: Clock) -> float:
-    """For how long its person has had no page open."""
+    """Return for how long the seat's person has had no page open."""
     return clock.seconds_since(sockets.last_heard(seat.participant_code)[0])
 
 
@@ -52,7 +52,7 @@ def holding_up(
     *,
     on_arrival: bool = True,
 ) -> dict[str, float]:
-    """The code of everyone for whom these people wait, with the longest of those waits.
+    """Return the longest wait that each participant causes these people, by their code.
 
     Whoever waits for someone who is waiting too waits for the same others. `on_arrival` counts a
     page that forms groups on arrival as a wait for everyone behind it.

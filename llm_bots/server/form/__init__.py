@@ -1,1 +1,1 @@
-"""The form in which the admin sets up a session: see `static/llm_bots/form.js`."""
+"""Serves the form in which the admin sets up a session: see `static/llm_bots/form.js`."""

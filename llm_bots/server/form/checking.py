@@ -36,12 +36,12 @@ _FOR = {
 
 @dataclass
 class Entries:
-    """A filled-in form."""
+    """A filled-in form, with its errors or else the plan for its session."""
 
     config: Config
     settings: dict[str, Setting]
     changes: Config = field(default_factory=dict)
-    #: By the key of the field that they are about, or by "".
+    #: Each error by the key of its field, or by "" if it is about none.
     errors: dict[str, str] = field(default_factory=dict)
     plan: SessionPlan | None = None
 
@@ -95,7 +95,7 @@ def _clean(config: Config, setting: Setting, text: str) -> object:
 
 
 def changes(config_name: str, text: str) -> Config:
-    """The settings that differ from the config's, for a session that is being created."""
+    """Return the form's settings that differ from the config's, or raise `SettingError`."""
     entries = _read(config_name, text)
     for key, problem in entries.errors.items():
         raise SettingError(f"{key}: {problem}")
@@ -103,7 +103,7 @@ def changes(config_name: str, text: str) -> Config:
 
 
 def planned(form: Mapping[str, str]) -> Entries:
-    """Checks all that can be checked without the network and the database."""
+    """Read the form, and check all that can be checked without the network and the database."""
     entries = _read(form.get("session_config", ""), form.get("llm_settings", ""))
     try:
         size = _size(form.get("num_participants", ""), entries.config)
@@ -133,6 +133,7 @@ def _language_models(plan: SessionPlan) -> list[str]:
 
 
 async def check(form: Mapping[str, str]) -> dict[str, Any]:
+    """Return the form's errors, the fields to hide and the number of machines."""
     entries = await asyncio.to_thread(planned, form)
     plan = entries.plan
     # Seats that go by role or by group are known only once the groups are.
@@ -145,6 +146,7 @@ async def check(form: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _without_effect(entries: Entries) -> list[str]:
+    """List the settings that would have no effect in this session."""
     config, plan = entries.config | entries.changes, entries.plan
     rule = str(config["llm_seats"]).strip().lower()
     models = checks.names(f"{config['llm_model'] or named_model()},{config['llm_help_model']}")
@@ -165,7 +167,7 @@ def _without_effect(entries: Entries) -> list[str]:
 
 
 async def check_models(form: Mapping[str, str]) -> dict[str, Any]:
-    """Makes one short call to each model that would play."""
+    """Make one short call to each model that would play, and say how it went."""
     load_env()
     plan = (await asyncio.to_thread(planned, form)).require_plan()
     asking, lines = Asking.from_config(plan.config), []

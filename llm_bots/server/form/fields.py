@@ -1,4 +1,4 @@
-"""The fields of each session config, and the values that earlier sessions gave them."""
+"""Describes each session config's fields, and the values that earlier sessions gave them."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -25,7 +25,7 @@ _OTREES_OWN = {
 
 
 def settings_of(config: Config) -> dict[str, Setting]:
-    """Each key that the admin can change: those of the apps first, and then the shared ones."""
+    """Return each setting that the admin can change: the apps' first, then the shared ones."""
     declared: dict[str, Setting] = {}
     fixed: set[str] = set()
     for app in config["app_sequence"]:
@@ -60,7 +60,10 @@ def as_shown(value: object) -> str | bool:
 
 
 def describe(query: Mapping[str, str]) -> dict[str, Any]:
-    """All that the form needs. `like` names a session to be among the earlier ones in any case."""
+    """Return all that the form's script needs.
+
+    `like` in the query names a session that is listed among the earlier ones in any case.
+    """
     load_env()
     configs = creation.session_configs()
     earlier = sessions.latest(_EARLIER_SESSIONS)

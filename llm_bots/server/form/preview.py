@@ -15,7 +15,7 @@ _at_a_time = asyncio.Semaphore(2)
 
 
 async def start(form: Mapping[str, str]) -> AsyncIterator[str]:
-    """Lines of JSON, each with a further part of the preview."""
+    """Start a rehearsal, and return its lines of JSON, each a further part of the preview."""
     entries = await asyncio.to_thread(planned, form)
     size = entries.require_plan().seating.num_participants
     request = {"name": entries.config["name"], "size": size, "changes": entries.changes}
