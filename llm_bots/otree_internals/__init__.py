@@ -1,4 +1,4 @@
-"""Every use and repair of oTree's internals. Other code imports `otree.api` at most."""
+"""Holds the uses and repairs of oTree's internals. Other code imports `otree.api` at most."""
 
 import otree
 

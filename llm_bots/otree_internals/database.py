@@ -1,4 +1,4 @@
-"""oTree's one connection and one lock. On a server, work waits for a database that is away."""
+"""Runs work on oTree's one connection, under its one lock, and waits out any outage."""
 
 import asyncio
 import logging
@@ -43,6 +43,8 @@ _writes: Counter[Any] = Counter()
 
 @dataclass
 class _BeatSchedule:
+    """The function that stores the server's heartbeat, and when it was last tried."""
+
     beat: Callable[[bool], None] | None = None
     tried_at: float = 0
 
@@ -65,12 +67,12 @@ def execute(statement: Any, *rows: dict[str, Any], **params: Any) -> Any:
 
 
 def fetch(query: Any, **params: Any) -> list[Any]:
-    """The rows of a select."""
+    """Return the rows of a select."""
     return list(execute(query, **params).fetchall())
 
 
 def remembered(table: Any, key: str, read: Callable[[], T]) -> T:
-    """`read()` once in a transaction, and again after `execute` has changed that table."""
+    """Return `read()`, cached until the transaction ends or `execute` changes that table."""
     session = db._db
     now = (session.transaction, _writes[table])
     known: tuple[object, T] | None = session.info.get((table, key))
@@ -80,7 +82,7 @@ def remembered(table: Any, key: str, read: Callable[[], T]) -> T:
 
 
 def transaction(work: Callable[[], T]) -> T:
-    """Do `work` and commit, or undo it all. Only for when no server is running."""
+    """Do `work` and commit, or undo it all. Call it directly only when no server is running."""
     with session_scope():
         session = db._db
         session.info[_HAS_SAVEPOINTS] = True
@@ -100,12 +102,12 @@ def transaction(work: Callable[[], T]) -> T:
 
 
 def is_usable() -> bool:
-    """False once a change has failed to be written, until the work is undone."""
+    """Say whether the transaction can go on. After a failed write, it must first be undone."""
     return bool(db._db.is_active)
 
 
 def keep_work_so_far() -> None:
-    """Have it committed even if what follows fails. Objects must be loaded afresh after this.
+    """Have the work so far committed even if what follows fails. Reload objects after this.
 
     A commit would do, but on SQLite that takes as long as a page.
     """
@@ -123,7 +125,10 @@ def keep_work_so_far() -> None:
 
 
 def _stay_in_a_savepoint(session: Any, ended: Any) -> None:
-    """So that no commit or rollback, not even an app's own, reaches the work that was kept."""
+    """Begin a new savepoint when one ends, so no commit or rollback reaches the kept work.
+
+    An app may commit or roll back by itself.
+    """
     if ended.nested and not ended.parent.nested and session.info.get(_HAS_KEPT_WORK):
         session.expire_all()
         session.begin_nested()
@@ -163,7 +168,7 @@ async def under_lock(work: Callable[[], T], priority: int = UNDER_WAY) -> T:
 
 
 async def alone_under_lock(work: Callable[[], T]) -> T:
-    """For work that needs a transaction of its own, or gives the lock away in between."""
+    """Do `work` under the lock in a transaction of its own, so it may give the lock away."""
 
     async def attempt() -> T:
         async with locked():
@@ -259,7 +264,7 @@ async def locked(
 
 
 async def queue_again() -> None:
-    """For the holder of the lock: let everyone who is waiting for it go first."""
+    """Give up the lock, let everyone who is waiting for it go first, and take it again."""
     lock2.release()
     await until_stored(_acquire)
 
@@ -305,7 +310,7 @@ async def _in_thread(work: Callable[[], T]) -> T:
 
 
 async def to_thread_whole(work: Callable[[], T]) -> T:
-    """`asyncio.to_thread`, but a caller that is cancelled waits for the thread to end."""
+    """Run `work` in a thread, and wait for it to end even if the caller is cancelled."""
     running = asyncio.ensure_future(asyncio.to_thread(work))
     try:
         return await asyncio.shield(running)

@@ -1,4 +1,4 @@
-"""What an app declares about its fields, and its players in one session."""
+"""Reads what an app declares about its fields, and their values in one session."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -18,17 +18,19 @@ from llm_bots.otree_internals.hooks.schedules import page_classes
 
 @dataclass(frozen=True)
 class Declared:
+    """What an app's model declares about one field."""
+
     type: str = "text"
     label: str = ""
     #: Each option's value with its label.
     choices: tuple[tuple[Any, str], ...] = ()
-    #: The label if participants get it, and not if it is the author's `doc`.
+    #: The label that participants get. Unlike `label`, it is never the author's `doc`.
     asked: str = ""
 
 
 @cache
 def declared_fields(app: str) -> dict[tuple[str, str], Declared]:
-    """By `player`, `group` or `subsession`, and the field's name."""
+    """Return the app's fields, by `player`, `group` or `subsession` and the field's name."""
     models, fields = get_models_module(app), {}
     for model in (models.Player, models.Group, models.Subsession):
         for column in model.__table__.columns:
@@ -54,7 +56,7 @@ def _type_of(stored: Any) -> str:
 
 
 def _as_stored(stored: Any, option: Any) -> Any:
-    """An option need not have its field's type: the option 1 of a text field is stored as "1"."""
+    """Return an option in its field's type: the option 1 of a text field is stored as "1"."""
     readers = {"flag": bool_from_form_value, "whole": int, "number": float, "text": str}
     try:
         return readers[_type_of(stored)](option)
@@ -71,7 +73,7 @@ def participant_fields() -> list[str]:
 
 
 def has_meetings(app: str) -> bool:
-    """Without a wait page or a live page, what one player does cannot be awaited by another."""
+    """Say whether players can wait for each other: the app has a wait page or a live page."""
     pages = page_classes(app).values()
     return any(issubclass(page, WaitPage) or page.live_method for page in pages)
 
@@ -87,7 +89,10 @@ def players_in(app: str, session: Any) -> list[Any]:
 
 
 def values_of(app: str, session: Any, model: str, name: str) -> dict[tuple[str, int], Any]:
-    """One field of the player, group, subsession or participant, by participant code and round."""
+    """Return one field's values by participant code and round.
+
+    `model` is `player`, `group`, `subsession` or `participant`.
+    """
     models = get_models_module(app)
     if model == "participant":
         people = Participant.objects_filter(session=session)

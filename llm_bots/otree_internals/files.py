@@ -33,7 +33,10 @@ def sources_of(app: str, pattern: str = "**/*.py") -> dict[str, str]:
 
 
 def add_search_paths() -> None:
-    """oTree looks in the working directory alone. The project's own files still come first."""
+    """Let oTree find our templates and static files, and those of installed games.
+
+    By itself it looks only in the working directory. The project's own files still come first.
+    """
     label(ibis_loader, "dirs", Hook("Finds the templates of installed games, and ours."))
     label(static_files_app, "all_directories", Hook("Finds our styles and scripts."))
     ibis_loader.dirs = (
@@ -47,14 +50,14 @@ def add_search_paths() -> None:
 
 
 def put_our_admin_templates_first() -> None:
-    """Before oTree's of the same name, and still after the project's own."""
+    """Put our admin templates before oTree's of the same name, and after the project's own."""
     folders = list(ibis_loader.dirs)
     folders.insert(folders.index(Path("_templates")) + 1, _PACKAGE / "templates" / "over_otree")
     ibis_loader.dirs = tuple(folders)
 
 
 def load_stylesheet(href: str) -> str | None:
-    """The text of a stylesheet or a script that this server would send, or `None`."""
+    """Return the text of a stylesheet or a script that this server would send, or `None`."""
     path = _static_file(href)
     return _read(path, path.stat().st_mtime_ns) if path else None
 
@@ -69,7 +72,7 @@ def has_static_file(href: str) -> bool:
 
 
 def _static_file(href: str) -> Path | None:
-    """For another server's file, it is the project's copy."""
+    """Find the file at this address. For another server's file, find the project's copy."""
     for one in stand_ins(href) if is_elsewhere(href) else [href]:
         with suppress(ValueError, OSError):  # no such file, or no name that a file could have
             return _find(one)
@@ -78,7 +81,7 @@ def _static_file(href: str) -> Path | None:
 
 @lru_cache(maxsize=256)
 def _find(href: str) -> Path:
-    """It raises, so that a file which is added later is found."""
+    """Find a static file, or raise. A miss is then not cached, and a later file is found."""
     link = urlsplit(href)
     for folder in () if link.netloc else static_files_app.all_directories:
         root = Path(folder).resolve()

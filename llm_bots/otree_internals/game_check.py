@@ -14,7 +14,7 @@ from llm_bots.settings.games import game, in_session
 
 
 def check_game(app: str, config: Config, *, has_extra_seats: bool) -> None:
-    """Raise `SettingError`, with the place to make the change in."""
+    """Raise `SettingError` if a change to the game would misfire, and say where to make it."""
     with in_session(config):
         _check_constants(app)
         if schedule := game(app).schedule:
@@ -40,7 +40,7 @@ def _check_constants(app: str) -> None:
 
 
 def _check_order(app: str, config: Config) -> None:
-    """Each page must have before it those that it says it `comes_after`."""
+    """Refuse a sequence in which a page stands before one that it says it `comes_after`."""
     rounds = schedules.rounds_of(app, config)
     for page in dict.fromkeys(page for pages in rounds for page in pages):
         for needed in getattr(page, "comes_after", ()):
@@ -87,5 +87,5 @@ def _check_schedule(
 
 
 def _is_quoted(app: str, name: str) -> bool:
-    """Whether the app's code names the page anywhere, as it does for another session's settings."""
+    """Say whether the app's code names the page anywhere, as it may for other settings."""
     return any(f'"{name}"' in text or f"'{name}'" in text for text in sources_of(app).values())

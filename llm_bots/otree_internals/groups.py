@@ -1,4 +1,4 @@
-"""Groups, written and read in time proportional to their size."""
+"""Writes and reads groups, in time proportional to their size."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -22,7 +22,7 @@ def set_groups(
     matrix: Sequence[Sequence[Any]],
     roles: Sequence[Sequence[str]] | None = None,
 ) -> None:
-    """Like `set_group_matrix` with lists of players, but quick for thousands of groups.
+    """Set groups from lists of players like `set_group_matrix`, but quickly for thousands.
 
     `roles` has the matrix's shape; without it, roles follow `id_in_group` as usual. Call it
     before anything is stored on the round's groups.
@@ -54,7 +54,7 @@ def set_groups(
 
 
 def first_round(session: Any, app: str, *, may_ask_the_app: bool = True) -> list[Position]:
-    """Where each participant sits in the app's first round, in the order of participants."""
+    """Return where each participant sits in the app's first round, in their order."""
     numbers = {p.id: p.id_in_session for p in session.get_participants()}
     model = get_models_module(app).Player
     asks = may_ask_the_app and model.role is not BasePlayer.role
@@ -72,7 +72,10 @@ def first_round(session: Any, app: str, *, may_ask_the_app: bool = True) -> list
 
 
 def _role_of(player: Any) -> str:
-    """An app's own `role` may be a method, and may rest on what is decided only in play."""
+    """Return the role that an app's own `role` gives, or "" if that fails.
+
+    It may be a method, and may rest on what is decided only in play.
+    """
     try:
         return str((player.role() if callable(player.role) else player.role) or "")
     except Exception:
@@ -86,7 +89,10 @@ def codes_in_group(player: Any) -> list[str]:
 
 
 def current(session: Any, app: str) -> dict[str, tuple[int, str]]:
-    """The group's number and the role of everyone who is in this app, or is to begin with it."""
+    """Return the group's number and the role of everyone in this app, by participant code.
+
+    Those who have not begun count as in the first app.
+    """
     models, people = get_models_module(app), Participant.__table__
     players, teams = models.Player.__table__, models.Group.__table__
     is_now = and_(
@@ -101,7 +107,7 @@ def current(session: Any, app: str) -> dict[str, tuple[int, str]]:
 
 
 def memberships(session: Any) -> list[set[str]]:
-    """The participant codes of every group in every round."""
+    """Return the participant codes of every group in every round."""
     codes = {participant.id: participant.code for participant in session.get_participants()}
     members: dict[tuple[str, int], set[str]] = {}
     for app in session.config["app_sequence"]:

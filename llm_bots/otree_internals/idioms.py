@@ -48,7 +48,7 @@ def _adopt_pages(app: str) -> None:
 
 
 def _has_methods(page: Any) -> bool:
-    """Whether its own hooks take `self`, as they did before oTree 5."""
+    """Say whether the page's own hooks take `self`, as they did before oTree 5."""
     hooks = [getattr(page, name, None) for name in _OF_A_PAGE]
     own = [hook for hook in hooks if hook and not hook.__module__.startswith("otree.")]
     return any("self" in inspect.signature(hook).parameters for hook in own)

@@ -1,4 +1,4 @@
-"""The order in which work gets oTree's lock, and how much of it shares one hold of it.
+"""Decides the order in which work gets oTree's lock, and how much shares one hold of it.
 
 A commit and a change of thread cost as much as a page does, so jobs share them where they can.
 """
@@ -27,7 +27,7 @@ _PATIENCE = 4
 
 @dataclass(eq=False)
 class QueuedJob:
-    """Make it in the task that waits for it."""
+    """One piece of work that waits for the lock. Make it in the task that awaits its result."""
 
     work: Callable[[], Any]
     priority: int
@@ -41,14 +41,14 @@ class QueuedJob:
 
 @dataclass
 class JobBatch:
-    """One hold of the lock, and one transaction."""
+    """The jobs that share one hold of the lock, and one transaction."""
 
     jobs: list[QueuedJob] = field(default_factory=list)
     is_over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Queue:
-    """The event loop adds jobs while the thread that has the lock takes them."""
+    """The jobs by priority. The event loop adds them while the lock's thread takes them."""
 
     def __init__(self) -> None:
         self._jobs: dict[int, deque[QueuedJob]] = {
@@ -67,13 +67,13 @@ class Queue:
         self._jobs[job.priority].append(job)
 
     def put_back(self, batch: JobBatch) -> None:
-        """Its work was undone."""
+        """Return the jobs of a batch that was undone to the front of the queue."""
         while batch.jobs:
             job = batch.jobs.pop()
             self._jobs[job.priority].appendleft(job)
 
     def take(self, batch: JobBatch, is_lock_wanted: Callable[[], bool]) -> Iterator[QueuedJob]:
-        """The jobs of one batch. Whoever wants the lock waits for few, and ends the batch."""
+        """Yield the jobs of one batch. It ends within a few if someone else wants the lock."""
         ends_at = time.monotonic() + _BATCH_SECONDS
         while self and (not batch.jobs or time.monotonic() < ends_at):
             is_wanted = bool(batch.jobs) and is_lock_wanted()

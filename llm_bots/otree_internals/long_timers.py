@@ -10,7 +10,7 @@ _CLOCKS = {"time", "time_ns", "monotonic", "perf_counter", "now", "utcnow", "ses
 
 @cache
 def keeps_a_timer(app: str) -> bool:
-    """Whether a `get_timeout_seconds` reads a clock, itself or through the app's functions."""
+    """Say whether a `get_timeout_seconds` reads a clock, itself or through other functions."""
     leads_to: dict[str, set[str]] = {}
     for path in app_folder(app).rglob("*.py"):
         try:

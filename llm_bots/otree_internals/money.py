@@ -1,4 +1,4 @@
-"""A session's currency, and what its fee and its payoffs come to in it.
+"""Finds a session's currency, and works out what its fee and its payoffs come to in it.
 
 The lab works an amount out exactly and rounds it up, once. An app that does not use `payment_of`
 shows oTree's own amount, so that is what its people are paid.
@@ -25,7 +25,7 @@ _ASKS_THE_LAB = re.compile(r"^[^#\n]*\b(payment_of|PaymentPage)\b", re.MULTILINE
 
 
 def format_money(amount: Decimal | float, currency: str, *, prose: bool = False) -> str:
-    """`£3.50` or `500円`, rounded up for a payment, and written as oTree would.
+    """Write an amount as oTree would, rounded up for a payment: `£3.50` or `500円`.
 
     `prose` is for a rate or a fee in a sentence: `$10,000`, `$0.10`, and `$0.005` unrounded.
     """
@@ -54,7 +54,10 @@ def _named(code: str, places: int) -> Currency:
 
 
 def _of_unit(unit: Any) -> Currency:
-    """A unit has no code, so it is known by its symbol where one currency alone has that."""
+    """Return the currency of one of oTree's units.
+
+    A unit has no code, so it gets that of the one currency with its symbol, or else the symbol.
+    """
     symbol = unit.input_unit_label or re.sub(r"[\d\s.,]", "", str(unit(1)))
     codes = [code for code, its in CURRENCY_SYMBOLS.items() if its == symbol]
     code = codes[0] if len(codes) == 1 else symbol
@@ -62,6 +65,7 @@ def _of_unit(unit: Any) -> Currency:
 
 
 def lab_states_pay(config: Config) -> bool:
+    """Say whether an app of the session shows people the pay that the lab works out."""
     return any(map(_asks_the_lab, config["app_sequence"]))
 
 
@@ -76,12 +80,12 @@ def fee(config: Config) -> Decimal:
 
 
 def bonus(participant: Any) -> Decimal:
-    """The money that the seat has earned beyond the fee."""
+    """Return the money that the seat has earned beyond the fee."""
     return _in_money(participant.payoff, participant.session)
 
 
 def earned_in(participant: Any, players: Sequence[Any]) -> Decimal:
-    """The payoffs of these rounds of theirs, in money."""
+    """Return the payoffs of these players, who are some of the participant's rounds, in money."""
     return _in_money(sum((player.payoff for player in players), cu(0)), participant.session)
 
 
@@ -94,7 +98,10 @@ def _in_money(payoff: Any, session: Any) -> Decimal:
 
 
 def _rate(config: Config) -> float:
-    """A game that sets the rate itself counts in points, whatever the project's other apps do."""
+    """Return the money for one unit of payoff.
+
+    A game that sets the rate itself counts in points, whatever the project's other apps do.
+    """
     declared = filter(None, (game(app).declarations for app in config["app_sequence"]))
     has_points = settings.USE_POINTS and not settings.CURRENCY_UNIT_CLASS
     return config[_RATE] if has_points or any(_RATE in each.fixed for each in declared) else 1

@@ -28,11 +28,13 @@ POSTGRES_PATIENCE = {
 
 
 class DatabaseAway(Exception):
-    """The work was undone, and can be done again once the database is back."""
+    """An error for work that an outage undid. It can be done again once the database is back."""
 
 
 @dataclass
 class Trouble:
+    """The outage of the database that is going on, if there is one."""
+
     #: The driver's words for the failure, or nothing while the database works.
     words: str = ""
 

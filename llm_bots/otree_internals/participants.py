@@ -1,4 +1,4 @@
-"""Where participants are, read without loading their objects."""
+"""Tells where participants are, mostly without loading their objects."""
 
 from typing import Any, NamedTuple
 
@@ -11,6 +11,8 @@ from llm_bots.otree_internals.database import execute, fetch
 
 
 class PageProgress(NamedTuple):
+    """How far a participant has come through their pages."""
+
     label: str
     page_index: int
     last_index: int
@@ -69,19 +71,19 @@ def find(code: str) -> Any:
 
 
 def of(player: Any) -> Any:
-    """`player.participant`, but quicker if it is not loaded yet."""
+    """Return `player.participant`, but more quickly if it is not loaded yet."""
     return Participant.objects_get(id=player.participant_id)
 
 
 def rounds_up_to(participant: Any, page_index: int) -> list[tuple[str, int]]:
-    """The app and the number of each round that has begun by that page."""
+    """Return the app and the number of each round that has begun by that page."""
     indexes = range(1, min(page_index, participant._max_page_index) + 1)
     pages = (get_page_lookup(participant._session_code, index) for index in indexes)
     return list(dict.fromkeys((page.app_name, page.round_number) for page in pages))
 
 
 def player(participant: Any) -> Any:
-    """In the round that they are in; `None` before the first page and after the last."""
+    """Return their player in the current round, or `None` if they are on no page."""
     is_on_a_page = 0 < participant._index_in_pages <= participant._max_page_index
     return participant._get_current_player() if is_on_a_page else None
 
@@ -109,5 +111,5 @@ def reload_browser(code: str) -> None:
 
 
 def waiting_since(earliest: float) -> dict[str, int]:
-    """Everyone who came to a wait page after that time and is still there, with when they came."""
+    """Return when each came, of those who came to a wait page after that time and still wait."""
     return dict(fetch(_WAITING, earliest=int(earliest)))

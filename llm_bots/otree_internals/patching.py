@@ -1,4 +1,4 @@
-"""The one way in which oTree, and what it runs on, is changed. Each change has a label.
+"""Makes every change to oTree, and to what it runs on, and gives each a label.
 
 `docs/development/patches.md` is generated from the labels. A test fails on a change without one.
 """
@@ -14,20 +14,20 @@ class Purpose(str):
 
 
 class Repair(Purpose):
-    """It mends a fault of oTree's, and can go once oTree has mended it."""
+    """The purpose of a patch that mends a fault of oTree's, and can go once that is mended."""
 
 
 class Hook(Purpose):
-    """It adds something of ours, where oTree offers no way to."""
+    """The purpose of a patch that adds something of ours, where oTree offers no way to."""
 
 
 class SpeedUp(Purpose):
-    """It changes no result."""
+    """The purpose of a patch that saves time and changes no result."""
 
 
 class Patch(NamedTuple):
     owner: object
-    #: Of the attribute, or of the SQLAlchemy event.
+    #: The name of the attribute, or of the SQLAlchemy event.
     name: str
     purpose: Purpose
 
@@ -55,7 +55,7 @@ def replace(owner: object, name: str, value: object, purpose: Purpose) -> None:
 
 
 def around(owner: object, name: str, purpose: Purpose) -> Callable[[Callable[..., Any]], None]:
-    """Decorator: replace a function or method with one that gets the original first."""
+    """Return a decorator that replaces a function with one that is passed the original."""
 
     def apply(wrapper: Callable[..., Any]) -> None:
         original = getattr(owner, name)
@@ -71,7 +71,7 @@ def around(owner: object, name: str, purpose: Purpose) -> Callable[[Callable[...
 
 @contextmanager
 def replace_meanwhile(owner: object, name: str, value: object, purpose: Purpose) -> Iterator[None]:
-    """`replace`, for the length of a block."""
+    """Replace an attribute for the length of a block."""
     original = getattr(owner, name)
     label(owner, name, purpose)
     setattr(owner, name, value)

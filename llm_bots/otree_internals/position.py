@@ -1,4 +1,4 @@
-"""Where oTree has put a participant. It can be imported without oTree."""
+"""Describes where oTree has put a participant. It can be imported without oTree."""
 
 from dataclasses import dataclass
 
@@ -14,5 +14,5 @@ class Position:
 
     @property
     def part(self) -> str | int:
-        """Their role. In an app that names none, their number in the group may stand for one."""
+        """The participant's role, or in an app that names none their number in the group."""
         return self.role or self.id_in_group

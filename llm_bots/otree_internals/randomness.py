@@ -23,7 +23,7 @@ from llm_bots.otree_internals.patching import Hook, around, replace_meanwhile
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seeds `random`, oTree's `group_randomly` and `numpy.random`, and restores them after."""
+    """Seed `random`, oTree's `group_randomly` and `numpy.random`, and restore them after."""
     generators: list[Any] = [random, otree.common.rng]
     states = [generator.getstate() for generator in generators]
     for generator in generators:
@@ -42,7 +42,10 @@ def seeded(seed: int) -> Iterator[None]:
 
 @contextmanager
 def seeded_creation(seed: int) -> Iterator[None]:
-    """Codes stay random, since two sessions of one database may have the same seed."""
+    """Seed an app's draws while a session is created, but leave its codes random.
+
+    Two sessions of one database may have the same seed.
+    """
 
     def code(length: int) -> str:
         return "".join(secrets.choice(otree.common.SESSION_CODE_CHARSET) for _ in range(length))
@@ -53,7 +56,7 @@ def seeded_creation(seed: int) -> Iterator[None]:
 
 
 def codes_from(draw: Callable[[int], str]) -> AbstractContextManager[None]:
-    """Within it, `draw(length)` gives the codes of new sessions and participants."""
+    """Have `draw(length)` give the codes of new sessions and participants, within a block."""
     return replace_meanwhile(
         otree.common, "random_chars", draw, Hook("Keeps codes apart from an app's seeded draws.")
     )
@@ -61,7 +64,10 @@ def codes_from(draw: Callable[[int], str]) -> AbstractContextManager[None]:
 
 @lru_cache(maxsize=256)
 def _seed_of(session_code: str) -> int | None:
-    """`None` among an app's own scripted bots, which get the draws of stock oTree."""
+    """Return the session's seed, or `None` if it has no machines' seats.
+
+    An app's own scripted bots then get the draws of stock oTree.
+    """
     config = Session.objects_get(code=session_code).config
     return None if config.get("llm_seats", "none") == "none" else int(config["seed"])
 
@@ -74,7 +80,7 @@ def _seeded_at(participant: Any, *purpose: str | int) -> AbstractContextManager[
 
 
 def seeded_message(code: str, *purpose: str | int) -> AbstractContextManager[None]:
-    """Seeds an app's draws during one call of its `live_method`."""
+    """Seed an app's draws during one call of its `live_method`."""
     participant: Any = Participant.objects_get(code=code)
     return _seeded_at(participant, participant.id_in_session, "live", *purpose)
 
@@ -89,6 +95,6 @@ def seed_requests() -> None:
 
 
 def seeded_group(page: Any, those: Any) -> AbstractContextManager[None]:
-    """Seeds `after_all_players_arrive` by its group, as any member may be the last to arrive."""
+    """Seed `after_all_players_arrive` by its group, as any member may be the last to arrive."""
     number = 0 if page.wait_for_all_groups else those.id_in_subsession
     return _seeded_at(page.participant, "all", number)

@@ -21,7 +21,7 @@ def has_table(name: str) -> bool:
 
 
 def add_missing_columns() -> None:
-    """oTree creates new tables but not new columns, and says to delete the database."""
+    """Add new columns to stored tables. By itself, oTree says to delete the database."""
     connection = db._db.connection()
     inspector = sqlalchemy.inspect(connection)
     quote = engine.dialect.identifier_preparer.quote
@@ -67,6 +67,6 @@ def _wanted_indexes() -> Iterator[tuple[Any, str, str]]:
 
 
 def stamp_sqlite_version() -> None:
-    """Only `devserver` stamps its file, and it asks the user to delete one with no stamp."""
+    """Stamp an SQLite file with oTree's version, or `devserver` would ask to delete it."""
     if engine.name == "sqlite" and not db._db.execute("PRAGMA user_version").scalar():
         db._db.execute(f"PRAGMA user_version = {otree.database.version_for_pragma()}")

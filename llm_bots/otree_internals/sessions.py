@@ -1,4 +1,4 @@
-"""Stored sessions."""
+"""Finds, changes and deletes oTree's stored sessions."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ def find(session_code: str) -> Any:
 
 
 def latest(count: int) -> list[Any]:
-    """The newest first, without demos."""
+    """Return the latest sessions that are not demos, the newest first."""
     return list(Session.objects_filter(is_demo=False).order_by(Session.id.desc()).limit(count))
 
 
@@ -36,7 +36,7 @@ def change_config(session_code: str, changes: Config) -> None:
 
 
 def by_room() -> dict[str, str]:
-    """The code of the session that each room has."""
+    """Return the code of each room's session, by the room's name."""
     rooms = RoomToSession.objects_filter().join(Session)
     return dict(rooms.with_entities(RoomToSession.room_name, Session.code))
 

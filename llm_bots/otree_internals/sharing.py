@@ -1,4 +1,4 @@
-"""Two servers on one database, as when Heroku starts a dyno before the old one has stopped."""
+"""Lets two servers share a database, as when Heroku starts a dyno before the old one stops."""
 
 import sqlite3
 from typing import Any
@@ -25,7 +25,7 @@ def is_postgres() -> bool:
 
 
 def extend_lock_to_other_servers() -> None:
-    """oTree's lock holds within a process. This one makes every server's transactions queue.
+    """Make all servers' transactions queue on Postgres, as oTree's lock is for one process.
 
     As a transaction's first statement it also finds a dropped connection while there is still
     nothing to lose, and SQLAlchemy then connects again.
@@ -50,7 +50,7 @@ class Lease:
         self._lock_file: sqlite3.Connection | None = None
 
     def take(self) -> bool:
-        """Take it or confirm it. Call it under the lock."""
+        """Take or confirm the lease, and say whether it is ours. Call it under the lock."""
         if is_postgres():
             return bool(db._db.execute(f"SELECT pg_try_advisory_lock({_THE_SEATS})").scalar())
         if not IN_MEMORY and self._lock_file is None:
@@ -73,13 +73,16 @@ class Lease:
 
 
 class Relay:
-    """Announces here the wait pages that another server has released."""
+    """A watch on released wait pages, which tells this server what another has released."""
 
     def __init__(self) -> None:
         self._seen: dict[Any, int] = {}
 
     def pass_on(self) -> None:
-        """Call it under the lock. A release of our own is announced twice, which does no harm."""
+        """Announce each release since the last call.
+
+        Call it under the lock. A release of our own is announced twice, which does no harm.
+        """
         for model in (CompletedGroupWaitPage, CompletedSubsessionWaitPage, CompletedGBATWaitPage):
             if model not in self._seen:
                 self._seen[model] = db.query(func.max(model.id)).scalar() or 0

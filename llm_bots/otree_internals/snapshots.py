@@ -43,7 +43,7 @@ _one_copy_at_a_time = asyncio.Lock()
 
 
 class _ReadingSession(Session):
-    """Changes stay in its objects. Even reading `participant.vars` counts as one."""
+    """A database session that writes nothing, as even reading `participant.vars` is a change."""
 
     def flush(self, objects: object = None) -> None:
         pass
@@ -53,7 +53,7 @@ class _ReadingSession(Session):
 
 
 def is_in_use() -> bool:
-    """Whether the code that asks is reading a snapshot."""
+    """Say whether the code that asks is reading a snapshot."""
     return isinstance(db._db, _ReadingSession)
 
 
@@ -76,7 +76,7 @@ async def read(work: Callable[[], T]) -> T:
 
 @asynccontextmanager
 async def one_for_all() -> AsyncIterator[list[Any]]:
-    """Every `read` in here gets the same snapshot."""
+    """Give every `read` in the block the same snapshot."""
     if (held := _shared.get()) is not None:
         yield held
         return
@@ -119,7 +119,10 @@ async def _open_on_postgres() -> Any:
 
 
 def _copy_sqlite(loop: asyncio.AbstractEventLoop) -> Any:
-    """SQLite keeps the copy in step with what others write until it is complete."""
+    """Copy the database in steps, between which others get the lock, and connect to the copy.
+
+    SQLite keeps the copy in step with what they write until it is complete.
+    """
     since = time.monotonic()
 
     def between_steps(_status: int, remaining: int, _total: int) -> None:

@@ -21,13 +21,13 @@ SERVER_COMMANDS = ("prodserver1of2", "prodserver", "devserver_inner")
 
 
 def command() -> str:
-    """The running `otree` command, by its own name: `otree test` is `bots`."""
+    """Return the running `otree` command, by its own name: `otree test` is `bots`."""
     name = sys.argv[1] if len(sys.argv) > 1 else ""
     return otree.main.COMMAND_ALIASES.get(name, name)
 
 
 def leave_debug_mode() -> None:
-    """Call it before the apps are imported, as they may copy the setting."""
+    """Switch `DEBUG` off. Call it before the apps are imported, as they may copy the setting."""
     replace(otree.settings, "DEBUG", False, Hook("Models get pages as they are in production."))
 
 
@@ -62,19 +62,22 @@ def _exit_on_mistake(function: Callable[..., None], *args: Any) -> None:
 
 
 def start_with_empty_database() -> None:
-    """An in-memory database otherwise starts as a copy of `db.sqlite3`."""
+    """Keep an in-memory database from starting as a copy of `db.sqlite3`."""
     replace(
         otree.database, "load_in_memory_db", lambda: None, Hook("Starts bots on an empty database.")
     )
 
 
 def server_app() -> Any:
-    """Importing it builds the routes, so call this only once the apps are loaded."""
+    """Return oTree's ASGI app. This builds the routes, so the apps must be loaded first."""
     return import_module("otree.asgi").app
 
 
 def add_route(route: Any) -> None:
-    """Its name must have an audience in `access/audiences.py`, or only the admin can use it."""
+    """Add a route to the server.
+
+    Its name must have an audience in `access/audiences.py`, or only the admin can use it.
+    """
     label(server_app().router, "routes", Hook("Adds the lab's own pages and its socket."))
     server_app().router.routes.append(route)
 

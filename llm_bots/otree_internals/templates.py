@@ -1,4 +1,4 @@
-"""What a session's pages may hold, as far as their templates say before anyone has played."""
+"""Reads off the templates what a session's pages may hold, before anyone has played."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +27,7 @@ CHAT = "<!-- chat -->"
 
 
 def pages_to_read(app: str, config: Config) -> dict[Any, list[int]]:
-    """The app's pages that a decision may rest on, with the rounds that have them."""
+    """Return the app's pages that a decision may rest on, with the rounds that have them."""
     rounds = enumerate(schedules.rounds_of(app, config), start=1)
     places = [(page, number) for number, pages in rounds for page in pages]
     if places and app == config["app_sequence"][-1] and not _may_store(places[-1][0]):
@@ -55,12 +55,12 @@ def _has_own_template(page: Any) -> bool:
 
 
 def find_page(app: str, name: str) -> Any:
-    """`None` if this project has no such page."""
+    """Return the class of an app's page, or `None` if this project has no such page."""
     return schedules.page_classes(app).get(name) if app in settings.OTREE_APPS else None
 
 
 def is_shown(page: Any, round_number: int, config: Config) -> bool | None:
-    """What `is_displayed` says from the config and the round alone. `None` if it needs more."""
+    """Ask `is_displayed` with the config and the round alone. Return `None` if it needs more."""
     known = SimpleNamespace(session=SimpleNamespace(config=config), round_number=round_number)
     known.subsession = known.player = known
     try:
@@ -71,9 +71,9 @@ def is_shown(page: Any, round_number: int, config: Config) -> bool | None:
 
 
 def outline(app: str, page: Any, config: Config) -> str:
-    """The page's HTML without its form's widgets, and with every branch that it may take.
+    """Return the page's HTML without its form's widgets, and with every branch it may take.
 
-    Empty if it has no template that compiles, which oTree reports when the page is reached.
+    It is empty if there is no template that compiles, which oTree reports when the page is reached.
     """
     name = page.template_name or f"{app_of(page)}/{page.__name__}.html"
     constants, session = get_constants(app), SimpleNamespace(config=config)
@@ -88,6 +88,8 @@ def outline(app: str, page: Any, config: Config) -> str:
 
 
 class _Outliner:
+    """A walk through a template's nodes that writes out all that they may show."""
+
     def __init__(self, app: str, context: Context) -> None:
         self._app, self._context = app, context
 

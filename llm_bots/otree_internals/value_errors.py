@@ -4,12 +4,15 @@ from sqlalchemy.exc import DataError, StatementError
 
 
 def is_too_large_to_store(error: BaseException) -> bool:
-    """Postgres raises the first of these, and SQLite's driver the second."""
+    """Say whether the database refused a value for its size.
+
+    Postgres raises `DataError` for that, and SQLite's driver `OverflowError`.
+    """
     return isinstance(error, DataError) or isinstance(_cause(error), OverflowError)
 
 
 def may_come_of_a_value(error: BaseException) -> bool:
-    """Such as a division by an answer of 0, or `int()` of a text that is no number."""
+    """Say whether an answer may have caused the error, as a 0 does in a division."""
     kinds = (ArithmeticError, ValueError, LookupError, TypeError, MemoryError)
     return is_too_large_to_store(error) or isinstance(_cause(error), kinds)
 

@@ -1,4 +1,4 @@
-"""A thread that reports a lock that is held for too long, and sees to it that Ctrl+C ends the lab.
+"""Runs a thread that reports a lock that is held too long, and makes Ctrl+C end the lab.
 
 It is a thread because the server's loop may be the very thing that is stuck.
 """
@@ -34,11 +34,13 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 @dataclass
 class _Hold:
+    """The present hold of oTree's lock."""
+
     task: asyncio.Task[Any] | None
     since: float
     #: The file and line at which it was found to be stuck.
     where: str = ""
-    #: For work that is expected to take long.
+    #: Why the work may take long, if that is expected.
     reason: str = ""
 
 
@@ -46,7 +48,7 @@ _holds: list[_Hold] = []
 
 
 def lock_problem() -> str:
-    """What is wrong with the lock, if anything."""
+    """Return a sentence if the lock has been held for too long, and otherwise ""."""
     for hold in _holds[:1]:
         if (seconds := time.monotonic() - hold.since) >= TOO_LONG_SECONDS:
             place = f", at {hold.where}" if hold.where else ""
@@ -56,7 +58,7 @@ def lock_problem() -> str:
 
 
 def explain(reason: str) -> None:
-    """Say why the lock, which the caller holds, may be held for long."""
+    """Note why the lock, which the caller holds, may be held for long."""
     for hold in _holds[:1]:
         hold.reason = reason
 
@@ -104,7 +106,7 @@ def _watch(signals: socket.socket) -> None:
 
 
 def _report(hold: _Hold) -> None:
-    """The holder's work runs in a worker thread, in the loop itself, or waits in its task."""
+    """Log where the lock's holder is stuck: in a worker thread, the loop or its own task."""
     threads = map(traceback.extract_stack, sys._current_frames().values())
     at_work = [stack for stack in threads if any(map(_is_otrees_work, stack))]
     stacks = at_work or [_stack_of(hold.task)]

@@ -1,1 +1,1 @@
-"""Who may use each of the server's routes and sockets. It is settled ahead of oTree."""
+"""Decides who may use each of the server's routes and sockets, before oTree sees a request."""

@@ -1,4 +1,4 @@
-"""The audience of each route and socket, by its name in the server's table."""
+"""Lists who may use each route and socket, by its name in the server's table."""
 
 from importlib import import_module
 from typing import Any, Literal
@@ -52,7 +52,7 @@ def stated(route: Any) -> Audience | None:
 
 
 def in_force(route: Any) -> Audience | None:
-    """`None` for a route that the project has added itself, and guards itself."""
+    """Return who may use a route now, or `None` if the project added it and guards it."""
     audience = stated(route)
     if audience is None:
         package = getattr(route, "endpoint", route).__module__.partition(".")[0]

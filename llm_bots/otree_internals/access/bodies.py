@@ -32,7 +32,10 @@ def read_headers_in_linear_time() -> None:
 
 
 async def read(scope: Any, receive: Any, is_known: Callable[[], Awaitable[bool]]) -> bytes | None:
-    """`None` if the browser has gone. `is_known()` is asked only past the limits for anyone."""
+    """Return a request's body, or `None` if the browser has gone.
+
+    `is_known()` is asked only once the body is past the limits for anyone.
+    """
     headers, body = Headers(scope=scope), bytearray()
     content_type = headers.get("content-type", "").lower()
     share = _MULTIPART_SHARE if "multipart" in content_type else 1
@@ -69,7 +72,7 @@ def _count_fields(content_type: str, body: bytearray) -> int:
 
 
 def with_short_messages(receive: Any) -> Any:
-    """For a socket that anyone may open. A long message ends it."""
+    """Wrap `receive` so that a long message ends the socket. It is for one open to anyone."""
 
     async def receive_short() -> Any:
         message = await receive()
@@ -80,7 +83,7 @@ def with_short_messages(receive: Any) -> Any:
 
 
 async def discard(receive: Any) -> None:
-    """A browser that is cut off while it sends would not show the answer."""
+    """Read and drop the rest of a body. A browser that is cut off would not show the answer."""
     with suppress(TimeoutError):
         async with asyncio.timeout(2):
             while (await receive()).get("more_body"):

@@ -1,4 +1,4 @@
-"""Where browsers come in, and the pages that they get in place of oTree's."""
+"""Hooks the links by which browsers come in, and can give them our pages for oTree's."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Notice:
 
     @classmethod
     def saying(cls, title: str, text: str, more: str = "", status: int = 200) -> "Notice":
-        """A title and a paragraph, then `more` as HTML."""
+        """Make a page with a title and a paragraph, followed by `more` as HTML."""
         return cls("Notice", {"title": title, "text": text, "more": more}, status)
 
     def html(self) -> str:
@@ -48,7 +48,7 @@ class Arrival:
     room: str
     #: `None` if the room has no session.
     session: Any
-    #: Only at a seat's own link.
+    #: It is set only at a seat's own link.
     participant: Any = None
 
     @property
@@ -62,17 +62,20 @@ def _recruitment_id(query: Mapping[str, str]) -> str:
 
 
 def withhold_from_links(participant: Any) -> None:
-    """Room and session-wide links hand out the first participant who is not `visited`."""
+    """Keep room and session-wide links from handing out this participant.
+
+    They hand out the first one who is not `visited`.
+    """
     participant.visited = True
 
 
 def labelled(session: Any, label: str) -> Any:
-    """The participant to whom oTree's links lead anyone with this label, if there is one."""
+    """Return the participant to whom oTree's links lead anyone with this label, or `None`."""
     return session.pp_set.filter_by(label=label).first() if label else None
 
 
 def unclaimed(session: Any) -> list[str]:
-    """The codes of the participants whom oTree's links have yet to hand out, in order."""
+    """Return the codes of the participants whom oTree's links have yet to hand out, in order."""
     found = session.pp_set.filter_by(visited=False).order_by(Participant.id)
     return [code for (code,) in found.with_entities(Participant.code)]
 
@@ -89,7 +92,7 @@ def on_first_page(callback: Callable[[Any], None]) -> None:
 
 
 def refuse_markup_in_labels() -> None:
-    """Anyone can put a label in their link, and the admin's pages show it as HTML."""
+    """Refuse labels with markup. Anyone can put one in a link, and the admin sees it as HTML."""
 
     @around(Participant, "set_label", Repair("A label is shown to the admin as HTML."))
     def set_label(original: Callable[[Any, Any], None], participant: Any, label: Any) -> None:
@@ -105,7 +108,7 @@ def route_arrivals(
     visit: Callable[[str, Mapping[str, str]], Notice | None],
     after_the_last_page: Callable[[Any], Notice | None],
 ) -> None:
-    """Each callback can give a page in place of oTree's, or `None` for oTree's way.
+    """Let the callbacks answer at oTree's links, with a page or with `None` for oTree's way.
 
     `admit(arrival)` can also give a participant's code. If oTree then has no seat,
     `when_full(session)` gives a page or a participant to hand out.
@@ -182,7 +185,10 @@ def route_arrivals(
 
 
 def _with_label(request: Any) -> Mapping[str, str]:
-    """oTree knows of `participant_label` alone. A retyped id must lead to the same person."""
+    """Tidy Prolific's ids in the query, and give a recruit a `participant_label`.
+
+    That label is all that oTree knows of, and a retyped id must lead to the same person.
+    """
     query: Mapping[str, str] = request.query_params
     names = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
     ids = {name: prolific.as_issued(query[name]) for name in names if name in query}
@@ -216,7 +222,7 @@ def on_room_left(callback: Callable[[Any, str, bool], None]) -> None:
 
 
 def give_rooms_the_games_look() -> None:
-    """For oTree's welcome page and the wait for a session, but not a room's own `welcome_page`."""
+    """Restyle oTree's welcome page and its wait for a session, but not a room's own page."""
     ours = {
         "otree/RoomWelcomePage.html": "llm_bots/RoomWelcome.html",
         "otree/WaitPageGeneric.html": "llm_bots/RoomWait.html",

@@ -1,4 +1,4 @@
-"""The server's outermost layer. A request that it refuses reaches neither oTree nor its lock."""
+"""Admits or refuses each request first, so a refused one reaches neither oTree nor its lock."""
 
 import logging
 from collections.abc import Callable
@@ -100,7 +100,7 @@ async def _admitted(was_held: Callable[[str], bool], scope: Any, receive: Any) -
 
 
 def _route_of(scope: Any) -> tuple[Any, dict[str, Any]]:
-    """The route that the router will choose, if any, and what it reads from the address."""
+    """Return the route that the router will choose, if any, and what it reads in the address."""
     if len(scope["path"]) > _LONGEST_PATH:
         raise _refused(414, f"This address is too long. Allowed: {_LONGEST_PATH:,} characters.")
     if "\0" in scope["path"] or b"%00" in scope["query_string"]:
@@ -119,7 +119,7 @@ def _route_of(scope: Any) -> tuple[Any, dict[str, Any]]:
 
 
 def _require_a_plain_link(scope: Any, name: str, audience: str | None) -> None:
-    """Another site may link to the admin's pages, but not frame one, nor start a session."""
+    """Let another site link to the admin's pages, but not frame one, nor start a session."""
     if name == "CreateDemoSession":
         raise _Refused(RedirectResponse("/demo", 302))
     is_a_link = Headers(scope=scope).get("sec-fetch-dest") == "document"
@@ -128,7 +128,10 @@ def _require_a_plain_link(scope: Any, name: str, audience: str | None) -> None:
 
 
 def _is_unknown_in_room(scope: Any, name: str) -> bool:
-    """The admin's page of a room would take a stranger's label for a selector."""
+    """Say whether a room's socket names no room, no tab, or a label that the room lacks.
+
+    The admin's page of a room would take a stranger's label for a selector.
+    """
     if name != "WSRoomParticipant":
         return False
     query = parse_querystring(scope["query_string"])
@@ -154,7 +157,7 @@ async def _refuse_request(refused: _Refused, receive: Any, send: Any) -> None:
 
 
 async def _refuse_socket(refused: _Refused, _receive: Any, send: Any) -> None:
-    """As in oTree, a socket that lacks its login is opened and closed. Nothing is ever read."""
+    """Close a socket unread. As in oTree, one that lacks its login is opened first."""
     if refused.is_for_want_of_a_login:
         await send({"type": "websocket.accept"})
     await send({"type": "websocket.close", "code": 1008})

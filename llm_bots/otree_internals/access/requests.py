@@ -1,4 +1,4 @@
-"""The way of an HTTP request through the server. It never waits for the network under the lock.
+"""Takes an HTTP request through the server, never waiting for the network under the lock.
 
 Its body is read first. It then runs as one transaction under oTree's lock, again if the database
 went away meanwhile, and the answer is sent once the lock has been let go.
@@ -42,12 +42,15 @@ _received_at: ContextVar[float] = ContextVar("received_at")
 
 
 def received_at() -> float:
-    """When this request joined the queue for the lock. What came later has not been looked at."""
+    """Return when this request joined the queue for the lock.
+
+    Requests that came later have not been looked at.
+    """
     return _received_at.get(time.time())
 
 
 def serve_through(*layers: Layer) -> None:
-    """Takes the place of oTree's middleware, which holds the lock while it reads and sends.
+    """Put these layers in place of oTree's middleware, which reads and sends under the lock.
 
     The first layer is the outermost. One of them must put the request's `body` in its scope.
     """
@@ -112,13 +115,13 @@ async def _attempt(app: App, scope: Any, receive: Any, send: Any, give_up_at: fl
 
 
 def _close(session: Any) -> None:
-    """Undoes whatever has not been committed."""
+    """Close the database session, and so undo whatever has not been committed."""
     with suppress(Exception):  # a connection that has gone has nothing to undo
         session.close()
 
 
 def _try_again_page(scope: Any) -> Notice:
-    """It sends the same form again by itself, so that nobody has to type it twice."""
+    """Return a page that sends the same form again by itself, so nobody types it twice."""
     is_form = Headers(scope=scope).get("content-type", "").startswith(_FORM)
     text = scope["body"].decode(errors="replace") if is_form else ""
     fields = [list(field) for field in parse_qsl(text, keep_blank_values=True)]

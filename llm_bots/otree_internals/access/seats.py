@@ -1,4 +1,4 @@
-"""A seat's holder is whoever has its participant code, as with oTree's links."""
+"""Recognizes a seat's holder, who is whoever has its participant code, as in oTree."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,7 +23,7 @@ def put_codes_in_wait_pages() -> None:
 
 
 def is_held(scope: Any, was_held: Callable[[str], bool]) -> bool:
-    """Whether the request has the code of the seat that it is about. Call it under the lock.
+    """Say whether the request has the code of the seat that it is about. It needs the lock.
 
     `was_held(code)` is true of a code that a seat had before it went to someone else.
     """

@@ -1,4 +1,4 @@
-"""Who sent a request, as far as its headers and its address tell."""
+"""Tells who sent a request, as far as its headers and its address show that."""
 
 import sys
 from collections.abc import Callable
@@ -21,12 +21,18 @@ _LOGIN_ORIGIN = "llm_origin"
 
 
 def has_password() -> bool:
-    """Without `OTREE_AUTH_LEVEL`, oTree asks for no password, even if one is set."""
+    """Say whether the admin needs a password.
+
+    Without `OTREE_AUTH_LEVEL`, oTree asks for none, even if one is set.
+    """
     return bool(settings.AUTH_LEVEL and settings.ADMIN_PASSWORD)
 
 
 def is_from_this_computer(scope: Any) -> bool:
-    """By its address, and by the name that it asked for, as a site can point its own name here."""
+    """Say whether a request comes from this computer, and asks for it by a local name.
+
+    The name counts because a site can point its own name here.
+    """
     headers, own = Headers(scope=scope), scope["server"][0]
     if any(name in headers for name in _OF_A_PROXY):
         return False
@@ -39,12 +45,12 @@ def is_from_this_computer(scope: Any) -> bool:
 
 
 def is_otrees_reloader(scope: Any) -> bool:
-    """`otree devserver` has its inner server save the database, with no login."""
+    """Say whether it may be `otree devserver`, which has the database saved with no login."""
     return "devserver_inner" in sys.argv and is_from_this_computer(scope)
 
 
 def is_from_another_site(scope: Any, cookie: dict[str, Any]) -> bool:
-    """Whether a page that this server did not send has posted it, or has opened this socket."""
+    """Say whether a page that this server did not send has posted, or opened this socket."""
     headers = Headers(scope=scope)
     if "origin" not in headers or headers.get("sec-fetch-site") == "same-origin":
         return False
@@ -58,7 +64,7 @@ def is_from_another_site(scope: Any, cookie: dict[str, Any]) -> bool:
 
 
 def is_led_by_another_site(scope: Any) -> bool:
-    """Whether another site's link, frame or image has made the browser ask."""
+    """Say whether another site's link, frame or image has made the browser ask."""
     return Headers(scope=scope).get("sec-fetch-site") in ("cross-site", "same-site")
 
 
@@ -71,7 +77,7 @@ def note_origins_at_login() -> None:
 
 
 async def read_cookie(scope: Any) -> dict[str, Any]:
-    """What oTree keeps in the browser. A cookie that oTree would fail on is taken out."""
+    """Return what oTree keeps in the browser. A cookie that it would fail on is taken out."""
 
     async def unused(*_: object) -> Any:
         pass

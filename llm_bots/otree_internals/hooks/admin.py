@@ -1,4 +1,4 @@
-"""Additions to oTree's admin pages."""
+"""Adds pages, actions and downloads to oTree's admin."""
 
 import json
 import re
@@ -49,15 +49,15 @@ def extend_page(name: str, template: str, context: Callable[[Any], Context]) -> 
 class AdminPage:
     """A page of the admin that is about to be sent."""
 
-    #: That of its view, such as `SessionMonitor`.
+    #: The name of its view, such as `SessionMonitor`.
     name: str
     html: str
-    #: The one that it is about, or that is in its room.
+    #: The session that it is about, or that is in its room.
     session: Any
 
 
 def amend_pages(amend: Callable[[AdminPage], str]) -> None:
-    """oTree's templates have no blocks for a further tab, a link or a script."""
+    """Pass each admin page through `amend`, as its template has no blocks for additions."""
 
     @around(AdminView, "render_to_response", Hook("Adds our tabs, and marks machines."))
     def amended(original: Callable[[Any, Any], Any], view: Any, context: Any) -> Any:
@@ -77,7 +77,7 @@ def _route(path: str, name: str, base: type, **members: Any) -> None:
 
 
 def add_session_page(path: str, name: str, context: Callable[..., Context]) -> None:
-    """`context(session, **other_path_parameters)` fills the template of that name."""
+    """Serve the template `name`, filled by `context(session, **other_path_parameters)`."""
 
     def variables(view: Any) -> Context:
         others = {key: value for key, value in view.request.path_params.items() if key != "code"}
@@ -94,7 +94,7 @@ def add_session_page(path: str, name: str, context: Callable[..., Context]) -> N
 
 
 def add_session_json(path: str, name: str, data: Callable[..., Context]) -> None:
-    """`data(session, **other_path_parameters)` runs under the lock."""
+    """Serve as JSON what `data(session, **other_path_parameters)` returns under the lock."""
 
     def get(view: Any, _request: Any, code: str, **others: Any) -> Any:
         return _json(data(view.session, **others))
@@ -103,7 +103,7 @@ def add_session_json(path: str, name: str, data: Callable[..., Context]) -> None
 
 
 def add_json(path: str, name: str, data: Callable[[Mapping[str, str]], Context]) -> None:
-    """`data(query)` runs under the lock."""
+    """Serve as JSON what `data(query)` returns under the lock."""
 
     def get(_view: Any, request: Any) -> Any:
         return _json(data(request.query_params))
@@ -112,9 +112,9 @@ def add_json(path: str, name: str, data: Callable[[Mapping[str, str]], Context])
 
 
 def add_action(path: str, name: str, action: Callable[..., Awaitable[Answer]]) -> None:
-    """`action(form, **path_parameters)` runs without the lock, after the login and CSRF checks.
+    """Run `action(form, **path_parameters)` on a POST, after the login and CSRF checks.
 
-    It gives what is to be sent as JSON, or lines of JSON to be sent as they come.
+    It runs without the lock, and returns a dict to send, or lines of JSON to send as they come.
     """
 
     async def post(view: Any, _request: Any, **parameters: str) -> Any:
@@ -148,7 +148,7 @@ def add_file(path: str, name: str, find: Callable[..., Path | None]) -> None:
 
 
 def add_csv(path: str, name: str, make: Callable[[Mapping[str, str]], tuple[str, str]]) -> None:
-    """`make(query)` runs under the lock, and gives a small file's name and its text."""
+    """Serve a small CSV file, whose name and text `make(query)` returns under the lock."""
 
     def get(_view: Any, request: Any) -> Any:
         try:
@@ -162,7 +162,7 @@ def add_csv(path: str, name: str, make: Callable[[Mapping[str, str]], tuple[str,
 
 
 def add_session_zip(path: str, name: str, chunks: Callable[[str], AsyncIterator[bytes]]) -> None:
-    """`chunks(session_code)` is read after the lock has been let go."""
+    """Serve a zip file from `chunks(session_code)`, which is read without the lock."""
 
     def get(view: Any, *_: Any, **__: Any) -> Any:
         code = view.session.code
@@ -173,7 +173,7 @@ def add_session_zip(path: str, name: str, chunks: Callable[[str], AsyncIterator[
 
 
 def add_health_route(problems: Callable[[], list[str]]) -> None:
-    """Open to anyone, and answered without the lock or the database."""
+    """Serve the health check, which is open to anyone and needs neither lock nor database."""
 
     async def get(_: Any) -> Any:
         found = problems()
@@ -184,7 +184,7 @@ def add_health_route(problems: Callable[[], list[str]]) -> None:
 
 
 async def _after_a_byte_order_mark(chunks: AsyncIterator[str]) -> AsyncIterator[str]:
-    """Without the mark, Excel does not read a file as UTF-8."""
+    """Put a byte order mark first, without which Excel does not read a file as UTF-8."""
     mark = "\ufeff"
     async for chunk in chunks:
         yield mark + chunk.removeprefix(mark)

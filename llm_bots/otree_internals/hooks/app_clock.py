@@ -36,7 +36,7 @@ _OTHER_CLOCKS = re.compile(
 
 @contextmanager
 def showing(now: Now) -> Iterator[None]:
-    """Within it, and in the threads and tasks that it starts, an app's `time()` is `now()`."""
+    """Make an app's `time()` return `now()`, in the block and in its threads and tasks."""
     token = _now.set(now)
     try:
         yield
@@ -45,13 +45,16 @@ def showing(now: Now) -> Iterator[None]:
 
 
 def shown() -> float | None:
-    """`None` if the app has the computer's time."""
+    """Return the time that the app's clock shows, or `None` if it has the computer's."""
     now = _now.get()
     return now() if now else None
 
 
 def enable(is_moved: Callable[[Config], bool], start: float) -> None:
-    """Call it before the apps are imported. A session whose time is moved begins at `start`."""
+    """Give the apps movable clocks.
+
+    Call it before they are imported. A session whose time is moved begins at `start`.
+    """
     label(
         sys,
         "meta_path",
@@ -73,7 +76,7 @@ def enable(is_moved: Callable[[Config], bool], start: float) -> None:
 def when_all_have_come(
     page: Any, those: Any, meet: Callable[[Sequence[str]], float]
 ) -> AbstractContextManager[None]:
-    """For a wait page's group. `meet(codes)` is the time at which these have all arrived."""
+    """Set the app's clock to when a wait page's group has all arrived, which is `meet(codes)`."""
     everyone = (player.participant for player in those.get_players())
     now = meet([one.code for one in everyone if one._index_in_pages == page._index_in_pages])
     return showing(lambda: now)
@@ -81,7 +84,7 @@ def when_all_have_come(
 
 @cache
 def reads_another_clock(app: str) -> bool:
-    """Whether the app's code names a clock that cannot be moved."""
+    """Say whether the app's code names a clock that cannot be moved."""
     return any(map(_OTHER_CLOCKS.search, sources_of(app, "*.py").values()))
 
 
@@ -102,7 +105,10 @@ def _of_now(name: str) -> Callable[..., Any]:
 
 
 def _movable_class(real: Any) -> type:
-    """It makes and recognizes the real class's objects, so that none of its own is ever stored."""
+    """Return a stand-in for `date` or `datetime` that reads the app's clock.
+
+    It makes and recognizes the real class's objects, so that none of its own is ever stored.
+    """
 
     class Alike(type):
         def __instancecheck__(cls, one: object) -> bool:
@@ -151,7 +157,7 @@ _CLOCKS["strftime"] = staticmethod(
     lambda form, moment=None: time.strftime(form, moment or time.localtime(shown()))
 )
 _DATES = {real.__name__: _movable_class(real) for real in (datetime.date, datetime.datetime)}
-#: By the id of what each stands for.
+#: The stand-in for each real module, function and class, by the id of the real one.
 _STAND_INS: dict[int, Any] = {}
 for _module, _changed in ((time, _CLOCKS), (datetime, _DATES)):
     _STAND_INS[id(_module)] = _copy = ModuleType(_module.__name__)
@@ -187,7 +193,7 @@ class _ProjectFinder:
 
 
 def _is_the_projects(name: str, file: str | None) -> bool:
-    """An app, or a module or package that lies beside the apps and is no part of the lab."""
+    """Say whether a module is an app's, or lies beside the apps and is no part of the lab."""
     package = name.partition(".")[0]
     if not file or package in ("llm_bots", "llm_lab"):
         return False

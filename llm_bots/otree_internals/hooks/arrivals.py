@@ -1,4 +1,4 @@
-"""Groups that form on a wait page with `group_by_arrival_time`."""
+"""Lets the lab steer the groups that form on a wait page with `group_by_arrival_time`."""
 
 from collections.abc import Callable, Iterator
 from functools import partial, update_wrapper
@@ -27,7 +27,7 @@ def has_own_method(app: str) -> bool:
 
 
 def places(app: str) -> list[str]:
-    """The role of each place in a group, or "". Empty if the app's groups have no set size."""
+    """Return the role of each place in a group, or "". With no set size, there are no places."""
     constants = get_constants(app)
     size = constants.get_normalized("players_per_group") or 0
     return [get_role(get_roles(constants), number) for number in range(1, size + 1)]
@@ -65,7 +65,7 @@ def hold_back_while(must_wait: Callable[[str, Iterator[str]], bool]) -> None:
 
 
 def _on_their_way(session_code: str, page_index: int) -> Iterator[str]:
-    """Not those who are left over on an earlier page of this kind."""
+    """Yield the codes of those before this page, but not any left over at an earlier grouping."""
     behind = Participant.objects_filter(
         Participant._index_in_pages < page_index, _session_code=session_code
     )
@@ -77,7 +77,7 @@ def _on_their_way(session_code: str, page_index: int) -> Iterator[str]:
 
 
 def behind(participant: Any) -> Iterator[str]:
-    """The codes of those who have yet to come to this participant's page."""
+    """Yield the codes of those who have yet to come to this participant's page."""
     return _on_their_way(participant._session_code, participant._index_in_pages)
 
 

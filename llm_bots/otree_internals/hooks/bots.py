@@ -1,4 +1,4 @@
-"""The parts of `otree test`."""
+"""Lets the lab take over `otree test`, and still run an app's own scripted bots."""
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -29,7 +29,7 @@ def replace_runner(run: Callable[[str | None, int | None, Path | None], None]) -
 
 
 def bot_class(app: str) -> Any:
-    """The `PlayerBot` in the app's `tests.py`, or `None`."""
+    """Return the `PlayerBot` in the app's `tests.py`, or `None`."""
     return getattr(get_bots_module(app), "PlayerBot", None) if find_spec(f"{app}.tests") else None
 
 
@@ -44,7 +44,7 @@ def play_scripts(session_id: int, case: int) -> None:
 
 
 def bots_of(session_code: str, app: str) -> Iterator[Any]:
-    """A `PlayerBot` for each of the app's players, in every round."""
+    """Yield a `PlayerBot` for each of the app's players, in every round."""
     session: Any = Session.objects_get(code=session_code)
     for player in get_models_module(app).Player.objects_filter(session=session).order_by("id"):
         yield bot_class(app)(

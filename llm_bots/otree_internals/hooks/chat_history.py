@@ -1,4 +1,4 @@
-"""The earlier lines that a browser is sent when it opens a chat."""
+"""Changes the names on the earlier lines that a browser is sent when it opens a chat."""
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -11,7 +11,7 @@ from llm_bots.otree_internals.patching import Hook, around
 
 
 def rename_lines(nicknames: Callable[[str, Sequence[Said]], dict[int, str]]) -> None:
-    """`nicknames(reader's code, lines)` gives other names for some lines, by their ids."""
+    """Show earlier lines under the names that `nicknames(reader's code, lines)` gives by id."""
     chat = import_module("otree.channels.consumers").WSChat
 
     @around(chat, "_get_history", Hook("Marks the chat lines of a seat's earlier holder."))

@@ -1,4 +1,4 @@
-"""Session creation: checked before the lock is taken, then stored under it, all or nothing."""
+"""Creates a session: checks it before taking the lock, then stores all of it or nothing."""
 
 import asyncio
 import html
@@ -37,7 +37,7 @@ MAX_PARTICIPANTS = 100_000
 
 
 class CheckedPlan(Protocol):
-    """A session that has passed its checks."""
+    """The plan for a session that has passed its checks."""
 
     @property
     def config(self) -> Config: ...
@@ -77,12 +77,12 @@ def amend_configs(amend: Callable[[Config], None]) -> None:
 
 
 def usual_size(config: Config) -> int:
-    """oTree lets a config have no `num_demo_participants`, or `None`."""
+    """Return `num_demo_participants`, or without it the least size that fits, from 2."""
     return int(config.get("num_demo_participants") or max(SessionConfig(config).get_lcm(), 2))
 
 
 def group_multiple(config: Config) -> int:
-    """What the apps' `PLAYERS_PER_GROUP` require the number of participants to be a multiple of."""
+    """Return the number of which the apps' groups require the session's size to be a multiple."""
     return int(SessionConfig(config).get_lcm())
 
 
@@ -91,7 +91,7 @@ def editable_keys(config: Config) -> list[str]:
 
 
 def cast(config: Config, key: str, text: str) -> object:
-    """A setting given as text, in the type of the value that it replaces."""
+    """Convert a setting that is given as text to the type of the value that it replaces."""
     given = {key: text}
     if isinstance(config[key], bool):
         return checks.flag(given, key)
@@ -103,7 +103,7 @@ def cast(config: Config, key: str, text: str) -> object:
 
 
 def on_created(*callbacks: Callable[[str, float], None]) -> None:
-    """`callback(session_code, begun_at)` comes last in the transaction that stores a session."""
+    """Call `callback(session_code, begun_at)` last in the transaction that stores a session."""
     _on_created.extend(callbacks)
 
 
@@ -189,8 +189,9 @@ def plan_every_session(planner: Planner) -> None:
 def create_in_the_admin(
     planner: Planner, for_a_stranger: Planner, changes: Callable[[str, str], Config]
 ) -> None:
-    """oTree does this without the lock, on the connection that players are using.
+    """Make the admin create its sessions under the lock, from a checked plan.
 
+    oTree creates them without the lock, on the connection that players are using.
     At `OTREE_AUTH_LEVEL=DEMO`, a stranger can ask for a demo. `changes(config_name, json_text)`
     reads the form's field `llm_settings`, which is ours alone.
     """
@@ -247,7 +248,10 @@ def create_in_the_admin(
 async def plan_rest_session(
     planner: Planner, app: Any, scope: Any, receive: Any, send: Any
 ) -> None:
-    """A layer of the server. A REST request holds the lock throughout, so its checks come first."""
+    """Check a REST request for a session first, as it then holds the lock throughout.
+
+    This is a layer of the server.
+    """
     if (scope.get("method"), scope.get("path")) != ("POST", "/api/sessions"):
         await app(scope, receive, send)
         return

@@ -24,7 +24,7 @@ class SentPage:
     """A page as it went to a browser or to a machine's seat."""
 
     page_index: int
-    #: As the app drew it.
+    #: The HTML as the app drew it.
     html: str
     field_names: Sequence[str] = ()
     #: What the lab added above the form, and at its end.
@@ -64,6 +64,8 @@ Addition = Callable[[OutgoingPage], tuple[str, str]]
 
 @dataclass(frozen=True)
 class Additions:
+    """The functions that add to each page that is sent, and the one that keeps it."""
+
     to_pages: Sequence[Addition]
     #: Each takes the participant, and gives HTML for the end of a browser's wait page.
     to_wait_pages: Sequence[Callable[[Any], str]] = ()
@@ -120,7 +122,7 @@ def _send(page: Any, sent: SentPage, answers: Sequence[tuple[str, str]] = ()) ->
 
 
 class Requested:
-    """The page that a request is for. Each method but `peek` gives a response."""
+    """The page that a request is for. Each method but `peek` returns a response."""
 
     def __init__(self, page: Any) -> None:
         self._page = page
@@ -131,12 +133,12 @@ class Requested:
         self.is_live = bool(page.live_method)
 
     def as_it_was(self, sent: SentPage) -> Any:
-        """Only what the app drew, for the lab's own reading. Nobody is sent it."""
+        """Return only what the app drew, for the lab's own reading. Nobody is sent it."""
         self._page._field_names = sent.field_names
         return HTMLResponse(sent.html)
 
     def again(self, sent: SentPage) -> Any:
-        """What the app drew, with the time that is now left and the lab's additions up to date."""
+        """Resend what the app drew, with the timer and the lab's additions up to date."""
         page = self._page
         page._field_names = sent.field_names
         html = TIMER_IN_HTML.sub(json.dumps(page.remaining_timeout_seconds()), sent.html)
@@ -147,11 +149,11 @@ class Requested:
         return _send(page, SentPage(sent.page_index, html, sent.field_names), answers)
 
     def afresh(self) -> Any:
-        """Drawn by the app once more, as at a reload, with any posted answers filled in."""
+        """Have the app draw the page again, as at a reload, with posted answers filled in."""
         return _draw(self._page, self._page._form_data)
 
     def peek(self) -> str:
-        """The HTML that the app would draw now. Whatever its code stores or draws is undone."""
+        """Return the HTML that the app would draw now, and undo what it stores or draws."""
         code = self.participant.code
         with without_a_trace():
             page = visits.page_of(code)
@@ -170,7 +172,7 @@ def _draw(page: Any, posted: Any) -> Any:
 
 
 def before_drawing(instead: Callable[[Requested, bool], Any]) -> None:
-    """`instead(page, is_wanted_again)` gives the response, or `None` to let oTree draw the page.
+    """Let `instead(page, is_wanted_again)` answer a GET, or return `None` to have it drawn.
 
     It is wanted again if the lab asks for it, and not a person or a script that reloads.
     """

@@ -1,4 +1,4 @@
-"""oTree's own CSV exports: hooks into them, and writing them to a folder."""
+"""Amends oTree's own CSV exports, and writes them to a folder."""
 
 import io
 from collections.abc import Callable, Iterable
@@ -56,7 +56,7 @@ def amend(
 
 
 def serve_from_snapshots() -> None:
-    """`requests` lets these views run without the lock."""
+    """Have oTree's exports read a snapshot. `access.requests` runs them without the lock."""
     mixin = import_module("otree.views.export").ExportMixin
 
     @around(mixin, "process_export", Repair("An export holds up every page."))
@@ -69,7 +69,7 @@ def serve_from_snapshots() -> None:
 
 
 def files_of(apps: Iterable[str], **only: str) -> dict[str, Callable[[TextIO], None]]:
-    """What writes each of oTree's files, by its name. `session_code=` keeps to one session."""
+    """Return the writer of each of oTree's files, by name. `session_code=` picks a session."""
     files = {"all_apps_wide.csv": partial(otree.export.export_wide, **only)}
     for app in apps:
         files[f"{app}.csv"] = partial(otree.export.export_app, app, **only)
@@ -82,7 +82,7 @@ def files_of(apps: Iterable[str], **only: str) -> dict[str, Callable[[TextIO], N
 
 
 def logs_of(session_code: str) -> dict[str, Callable[[TextIO], None]]:
-    """The same for oTree's chat log and page times, of one session."""
+    """Return the writers of oTree's chat log and page times for one session, by file name."""
 
     def page_times(file: TextIO) -> None:
         otree.export.export_page_times(of_all := io.StringIO())
@@ -94,7 +94,7 @@ def logs_of(session_code: str) -> dict[str, Callable[[TextIO], None]]:
 
 
 def write_all(folder: Path) -> None:
-    """The files of `otree test --export`, under its names, with every custom export."""
+    """Write the files of `otree test --export`, under its names, with every custom export."""
     played = (app for app in settings.OTREE_APPS if get_models_module(app).Player.objects_exists())
     for name, write in files_of(played).items():
         with (folder / name).open("w", newline="", encoding="utf-8") as file:

@@ -1,4 +1,4 @@
-"""oTree's chat and live pages: a seat's way in, and a watch on what passes."""
+"""Lets a seat use oTree's chat and live pages, and reports the messages that pass there."""
 
 import asyncio
 import json
@@ -38,6 +38,8 @@ _SAID = (
 
 @dataclass(frozen=True)
 class Whereabouts:
+    """The page, round and group that a participant is in."""
+
     participant_code: str
     session_code: str
     page_index: int
@@ -50,6 +52,8 @@ class Whereabouts:
 
 @dataclass(frozen=True)
 class Said:
+    """One line of a chat."""
+
     id: int
     channel: str
     participant_code: str
@@ -58,7 +62,7 @@ class Said:
 
 
 def whereabouts(**key: object) -> Whereabouts | None:
-    """Where the participant with this `code` or `id` is, or `None` if they are on no page."""
+    """Return where the participant with this `code` or `id` is, or `None` if on no page."""
     participant: Any = Participant.objects_first(**key)
     if not participant or not 0 < participant._index_in_pages <= participant._max_page_index:
         return None
@@ -72,12 +76,12 @@ def whereabouts(**key: object) -> Whereabouts | None:
 
 
 def channel_name(channel: str) -> str:
-    """A chat channel's name, without the session and the app that oTree puts in front."""
+    """Return a chat channel's name, without the session and app that oTree puts in front."""
     return channel.split("-", 2)[-1]
 
 
 def mark_group_chats() -> None:
-    """A channel that a page names can look just like a group's own, which is its id."""
+    """Mark a group's own chat in the page, as a channel that a page names can look like it."""
 
     @around(
         otree.templating.nodes,
@@ -99,7 +103,7 @@ def said_since(chat_channels: Sequence[str], after: int) -> list[Said]:
 
 
 def alarm_channels(where: Whereabouts, chat_channels: Sequence[str]) -> list[str]:
-    """The channels on which a browser on this page would hear anything."""
+    """Return the channels on which a browser on this page would hear anything."""
     return [
         channels.live_group(where.session_code, where.page_index, where.participant_code),
         channels.auto_advance_group(where.participant_code),
@@ -146,7 +150,7 @@ def _live_call(where: Whereabouts, data: Any) -> Coroutine[Any, Any, None]:
 
 
 def on_live_delivery(deliver: Callable[[str, int, str, str, Callable[[], Any]], None]) -> None:
-    """`deliver(code, page_index, app, page, get_data)` for whatever a live method returns."""
+    """Call `deliver(code, page_index, app, page, get_data)` for what a live method returns."""
 
     @around(otree.live, "_live_send_back", Hook("Delivers live messages to seats."))
     async def send_back(
@@ -171,7 +175,7 @@ def on_live_delivery(deliver: Callable[[str, int, str, str, Callable[[], Any]], 
 
 
 def on_browser_message(admit: Callable[[Whereabouts, str, str, Any], bool]) -> None:
-    """`admit(where, "chat" or "live", channel, content)` says whether oTree is to take it."""
+    """Take a browser's message only if `admit(where, "chat" or "live", channel, content)`."""
     consumers = import_module("otree.channels.consumers")
 
     @around(consumers.WSChat, "post_receive_json", Hook("Records chat messages."))
@@ -184,7 +188,7 @@ def on_browser_message(admit: Callable[[Whereabouts, str, str, Any], bool]) -> N
             releases.ring(channels.get_chat_group(route["channel"]))
 
     async def take(socket: Any, data: Any) -> bool:
-        """True if the message is for an asynchronous method, which is still to be called."""
+        """Handle a live message, or return true if an asynchronous method is still to get it."""
         # oTree reads the database without its lock, here and throughout an asynchronous method.
         # That can roll back whoever holds the lock, as all share one connection.
         route = socket.clean_kwargs()

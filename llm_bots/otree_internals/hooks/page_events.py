@@ -1,4 +1,4 @@
-"""What a person's browser sends from a page: its form, and its scripts' requests to the lab."""
+"""Receives what a person's page sends: its form, and its scripts' requests to the lab."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -23,14 +23,14 @@ class Posted:
 
     page: Requested
     data: Mapping[str, str]
-    #: True also where only the app's `get_form_fields` could say.
+    #: Whether the page has fields. Any page with `get_form_fields` is taken to have some.
     has_fields: bool
 
 
 def around_forms(
     intercept: Callable[[Posted], Any], watch: Callable[[Any], AbstractContextManager[None]]
 ) -> None:
-    """`intercept(form)` gives the response, or `None` to let oTree take the form.
+    """Let `intercept(form)` answer a person's form, or return `None` to let oTree take it.
 
     oTree takes any form, a browser's or not, inside `watch(participant)`.
     """

@@ -19,7 +19,7 @@ _ACTOR, _HAS_SHARED = "actor", "has changed shared rows"
 
 
 def snapshot(participant: Any) -> str:
-    """The participant's own rows, as JSON."""
+    """Return the participant's own rows, as JSON."""
     db._db.flush()
     rows = {
         table.name: [dict(row) for row in db._db.execute(table.select().where(is_theirs))]
@@ -29,7 +29,10 @@ def snapshot(participant: Any) -> str:
 
 
 def restore(participant: Any, stored: str) -> None:
-    """The participant gets a new code, so that the last person's open pages lead nowhere."""
+    """Put the participant's rows back from a snapshot, under a new code.
+
+    The last person's open pages then lead nowhere.
+    """
     db._db.flush()
     rows = json.loads(stored)
     rows[type(participant).__table__.name][0]["code"] = random_chars_8()
@@ -53,7 +56,7 @@ def _own_tables(participant: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def has_passed_a_wait_page(participant: Any, *, only_if_it_computes: bool) -> bool:
-    """Whether one was released with this participant counted as there."""
+    """Say whether a wait page was released with this participant counted as there."""
     for index in range(1, min(participant._index_in_pages, participant._max_page_index) + 1):
         lookup = get_page_lookup(participant._session_code, index)
         page = lookup.page_class
@@ -80,7 +83,7 @@ def _is_released(participant: Any, lookup: Any, index: int) -> bool:
 def watch_shared_rows(
     is_watched: Callable[[str, str], bool], callback: Callable[[Any], None]
 ) -> Callable[[Any], AbstractContextManager[None]]:
-    """Gives a scope that calls back if a watched participant changes a row that is not theirs.
+    """Return a scope that calls back if a watched participant changes a row not their own.
 
     `is_watched` takes the session's code and the participant's.
     """

@@ -1,4 +1,4 @@
-"""Who is waiting in a room. Without a file of labels, oTree only counts them."""
+"""Notes who is waiting in a room. Without a file of labels, oTree only counts them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable

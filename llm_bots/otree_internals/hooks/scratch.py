@@ -43,12 +43,15 @@ def use_database(path: Path | None) -> None:
 
 
 def add_missing_tables() -> None:
-    """For a file that an earlier release made. oTree does this only as it starts."""
+    """Add the tables that an earlier release's file lacks. oTree does so only as it starts."""
     otree.database.AnyModel.metadata.create_all(otree.database.db._db.connection())
 
 
 def draw_code(*source: str | int) -> str:
-    """A session's or participant's code. A letter leads, or a spreadsheet could see a number."""
+    """Draw a session's or participant's code from `source`.
+
+    A letter leads, or a spreadsheet could see a number.
+    """
     draws = rng(0, "code", *source)
     letters = "abcdfghijklmnopqrstuvwxyz"
     return draws.choice(letters) + "".join(draws.choices(letters + "0123456789", k=9))
@@ -56,7 +59,7 @@ def draw_code(*source: str | int) -> str:
 
 @contextmanager
 def repeatable(session_code: str, seed: int) -> Iterator[None]:
-    """A session that is created in here has the same codes and draws each time.
+    """Give a session that is created in the block the same codes and draws each time.
 
     That includes an app's use of `random` and of `group_randomly`.
     """
@@ -66,7 +69,7 @@ def repeatable(session_code: str, seed: int) -> Iterator[None]:
 
 
 def restart_timers() -> None:
-    """The time for which a study stood still must not count against its pages."""
+    """Restart every page's timer, so the time for which a study stood still does not count."""
     Participant.objects_filter().update({"_timeout_page_index": None}, synchronize_session=False)
 
 
@@ -75,7 +78,7 @@ def timer_is_running(participant_code: str) -> bool:
 
 
 def tidy_exports(app: str) -> dict[str, str]:
-    """Each custom export as CSV, by `APP` or `APP_SUFFIX`.
+    """Return each of the app's custom exports as CSV, by `APP` or `APP_SUFFIX`.
 
     Unless one of them says who decided, oTree's own files are added: the wide one, and the
     app's as `APP`, or as `APP_otree` if that name is taken.

@@ -15,6 +15,8 @@ from llm_bots.page.hooks import hooks_of
 
 @dataclass(frozen=True)
 class Submission:
+    """A form that oTree has accepted, with what the journal needs to know of it."""
+
     player: Any
     session_code: str
     app: str
@@ -27,7 +29,7 @@ class Submission:
     missing_fields: tuple[str, ...]
     #: `timeout` or `advanced`, if oTree forced the page on.
     forced_by: str
-    #: Sent by a bot that follows an app's own `tests.py`.
+    #: Whether it was sent by a bot that follows an app's own `tests.py`.
     is_scripted: bool
     affected: Callable[[], list[Any]]
     #: For each field, the text that was posted and the value that oTree made of it.
@@ -43,11 +45,11 @@ class Submission:
     row: Any
     #: The fields that now hold an answer, or what the page's own rule says.
     answered: Callable[[], list[str]]
-    #: Those that hold oTree's value instead. Without a form, those that live messages would set.
+    #: The fields that hold oTree's value instead. With no form, those that live messages would set.
     put_in: Callable[[], list[str]]
     #: Whether the page has its own rule for all of the missing fields.
     has_rule: Callable[[], bool]
-    #: Whether it has that, or else may have one that cannot be read off its source.
+    #: Whether it has such a rule, or may have one that cannot be read off its source.
     may_have_rule: Callable[[], bool]
     #: False for a live page whose decisions went by its messages alone.
     has_form: bool = True
@@ -68,7 +70,7 @@ Recorder = Callable[[Submission], None]
 
 
 class _NotingDefaults(dict[str, Any]):
-    """oTree's values for a timeout, noting which of them it uses."""
+    """A dict of oTree's values for a timeout, which notes the ones that oTree uses."""
 
     def __init__(self, values: dict[str, Any]) -> None:
         super().__init__(values)
@@ -161,7 +163,7 @@ def _how_left(page: Any) -> Left:
 
 
 def _excuse(page: Any, form: Any, instance: Any) -> list[str]:
-    """Let the form pass without its unseen fields. Gives those that hold no earlier value."""
+    """Let the form pass without its unseen fields, and return those with no earlier value."""
     unfilled = []
     for name in page._unseen_fields:
         column, value = getattr(type(instance), name), instance.field_maybe_none(name)
@@ -193,7 +195,7 @@ def _is_unset(row: Any, name: str, value: Any) -> bool:
 
 
 def _left_alone(page: Any, missing: list[str]) -> set[str]:
-    """The fields in which an earlier value still stands, such as another member's answer."""
+    """Return the fields in which an earlier value stands, such as another member's answer."""
     row, held = page.get_object(), getattr(page, "_held", {})
     kept = (name for name in missing if name in held and held[name] == row.field_maybe_none(name))
     unseen = set(getattr(page, "_unseen_fields", ())) - set(missing)
@@ -201,7 +203,10 @@ def _left_alone(page: Any, missing: list[str]) -> set[str]:
 
 
 def _put_in(page: Any, missing: list[str], has_form: bool) -> list[str]:
-    """An app that reads an empty field has thought of that case, or fails."""
+    """Return the fields that hold a value which oTree put in for a missing answer.
+
+    An empty field is not among them: an app that reads one has thought of that case, or fails.
+    """
     if not has_form:
         names, row = own_rules.set_by_live_method(type(page), page.player), page.player
         held = {name: row.field_maybe_none(name) for name in names}
@@ -279,7 +284,7 @@ def _stored(page: Any) -> dict[str, list[Any]]:
 
 
 def _read(field: Any, option: Any) -> Any:
-    """As the form would store it: the option 1 of a text field is "1"."""
+    """Return an option as the form would store it: the option 1 of a text field is "1"."""
     try:
         return field.coerce(option)
     except (ArithmeticError, TypeError, ValueError):

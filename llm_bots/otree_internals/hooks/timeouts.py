@@ -1,4 +1,4 @@
-"""Page timeouts for people whose browser is closed, run inside the server.
+"""Times out the pages of people whose browser is closed, from inside the server.
 
 oTree's own worker is a second process. It holds SQLite's write lock while it requests a page,
 which deadlocks the two; it dies for good with a dropped connection; and it outlives the server.
@@ -55,6 +55,8 @@ IsExcused = Callable[[str], bool]
 
 @dataclass(frozen=True)
 class _DueTask:
+    """One of oTree's queued tasks that is due, with the participants whom it still concerns."""
+
     id: int
     codes: list[str]
     #: The page whose time is up, or `None` if a page is only to be opened.
@@ -89,7 +91,10 @@ def open_unused_links(session: Any, after_seconds: int) -> None:
 
 
 def open_page_later(participant: Any) -> None:
-    """A browser can vanish between two pages, and a page that is never opened has no timer."""
+    """Have the server open the participant's page soon, unless their browser does.
+
+    A browser can vanish between two pages, and a page that is never opened has no timer.
+    """
     index = participant._index_in_pages
     if index <= participant._max_page_index and not participant.is_browser_bot:
         otree.tasks.ensure_pages_visited(
@@ -116,7 +121,7 @@ async def serve(is_excused: IsExcused) -> None:
 
 
 def _due(is_excused: IsExcused) -> list[_DueTask]:
-    """Removes at once the tasks with nothing left to do, as most are."""
+    """Return the tasks that are due, and remove those with nothing left to do, as most are."""
     due = []
     for row in fetch(_DUE, now=time.time()):
         details = json.loads(row.kwargs_json)
@@ -141,7 +146,7 @@ def _due(is_excused: IsExcused) -> list[_DueTask]:
 
 
 def _wait_for_timeout(code: str, page_index: int, is_excused: IsExcused) -> float | None:
-    """Seconds until that page is to be turned. `None` if a later one has been opened."""
+    """Return the seconds until that page is to be turned, or `None` if a later one is open."""
     participant: Any = Participant.objects_first(code=code)
     if participant is None or participant._timeout_page_index != page_index:
         return None

@@ -15,7 +15,7 @@ _clock_of: list[Callable[[str], Clock]] = [lambda _: Clock()]
 
 
 def use_clocks(clock_of: Callable[[str], Clock]) -> None:
-    """From here on, a participant's stored deadline is a time on `clock_of(session_code)`."""
+    """Make each participant's stored deadline a time on `clock_of(session_code)`."""
     _clock_of[:] = [clock_of]
 
     @around(
@@ -56,7 +56,7 @@ def is_paused(session_code: str) -> bool:
 
 
 def deadline(participant: Any) -> float | None:
-    """When their page's timer ends. `None` if it has none, or has not been opened."""
+    """Return when their page's timer ends, or `None` if it has none or has not been opened."""
     is_this_page = participant._timeout_page_index == participant._index_in_pages
     stored: float | None = participant._timeout_expiration_time
     return stored if is_this_page else None
@@ -68,22 +68,22 @@ def seconds_left(participant: Any) -> float | None:
 
 
 def extend(participant: Any, seconds: float) -> bool:
-    """Give more time on the page that they are on. False if it has no timer."""
+    """Give more time on the page that they are on, and say whether it has a timer."""
     if has_timer := seconds_left(participant) is not None:
         participant._timeout_expiration_time += seconds
     return has_timer
 
 
 def restart(participant: Any) -> None:
-    """The timer of the page that they are on starts afresh when it is next opened."""
+    """Have the timer of their page start afresh when the page is next opened."""
     participant._timeout_page_index = None
 
 
 def end_soon(participant: Any) -> None:
-    """So that oTree takes the form of a browser that says that time is up."""
+    """Bring the timer so near its end that oTree believes a browser that says time is up."""
     extend(participant, _SLACK_SECONDS * 0.9 - (seconds_left(participant) or 0))
 
 
 def has_time_left(participant: Any) -> bool:
-    """Whether the page has a timer, and it is too early for a browser to say that it has ended."""
+    """Say whether the page has a timer, and it is too early for a browser to say it ended."""
     return (seconds_left(participant) or 0) >= _SLACK_SECONDS

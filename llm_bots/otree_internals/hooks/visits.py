@@ -29,11 +29,13 @@ from llm_bots.page.view import FormField
 
 @dataclass(frozen=True)
 class Finished:
-    """There are no pages left, or the session has been deleted."""
+    """The place of a participant who has no pages left, or whose session has been deleted."""
 
 
 @dataclass(frozen=True)
 class OnWaitPage:
+    """The place of a participant who is waiting for others."""
+
     page_index: int
     page: str
     #: The channels on which oTree would tell a browser to reload.
@@ -45,6 +47,8 @@ class OnWaitPage:
 
 @dataclass(frozen=True)
 class Shown:
+    """A page as a participant is shown it, with its form."""
+
     page_index: int
     app: str
     round_number: int
@@ -57,7 +61,7 @@ class Shown:
     #: When the page times out, in seconds since the epoch, unless the session stops meanwhile.
     deadline: float | None = None
     has_live_method: bool = False
-    #: `None` if the page does not say.
+    #: Whether an absent person gets the page's whole time, or `None` if the page does not say.
     waits_for_the_absent: bool | None = None
 
     @property
@@ -106,7 +110,7 @@ def submit(
     *,
     may_be_late: bool = False,
 ) -> Shown | None:
-    """Post a form, or `None` for no decision. Gives the page back if oTree rejects it.
+    """Post a form, or `None` for no decision. Return the page if oTree rejects the form.
 
     Nothing is posted if the participant has been moved on, and no form after the page's timer
     unless it `may_be_late`.
@@ -135,7 +139,7 @@ def submit(
 
 
 def has_more_pages(code: str, *, may_ask_the_app: bool = True) -> bool:
-    """Whether any later page would be displayed, as things stand.
+    """Say whether any later page would be displayed, as things stand.
 
     Whatever an `is_displayed` stores or draws is undone. Unasked, it is taken to say no.
     """
@@ -160,7 +164,7 @@ def _is_displayed(code: str, page_index: int) -> bool:
 
 
 def has_rule_for_missing(code: str, page: Shown) -> bool:
-    """Whether the app says itself what is to happen if this page's form gets no answer."""
+    """Say whether the app has its own rule for when this page's form gets no answer."""
     participant: Any = Participant.objects_get(code=code)
     return has_rule(
         get_page_lookup(participant._session_code, page.page_index).page_class, page.form
@@ -173,13 +177,13 @@ def player_on(code: str, page: Shown) -> Any:
 
 
 def _new_request(code: str, method: str) -> Any:
-    """A browser's request would find each value as the last one had stored it."""
+    """Return the participant's page, with values reloaded as a browser's request finds them."""
     transactions.reload_as_after_a_commit()
     return page_of(code, method)
 
 
 def page_of(code: str, method: str = "GET") -> Any:
-    """oTree's object for the page that this participant is on, ready for a request."""
+    """Return oTree's object for the page that this participant is on, ready for a request."""
     participant: Any = Participant.objects_get(code=code)
     lookup = get_page_lookup(participant._session_code, participant._index_in_pages)
     scope = {
@@ -219,7 +223,10 @@ def _place(page: Any, response: Any) -> OnWaitPage | Shown:
 
 
 def field_names(page: Any) -> Sequence[str]:
-    """Those of the form that oTree has made. To ask the page would run `get_form_fields` again."""
+    """Return the names in the form that oTree has made for this page.
+
+    To ask the page itself would run `get_form_fields` again.
+    """
     return getattr(page, "_field_names", ())
 
 

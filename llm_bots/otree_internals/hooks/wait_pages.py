@@ -1,4 +1,4 @@
-"""Wait pages: cheap arrivals, who waits for whom, and what surrounds `after_all_players_arrive`."""
+"""Makes arrivals at wait pages cheap, finds who waits for whom, and hooks their release."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -26,7 +26,10 @@ Surrounding = Callable[[Any, Any], AbstractContextManager[None]]
 
 
 def count_arrivals_in_sql() -> None:
-    """oTree loads every member of the group at each arrival, so a round costs its size squared."""
+    """Count the arrivals at a wait page in SQL.
+
+    By itself, oTree loads every member at each arrival, so a round costs the group's size squared.
+    """
 
     @around(otree.api.WaitPage, "_tally_unvisited", SpeedUp("Counts arrivals in SQL."))
     def tally(original: Callable[[Any], tuple[bool, bool]], page: Any) -> tuple[bool, bool]:
@@ -66,7 +69,10 @@ def count_arrivals_in_sql() -> None:
 
 
 def surround_all_arrived(*surroundings: Surrounding) -> None:
-    """`after_all_players_arrive` runs for a whole group, in the request of whoever came last."""
+    """Run `after_all_players_arrive` inside these scopes.
+
+    It runs for a whole group, in the request of whoever came last.
+    """
 
     @around(
         otree.api.WaitPage,
@@ -81,7 +87,7 @@ def surround_all_arrived(*surroundings: Surrounding) -> None:
 
 
 def gathered_at(session_code: str, page_index: int, *, on_arrival: bool) -> dict[str, int]:
-    """By participant code, a number that those share who wait for each other on this page.
+    """Return a number for each participant code, shared by those who wait for each other.
 
     It is empty for a page that is no wait page, or that forms groups unless `on_arrival`.
     """
@@ -96,12 +102,12 @@ def gathered_at(session_code: str, page_index: int, *, on_arrival: bool) -> dict
 
 
 def forms_groups(session_code: str, page_index: int) -> bool:
-    """Whether this wait page groups people as they arrive."""
+    """Say whether this wait page groups people as they arrive."""
     return bool(get_page_lookup(session_code, page_index).page_class.group_by_arrival_time)
 
 
 def has_fixed_groups(config: Config) -> bool:
-    """Whether people wait for others, and groups do not form on arrival."""
+    """Say whether people wait for others, in groups that do not form on arrival."""
     waits = [page for page in pages_of(config) if issubclass(page, otree.api.WaitPage)]
     return bool(waits) and not any(page.group_by_arrival_time for page in waits)
 

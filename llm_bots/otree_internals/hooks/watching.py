@@ -1,4 +1,4 @@
-"""The socket on which a person's page hears how things stand."""
+"""Serves the socket on which a person's page hears how things stand."""
 
 import asyncio
 from collections import deque

@@ -41,6 +41,9 @@ def enable() -> None:
 
 
 def collect_garbage_less_often() -> None:
-    """Not where people play: oTree reads a row again only once its object has been collected."""
+    """Collect garbage less often, for a process in which machines alone play.
+
+    It is not for people, since oTree reads a row again only once its object has been collected.
+    """
     label(gc, "threshold", SpeedUp("Collects garbage less often, where machines alone play."))
     gc.set_threshold(10_000)

@@ -43,8 +43,9 @@ def run(query: Any, method: str = "all", **params: object) -> Any:
 
 
 def flush_all_but(participant: Any) -> None:
-    """A request changes its own participant at each step, which no other row depends on.
+    """Write pending changes, unless only this participant has changed.
 
+    A request changes its own participant at each step, and no other row depends on that.
     Its `vars` are written when oTree would write them, as that decides which changes it sees.
     """
     session = db._db
@@ -92,7 +93,7 @@ def _in_rounds(original: Callable[..., Any], player: Any, first: Any, last: Any)
 
 
 def _rounds_of(player: Any, first: object, last: object) -> list[Any] | None:
-    """`None` if they are not all there, so that oTree can word the error."""
+    """Return the player in these rounds, or `None` if any is missing, so oTree words the error."""
     if not (type(first) is int and type(last) is int and first >= 1):
         return None
     model: Any = type(player)
@@ -112,7 +113,7 @@ def _between(model: Any) -> Any:
 
 @cache
 def _matching(model: Any, names: tuple[str, ...], *order: str) -> Any:
-    """The rows whose columns equal the parameters of the same names."""
+    """Return the query for the rows whose columns equal the parameters of the same names."""
     equal = {name: bindparam(name) for name in names}
     return bake(
         lambda session: session.query(model).filter_by(**equal).order_by(*order),
@@ -145,7 +146,10 @@ def _baked(original: Any, method: str) -> Any:
 
 
 def _names_a_fixed_row(model: Any, names: tuple[str, ...]) -> bool:
-    """A request asks for these at every mention and for each page that it skips."""
+    """Say whether these columns always name the same row, which can then be kept.
+
+    A request asks for such rows at every mention, and for each page that it skips.
+    """
     if issubclass(model, BasePlayer):
         return names == ("participant_id", "round_number")
     if model is Participant:

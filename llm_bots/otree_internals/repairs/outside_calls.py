@@ -1,4 +1,4 @@
-"""oTree's own calls to PyPI and to Mechanical Turk, moved out from under the lock."""
+"""Moves oTree's own calls to PyPI and to Mechanical Turk out from under the lock."""
 
 import asyncio
 import io

@@ -15,7 +15,7 @@ _sleepers: defaultdict[str, set["Alarm"]] = defaultdict(set)
 
 
 class Alarm:
-    """Wakes a sleeping seat. Make it in the seat's loop, and call `listen` under the lock."""
+    """An alarm that wakes a seat. Make it in the seat's loop, and `listen` under the lock."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -42,7 +42,7 @@ class Alarm:
             self._loop.call_soon_threadsafe(self._event.set)
 
     async def sleep(self, at_most_seconds: float) -> bool:
-        """True if it was rung."""
+        """Sleep until the alarm rings or the time is up, and say whether it rang."""
         try:
             async with asyncio.timeout(at_most_seconds):
                 await self._event.wait()

@@ -1,4 +1,4 @@
-"""Websockets that never keep anyone waiting, and who has one open.
+"""Keeps websockets from making anyone wait, and notes who has one open.
 
 oTree sends under its lock, and from worker threads on a second event loop. Here a message only
 joins its socket's outbox, which a task of the server's own loop empties.
@@ -28,9 +28,9 @@ MAX_UNSENT_BYTES = 16 * 2**20
 _FLUSH_SECONDS = 5
 _REMEMBERED = 50_000
 
-# By participant code.
+#: How many sockets are open, by participant code.
 _open: Counter[str] = Counter()
-#: When it was last heard from, and whether that was a socket that closed.
+#: When each participant was last heard from, and whether that was a socket that closed.
 _heard: OrderedDict[str, tuple[float, bool]] = OrderedDict()
 _started_at = time.time()
 _loops: list[asyncio.AbstractEventLoop] = []
@@ -47,7 +47,10 @@ class _Connection:
         self._writer = asyncio.create_task(self._write())
 
     async def receive(self) -> Any:
-        """oTree refuses a socket by closing it, and then reads on. So nothing follows a close."""
+        """Return the next message, or a disconnection once the socket has been closed.
+
+        That is needed as oTree refuses a socket by closing it, and then reads on.
+        """
         # The last error is what websockets 10 raises if the tab closed during the handshake.
         with suppress(WebSocketException, OSError, AttributeError):
             if not self._is_closed:
@@ -79,7 +82,7 @@ def _size(message: Any) -> int:
 
 
 async def serve(app: Any, scope: Any, receive: Any, send: Any) -> None:
-    """The layer of the server that gives each socket its outbox."""
+    """Give each socket its outbox. This is a layer of the server."""
     if scope["type"] != "websocket":
         await app(scope, receive, send)
         return
@@ -146,7 +149,10 @@ def note_heard_from(participant_code: str, *, by_closing: bool = False) -> None:
 
 
 def last_heard(participant_code: str) -> tuple[float, bool]:
-    """That time, and whether no page is known to be open, as for a moment between two pages."""
+    """Return when a page of theirs was last open, and whether none is known to be open now.
+
+    That is so for a moment between two pages. With no news of them, the time is the server's start.
+    """
     if participant_code in _open:
         return time.time(), False
     return _heard.get(participant_code, (_started_at, True))

@@ -1,4 +1,4 @@
-"""Repairs that make each request, and each session's creation, all or nothing."""
+"""Makes each request, and each session's creation, store all of its work or nothing."""
 
 import secrets
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ _ADD_PAGE_TIME = PageTimeBatch.__table__.insert()
 
 
 class _WithoutCommit:
-    """oTree's `db`, leaving the commit to whoever began the transaction."""
+    """A stand-in for oTree's `db` that leaves the commit to whoever began the transaction."""
 
     def __init__(self, *, changes_in_bulk: bool) -> None:
         self._changes_in_bulk = changes_in_bulk
@@ -65,12 +65,15 @@ def _note_written(session: Any, *_: object) -> None:
 
 
 def _has_only_moved(row: Any) -> bool:
-    """Each page changes its participant, but oTree's own numbers and names are stored exactly."""
+    """Say whether the row is a participant in which only oTree's own fields have changed.
+
+    Each page changes those, but they are stored exactly, and so need no reloading.
+    """
     return type(row) is Participant and inspect(row).unmodified_intersection(_APPS_OWN) == _APPS_OWN
 
 
 def _note_config(row: Any, *_: object) -> None:
-    """A change inside `session.config` is never written, and a commit discards it."""
+    """Mark a session for reloading, as a commit discards any change inside its `config`."""
     inspect(row).session.info.setdefault(_WRITTEN, WeakSet()).add(row)
 
 
@@ -103,7 +106,7 @@ def repair() -> None:
 
 @contextmanager
 def without_a_trace() -> Iterator[None]:
-    """Undo whatever is stored or drawn in here. It must load its own objects."""
+    """Undo whatever is stored or drawn in the block, which must load its own objects."""
     outer = db._db
     outer.flush()
     connection = outer.connection()

@@ -1,4 +1,4 @@
-"""The places where an app stores a value, and a watch on its reads and writes of them."""
+"""Names the places where an app stores values, and watches its reads and writes of them."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -23,17 +23,21 @@ GROUP, GROUP_NUMBER = "group_id", "id_in_subsession"
 
 
 class StoredCell(NamedTuple):
+    """One field of one stored row."""
+
     table: str
     row_id: int
     field: str
 
 
 class Watcher(Protocol):
+    """An object that is told of each field that an app reads or writes."""
+
     def read(self, row: Any, field: str, value: Any) -> Any:
-        """Gives the value that the reader is to get."""
+        """Note a read, and return the value that the reader is to get."""
 
     def write(self, row: Any, field: str, value: Any) -> None:
-        """`field` can also be `GROUP` or `GROUP_NUMBER`."""
+        """Note a write. `field` can also be `GROUP` or `GROUP_NUMBER`."""
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -43,14 +47,14 @@ _watchers: list[Watcher] = []
 
 
 def cell_of(row: Any, field: str) -> StoredCell | None:
-    """`None` for a row that has not been stored yet."""
+    """Return the cell of a row's field, or `None` if the row has not been stored yet."""
     identity = instance_state(row).identity
     return StoredCell(type(row).__table__.name, identity[0], field) if identity else None
 
 
 @cache
 def fields_of(model: Any) -> frozenset[str]:
-    """Those that hold an app's data, and not oTree's own bookkeeping."""
+    """Return the model's fields that hold an app's data, and not oTree's own bookkeeping."""
     if model is Participant:
         return frozenset({"payoff"})
     own = {c.name for c in model.__table__.columns if hasattr(c, "form_props")}
@@ -58,7 +62,7 @@ def fields_of(model: Any) -> frozenset[str]:
 
 
 def owner_of(cell: StoredCell) -> str | None:
-    """The code of the participant whose own row the cell is in."""
+    """Return the code of the participant whose own row the cell is in, if there is one."""
     table, people = metadata.tables[cell.table], Participant.__table__
     query = select([people.c.code]).where(table.c.id == cell.row_id)
     if table is not people and PAYOFF not in table.c:
@@ -83,7 +87,10 @@ def is_watched() -> bool:
 
 @contextmanager
 def watched_by(watcher: Watcher) -> Iterator[None]:
-    """oTree's models are patched only meanwhile, so no other work is slowed."""
+    """Report the block's reads and writes to the watcher.
+
+    The models are patched only meanwhile, so no other work is slowed.
+    """
     with _lock:
         if not _watchers:
             _patch(_patches.enter_context)

@@ -1,4 +1,4 @@
-"""The causes that one run of an app's code gives to cells, or takes from them.
+"""Collects the causes that one run of an app's code gives to cells, or takes from them.
 
 No row is held here. oTree reads a row afresh once nothing holds it, and the app could tell.
 """
@@ -26,11 +26,13 @@ NONE: Causes = frozenset()
 
 
 class CauseChanges:
+    """The causes of each cell as one run has changed them, before they are stored."""
+
     def __init__(self, stored: Callable[[StoredCell], Causes]) -> None:
-        """`stored(cell)` gives a cell's causes before the run."""
+        """Start with no changes. `stored(cell)` returns a cell's causes before the run."""
         self._stored = stored
         self._of_cells: dict[StoredCell, Causes] = {}
-        #: By SQLAlchemy's state of each row that has no id yet.
+        #: The causes in rows that have no id yet, by SQLAlchemy's state of the row.
         self._of_unstored: dict[Any, dict[str, Causes]] = {}
         self._new_rows: set[tuple[str, int]] = set()
 
@@ -62,7 +64,7 @@ class CauseChanges:
             self._of_cells[cell] = self.of_cell(cell) | causes
 
     def take(self) -> tuple[dict[StoredCell, Causes], set[tuple[str, int]]]:
-        """The cells that may have changed, and the table and id of each new row. Begins afresh."""
+        """Return the cells that may have changed and each new row's table and id, and reset."""
         if self._of_unstored:
             db._db.flush()
             self._note_ids()

@@ -1,4 +1,4 @@
-"""The places where oTree runs an app's own code, each of which can be followed."""
+"""Hooks each place where oTree runs an app's own code, so that the code can be followed."""
 
 import types
 from collections.abc import AsyncIterator, Callable, Generator, Iterator
@@ -20,16 +20,19 @@ _CAUSES = "spoiled_causes"
 
 
 class Tracer(Protocol):
-    """Knows what is spoiled."""
+    """The store of what is spoiled, which starts each flow and keeps what it finds."""
 
     def begin(self, participant_code: str, *, is_their_act: bool = False) -> Flow | None:
-        """`None` if nothing in their session is spoiled. An act has the causes of its seat."""
+        """Return a new flow, or `None` if nothing in the participant's session is spoiled.
+
+        A flow for the participant's own act starts with the causes of their seat.
+        """
 
     def keep(self, participant_code: str, flow: Flow, forgiven: Causes = NONE) -> None:
         """Store what the flow has changed, but for the causes that are `forgiven`."""
 
     def show(self, participant_code: str, causes: Causes) -> None:
-        """What this participant gets to see has these causes."""
+        """Record that what this participant gets to see has these causes."""
 
 
 _tracers: list[Tracer] = []
@@ -77,7 +80,7 @@ def follow_with(tracer: Tracer) -> None:
 
 
 def _begin(code: str, *, is_their_act: bool = False) -> Flow | None:
-    """Code that is called by code which is being followed belongs to that flow."""
+    """Return a new flow, or `None` if none is needed or the caller is being followed already."""
     return None if cells.is_watched() else _tracers[0].begin(code, is_their_act=is_their_act)
 
 
@@ -94,7 +97,7 @@ def _running(flow: Flow) -> Iterator[None]:
 
 
 def causes_of_error(error: Exception) -> Causes:
-    """Of the spoiled values that the app had in hand when it raised this."""
+    """Return the causes of the spoiled values that the app had in hand when it raised this."""
     return getattr(error, _CAUSES, NONE)
 
 
@@ -110,7 +113,10 @@ def _drawn(code: str, draw: Callable[..., Any], /, *args: Any, **more: Any) -> A
 
 
 def _replaced(page: Any, flow: Flow) -> Causes:
-    """The fields for which the page has just applied its own rule. That may read oTree's value."""
+    """Return the causes for the fields that the page has just set by its own timeout rule.
+
+    They are forgiven, since that rule may read oTree's value.
+    """
     row, code = page.get_object(), page.participant.code
     fields = (
         name
@@ -122,7 +128,7 @@ def _replaced(page: Any, flow: Flow) -> Causes:
 
 @contextmanager
 def all_arrived(page: Any, _those: Any) -> Iterator[None]:
-    """Surrounds `after_all_players_arrive`."""
+    """Follow the code of `after_all_players_arrive`, which runs in the block."""
     code = page.participant.code
     if flow := _begin(code):
         with _running(flow):
@@ -146,7 +152,10 @@ async def _followed(replies: Any, player: Any, flow: Flow) -> AsyncIterator[Any]
 
 @types.coroutine
 def _in_steps(awaitable: Any, code: str, flow: Flow) -> Generator[Any, Any, Any]:
-    """Other work runs while an asynchronous method waits, and must not be followed with it."""
+    """Await an asynchronous method, and follow it only while it runs.
+
+    Other work runs while it waits, and must not be followed with it.
+    """
     resume, given = awaitable.send, None
     while True:
         ending = None

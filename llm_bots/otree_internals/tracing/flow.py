@@ -1,4 +1,4 @@
-"""One run of an app's code, followed statement by statement.
+"""Follows one run of an app's code, statement by statement.
 
 A statement has the causes of the cells and variables that it reads, of the conditions that it
 stands under, and of its caller. What it stores gets those causes, or loses its own if there are
@@ -30,14 +30,14 @@ class _AppCall:
     frame: FrameType | None = None
     function: Function = field(default_factory=Function)
     statement: Statement | None = None
-    #: Of the statement that is running.
+    #: The causes of the statement that is running.
     causes: Causes = NONE
     of_caller: Causes = NONE
-    #: Of the rest of the function, after a `return` that was not taken.
+    #: The causes of the rest of the function, after a `return` that was not taken.
     of_rest: Causes = NONE
     of_names: dict[str, Causes] = field(default_factory=dict)
     of_heads: dict[Statement, Causes] = field(default_factory=dict)
-    #: Of the rest of a loop's pass, after a `continue` that was not taken.
+    #: The causes of the rest of a loop's pass, after a `continue` that was not taken.
     of_passes: dict[Statement, Causes] = field(default_factory=dict)
     #: Where in the running statement causes were met, each as a line and a column.
     met_at: set[tuple[int, int]] = field(default_factory=set)
@@ -52,7 +52,7 @@ class _AppCall:
             self.met_at.add((line or 0, column or 0))
 
     def has_causes_in(self, node: ast.expr) -> bool:
-        """Whether this part of the running statement has read a spoiled cell or result."""
+        """Say whether this part of the running statement has read a spoiled cell or result."""
         start, end = (
             (node.lineno, node.col_offset),
             (node.end_lineno or 0, node.end_col_offset or 0),
@@ -61,8 +61,10 @@ class _AppCall:
 
 
 class Flow:
+    """One run of an app's code, with the causes that it has met and passed on."""
+
     def __init__(self, stored: Callable[[StoredCell], Causes], causes: Causes = NONE) -> None:
-        """`stored(cell)` gives a cell's causes before this run, and `causes` are the run's own."""
+        """Start a run with `causes` of its own. `stored(cell)` returns a cell's causes."""
         self.changes = CauseChanges(stored)
         #: The cells that were really set.
         self.written: set[StoredCell] = set()
@@ -73,7 +75,7 @@ class Flow:
 
     @property
     def result(self) -> Causes:
-        """Of what the code has given back or drawn so far."""
+        """The causes of what the code has returned or drawn so far."""
         return self._stack[0].causes
 
     @contextmanager
@@ -104,7 +106,7 @@ class Flow:
             self._entries[cell] = value
 
     def _within(self, value: Any) -> Causes:
-        """The causes of an object that was changed in place, and of all that it holds."""
+        """Return the causes of an object that was changed in place, and of all it holds."""
         causes, seen, left = NONE, set(), [value] if self._of_objects else []
         while left:
             if id(each := left.pop()) not in seen:
@@ -191,7 +193,7 @@ class Flow:
     def _changed_by(
         self, statement: Statement, call: _AppCall, scope: targets.Scope
     ) -> Iterator[Any]:
-        """What `write` does not hear of: changes in place, and the rows that were not picked."""
+        """Yield what `write` does not hear of: changes in place, and rows not picked."""
         holders = [*statement.changes, *(getattr(node, "value", None) for node in statement.sets)]
         if any(isinstance(holder, ast.Call) for holder in holders):
             yield from call.given
@@ -208,7 +210,7 @@ class Flow:
                     yield each
 
     def _choose(self, call: _AppCall, head: Statement) -> None:
-        """The way through this statement's body depends on spoiled values."""
+        """Note that the way through this statement's body depends on spoiled values."""
         causes = call.of_heads[head] = call.of_heads.get(head, NONE) | call.causes
         for way_out, loop in head.exits:
             if loop is None:
@@ -219,7 +221,7 @@ class Flow:
         self._spoil_untaken(call, head.decided, causes)
 
     def _spoil_untaken(self, call: _AppCall, statements: list[Statement], causes: Causes) -> None:
-        """Whether these run or not, what they would set depends on the causes."""
+        """Give the causes to whatever these statements would set, whether they run or not."""
         with self._looking(call, but=call.statement.binds if call.statement else ()) as scope:
             self._spread(targets.of_statements(statements, scope), causes)
         for name in {name for each in statements for name in each.binds}:
@@ -235,7 +237,10 @@ class Flow:
 
     @contextmanager
     def _looking(self, call: _AppCall, but: Iterable[str] = ()) -> Iterator[targets.Scope]:
-        """The app must not notice, so nothing is flushed. A row that a cause picked is unknown."""
+        """Yield the call's variables for a look that flushes nothing, so the app cannot tell.
+
+        A row that was picked by a spoiled value counts as unknown.
+        """
         assert call.frame
         known = {
             name: value
@@ -246,7 +251,7 @@ class Flow:
             yield targets.Scope(known, call.frame.f_globals, cache(self._nearby))
 
     def _nearby(self) -> list[Any]:
-        """The rows of the group that is being dealt with, by the loops and the first arguments."""
+        """Return the rows of the group in hand, judged by the loops and first arguments."""
         for call in reversed(self._stack):
             if call.frame and call.statement:
                 loops = (outer for outer in call.statement.within if outer.is_loop)
@@ -267,5 +272,5 @@ def _all(causes: Iterable[Causes]) -> Causes:
 
 
 def _is_an_instance(value: Any) -> bool:
-    """`numpy.append(values, new)` does not change `numpy`."""
+    """Say whether it is an instance, as `numpy.append(values, new)` does not change `numpy`."""
     return hasattr(value, "__dict__") and not isinstance(value, ModuleType | type)

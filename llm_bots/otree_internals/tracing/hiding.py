@@ -52,7 +52,7 @@ class _Replacing:
 
 @contextmanager
 def emptied(hidden: Collection[StoredCell]) -> Iterator[None]:
-    """In here, those cells read as `None`."""
+    """Make the hidden cells read as `None` within the block."""
     token = _hidden.set(hidden)
     try:
         with cells.watched_by(_Replacing(hidden, lambda *_: None)) if hidden else nullcontext():
@@ -62,7 +62,7 @@ def emptied(hidden: Collection[StoredCell]) -> Iterator[None]:
 
 
 def hide_in_exports(hidden_in: Hidden) -> None:
-    """For the Data tab and custom exports. oTree's files need only be made within `emptied`."""
+    """Hide cells in the Data tab and custom exports. Make oTree's files within `emptied`."""
     usual = vars(AnyModel)["values_dicts"].__func__
 
     def values(model: Any, *args: Any, **kwargs: Any) -> list[dict[str, Any]]:
@@ -95,7 +95,10 @@ def hide_in_exports(hidden_in: Hidden) -> None:
 
 
 def _without(hidden: Collection[StoredCell], write: Callable[[TextIO], None], app: str) -> _Rows:
-    """An app's code would fail on empty values. So it gets others, and what changes is hidden."""
+    """Return a custom export's rows, with every cell emptied that depends on a hidden one.
+
+    The app's code would fail on empty values. So it gets others, and what changes is emptied.
+    """
     as_stored = _Replacing(hidden, lambda _row, _field, value: value)
     real = _rows_of(write, as_stored)
     others = _with_other_values(as_stored.met, write, real) if as_stored.met else []
@@ -114,7 +117,7 @@ def _without(hidden: Collection[StoredCell], write: Callable[[TextIO], None], ap
 def _with_other_values(
     hidden: Collection[StoredCell], write: Callable[[TextIO], None], real: _Rows
 ) -> list[_Rows]:
-    """The export with higher values and with lower ones, as far as it keeps its shape."""
+    """Return the export with higher values and with lower ones, where it keeps its shape."""
     found = []
     for sign in (1, -1):
         try:
@@ -134,7 +137,7 @@ def _rows_of(write: Callable[[TextIO], None], watcher: _Replacing) -> _Rows:
 
 
 def _forgetting() -> AbstractContextManager[None]:
-    """An export may store what it works out."""
+    """Return a scope that forgets what an export stores, as it may store what it works out."""
     if not snapshots.is_in_use():
         return without_a_trace()
     db._db.expunge_all()

@@ -1,4 +1,4 @@
-"""What a page's source says of the fields that it fills in itself."""
+"""Reads off a page's source which fields it fills in itself when no answer comes."""
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +13,7 @@ from llm_bots.otree_internals.tracing.statements import Function, Statement, fun
 
 @cache
 def replaced_at_a_timeout(page_class: Any) -> frozenset[str]:
-    """The fields that its `before_next_page` sets according to `timeout_happened`."""
+    """Return the fields that the page's `before_next_page` sets by `timeout_happened`."""
     return frozenset(_set_by(page_class.before_next_page, (), is_on_timeout=False))
 
 
@@ -44,26 +44,29 @@ def _asks(statement: Statement) -> bool:
 
 @cache
 def named_in_timeout_submission(page_class: Any) -> frozenset[str]:
-    """Ask before any timeout, at which oTree adds its own values to the page's dictionary."""
+    """Return the fields that the page's `timeout_submission` names.
+
+    Call it before any timeout, at which oTree adds its own values to that dictionary.
+    """
     given = page_class.timeout_submission
     return frozenset(given if isinstance(given, dict) else ())
 
 
 def has_rule(page_class: Any, fields: Iterable[str]) -> bool:
-    """Whether the page has its own rule for each of these fields, should it get no answer."""
+    """Say whether the page has its own rule for each of these fields, if no answer comes."""
     own = named_in_timeout_submission(page_class) | replaced_at_a_timeout(page_class)
     return issubclass(page_class, Page) or own.issuperset(fields)
 
 
 def may_have_rule(page_class: Any, fields: Sequence[str]) -> bool:
-    """Also true if it only notes a timeout, for other code to act on."""
+    """Say whether the page has such a rule, or notes a timeout for other code to act on."""
     function = _source_of(page_class.before_next_page)
     asks = function is not None and any(map(_asks, function.statements))
     return asks or issubclass(page_class, Page) or (bool(fields) and has_rule(page_class, fields))
 
 
 def set_by_live_method(page_class: Any, player: Any) -> list[str]:
-    """The player's own fields that the page's `live_method` may set."""
+    """Return the player's own fields that the page's `live_method` may set."""
     method = page_class.live_method
     function = _source_of(method)
     if function is None:

@@ -1,4 +1,4 @@
-"""What each statement of an app's source reads and may change, and which one a line is in."""
+"""Parses an app's source for what each statement reads and may change, line by line."""
 
 import ast
 import linecache
@@ -21,7 +21,7 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 @dataclass(eq=False)
 class Statement:
-    """For one with a body, such as `if`, the facts are those of its head."""
+    """One statement of an app. For one with a body, such as `if`, the facts are its head's."""
 
     node: ast.stmt
     #: The statements around it within its function, the innermost first.
@@ -36,7 +36,7 @@ class Statement:
     calls: list[ast.Call] = field(default_factory=list)
     #: Whether it returns or yields a value.
     gives: bool = False
-    #: Those that begin on one of its lines, so that Python does not report them.
+    #: The statements that begin on one of its lines, so that Python does not report them.
     on_its_lines: list["Statement"] = field(default_factory=list)
 
     @property
@@ -89,12 +89,14 @@ class Statement:
 
 @dataclass
 class Function:
+    """The statements of one of an app's functions, in order and by line."""
+
     statements: list[Statement] = field(default_factory=list)
     by_line: dict[int, Statement] = field(default_factory=dict)
 
 
 def function_of(code: CodeType, module: dict[str, Any]) -> Function | None:
-    """`None` for a library's code, and for a lambda or a comprehension."""
+    """Return the parsed function, or `None` for a library's, a lambda or a comprehension."""
     if code.co_name.startswith("<") or not _is_the_projects(
         code.co_filename, module.get("__name__")
     ):
@@ -115,7 +117,7 @@ def _is_the_projects(file: str, module: str | None) -> bool:
 
 @cache
 def _functions(file: str) -> dict[int, Function]:
-    """By their first line, which is that of any decorator."""
+    """Return a file's functions by their first line, which is that of any decorator."""
     try:
         tree = ast.parse("".join(linecache.getlines(file)))
     except SyntaxError:  # it has been edited since it was loaded
@@ -151,7 +153,7 @@ def _add(function: Function, nodes: Iterable[ast.stmt], within: tuple[Statement,
 
 
 def _parts(node: ast.AST) -> Iterator[ast.AST]:
-    """Its expressions and statements, also those in an `except`, a `case` or a `with` item."""
+    """Yield a node's expressions and statements, also in an `except`, `case` or `with` item."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.expr | ast.stmt):
             yield child
@@ -160,7 +162,10 @@ def _parts(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _note(statement: Statement, node: ast.AST, private: frozenset[str]) -> None:
-    """`private` has the names that belong to a comprehension or a lambda around the node."""
+    """Add what the node reads, binds, sets and calls to its statement.
+
+    `private` has the names that belong to a comprehension or a lambda around the node.
+    """
     if isinstance(node, _COMPREHENSIONS):
         targets = (each for part in node.generators for each in ast.walk(part.target))
         private |= {each.id for each in targets if isinstance(each, ast.Name)}
@@ -183,6 +188,6 @@ def _note(statement: Statement, node: ast.AST, private: frozenset[str]) -> None:
 
 
 def names_in(node: ast.AST) -> set[str]:
-    """Its names and attributes."""
+    """Return the names and attributes that occur in the node."""
     named = (each for each in ast.walk(node) if isinstance(each, ast.Name | ast.Attribute))
     return {each.id if isinstance(each, ast.Name) else each.attr for each in named}

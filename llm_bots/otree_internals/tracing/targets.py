@@ -20,6 +20,8 @@ _UNKNOWN = object()
 
 @dataclass(frozen=True, eq=False)
 class RowField:
+    """A field of a row that may not have been stored yet."""
+
     row: Any
     name: str
 
@@ -31,7 +33,7 @@ class _Vars:
 
 @dataclass(frozen=True)
 class Scope:
-    """What the names in a function stand for. One that is not `known` may be any row `nearby`."""
+    """The values of the names in a function. One that is not `known` may be any row `nearby`."""
 
     known: Mapping[str, Any]
     module: dict[str, Any]
@@ -58,7 +60,7 @@ def _of_statements(some: list[Statement], scope: Scope, callers: tuple[Any, ...]
 
 
 def of_expression(node: ast.expr, scope: Scope) -> list[Any]:
-    """The fields that it names or leads into, or else the object that it changes."""
+    """Return the fields that the expression names or leads into, or else the changed object."""
     is_set = not isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
     found = []
     if isinstance(node, ast.Attribute | ast.Subscript) and is_set:
@@ -73,7 +75,7 @@ def of_expression(node: ast.expr, scope: Scope) -> list[Any]:
 
 
 def _as_a_lookup(node: ast.expr) -> ast.expr:
-    """`entries.setdefault("k", [])` leads where `entries["k"]` does."""
+    """Rewrite a call as the look-up it amounts to: `entries.get("k")` as `entries["k"]`."""
     match node:
         case ast.Call(ast.Attribute(holder, "get" | "setdefault"), [key, *_]):
             return ast.Subscript(holder, key, ast.Load())
@@ -141,7 +143,7 @@ def _attribute(holder: Any, name: str) -> Any:
 
 
 def _linked(row: Any, link: Any) -> Any:
-    """Unlike `row.group`, this does not make the row hold on to the other."""
+    """Return a linked row, such as `row.group`, without making the row hold on to it."""
     if link.key in vars(row) or link.uselist:
         return vars(row).get(link.key) or _UNKNOWN
     [column] = link.local_columns
@@ -150,7 +152,7 @@ def _linked(row: Any, link: Any) -> Any:
 
 
 def _called(call: ast.Call, scope: Scope) -> tuple[FunctionType | None, dict[str, Any]]:
-    """The function, if it can be told, and those of its arguments that can."""
+    """Return the function that is called and its arguments, as far as they can be told."""
     function, given = _value(call.func, scope), [_value(each, scope) for each in call.args]
     if function is _UNKNOWN and isinstance(call.func, ast.Attribute):
         name, holders = call.func.attr, _values(call.func.value, scope)
@@ -167,7 +169,7 @@ def _called(call: ast.Call, scope: Scope) -> tuple[FunctionType | None, dict[str
 
 
 def rows_around(value: Any) -> list[Any]:
-    """The group or the round that a value stands for, with its players and their participants."""
+    """Return the rows of the group or round that a value stands for, and of its members."""
     if isinstance(value, Page | WaitPage):
         value = _attribute(value, "subsession" if _waits_for_all(value) else "group")
     value = _attribute(value, "group") if isinstance(value, BasePlayer) else value
@@ -185,6 +187,6 @@ def _waits_for_all(page: Any) -> bool:
 
 
 def is_plain_data(value: Any) -> bool:
-    """Whether it is neither a row nor a list of rows."""
+    """Say whether the value is neither a row nor a list of rows."""
     held = value if isinstance(value, list | tuple) else [value]
     return not any(isinstance(each, AnyModel) for each in held)
