@@ -134,13 +134,13 @@ class Judge:
         return list(calls.values())
 
     def _open(self) -> CallFile:
-        """Opens the store beside the log. One that is new begins with the calls in the log."""
+        """Opens the store beside the log, and adds any calls that only the log has."""
         path = None if self.is_replay else Path(f"{Path(self.log).with_suffix('')}.sqlite3")
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
         file = CallFile(path)
-        if not file.count():
-            file.take_in(self.calls())
+        known = set(file.values("id"))
+        file.take_in(row for row in self.calls() if row["id"] not in known)
         return file
 
     def _key(self, rubric: Rubric, passage: str) -> str:

@@ -1,6 +1,6 @@
 """Calls of every kind that a release has stored open whole, and none is bought again.
 
-calls_1.zip was made by 3499039, version 0.2.0.
+calls_1.zip was made by 3499039, version 0.2.0, and calls_2.zip by 90c76db, before 0.3.0.
 """
 
 import json
@@ -19,9 +19,17 @@ from tests.support.lab import Session, rows_of
 WHOLE = ("participant_code", "page", "purpose", "started_at", "outcome", "messages", "reply", "raw")
 
 
+of_each_format = pytest.mark.parametrize("sample", ["calls_1", "calls_2"])
+
+
+@pytest.fixture
+def sample():
+    return "calls_1"
+
+
 @pytest.fixture(autouse=True)
-def _unpacked(lab, loopback):
-    zipfile.ZipFile(Path(__file__).with_name("calls_1.zip")).extractall(lab.folder)
+def _unpacked(lab, loopback, sample):
+    zipfile.ZipFile(Path(__file__).with_name(f"{sample}.zip")).extractall(lab.folder)
     upgrade(lab)
     loopback.answer = talking
 
@@ -35,6 +43,7 @@ def assert_kept(then, now, names=WHOLE):
     assert set(map(str, columns(then, *names))) <= set(map(str, columns(now, *names)))
 
 
+@of_each_format
 @pytest.mark.usefixtures("any_database")
 def test_a_databases_calls_get_their_purpose_and_its_trials_join_them(lab):
     if url := lab.env.get("DATABASE_URL", "").replace("postgres:", "postgresql:"):
@@ -63,6 +72,7 @@ def test_a_chat_that_was_stopped_goes_on_and_a_finished_one_replays(lab, loopbac
     assert said[0] == said[1]
 
 
+@of_each_format
 def test_a_batch_that_is_out_is_collected(lab, loopback):
     batches = Batches(loopback, lambda call: None)
     batches._batches, batches._files = json.loads((lab.folder / "batches.json").read_bytes())

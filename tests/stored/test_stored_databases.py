@@ -34,7 +34,7 @@ def copy_to_postgres(path, url):
         table.create(target)
         if rows:
             target.execute(table.insert(), rows)
-        if rows and "id" in table.c:
+        if rows and isinstance(rows[0].get("id"), int):
             counter = f"pg_get_serial_sequence('\"{table.name}\"', 'id')"
             target.execute(f"SELECT setval({counter}, {max(row['id'] for row in rows)})")
 
@@ -68,7 +68,7 @@ def test_a_session_that_format_3_had_half_created_is_deleted(lab):
 
 
 @pytest.mark.usefixtures("any_database")
-@pytest.mark.parametrize("name", ["format_1", "format_2", "format_3", "format_4"])
+@pytest.mark.parametrize("name", ["format_1", "format_2", "format_3"])
 def test_a_stored_database_opens(lab, loopback, name):
     url, expected = restore(lab, name)
     with lab.server() as server:

@@ -1,5 +1,7 @@
 """A folder's study after an edit, with more to play, and with decisions that are missing."""
 
+import shutil
+
 from tests.studies.running import MODEL, PROPOSERS, Study, counting, own_copy, reword
 from tests.support.answers import asks, columns
 from tests.support.loopback import Status
@@ -78,7 +80,11 @@ def test_a_pilot_grows_by_replications_levels_and_models_and_buys_only_those(lab
     assert sorted(study.offers()) == list(range(1, 17))
     assert len(loopback.calls) == len(study.calls()) == study.manifest["totals"]["calls"] == 16
     assert len(set(columns(study.rows(), "cell", "replication"))) == 8
-    again = Study(lab, design([1, 5]), "again")
+    shutil.rmtree(study.out / "work")  # without it, the study grows from its exports
+    assert "grows by 4 sessions" in Study(lab, design([1, 5, 9])).run(model=f"{MODEL},openai:other")
+    assert sorted(study.offers()) == list(range(1, 25))
+    assert len(loopback.calls) == len(study.calls()) == 24
+    again = Study(lab, design([1, 5, 9]), "again")
     again.run(model="replay:out")
     assert again.offers() == study.offers()
 
