@@ -37,7 +37,7 @@ class Strategy:
 
 
 def uniform(situation: Situation) -> float:
-    """Any allowed number, each as likely as the next."""
+    """Chooses any allowed number, each as likely as the next."""
     steps: int = 10**situation.decimals
     return situation.rng.randint(0, rules.HIGHEST * steps) / steps
 

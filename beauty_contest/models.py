@@ -252,7 +252,7 @@ def set_payoffs(subsession: Subsession) -> None:
     """Decide every round, and pay each subject the winnings of the decisions that are drawn."""
     participants = subsession.session.get_participants()  # held, so that each is loaded once
     by_participant: dict[int, list[Player]] = {each.id: [] for each in participants}
-    played: list[Subsession] = subsession.in_rounds(1, C.NUM_ROUNDS)
+    played: list[Subsession] = subsession.in_all_rounds()
     for each in played:
         players: list[Player] = each.get_players()
         outcomes.settle_round(each, players)

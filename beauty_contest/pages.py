@@ -60,7 +60,7 @@ class Deciding(Reading):
 
     @staticmethod
     def affected_by_missing(player: Player) -> Sequence[Any]:
-        """Without feedback, nobody else learns of it before their last decision."""
+        """Flags the group only with feedback, as otherwise nobody learns of it in time."""
         shares_feedback = with_feedback(player.session.config, player.round_number)
         return list(player.group.get_players()) if shares_feedback else []
 

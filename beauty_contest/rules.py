@@ -38,7 +38,7 @@ class ContestOutcome:
 
 
 def outcome(choices: Sequence[Number], p: Fraction) -> ContestOutcome:
-    """Whoever is closest to p times the average wins."""
+    """Decides a contest: whoever is closest to p times the average wins."""
     numbers = [exact(choice) for choice in choices]
     average = sum(numbers, Fraction(0)) / len(numbers)
     distances = [abs(number - p * average) for number in numbers]

@@ -99,7 +99,7 @@ def draw_profile(draws: Random) -> TraderProfile:
 
 
 def _draw_age(draws: Random) -> int:
-    """From the beta distribution that has the reported range, mean and standard deviation."""
+    """Draws from the beta distribution with the reported range, mean and standard deviation."""
     span = OLDEST - YOUNGEST
     mean, variance = (MEAN_AGE - YOUNGEST) / span, (SD_AGE / span) ** 2
     size = mean * (1 - mean) / variance - 1

@@ -11,7 +11,7 @@ from llm_bots.checks import Config
 
 
 def in_a_market(config: Config, round_number: int) -> bool:
-    """A probe session has its questions, and no other page."""
+    """Whether the session plays markets. A probe session has its questions, and no other page."""
     return not rounds.is_probe(config)
 
 
@@ -50,7 +50,7 @@ class Consent(Reading, llm_bots.ConsentPage):
 
 
 class WaitForConsent(llm_bots.WaitPage):
-    """The instructions say who else trades, which is not known until all have answered."""
+    """Waits until all have answered, as the instructions then say who else trades."""
 
     body_text: Any = "The study starts when everyone has arrived."
     comes_after = [Consent]
@@ -121,7 +121,7 @@ class Trade(llm_bots.TimedPage):
 
     @staticmethod
     def affected_by_missing(player: Player) -> list[Player]:
-        """Only a decision that would have been executed changes what the others see."""
+        """Flags the market only if the missing decision would have been executed."""
         group = player.group
         counts = player.id_in_group == group.drawn_trader and group.field_maybe_none("signal")
         return list(group.get_players()) if counts else []

@@ -78,7 +78,10 @@ class Market:
         return self._three_state_price(history)
 
     def expected_value(self, history: str, signal: str) -> Fraction:
-        """Equations (6) and (7): a trader with a signal knows that there was an event."""
+        """The asset's expected value for a trader with this signal, by equations (6) and (7).
+
+        A trader with a signal knows that there was an event.
+        """
         if self.mu == 1:
             # A signal weighs as much as a trade. Counting it as one avoids 0/0 at precision 1.
             lead = imbalance(history) + (1 if signal == GOOD else -1)
@@ -107,13 +110,13 @@ class Market:
         return informed * self.precision + noise, informed * (1 - self.precision) + noise, noise
 
     def _chance_of_high(self, lead: int, informed: Fraction) -> Fraction:
-        """Equation (4), solved: a buy and a sell cancel, so only the imbalance counts."""
+        """The chance of the high value, by equation (4). A buy and a sell cancel in it."""
         towards, against, _ = self._likelihoods(informed)
         chance = towards ** abs(lead) / (towards ** abs(lead) + against ** abs(lead))
         return chance if lead >= 0 else 1 - chance
 
     def _three_state_price(self, history: str) -> Fraction:
-        """Avery and Zemsky (1998): the market maker also learns whether there was an event."""
+        """The price if the market maker also learns of the event (Avery and Zemsky, 1998)."""
         towards, against, none = self._likelihoods(self.mu)
         buys, sells, no_trades = (history.count(letter) for letter in "bsn")
         event = self.rho * _HALF * none**no_trades

@@ -40,7 +40,7 @@ INSTRUCTIONS = "ultimatum/templates/ultimatum/rules.html and ultimatum/quiz.py"
 
 
 def has_agents(config: Config) -> bool:
-    """Independent agents decide alone; otherwise participants play in pairs."""
+    """Whether the session has independent agents, who decide alone, and no pairs."""
     return "agents" in config
 
 

@@ -65,7 +65,7 @@ def draw_offer(weights: list[float], rng: Random) -> int:
 
 
 def _of_the_pie(row: Row) -> int:
-    """MobLab's players divided 100, so their offers are taken as percentages."""
+    """Scales a MobLab offer, which was out of 100, to the size of the pie."""
     return round(int(row.cells["offer"]) * PIE / 100)
 
 

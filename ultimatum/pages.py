@@ -12,7 +12,7 @@ from ultimatum.models import QUIZ, C, Player, set_payoffs
 
 
 def in_pairs(config: Config, round_number: int) -> bool:
-    """Independent agents see nothing but their decision."""
+    """Whether the session is played in pairs. Independent agents see only their decision."""
     return not has_agents(config)
 
 

@@ -68,7 +68,10 @@ def _named(reader: Any, held_by: str, decided_by: str) -> str:
 
 
 def _in_own_place(player: Any, held_by: str, decided_by: str) -> str:
-    """A returning person knows that the computer stood in, but may not be told what it was."""
+    """Names who decided in the player's own place.
+
+    A returning person knows that the computer stood in, but may not be told what it was.
+    """
     if held_by != "human" and disclosure_for(player) != "seats":
         return "the computer"
     return _named(player, held_by, decided_by)
@@ -99,7 +102,7 @@ def about_earlier_holders(seat: Seat, player: Any, page_index: int) -> tuple[lis
 
 
 def nicknames(reader_code: str, said: Sequence[Said]) -> dict[int, str]:
-    """By their ids, marked names for the chat lines that a seat's present holder did not write."""
+    """Gives a marked name for each chat line that a seat's present holder did not write, by id."""
     reader = find(reader_code)
     senders = map(
         find, {line.participant_code for line in said} if reader and reader.cohort else ()

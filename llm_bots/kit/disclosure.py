@@ -43,7 +43,7 @@ def who_you_face(player: Any, others: Sequence[Any]) -> str:
 
 
 def who_they_are(player: Any, counts: Mapping[str, int]) -> str:
-    """The same from the number of others in each kind of seat, for groups too large to look up."""
+    """Does as `who_you_face`, from the number of others by kind of seat, for large groups."""
     told, total = disclosure_for(player), sum(counts.values())
     if told == "nothing" or not total:
         return ""
@@ -124,7 +124,7 @@ def whose_money(player: Any) -> list[str]:
 
 
 def _claim(replaced: Seat, player: Any) -> str:
-    """What `standing.own_bonus` gives this seat's person of the player's round."""
+    """Says whether this seat's replaced person is paid for the round, as `own_bonus` decides."""
     this_round = (app_of(player), player.round_number)
     since, now = replaced.handed_over_on_page or 1, participants.page_index(player.participant)
     made = [(i, (app, number)) for i, app, number in decisions.made_by(replaced.participant_code)]
@@ -140,7 +140,10 @@ def _claim(replaced: Seat, player: Any) -> str:
 
 
 def who_gets_the_earnings(config: Config, seat: Seat, claims: Sequence[str]) -> list[str]:
-    """For the person in `seat`. `claims` say what replaced people are paid."""
+    """Tells the person in `seat` who is paid what machines earn.
+
+    `claims` are sentences on what replaced people are paid.
+    """
     sentence = f"{'Apart from that, what' if claims else 'What'} {_receiver(config)}"
     if seats.any_can_return(seat):
         sentence += ", unless it stands in for a person who then returns: they are paid it"

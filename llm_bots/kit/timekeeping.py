@@ -8,7 +8,7 @@ from llm_bots.seating.assignment import seat_of
 
 
 def session_time(player: Any) -> float:
-    """Use it in place of `time.time()`. It stands still during an outage or a pause."""
+    """Gives the time as `time.time()` does, but stands still during an outage or a pause."""
     return app_clock.shown() or timers.now(player.session.code)
 
 

@@ -139,8 +139,8 @@ page_sequence = [Gift]
 def use_otrees_idioms(folder, game):
     """Pages and functions as oTree's manual writes them, which know nothing of the lab."""
     add_field(folder, game, "stars = models.IntegerField(label='Stars')")
-    settled = "class Group(BaseGroup):\n"
-    edit(folder, f"{game}/models.py", settled, f"{settled}    gathered = models.IntegerField()\n")
+    start = "class Group(BaseGroup):\n"
+    edit(folder, f"{game}/models.py", start, f"{start}    gathered = models.IntegerField()\n")
     append(folder, f"{game}/models.py", FUNCTIONS)
     add_page(folder, game, WAIT_PAGE)
     append(folder, f"{game}/pages.py", LAST_PAGE)
