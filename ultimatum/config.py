@@ -9,11 +9,14 @@ from ultimatum import draws, rules
 from ultimatum.rules import PIE
 
 DECLARED = Declarations(Path(__file__).with_name("declarations.toml"))
+#: oTree's setting, which follows `coin_value`.
+RATE = "real_world_currency_per_point"
 
 PAIRED: Config = {
     "app_sequence": ["ultimatum"],
     "num_demo_participants": 2,
     **DECLARED.defaults("In pairs", "Stakes"),
+    RATE: DECLARED.settings["coin_value"].default,
 }
 
 AGENTS: Config = {
@@ -21,6 +24,7 @@ AGENTS: Config = {
     "num_demo_participants": 20,
     **DECLARED.defaults("Independent agents", "Stakes"),
     "coin_value": 100.0,
+    RATE: 100.0,
     "participation_fee": 0.00,
     "llm_seats": "all",
     "llm_method": "direct",
@@ -46,14 +50,17 @@ def has_agents(config: Config) -> bool:
 
 def prepare(config: Config, num_participants: int) -> None:
     """Check and complete a new session's config."""
-    DECLARED.check(config, AGENTS if has_agents(config) else PAIRED)
+    usual = AGENTS if has_agents(config) else PAIRED
+    # A config that is not built on one of ours has oTree's default rate.
+    usual_rate = usual[RATE] if usual.keys() <= config.keys() else 1
+    rate = config.get(RATE, usual_rate)
+    DECLARED.check(config, usual)
     check_payoffs(rules.payoffs, rules.PROMISED, INSTRUCTIONS)
     check_payoffs(rules.payoffs_after_missing, rules.PROMISED_AFTER_MISSING, INSTRUCTIONS)
     checks.addition_flag(config, "maximise")
-    value, rate = config["coin_value"], config.get("real_world_currency_per_point", 1)
-    if rate not in (1, value):
-        raise SettingError.about("real_world_currency_per_point", rate, "Set coin_value instead.")
-    config["real_world_currency_per_point"] = value
+    if rate not in (usual_rate, config["coin_value"]):
+        raise SettingError.about(RATE, rate, "A point is a coin. Set coin_value instead.")
+    config[RATE] = config["coin_value"]
     if has_agents(config):
         _prepare_agents(config)
     else:

@@ -94,8 +94,8 @@ def test_a_change_that_cannot_work_is_refused_with_its_right_place(lab, kind):
         assert words in messages[game]
 
 
-def test_sessions_have_the_pages_that_stored_ones_count_on(lab):
-    """A participant's place is stored as an index into these. Only a user's edit may move it."""
+def test_each_config_gets_its_pages_or_is_refused(lab):
+    """Stored sessions count on these pages, as a participant's place is an index into them."""
     append(
         lab.folder,
         "scheduled/__init__.py",
@@ -104,8 +104,9 @@ def test_sessions_have_the_pages_that_stored_ones_count_on(lab):
     edit(lab.folder, "ultimatum/pages.py", "    Quiz,\n    QuizResults,\n", "")
     both = dict(app_sequence=["beauty_contest", "ultimatum"], real_world_currency_per_point=0.01)
     lab.add_config(name="two", num_demo_participants=2, **both)
+    append(lab.folder, "settings.py", 'SESSION_CONFIGS[1]["real_world_currency_per_point"] = 1')
     configs = ("ultimatum_agents", "herding_market_lab", "beauty_contest", "ultimatum", "scheduled")
-    pages = created(lab, *configs, "two")
+    pages = created(lab, *configs, "two", "ultimatum_mixed")
 
     assert pages["ultimatum_agents"] == "Offer Respond"
     period = "Trade WaitForTraders "
@@ -124,3 +125,4 @@ def test_sessions_have_the_pages_that_stored_ones_count_on(lab):
     assert pages["ultimatum"].startswith("Instructions Offer WaitForOffer Respond")
     assert pages["scheduled"] == "Gift Gift"
     assert "would meet the participants in ultimatum too" in pages["two"]
+    assert pages["ultimatum_mixed"].endswith("Set coin_value instead.")
