@@ -28,7 +28,7 @@ def takes_part(player: Any) -> bool:
 
 def num_rounds(player: Any) -> int:
     """The `NUM_ROUNDS` of this player's session. It can be read anywhere, also in an export."""
-    return schedules.num_rounds(player.get_folder_name(), player.session.config)
+    return schedules.num_rounds(app_of(player), player.session.config)
 
 
 class TimedPage(Page):

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from llm_bots._base.apps import app_of
 from llm_bots.checks import Config
 from llm_bots.otree_internals.hooks import visits
 from llm_bots.otree_internals.money import bonus, currency_of, earned_in, fee
@@ -69,7 +70,7 @@ class PaymentPage(Page):
     @staticmethod
     def shared_vars(player: Any) -> dict[str, Any]:
         participant, config = player.participant, player.session.config
-        app, shown = player.get_folder_name(), payment_of(player)
+        app, shown = app_of(player), payment_of(player)
         takes_part = game(app).takes_part or (lambda _: True)
         more_follows = takes_part(player) and visits.has_more_pages(participant.code)
         shown |= {
