@@ -23,9 +23,9 @@ _UNREAD_TAGS = {"script", "style", "template", "noscript", "head", "title", "dat
 
 
 class Appearance(NamedTuple):
-    """What an element hands down to its children."""
+    """Whether and how an element is shown. Its children inherit this."""
 
-    #: It and all within it are not drawn, and nothing within can undo that.
+    #: Neither it nor anything within it is drawn, whatever their own styles say.
     gone: bool = False
     #: Clipped or moved off the screen, which is how text for screen readers is written.
     off_screen: bool = False
@@ -86,7 +86,7 @@ def _appearance(declared: tuple[tuple[str, str], ...], inherited: tuple[Any, ...
 
 
 def resolved(style: Style, variables: Mapping[str, str]) -> Style:
-    """With each variable's value in its place."""
+    """Return the style with each CSS variable replaced by its value."""
     return {
         name: _resolved(value, variables) if "var(" in value else value
         for name, value in style.items()

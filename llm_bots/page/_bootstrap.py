@@ -1,4 +1,4 @@
-"""The rules that every page has: a browser's own, and the few of Bootstrap's that it uses."""
+"""Supplies the CSS that every page has: a browser's defaults, and Bootstrap's rules."""
 
 import re
 from collections.abc import Iterator
@@ -60,11 +60,11 @@ _WITHIN_BRACKETS = re.compile(r"\([^()]*\)")
 
 
 class Bootstrap:
-    """Its file has thousands of rules, so each is parsed only when a page first needs it."""
+    """Bootstrap's stylesheet, whose thousands of rules are parsed only as pages need them."""
 
     def __init__(self, css: str) -> None:
         self._texts: list[str] = []
-        #: By a class that the rule needs, or "": its number, and all the classes that it needs.
+        #: Each rule's number and the classes that it needs, under one of those classes or "".
         self._by_class: dict[str, list[tuple[int, frozenset[str]]]] = {}
         for selectors, text in _split(_COMMENT.sub("", css)):
             for selector in _WITHIN_BRACKETS.sub("", selectors).split(","):
@@ -88,7 +88,7 @@ bootstrap_in = lru_cache(maxsize=4)(Bootstrap)
 
 
 def _split(css: str) -> Iterator[tuple[str, str]]:
-    """Each rule's selectors, and the rule within its media query."""
+    """Yield each rule's selectors, and the rule's text within its media query."""
     opened: list[str] = []
     start = 0
     for brace in _BRACE.finditer(css):
@@ -102,7 +102,10 @@ def _split(css: str) -> Iterator[tuple[str, str]]:
 
 
 def _without_hiding(rule: Rule) -> Rule | None:
-    """`BOOTSTRAP_CSS` says what is hidden. The pictures in its rules are arrows and ticks."""
+    """Strip a rule of the declarations that hide something or draw a picture.
+
+    `BOOTSTRAP_CSS` says what is hidden, and Bootstrap's pictures are only arrows and ticks.
+    """
     kept = tuple(
         one
         for one in rule.declarations

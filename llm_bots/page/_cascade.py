@@ -18,7 +18,7 @@ from llm_bots.page._stylesheet import (
 )
 
 LoadStylesheet = Callable[[str], str | None]
-#: By `mem_id`, or by that and "before" or "after".
+#: Each element's style by its `mem_id`. That of ::before or ::after is under a pair with that word.
 Styles = dict[int | tuple[int, str], Style]
 
 _MAX_IMPORTS = 50
@@ -30,7 +30,7 @@ _OLD_COLOURS = {"color": "color", "bgcolor": "background-color"}
 
 
 def select(root: LexborHTMLParser, selector: str) -> list[LexborNode]:
-    """A selector that cannot be parsed matches nothing, as in a browser."""
+    """Find a selector's matches. One that cannot be parsed matches nothing, as in a browser."""
     try:
         return root.css(selector)
     except SelectolaxError:
@@ -38,6 +38,8 @@ def select(root: LexborHTMLParser, selector: str) -> list[LexborNode]:
 
 
 class Cascade:
+    """All the style rules of one page, from which each element's style is worked out."""
+
     def __init__(self, document: LexborHTMLParser, load: LoadStylesheet) -> None:
         self._document = document
         self._tags = {node.tag for node in document.css("*")}
@@ -55,7 +57,7 @@ class Cascade:
         return {name for node in nodes for name in (node.attrs.get("class") or "").split()}
 
     def styles(self) -> Styles:
-        """For the elements that any rule or style attribute touches."""
+        """Work out the style of each element that a rule or a style attribute touches."""
         classes, tags = self._classes(), {"", *self._tags}
         rules = [rule for rule in self._rules if rule.classes <= classes and rule.tag in tags]
         rules.sort(key=lambda rule: (self._layer_rank[rule.layer], rule.specificity))
@@ -91,7 +93,7 @@ class Cascade:
 
 
 def _old_colour(value: str) -> str:
-    """HTML's own attributes may leave out the #."""
+    """Turn the value of an HTML colour attribute, which may lack its #, into CSS."""
     return f"#{value}" if re.fullmatch("[0-9a-fA-F]{6}", value) else value.lower()
 
 
@@ -107,7 +109,7 @@ def _apply(
 
 
 def _stylesheets(document: LexborHTMLParser, load: LoadStylesheet) -> Iterator[Stylesheet | str]:
-    """Bootstrap's file comes as its text."""
+    """Yield the page's stylesheets in order, and Bootstrap's as unparsed text."""
     for node in document.css("style, link[href]"):
         attributes = node.attributes
         in_noscript = node.parent is not None and node.parent.tag == "noscript"

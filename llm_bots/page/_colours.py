@@ -8,7 +8,7 @@ from typing import Any
 from tinycss2 import color4, parser
 
 Colour = tuple[int, int, int]
-#: With its opacity, from 0 to 1.
+#: A colour with its opacity, from 0 to 1.
 Tint = tuple[Colour, float]
 
 BLACK: Colour = (0, 0, 0)
@@ -25,12 +25,12 @@ _NO_COLOURS = ("url", "calc", "image-set", "min", "max", "clamp")
 
 
 class UnknownColour(Exception):
-    """Only a browser can work it out."""
+    """Raised for a CSS colour that only a browser can work out."""
 
 
 @lru_cache(maxsize=1024)
 def tint_in(value: str) -> Tint | None:
-    """The first colour in a CSS value, such as a shadow or a gradient."""
+    """Return the first colour in a CSS value, such as a shadow or a gradient."""
     return _first_tint(_css.parse_component_value_list(value))
 
 
@@ -61,7 +61,7 @@ def over(tint: Tint | None, ground: Colour) -> Colour:
 
 
 def spread(colours: Iterable[Colour]) -> int:
-    """The most that any two differ in red, green or blue."""
+    """Return the most by which any two of the colours differ in red, green or blue."""
     return int(max(max(parts) - min(parts) for parts in zip(*colours, strict=True)))
 
 
@@ -82,6 +82,6 @@ def name_of(colour: Colour) -> str:
 
 
 def hue_in(words: str) -> str:
-    """As "blue" in "on light blue"."""
+    """Pick the hue out of a description, such as "blue" out of "on light blue"."""
     others = ("on", "light", "dark", "thick", "border")
     return next((word for word in words.split() if word not in others), "")

@@ -1,4 +1,4 @@
-"""oTree's messages about a form that it refused."""
+"""Finds oTree's messages about a form that it refused."""
 
 from llm_bots.page._text import text_of
 from llm_bots.page._tree import Element
@@ -12,7 +12,7 @@ def is_error(element: Element) -> bool:
 
 
 def find_errors(elements: list[Element], names: dict[Element, str]) -> dict[Element, str]:
-    """Each message by its element. `names` holds the field's name for each control."""
+    """Return each error message by its element. `names` has each control's field name."""
     errors = {}
     for element in filter(is_error, elements):
         holds_field = any(inner in names for inner in element.descendants())
@@ -23,7 +23,7 @@ def find_errors(elements: list[Element], names: dict[Element, str]) -> dict[Elem
 
 
 def _field_of(error: Element, names: dict[Element, str]) -> str:
-    """The message does not name its field, so take the nearest, and rather the one before."""
+    """Guess an error's field, which oTree does not name: the nearest, preferably before it."""
     for ancestor in error.ancestors():
         before = ""
         passed = False

@@ -16,14 +16,14 @@ _TIME_LEFT = re.compile(
     r"\s+var remainingTimeoutSeconds = )[-+.e0-9]+"
 )
 
-#: Each view, with the text of the files that it rests on.
+#: The views read so far, each with the text of the files that it was read with.
 _known: OrderedDict[object, tuple[View, dict[str, str | None]]] = OrderedDict()
 
 
 def read_familiar_page(
     html: str, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet, reveals: str = ""
 ) -> View:
-    """What `read_page` gives. Call it from one thread at a time."""
+    """Read a page as `read_page` does, but from a cache. Call it from one thread at a time."""
     if len(html) > _LARGEST_PAGE:
         return read_page(html, form, load_stylesheet, reveals)
     key = (_TIME_LEFT.sub(r"\1", _SOCKET.sub(r"\1", html)), tuple(form.items()), reveals)

@@ -21,6 +21,8 @@ _POST_NO_DECISION = ("hidden", "button", "reset", "image", "file")
 
 @dataclass(frozen=True)
 class FoundFields:
+    """A page's fields, and how they are to appear in its text."""
+
     fields: tuple[Field, ...]
     #: The field's name, for each of its controls.
     names: dict[Element, str]
@@ -60,7 +62,7 @@ def find_fields(elements: list[Element], form: Mapping[str, FormField]) -> Found
 
 
 def with_hidden_options(elements: list[Element], fields: tuple[Field, ...]) -> tuple[str, ...]:
-    """The fields that also have a radio button which only a script could pick."""
+    """Name the fields that also have a radio button which only a script could pick."""
     offered = {field.name: {choice.value for choice in field.choices} for field in fields}
     return tuple(
         dict.fromkeys(
@@ -75,7 +77,7 @@ def with_hidden_options(elements: list[Element], fields: tuple[Field, ...]) -> t
 
 
 def fixed_values(elements: list[Element]) -> dict[Element, str]:
-    """What stands in each box that a person can read and cannot change."""
+    """Return the text in each box that a person can read and cannot change."""
     return {
         one: f" {one_line(one.get('value'))} "
         for one in elements
@@ -93,7 +95,7 @@ def _is_one_box(controls: list[Element]) -> bool:
 
 
 def _has_other_button(elements: list[Element], name: str) -> bool:
-    """One that opens or closes something on the page does not count."""
+    """Say whether the page has a button besides this field's, other than to open or close."""
     return any(
         element.type in ("submit", "image", "button")
         and element.get("name") != name
@@ -103,7 +105,10 @@ def _has_other_button(elements: list[Element], name: str) -> bool:
 
 
 def _options_in_place(field: Field, controls: list[Element], labels: Labels) -> dict[Element, str]:
-    """Where the text around an option says what it means, the option's words must stay there."""
+    """Return marks for the options that must stay in the page's text.
+
+    They must where the text around an option says what it means.
+    """
     if len(controls) < 2 or len(controls) != len(field.choices):
         return {}
     are_buttons = all(control.type == "submit" for control in controls)
@@ -121,7 +126,7 @@ def _options_in_place(field: Field, controls: list[Element], labels: Labels) -> 
 
 
 def _fill_a_grid(places: list[Element]) -> bool:
-    """Whether they are in tiles that make several rows of several."""
+    """Say whether the elements lie in tiles that form several rows and several columns."""
     chains = [[one for one in (place, *place.ancestors()) if one.box] for place in places]
     counts = Counter(tile for chain in chains for tile in chain)
     by_parent: dict[Element | None, list[Element]] = {}
@@ -161,7 +166,7 @@ def _is_disabled(control: Element) -> bool:
 def _unlabelled_field(
     name: str, controls: list[Element], stored: FormField, labels: Labels
 ) -> tuple[Field, list[Element]]:
-    """The field, and those of its controls that decide it."""
+    """Make a field with no label yet, and return it with the controls that decide its value."""
     first = controls[0]
     required = stored.required or any("required" in control.attributes for control in controls)
     field = Field(name, "", "text", required)

@@ -1,4 +1,4 @@
-"""The text that CSS puts before or after an element's own."""
+"""Reads the text that CSS puts before or after an element's own."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ _ICON = re.compile(r"\b(?:bi|fa|glyphicon|icon)-(?!solid|regular|lg|fw|\d)([a-z-
 
 
 def generated_text(content: str, attributes: Mapping[str, str]) -> str | None:
-    """Of a value of `content`. `None` if only a browser can work it out, as with a counter."""
+    """Return the text of a CSS `content`, or `None` if it takes a browser, as a counter does."""
     text = ""
     for token in _css.parse_component_value_list(content):
         if token == "/":  # what follows is for screen readers
@@ -33,8 +33,13 @@ def generated_text(content: str, attributes: Mapping[str, str]) -> str | None:
 
 
 def without_icon(text: str, classes: str) -> tuple[str, str]:
-    """The text less an icon font's characters, and a mark for them."""
+    """Return the text without an icon font's characters, and a mark to stand for them."""
     if not _PRIVATE.search(text):
         return text, ""
+    return _PRIVATE.sub("", text), f"[{icon_in(classes) or 'icon'}]"
+
+
+def icon_in(classes: str) -> str:
+    """Name the icon that these classes draw, as in "icon: arrow up", if they draw one."""
     name = _ICON.search(classes)
-    return _PRIVATE.sub("", text), f"[icon: {name[1].replace('-', ' ')}]" if name else "[icon]"
+    return f"icon: {name[1].replace('-', ' ')}" if name else ""

@@ -9,6 +9,8 @@ from llm_bots.page._tree import Element
 
 @dataclass(frozen=True)
 class Grid:
+    """A table's cells, arranged in rows and columns."""
+
     #: A cell that spans several places stands in each of them.
     rows: list[list[Element | None]]
     #: Each cell's first row and column.
@@ -59,7 +61,7 @@ def lay_out(table: Element) -> Grid:
 
 
 def with_spans(rows: list[list[Element | None]], texts: Mapping[Element, str]) -> list[list[str]]:
-    """A cell is written in its first place, and each other place that it covers points there."""
+    """Write each cell's text in its first place, and a pointer in the others that it spans."""
     places: dict[Element, list[tuple[int, int]]] = {}
     for number, row in enumerate(rows):
         for column, cell in enumerate(row):

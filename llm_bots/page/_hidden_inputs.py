@@ -1,4 +1,4 @@
-"""Hidden inputs that a person sets with one click, where the HTML alone says to what."""
+"""Finds hidden inputs that a person sets with one click, where the HTML says to what."""
 
 import re
 from collections import defaultdict
@@ -6,9 +6,9 @@ from collections.abc import Container
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-#: On a checkbox: what the form posts when it is not ticked.
+#: The attribute of a checkbox that holds what the form posts when it is not ticked.
 UNTICKED = "data-llm-unticked"
-#: On a button: what it posts, since an input's own value is its words.
+#: The attribute of a button that holds what it posts, since an input's `value` is its words.
 POSTS = "data-llm-posts"
 
 _MAX_CODE = 2000
@@ -29,7 +29,7 @@ _BRANCHES = re.compile(r"[{?]|/\*|=>|\b(if|for|while|switch|liveSend)\b")
 
 
 def expose_hidden_inputs(document: LexborHTMLParser, form: Container[str]) -> None:
-    """Changes the document into one that does the same without a script."""
+    """Rewrite the document so that a click sets its hidden inputs without a script."""
     hidden = [n for n in document.css("input[type=hidden i][name]") if n.attrs["name"] in form]
     if hidden:
         _mark_checkboxes(document, {node.attrs["name"] or "" for node in hidden})
@@ -37,7 +37,10 @@ def expose_hidden_inputs(document: LexborHTMLParser, form: Container[str]) -> No
 
 
 def _mark_checkboxes(document: LexborHTMLParser, names: set[str]) -> None:
-    """oTree reads the first value under a name, so a hidden twin after a box is its default."""
+    """Note on each checkbox what a hidden input of the same name posts if it is unticked.
+
+    oTree reads the first value under a name, so a hidden twin after a box is its default.
+    """
     by_name = defaultdict(list)
     for node in document.css("input[name]"):
         if node.attrs["name"] in names:
@@ -83,7 +86,7 @@ def _is_plain_button(node: LexborNode) -> bool:
 def _inlined(
     node: LexborNode, functions: dict[str, tuple[list[str], str]]
 ) -> tuple[str, dict[str, str]]:
-    """The handler with the bodies of the functions that it calls, and the values of names."""
+    """Return a click handler with the functions that it calls inlined, and the known values."""
     known = {"this.value": node.attrs.get("value") or ""}
     statements = []
     for statement in _statements(node.attrs["onclick"] or ""):
@@ -105,7 +108,7 @@ def _inlined(
 
 
 def _values_set(code: str, known: dict[str, str], ids: dict[str, str]) -> dict[str, str]:
-    """Only from code that runs straight through, and names each input once."""
+    """Return what the code puts in each input, if it has no branch and names each once."""
     if len(code) > _MAX_CODE or _BRANCHES.search(re.sub(_LITERAL, "", code)):
         return {}
     values: dict[str, str] = {}

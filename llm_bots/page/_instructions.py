@@ -13,7 +13,7 @@ _WRAPPER_CLASSES = frozenset(
 
 
 def find_instructions(elements: list[Element], excluded: Iterable[Element]) -> set[Element]:
-    """The outermost marked sections that hold none of `excluded`."""
+    """Find the outermost sections marked as instructions that hold none of `excluded`."""
     marked = list(filter(_is_marked, elements))
     if not marked:
         return set()

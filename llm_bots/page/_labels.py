@@ -16,14 +16,15 @@ _SIGN = re.compile(r"[A-Z]{0,2}[$€£¥₹₩%=#]|USD|EUR|GBP|CHF|ECU")
 
 
 class Labels:
-    """Text that becomes a label is taken out of the page, to be written with its field.
+    """Finds the labels of one page's fields and options.
 
-    Text that a label only borrows, from a table or the sentence around it, stays in place.
+    Text that becomes a label is taken out of the page, to be written with its field. Text that a
+    label only borrows, from a table or the sentence around it, stays in place.
     """
 
     def __init__(self, elements: list[Element], controls: list[Element]) -> None:
         self.taken: set[Element] = set()
-        #: The text that was last taken, with what sets any part of it off.
+        #: The text that was last taken as a label, with marks for any part that stands out.
         self.last_taken = ""
         self._worded: set[Element] = set()
         self._runs: dict[Element, list[Run]] = {}
@@ -50,7 +51,7 @@ class Labels:
                 self._names_within.setdefault(ancestor, set()).add(control.get("name"))
 
     def of(self, control: Element) -> list[Element]:
-        """Its `label` elements."""
+        """Return the control's `label` elements."""
         wrapper = control.closest("label")
         own_id = control.get("id")
         if wrapper and self._holds_control[wrapper] == 1 and wrapper.get("for") in ("", own_id):
@@ -60,7 +61,7 @@ class Labels:
         return [label for label in labels if label.parent is control.parent] or labels
 
     def field_label(self, controls: list[Element], is_group: bool) -> tuple[str, bool]:
-        """The label, and whether it still stands in the page's text."""
+        """Return a field's label, and whether that still stands in the page's text."""
         first = controls[0]
         name, self.last_taken = first.get("name"), ""
         groups = [a for a in first.ancestors() if self._names_within.get(a) == {name}]
@@ -74,16 +75,15 @@ class Labels:
         if len(labels) == 1 and (text := text_of(*labels)):
             if between := self._text_between(labels[0], first):
                 is_question = "?" in between or between.endswith((":", "."))
-                return f"{text} {_short(between) * is_question}".strip(), True
+                question = _short(between) if is_question else ""
+                return f"{text} {question}".strip(), True
             if _is_sign(text) and not is_group and (question := self._text_before(labels[0], None)):
                 return f"{question} {text}", True
         if text := self._take(labels):
             return text, False
-        if text := self._take(
-            [e for g in groups if g.tag == "fieldset" for e in g.elements() if e.tag == "legend"][
-                :1
-            ]
-        ):
+        fieldsets = [group for group in groups if group.tag == "fieldset"]
+        legends = [one for group in fieldsets for one in group.elements() if one.tag == "legend"]
+        if text := self._take(legends[:1]):
             return text, False
         named = [
             g for g in groups if g.get("role") in ("group", "radiogroup") or g.tag == "fieldset"
@@ -144,7 +144,7 @@ class Labels:
         return labels
 
     def unit(self, control: Element) -> str:
-        """The add-on of a Bootstrap input group, in which oTree names the currency."""
+        """Take a control's unit from its Bootstrap input group, where oTree puts the currency."""
         if not control.parent or "input-group" not in control.parent.classes:
             return ""
         siblings = control.parent.elements()
@@ -180,7 +180,7 @@ class Labels:
         return text
 
     def _remove(self, element: Element) -> None:
-        """A label that wraps a control loses its words and keeps the control."""
+        """Take a label out of the page's text, but keep any control that it wraps."""
         if element not in self._holds_control:
             self.taken.add(element)
         elif element.tag not in CONTROL_TAGS:
@@ -189,7 +189,7 @@ class Labels:
             element.children = [*element.elements()]
 
     def _take_beside(self, controls: list[Element]) -> list[str]:
-        """Bare words next to each box, as in `<input> Yes <input> No`."""
+        """Take the bare words next to each box as its label, as in `<input> Yes <input> No`."""
         for direction in (1, -1):
             runs = [self._run_beside(control, direction) for control in controls]
             texts = [text_of(*(parent.children[i] for i in run)) for parent, run in runs]
@@ -223,7 +223,7 @@ class Labels:
         return element in self._holds_control or element in self.taken
 
     def _text_between(self, label: Element, control: Element) -> str:
-        """What stands after a label and before its control, unless that holds other controls."""
+        """Return the text between a label and its control, unless other controls lie there."""
         above = [control, *control.ancestors()]
         if label in above:
             return ""
@@ -250,13 +250,13 @@ class Labels:
         return element in self.taken or is_error(element)
 
     def _text_before(self, first: Element, cell: Element | None) -> str:
-        """The nearest line of text before a control. A sign such as $ follows its question."""
+        """Return the nearest line before a control. A lone sign such as $ gets its question."""
         lines = self._lines_before(first, cell)
         text = next(lines, "")
         return f"{next(lines, '')} {text}".strip() if _is_sign(text) else text
 
     def _lines_before(self, first: Element, cell: Element | None) -> Iterator[str]:
-        """The nearest first, and none from beyond another control."""
+        """Yield the lines before a control, the nearest first, as far as another control."""
         node = first
         while node.parent and node is not cell:
             run: list[Element | str] = []
@@ -292,7 +292,7 @@ class Labels:
 
 
 def _around(controls: list[Element]) -> Element:
-    """The nearest element that holds them all."""
+    """Return the nearest element that holds all these controls."""
     last = set(controls[-1].ancestors())
     return next((one for one in controls[0].ancestors() if one in last), controls[0])
 
@@ -306,7 +306,7 @@ def _is_sign(text: str) -> bool:
 
 
 def _under_head(label: str, head: str) -> str:
-    """In a price list, "$20" means little without the "Today" above it."""
+    """Put a column's head before a label: "$20" means little without the "Today" above it."""
     is_new = label and head and head.casefold() != label.casefold()
     return f"{head.removesuffix(':')}: {label}" if is_new else label
 
@@ -316,7 +316,7 @@ def _short(text: str) -> str:
 
 
 def distinct(labels: Iterable[str]) -> list[str]:
-    """Tells options apart by their place on the page, which gives no hidden value away."""
+    """Make labels unique by their place on the page, which gives no hidden value away."""
     labels = list(labels)
     counts = Counter(labels)
     result: list[str] = []

@@ -36,7 +36,7 @@ class _Need(NamedTuple):
 
 
 def lay_out_page(elements: list[Element]) -> None:
-    """Gives tiles their boxes, and puts spaces in gaps. A parent must come before its children."""
+    """Give tiles their boxes, and put spaces in gaps. Parents must precede their children."""
     for parent in elements:
         if parent.tag in _TABLE_PARTS or not (children := parent.elements()):
             continue
@@ -107,7 +107,7 @@ def _place_in_grid(style: Style, items: list[Element]) -> None:
 
 
 def _span(style: Style, count: int) -> int:
-    """0 if the item has a place of its own."""
+    """Return how many columns a grid item spans, or 0 if it names a place of its own."""
     given = style.get("grid-column", "auto")
     if not PLACING.isdisjoint(style):
         return 0
@@ -117,7 +117,7 @@ def _span(style: Style, count: int) -> int:
 
 
 def _runs_in_flow(parent: Element, items: set[Element]) -> Iterator[list[_Need]]:
-    """Neighbours that float, or stand in a line as blocks."""
+    """Yield each run of neighbours that float, or that stand in a line as blocks."""
     if sum(map(_is_tile, items)) < 2:
         return
     run: list[_Need] = []
@@ -145,7 +145,7 @@ def _is_tile(element: Element) -> bool:
 
 
 def _wrap(parent: Element, needs: list[_Need], *, may_wrap: bool, gap: float = 0) -> None:
-    """The rows are known if they are the same in the least room that there may be as in any."""
+    """Break tiles into rows and give them boxes, unless the rows depend on the room."""
     styles = [need.tile.style for need in needs]
     may_wrap = may_wrap and all(style.get("display") != "table-cell" for style in styles)
     rows = _rows(needs, _VAST, gap, may_wrap)
@@ -204,7 +204,7 @@ def _need(tile: Element, gap: float, begins_a_row: bool) -> _Need:
 
 
 def _content_width(tile: Element, *, shrinks: bool) -> float:
-    """One that shrinks needs room only for its longest word."""
+    """Estimate the width of a tile's content, or of its longest word if the tile shrinks."""
     widths = [0.0]
     for one in (tile, *tile.descendants()):
         words = " ".join(child for child in one.children if isinstance(child, str)).split()
@@ -236,7 +236,7 @@ def _length(element: Element, name: str) -> float:
 
 
 def _pixels(element: Element, length: str) -> float | None:
-    """`None` for a share, and for what is no plain length."""
+    """Convert an element's length to pixels, or to `None` if it is a share or not plain."""
     size = None if length.endswith("%") else pixels(length)
     is_by_font = size and length.endswith(("em", "ch", "ex")) and not length.endswith("rem")
     return size * _font_size(element) / 16 if size and is_by_font else size

@@ -1,4 +1,4 @@
-"""How large a page may be. Reading runs in the server's loop, so it must always end soon."""
+"""Limits a page's size. Reading runs in the server's loop, so it must always end soon."""
 
 import re
 

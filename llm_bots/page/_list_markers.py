@@ -1,4 +1,4 @@
-"""The bullet, number or letter of a list item, by which other text may refer to it."""
+"""Writes a list item's bullet, number or letter, by which other text may refer to it."""
 
 from llm_bots.page._tree import Element
 

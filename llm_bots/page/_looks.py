@@ -1,4 +1,4 @@
-"""How something looks, in words."""
+"""Puts the colours, weight and lines of an element into words."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,14 +27,16 @@ def give_looks(elements: list[Element]) -> None:
 
     def looks_of(paint: Paint) -> Looks:
         border = paint.border and (borders.get(paint.border) or name_of(paint.border))
+        if border and paint.is_border_thick:
+            border = f"thick {border}"
         return Looks(
             inks.get(paint.ink) or name_of(paint.ink),
             f"on {grounds.get(paint.ground) or name_of(paint.ground)}",
-            f"{'thick ' * paint.is_border_thick}{border} border" if border else "",
+            f"{border} border" if border else "",
             "bold" if paint.is_bold else "not bold",
-            "underlined" * paint.is_underlined,
-            "struck out" * paint.is_struck,
-            "faded" * paint.is_faded,
+            "underlined" if paint.is_underlined else "",
+            "struck out" if paint.is_struck else "",
+            "faded" if paint.is_faded else "",
         )
 
     known = {paint: looks_of(paint) for paint in {one.paint for one in elements}}
@@ -43,7 +45,7 @@ def give_looks(elements: list[Element]) -> None:
 
 
 def _names(colours: Iterable[Colour]) -> dict[Colour, str]:
-    """For those that need more than their name."""
+    """Name the colours that need their code too, as the page has other shades of that name."""
     shades = defaultdict(set)
     for colour in colours:
         if name_of(colour) not in ("black", "white"):
@@ -57,10 +59,11 @@ def _names(colours: Iterable[Colour]) -> dict[Colour, str]:
 
 
 def in_words(looks: Looks, usual: Looks) -> str:
-    """What differs, less what goes without saying, such as white letters on blue."""
+    """Describe how looks differ from the usual, less the obvious, such as white on blue."""
     if looks == usual:
         return ""
-    ink, ground, border, *rest = (new * (new != old) for new, old in zip(looks, usual, strict=True))
+    pairs = zip(looks, usual, strict=True)
+    ink, ground, border, *rest = ("" if new == old else new for new, old in pairs)
     if hue_in(border) in (hue_in(ink), hue_in(ground)) and not border.startswith("thick"):
         border = ""
     if ground and ink in ("black", "white"):
@@ -69,7 +72,7 @@ def in_words(looks: Looks, usual: Looks) -> str:
 
 
 def runs_in(nodes: Iterable[Element | str], parent: Element) -> Iterator[Run]:
-    """A shape is a run with no text."""
+    """Yield each stretch of text in the nodes with its looks. A shape has an empty text."""
     for node in nodes:
         if isinstance(node, str):
             if node.strip():
@@ -81,7 +84,7 @@ def runs_in(nodes: Iterable[Element | str], parent: Element) -> Iterator[Run]:
 
 
 def differences(options: Sequence[Sequence[Run]], usual: Looks) -> list[str]:
-    """For each option, how its looks differ from the others', as in " [on blue]"."""
+    """Describe how each option's looks differ from the others', as in " [on blue]"."""
     if len({looks for runs in options for _, looks in runs}) < 2:
         return [""] * len(options)
     differs = [

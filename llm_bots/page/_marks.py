@@ -19,7 +19,7 @@ _BEGINS_A_STRUCTURE = re.compile(r"[|#]|- |\w{1,4}\. ")
 
 
 def marked(text: str, looks: str) -> str:
-    """Give the line that it ends up in to `written`."""
+    """Put marks for its looks around a text. Pass the finished line through `written`."""
     if _ONLY_FIELDS.fullmatch(text):
         return text
     start, end = len(text) - len(text.lstrip()), len(text.rstrip())
@@ -31,7 +31,7 @@ def marked(text: str, looks: str) -> str:
 
 
 def written(line: str) -> str:
-    """A word or a number with a mark inside it is given whole first."""
+    """Finish a line's marks. A word or number that a mark splits is given whole first."""
     if _END not in line:
         return line
     return unmarked(_WORD.sub(_whole_first, line) if _SPLITS.search(line) else line)
@@ -49,7 +49,7 @@ def _whole_first(found: re.Match[str]) -> str:
 
 
 def marked_blocks(blocks: list[Block], looks: str) -> list[Block]:
-    """Instructions stay as they are, so that they are the same on every page."""
+    """Mark the looks of some blocks, except instructions, which must match on every page."""
     places = [place for place, block in enumerate(blocks) if not block.is_instructions]
     if not places:
         return blocks

@@ -1,4 +1,4 @@
-"""Media queries and lengths, as they come out on a desktop screen."""
+"""Evaluates media queries and CSS lengths for a desktop screen."""
 
 import operator
 import re
@@ -31,7 +31,7 @@ _COMPARISONS = {
 
 
 def pixels(length: str, whole: float = WIDTH) -> float | None:
-    """None for what is not a plain length, such as `auto`. `whole` is what 100% means."""
+    """Convert a CSS length to pixels, or to `None` for such as `auto`. `whole` is 100%."""
     match = _LENGTH.fullmatch(length)
     if not match:
         return None

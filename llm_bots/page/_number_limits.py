@@ -1,4 +1,4 @@
-"""The numbers that both the browser and oTree accept in one input."""
+"""Works out which numbers both the browser and oTree accept in one input."""
 
 import math
 import re

@@ -23,13 +23,13 @@ _MAX_ROUNDS = 20  # each round opens what the round before revealed an opener fo
 
 
 def open_all(document: LexborHTMLParser, cascade: Cascade) -> Styles:
-    """Changes the document as the clicks would, and returns the styles that then hold."""
+    """Change the document as the clicks would, and return the styles that then hold."""
     styles = cascade.styles()
     waiting = document.css(_OPENERS)
     dialogs = _Dialogs(document)
     for _ in range(_MAX_ROUNDS):
-        sight = _Sight(styles)
-        clicked = {node.mem_id: node for node in waiting if sight.can_click(node)}
+        clickability = _Clickability(styles)
+        clicked = {node.mem_id: node for node in waiting if clickability.can_click(node)}
         waiting = [node for node in waiting if node.mem_id not in clicked]
         targets = [
             target for node in clicked.values() for target in _targets(document, dialogs, node)
@@ -50,7 +50,7 @@ def is_selector(text: object) -> bool:
 
 
 def reveal(document: LexborHTMLParser, selector: str) -> bool:
-    """Gives whether the selector found anything."""
+    """Make the elements that a selector matches visible, and say whether there were any."""
     nodes = select(document, selector)
     for node in nodes:
         shown = "display: block !important; visibility: visible !important; opacity: 1 !important"
@@ -60,7 +60,9 @@ def reveal(document: LexborHTMLParser, selector: str) -> bool:
     return bool(nodes)
 
 
-class _Sight:
+class _Clickability:
+    """Tells which elements a person could click, given the page's current styles."""
+
     def __init__(self, styles: Styles) -> None:
         self._styles = styles
         self._known: dict[int, Appearance] = {}
@@ -105,7 +107,7 @@ def _targets(
 
 
 class _Dialogs:
-    """The dialogs that a button names by id, in an attribute or in its click handler."""
+    """Finds the dialogs that a button names by id, in an attribute or in its click handler."""
 
     def __init__(self, document: LexborHTMLParser) -> None:
         self._by_id = {node.id: node for node in document.css(_DIALOGS)}

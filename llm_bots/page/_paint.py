@@ -1,4 +1,4 @@
-"""The colours, weight and lines in which an element is drawn."""
+"""Works out the colours, weight and lines in which an element is drawn."""
 
 import re
 from functools import lru_cache
@@ -26,7 +26,10 @@ _STRIPE = 0.051
 
 
 class Paint(NamedTuple):
-    """Text is drawn on its parent's ground and within its border, so all of this is inherited."""
+    """The colours, weight and lines of an element.
+
+    Children inherit all of it, as text is drawn on its parent's ground and within its border.
+    """
 
     ink: Colour = BLACK
     ground: Colour = WHITE

@@ -1,4 +1,4 @@
-"""The images on a page, and whatever else is drawn in a way that no seat can read."""
+"""Finds the images on a page, and whatever else is drawn so that no seat can read it."""
 
 import math
 import re
@@ -6,7 +6,7 @@ import re
 from llm_bots.page._media import pixels
 from llm_bots.page._text import one_line, picture_mark
 from llm_bots.page._tree import CONTROL_TAGS, HEADING_TAGS, Element
-from llm_bots.page.view import Picture
+from llm_bots.page.view import PageImage
 
 _ICON, _SMALL, _SPACER = 32, 64, 2  # pixels
 _LOGO = re.compile("logo", re.IGNORECASE)
@@ -21,9 +21,9 @@ _UNREADABLE = {
 }
 
 
-def find_pictures(elements: list[Element]) -> tuple[Picture, ...]:
-    """Numbers those without alt text, so that the page's text can point to them."""
-    pictures: list[Picture] = []
+def find_pictures(elements: list[Element]) -> tuple[PageImage, ...]:
+    """Find the images that matter, and number those without alt text for the page's text."""
+    pictures: list[PageImage] = []
     numbers: dict[str, int] = {}
     for element in elements:
         is_image = element.tag == "img" or (element.tag, element.type) == ("input", "image")
@@ -31,13 +31,17 @@ def find_pictures(elements: list[Element]) -> tuple[Picture, ...]:
         if is_image and source and matters(element) and not is_decoration(element):
             if not (is_described := bool(picture_mark(element))):
                 element.number = numbers.setdefault(source, len(pictures) + 1)
-            picture = Picture(source, picture_mark(element), is_described)
-            pictures += [picture] * (picture not in pictures)
+            picture = PageImage(source, picture_mark(element), is_described)
+            if picture not in pictures:
+                pictures.append(picture)
     return tuple(pictures)
 
 
 def is_decoration(image: Element) -> bool:
-    """By where and how large it is drawn. An empty `alt` alone says little, as editors add one."""
+    """Judge from an image's place and size whether it is only decoration.
+
+    An empty `alt` alone says little, as editors add one.
+    """
     sizes = [pixels(image.style.get(name) or image.get(name)) for name in ("width", "height")]
     known = [size for size in sizes if size is not None]
     longest, around = max(known, default=math.inf), list(image.ancestors())
@@ -67,7 +71,7 @@ def is_decoration(image: Element) -> bool:
 
 
 def _is_backdrop(element: Element) -> bool:
-    """Whether it is pinned behind the whole page."""
+    """Say whether the element is pinned behind the whole page."""
     is_behind = element.style.get("z-index", "").startswith("-")
     return is_behind and element.style.get("position") == "fixed"
 
@@ -81,7 +85,7 @@ def _leads(image: Element, parent: Element) -> bool:
 
 
 def find_unreadable(elements: list[Element]) -> list[str]:
-    """A drawing with a label has said what it shows."""
+    """Name what is drawn that a seat cannot read, unless a label says what it shows."""
     found = ((element, _what_is_drawn(element)) for element in elements)
     return [what for one, what in found if what and matters(one) and not picture_mark(one)]
 
@@ -98,6 +102,7 @@ def _what_is_drawn(element: Element) -> str:
 
 
 def matters(element: Element) -> bool:
+    """Say whether the element is shown, and its author has not marked it to be ignored."""
     return element.look.shown and not any(
         "data-llm-ignore" in each.attributes
         or (each.get("aria-hidden") == "true" and element.tag != "img")

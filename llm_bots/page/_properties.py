@@ -1,4 +1,4 @@
-"""The CSS properties that a reader heeds, and the shorthands that set them."""
+"""Lists the CSS properties that the reader heeds, and expands the shorthands for them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,13 @@ PAINTING = frozenset(
     | {"font-weight", "text-decoration-line", "opacity"}
     | {f"border-{side}-{part}" for side in SIDES for part in ("width", "style", "color")}
 )
-#: These only hide or show something.
+#: The properties that only hide or show something.
 HIDING = frozenset(
     {"visibility", "content-visibility", "left", "right", "top", "bottom", "margin-top", "scale"}
     | {"text-indent", "clip", "clip-path", "filter", "transform", "animation", "animation-name"}
     | {"overflow", "overflow-x", "overflow-y"}
 )
-#: These put an item of a grid elsewhere than after the one before it.
+#: The properties that put a grid item elsewhere than after the one before it.
 PLACING = frozenset(
     {"grid-area", "grid-row", "grid-row-start", "grid-row-end"}
     | {"grid-column-start", "grid-column-end"}
@@ -50,7 +50,7 @@ _BORDER = re.compile("border(-top|-right|-bottom|-left)?(-width|-style|-color)?"
 
 
 def longhands(name: str, value: str, parts: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """What one declaration sets. `parts` are the words of its value."""
+    """Yield each property that a declaration sets. `parts` are the words of its value."""
     name = _ALIASES.get(name, name).replace("inline-start", "left").replace("inline-end", "right")
     if name in _HEEDED or name.startswith("--"):
         yield name, value

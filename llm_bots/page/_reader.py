@@ -1,4 +1,4 @@
-"""The steps from a page's HTML to its `View`."""
+"""Takes a page's HTML through each step of reading, and makes its `View`."""
 
 import re
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ _DRAWN = {"a canvas", "an SVG drawing", "the colour of a shape", "a background i
 def read_page(
     html: str, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet, reveals: str = ""
 ) -> View:
-    """What a person at a desktop screen would see and could do on this page.
+    """Read what a person at a desktop screen would see and could do on this page.
 
     `form` says what oTree stores under each name; other controls are not fields.
     `load_stylesheet` gives the text of a linked sheet or script, or None if it is elsewhere.
@@ -105,14 +105,20 @@ def _read(
 
 
 def _is_painted_in_doubt(element: Element) -> bool:
-    """Text in the colour of its ground is hidden, unless something else lies between them."""
+    """Say whether only a browser can tell how the element is painted.
+
+    Text in the colour of its ground is hidden, unless something else lies between them.
+    """
     paint = element.paint
     may_be_hidden = paint.ink == paint.ground and element.has_words
     return element.look.shown and (element.is_shape or paint.is_unknown or may_be_hidden)
 
 
 def _tells_more_when_drawn(element: Element) -> bool:
-    """A tooltip, a bar whose length is a value, a fixed answer, or what shows after a while."""
+    """Say whether a browser would show more of the element than its HTML tells.
+
+    That is so for a tooltip, a bar whose length is a value, a fixed answer, and what shows late.
+    """
     if element.look.invisible:
         return "animation" in element.style or "animation-name" in element.style
     if element.tag in ("textarea", "select") or "checked" in element.attributes:
@@ -125,7 +131,7 @@ def _tells_more_when_drawn(element: Element) -> bool:
 
 
 def needs_a_browser(view: View) -> bool:
-    """Whether a person may see anything that the HTML does not say. In doubt, they may."""
+    """Say whether a person may see anything that the HTML does not say. In doubt, they may."""
     is_svg = (
         re.search(r"\.svg($|[?#])|^data:image/svg", one.source, re.I) for one in view.pictures
     )
@@ -134,7 +140,7 @@ def needs_a_browser(view: View) -> bool:
 
 
 def take_title(root: Element) -> str:
-    """Removes oTree's title or, in a layout without one, the first top-level heading."""
+    """Remove and return oTree's title or, if there is none, the first top-level heading."""
     heading = None
     for element in root.descendants():
         if element.get("id") == "_otree-title":

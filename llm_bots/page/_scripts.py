@@ -1,4 +1,4 @@
-"""A page's own scripts. None is run, but their text tells what a seat would miss."""
+"""Tells from the text of a page's own scripts, without running them, what a seat would miss."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from llm_bots.page.gaps import is_dispensable, is_otrees, is_shipped
 SHOWS_OR_HIDES = "what a script shows or hides"
 DRAWS = "what a script draws"
 POLLS = "what its script keeps asking the live_method for, such as a price that moves with time"
-#: What the script of every live page does.
+#: The effects that the script of every live page has.
 TEXT_EFFECTS = (DRAWS, SHOWS_OR_HIDES)
 
 _ACTIONS = ("click", "input", "change", "keyup", "keydown", "mousedown", "mouseup", "submit")
@@ -60,6 +60,8 @@ _RECEIVES_OR_ACTS = re.compile(
 
 @dataclass(frozen=True)
 class Scripts:
+    """The scripts that one page holds or loads."""
+
     #: Inline scripts and event handlers, without oTree's.
     inline: tuple[str, ...]
     #: The text of this server's files, without libraries.
@@ -97,7 +99,7 @@ def what_scripts_show(document: LexborHTMLParser, scripts: Scripts) -> list[str]
 
 
 def only_reports(document: LexborHTMLParser, scripts: Scripts) -> bool:
-    """Whether the page sends messages, but none that a person decides on, and takes none in.
+    """Say whether the page sends live messages that are no decisions, and receives none.
 
     Such a page tells the server that a tip was opened, say, or that the tab was left.
     """

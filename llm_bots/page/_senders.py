@@ -1,4 +1,4 @@
-"""Whether a person could send a live message from a page at all."""
+"""Tells whether a person could send a live message from a page at all."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _LIVE = ("liveSend", "liveRecv", "liveSocket")
 def sends_nothing(
     document: LexborHTMLParser, elements: Sequence[Element], scripts: Scripts
 ) -> bool:
-    """As on a page that has only inherited its `live_method`.
+    """Say whether no live message can be sent, as where a `live_method` is only inherited.
 
     A control that sends may be there if it is hidden, and no other code could bring it into view.
     """

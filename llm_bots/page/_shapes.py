@@ -1,6 +1,7 @@
 """Finds the shapes that have a colour and no words, such as the balls of an urn."""
 
 from llm_bots.page._media import pixels
+from llm_bots.page._pictures import matters
 from llm_bots.page._tree import Element
 
 # Beyond this, only a picture of them is of any use.
@@ -13,7 +14,7 @@ _FRAMES = {"alert", "card", "card-header", "card-footer", "modal", "offcanvas", 
 
 
 def mark_shapes(elements: list[Element]) -> None:
-    """Each gets its words as its `aside`."""
+    """Find the shapes among the elements, and describe each in its `aside`."""
     shapes = [one for one in elements if one.tag in _TAGS and _is_coloured(one) and _is_shape(one)]
     # White balls are shapes where they lie among black ones.
     kinds = {(one.parent, one.tag, *one.classes[:1]) for one in shapes if one.tag != "td"}
@@ -39,13 +40,14 @@ def _is_coloured(one: Element) -> bool:
 
 
 def _is_shape(one: Element) -> bool:
-    if not one.look.shown or one.aside or one.has_words or not _FRAMES.isdisjoint(one.classes):
+    if one.aside or one.has_words or not _FRAMES.isdisjoint(one.classes):
         return False
     if not all(i.tag == "br" or (i.tag == "input" and not i.look.shown) for i in one.elements()):
         return False
+    if not matters(one):
+        return False
     for each in (one, *one.ancestors()):
-        is_ignored = "data-llm-ignore" in each.attributes or each.get("aria-hidden") == "true"
-        if is_ignored or "progress" in each.classes or "backdrop" in each.get("class"):
+        if "progress" in each.classes or "backdrop" in each.get("class"):
             return False
     if one.tag in ("td", "th") and one.parent:
         # The empty cell of a coloured row is no shape.

@@ -12,7 +12,7 @@ _SIZES = ("width", "min-width", "flex-basis")
 
 
 def space_out(parent: Element) -> None:
-    """Of its own children."""
+    """Put a space between those of an element's children that CSS sets apart."""
     display = parent.style.get("display", "")
     is_flexible = display.endswith("flex")
     spreads = display.endswith("grid") or (
@@ -29,8 +29,11 @@ def space_out(parent: Element) -> None:
             spaced.append(child)
             continue
         is_apart = spreads or _has_room_of_its_own(child, is_flexible)
-        before, after = (is_apart or _has_gap(child.style, side) for side in ("left", "right"))
-        spaced += [*[" "] * before, child, *[" "] * after]
+        if is_apart or _has_gap(child.style, "left"):
+            spaced.append(" ")
+        spaced.append(child)
+        if is_apart or _has_gap(child.style, "right"):
+            spaced.append(" ")
     parent.children = spaced
 
 
@@ -63,6 +66,6 @@ def _has_gap(style: Style, side: str) -> bool:
 
 
 def _width_of(length: str) -> float:
-    """What cannot be worked out, such as `auto`, is taken for a gap."""
+    """Return a length in pixels. One that is unknown, such as `auto`, counts as a gap."""
     known = 0 if length in ("normal", "initial", "unset") else pixels(length)
     return _NARROWEST_GAP if known is None else known

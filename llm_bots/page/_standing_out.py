@@ -31,22 +31,25 @@ _TRIMMINGS |= {"card-header", "card-footer"}
 
 
 def mark_what_stands_out(elements: list[Element]) -> None:
-    """Gives each element its `looks`, and the words for them as `told` where they differ.
+    """Give each element its `looks`, and put in `told` how they differ from those around.
 
     `elements` are the page's root and all within it, in reading order.
     """
     give_looks(elements)
     mark_shapes(elements)
-    page = _Page(elements)
+    page = _Contrasts(elements)
     if len({one.looks for one in page.held}) > 1:
         for members, aspects in list(page.alike()):
             page.level(members, aspects)
         page.tell(elements[0], elements[0].looks)
 
 
-class _Page:
+class _Contrasts:
+    """Compares the looks of a page's elements, to find those that stand out."""
+
     def __init__(self, elements: list[Element]) -> None:
-        #: For each element with anything to read: its children that have, and if it has itself.
+        #: For each element with anything to read: its children that have some too, and whether it
+        #: has words of its own.
         self.held: dict[Element, tuple[list[Element], bool]] = {}
         self._common: dict[Element, Sequence[str | None]] = {}
         radios = [one for one in elements if one.tag == "input" and one.type == "radio"]
@@ -62,7 +65,7 @@ class _Page:
             has_own = one.has_words or (one.is_button and not inner)
             if inner or has_own:
                 self.held[one] = (inner, has_own)
-        #: Those whose tiles are not in a line of text.
+        #: The elements that hold only tiles and blocks, and no line of text.
         self._all_tiles = {
             one
             for one, (inner, has_own) in self.held.items()
@@ -72,7 +75,7 @@ class _Page:
         self._frame = {form, *form.ancestors()}
 
     def alike(self) -> Iterator[tuple[list[Element], Sequence[int]]]:
-        """Elements of one kind, and the aspects in which they set nothing off if they agree."""
+        """Yield each set of like elements, with the aspects that mean nothing if all agree."""
         kinds: dict[Hashable, list[Element]] = defaultdict(list)
         boxes: dict[Hashable, list[Element]] = defaultdict(list)
         for one in reversed(self.held):
@@ -83,7 +86,7 @@ class _Page:
             if one.tag == "tbody":
                 yield from self._stripes(one)
                 cells = [cell for row in self.held[one][0] for cell in self.held[row][0]]
-                yield cells, [GROUND] * (len(cells) > 1)
+                yield cells, [GROUND] if len(cells) > 1 else []
         for members in boxes.values():
             if members[0].paint.is_border_plain:
                 yield members, [BORDER]
@@ -119,7 +122,7 @@ class _Page:
                 yield [cell for cell in cells if cell.looks.ground == ground], [GROUND]
 
     def level(self, members: list[Element], aspects: Sequence[int]) -> None:
-        """Where they all agree, they are given the looks of what is around them."""
+        """Give the members the looks of their surroundings, in the aspects where all agree."""
         innermost = [self._innermost(one).looks for one in members]
         agreed = [a for a in aspects if len({looks[a] for looks in innermost}) == 1]
         for one, own in zip(members, innermost, strict=True):
@@ -151,10 +154,12 @@ class _Page:
             self.tell(child, usual)
 
     def _shared(self, one: Element) -> Sequence[str | None]:
-        """Each aspect in which all its text agrees, and `None` for the others."""
+        """Return the looks that all the element's text shares, with `None` where it differs."""
         if one not in self._common:
             inner, has_own = self.held[one]
-            parts = {*map(self._shared, inner), *[one.looks] * has_own}
+            parts = set(map(self._shared, inner))
+            if has_own:
+                parts.add(one.looks)
             columns = zip(*parts, strict=True)
             self._common[one] = tuple(c[0] if len(set(c)) == 1 else None for c in columns)
         return self._common[one]
@@ -165,7 +170,7 @@ def _is_button(one: Element) -> bool:
 
 
 def _unremarkable(members: list[Element]) -> Sequence[int]:
-    """The aspects that say nothing, if all these elements of one kind agree in them."""
+    """Return the aspects that mean nothing if all these elements of one kind agree in them."""
     first = members[0]
     ink, ground = (hue_in(first.looks[aspect]) for aspect in (INK, GROUND))
     if _is_button(first) or first.tag == "a":
@@ -180,4 +185,6 @@ def _unremarkable(members: list[Element]) -> Sequence[int]:
         return [aspect for aspect in _ALL if aspect != INK or ink in NEUTRALS]
     else:
         is_usual = first.tag in _KINDS
-    return _ALL if is_usual else [WEIGHT] * (first.tag in _TITLES)
+    if is_usual:
+        return _ALL
+    return [WEIGHT] if first.tag in _TITLES else []

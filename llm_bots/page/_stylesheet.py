@@ -32,6 +32,8 @@ _MAX_NESTED_SELECTOR = 2_000
 
 
 class Declaration(NamedTuple):
+    """One CSS property with its value."""
+
     name: str
     value: str
     important: bool
@@ -39,12 +41,14 @@ class Declaration(NamedTuple):
 
 @dataclass(frozen=True)
 class Rule:
+    """One CSS selector with the declarations that it applies."""
+
     selector: str
     specificity: Specificity
     #: The classes without which it cannot match, so that most rules need not be tried.
     classes: frozenset[str]
     declarations: tuple[Declaration, ...]
-    #: The cascade layer, or None outside any.
+    #: Its cascade layer, or `None` if it is in none.
     layer: str | None = None
     #: "before" or "after", if it styles what CSS puts there.
     generated: str = ""
@@ -56,6 +60,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Stylesheet:
+    """A parsed CSS file or `style` element."""
+
     imports: tuple[str, ...]
     rules: tuple[Rule, ...]
     layers: tuple[str, ...]
@@ -111,7 +117,7 @@ def _declarations(nodes: Iterable[Any]) -> tuple[Declaration, ...]:
 
 
 def _rules(nodes: Any, parents: list[Rule], layer: str | None, layers: list[str]) -> Iterator[Rule]:
-    """`parents` are the selectors of the rule in which these nodes are nested."""
+    """Yield the rules in these nodes. `parents` are the selectors of the rule around them."""
     if declarations := _declarations(nodes):
         for parent in parents:
             yield replace(parent, declarations=declarations, layer=layer)
@@ -173,7 +179,7 @@ def _selectors(prelude: Any, parents: list[Rule]) -> Iterator[Rule]:
 
 
 def _without_generated(tokens: list[Any]) -> tuple[list[Any], str]:
-    """The selector of the element before or after which it styles something, and which."""
+    """Split `::before` or `::after` off a selector, and return the rest and that word."""
     found = _GENERATED.fullmatch(_source(tokens))
     if not found:
         return tokens, ""
@@ -182,7 +188,7 @@ def _without_generated(tokens: list[Any]) -> tuple[list[Any], str]:
 
 
 def _at_rest(tokens: list[Any]) -> str:
-    """The selector, with states that only a browser knows put in terms that Lexbor matches."""
+    """Rewrite a selector for Lexbor, with states such as `:hover` as on an untouched page."""
     parts = []
     for before, token in zip([None, *tokens], tokens, strict=False):
         name = token.lower_value if before == ":" and token.type == "ident" else ""

@@ -1,4 +1,4 @@
-"""Whether a page offers any way to leave it."""
+"""Tells whether a page offers any way to leave it."""
 
 import re
 from functools import lru_cache
@@ -17,19 +17,25 @@ _SUBMITS = re.compile(r"""\b(submit|requestSubmit)\s*\(\s*[\w$]*\s*\)|trigger\(\
 
 
 def can_submit(document: LexborHTMLParser, scripts: Scripts) -> bool:
-    """Even a hidden or disabled button counts, since a script may bring it to life."""
+    """Say whether the form can be sent.
+
+    A hidden or disabled button counts, as a script may bring it to life.
+    """
     return document.css_first(_BUTTONS) is not None or any(map(_submits, scripts.inline))
 
 
 def html_can_submit(html: str, load: LoadStylesheet) -> bool:
-    """A view's `can_submit`, without reading the rest of the page."""
+    """Work out a view's `can_submit` without reading the rest of the page."""
     check_size(html)
     document = LexborHTMLParser(html)
     return can_submit(document, find_scripts(document, load))
 
 
 def file_may_submit(scripts: Scripts) -> bool:
-    """Less sure, since a file may be one that every page loads."""
+    """Say whether a linked script can send a form.
+
+    That proves little, as every page may load it.
+    """
     return any(map(_submits, scripts.files))
 
 
@@ -39,7 +45,7 @@ def _submits(code: str) -> bool:
 
 
 def has_button(elements: list[Element]) -> bool:
-    """One that a person can press as the page stands."""
+    """Say whether a person can press a submit button as the page stands."""
     return any(
         element.type in ("submit", "image")
         and element.look.shown

@@ -6,8 +6,10 @@ from llm_bots.page._tree import Element
 
 
 class TableLabels:
+    """Finds labels for the controls in one table."""
+
     def __init__(self, table: Element, names_by_cell: dict[Element, set[str]]) -> None:
-        """`names_by_cell` holds the names of the fields with a control in each cell."""
+        """Lay the table out. `names_by_cell` names the fields with a control in each cell."""
         self._grid = lay_out(table)
         self._names = names_by_cell
         self._texts = {cell: text_of(cell) for cell in self._grid.places if cell not in self._names}
@@ -17,7 +19,7 @@ class TableLabels:
         return cell in self._grid.places
 
     def field_label(self, cells: list[Element], is_choice: bool) -> str:
-        """For a field whose controls stand in these cells."""
+        """Return the label of a field whose controls stand in these cells."""
         rows = {self._grid.places[cell][0] for cell in cells}
         columns = {self._grid.places[cell][1] for cell in cells}
         head = self._head(cells[0]) if len(columns) == 1 else ""
@@ -31,7 +33,7 @@ class TableLabels:
         return ", ".join(filter(None, [row_label, head])) if shares_row else row_label or head
 
     def option_labels(self, cells: list[Element]) -> list[str]:
-        """For radio buttons that stand in these cells, one for each."""
+        """Return a label for each of the radio buttons that stand in these cells."""
         if len({self._grid.places[cell][0] for cell in cells}) > 1 or len(cells) == 1:
             return [self._row_label(cell, []) for cell in cells]
         if beside := self._option_cells(cells):
@@ -44,7 +46,7 @@ class TableLabels:
         return heads if any(heads) else self._texts_below(cells)
 
     def own_heads(self, cells: list[Element]) -> list[str]:
-        """For each cell, the heads above it that do not also stand above all the others."""
+        """Return each cell's column heads, without those that all the cells share."""
         shared = self._shared_heads(cells)
         return [self._joined([h for h in self._heads[cell] if h not in shared]) for cell in cells]
 
@@ -52,7 +54,7 @@ class TableLabels:
         return len({self._grid.places[cell][0] for cell in cells}) == 1
 
     def _texts_below(self, cells: list[Element]) -> list[str]:
-        """A scale may have its words under its buttons."""
+        """Return the text below each cell, as a scale may have its words under its buttons."""
         places = [self._grid.places[cell] for cell in cells]
         next_row = [*self._grid.rows, []][places[0][0] + 1]
         below = [next_row[column] if column < len(next_row) else None for _, column in places]
@@ -61,7 +63,7 @@ class TableLabels:
         return [self._texts.get(cell, "") if cell else "" for cell in below]
 
     def _column_heads(self) -> dict[Element, list[Element]]:
-        """For each cell, the cells above it in the nearest run of rows that holds heads."""
+        """Find each cell's heads: the cells above it in the nearest run of heading rows."""
         heads: dict[Element, list[Element]] = {}
         head_rows: list[list[Element | None]] = []
         run_ended = False
@@ -95,7 +97,7 @@ class TableLabels:
         return self._joined(self._shared_heads(cells))
 
     def _option_cells(self, cells: list[Element]) -> list[Element]:
-        """In a price list, the cell beside each radio button that holds its option's text."""
+        """Find the cell beside each radio button that holds its text, as in a price list."""
         if len(cells) < 2:
             return []
         row = list(dict.fromkeys(self._grid.rows[self._grid.places[cells[0]][0]]))

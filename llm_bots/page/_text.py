@@ -36,7 +36,7 @@ def one_line(text: str) -> str:
 
 
 def text_of(*nodes: Element | str, spoken: bool = False, tells_looks: bool = False) -> str:
-    """On one line and without controls, for a label. `spoken` adds text for screen readers."""
+    """Write nodes as a label: one line, no controls. `spoken` adds screen readers' text."""
     writer = Writer({}, (), for_label=True, spoken=spoken, tells_looks=tells_looks)
     return one_line(" ".join(block.text for block in writer.blocks(nodes)))
 
@@ -51,12 +51,12 @@ def button_text(button: Element) -> str:
 
 
 def is_plain_button(words: str) -> bool:
-    """Whether a button's words say only that it leads on or back."""
+    """Say whether a button's words mean only that it leads on or back."""
     return words.strip("<>«»‹›←→×✕ ").lower() in _PLAIN_BUTTONS
 
 
 def is_furniture(element: Element) -> bool:
-    """Whether it is a button that only leads on or back, or closes something."""
+    """Say whether the element is a button that only leads on or back, or closes something."""
     return element.is_button and (
         "data-bs-dismiss" in element.attributes
         or not {"otree-btn-next", "otree-btn-back"}.isdisjoint(element.classes)
@@ -65,6 +65,8 @@ def is_furniture(element: Element) -> bool:
 
 
 class Writer:
+    """Writes elements as blocks of text."""
+
     def __init__(
         self,
         replaced: Mapping[Element, str],
@@ -73,7 +75,7 @@ class Writer:
         spoken: bool = False,
         tells_looks: bool = True,
     ) -> None:
-        """Each element in `replaced` is written as the text given, whatever it holds."""
+        """Make a writer that writes each element in `replaced` as the text given for it."""
         self._replaced = replaced
         self._instructions = instructions
         self._for_label = for_label
@@ -87,7 +89,7 @@ class Writer:
         self.has_met_unplaced = False
 
     def page(self, root: Element) -> tuple[Block, ...]:
-        """Only a whole page is written with its tiles in their rows."""
+        """Write a whole page. Unlike `blocks`, this also puts tiles in their rows."""
         self._holders = {a for one in root.descendants() if one.box for a in one.ancestors()}
         return tuple(self.blocks([root]))
 
@@ -194,12 +196,12 @@ class Writer:
             self._write(part, blocks, line)
 
     def _is_grid(self, tiles: Tiles) -> bool:
-        """One row of words is a line of text."""
+        """Say whether to write the tiles as a grid. One row of words is only a line of text."""
         is_a_line = len(tiles.rows) == 1 and not any(t.tag in BLOCK_TAGS for t in tiles.rows[0])
         return tiles.is_placed and not is_a_line and self._are_small(tiles)
 
     def _are_small(self, tiles: Tiles) -> bool:
-        """Whether each fits in a cell, and two with something to read stand side by side."""
+        """Say whether each tile fits in a cell, and two with content stand side by side."""
         sizes = [[self._size(tile) for tile in row] for row in tiles.rows]
         is_wide = any(sum(map(bool, row)) > 1 for row in sizes)
         # A board may have one piece in each row.
@@ -212,7 +214,10 @@ class Writer:
         return any(one in self._replaced or one.tag in CONTROL_TAGS for one in inner)
 
     def _size(self, node: Element | str | Tiles) -> int:
-        """Roughly how many characters it comes to. What needs lines of its own is too large."""
+        """Estimate a node's length in characters.
+
+        What needs lines of its own counts as too large for a tile.
+        """
         if isinstance(node, str):
             return len(one_line(node))
         if isinstance(node, Tiles):
@@ -263,7 +268,7 @@ class Writer:
         return None
 
     def _is_a_board(self, items: Element) -> bool:
-        """Whether a list's items are tiles, or rows of tiles."""
+        """Say whether a list's items are tiles, or rows of tiles."""
         found = (part for part in self._parts_of(items) if isinstance(part, Tiles))
         return items.tag != "ol" and any(not t.is_placed or self._is_grid(t) for t in found)
 
@@ -285,7 +290,7 @@ class Writer:
         return None
 
     def _other_control(self, control: Element) -> str:
-        """Of a control that is not a field, only a button's words are read."""
+        """Write a control that is not a field: a button by its words, and any other as nothing."""
         if self._for_label or not (control.is_button and control.look.shown):
             return ""
         if is_furniture(control):
@@ -366,7 +371,7 @@ class Writer:
         return "\n".join([caption, *lines] if caption else lines)
 
     def _is_worth_a_line(self, row: list[Element | None], texts: Mapping[Element, str]) -> bool:
-        """An empty row of a board keeps the others in their places."""
+        """Say whether to write a row. A board's empty row keeps the others in their places."""
         cells = {cell for cell in row if cell}
         if any(texts[cell] for cell in cells):
             return True

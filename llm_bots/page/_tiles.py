@@ -14,12 +14,15 @@ _TOLERANCE = 2
 
 @dataclass(frozen=True)
 class Tiles:
-    """Neighbours that each have a box, or the boxes in neighbours that each hold one row."""
+    """Neighbouring elements that each have a box, arranged in rows.
 
-    #: As they are in the HTML, with whatever blank stands between them.
+    The rows may also come from neighbours that each hold one row of tiles.
+    """
+
+    #: The nodes in the HTML's order, with any blanks between them.
     nodes: list[Node]
     rows: list[list[Element]]
-    #: What is among them and takes no room, such as a radio button that its label stands for.
+    #: The elements among them that take no room, such as a hidden radio button.
     roomless: list[Element]
 
     @property
@@ -27,7 +30,7 @@ class Tiles:
         return all(tile.box is not UNPLACED for row in self.rows for tile in row)
 
     def grid(self) -> list[list[Element | None]]:
-        """A tile that spans several places stands in each of them."""
+        """Arrange the tiles in columns. One that spans several places stands in each."""
         width = max(map(len, self.rows))
         starts: list[float] = []
         for left in sorted(_box(tile).left for row in self.rows for tile in row):
@@ -63,7 +66,7 @@ def _at(start: float, tiles: list[Element]) -> Element | None:
 
 
 def in_tiles(nodes: Sequence[Node]) -> Iterator[Node | Tiles]:
-    """The nodes, with each run of tiles, and each run of rows of tiles, as one."""
+    """Yield the nodes, with each run of tiles, or of rows of tiles, as one `Tiles`."""
     place = 0
     while place < len(nodes):
         first = nodes[place]
@@ -112,7 +115,7 @@ def _run_of_rows(nodes: Sequence[Node], start: int) -> Tiles | None:
 
 
 def _row_in(element: Element) -> Tiles | None:
-    """The tiles that are all that it holds, if they make one row."""
+    """Return the element's tiles, if it holds nothing else and they make one row."""
     if not element.is_block or element.tag not in ("div", "p", "section", "span", "ul", "li"):
         return None
     held = [place for place, node in enumerate(element.children) if not _is_blank(node)]
@@ -139,7 +142,7 @@ def _is_blank(node: Node) -> bool:
 
 
 def rows_of(tiles: Sequence[Element]) -> list[list[Element]]:
-    """From the top, and each from the left."""
+    """Sort tiles into rows from the top, and each row from the left."""
     if any(tile.box is UNPLACED for tile in tiles):
         return [list(tiles)]
     rows: list[list[Element]] = []

@@ -1,4 +1,4 @@
-"""The part of a page that a person sees. What is hidden never enters this tree."""
+"""Builds the tree of what a person sees on a page. What is hidden never enters it."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Box(NamedTuple):
     bottom: float
 
 
-#: Of a tile whose place only a browser can work out.
+#: The box of a tile whose place only a browser can work out.
 UNPLACED = Box(0, 0, 0, 0)
 
 
@@ -65,6 +65,8 @@ _NO_PAINT, _NO_LOOKS = Paint(), Looks()
 
 
 class Element:
+    """An HTML element in the visible tree, with what has been worked out about it."""
+
     __slots__ = (
         *("attributes", "children", "classes", "look", "number", "parent", "style", "tag"),
         *("paint", "looks", "told", "aside", "is_shape", "box"),
@@ -77,7 +79,7 @@ class Element:
         self.attributes = attributes
         self.classes = attributes.get("class", "").split()
         self.look = look
-        #: Of an image without alt text, among the page's images.
+        #: Its number among the page's images, if it is an image without alt text.
         self.number = 0
         self.style: Style = {}
         self.parent = parent
@@ -86,17 +88,17 @@ class Element:
         self.looks: Looks = parent.looks if parent else _NO_LOOKS
         #: The words for what sets it off from its neighbours.
         self.told = ""
-        #: What stands for it in the page's text and in no label, if it is a shape or an icon.
+        #: The mark for a shape or an icon, which goes in the page's text and in no label.
         self.aside = ""
         self.is_shape = False
-        #: If it is a tile: something that may have neighbours beside it, outside a table.
+        #: Its place, if it is a tile: something outside a table that may have others beside it.
         self.box: Box | None = None
 
     def set_style(self, style: Style) -> None:
         self.style, self.paint = style, paint_of(self.tag, style, self.paint)
 
     def generate(self, text: str) -> None:
-        """Give it the text of a `content` property."""
+        """Fill the element with the text of a CSS `content` property."""
         text, self.aside = without_icon(text, self.parent.get("class") if self.parent else "")
         self.children = [text] if text else []
 
@@ -112,7 +114,7 @@ class Element:
 
     @property
     def has_words(self) -> bool:
-        """Of its own, and not in an element within it."""
+        """Whether it holds text directly, and not only in an element within it."""
         return any(isinstance(child, str) and child.strip() for child in self.children)
 
     def get(self, name: str) -> str:
@@ -130,7 +132,7 @@ class Element:
         return [child for child in self.children if not isinstance(child, str)]
 
     def descendants(self) -> Iterator[Element]:
-        """In reading order."""
+        """Yield all the elements within it, in reading order."""
         stack = self.elements()[::-1]
         while stack:
             element = stack.pop()
@@ -148,8 +150,11 @@ class Element:
 
 
 def visible_tree(root: LexborNode | None, styles: Styles) -> Element:
-    """Keeps two things that are not drawn, and marks them so in `look`: text for screen
-    readers, which may label a field, and boxes that are ticked by a click on their label."""
+    """Build the tree of the elements that a person sees.
+
+    It keeps two things that are not drawn, and marks them so in `look`: text for screen readers,
+    which may label a field, and boxes that are ticked by a click on their label.
+    """
     top = Element("div", {}, Appearance(), None)
     if root is not None:
         _add(root, top, styles, 1)

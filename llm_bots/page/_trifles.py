@@ -19,7 +19,7 @@ _CONTENT = "img, svg, canvas, video, iframe, select, textarea, input:not([type=s
 
 
 def without_trifles(code: str, document: LexborHTMLParser) -> str:
-    """The code, less its uses of elements on which no decision can rest."""
+    """Return the code without its uses of elements on which no decision can rest."""
     gauges = {node.mem_id for gauge in document.css(_GAUGES) for node in gauge.traverse()}
 
     def is_trifle(lookup: re.Match[str], member: str) -> bool:
@@ -40,7 +40,7 @@ def without_trifles(code: str, document: LexborHTMLParser) -> str:
 
 
 def _is_a_way_on(node: LexborNode) -> bool:
-    """It holds a button such as Next, and nothing else."""
+    """Say whether the node holds a button such as Next, and nothing else."""
     buttons = node.css("button, input[type=submit]")
     if not buttons or node.css_first(_CONTENT) is not None:
         return False

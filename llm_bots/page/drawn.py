@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from llm_bots.page._appearance import Appearance
 from llm_bots.page._fields import find_fields
-from llm_bots.page._generated import generated_text
+from llm_bots.page._generated import generated_text, icon_in
 from llm_bots.page._hidden_inputs import POSTS
 from llm_bots.page._instructions import find_instructions
 from llm_bots.page._limits import MAX_DEPTH, MAX_TAGS, too_deep, too_large
@@ -17,8 +17,8 @@ from llm_bots.page._reader import take_title
 from llm_bots.page._spacing import space_out
 from llm_bots.page._standing_out import mark_what_stands_out
 from llm_bots.page._text import Writer, button_text, is_furniture, one_line, text_of
-from llm_bots.page._tree import Box, Element
-from llm_bots.page.view import Chat, Field, FormField, View
+from llm_bots.page._tree import CONTROL_TAGS, Box, Element
+from llm_bots.page.view import ChatBox, Field, FormField, View
 
 #: A node of the tree that `browser/js/4-drawn.js` makes.
 Node = dict[str, Any]
@@ -26,8 +26,6 @@ Node = dict[str, Any]
 _LONGEST_LABEL = 80
 _CELLS_OF_A_GRID = 9
 _BOXES = ("radio", "checkbox")
-_BUTTON_TYPES = ("submit", "button", "image", "reset")
-_ICON = re.compile(r"\b(?:bi|fa|glyphicon|icon)-(?!solid|regular|lg|fw|\d)([a-z-]+)")
 _SELECTED = {"active", "selected", "checked", "chosen"}
 
 
@@ -45,24 +43,24 @@ class Button:
 
     label: str
     path: str
-    #: Its label, before that was told from another's.
+    #: Its label without the number that tells it from others with the same words.
     words: str
     submits: bool
     #: It sends the form, and has neither a value nor a handler.
     only_submits: bool
     is_otrees_next: bool
-    #: The width and height of one on which it matters where, such as a canvas.
+    #: Its width and height, if it matters where it is pressed, as on a canvas.
     size: tuple[int, int] | None = None
-    #: An item can be dragged onto another, or onto a place.
+    #: An "item" can be dragged onto another item, or onto a "place".
     drag: Literal["", "item", "place"] = ""
 
 
 @dataclass(frozen=True)
-class Entry:
-    """How a field is filled in."""
+class FieldControls:
+    """The control or controls by which a field is filled in, and what they hold."""
 
     kind: Literal["enter", "slide", "move", "tick", "press"]
-    #: The control's path, by the value that picks it, or under "" if it takes any.
+    #: Each control's path by the value that it picks, or under "" if it takes any value.
     paths: dict[str, str]
     #: What it holds, if a person or a script has put that there.
     now: str = ""
@@ -78,14 +76,19 @@ class Entry:
 
 @dataclass(frozen=True)
 class Drawn:
+    """A page as a browser has drawn it: its view, and all that a person can operate."""
+
     view: View
     buttons: tuple[Button, ...]
-    entries: dict[str, Entry]
+    entries: dict[str, FieldControls]
     takes_keys: bool
 
 
 def drawings_in(described: Node) -> list[Node]:
-    """Each has a `path` and a `version`, and is to be given the `number` that stands for it."""
+    """List a page's drawings.
+
+    Each has a `path` and a `version`, and the caller gives it a `number`.
+    """
     found, stack = [], [described["root"]]
     while stack:
         if isinstance(node := stack.pop(), dict):
@@ -97,12 +100,15 @@ def drawings_in(described: Node) -> list[Node]:
 def read_drawn(
     described: Node,
     form: Mapping[str, FormField],
-    chats: tuple[Chat, ...],
+    chats: tuple[ChatBox, ...],
     name_for: Callable[[str], str],
     *,
     is_live: bool = False,
 ) -> Drawn:
-    """`name_for(key)` names a control that is no field of oTree's form, the same each time."""
+    """Read the browser's description of a page.
+
+    `name_for(key)` names a control that is no field of oTree's form, the same each time.
+    """
     nodes: dict[Element, Node] = {}
     root = Element("div", {}, Appearance(), None)
     if described["root"]:
@@ -117,11 +123,11 @@ def read_drawn(
     pressed = [e for e in elements if nodes.get(e, {}).get("isButton")]
     options = [] if is_live else _buttons_that_are_options(pressed, form)
     buttons = _buttons([one for one in pressed if one not in options], nodes)
-    controls = [e for e in elements if e.tag in ("input", "select", "textarea", "button")]
+    controls = [e for e in elements if e.tag in CONTROL_TAGS]
     for one in controls if is_live else ():  # where a seat may only watch, it must be told so
         if one.tag == "button" and "disabled" in one.attributes:
             one.children.append(" (disabled)")
-    controls = [e for e in controls if e.type not in _BUTTON_TYPES or e in options]
+    controls = [e for e in controls if not e.is_button or e in options]
     names = _name_controls(controls, nodes, form, name_for)
     found = find_fields(elements, names)
     shown_chats = {
@@ -167,7 +173,7 @@ _SCALES = {
 def _with_its_scale(
     field: Field, names: Mapping[Element, str], nodes: dict[Element, Node]
 ) -> Field:
-    """A script's slider may show no numbers but those that it draws."""
+    """Add the scale to the label of a script's slider, which may show no numbers itself."""
     kinds = (nodes[one].get("slider") for one, name in names.items() if name == field.name)
     scale = _SCALES.get(next(kinds, None) or "")
     return replace(field, label=f"{field.label} ({scale})".strip()) if scale else field
@@ -216,7 +222,7 @@ def _mark_drawing(element: Element, node: Node) -> None:
 
 
 def _first_cell(element: Element) -> Element:
-    """Text directly in a table or a row is not written."""
+    """Return a table's or a row's first cell, since text outside a cell is not written."""
     if element.tag not in ("table", "thead", "tbody", "tr"):
         return element
     return next((one for one in element.descendants() if one.tag in ("td", "th")), element)
@@ -225,7 +231,7 @@ def _first_cell(element: Element) -> Element:
 def _buttons_that_are_options(
     pressed: list[Element], form: Mapping[str, FormField]
 ) -> list[Element]:
-    """A page whose only buttons give one field its values is a plain form."""
+    """Return the buttons if all give one field its values, which makes the page a plain form."""
     names = {one.get("name") if one.type == "submit" else "" for one in pressed}
     return pressed if len(pressed) > 1 and len(names) == 1 and names <= form.keys() else []
 
@@ -249,8 +255,9 @@ def _buttons(pressed: list[Element], nodes: dict[Element, Node]) -> dict[Element
         )
         states = (element.get("aria-pressed"), element.get("aria-selected"))
         is_selected = "true" in states or not _SELECTED.isdisjoint(element.classes)
-        colours, element.aside = element.looks.ground * element.is_shape, ""
-        looks = ", ".join(filter(None, ["selected" * is_selected, colours]))
+        colours = element.looks.ground if element.is_shape else ""
+        looks = ", ".join(filter(None, ["selected" if is_selected else "", colours]))
+        element.aside = ""
         if is_button and label != button_text(element):
             element.children = [label]
         elif not is_button and (label != own or not text_of(*element.children)):
@@ -267,7 +274,10 @@ def _buttons(pressed: list[Element], nodes: dict[Element, Node]) -> dict[Element
 
 
 def _numbered(words: list[str]) -> list[str]:
-    """Among its like alone, so that a new row leaves the other buttons' labels as they were."""
+    """Number the labels that are empty or repeated.
+
+    Each is counted among its like alone, so that a new row leaves the other labels as they were.
+    """
     labels, counts, so_far = [], Counter(words), Counter[str]()
     for label in words:
         if not label or counts[label] > 1:
@@ -288,8 +298,8 @@ def _words_on(element: Element, node: Node) -> str:
         words = " ".join(filter(None, map(text_of, element.elements())))
     else:
         words = text_of(element)
-    icons = (_ICON.search(one.get("class")) for one in (element, *element.descendants()))
-    icon = next((f"icon: {found[1].replace('-', ' ')}" for found in icons if found), "")
+    icons = (icon_in(one.get("class")) for one in (element, *element.descendants()))
+    icon = next(filter(None, icons), "")
     words = words or one_line(element.get("aria-label") or element.get("title")) or icon
     return words if len(words) <= _LONGEST_LABEL else f"{words[:_LONGEST_LABEL]}…"
 
@@ -300,7 +310,10 @@ def _name_controls(
     form: Mapping[str, FormField],
     name_for: Callable[[str], str],
 ) -> dict[str, FormField]:
-    """Makes a field of each usable control. A script's own names are not shown to a person."""
+    """Name each usable control as a field.
+
+    A script's own names are replaced, as no person sees them.
+    """
     names = dict(form)
     for control in controls:
         node, name = nodes[control], control.get("name")
@@ -322,7 +335,7 @@ def _name_controls(
 
 
 def _round_scale(slider: Element) -> None:
-    """A slider takes any number and goes to its nearest step, so odd steps need not be met."""
+    """Round a slider's odd limits and step. It takes any number, and goes to its nearest step."""
     for name in ("step", "min", "max"):
         if re.fullmatch(
             r"-?\d{0,15}\.\d{4}\d*[1-9]\d*|[\d.]+e-\d+", text := slider.get(name).strip()
@@ -332,7 +345,7 @@ def _round_scale(slider: Element) -> None:
 
 
 def _shown_value(control: Element, node: Node) -> str:
-    """Of a control that cannot be changed, as one that shows a script's result."""
+    """Return the value in a control that cannot be changed, such as a script's result."""
     if not (control.look.shown and control.look.has_text and (value := node.get("value"))):
         return ""
     return "[ticked]" if value is True else "" if control.type in _HIDES_VALUE else value
@@ -343,19 +356,19 @@ _VERDICTS = {"is-valid": "[marked as right]", "is-invalid": "[marked as wrong]"}
 _HIDES_VALUE = ("password", "range", "color", "file")
 
 
-def _entry(field: Field, controls: list[Element], nodes: dict[Element, Node]) -> Entry:
+def _entry(field: Field, controls: list[Element], nodes: dict[Element, Node]) -> FieldControls:
     first = controls[0]
     path, value = nodes[first]["path"], nodes[first].get("value", "")
     if field.kind == "checkbox":
-        return Entry("tick", {"": path}, "ticked" if value else "")
+        return FieldControls("tick", {"": path}, "ticked" if value else "")
     if first.type in (*_BOXES, "submit"):
         by_value = {one.get(POSTS) or one.attributes.get("value", "on"): one for one in controls}
         ticked = (c.label for c in field.choices if nodes[by_value[c.value]].get("value") is True)
         paths = {posted: nodes[one]["path"] for posted, one in by_value.items() if posted}
         now = next(ticked, "")
-        return Entry("press", paths, now, is_empty=not now)
+        return FieldControls("press", paths, now, is_empty=not now)
     if "slider" in nodes[first]:
-        return Entry("move", {"": path}, value)
+        return FieldControls("move", {"": path}, value)
     is_untouched = value == first.get("value") or first.tag == "select" or first.type == "range"
     kind: Literal["slide", "enter"] = "slide" if first.type == "range" else "enter"
-    return Entry(kind, {"": path}, "" if is_untouched else value, is_empty=not value)
+    return FieldControls(kind, {"": path}, "" if is_untouched else value, is_empty=not value)

@@ -1,4 +1,4 @@
-"""What a person gets on a page and no seat can, unless the page's author supplies it."""
+"""Finds the gaps: what a person gets on a page and no seat can, unless its author supplies it."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -53,7 +53,7 @@ _DISPENSABLE = re.compile(
     r"|googletagmanager|google-analytics|polyfill|mathjax|katex|popper",
     re.I,
 )
-#: Where another server's file is one that oTree ships too.
+#: The files that oTree ships too, by the pattern of their address on another server.
 _SHIPPED = {
     r"/jquery(-[13][\d.]+)?(\.slim)?(\.min)?\.js$": "otree/js/jquery-3.2.1.min.js",
     r"bootstrap[@/]5.*/bootstrap(\.bundle)?(\.min)?\.js$": "bootstrap5/js/bootstrap.bundle.min.js",
@@ -70,6 +70,8 @@ _LARGEST_OWN_FILE = 100_000
 
 @dataclass(frozen=True)
 class Gap:
+    """Something that a person gets on a page and a seat does not, with how to supply it."""
+
     #: What `llm_accept_gaps` calls it.
     name: str
     words: str
@@ -83,7 +85,7 @@ def page_gap(page: str, kind: str) -> Gap:
 
 
 def gaps_among(page: str, unseen: Iterable[str]) -> list[Gap]:
-    """Those of a view's `unseen` things that a browser would not supply either."""
+    """Return the gaps among a view's `unseen` things: those that a browser cannot supply."""
     return [page_gap(page, _UNSEEN[words]) for words in unseen if words in _UNSEEN]
 
 
@@ -100,7 +102,7 @@ def file_gap(page: str, address: str) -> Gap:
 
 
 def names_a_file(address: str) -> bool:
-    """Any other address is a service's, whose answers no copy could stand in for."""
+    """Say whether an address is a file's, and not a service's, for which no copy would do."""
     return bool(re.search(r"/[^/]+\.[a-z]\w{0,5}$", _place_of(address), re.I))
 
 
@@ -121,7 +123,7 @@ def is_shipped(address: str) -> bool:
 
 
 def stand_ins(address: str) -> list[str]:
-    """The static files that would do for another server's, the best first."""
+    """List the static files that could stand in for another server's file, the best first."""
     place = _place_of(address)
     shipped = (path for pattern, path in _SHIPPED.items() if re.search(pattern, place))
     return [f"/static/{path}" for path in (f"{COPIES}/{place}", *shipped)]
@@ -130,23 +132,25 @@ def stand_ins(address: str) -> list[str]:
 def _place_of(address: str) -> str:
     link = urlsplit(address.strip())
     path = link.path or "/"
-    return f"{link.hostname}{path}{'index' * path.endswith('/')}"
+    if path.endswith("/"):
+        path += "index"
+    return f"{link.hostname}{path}"
 
 
 @dataclass(frozen=True)
 class Outside:
     """What a page's HTML takes from beyond itself, whether that is shown at first or not."""
 
-    #: Such as `video`.
+    #: The tags that embed or open something, such as `video`.
     tags: tuple[str, ...]
     scripts: tuple[str, ...]
     styles: tuple[str, ...]
     images: tuple[str, ...]
-    #: The addresses that its author has marked as of no account.
+    #: The addresses that the page's author has marked to be ignored.
     ignored: tuple[str, ...]
 
     def with_their_own(self, load: LoadStylesheet, addresses: Iterable[str]) -> list[str]:
-        """These files, and those on other servers that they load in turn."""
+        """List these files, and the files on other servers that they load in turn."""
         texts = (load(address) or "" for address in addresses if not is_otrees(address))
         more = [one for text in texts for one in _loaded_by(text)]
         return [one for one in (*addresses, *more) if one not in self.ignored]
@@ -194,7 +198,7 @@ def _loaded_by(code: str) -> tuple[str, ...]:
 
 
 def unaccepted(gaps: Iterable[Gap], accepted: Iterable[str]) -> list[Gap]:
-    """Each once."""
+    """Return the gaps that the user has not accepted, each once."""
     names, by_name = set(accepted), {gap.name: gap for gap in reversed(list(gaps))}
     return [] if ALL in names else [g for g in reversed(by_name.values()) if g.name not in names]
 

@@ -1,4 +1,4 @@
-"""What an author tells the lab about a page whose scripts do part of the work."""
+"""Lets an author declare what a page's scripts do, with `register_page`."""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -69,7 +69,7 @@ class Action:
 
     name: str
     inputs: Mapping[str, Input] = field(default_factory=dict)
-    #: What goes to `live_method` beside the inputs, or a function from the inputs to all of it.
+    #: The rest of the message to `live_method`, or a function that makes it all from the inputs.
     send: Mapping[str, Any] | Callable[[dict[str, Any]], Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -124,6 +124,8 @@ class Live:
 
 @dataclass(frozen=True)
 class PageHooks:
+    """All that `register_page` has been told about one page."""
+
     text: ForPlayer[str] | None = None
     fields: ForPlayer[Mapping[str, Input]] | None = None
     live: Live | None = None

@@ -14,12 +14,15 @@ _GRADE = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"\W{0,2}?(-?\d+(\.\d+)?)")
-#: So many options with consecutive values are a scale in any language.
+#: This many options with consecutive values are a scale in any language.
 _LIKERT_POINTS = 5
 
 
 def is_scale(field: Field) -> bool:
-    """Two options have only two orders, so they need not be told apart."""
+    """Say whether a field's options form a scale.
+
+    Two never do, as a reversal is their only shuffle.
+    """
     labels = [choice.label.replace("−", "-") for choice in field.choices]
     if len(labels) < 3:
         return False

@@ -1,4 +1,4 @@
-"""What a person can see and do on one page."""
+"""Defines the `View`: what a person can see and do on one page."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
@@ -68,17 +68,17 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Picture:
+class PageImage:
     """An image. A model is never told its address, which could give a treatment away."""
 
     source: str
-    #: What stands for it in the page's text.
+    #: The mark that stands for it in the page's text.
     mark: str
     is_described: bool
 
 
 @dataclass(frozen=True)
-class Chat:
+class ChatBox:
     """One of oTree's chat boxes. It stands in the page's text as its name in brackets."""
 
     name: str
@@ -86,12 +86,14 @@ class Chat:
     nickname: str
     #: How the box names the participant to themselves.
     own_nickname: str
-    #: Otherwise the page has named the channel, and anyone in the session may be in it.
+    #: Whether only the group is in it. If the page names the channel, anyone may be.
     is_for_group: bool = False
 
 
 @dataclass(frozen=True)
 class View:
+    """What a person can see and do on one page."""
+
     title: str
     blocks: tuple[Block, ...] = ()
     fields: tuple[Field, ...] = ()
@@ -111,20 +113,19 @@ class View:
     sends_nothing: bool = False
     #: Whether it has any script of its app's own.
     has_scripts: bool = False
-    pictures: tuple[Picture, ...] = ()
-    chats: tuple[Chat, ...] = ()
+    pictures: tuple[PageImage, ...] = ()
+    chats: tuple[ChatBox, ...] = ()
     #: What a person may see and the blocks lack, each in a few words.
     unseen: tuple[str, ...] = ()
+    #: Whether only a browser can tell how the page is laid out or painted.
+    needs_layout: bool = False
+    #: The names, if any, of the boxes that must be ticked and are no fields of oTree's form.
+    own_boxes: tuple[str, ...] = ()
 
     @property
     def may_decide_live(self) -> bool:
         """Whether a `live_method` could be sent a decision from here."""
         return not (self.only_reports or self.sends_nothing)
-
-    #: Whether only a browser can tell how it is laid out or painted.
-    needs_layout: bool = False
-    #: The names, if any, of the boxes that must be ticked and are no fields of oTree's form.
-    own_boxes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

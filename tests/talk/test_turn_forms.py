@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from llm_bots import Action, Input, LabError, Live, register_page
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.page import hooks
-from llm_bots.page.view import Chat
+from llm_bots.page.view import ChatBox
 from llm_bots.seat.talk.turn_fields import TurnFields
 
 INPUTS = [
@@ -31,7 +31,7 @@ def fits(one, value):
 @given(st.lists(inputs, min_size=1, max_size=3), st.integers())
 def test_each_action_gets_its_own_inputs_whatever_they_are_called(all_inputs, seed):
     actions = [Action(f"A{n}", each, send={"n": n}) for n, each in enumerate(all_inputs)]
-    form = TurnFields([Chat("chat", "c", "Me", "Me")], actions, can_leave=True, has_form=False)
+    form = TurnFields([ChatBox("chat", "c", "Me", "Me")], actions, can_leave=True, has_form=False)
     answer_format = AnswerFormat(form.fields, "none")
     reply = answer_format.from_values(form.at_random(Random(seed), speaks=False)).as_json()
     move = form.read(answer_format.read(reply).form)

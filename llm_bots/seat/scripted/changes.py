@@ -18,12 +18,12 @@ _LONGEST_REPEATED = 200
 
 
 def shape_of(line: str) -> str:
-    """The line without its numbers."""
+    """Return the line with a # in place of each number."""
     return _NUMBER.sub("#", line)
 
 
 def step_between(before: str, after: str) -> Decimal | None:
-    """By how much the line's number has moved, if one has and nothing else. Times give seconds."""
+    """Return how far a line's number has moved, if nothing else has. Times give seconds."""
     if shape_of(before) != shape_of(after):
         return None
     pairs = zip(_NUMBER.findall(before), _NUMBER.findall(after), strict=False)
@@ -37,7 +37,10 @@ def _value(number: str) -> Decimal:
 
 
 def only_step(before: Sequence[str], after: Sequence[str]) -> Decimal | None:
-    """For screens that differ in one number alone, which is not a stimulus by itself."""
+    """Return the step of the one number in which two screens differ, or `None`.
+
+    A number that stands alone in its line does not count, as it may be the stimulus.
+    """
     changed = [(old, new) for old, new in zip(before, after, strict=False) if old != new]
     if len(before) != len(after) or len(changed) != 1:
         return None
@@ -50,13 +53,13 @@ def tells_time(line: str) -> bool:
 
 
 def shows_more(before: Iterable[str], after: Iterable[str], entered: Iterable[str]) -> bool:
-    """Whether the screen has gained any word or number but those that were entered."""
+    """Say whether the screen has gained any word or number but those that were entered."""
     echoed = set(_words(entered))
     return any(word not in echoed for word in Counter(_words(after)) - Counter(_words(before)))
 
 
 def replaces(before: Sequence[str], after: Sequence[str]) -> bool:
-    """Whether something that could be read has given way to something else."""
+    """Say whether something that could be read has given way to something else."""
     old, new = (Counter(_words(lines)) for lines in (before, after))
     return all(any(str(word)[0].isalnum() for word in rest) for rest in (old - new, new - old))
 
@@ -68,7 +71,7 @@ def _words(lines: Iterable[str]) -> Iterator[object]:
 
 
 def difference(before: Sequence[str], after: Sequence[str], ticking: Container[str]) -> list[str]:
-    """Lines that tell how a screen has changed. If most of it has, they give it whole.
+    """Tell in lines how a screen has changed, or give it whole if most of it has.
 
     What has changed comes with all the short lines around it, as a stimulus may share some with
     the last one. A line whose shape is in `ticking` comes alone.
@@ -100,11 +103,13 @@ def difference(before: Sequence[str], after: Sequence[str], ticking: Container[s
 
 def _as_gone(line: str) -> str:
     words = " ".join(line.split())
-    return f"[Gone: {words[:_QUOTED_CHARACTERS]}{'…' * (len(words) > _QUOTED_CHARACTERS)}]"
+    if len(words) > _QUOTED_CHARACTERS:
+        words = words[:_QUOTED_CHARACTERS] + "…"
+    return f"[Gone: {words}]"
 
 
 def _without_successor(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """A line whose place another has taken, as a new price does, has not gone."""
+    """List the old lines that have gone, and were not just replaced, as a price is."""
     return [] if len(new) >= len(old) else [line for line in old if not has_its_like(line, new)]
 
 

@@ -1,4 +1,4 @@
-"""A live page in a session with people. Its tab keeps running while the model thinks."""
+"""Plays a live page in a session with people. Its tab keeps running while the model thinks."""
 
 import asyncio
 import time
@@ -7,7 +7,7 @@ from typing import Any
 from llm_bots.otree_internals.hooks import messaging
 from llm_bots.seat.scripted.live import LivePage
 from llm_bots.seat.scripted.tab_room import StepForm
-from llm_bots.seat.talk.pace import Pace
+from llm_bots.seat.talk.pace import TurnTimer
 from llm_bots.seat.talk.room import Next
 
 _TICK_SECONDS = 0.5
@@ -16,12 +16,14 @@ _SECONDS_BETWEEN_TURNS = 1
 
 
 class InRealTime(LivePage):
+    """A live page whose time is the computer's."""
+
     among_people = True
 
     async def take_turns(self) -> None:
         visit, occupant = self.visit, self.occupant
         self.floor.stand_apart(visit.code, visit.index)
-        pace, next_turn_at = Pace(occupant, self.room), time.time() + _SECONDS_BETWEEN_TURNS
+        pace, next_turn_at = TurnTimer(occupant, self.room), time.time() + _SECONDS_BETWEEN_TURNS
         await self._tick()
         while not visit.tab.state.has_ended:
             move = await occupant.under_lock(pace.look)

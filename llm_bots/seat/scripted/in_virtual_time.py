@@ -1,4 +1,4 @@
-"""A live page among machines alone. The floor goes to whoever has the earliest thing to do.
+"""Plays a live page among machines alone. Whoever has the earliest thing to do goes next.
 
 Time moves in whole seconds, and stands still during a call.
 """
@@ -14,9 +14,8 @@ from llm_bots.journal import turns
 from llm_bots.journal.turns import Turn
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.occupant import Step
-from llm_bots.seat.scripted import step_fields
 from llm_bots.seat.scripted.live import LivePage
-from llm_bots.seat.scripted.step_fields import MAX_WAIT_SECONDS
+from llm_bots.seat.scripted.step_fields import MAX_WAIT_SECONDS, BrowserStep
 from llm_bots.seat.scripted.visit import Visit
 from llm_bots.seat.talk.floor import Floor, speaker_in
 from llm_bots.seat.talk.room import Claim, Next
@@ -39,12 +38,14 @@ _admitted: dict[str, tuple[frozenset[str], float]] = {}
 
 
 class InVirtualTime(LivePage):
+    """A live page whose time jumps to the next thing that any seat has to do."""
+
     def __init__(self, visit: Visit, decide: Decider, floor: Floor) -> None:
         super().__init__(visit, decide, floor)
-        #: The time of all who hear each other, and of the last turn that any of them took.
+        #: The present second, that of anyone's last turn, and that of this seat's next.
         self._now = self._spoken_at = self._next_turn_at = int(visit.loaded_at)
         self._deliveries = 0
-        #: Turns in a row without a usable answer, and on a screen that has stayed the same.
+        #: How many turns in a row had no usable answer, and how many left the screen the same.
         self._failed = self._in_vain = 0
         self._last_looks: object = None
 
@@ -53,8 +54,12 @@ class InVirtualTime(LivePage):
         is_same = self._last_looks == self.sight.frame.looks
         return is_same and self._in_vain >= _MOST_IN_VAIN
 
-    def _count(self, step: step_fields.Step | None, looks: object) -> None:
-        """A page's timer bounds the turns by itself, and may reward a press that shows nothing."""
+    def _count(self, step: BrowserStep | None, looks: object) -> None:
+        """Count the turns in a row that have failed, and those that have changed nothing.
+
+        A timed page is exempt from the second: its timer bounds the turns, and it may reward a
+        press that shows nothing.
+        """
         if not self.visit.is_careful:
             return
         self._failed = self._failed + 1 if self._failure else 0
@@ -162,7 +167,7 @@ class InVirtualTime(LivePage):
 
 
 async def _admit(code: str, company: frozenset[str]) -> None:
-    """Groups take turns in the browser, as a page that loses its window must be played again."""
+    """Wait until the browser has room for the group, as a page that loses its window replays."""
     while True:
         long_ago = time.monotonic() - _STALLED_SECONDS
         busy = set[str]().union(*(others for others, at in _admitted.values() if at > long_ago))

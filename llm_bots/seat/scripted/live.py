@@ -12,8 +12,7 @@ from llm_bots.journal.decisions import Note
 from llm_bots.page.drawn import Button
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.occupant import Step
-from llm_bots.seat.scripted import step_fields
-from llm_bots.seat.scripted.step_fields import StepFields, leads_on, says_next
+from llm_bots.seat.scripted.step_fields import BrowserStep, StepFields, leads_on, says_next
 from llm_bots.seat.scripted.tab_room import StepForm
 from llm_bots.seat.scripted.unasked import only_sends
 from llm_bots.seat.scripted.visit import Visit
@@ -27,7 +26,7 @@ _REACTION_MS = 1000
 
 
 class LivePage(ABC):
-    """A subclass says how time passes, and when it is the seat's turn."""
+    """Plays one live page. A subclass says how time passes, and when it is the seat's turn."""
 
     among_people = False
 
@@ -46,7 +45,7 @@ class LivePage(ABC):
 
     @abstractmethod
     async def take_turns(self) -> None:
-        """Until the page has sent its form, or the seat is to leave."""
+        """Take turns until the page has sent its form, or the seat is to leave."""
 
     @abstractmethod
     async def let_a_second_pass(self) -> None: ...
@@ -77,7 +76,7 @@ class LivePage(ABC):
             self.floor.give_back(visit.code)
 
     async def run_to(self, ms: int, received: Sequence[Any] = ()) -> bool:
-        """Let the tab's time pass, hand it its messages, and send its own. True if it had any."""
+        """Run the tab until `ms`, pass messages both ways, and say whether it sent any."""
         tab = self.visit.tab
         sent = await self._run(ms)
         if received and not tab.state.has_ended:
@@ -125,7 +124,7 @@ class LivePage(ABC):
             self.room.has_had_a_choice = True
 
     def _has_nothing_to_do(self) -> bool:
-        """For a page that only has a `live_method` because its class has one, as for a banner."""
+        """Say whether the page offers only Next, and has merely inherited its `live_method`."""
         drawn, state = self.sight.frame.drawn, self.visit.tab.state
         is_alone = not (state.receives or drawn.view.chats or drawn.entries or drawn.takes_keys)
         is_untouched = not (self._pressed or self.visit.page.shown.form or state.next_timer)
@@ -134,15 +133,17 @@ class LivePage(ABC):
 
     async def open_turn(self) -> StepForm:
         def work() -> StepForm:
-            left = self.room.max_turns - self.room.turns_taken(self.room.rows())
-            limit = f"[Turns that you have left here: {left}]" * (self.room.max_turns < MOST_ASKED)
-            notices = [*filter(None, [self.visit.tab.state.timer_words, limit])]
+            timer = self.visit.tab.state.timer_words
+            notices = [timer] if timer else []
+            if self.room.max_turns < MOST_ASKED:
+                left = self.room.max_turns - self.room.turns_taken(self.room.rows())
+                notices.append(f"[Turns that you have left here: {left}]")
             return self.visit.open_turn(notices, among_people=self.among_people)
 
         await self.visit.require_whole()
         return await self.occupant.under_lock(work)
 
-    async def carry_out(self, form: StepForm) -> step_fields.Step | None:
+    async def carry_out(self, form: StepForm) -> BrowserStep | None:
         """Do what the answer says, and record the turn with the messages that it caused."""
         visit, sent, step = self.visit, [], None
         is_late = visit.tab.state.has_ended
@@ -169,7 +170,7 @@ class LivePage(ABC):
         return step
 
     def _note_if_cut_off(self) -> bool:
-        """Whether the page went on after the seat's last turn was used."""
+        """Record and say whether the page went on after the seat's last turn was used."""
         rows = self.room.rows()
         has_just_acted = self.visit.tab.state.now <= self._turn_ms + 1000
         if is_cut_off := not (self.room.has_turns_left(rows) or has_just_acted):
@@ -204,7 +205,7 @@ class LivePage(ABC):
             await self.decide(form)
             if not await self.carry_out(form):
                 return False
-        await visit.carry_out(step_fields.Step({}, [], False, {}, button.label))
+        await visit.carry_out(BrowserStep({}, [], False, {}, button.label))
         await self.run_to(visit.tab.state.now)
         for _ in range(_LEAVING_SECONDS):
             if not (visit.tab.state.has_ended or visit.tab.state.is_refused):
@@ -212,7 +213,7 @@ class LivePage(ABC):
         return True
 
     def take_received(self) -> list[Any]:
-        """Call it under the lock."""
+        """Return the seat's unread live messages and mark them read. Call it under the lock."""
         self.occupant.require_seat()
         if received := turns.unread(self.visit.code, self.visit.index):
             turns.mark_read(self.visit.code, self.visit.index)

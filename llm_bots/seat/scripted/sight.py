@@ -1,4 +1,4 @@
-"""What a seat sees in its tab, and what of that it has not been told yet."""
+"""Tracks what a seat sees in its tab, and what of that it has not been told yet."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -48,11 +48,15 @@ class Frame:
 
 @dataclass
 class News:
+    """The lines and images that a seat has yet to be told."""
+
     lines: list[str] = field(default_factory=list)
     images: list[Image] = field(default_factory=list)
 
 
 class Sight:
+    """The screens of one seat's tab: the present one, the last told, and those between."""
+
     def __init__(
         self, page: Reading, *, is_live: bool, takes_pictures: bool, sends_moving: bool
     ) -> None:
@@ -71,11 +75,11 @@ class Sight:
         self._pictures: dict[tuple[str, int], tuple[Image, ...]] = {}
         self._last_pictures: dict[str, tuple[Image, ...]] = {}
         self._numbers: dict[str, int] = {}
-        #: A live page has looked otherwise since the seat was last told.
+        #: Whether a live page has looked different at any time since the seat was last told.
         self._has_strayed = False
 
     async def look(self, tab: "Tab") -> bool:
-        """True if a person would notice a difference from the last look."""
+        """Read the screen, and say whether a person would notice a change since the last look."""
         described = await tab.describe()
         drawings = drawings_in(described)
         taken = [await self._picture(tab, one, place) for place, one in enumerate(drawings)]
@@ -107,7 +111,7 @@ class Sight:
         return before.looks != self.frame.looks
 
     def _keep_what_has_passed(self, before: Frame) -> None:
-        """A live page is told as it stands at each turn, and a person also sees what flashes up."""
+        """Note the lines that flashed up between turns, since a person would have seen them."""
         self._has_strayed |= self.without_clocks(self.frame) != self.without_clocks(self.told)
         known = set(map(changes.shape_of, (*self.told.lines, *self.frame.lines)))
         for line in before.lines:
@@ -117,7 +121,7 @@ class Sight:
                 self.untold.append(f"[Shown for a while: {line}]")
 
     def _note_what_ticks(self, before: Frame) -> None:
-        """A number that moves with no press or message, at about the pace of a clock."""
+        """Note the lines whose number moves at a clock's pace, with no press or message."""
         frame = self.frame
         is_prompt = before.causes == frame.causes and frame.at_ms - before.at_ms <= _TICK_MS
         if is_prompt and len(before.lines) == len(frame.lines):
@@ -129,7 +133,7 @@ class Sight:
         return [line for line in frame.lines if changes.shape_of(line) not in self._ticking]
 
     def has_shown_more(self, before: Frame, entered: Iterable[str]) -> bool:
-        """Whether anything has come since then but a clock's tick or an echo of `entered`."""
+        """Say whether anything has come since `before` but a tick or an echo of `entered`."""
         echoes, still = list(entered), self._still(before)
         return any(
             isinstance(one, str)
@@ -139,13 +143,13 @@ class Sight:
         )
 
     def has_replaced(self, before: Frame) -> bool:
-        """Whether the screen has another stimulus than it had, and not just more or less."""
+        """Say whether the screen has another stimulus than it had, and not just more or less."""
         old, new = set(before.images), set(self.frame.images)
         has_other_picture = bool(old - new and new - old)
         return has_other_picture or changes.replaces(self._still(before), self._still(self.frame))
 
     def without_clocks(self, frame: Frame) -> tuple[object, ...]:
-        """Its looks, less the lines that only tell the time."""
+        """Return a frame's looks without the lines that only tell the time."""
         is_clock = (
             changes.shape_of(t) in self._ticking and changes.tells_time(t) for t in frame.lines
         )
@@ -167,7 +171,7 @@ class Sight:
         )
 
     def begin_with(self, first: Frame) -> None:
-        """For the frame that the seat gets as the page's screen."""
+        """Count this frame as told, since the seat gets it as the page's screen."""
         self.told, self._has_strayed = first, False
 
     def take_news(self) -> News:
@@ -188,7 +192,7 @@ class Sight:
         return news
 
     async def _picture(self, tab: "Tab", drawing: Node, place: int) -> tuple[Image, ...]:
-        """Also numbers the drawing: one that looks different has a new number."""
+        """Take a drawing's picture, and number the drawing. A new look gets a new number."""
         key = (drawing["path"], drawing["version"])
         can_take = self._takes_pictures and place < seeing.MAX_IMAGES and not drawing["isCovered"]
         if can_take and key not in self._pictures:
@@ -209,7 +213,7 @@ class Sight:
 
 
 def _is_passed_through(before: Frame | str, frame: Frame, after: Frame | str) -> bool:
-    """Whether a clock or a price is only on its way, by the same step on both sides."""
+    """Say whether a frame only shows a clock or a price in passing, between equal steps."""
     if isinstance(before, str) or isinstance(after, str):
         return False
     step = changes.only_step(before.lines, frame.lines)

@@ -1,4 +1,4 @@
-"""The fields of one step in a browser: what to fill in, what to press, and how long to wait."""
+"""Makes the fields of one step in a browser: what to fill in, what to press, how long to wait."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from random import Random
 
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.page.drawn import Button, Drawn, Gesture
-from llm_bots.page.view import Chat, Choice, Field, FieldKind
+from llm_bots.page.view import ChatBox, Choice, Field, FieldKind
 from llm_bots.seat.talk.turn_fields import Move, TurnFields
 
 MAX_WAIT_SECONDS = 60
@@ -39,7 +39,9 @@ _RANDOM_KEYS = (*_KEYS, *"abcdefghijklmnopqrstuvwxyz0123456789")
 
 
 @dataclass(frozen=True)
-class Step(Move):
+class BrowserStep(Move):
+    """What a seat does in one step on a scripted page."""
+
     #: What to post for each field that the answer has changed; `None` unticks a box.
     entered: dict[str, str | None]
     #: A button's label, and the points on it.
@@ -55,7 +57,7 @@ class Step(Move):
 
     @property
     def wait(self) -> int:
-        """In whole seconds, which is all that a live page offers."""
+        """The wait in whole seconds, which is all that a live page offers."""
         return self.wait_ms // 1000
 
     @property
@@ -63,7 +65,10 @@ class Step(Move):
         return bool(self.entered or self.pressed or self.key)
 
     def gestures(self, drawn: Drawn) -> list[Gesture] | None:
-        """By names and labels, as the page may have been drawn anew. `None` if one has gone."""
+        """Turn the step into gestures, or into `None` if one of its controls has gone.
+
+        Controls are found by name and label, as the page may have been drawn anew.
+        """
         button = next((one for one in drawn.buttons if one.label == self.pressed), None)
         if (self.pressed and not button) or not self.entered.keys() <= drawn.entries.keys():
             return None
@@ -84,21 +89,23 @@ class Step(Move):
         if not paths.keys() >= set(self.more):
             return None
         made += [Gesture(kind="press", path=paths[label], value=None) for label in self.more]
-        return made + [Gesture(kind="key", path="0", value=self.key)] * bool(self.key)
+        if self.key:
+            made.append(Gesture(kind="key", path="0", value=self.key))
+        return made
 
 
 def says_next(button: Button) -> bool:
-    """Whether it is oTree's own Next button, or has such words."""
+    """Say whether a button is oTree's own Next, or has such words."""
     return button.is_otrees_next or bool(_ONWARD.fullmatch(button.words))
 
 
 def leads_on(button: Button) -> bool:
-    """Whether pressing it does nothing but go on."""
+    """Say whether pressing a button does nothing but go on."""
     return says_next(button) or (button.only_submits and not _BACK.fullmatch(button.words))
 
 
 def only_way_on(drawn: Drawn) -> Button | None:
-    """A button such as Next, if there is nothing else to press but a way back."""
+    """Return a button such as Next, if there is nothing else to press but a way back."""
     ways = [one for one in drawn.buttons if not _BACK.fullmatch(one.words)]
     return (
         ways[0] if ways and all(map(leads_on, ways)) and len({w.words for w in ways}) == 1 else None
@@ -106,6 +113,8 @@ def only_way_on(drawn: Drawn) -> Button | None:
 
 
 class StepFields(TurnFields):
+    """The fields that one step asks for, given what the screen offers."""
+
     def __init__(
         self,
         drawn: Drawn,
@@ -117,10 +126,10 @@ class StepFields(TurnFields):
         may_pass: bool = False,
         may_repeat: bool = False,
         may_press_many: bool = False,
-        chats: Sequence[Chat] = (),
+        chats: Sequence[ChatBox] = (),
         pressed_before: Counter[str] | None = None,
     ) -> None:
-        """`may_pass` lets the answer press nothing, and `may_wait` lets it name a time."""
+        """Make the fields. `may_pass` allows pressing nothing, and `may_wait` naming a time."""
         super().__init__(chats, (), can_leave=False, has_form=False)
         self._drawn, self._buttons = drawn, {button.label: button for button in buttons}
         self._pressed_before = pressed_before or Counter()
@@ -144,7 +153,7 @@ class StepFields(TurnFields):
             kind: FieldKind = "decimal" if waits_finely else "integer"
             own.append(Field("wait", label, kind, False, (), Decimal(1), Decimal(MAX_WAIT_SECONDS)))
         taken = {one.name for one in (*self.page_fields, *self.fields)}
-        self._own = {one.name: one.name + "_" * (one.name in taken) for one in own}
+        self._own = {one.name: f"{one.name}_" if one.name in taken else one.name for one in own}
         own = [replace(one, name=self._own[one.name]) for one in own]
         self.fields = (*self.page_fields, *self.fields, *own)
 
@@ -152,7 +161,7 @@ class StepFields(TurnFields):
     def is_a_plain_form(self) -> bool:
         return self.fields == self.page_fields
 
-    def read(self, form: Mapping[str, str]) -> Step:
+    def read(self, form: Mapping[str, str]) -> BrowserStep:
         own = {name: form[key] for name, key in self._own.items() if form.get(key)}
         entered: dict[str, str | None] = {}
         for field in self.page_fields:
@@ -168,10 +177,12 @@ class StepFields(TurnFields):
         points, times = self._points(pressed, own), int(own.get("times", 1))
         onto = own.get("drag_onto", "") if pressed and self._buttons[pressed].drag == "item" else ""
         more = self._more_cells(pressed, own.get("also_press", ""))
-        return Step(said, [], False, entered, pressed, points, key, wait_ms, times, onto, more)
+        return BrowserStep(
+            said, [], False, entered, pressed, points, key, wait_ms, times, onto, more
+        )
 
     def _more_cells(self, pressed: str, listed: str) -> tuple[str, ...]:
-        """Each once, since a second press may undo the first."""
+        """Read the further cells to press, each once, as a second press may undo the first."""
         if not listed:
             return ()
         spans = [_SPAN.fullmatch(part) for part in listed.split(",")]
@@ -186,7 +197,7 @@ class StepFields(TurnFields):
         return tuple(cell for cell in cells if cell != pressed)
 
     def at_random(self, rng: Random, *, speaks: bool) -> dict[str, object]:
-        """It prefers what it has pressed least, and so finds its way through a page's stages."""
+        """Draw a step, favouring the buttons pressed least so as to get through a page's stages."""
         form = AnswerFormat(self.fields, "none").random(rng).form
         values: dict[str, object] = {
             k: v for k, v in form.items() if speaks or k not in self._chats

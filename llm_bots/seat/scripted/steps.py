@@ -9,9 +9,9 @@ from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.page.drawn import Button
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.occupant import Step
-from llm_bots.seat.scripted import step_fields, unasked
+from llm_bots.seat.scripted import unasked
 from llm_bots.seat.scripted.sight import Frame
-from llm_bots.seat.scripted.step_fields import StepFields
+from llm_bots.seat.scripted.step_fields import BrowserStep, StepFields
 from llm_bots.seat.scripted.tab_room import StepForm
 from llm_bots.seat.scripted.visit import Visit
 from llm_bots.seat.scripted.watch import SECOND_MS, Watch
@@ -28,6 +28,8 @@ _MOST_FAMILIAR = 100
 
 
 class Steps:
+    """Takes one seat through a scripted page, step by step, until its form is sent."""
+
     def __init__(self, visit: Visit, decide: Decider) -> None:
         self._visit, self._sight, self._decide = visit, visit.sight, decide
         #: The last step, which is recorded with whatever comes next.
@@ -39,11 +41,11 @@ class Steps:
         self._asked = self._in_vain = self._familiar = 0
         #: The fields that hold something of the seat's.
         self._entered: set[str] = set()
-        #: The lab has pressed since the seat last answered.
+        #: Whether a button or key has been pressed since the seat last entered something.
         self._is_sent = False
-        #: Its entries have changed the screen, so it says itself when it is done.
+        #: Whether the seat must press for itself, because its entries have changed the screen.
         self._is_the_seats_to_press = False
-        #: When it was last asked: what it saw, and the tab's count of changes.
+        #: What the seat saw when it was last asked, and the tab's count of changes then.
         self._last_seen: tuple[object, int] = (None, -1)
         self._has_waited, self._has_used_keys, self._last_pressed = False, False, ""
 
@@ -79,14 +81,14 @@ class Steps:
         ]
 
     def _way_on(self) -> Button | None:
-        """The page's only button, if to press it decides nothing that the seat was not asked."""
+        """Return the page's only button, if pressing it makes no decision for the seat."""
         if self._is_the_seats_to_press:
             return None
         find = unasked.way_on if self._visit.is_careful else unasked.any_only_button
         return find(self._sight.frame.drawn, self._visit.page.shown, self._watch.timing)
 
     def _obvious_press(self) -> Button | None:
-        """The one thing that there is to do, which needs no call. It is tried once on a screen."""
+        """Return the button to press without a call, if any. Each screen gets one such try."""
         tried = (self._sight.frame.lines, self._asked, self._visit.rejections)
         is_used_up = tried in self._obvious or len(self._obvious) - self._asked >= _MOST_PRESSES
         is_open = self._unanswered_inputs() or (self._is_sent and self._sight.frame.drawn.entries)
@@ -96,11 +98,14 @@ class Steps:
         return button
 
     async def _press(self, button: Button) -> None:
-        """What was entered goes with one press. Any later press needs an answer of its own."""
+        """Press a button for the seat.
+
+        This sends its entries once, and a later press needs a new answer.
+        """
         visit, before, delay = self._visit, self._sight.frame, self._visit.tab.state.next_delay
         self._is_sent = bool(before.drawn.entries) and visit.is_careful
         await visit.require_whole()
-        await visit.carry_out(step_fields.Step({}, [], False, {}, button.label))
+        await visit.carry_out(BrowserStep({}, [], False, {}, button.label))
         self._watch.moves &= self._is_sent
         await (
             self._watch.until_after_a_press(before, delay)
@@ -110,14 +115,14 @@ class Steps:
         self._forget_what_was_cleared()
 
     def _forget_what_was_cleared(self) -> None:
-        """An empty box asks a new question."""
+        """Count the boxes that the page has emptied as unanswered, as each is a new question."""
         entries = self._sight.frame.drawn.entries if self._visit.is_careful else {}
         cleared = {name for name in self._entered if name in entries and entries[name].is_empty}
         self._entered -= cleared
         self._visit.answered -= cleared
 
     def _offer(self) -> StepFields | None:
-        """`None` if there is nothing to do but wait."""
+        """Return the fields of the next step, or `None` if there is nothing to do but wait."""
         drawn, visit, way = self._sight.frame.drawn, self._visit, self._way_on()
         buttons = () if way else drawn.buttons
         has_choice = bool(buttons) or (drawn.takes_keys and not way)
@@ -153,7 +158,7 @@ class Steps:
         )
 
     async def _ask(self, offer: StepFields) -> Step | None:
-        """The next page, if this one is given up."""
+        """Ask the seat for a step and take it. Return the next page if this one is given up."""
         visit, occupant = self._visit, self._visit.occupant
         await visit.require_whole()
         self._count_repeats()
@@ -190,7 +195,10 @@ class Steps:
         return None
 
     def _count_repeats(self) -> None:
-        """A trial may look like an earlier one, so a step is in vain only if it did nothing."""
+        """Count the steps in a row that showed nothing new, and those that were in vain.
+
+        A trial may look like an earlier one, so a step is in vain only if it did nothing.
+        """
         sight, frame = self._sight, self._sight.frame
         screen = sight.without_clocks(frame) if self._visit.is_careful else frame.lines
         is_familiar = screen in self._screens and not self._has_waited
@@ -207,8 +215,8 @@ class Steps:
             is_familiar &= is_same and not (self._has_used_keys and self._watch.is_time_running)
         self._in_vain = self._in_vain + 1 if is_familiar else 0
 
-    def _earlier_step(self, offer: StepFields) -> step_fields.Step | None:
-        """After a restart, the answers in the journal bring the page back to where it was."""
+    def _earlier_step(self, offer: StepFields) -> BrowserStep | None:
+        """Read the next answer from the journal, to restore the page after a restart."""
         answers = self._visit.earlier_answers
         given = json.loads(answers.pop(0) or "{}")
         own = {field.name: given[field.name] for field in offer.fields if field.name in given}
@@ -218,7 +226,7 @@ class Steps:
             answers.clear()
             return None
 
-    async def _take(self, step: step_fields.Step, offer: StepFields) -> None:
+    async def _take(self, step: BrowserStep, offer: StepFields) -> None:
         visit = self._visit
         self._asked += 1
         if not (self._watch.has_trials and offer.may_wait and not step.does_something):
@@ -250,8 +258,8 @@ class Steps:
         if self._visit.is_careful:
             self._settle_who_presses(step, offer, before)
 
-    def _settle_who_presses(self, step: step_fields.Step, offer: StepFields, before: Frame) -> None:
-        """The lab sends what was entered only once the seat has seen all that it did."""
+    def _settle_who_presses(self, step: BrowserStep, offer: StepFields, before: Frame) -> None:
+        """Let the lab press Next only once the seat has seen all that its entries did."""
         sight = self._sight
         self._forget_what_was_cleared()
         self._is_sent = bool(step.pressed or step.key)
@@ -282,7 +290,7 @@ class Steps:
         return await visit.post(last)
 
     async def _stop(self, reason: str) -> Step | None:
-        """A timed task keeps the score so far, as it does for a person who stops working."""
+        """Stop asking. A timed task runs out and keeps its score, as for a person who stops."""
         visit = self._visit
         if not visit.has_acted or math.isinf(visit.timer_ms):
             return await self._give_up(reason)

@@ -1,4 +1,4 @@
-"""A scripted page's turns in the journal. Every method here runs under the lock."""
+"""Keeps a scripted page's turns in the journal. Every method here runs under the lock."""
 
 import asyncio
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from llm_bots.seat.deciding import Played
 from llm_bots.seat.occupant import Occupant
 from llm_bots.seat.reading import Reading
 from llm_bots.seat.scripted.sight import Frame, Sight
-from llm_bots.seat.scripted.step_fields import Step, StepFields
+from llm_bots.seat.scripted.step_fields import BrowserStep, StepFields
 from llm_bots.seat.talk.room import MAX_NEW_LINES, Next, Room
 from llm_bots.seat.talk.turn_fields import Move
 from llm_bots.seat.talk.turn_form import TurnForm
@@ -27,6 +27,8 @@ from llm_bots.settings import baselines
 
 
 class TabRoom(Room):
+    """A room whose news and fields come from a browser's tab."""
+
     def __init__(self, occupant: Occupant, page: Reading, sight: Sight) -> None:
         super().__init__(occupant, page, asyncio.get_running_loop())
         self.page, self.sight = page, sight
@@ -35,16 +37,17 @@ class TabRoom(Room):
         self.offer = StepFields(sight.frame.drawn, required=(), buttons=())
         #: Lines that end the next turn's news.
         self.footnotes: Sequence[str] = ()
-        #: The last answer named a time at which to look, whatever has happened by then.
+        #: Whether the last answer named a time at which to look, whatever has happened by then.
         self.looks_again = False
-        #: The page offers only Next, and nothing can come to change that.
+        #: Whether the page offers only Next, and nothing can come to change that.
         self.has_nothing_to_do = False
-        #: There has been something to press or to fill in, for long enough for a person to do so.
+        #: Whether there has been something to press or fill in, for long enough for a person to do
+        #: so.
         self.has_had_a_choice = False
         self._sends = 0
 
     def holds_no_decision(self) -> bool:
-        """Whether it offered only Next, or the seat could only watch while another acted."""
+        """Say whether the page offered only Next, or the seat could only watch another act."""
         if self.has_nothing_to_do or not self.page.has_turns:
             return self.has_nothing_to_do
         if self.has_had_a_choice or self._shown.form or self._occupant.asking.script_rules == 1:
@@ -70,7 +73,7 @@ class TabRoom(Room):
         return Next.LEAVE if self.has_nothing_to_do else super().what_next(rows)
 
     def connect(self) -> None:
-        """Marks the page as one that the seat takes part in."""
+        """Mark the page as one that the seat takes part in."""
         if not self.rows():
             turns.add(Turn(*self._place, "load"))
 
@@ -110,13 +113,13 @@ class TabRoom(Room):
         turns.add(turn)
 
     def _field_labels(self) -> dict[str, str]:
-        """Of the form's fields in the frames that the seat is about to be told."""
+        """Return the labels of the form's fields in the frames that are about to be told."""
         frames = (one for one in (*self.sight.untold, self.sight.frame) if isinstance(one, Frame))
         fields = (field for frame in frames for field in frame.drawn.view.fields)
         return labels_of(field for field in fields if field.name in self._shown.form)
 
     def relay(self, sent: Sequence[Any]) -> list[Any]:
-        """Send what the page's script sends by itself. Gives the messages for an async method."""
+        """Send the script's own messages, or return them if the live method is asynchronous."""
         where = self.where()
         if where and sent and messaging.is_async(self._place[0]):
             return list(sent)
@@ -126,12 +129,12 @@ class TabRoom(Room):
         return []
 
     def _occasion_of_a_message(self) -> int:
-        """A script may send the same message again and again."""
+        """Count each message as a new occasion, as a script may send the same one repeatedly."""
         self._sends += 1
         return self._sends
 
     def remember_screen(self) -> None:
-        """The page as it first looked is its screen, and all that follows is news."""
+        """Store the page as it first looked as the seat's screen. All that follows is news."""
         seat, shown, sight = self._occupant.seat, self._shown, self.sight
         if self.page.screens or not self._occupant.remembers:
             return
@@ -147,20 +150,23 @@ class TabRoom(Room):
         self.page = replace(self.page, screens=seen, private=self._occupant.private_ids())
 
     def take_up(self) -> None:
-        """After a restart, a turn that is open has told the seat its news already."""
+        """Resume an open turn after a restart, and drop the news that it has already told."""
         self.remember_screen()
         self.sight.take_news()
 
 
 class StepForm(TurnForm):
-    """It only takes the answer. The tab carries it out, and `settle` then records it."""
+    """One step, as a form that only takes the answer.
+
+    The tab carries it out, and `settle` then records it.
+    """
 
     def __init__(
         self, occupant: Occupant, room: TabRoom, notices: Sequence[str], *, among_people: bool
     ) -> None:
         self._tab_room, self._offer = room, room.offer
         room.footnotes = notices
-        self.answer: tuple[Step, Note] | None = None
+        self.answer: tuple[BrowserStep, Note] | None = None
         #: Why there is no answer.
         self.failure: Note | None = None
         rows = room.rows()
@@ -175,8 +181,8 @@ class StepForm(TurnForm):
             self.reading = replace(self.reading, screens=(*past, replace(current, is_turn=False)))
 
     def _series(self) -> int:
-        """Where there are no turns to take, the first step is asked as any form is."""
-        return self._number - (not self._tab_room.page.has_turns)
+        """Number the step's calls, so that a first step with no turns is asked as any form is."""
+        return self._number if self._tab_room.page.has_turns else self._number - 1
 
     def question(self, explain: Explain) -> str:
         if self._tab_room.page.has_turns and not self._offer.is_a_plain_form:
@@ -187,7 +193,7 @@ class StepForm(TurnForm):
         return self.occupant.texts.say("talk_step", keys=keys)
 
     def play_rule(self, rule: str, rng: Random, *, is_stand_in: bool) -> Played:
-        """An app's rule fills in the fields of its form, and all else is left to chance."""
+        """Let an app's rule fill in the fields of its form, and leave all else to chance."""
         chance, shown = self._offer.at_random(rng, speaks=is_stand_in), self.reading.shown
         fields = [one.name for one in self._offer.page_fields]
         if self._tab_room.page.has_turns or not fields or not set(fields) <= shown.form.keys():
@@ -203,7 +209,7 @@ class StepForm(TurnForm):
         return used, own | {name: value for name, value in values.items() if name in fields}
 
     async def _take(self, move: Move, note: Note) -> Finished:
-        if isinstance(move, Step):
+        if isinstance(move, BrowserStep):
             self.answer = move, note
         else:
             self.failure = note
@@ -213,15 +219,12 @@ class StepForm(TurnForm):
         """Record the turn, and send what it made the page send. Call it under the lock."""
         step, note = self.answer or (Move({}, [], leaves=False), self.failure)
         where = self._room.where()
-        if note and note.call:
-            note.call.outcome = "accepted" if where and not is_late else "late"
-            calls.save(note.call, "outcome")
-            if not note.fallback:
-                seats.end_hold(self.occupant.seat)
+        if note:
+            self._record_outcome(note, is_in_time=where is not None and not is_late)
         if not (where and note) or is_late:
             return []
         if self._tab_room.page.has_turns:
-            pressed = isinstance(step, Step) and step.does_something
+            pressed = isinstance(step, BrowserStep) and step.does_something
             later = self._room.take(where, self._turn, Move(step.said, list(sent), False), note)
             turns.update(self._turn, acted=pressed)
             return later

@@ -1,4 +1,4 @@
-"""What the lab presses for a seat with no call. It is never anything that could be a decision."""
+"""Chooses what the lab presses for a seat with no call, which is never a decision."""
 
 from dataclasses import dataclass
 
@@ -9,16 +9,18 @@ from llm_bots.seat.scripted.step_fields import only_way_on, says_next
 
 @dataclass(frozen=True)
 class Timing:
-    #: oTree's timer is on.
+    """The ways in which time matters on a page."""
+
+    #: Whether oTree's timer is on.
     has_limit: bool
-    #: One of the page's own timers is still to run.
+    #: Whether one of the page's own timers is still to run.
     has_timer: bool
-    #: The screen goes on changing by itself.
+    #: Whether the screen goes on changing by itself.
     moves: bool
 
 
 def way_on(drawn: Drawn, page: Shown, timing: Timing) -> Button | None:
-    """The button that leads on, if there is nothing else that a person could do or wait for."""
+    """Return the button that leads on, if a person could do or wait for nothing else."""
     if not (page.form or page.has_live_method):  # nothing that is done here can be stored
         return any_only_button(drawn, page, timing)
     if not (way := only_way_on(drawn)):
@@ -35,7 +37,7 @@ def way_on(drawn: Drawn, page: Shown, timing: Timing) -> Button | None:
 
 
 def any_only_button(drawn: Drawn, page: Shown, timing: Timing) -> Button | None:
-    """Under `llm_script_rules=1`, this is pressed on every page."""
+    """Return the page's only button by the loose rule that `llm_script_rules=1` always uses."""
     is_timed = timing.moves or timing.has_limit
     if way := only_way_on(drawn):
         is_a_choice = is_timed and page.form and not drawn.entries
@@ -45,5 +47,5 @@ def any_only_button(drawn: Drawn, page: Shown, timing: Timing) -> Button | None:
 
 
 def only_sends(button: Button) -> bool:
-    """Whether it sends the form and says no more than Next."""
+    """Say whether a button sends the form and says no more than Next."""
     return button.is_otrees_next or (button.only_submits and says_next(button))

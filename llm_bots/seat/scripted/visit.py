@@ -1,4 +1,4 @@
-"""A seat's stay on one scripted page: its tab, its time, and the form that the page sends."""
+"""Manages a seat's stay on a scripted page: its tab, its time, and the form that is sent."""
 
 import asyncio
 import logging
@@ -25,8 +25,8 @@ from llm_bots.seat.not_taken import NotTaken, blaming_the_answer, send_back
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.page_form import PageForm, complaint, recorder
 from llm_bots.seat.reading import Reading
-from llm_bots.seat.scripted import step_fields
 from llm_bots.seat.scripted.sight import Sight
+from llm_bots.seat.scripted.step_fields import BrowserStep
 from llm_bots.seat.scripted.tab_room import StepForm, TabRoom
 
 logger = logging.getLogger("llm_bots")
@@ -38,6 +38,8 @@ _GONE = "[That was no longer there, so nothing was done.]"
 
 
 class Visit:
+    """One seat's stay on one scripted page."""
+
     tab: Tab
 
     def __init__(self, occupant: Occupant, page: Reading) -> None:
@@ -58,7 +60,7 @@ class Visit:
         self.answered: set[str] = set()
         #: The note of the last answer, which goes with the form.
         self.note: Note | None = None
-        #: It goes with the form instead, while the seat has been asked and has not answered.
+        #: The note that goes with the form while the seat has been asked and has not answered.
         self.missing: Note | None = None
         self.has_acted = False
         self.rejections = self._reloads = 0
@@ -112,7 +114,8 @@ class Visit:
         seconds = f"llmLab.pageTimer({max(0, self.timer_ms / 1000):.3f})"
         html = TIMER_IN_HTML.sub(seconds, shown.html)
         seed = self.occupant.draws(shown, "scripts", self.rejections).getrandbits(31)
-        epoch_ms = int((self.loaded_at + virtual_time.EPOCH * self.is_virtual) * 1000)
+        epoch = virtual_time.EPOCH if self.is_virtual else 0
+        epoch_ms = int((self.loaded_at + epoch) * 1000)
         load = partial(load_static_file, max_bytes=images.MAX_BYTES)
         is_live = self.page.has_turns
         is_patient = not (is_live or self.occupant.seat.cohort or self.rejections)
@@ -121,7 +124,7 @@ class Visit:
         self._errors_at_first = None
 
     async def require_whole(self) -> None:
-        """Before each call, and before the form is sent."""
+        """Check that the seat gets all that a person does, before each call and the form's post."""
         shown, troubles = self.page.shown, self.tab.troubles
         ignored = gaps.outside_of(shown.html).ignored if troubles.lacking else ()
         # A file that seemed to be of no account has been missed after all.
@@ -135,8 +138,13 @@ class Visit:
             if not gaps.is_dispensable(address) or (is_script and is_missed)
         ]
         server = gaps.page_gap(shown.name, "server")
-        lacking = list(dict.fromkeys(lacking + [server] * self.tab.state.calls_out))
-        noted = [gap.words + ", which is on another server" * (gap != server) for gap in lacking]
+        if self.tab.state.calls_out:
+            lacking.append(server)
+        lacking = list(dict.fromkeys(lacking))
+        noted = [
+            gap.words if gap == server else f"{gap.words}, which is on another server"
+            for gap in lacking
+        ]
         met = [gaps.page_gap(shown.name, kind) for kind in self.tab.state.lacks]
         noted += [gap.words for gap in met]
         noted += [f"what a script would have done after its {one}" for one in troubles.errors]
@@ -151,7 +159,7 @@ class Visit:
         return next(reversed(troubles.errors)) if is_new else ""
 
     async def fail(self, error: str, last: StepForm | None = None) -> Step:
-        """The page's own fault has kept it from going on, so asking again would buy nothing."""
+        """Give up on a page whose own script has failed, as asking again would buy nothing."""
         seat = self.occupant.seat
         words = f"A script of {self.page.shown.name} raised {error!a}"
         logger.warning("%s, so P%s has no decision there.", words, seat.id_in_session)
@@ -162,7 +170,7 @@ class Visit:
         return step
 
     def _save(self, spent_ms: int) -> None:
-        """With the answers in the journal, this is all that a later stint needs."""
+        """Store the progress that a later stint needs, besides the answers in the journal."""
         has_timer = math.isfinite(self.timer_ms)
         progress = {
             "timer_ends": self.loaded_at + self.timer_ms / 1000 if has_timer else None,
@@ -178,7 +186,7 @@ class Visit:
             tabs.update(self.code, seconds=int(self.loaded_at) + self.tab.state.now // 1000)
 
     def open_turn(self, notices: Sequence[str] = (), *, among_people: bool = False) -> StepForm:
-        """Call it under the lock."""
+        """Save the progress, and begin the seat's next step or turn. Call it under the lock."""
         self.occupant.require_seat()
         self.keep_time()
         self._save(self.tab.state.now)
@@ -189,11 +197,11 @@ class Visit:
         return StepForm(self.occupant, self.room, notices, among_people=among_people)
 
     def _open_fields(self) -> list[str]:
-        """The fields of oTree's form that are on the screen, and have had no answer."""
+        """List the fields of oTree's form that are on the screen and have had no answer."""
         shown = self.sight.frame.drawn.entries.keys() - self.answered
         return [name for name in self.page.shown.form if name in shown]
 
-    async def carry_out(self, step: step_fields.Step) -> None:
+    async def carry_out(self, step: BrowserStep) -> None:
         gestures = step.gestures(self.sight.frame.drawn)
         if gestures is None:
             self.sight.untold.append(_GONE)
@@ -207,7 +215,7 @@ class Visit:
                 await self.occupant.require_whole([gaps.page_gap(self.page.shown.name, "box")])
 
     async def post(self, last: StepForm | None = None) -> Step | None:
-        """Send the form as the page has. `None` if the page has come back, to be played again."""
+        """Post the form that the page has sent. Return `None` if the page is to be played again."""
         await self.require_whole()
         await self._take_a_persons_time()
         error = self._error_behind_an_empty_field()
@@ -221,7 +229,7 @@ class Visit:
         return await self.fail(error) if error and not step else step
 
     def _error_behind_an_empty_field(self) -> str:
-        """For a required field that only a script could have filled."""
+        """Return the script's error that has left a required field empty, or ""."""
         posted, drawn = dict(reversed(self.tab.state.posted or ())), self.sight.frame.drawn
         unfilled = (
             name for name in self.page.shown.form.keys() - self.answered if not posted.get(name)
@@ -323,7 +331,7 @@ class Visit:
         return await PageForm(self.occupant, self.page).give_up(reason, fallback)
 
     async def stop_here(self, last: StepForm | None) -> Step:
-        """For a page that has no way on."""
+        """End the seat's play on a page that has no way on."""
 
         def work() -> Step:
             self._wind_up(last)

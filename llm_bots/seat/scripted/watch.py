@@ -20,11 +20,13 @@ _MOST_REWINDS = 3
 
 
 class Watch:
+    """Lets a tab's time pass for as long as a person would watch before acting."""
+
     def __init__(self, visit: Visit) -> None:
         self._visit, self._sight = visit, visit.sight
-        #: The page goes on by itself, so that to wait is a choice.
+        #: Whether the page goes on by itself, so that to wait is a choice.
         self.moves = False
-        #: Its timers put one stimulus in another's place, so that to wait may be to miss a trial.
+        #: Whether its timers replace one stimulus with another, so that waiting may miss a trial.
         self.has_trials = False
         #: What a page that only reports has given to `liveSend`, as JSON.
         self.reported: list[str] = []
@@ -64,7 +66,7 @@ class Watch:
             await self._look_ahead()
 
     async def until_after_a_press(self, before: Frame, delay: int | None) -> None:
-        """A press may set a timer that sends the form, or that ends its feedback.
+        """Wait after a press, also for a timer that it set to send the form or end feedback.
 
         `delay` is the state's `next_delay` before the press.
         """
@@ -80,7 +82,7 @@ class Watch:
         await self._watch_until(self._visit.tab.state.now + _GLANCE_MS)
 
     async def until(self, ms: int) -> None:
-        """On a page that moves, the seat sees only how it stands at the end."""
+        """Let time pass until `ms`. If the page moves, the seat sees only how it ends up."""
         await self._run(ms, looks=not self.moves)
         await self._watch_until(ms)
 
@@ -89,7 +91,7 @@ class Watch:
             await self._run(ms)
 
     async def until_a_change(self) -> bool:
-        """False if none is coming."""
+        """Wait for the screen to change, and return `False` if no change is coming."""
         tab, timer_ms = self._visit.tab, self._visit.timer_ms
         limit = _LONGEST_WAIT_MS if math.isinf(timer_ms) else int(timer_ms) + 2 * SECOND_MS
         while self.is_time_running and tab.state.now < limit and not tab.state.has_ended:
@@ -139,7 +141,7 @@ class Watch:
         return until if has_timer and state.now < until and not state.has_ended else None
 
     async def _run(self, until: int, *, looks: bool = True) -> bool:
-        """Up to that time, or to the next state of the screen. True if that looks different."""
+        """Run until that time or the screen's next state, and say whether it looks different."""
         tab, sight = self._visit.tab, self._sight
         looks &= len(sight.untold) < _MOST_FRAMES
         state = await tab.run(until, seen=sight.frame.changes if looks else None)

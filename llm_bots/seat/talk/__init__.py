@@ -1,1 +1,1 @@
-"""Chats and live pages, on which a seat takes turns before it goes on."""
+"""Plays chats and live pages, on which a seat takes turns before it goes on."""

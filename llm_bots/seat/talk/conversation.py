@@ -1,4 +1,4 @@
-"""A seat's turns on a chat or a live page, from its arrival to its leaving."""
+"""Plays a seat's turns on a chat or a live page, from its arrival to its leaving."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -11,12 +11,14 @@ from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.page_form import PageForm
 from llm_bots.seat.reading import Reading
 from llm_bots.seat.talk.floor import Floor, speaker_in
-from llm_bots.seat.talk.pace import Pace
+from llm_bots.seat.talk.pace import TurnTimer
 from llm_bots.seat.talk.room import Next, Room
 from llm_bots.seat.talk.turn_form import TurnForm, send_apart
 
 
 class Conversation:
+    """One seat's stay on a chat or a live page."""
+
     def __init__(self, occupant: Occupant, reading: Reading, decide: Decider, floor: Floor) -> None:
         self._occupant, self._page, self._decide, self._floor = occupant, reading, decide, floor
         self._room = Room(occupant, reading, asyncio.get_running_loop())
@@ -60,7 +62,7 @@ class Conversation:
         self._has_timed_out |= await occupant.under_lock(room.end)
 
     def _enter(self) -> Callable[[], Awaitable[Next]] | None:
-        """How to wait for a turn. `None` if the talk is over already."""
+        """Return the function that waits for a turn, or `None` if the talk is already over."""
         seat, room = self._occupant.seat, self._room
         where, rows = room.where(), room.rows()
         if where is None or (rows and rows[-1].kind == "end"):
@@ -69,7 +71,7 @@ class Conversation:
         # Also after a replacement: the others may be keeping a person's pace still.
         self._among_people = any(each.kind == "human" or each.replaces for each in seated)
         if self._among_people:
-            return Pace(self._occupant, room).wait
+            return TurnTimer(self._occupant, room).wait
         speaker = speaker_in(room, seat)
         return partial(self._floor.wait, speaker) if speaker else None
 

@@ -1,4 +1,4 @@
-"""Among machines alone, one speaks at a time and in a fixed order, so that a run can be replayed.
+"""Lets machines speak one at a time and in a fixed order, so that a run can be replayed.
 
 The floor is given only while all who could take part are at rest. What each one has seen by its
 turn then depends on the replies alone, and not on how long they took.
@@ -19,29 +19,33 @@ _LOOK_SECONDS = 0.05
 
 
 class Claimant(Protocol):
+    """What the floor needs of a seat in order to choose who goes next."""
+
     def is_late(self) -> bool: ...
 
     def claim(self) -> Claim:
-        """Called under the lock."""
+        """Say what the seat would do next, and when. It is called under the lock."""
 
     def follow(self, claim: Claim) -> None:
-        """This claim, its own or another's, has been given the floor."""
+        """Take note that this claim, its own or another's, has been given the floor."""
 
 
 @dataclass(eq=False)
 class Speaker:
+    """A seat that waits for the floor."""
+
     code: str
     id_in_session: int
     page_index: int
     claimant: Claimant
-    #: All who must be at rest, and what this seat shares with those who hear it.
+    #: The codes of all who must be at rest, and the channels that it shares with its hearers.
     company: frozenset[str]
     links: frozenset[str]
     given: asyncio.Future[Next] = field(init=False)
 
 
 def speaker_in(room: Room, seat: Seat) -> Speaker | None:
-    """`None` once the seat has been moved on. Call it under the lock."""
+    """Make a seat's `Speaker`, or `None` if it has been moved on. Call it under the lock."""
     if not (where := room.where()):
         return None
     company = frozenset(each.participant_code for each in room.company(where))
@@ -53,8 +57,10 @@ def speaker_in(room: Room, seat: Seat) -> Speaker | None:
 
 
 class Floor:
+    """Gives the turn to one waiting seat at a time, among those who hear each other."""
+
     def __init__(self, is_idle: Callable[[str], bool]) -> None:
-        """`is_idle(code)`: the seat is asleep on a wait page, or is not playing."""
+        """Make a floor. `is_idle(code)` says if a seat sleeps on a wait page or is not playing."""
         self._is_idle = is_idle
         self._waiting: dict[str, Speaker] = {}
         self._holding: set[str] = set()
@@ -67,7 +73,7 @@ class Floor:
         return code in self._waiting
 
     async def wait(self, speaker: Speaker) -> Next:
-        """What to do with the floor. `WAIT` means that nobody has more to say."""
+        """Wait for the floor, and return what to do. `WAIT` means nobody has more to say."""
         self.give_back(speaker.code)
         speaker.given = asyncio.get_running_loop().create_future()
         self._waiting[speaker.code] = speaker
@@ -107,7 +113,10 @@ class Floor:
                         await self._has_newcomer.wait()
 
     def _is_at_rest(self, room: list[Speaker]) -> bool:
-        """Someone who is talking on an earlier page is not: they are still to come."""
+        """Say whether all who could join are at rest.
+
+        One who talks on an earlier page is still to come.
+        """
         earliest = min(speaker.page_index for speaker in room)
 
         def is_at_rest(code: str) -> bool:
@@ -148,7 +157,10 @@ def _claims(speakers: Iterable[Speaker]) -> dict[Speaker, Claim]:
 
 
 def _innermost(rooms: list[list[Speaker]]) -> list[list[Speaker]]:
-    """A group's talk does not wait for the session's, so the session's must wait for it."""
+    """Keep the rooms with no smaller one inside.
+
+    A group's talk does not wait for the session's, so the session's must wait for it.
+    """
     sized = [(max((speaker.company for speaker in room), key=len), room) for room in rooms]
     smallest = min((len(company) for company, _ in sized), default=0)
     return [
@@ -160,7 +172,7 @@ def _innermost(rooms: list[list[Speaker]]) -> list[list[Speaker]]:
 
 
 def _rooms(speakers: Iterable[Speaker]) -> list[list[Speaker]]:
-    """Those who hear each other, directly or through a third."""
+    """Group the speakers who hear each other, directly or through a third."""
     by_link: dict[str, list[Speaker]] = {}
     for speaker in speakers:
         found = {id(room): room for link in speaker.links if (room := by_link.get(link))}

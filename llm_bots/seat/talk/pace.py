@@ -1,4 +1,4 @@
-"""With a person present, a seat answers as things happen, and goes on when nothing does."""
+"""Times a seat's turns among people: it answers as things happen, and leaves if nothing does."""
 
 import logging
 import math
@@ -22,7 +22,9 @@ _SECONDS_AFTER_A_FAILURE = 3
 OUT_OF_TURNS = "has used its llm_max_turns on a page that it cannot leave. Retry gives it more."
 
 
-class Pace:
+class TurnTimer:
+    """Decides when a seat that is among people speaks, waits or leaves."""
+
     def __init__(self, occupant: Occupant, room: Room) -> None:
         self._occupant, self._room = occupant, room
         self._deadline = room.deadline or math.inf
@@ -43,7 +45,7 @@ class Pace:
         self._quiet_since = until
 
     def look(self) -> Next:
-        """Call it under the lock."""
+        """Decide what the seat is to do now. Call it under the lock."""
         occupant, room, now = self._occupant, self._room, time.time()
         occupant.require_seat()
         where, rows = room.where(), room.rows()
@@ -66,14 +68,14 @@ class Pace:
         return Next.LEAVE if now - self._quiet_since >= limit else Next.WAIT
 
     def _must_stay(self, others: "_Others") -> bool:
-        """As a person would have to, unless the page could then never end."""
+        """Say whether the seat must stay as a person would, unless the page could never end."""
         room = self._room
         if room.can_leave or room.deadline:
             return not room.can_leave
         return room.ends_by_itself and others.include_a_person
 
     def _while_it_must_stay(self, rows: list[Turn]) -> Next:
-        """A person may be waiting for this seat's move, with no way off the page."""
+        """Retry a failed turn, or raise the alarm, as a person may be stuck waiting for it."""
         seat, room = self._occupant.seat, self._room
         has_failed = rows and rows[-1].kind == "taken" and not rows[-1].answer
         if room.has_turns_left(rows):

@@ -1,4 +1,4 @@
-"""A chat or a live page as one seat has it. Every method here runs under the lock."""
+"""Reads and acts on a chat or a live page for one seat. Every method runs under the lock."""
 
 import asyncio
 import json
@@ -44,14 +44,16 @@ class Next(IntEnum):
 class Claim(NamedTuple):
     """A seat's claim to the floor. The least goes first."""
 
-    #: In virtual time. A page that does not keep it claims 0, or infinity if it only waits.
+    #: When, in virtual time. A page without that claims 0, or infinity if it only waits.
     second: float
     move: Next
-    #: So that whoever has been silent for longest speaks first.
+    #: The id of its last turn, so that whoever has been silent for longest speaks first.
     last_turn: int
 
 
 class Room:
+    """A chat or a live page as one seat has it."""
+
     def __init__(
         self, occupant: Occupant, reading: Reading, loop: asyncio.AbstractEventLoop
     ) -> None:
@@ -87,13 +89,13 @@ class Room:
         return Claim(math.inf if move == Next.WAIT else 0, move, self.last_turn(rows))
 
     def follow(self, claim: Claim) -> None:
-        """Without virtual time there is nothing to keep up with."""
+        """Do nothing, as there is no virtual time to keep up with."""
 
     def last_turn(self, rows: Sequence[Turn]) -> int:
         return max((row.id for row in rows if row.kind == "taken"), default=0)
 
     def where(self) -> Whereabouts | None:
-        """`None` once the participant has been moved on."""
+        """Return where the participant is, or `None` once they have been moved on."""
         where = messaging.whereabouts(code=self._place[0])
         return where if where and where.page_index == self._place[1] else None
 
@@ -103,7 +105,7 @@ class Room:
         return groups.codes_in_group(self._player())
 
     def company(self, where: Whereabouts) -> list[Seat]:
-        """All who could take part."""
+        """List the seats of all who could take part."""
         if not all(chat.is_for_group for chat in self.chats):
             return seats.of_session(where.session_code)
         return [seat for code in self.group() if (seat := seats.find(code))]
@@ -146,7 +148,7 @@ class Room:
         return MOST_ASKED if is_live else CHAT_TURNS
 
     def has_no_end(self) -> bool:
-        """Whether the lab's own limit has cut the task short, and none that the user chose."""
+        """Say whether the lab's own limit on turns, not the user's, has cut the task short."""
         is_ours = self._occupant.asking.max_turns is None and self.max_turns == MOST_ASKED
         return is_ours and not self.has_turns_left(self.rows())
 
@@ -167,7 +169,7 @@ class Room:
         turns.add(Turn(*self._place, kind, news=[*news, *notices], last_said=last_said, **values))
 
     def load(self) -> list[Any]:
-        """Send what the script sends at first. Gives the messages for an asynchronous method."""
+        """Send the page's first messages, or return them if its live method is asynchronous."""
         where = self.where()
         if not (where and self.live):
             return []
@@ -180,7 +182,7 @@ class Room:
         return []
 
     def take(self, where: Whereabouts, turn: Turn, move: Move, note: Note) -> list[Any]:
-        """Carry out a move. Gives the messages for an asynchronous method."""
+        """Carry out a move, and return any messages left for an asynchronous live method."""
         outcome = {"answer": note.answer, "acted": bool(move.sent), "leaves": move.leaves}
         turns.update(turn, kind="taken", stint=self._occupant.seat.stint, **outcome)
         names = ("decided_by", "model", "reasoning", "missing_reason", "fallback")
@@ -199,7 +201,7 @@ class Room:
         return move.sent if is_async else []
 
     def end(self) -> bool:
-        """True if a person could not leave now, so that the page must end as by its timer."""
+        """End the talk. Return whether the page must time out, as a person could not leave."""
         rows, seat = self.rows(), self._occupant.seat
         is_over = self._is_over()
         if not (is_over or self.has_turns_left(rows) or rows[-1].leaves):
@@ -224,7 +226,7 @@ class Room:
             self._note_nothing(where, turn=max(row.number for row in rows) + 1, **why)
 
     def _is_over(self) -> bool | None:
-        """`None` if the page's author has not said how to tell."""
+        """Ask the page's `is_over`, or return `None` if its author has given none."""
         is_over = self.live.is_over if self.live else None
         return bool(is_over(self._player())) if is_over else None
 
@@ -243,7 +245,7 @@ class Room:
         return ""
 
     def _occasion_of_a_message(self) -> int:
-        """It seeds the app's draws, together with the message."""
+        """Return the number that, together with a message, seeds the app's draws."""
         return sum(row.kind == "taken" for row in self.rows())
 
     def _news(self, rows: Sequence[Turn]) -> tuple[list[str], int]:
@@ -271,7 +273,8 @@ class Room:
         name = chat.own_nickname if said.participant_code == self._place[0] else said.nickname
         name = marked or name
         body = said.body or ""
-        body = body[:_MAX_SHOWN_CHARACTERS] + "…" * (len(body) > _MAX_SHOWN_CHARACTERS)
+        if len(body) > _MAX_SHOWN_CHARACTERS:
+            body = body[:_MAX_SHOWN_CHARACTERS] + "…"
         # Quoted, so that nobody can type a line in another's name.
         return f"[{chat.name}] {' '.join(name.split())}: {json.dumps(body, ensure_ascii=False)}"
 
@@ -280,6 +283,6 @@ class Room:
 
 
 def report_live_error(where: Whereabouts, error: Exception) -> str:
-    """oTree logs it and goes on, and a person sees nothing happen. So it is for a seat."""
+    """Log a live method's error and return its text. The seat goes on, as a person would."""
     logger.warning("The live_method of %s.%s raised %a", where.app, where.page, error)
     return repr(error)[:500]

@@ -1,4 +1,4 @@
-"""What passes between browsers and oTree: logged, and handed to the seats that it is for."""
+"""Logs what passes between browsers and oTree, and hands it to the seats that it is for."""
 
 import json
 from collections.abc import Callable
@@ -24,7 +24,7 @@ def watch_browsers() -> None:
 
 
 def _admit(where: Whereabouts, kind: str, channel: str, content: Any) -> bool:
-    """A browser may still be open on a seat that a machine has taken over."""
+    """Log a person's message, and refuse one from a browser whose seat a machine now holds."""
     seat = seats.find(where.participant_code)
     if seat and seat.kind == "human":
         messages.add(where, kind, channel, _within_limit(content), decided_by="human")
@@ -37,7 +37,7 @@ def _within_limit(content: Any) -> Any:
 
 
 def _deliver(code: str, page_index: int, app: str, page: str, get_data: Callable[[], Any]) -> None:
-    """As with a browser, only a seat that is on the page gets it."""
+    """Hand a live message to a machine's seat if, as a browser must be, it is on the page."""
     listens = hooks_of(app, page).live or tabs.is_open(code, page_index)
     seat = seats.find(code) if listens else None
     if seat and seat.kind != "human" and participants.progress_of(code).page_index == page_index:

@@ -1,4 +1,4 @@
-"""The fields of one turn, so that it is asked, read and logged as any other."""
+"""Makes fields for one turn, so that it is asked, read and logged as a form is."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import Any
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.errors import LabError
 from llm_bots.page.hooks import Action, Input
-from llm_bots.page.view import Chat, Choice, Field
+from llm_bots.page.view import ChatBox, Choice, Field
 
 MAX_MESSAGE_CHARACTERS = 2000
 
@@ -17,15 +17,24 @@ _STAY, _LEAVE = "stay", "leave"
 
 @dataclass(frozen=True)
 class Move:
-    said: dict[Chat, str]
+    """What a seat does in one turn: what it says, what it sends, and whether it leaves."""
+
+    said: dict[ChatBox, str]
     #: What goes to the live method: one message, or none.
     sent: list[Any]
     leaves: bool
 
 
 class TurnFields:
+    """The fields that one turn asks for: its messages, its action, and whether to leave."""
+
     def __init__(
-        self, chats: Sequence[Chat], actions: Sequence[Action], *, can_leave: bool, has_form: bool
+        self,
+        chats: Sequence[ChatBox],
+        actions: Sequence[Action],
+        *,
+        can_leave: bool,
+        has_form: bool,
     ) -> None:
         self._actions = {action.name: action for action in actions}
         if len(self._actions) < len(actions):
@@ -33,7 +42,7 @@ class TurnFields:
         self._chats = {
             chat.name.replace("chat", "message").replace(" ", "_"): chat for chat in chats
         }
-        #: Actions share a key where they have the same input under the same name.
+        #: The inputs by key. Actions share a key if they have the same input under the same name.
         self._inputs: dict[str, Input] = {}
         self._keys = {a.name: {n: self._key(n, i) for n, i in a.inputs.items()} for a in actions}
         self.fields = (*self._message_fields(), *self._action_fields())
@@ -43,7 +52,7 @@ class TurnFields:
             self.fields += (Field("then", label, "choice", choices=_choices([_STAY, _LEAVE])),)
 
     def read(self, form: Mapping[str, str]) -> Move:
-        """Raises `UnreadableAnswer` if the action and the inputs do not go together."""
+        """Read a move, or raise `UnreadableAnswer` if its action and inputs do not agree."""
         given = [key for key in self._inputs if form.get(key)]
         sent = []
         if name := form.get("action"):
@@ -58,7 +67,7 @@ class TurnFields:
         return Move(said, sent, form.get("then") == _LEAVE)
 
     def at_random(self, rng: Random, *, speaks: bool) -> dict[str, object]:
-        """Any action or none, in form values. A rule has no words, unless it is a stand-in."""
+        """Draw an action, or none, as form values. It also chats only if `speaks` is true."""
         form = AnswerFormat(self.fields, "none").random(rng).form
         name = rng.choice([None, *self._actions])
         keys = [*(self._keys[name].values() if name else ()), *(self._chats if speaks else ())]

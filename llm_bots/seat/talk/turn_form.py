@@ -27,12 +27,12 @@ from llm_bots.settings import baselines
 
 
 class TurnForm:
-    """An `OpenForm`. `Finished` here means that the turn is over."""
+    """One turn, as an `OpenForm`. `Finished` here means that the turn is over."""
 
     def __init__(
         self, occupant: Occupant, page: Reading, room: Room, *, among_people: bool
     ) -> None:
-        """Begins the next turn, or takes up the open one. Make it under the lock."""
+        """Begin the next turn, or take up the open one. Call it under the lock."""
         self.occupant, self._room, self._among_people = occupant, room, among_people
         self._fields = room.fields()
         occupant.asked_at = time.time()
@@ -105,7 +105,7 @@ class TurnForm:
         return f"{question}\n{say('talk_honesty')}" if self._room.chats else question
 
     def play_rule(self, rule: str, rng: Random, *, is_stand_in: bool) -> Played:
-        """An app's rules are written for its forms, so turns are left to chance."""
+        """Play the turn at random, since an app's rules are written for its forms."""
         return baselines.RANDOM, self._fields.at_random(rng, speaks=is_stand_in)
 
     async def _type(self, move: Move) -> None:
@@ -121,16 +121,20 @@ class TurnForm:
                 await self.occupant.under_lock(lambda: typists.note(code, left))
             await asyncio.sleep(due - time.time())
 
+    def _record_outcome(self, note: Note, *, is_in_time: bool) -> None:
+        """Log whether the answer's call came in time, and end the hold if it was no fallback."""
+        if note.call:
+            note.call.outcome = "accepted" if is_in_time else "late"
+            calls.save(note.call, "outcome")
+            if not note.fallback:
+                seats.end_hold(self.occupant.seat)
+
     async def _take(self, move: Move, note: Note) -> Finished:
         def work() -> list[Any]:
             self.require_seat()
             where = self._room.where()
             is_in_time = where is not None and not self._room.is_late()
-            if note.call:
-                note.call.outcome = "accepted" if is_in_time else "late"
-                calls.save(note.call, "outcome")
-                if not note.fallback:
-                    seats.end_hold(self.occupant.seat)
+            self._record_outcome(note, is_in_time=is_in_time)
             return self._room.take(where, self._turn, move, note) if where and is_in_time else []
 
         await send_apart(self.occupant, self._room, await self.occupant.under_lock(work))
@@ -138,7 +142,7 @@ class TurnForm:
 
 
 async def send_apart(occupant: Occupant, room: Room, all_data: list[Any]) -> None:
-    """An asynchronous live method may wait on anything, so it cannot run under the lock."""
+    """Send messages to an asynchronous live method, outside the lock as it may wait long."""
     for data in all_data:
         if where := await occupant.under_lock(room.where):
             try:

@@ -1,4 +1,4 @@
-"""Who is typing in a chat, person or machine. It is shown to their group, and never stored."""
+"""Tracks who is typing in a chat, person or machine. Their group sees it, and nothing is stored."""
 
 import time
 from typing import Any
