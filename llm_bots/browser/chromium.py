@@ -1,4 +1,4 @@
-"""The process's one browser, whose few windows are lent to whichever tab is being worked on.
+"""Runs the process's one browser, and lends its few windows to the tabs that are at work.
 
 It runs in a thread of its own: a command may run one event loop after another, and on Windows
 the server's loop cannot start a program.
@@ -46,6 +46,8 @@ _SWITCHES = (
 
 
 class Chromium:
+    """The browser, with its thread and its pool of windows."""
+
     def __init__(self) -> None:
         if sys.platform == "win32":
             self._loop: asyncio.AbstractEventLoop = asyncio.ProactorEventLoop()
@@ -53,7 +55,7 @@ class Chromium:
             self._loop = asyncio.new_event_loop()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
-        #: The one that has been idle for longest is first.
+        #: The windows that are not in use, the longest idle first.
         self._idle: list[Window] = []
         #: The tabs that have a window in use, and how many have one or are about to.
         self._lent: set[object] = set()
@@ -70,7 +72,7 @@ class Chromium:
 
     @asynccontextmanager
     async def window(self, tab: object, *, is_patient: bool) -> AsyncIterator[Window]:
-        """The window that this tab had last, if it still has it. One that fails is closed.
+        """Lend a tab a window: its last one, if it still has that. One that fails is closed.
 
         A patient tab waits for a free window, rather than take one that will soon be needed.
         """

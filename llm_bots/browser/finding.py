@@ -24,7 +24,7 @@ _HOW_TO_GET_IT = (
 
 @cache
 def chromium() -> str | None:
-    """The program to start, or `None` for Playwright's own. Raises `LabError` if there is none."""
+    """Return the program to start, or `None` for Playwright's own, or raise `LabError`."""
     if not find_spec("playwright"):
         fix = f"{how_to_add('browser')} and then: python -m playwright install chromium"
         raise LabError(f"The extra `browser` is not installed. {fix}.")

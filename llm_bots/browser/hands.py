@@ -38,7 +38,7 @@ async def make(window: Window, gestures: list[Gesture]) -> None:
 
 
 async def _click(window: Window, place: int, points: Any) -> None:
-    """`points` are within the element: one to click, or two to drag between."""
+    """Click an element. `points` are within it: one to click, or two to drag between."""
     mouse = window.page.mouse
     if not (box := await window.call("point", place)):
         await window.call("click", place)
@@ -69,7 +69,10 @@ async def _use_button(window: Window, kind: str, x: float, y: float, *, count: i
 
 
 async def _slide(window: Window, place: int, value: str) -> None:
-    """Some sliders show their handle only at a click. The page gets no value but this one."""
+    """Click a slider and set it, so that the page gets no value but this one.
+
+    The click is needed because some sliders show their handle only then.
+    """
     if not (box := await window.call("point", place)):
         await window.call("set", [place, value])
         await window.call("click", place)
@@ -84,7 +87,7 @@ async def _slide(window: Window, place: int, value: str) -> None:
 
 
 async def _drag(window: Window, place: int, onto: int) -> None:
-    """To just past the middle of the other, so that a sorted list lets it take that one's place."""
+    """Drag an element just past another's middle, so that a sorted list gives it that place."""
     mouse = window.page.mouse
     start, end = await window.call("point", place), await window.call("box", onto)
     if not (start and end):

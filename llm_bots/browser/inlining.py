@@ -29,6 +29,6 @@ def inline(html: str, origin: str, load_file: Callable[[str], bytes | None]) -> 
 
 @lru_cache(maxsize=32)
 def _as_inline_text(content: bytes) -> str:
-    """Empty if it is large, would end its element early, or would lead elsewhere."""
+    """Return a file's text, or "" if it is large, would end its element, or loads others."""
     text = content.decode(errors="replace") if len(content) < _LARGEST_BYTES else ""
     return "" if re.search(r"""</s(cript|tyle)|<!--|@import|url\((?!["']?data:)""", text) else text

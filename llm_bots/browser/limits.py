@@ -1,4 +1,4 @@
-"""How much the browser may take."""
+"""Reads the browser's limits on pages and time from the environment."""
 
 import os
 
@@ -10,7 +10,7 @@ def max_open_pages() -> int:
 
 
 def script_seconds() -> int:
-    """A page that takes longer than this over one thing has hung."""
+    """Return the seconds that a page may take over one thing before it counts as hung."""
     return _whole_number("LLM_LAB_SCRIPT_SECONDS", 30)
 
 

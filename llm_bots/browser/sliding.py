@@ -14,7 +14,7 @@ _SLIP_PIXELS = 3
 
 
 async def move_handle(window: Window, place: int, value: float) -> None:
-    """`value` is on the scale that js/4-sliders.js gives."""
+    """Drag a slider's handle to a value on the scale that js/4-sliders.js gives."""
     await window.call("point", place)
     if not (slider := await window.call("slider", place)):
         return
@@ -32,12 +32,14 @@ async def move_handle(window: Window, place: int, value: float) -> None:
 
 
 class _Drag:
+    """One drag of a slider's handle. A share is a place on the track, from 0 to 1."""
+
     def __init__(self, window: Window, place: int, slider: dict[str, Any]) -> None:
         self._window, self._place, self._first = window, place, slider
         self._length = math.dist(*slider["ends"])
 
     def point(self, share: float) -> list[float]:
-        """Where to press for it, which must be on the track."""
+        """Return the point on the track at which to press for this share."""
         share = min(max(share, 0), 1 - 0.5 / self._length)
         return [a + share * (b - a) for a, b in zip(*self._first["ends"], strict=True)]
 
@@ -56,11 +58,11 @@ class _Drag:
         return await self._look()
 
     async def stir(self, share: float) -> None:
-        """A script hears nothing of a handle that is to stay where it began, unless that moves."""
+        """Move the handle away first, or a script hears nothing of one that is to stay put."""
         await self._to(share + math.copysign(0.25, 0.5 - share))
 
     async def to_place(self, share: float) -> None:
-        """A script rounds the mouse's place in its own way, so the next pixels are tried too."""
+        """Drag to a share, and try the next pixels too, as each script rounds in its own way."""
         along = (await self._to(share))["along"]
         if along is None or along == share or not self.is_near(along, share):
             return
@@ -72,7 +74,7 @@ class _Drag:
         await self._to(min(misses, key=misses.__getitem__))
 
     async def to_value(self, value: float) -> None:
-        """The scale may run backwards, or unevenly."""
+        """Drag until the slider holds the value. Its scale may run backwards, or unevenly."""
         first = self._first
         span = first["most"] - first["least"]
         share, low, high = (value - first["least"]) / span, 0.0, 1.0
@@ -97,7 +99,7 @@ class _Drag:
         await self._to(min(misses, key=misses.__getitem__))
 
     async def finish_by_keys(self, value: float) -> None:
-        """For a track that has fewer pixels than values. A coarser one is left as it is."""
+        """Close the last gap with arrow keys, if the track has fewer pixels than values."""
         first, now = self._first, (await self._look())["now"]
         per_pixel = (first["most"] - first["least"]) / self._length
         if now is None or not 0 < abs(now - value) <= _SLIP_PIXELS * per_pixel:

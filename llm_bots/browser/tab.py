@@ -1,4 +1,4 @@
-"""One seat's page in the browser.
+"""Runs one seat's page in the browser.
 
 Time and chance are the lab's, so a page follows from its start and the events since. A tab can
 therefore give up its window, or lose it in a crash, and come back to the same state in another.
@@ -26,26 +26,26 @@ Event = dict[str, Any]
 
 
 class ScriptFailure(Exception):
-    """The page hung or the browser died, and again when it was tried once more."""
+    """Raised when the page hung or the browser died, twice in a row."""
 
 
 @dataclass(frozen=True)
 class State:
-    """How things stand after some time has passed. Times are milliseconds since the page loaded."""
+    """A page's state after it has run for a while. Times are milliseconds since it loaded."""
 
     now: int = 0
-    #: Differs whenever the screen may have changed.
+    #: A count that changes whenever the screen may have.
     changes: int = -1
-    #: When a timer of the page's own next runs, and when one that was set for over a second does.
+    #: When the page's next timer runs, and its next that was set for over a second.
     next_timer: int | None = None
     next_delay: int | None = None
     #: Since the last state: what went to `liveSend`, as JSON, and what pop-up boxes said.
     sent: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    #: The browser would not send the form.
+    #: Whether the browser refused to send the form.
     is_refused: bool = False
     reloads: bool = False
-    #: It has tried to keep a connection open to another server.
+    #: Whether the page has tried to keep a connection open to another server.
     calls_out: bool = False
     #: The kinds of gap that its scripts have met, such as `sound`.
     lacks: list[str] = field(default_factory=list)
@@ -65,12 +65,14 @@ class State:
 
 
 class Tab:
+    """One seat's page, with the events from which it can be rebuilt in any window."""
+
     def __init__(self, start: Start) -> None:
         self.events: list[Event] = []
         self.state = State()
         self.troubles = Troubles()
         self._start = start
-        #: Stands for this tab in its window. A new one leaves that window behind.
+        #: Marks a window as this tab's. With a new token, the tab gives that window up.
         self._token = object()
         self._window: Window | None = None
 
@@ -82,7 +84,8 @@ class Tab:
     async def run(self, until: int, received: Sequence[Any] = (), seen: int | None = None) -> State:
         """Deliver live messages, and let time pass.
 
-        With `seen`, a state's `changes`, it stops as soon as the screen has rested on another.
+        If `seen` is a state's `changes`, stop as soon as the screen has come to rest in another
+        state.
         """
         event = {"until": until, "received": list(received)}
         result = await self._use(lambda window: _play(window, event | {"seen": seen}))
@@ -96,9 +99,9 @@ class Tab:
         self.events.append(event)
 
     async def would_cancelling_decide(self) -> bool | None:
-        """Whether the last gestures would also send something if their `confirm` were cancelled.
+        """Say whether the last gestures would send something if their `confirm` were cancelled.
 
-        `None` if no such box has come. The tab is left as it was.
+        Return `None` if no such box has come. The tab is left as it was.
         """
         if not await self._use(lambda window: window.call("hasConfirmed")):
             return None

@@ -1,4 +1,4 @@
-"""One of the browser's pages. Each of its requests is answered here, and none reaches a server."""
+"""Drives one of the browser's pages, and answers its requests so that none reaches a server."""
 
 import base64
 import json
@@ -36,20 +36,20 @@ class Start:
     epoch_ms: int
     #: What the seat's earlier pages have kept in the browser.
     storage: dict[str, Any]
-    #: The bytes at an address under `/static/`, or of a copy of another server's file, or `None`.
+    #: Returns the bytes of a file under `/static/` or of a copy of another server's, or `None`.
     load_file: Callable[[str], bytes | None]
     is_live: bool = False
-    #: Nobody waits for it, so it may wait for a window.
+    #: Whether it may wait for a window, since nobody waits for it.
     is_patient: bool = False
-    #: `llm_script_rules`.
+    #: The value of `llm_script_rules`.
     rules: int = 2
 
 
 @dataclass
 class Troubles:
-    """Each text once, in the order in which they came."""
+    """What has gone wrong on a page, each thing once and in the order in which it came."""
 
-    #: The addresses on other servers that the page has asked for in vain, and which are scripts.
+    #: Each address on another server that the page asked for in vain, and whether it is a script.
     lacking: dict[str, bool] = field(default_factory=dict)
     #: What its scripts have raised, and how often they have.
     errors: dict[str, None] = field(default_factory=dict)
@@ -57,9 +57,11 @@ class Troubles:
 
 
 class Window:
+    """A browser page that shows one tab at a time."""
+
     def __init__(self, browser: Browser, page: Page, devtools: CDPSession) -> None:
         self.browser, self.page, self.devtools = browser, page, devtools
-        #: Whose page it shows.
+        #: The token of the tab that it shows.
         self.tab: object = None
         self.is_free = True
         self.idle_since = 0.0
@@ -101,7 +103,7 @@ class Window:
         await self.page.context.close()
 
     async def park_mouse(self) -> None:
-        """Or it would rest on whatever is drawn there next, such as a chart with tooltips."""
+        """Move the mouse off the page, lest it rest on what is drawn next, such as a chart."""
         if not self.mouse_is_parked:
             self.mouse_is_parked, self.mouse_is_wanted = True, False
             await self.page.mouse.move(-1, -1)
