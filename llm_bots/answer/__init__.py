@@ -1,4 +1,4 @@
-"""What a model is asked to reply, and the strict reading of its reply into a form."""
+"""Tells a model what to reply, and reads its reply strictly into a form."""
 
 from llm_bots.answer._format import Answer, AnswerFormat, Explain
 from llm_bots.answer._unreadable import UnreadableAnswer

@@ -1,4 +1,4 @@
-"""The options of a form as an earlier prompt worded them, so that its reply is still understood."""
+"""Recovers how an earlier prompt worded a form's options, so that its reply can still be read."""
 
 import json
 import re
@@ -12,7 +12,7 @@ _NUMBERING = re.compile(r"\(?option \d+\)?$| \(\d+\)$")
 
 
 def as_asked(field: Field, key: str, prompt: str) -> Field:
-    """Options that only say more now, as "Lot 1 35" for "Lot 135", get their old labels."""
+    """Give a field the prompt's labels, if the new only add to them ("Lot 135", "Lot 1 35")."""
     line = rf"^{re.escape(quoted(key))}(?: \(.*\))?: one of ((?:{_QUOTED}(?:, )?)+)"
     listed = re.findall(line, prompt, re.MULTILINE) if field.choices else []
     old = [json.loads(one) for one in re.findall(_QUOTED, listed[-1])] if listed else []

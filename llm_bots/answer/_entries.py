@@ -23,28 +23,30 @@ _TRUTHS = {"true": True, "false": False}
 
 
 @dataclass(frozen=True)
-class Entry:
-    #: As a model would write it.
+class CheckedValue:
+    """One field's value after it has been checked."""
+
+    #: The value as a model would write it.
     value: Value
-    #: As a browser would post it; None if the browser would leave the name out.
+    #: The value as a browser would post it, or `None` if a browser would leave it out.
     posted: str | None
 
 
-def entry_from_model(field: Field, given: object) -> Entry:
-    """A model names a choice by its label."""
+def entry_from_model(field: Field, given: object) -> CheckedValue:
+    """Check a model's value for a field. A model names a choice by its label."""
     if field.kind == "choice" and given is not None:
         if choice := choice_by_label(field, given):
-            return Entry(choice.label, choice.value)
+            return CheckedValue(choice.label, choice.value)
         if not _is_blank(given):
             raise _refusal(field, given)
     return _entry(field, given)
 
 
-def entry_from_rule(field: Field, given: object) -> Entry:
-    """A rule names a choice by the value that the form stores."""
+def entry_from_rule(field: Field, given: object) -> CheckedValue:
+    """Check a rule's value for a field. A rule names a choice by the value that is stored."""
     if field.kind == "choice" and not _is_blank(given):
         if choice := _choice_by_value(field, given):
-            return Entry(choice.label, choice.value)
+            return CheckedValue(choice.label, choice.value)
         values = ", ".join(quoted(choice.value) for choice in field.choices)
         raise UnreadableAnswer(
             f"{quoted(field.name)} must be one of the values {values}, not {_shown(given)}."
@@ -52,20 +54,20 @@ def entry_from_rule(field: Field, given: object) -> Entry:
     return _entry(field, given)
 
 
-def _entry(field: Field, given: object) -> Entry:
+def _entry(field: Field, given: object) -> CheckedValue:
     if field.kind == "checkbox":
         ticked = _truth(given)
         if ticked is None or (field.required and not ticked):
             raise _refusal(field, given)
-        return Entry(ticked, field.ticked_value if ticked else None)
+        return CheckedValue(ticked, field.ticked_value if ticked else None)
     if _is_blank(given):
         if field.required:
             raise _refusal(field, given)
-        return Entry(None, None if field.kind == "choice" and not field.is_dropdown else "")
+        return CheckedValue(None, None if field.kind == "choice" and not field.is_dropdown else "")
     return _text_entry(field, given) if field.kind == "text" else _number_entry(field, given)
 
 
-def _text_entry(field: Field, given: object) -> Entry:
+def _text_entry(field: Field, given: object) -> CheckedValue:
     if isinstance(given, str):
         text = given.strip()
     elif (number := _number(given)) is not None:
@@ -82,10 +84,10 @@ def _text_entry(field: Field, given: object) -> Entry:
         raise UnreadableAnswer(
             f"{quoted(field.name)} must have at most {limit} characters, not {len(text)}."
         )
-    return Entry(text, text.replace("\n", "\r\n"))
+    return CheckedValue(text, text.replace("\n", "\r\n"))
 
 
-def _number_entry(field: Field, given: object) -> Entry:
+def _number_entry(field: Field, given: object) -> CheckedValue:
     number = _number(given, field.unit)
     if number is None or not _fits(field, number):
         raise _refusal(field, given)
@@ -99,7 +101,7 @@ def _number_entry(field: Field, given: object) -> Entry:
             f"{_shown(given)} can be read in two ways. Give {quoted(field.name)} as a JSON "
             "number, with no quotation marks and no thousands separator."
         )
-    return Entry(json_number(number), plain(number))
+    return CheckedValue(json_number(number), plain(number))
 
 
 def _fits(field: Field, number: Decimal) -> bool:
@@ -131,7 +133,7 @@ def _number(given: object, unit: str = "") -> Decimal | None:
 
 
 def choice_by_label(field: Field, given: object) -> Choice | None:
-    """The one option that `given` names, by the closest kind of match that finds any."""
+    """Find the one option that `given` names, by the closest kind of match that finds any."""
     matches: list[Choice] = []
     if isinstance(given, str):
         matches = [choice for choice in field.choices if choice.label == given]
@@ -153,12 +155,12 @@ def choice_by_label(field: Field, given: object) -> Choice | None:
 
 
 def _bare(choice: Choice) -> str:
-    """Its label without the words for its looks, as in "Accept [on green]"."""
+    """Return an option's label without its looks, such as "Accept" for "Accept [on green]"."""
     return _LOOKS.sub("", choice.label)
 
 
 def _names_number(choice: Choice, number: Decimal) -> bool:
-    """The label "1.000" is not the number 1 on a German page."""
+    """Say whether an option's label is this number. On a German page, "1.000" is not 1."""
     is_unclear = _MAYBE_THOUSANDS.fullmatch(str(_number(_bare(choice))))
     return _number(_bare(choice)) == number and (not is_unclear or _number(choice.value) == number)
 

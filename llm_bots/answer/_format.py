@@ -1,4 +1,4 @@
-"""The answer that one form calls for."""
+"""Describes the answer that one form calls for, and reads replies into it."""
 
 import json
 import random
@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from llm_bots.answer._as_asked import as_asked
 from llm_bots.answer._entries import (
-    Entry,
+    CheckedValue,
     Value,
     choice_by_label,
     entry_from_model,
@@ -33,17 +33,19 @@ _MAX_REASONS = 10
 
 @dataclass(frozen=True)
 class Answer:
-    #: By field, as a model would write it: a choice is its label.
+    """A checked answer to a whole form."""
+
+    #: Each field's value as a model would write it, so a choice is its label.
     values: dict[str, Value]
     #: What a browser would post.
     form: dict[str, str]
     explanation: str
-    #: By field; empty unless each field has an explanation of its own.
+    #: Each field's explanation, if each was asked for one of its own.
     explanations: dict[str, str]
     _reply: dict[str, Value]
 
     def as_json(self) -> str:
-        """The reply in the form that was asked for, whatever form it came in."""
+        """Write the reply as the JSON that was asked for, whatever form it came in."""
         return json.dumps(self._reply, ensure_ascii=False)
 
 
@@ -78,7 +80,7 @@ class AnswerFormat:
         }
 
     def describe(self) -> str:
-        """One line for each key of the reply."""
+        """Describe the reply to a model, in one line for each key."""
         lines = []
         for key, field in self._keys.items():
             if field:
@@ -91,7 +93,7 @@ class AnswerFormat:
         return "\n".join(lines)
 
     def read(self, text: str) -> Answer:
-        """A model's reply, or `UnreadableAnswer` with the reason to send back."""
+        """Read a model's reply, or raise `UnreadableAnswer` with the reason to send back."""
         reply = split_reply(text)
         if not reply.objects:
             return self._read_bare(reply.preface.strip())
@@ -114,12 +116,12 @@ class AnswerFormat:
         return answer
 
     def under(self, keys: Mapping[str, str]) -> "AnswerFormat":
-        """The same form with other keys, which are given by field name."""
+        """Return this format with each field renamed to its key in `keys`."""
         fields = [replace(one, name=keys.get(one.name, one.name)) for one in self.fields]
         return AnswerFormat(fields, self.explain)
 
     def read_as_asked(self, text: str, keys: Mapping[str, str], prompt: str = "") -> Answer:
-        """A reply under those keys, in this form's own names and labels.
+        """Read a reply that uses `keys`, and return it in this form's own names and labels.
 
         Give the `prompt` if it is an earlier one, which may have worded the options otherwise.
         """
@@ -136,7 +138,7 @@ class AnswerFormat:
         return self._answer(given, entry_from_rule)
 
     def from_values(self, values: Mapping[str, object]) -> Answer:
-        """A rule's answer, in form values. An optional field that it omits is left blank."""
+        """Make an answer from a rule's form values. An omitted optional field is left blank."""
         if unknown := [name for name in values if name not in self._names]:
             names = ", ".join(field.name for field in self.fields)
             raise UnreadableAnswer(f"The form has no field {excerpt(unknown[0])}. It has: {names}.")
@@ -152,7 +154,7 @@ class AnswerFormat:
         return key
 
     def _answer(
-        self, given: Mapping[str, object], make_entry: Callable[[Field, object], Entry]
+        self, given: Mapping[str, object], make_entry: Callable[[Field, object], CheckedValue]
     ) -> Answer:
         values: dict[str, Value] = {}
         form: dict[str, str] = {}
@@ -182,7 +184,7 @@ class AnswerFormat:
         return Answer(values, form, joined, by_field, reply)
 
     def _read_bare(self, text: str) -> Answer:
-        """A reply that is nothing but the value. Not for free text: a refusal is text too."""
+        """Read a reply that is only a value. Free text is not read so, as a refusal is text too."""
         if not text:
             raise UnreadableAnswer("Your reply is empty. Send one JSON object.")
         keys = ", ".join(map(quoted, self._keys))
@@ -198,7 +200,7 @@ class AnswerFormat:
         raise UnreadableAnswer(reason)
 
     def _refuse_stray_values(self, found: FoundObject) -> None:
-        """Prose under an unknown key is harmless. A value there may be the real answer."""
+        """Refuse a value under an unknown key, as it may be the real answer. Prose may stay."""
         for key, value in found.members.items():
             if key in self._keys or value is None:
                 continue
@@ -212,7 +214,7 @@ class AnswerFormat:
 
     @staticmethod
     def _names_another_value(field: Field, answer: Answer, prose: str) -> bool:
-        """Catches second thoughts, as in `{"offer": 40} No, make that 50.`"""
+        """Say whether the prose has second thoughts, as in `{"offer": 40} No, make that 50.`"""
         if field.kind in ("integer", "decimal"):
             given = {Decimal(str(v)) for v in answer.values.values() if type(v) in (int, float)}
             return any(Decimal(m[0]) not in given for m in _NUMBER_IN_PROSE.finditer(prose))
@@ -235,7 +237,7 @@ def _same(first: dict[str, object], second: dict[str, object]) -> bool:
 
 
 def _unwrappings(text: str) -> list[str]:
-    """The text, then the text less each layer of fence, brackets, quotes and full stop."""
+    """List the text, and what is left as each fence, bracket, quote or full stop comes off."""
     spellings = []
     while text and len(text) <= _MAX_BARE_CHARACTERS:
         spellings.append(text)

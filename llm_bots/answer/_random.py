@@ -14,7 +14,7 @@ OPEN_RANGE = 100
 
 
 def random_value(field: Field, rng: random.Random) -> object:
-    """A value as a rule would give it. Optional fields are answered too."""
+    """Draw a value in the form that a rule gives it. Optional fields are answered too."""
     if field.kind == "checkbox":
         return field.required or rng.random() < 0.5
     if field.kind == "choice":

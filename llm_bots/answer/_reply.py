@@ -23,20 +23,24 @@ _CUT_SHORT = "Your reply was cut short. Send one complete, shorter JSON object."
 
 @dataclass(frozen=True)
 class FoundObject:
+    """One JSON object in a reply."""
+
     members: dict[str, object]
     #: The prose between this object and the next, or the end of the reply.
     followed_by: str
 
 
 @dataclass(frozen=True)
-class Reply:
+class SplitReply:
+    """A reply without its thinking, split into prose and JSON objects."""
+
     #: The prose before the first object; all of it, if there is none.
     preface: str
     objects: tuple[FoundObject, ...]
 
 
-def split_reply(text: str) -> Reply:
-    """Numbers come back as `Decimal`, so that none is rounded on the way in."""
+def split_reply(text: str) -> SplitReply:
+    """Split a reply into prose and objects. Numbers become `Decimal`, so none is rounded."""
     if len(text) > MAX_REPLY_CHARACTERS:
         raise UnreadableAnswer("Your reply is too long. Send one short JSON object.")
     objects: list[dict[str, object]] = []
@@ -69,7 +73,7 @@ def split_reply(text: str) -> Reply:
     preface, *rest = (" ".join(parts) for parts in prose)
     if objects and preface.rstrip().endswith("[") and not rest[-1].lstrip().startswith("]"):
         raise UnreadableAnswer(_CUT_SHORT)
-    return Reply(preface, tuple(map(FoundObject, objects, rest)))
+    return SplitReply(preface, tuple(map(FoundObject, objects, rest)))
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

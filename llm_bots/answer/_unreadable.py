@@ -1,4 +1,4 @@
-"""The error for a reply that cannot be read without guessing."""
+"""Defines the error for a reply that cannot be read, and quotes text for its message."""
 
 import json
 import re
@@ -10,7 +10,7 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class UnreadableAnswer(LabError):
-    """Its text is the reason, worded to be sent back to the model."""
+    """Raised for a reply that cannot be read without guessing. Its text goes to the model."""
 
 
 def storable(text: str) -> str:
@@ -22,5 +22,5 @@ def quoted(text: str) -> str:
 
 
 def excerpt(text: str) -> str:
-    """A model's own words, short enough to quote in a reason."""
+    """Quote a model's own words, cut short enough for an error's message."""
     return quoted(text if len(text) <= 40 else text[:40] + "…")

@@ -1,4 +1,4 @@
-"""What a field accepts, in words and as JSON Schema. Neither gives an example answer."""
+"""Says what a field accepts, in words and as JSON Schema. Neither gives an example answer."""
 
 from decimal import Decimal
 from typing import Any
@@ -16,7 +16,7 @@ _JSON_TYPES = {
 
 
 def plain(number: Decimal) -> str:
-    """Digits with no exponent and no trailing zeros, as a person would type them."""
+    """Write a number as a person would type it, with no exponent and no trailing zeros."""
     digits = format(number, "f")
     return (digits.rstrip("0").rstrip(".") if "." in digits else digits) if number else "0"
 
@@ -26,7 +26,7 @@ def json_number(number: Decimal) -> int | float:
 
 
 def accepted(field: Field) -> str:
-    """Completes the sentence "It must be …"."""
+    """Say what a field accepts, in words that complete "It must be …"."""
     if field.kind == "checkbox":
         if field.required:
             return "true (the page cannot be sent with this box unticked)"
@@ -56,7 +56,10 @@ def _accepted_number(field: Field) -> str:
 
 
 def field_schema(field: Field) -> dict[str, Any]:
-    """Steps and lengths are left to `accepted`: several providers refuse their keywords."""
+    """Return a field's JSON Schema.
+
+    Steps and lengths are left to `accepted`, since several providers refuse their keywords.
+    """
     nullable = not field.required and field.kind != "checkbox"
     json_type = _JSON_TYPES[field.kind]
     schema: dict[str, Any] = {"type": [json_type, "null"] if nullable else json_type}

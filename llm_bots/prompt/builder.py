@@ -26,13 +26,13 @@ _LIKE_AN_ID = re.compile(r".@.+\.|\d{6}|\d[A-Za-z]+\d|^(?=.*\d[A-Z])[A-Z\d]{11,}
 
 
 def ids_among(labels: Sequence[str], recruited: Sequence[str]) -> tuple[str, ...]:
-    """What may identify a person: a platform's ids, and labels that look like one."""
+    """List what may identify a person: a platform's ids, and labels that look like one."""
     found = dict.fromkeys([*recruited, *filter(_LIKE_AN_ID.search, labels)])
     return tuple(text for text in found if len(text) >= _SHORTEST_ID)
 
 
 def struck(text: str, ids: Sequence[str]) -> str:
-    """The text with these ids struck out."""
+    """Return the text with these ids struck out."""
     for one in sorted(ids, key=len, reverse=True):
         text = text.replace(one, STRUCK_ID)
     return text
@@ -40,11 +40,13 @@ def struck(text: str, ids: Sequence[str]) -> str:
 
 @dataclass(frozen=True)
 class Prompt:
+    """The system prompt and the messages that a model is sent."""
+
     system: str
     messages: tuple[Message, ...]
 
     def asking_again(self, reply: str, complaint: str) -> "Prompt":
-        """This prompt, then a reply that could not be used and what was wrong with it."""
+        """Return this prompt, followed by an unusable reply and what was wrong with it."""
         echoed = reply.strip()[:_MAX_ECHOED_CHARACTERS].encode(errors="replace").decode()
         if echoed:
             more = (Message("assistant", echoed), Message("user", complaint))
@@ -54,7 +56,7 @@ class Prompt:
         return Prompt(self.system, (*earlier, replace(last, text=_joined([last.text, complaint]))))
 
     def without(self, private: Sequence[str]) -> "Prompt":
-        """This prompt with recruitment ids struck out, wherever a page has shown one."""
+        """Return this prompt with recruitment ids struck out, wherever a page has shown one."""
         strike = partial(struck, ids=private)
 
         def cleaned(message: Message) -> Message:
@@ -77,7 +79,7 @@ class _Transcript:
         self._last_by_mark: dict[str, Image] = {}
 
     def show(self, images: Sequence[Image], screen: int) -> None:
-        """One that stands on many screens is sent once, unless another has had its mark since."""
+        """Attach images to the next message, each only once unless another has had its mark."""
         for image in (replace(one, mark=_inert(one.mark)) for one in images):
             last = self._last_by_mark.get(image.mark)
             self._last_by_mark[image.mark] = image
@@ -108,7 +110,7 @@ def build_prompt(
     explains: bool,
     private: Sequence[str] = (),
 ) -> Prompt:
-    """The prompt that asks the question of the last screen."""
+    """Build the prompt that asks the question of the last screen."""
     instructions = list(
         dict.fromkeys(b.text for screen in screens for b in screen.blocks if b.is_instructions)
     )
@@ -165,5 +167,5 @@ def _joined(parts: Sequence[str]) -> str:
 
 
 def _inert(text: str) -> str:
-    """What a participant typed must not be able to close its screen and speak as the study."""
+    """Escape the prompt's own tags, so that no participant's text can speak as the study."""
     return re.sub(r"<(?=\s*/?\s*(?:screen|instructions)\b)", "&lt;", text, flags=re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Example replies, for the methods `few_shot` and `chain_of_thought`."""
+"""Loads and writes the example replies of the methods `few_shot` and `chain_of_thought`."""
 
 import json
 import re
@@ -27,7 +27,10 @@ def load_examples(
     *,
     with_reasons: bool,
 ) -> dict[str, list[dict[str, object]]]:
-    """A table with `page`, `situation`, `reason`, and a column for each field. Others are notes."""
+    """Load the table of examples, and return them by page.
+
+    Its columns are `page`, `situation`, `reason` and one for each field. Any others are notes.
+    """
     path = Path(setting) if setting else library.files("", ".csv").get("examples")
     if path is None or not path.is_file():
         problem = "No such file. This llm_method needs examples: see docs/how-to/prompts.md."
@@ -75,7 +78,10 @@ def _typed(cell: str) -> object:
 def render_examples(
     examples: Sequence[Mapping[str, Any]], keys: Keys | None, *, with_reasons: bool
 ) -> str:
-    """With `keys`, a field that is not on the page has no key, and is left out."""
+    """Write the examples, one a line.
+
+    A field that `keys` lacks is not on the page, and is left out.
+    """
     lines = []
     for example in examples:
         reason = {"explanation": example["reason"]} if with_reasons else {}

@@ -11,7 +11,7 @@ from llm_bots.userfiles import Row, read_text
 
 ALL = "all"
 
-#: For a header's letters alone, since Qualtrics writes `RecipientLastName`.
+#: Patterns for a header's letters alone, since Qualtrics writes `RecipientLastName`.
 _HEADERS = {
     "names": r"(first|last|given|family|middle|full|sur|fore|nick|user|maiden|your)name"
     r"|^(participant|respondent|student|subject|recipient|contact)?names?$"
@@ -34,7 +34,7 @@ _CELLS = {
 _MAYBE_AN_IP_ADDRESS = re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[0-9a-fA-F:]{7,39}\b")
 _NOBODY = re.compile(r"[\W_]*|\d{1,3}|yes|no|true|false|n/?a|none|anonymous", re.IGNORECASE)
 _PARTICLES = {"al", "bin", "da", "de", "del", "der", "di", "el", "la", "le", "van", "von"}
-#: Under these, capitals name something else.
+#: Under these headers, words with capitals name something other than people.
 _NO_PEOPLE = re.compile(
     "city|town|state|region|country|nation|place|resid|job|occup|profess|employ|major|field"
     "|school|universit|degree|educ|party|relig|ethnic|race|language|brand|month"
@@ -45,7 +45,7 @@ _FEWEST_FULL_NAMES = 3
 
 
 def identifying_columns(rows: Sequence[Row]) -> dict[str, str]:
-    """Each such column, with what it seems to hold."""
+    """Find the columns that may identify people, each with what it seems to hold."""
     found = {}
     for name in rows[0].cells:
         cells = [row.cells[name] for row in rows if not _NOBODY.fullmatch(row.cells[name])]
@@ -55,7 +55,10 @@ def identifying_columns(rows: Sequence[Row]) -> dict[str, str]:
 
 
 def require_anonymous(rows: Sequence[Row], allowed: Collection[str]) -> None:
-    """`allowed` names the columns that the user vouches for. No error shows a cell."""
+    """Refuse a table that may identify people, without showing any cell.
+
+    `allowed` names the columns that the user vouches for.
+    """
     if ALL in allowed:
         return
     path, problems = rows[0].path, []
@@ -82,7 +85,7 @@ def require_anonymous(rows: Sequence[Row], allowed: Collection[str]) -> None:
 
 
 def kind_in_text(text: str) -> str:
-    """The first kind of identifier in it that can be told by its form."""
+    """Name the first kind of identifier that the text holds by its form, or return ""."""
     if any(map(_is_an_ip_address, _MAYBE_AN_IP_ADDRESS.findall(text))):
         return "IP addresses"
     return next((kind for kind, pattern in _CELLS.items() if re.search(pattern, text)), "")
@@ -104,7 +107,7 @@ def _is_an_ip_address(text: str) -> bool:
 
 
 def _are_names(cells: Sequence[str]) -> bool:
-    """Many hold a common given name, or nearly all differ and are written as full names are."""
+    """Say whether many cells hold a given name, or nearly all differ and look like full names."""
     distinct = set(cells)
     split = (re.split(r"[\s,.'’-]+", cell.strip(".")) for cell in distinct)
     short = [words for words in split if len(words) <= 5 and all(map(str.isalpha, words))]

@@ -30,7 +30,7 @@ _LATIN = str.maketrans(
 
 
 def keys_for(labels: Mapping[str, str], taken: Collection[str] = ()) -> dict[str, str]:
-    """A key for each name, from its label. A later field never changes an earlier one's."""
+    """Make a key for each field from its label. A later field never changes an earlier key."""
     keys, used = {}, set(taken)
     for place, (name, label) in enumerate(labels.items(), start=1):
         words = _words_of(label)
@@ -44,7 +44,7 @@ def keys_for(labels: Mapping[str, str], taken: Collection[str] = ()) -> dict[str
 
 @lru_cache(maxsize=1024)
 def _words_of(label: str) -> str:
-    """Empty if the label cannot be written in ASCII, which is all that some providers allow."""
+    """Turn a label into a key, or into "" if that is not ASCII, which some providers need."""
     letters = unicodedata.normalize("NFKD", label).casefold().translate(_LATIN)
     words = re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
     key = ""
@@ -57,10 +57,10 @@ def _words_of(label: str) -> str:
 
 
 class Translation:
-    """Of one screen, with all that has happened on it."""
+    """Replaces field names with keys in one screen and all that has happened on it."""
 
     def __init__(self, screen: Screen, private: Sequence[str] = ()) -> None:
-        """No key is made of the words in `private`."""
+        """Choose the screen's keys, using none of the words in `private`."""
         labels, labs_own = dict(screen.field_labels), set[str]()
         for exchange in screen.exchanges:
             labels |= {n: text for n, text in exchange.field_labels.items() if n not in labels}
@@ -101,14 +101,17 @@ class Translation:
         )
 
     def complaint(self, text: str) -> str:
-        """A page's errors, each of which begins with its field's name."""
+        """Put keys into a page's errors, each of which begins with its field's name."""
         return self._marks(_IN_A_COMPLAINT.sub(lambda n: self.keys.get(n[0], n[0]), text))
 
     def _of(self, names: Collection[str]) -> dict[str, str]:
         return {name: self.keys[name] for name in names}
 
     def _marks(self, text: str) -> str:
-        """A field that has no key was shown for a moment only, and was never asked for."""
+        """Put keys into the `[field: …]` marks.
+
+        A field with no key was shown only for a moment and never asked for, so it loses its name.
+        """
         return _MARK.sub(
             lambda mark: f"[field: {self.keys[mark[1]]}" if mark[1] in self.keys else "[field", text
         )
@@ -128,7 +131,10 @@ def _question(text: str, keys: Keys) -> str:
 
 
 def _answer(text: str, keys: Keys, *, is_a_form: bool = False) -> str:
-    """A person's answer also holds what the page's scripts filled in, which nobody was asked."""
+    """Put keys into a JSON answer.
+
+    A person's form also holds what scripts filled in, which nobody was asked, so that is dropped.
+    """
     if not (text and keys):
         return text
     kept = {

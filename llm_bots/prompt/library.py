@@ -10,6 +10,8 @@ PROJECT = Path("_prompts")
 
 
 class Library:
+    """The folders in which one session's prompt files are looked for."""
+
     def __init__(self, own_folder: str, app_folders: Sequence[Path]) -> None:
         self.own = Path(own_folder) if own_folder else PROJECT
         if own_folder and not self.own.is_dir():
@@ -18,7 +20,7 @@ class Library:
         self.app_folders = [folder / "prompts" for folder in app_folders]
 
     def files(self, subfolder: str, *suffixes: str) -> dict[str, Path]:
-        """By name without the suffix. A file hides those of the same name further down."""
+        """Return a subfolder's files by stem. The project's hide an app's, and those hide ours."""
         return {
             path.stem: path
             for folder in [BUILT_IN, *reversed(self.app_folders), self.own]

@@ -1,4 +1,4 @@
-"""Which of the screens that a seat has seen go into its next prompt."""
+"""Chooses which of the screens that a seat has seen go into its next prompt."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ class Exchange:
     question: str = ""
     answer: str = ""
     images: tuple[Image, ...] = ()
-    #: The seat was finding its way through a page that asks for no decision.
+    #: Whether the seat was only finding its way through a page that asks for no decision.
     only_reads: bool = False
     #: The labels of the author's fields that it shows or asks for, by name.
     field_labels: Mapping[str, str] = field(default_factory=dict)
@@ -23,6 +23,8 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Screen:
+    """A page as a seat saw it, with what the seat was asked there and what it answered."""
+
     page_index: int
     app: str
     round_number: int
@@ -37,7 +39,7 @@ class Screen:
     #: Whether it has a chat or is live, and what has passed there before its form.
     has_turns: bool = False
     exchanges: tuple[Exchange, ...] = ()
-    #: The question is the next turn's, and not the form's.
+    #: Whether the question is the next turn's, and not the form's.
     is_turn: bool = False
     #: The labels of the author's fields, by name. A model's keys are made of them.
     field_labels: Mapping[str, str] = field(default_factory=dict)
@@ -48,7 +50,7 @@ class Screen:
 
 
 def recall(screens: Sequence[Screen], forms: int | None) -> list[Screen]:
-    """The current screen, which is the last, with the last `forms` forms and what followed them.
+    """Keep the current screen, which is the last, and all from the last `forms` forms on.
 
     Two things are never forgotten, as the task cannot be done without them: the screens before
     an app's first form, and those that lead up to the current one in its round.

@@ -1,4 +1,4 @@
-"""Personas: texts, rows of a table or draws from stated distributions, spread evenly over seats."""
+"""Loads personas from texts, tables or distributions, and spreads them evenly over seats."""
 
 import hashlib
 import re
@@ -32,6 +32,8 @@ def register_persona(name: str, draw: Draw) -> None:
 
 @dataclass(frozen=True)
 class Persona:
+    """A named way to draw descriptions of people."""
+
     name: str
     draw: Draw
     #: What it is made from, for the hash of the prompts.
@@ -41,7 +43,10 @@ class Persona:
 def load_personas(
     library: Library, setting: str, allowed_columns: Collection[str] = ()
 ) -> list[Persona]:
-    """A table may identify people only by the columns in `allowed_columns`."""
+    """Load the personas that the setting names.
+
+    A table may identify people only by the columns in `allowed_columns`.
+    """
     files = library.files("personas", ".txt", ".csv")
     files = {name: path for name, path in files.items() if not name.endswith(".template")}
     personas = []
@@ -71,7 +76,7 @@ def deal(
     seed: int,
     chosen: Sequence[int] | None = None,
 ) -> list[tuple[str, str]]:
-    """A name and a description for each seat, drawn within each stratum.
+    """Draw a persona's name and a description for each seat, within each stratum.
 
     `chosen` has the number of each seat's persona. Without it, they take turns in each stratum.
     """
@@ -107,7 +112,7 @@ class Respondent(str):
 
 
 def states_distributions(rows: Sequence[Row]) -> bool:
-    """Otherwise each row is a respondent."""
+    """Say whether a table states distributions of traits, and not one respondent a row."""
     return len({"trait", "value", "weight"} & rows[0].cells.keys()) > 1
 
 
@@ -175,7 +180,7 @@ def _from_distributions(path: Path) -> Persona:
 
 
 def _quota(values: Sequence[tuple[str, Decimal]], count: int, draws: Random) -> list[str]:
-    """Systematic sampling: each value's number is within one of its expected number."""
+    """Draw a systematic sample, in which each value's count is within one of that expected."""
     edges = list(accumulate(float(weight) for _, weight in values))
     offset = draws.random()
     points = [(offset + index) / count * edges[-1] for index in range(count)]
@@ -186,6 +191,6 @@ def _quota(values: Sequence[tuple[str, Decimal]], count: int, draws: Random) -> 
 
 
 def _within(value: str, draws: Random) -> str:
-    """A value such as `18 to 29` is a whole number drawn from that range."""
+    """Draw a whole number for a range such as `18 to 29`, and return any other value as is."""
     ends = re.fullmatch(r"([0-9]{1,9}) to ([0-9]{1,9})", value)
     return str(draws.randint(*sorted(map(int, ends.groups())))) if ends else value

@@ -10,12 +10,14 @@ _QUOTED_WORDS = 6
 
 
 class Repeats:
+    """Remembers the passages that one prompt has sent in full."""
+
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
         self._sent: dict[str, list[tuple[int, Sequence[str | None], int]]] = {}
 
     def shorten(self, number: int, blocks: Sequence[str]) -> list[str]:
-        """The blocks of screen `number`, less each long run that stands whole on an earlier one."""
+        """Replace each long run of blocks that an earlier screen has with a pointer to it."""
         shortened: list[str] = []
         in_full: list[str | None] = []
         while (position := len(in_full)) < len(blocks):

@@ -1,4 +1,4 @@
-"""Every word that a prompt adds to the pages, loaded once for a session."""
+"""Loads every word that a prompt adds to the pages, once for a session."""
 
 import hashlib
 import json
@@ -18,10 +18,12 @@ _SELDOM_USED = ("talk_", "pretest", "help_", "agent_")
 
 @dataclass(frozen=True)
 class Texts:
+    """All the wording that one session's prompts add to its pages."""
+
     wrapper: dict[str, str]
-    #: By page name; those for the system prompt are under "".
+    #: The added texts by page name, with those for the system prompt under "".
     additions: dict[str, list[str]] = field(default_factory=dict)
-    #: By page name. Each has a `situation`, a `reason` and its `answer` by field.
+    #: The examples by page name. Each has a `situation`, a `reason` and its `answer` by field.
     examples: dict[str, list[dict[str, object]]] = field(default_factory=dict)
     #: The files that the session's personas come from, by name.
     personas: dict[str, str] = field(default_factory=dict)
@@ -32,7 +34,10 @@ class Texts:
         return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
 
     def digest(self) -> str:
-        """Wording that few sessions use counts once it is edited, so the rest keep their hash."""
+        """Hash the wording.
+
+        Seldom used texts count only once edited, so other sessions keep their hash.
+        """
         wrapper = {
             name: text
             for name, text in self.wrapper.items()
@@ -62,7 +67,7 @@ def load_wrapper(library: Library) -> dict[str, str]:
 
 
 def reworded(texts: Texts, setting: str, pages: Collection[str]) -> Texts:
-    """With the texts of `llm_wording`: the wrapper's by name, `addition`, and a page's name."""
+    """Apply `llm_wording`, whose keys are a wrapper text's name, `addition` or a page's name."""
     try:
         given = json.loads(setting or "{}")
     except (ValueError, RecursionError):
@@ -87,7 +92,10 @@ def reworded(texts: Texts, setting: str, pages: Collection[str]) -> Texts:
 
 
 def load_additions(library: Library, setting: str, pages: Collection[str]) -> dict[str, list[str]]:
-    """`additions/NAME.txt` joins the system prompt; `additions/NAME.Page.txt` follows a page."""
+    """Load the additions that the setting names, by page.
+
+    `additions/NAME.txt` joins the system prompt, and `additions/NAME.Page.txt` follows a page.
+    """
     files = library.files("additions", ".txt")
     known = sorted({stem.partition(".")[0] for stem in files})
     additions: dict[str, list[str]] = {}
