@@ -1,4 +1,4 @@
-"""Checks of session settings. Each takes text or a value, and stores the clean value back."""
+"""Checks session settings. Each check takes text or a value, and stores the clean value back."""
 
 import math
 import re
@@ -16,7 +16,7 @@ _FLAGS = {"true": True, "yes": True, "on": True, "1": True} | dict.fromkeys(
 
 
 def is_unset(value: object) -> bool:
-    """oTree's form cannot blank a setting that has a value, so `default` means unset too."""
+    """Say whether a value is empty or `default`, which oTree's form needs to blank a setting."""
     return value is None or str(value).strip().lower() in ("", "default")
 
 
@@ -67,7 +67,7 @@ def number(config: Config, key: str, low: float, high: float) -> float:
 
 
 def names(value: object) -> list[str]:
-    """The items of a setting that lists several with commas."""
+    """Split a setting that lists several items with commas."""
     return [name.strip() for name in str(value or "").split(",") if name.strip()]
 
 
@@ -89,7 +89,7 @@ def money(config: Config, key: str) -> None:
 
 
 def point_is_a_cent(config: Config, instead: str) -> None:
-    """For a game that counts in pennies or cents. `instead` names the settings of its stakes."""
+    """Require a point to be worth a penny or a cent. `instead` names the stakes' settings."""
     key = "real_world_currency_per_point"
     if float(config[key]) != 0.01:
         problem = f"A point is a penny or a cent. Allowed: 0.01. Set {instead} instead."

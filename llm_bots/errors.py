@@ -1,4 +1,4 @@
-"""The errors that a user can cause, each with the cause and the fix in its message."""
+"""Defines the errors that a user can cause, each with the cause and the fix in its message."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -18,7 +18,7 @@ class SettingError(LabError):
 
 
 def allowed(names: Iterable[str], given: object = "") -> str:
-    """A sentence that lists the valid names, led by the nearest one to what was given."""
+    """Write a sentence that lists the valid names, led by the one nearest to what was given."""
     names = list(names)
     nearest = get_close_matches(str(given)[:100], names, n=1)
     hint = f"Did you mean {nearest[0]}? " if nearest else ""

@@ -25,7 +25,7 @@ _Lines = list[tuple[int, list[str]]]
 
 
 def decode(data: bytes, source: object, *, any_byte: bool = False) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with any line ends. `source` names it in an error.
+    """Decode UTF-8, UTF-16 or Windows-1252, with any line ends. `source` names it in errors.
 
     `any_byte` also lets in the five bytes that Windows-1252 lacks, for a file whose numbers matter
     more than its letters.
@@ -50,7 +50,7 @@ def _not_text(source: object) -> SettingError:
 
 
 def read_text(path: Path) -> str:
-    """A small file's text, as `decode` gives it."""
+    """Read a small text file in any encoding that `decode` knows."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -76,7 +76,7 @@ class Row:
         return SettingError(f"{self.path}, line {self.line}: {problem}")
 
     def number(self, column: str) -> Decimal:
-        """A number of zero or more, with a decimal point or comma."""
+        """Read a cell as a number of zero or more, with a decimal point or comma."""
         text = self.cells[column]
         digits = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", text.removeprefix("+"))
         if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
@@ -90,7 +90,7 @@ class Row:
 
 
 def read_table(path: Path, columns: Collection[str]) -> list[Row]:
-    """The rows under the first header that has these columns, whatever the separator."""
+    """Read the rows under the first header that has these columns, whatever the separator."""
     for lines in _splittings(path):
         for position, (_, cells) in enumerate(lines[:_MAX_TITLE_ROWS]):
             if set(columns) <= set(_column_names(cells)):
@@ -99,7 +99,7 @@ def read_table(path: Path, columns: Collection[str]) -> list[Row]:
 
 
 def read_any_table(path: Path) -> list[Row]:
-    """The rows of a table whose columns are not known beforehand.
+    """Read the rows of a table whose columns are not known beforehand.
 
     The separator is the one that fills most cells of the typical row, and the header is the first
     row that is as full.
@@ -116,7 +116,7 @@ def read_any_table(path: Path) -> list[Row]:
 
 
 def _splittings(path: Path) -> Iterator[_Lines]:
-    """The lines that are not empty, split by each possible separator."""
+    """Yield the file's lines that are not empty, as split by each possible separator."""
     text = read_text(path)
     for separator in ",;\t|":
         reader = csv.reader(

@@ -1,1 +1,1 @@
-"""What can be set for a session: each setting's declaration, and what a game registers."""
+"""Declares what can be set for a session, and keeps what a game registers."""

@@ -1,4 +1,4 @@
-"""Users' own agents, and which kind of player a name in `llm_model` stands for."""
+"""Registers users' own agents, and tells which kind of player a name in `llm_model` is."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
@@ -20,7 +20,7 @@ class PastPage:
     page: str
     round_number: int
     text: str
-    #: By field, with options by their labels. It is empty if no answer was given.
+    #: The answer by field, with options by their labels. It is empty if none was given.
     answer: Mapping[str, object]
 
 
@@ -34,7 +34,7 @@ class AgentForm:
     text: str
     view: View
     history: tuple[PastPage, ...]
-    #: Seeded for this seat, page and attempt.
+    #: A generator that is seeded for this seat, page and attempt.
     rng: Random
     #: `await ask_model(model, prompt)` gives a model's reply, on the session's budget and log.
     ask_model: Callable[[str, str], Awaitable[str]]
@@ -63,7 +63,7 @@ def agent_named(model: str) -> Agent:
 
 
 def kind_of(model: str) -> Literal["llm", "baseline", "agent"]:
-    """The kind of a seat that this model, rule or agent holds."""
+    """Return the kind of a seat that this model, rule or agent holds."""
     if baselines.is_baseline(model):
         return "baseline"
     return "agent" if model.startswith(PREFIX) else "llm"

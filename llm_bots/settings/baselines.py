@@ -1,4 +1,4 @@
-"""Rule-based players, for pilots and tests. They make no call and are never called models."""
+"""Registers rule-based players, for pilots and tests. They make no call and are not models."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Occasion:
     #: oTree's player, to read and not to change.
     player: Any
     view: View
-    #: Seeded for this seat, page and attempt.
+    #: A generator that is seeded for this seat, page and attempt.
     rng: Random
 
 
@@ -45,13 +45,13 @@ def available(apps: Iterable[str]) -> list[str]:
 
 
 def default_for(apps: Iterable[str]) -> str:
-    """The rule that takes a machine's seat when no model is named."""
+    """Choose the rule that takes a machine's seat when no model is named."""
     known, preferred = available(apps), ("baseline:human_like", "baseline:equilibrium")
     return next((rule for rule in preferred if rule in known), RANDOM)
 
 
 def play(model: str, app: str, occasion: Occasion) -> tuple[str, Mapping[str, object] | None]:
-    """The rule that really decides, and its values: `None` is any valid answer, at random."""
+    """Play a rule, and return which rule decided and its values, or `None` for a random answer."""
     rule = _RULES.get((app, model)) or _RULES.get((None, model))
     values = rule(occasion) if rule else None
     return (RANDOM if values is None else model), values

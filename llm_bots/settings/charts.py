@@ -1,4 +1,4 @@
-"""What a game can have the console draw."""
+"""Defines the charts that a game can have the console draw."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,11 +15,13 @@ _WHO = {
 
 @dataclass(frozen=True)
 class Chart:
+    """A bar or line chart for the console."""
+
     title: str
     kind: Literal["bars", "lines"]
-    #: Along the bottom.
+    #: The labels along the bottom.
     labels: Sequence[str | int]
-    #: By name, a value for each label. `None` leaves a gap.
+    #: Each series by its name, with a value for each label. `None` leaves a gap.
     series: Mapping[str, Sequence[float | None]]
     #: What the labels are, such as "Period".
     across: str = ""
@@ -50,7 +52,7 @@ class Tally:
     def counts(
         tallies: Iterable["Tally"], labels: Sequence[Any], place: Callable[["Tally"], Any]
     ) -> dict[str, list[int]]:
-        """A series for each `who`, of the number of answers that `place` puts at each label."""
+        """Count the answers that `place` puts at each label, in a series for each `who`."""
         series: dict[str, dict[Any, int]] = {}
         for tally in tallies:
             series.setdefault(tally.who, dict.fromkeys(labels, 0))[place(tally)] += tally.count
@@ -58,7 +60,7 @@ class Tally:
 
     @staticmethod
     def means(tallies: Iterable["Tally"], rounds: Sequence[int]) -> dict[str, list[float | None]]:
-        """A series for each `who`, of the mean answer in each of these rounds."""
+        """Average the answers in each of these rounds, in a series for each `who`."""
         sums: dict[tuple[str, int], tuple[float, int]] = {}
         for tally in tallies:
             total, count = sums.get(key := (tally.who, tally.round_number), (0, 0))

@@ -1,4 +1,4 @@
-"""Settings and exported columns, each declared once in a TOML file.
+"""Reads the settings and exported columns that a TOML file declares.
 
 Defaults, checks, the exports' headers, the codebook and the manual's tables all come from there.
 """
@@ -33,7 +33,7 @@ class Setting(TomlTable):
     help: str
     choices: Sequence[str] = ()
     range: tuple[int | float, int | float] = (0, _DAY)
-    #: What a text must match, and that in words.
+    #: The pattern that a text must match, and the same in words.
     pattern: str = ""
     form: str = ""
     #: The manual's page on it.
@@ -46,7 +46,7 @@ class Setting(TomlTable):
     when: Mapping[str, Sequence[object]] = {}
 
     def applies(self, config: Config) -> bool:
-        """Whether the other settings leave this one any effect."""
+        """Say whether the other settings leave this one any effect."""
         return all(
             {str(value).lower() for value in values} & set(checks.names(str(config[key]).lower()))
             for key, values in self.when.items()
@@ -97,6 +97,8 @@ def _with_names(entries: Any) -> Any:
 
 
 class _DeclarationsFile(TomlTable):
+    """The tables that a file of declarations may have."""
+
     fixed: tuple[str, ...] = ()
     settings: Annotated[dict[str, Setting], BeforeValidator(_with_names)] = {}
     columns: dict[str, Annotated[dict[str, Column], BeforeValidator(_with_names)]] = {}
@@ -120,7 +122,7 @@ class Declarations:
         }
 
     def defaults(self, *groups: str) -> Config:
-        """The default of each setting in these groups, or in all of them."""
+        """Return the default of each setting in these groups, or in all of them."""
         chosen = (s for s in self.settings.values() if not groups or s.group in groups)
         return {setting.name: setting.default for setting in chosen}
 
@@ -133,11 +135,11 @@ class Declarations:
                 setting.check(config)
 
     def exported(self, config: Config) -> Config:
-        """The value of each setting that is a column of the export."""
+        """Return the value of each setting that is a column of the export."""
         return {name: config.get(name) for name, each in self.settings.items() if each.exported}
 
     def header(self, table: str) -> list[str]:
-        """That table's columns, and then the settings."""
+        """List a table's columns, and then the exported settings."""
         return list(self.columns[table] | self.exported({}))
 
 

@@ -1,4 +1,4 @@
-"""The session settings that every app gets, and the checks that involve several of them."""
+"""Holds the settings that every app gets, and the checks that involve several of them."""
 
 import re
 import secrets
@@ -16,7 +16,7 @@ from llm_bots.settings.declarations import Declarations
 SHARED = Declarations(Path(__file__).with_suffix(".toml"))
 DEFAULTS = SHARED.defaults()
 
-#: The hold, unless the user has set it or has named who is to decide instead.
+#: How long a failing seat is held, unless the user has set that or named who decides instead.
 HOLD_SECONDS = 300
 #: Unless the user sets a limit, a chat ends after this many turns, and a task only when it is over.
 CHAT_TURNS = 10
@@ -92,7 +92,7 @@ def _clean_memory(value: object) -> str:
 
 
 def is_balanced(config: Config) -> bool:
-    """A session from before the setting has its models in the listed order."""
+    """Say whether models are dealt in balance. A session without the setting has them as listed."""
     return config.get("llm_dealing") == "balanced"
 
 
@@ -102,12 +102,12 @@ def has_completion_code(config: Config) -> bool:
 
 
 def recruits_online(config: Config) -> bool:
-    """Whether the session has a lobby or a completion code, so that nobody may be watching it."""
+    """Say whether the session has a lobby or a completion code, and so may go unwatched."""
     return bool(config.get("llm_online")) or has_completion_code(config)
 
 
 def wait_limit(config: Config) -> int:
-    """The seconds after which a page without a timer is turned for a recruit who waits, or 0."""
+    """Return the seconds until a page with no timer is turned for a waiting recruit, or 0."""
     # A session from before the setting has promised its people no limit.
     applies = recruits_online(config) and not config.get("llm_replace_after")
     return config.get("llm_wait_seconds", 0) if applies else 0
@@ -139,19 +139,20 @@ class Asking:
     delay: tuple[int, int]
     seed: int
     sends_images: bool
-    #: In a chat or on a live page; `None` is left to the lab. The speed is in characters a second.
+    #: Limits for a chat or a live page, where `None` leaves the turns to the lab. The speed is in
+    #: characters a second.
     max_turns: int | None
     idle_seconds: int
     typing_speed: int
     #: How long a live seat waits for a provider, an account or a cap before `on_failure` applies.
     hold_seconds: int = 0
-    #: The same before oTree is left to put in a value, which no fallback can then prevent.
+    #: How long it waits before oTree is left to put in a value, which no fallback can then prevent.
     last_hold_seconds: int = 0
     shuffle_scales: bool = False
     sends_field_names: bool = False
     runs_scripts: bool = False
     has_virtual_time: bool = False
-    #: On a scripted page that has no turns; `None` is left to the lab.
+    #: The most steps on a scripted page that has no turns. `None` leaves it to the lab.
     max_steps: int | None = None
     script_rules: int = 2
     accepted_gaps: tuple[str, ...] = ()
@@ -205,7 +206,7 @@ class Asking:
         )
 
     def for_guessing(self) -> "Asking":
-        """For a rule, whose random presses bring no task to its end."""
+        """Return these settings with low limits, for a rule whose random presses end no task."""
         turns = CHAT_TURNS if self.max_turns is None else self.max_turns
         return replace(self, max_turns=turns, max_steps=self.max_steps or _GUESSED_STEPS)
 

@@ -90,7 +90,7 @@ def _place(name: str) -> str | None:
 
 
 def _write(files: dict[str, bytes], folder: Path) -> None:
-    """All or nothing, since half a lab would be refused at the next try."""
+    """Write all the files or none, since half a lab would be refused at the next try."""
     folder.mkdir(parents=True, exist_ok=True)
     _require_empty(folder)  # again: building a wheel takes a while
     try:

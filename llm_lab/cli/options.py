@@ -1,4 +1,4 @@
-"""The arguments that several commands share, and options that take a number within limits."""
+"""Declares the arguments that several commands share, and options that take a bounded number."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

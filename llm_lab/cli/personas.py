@@ -69,5 +69,5 @@ def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1)
 
 
 def _comparable(values: pd.Series) -> list[float | str]:
-    """Gives the answers as numbers if all of them are, and else as text in lower case."""
+    """Return the answers as numbers if all of them are, and else as text in lower case."""
     return list(numbers_or_text(as_texts(values).str.lower()).dropna())

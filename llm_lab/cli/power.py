@@ -78,7 +78,7 @@ def run(
 
 
 def _samples(paths: list[Path], flags: StudyQuestion) -> list[tuple[str, pd.DataFrame, list[str]]]:
-    """Reads each outcome's rows, with the columns that tell their treatments apart."""
+    """Read each outcome's rows, with the columns that tell their treatments apart."""
     from llm_lab.analysis.humans import read_humans
     from llm_lab.analysis.observations import as_numbers, clustered, observe, require_known
 

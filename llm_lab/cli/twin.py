@@ -1,4 +1,4 @@
-"""`llm-lab twin`."""
+"""`llm-lab twin`: has a model answer the decisions that people faced."""
 
 from importlib import import_module
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The checks of `llm-lab doctor`."""
+"""Runs the checks of `llm-lab doctor`."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -30,6 +30,8 @@ from llm_lab.study.cost.prompt_sizes import PromptSize, Tokens, measure
 
 @dataclass(frozen=True)
 class Finding:
+    """One line of the doctor's report."""
+
     verdict: Literal["ok", "note", "WARNING", "PROBLEM"]
     text: str
 
@@ -123,7 +125,8 @@ def _session(
     seated = database.transaction(lambda: seats.of_session(creation.create(plan).code))
     machines = sum(seat.kind != "human" for seat in seated)
     people = "1 person" if len(seated) - machines == 1 else f"{len(seated) - machines} people"
-    yield Finding("ok", f"{name}: {people} and {machines} machine{'s' * (machines != 1)}.")
+    others = "1 machine" if machines == 1 else f"{machines} machines"
+    yield Finding("ok", f"{name}: {people} and {others}.")
     config = plan.config
     keys = ("llm_model", "llm_fallback_model", "llm_help_model")
     named = [model for key in keys for model in checks.names(config[key])]

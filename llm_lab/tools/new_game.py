@@ -58,7 +58,9 @@ def add(lab: Path, name: str) -> None:
     newline = "\r\n" if b"\r\n" in settings else "\n"
     with (lab / "settings.py").open("a", encoding="ascii", newline=newline) as file:
         shutil.copytree(_STARTER, lab / name, ignore=shutil.ignore_patterns("__pycache__"))
-        file.write("\n" * (not settings.endswith(b"\n")) + _CONFIG.format(name=name))
+        if not settings.endswith(b"\n"):
+            file.write("\n")
+        file.write(_CONFIG.format(name=name))
     if not (lab / "project.py").exists():
         (lab / "project.py").write_bytes(_PROJECT)
     print(

@@ -1,4 +1,4 @@
-"""A wheel of the code that is running, however that was installed."""
+"""Makes a wheel of the code that is running, however that was installed."""
 
 import base64
 import csv
@@ -20,7 +20,7 @@ _REINSTALL = f"Install {NAME} again, with pip install --force-reinstall."
 
 
 def make_wheel(folder: Path) -> Path:
-    """Writes it into an empty folder."""
+    """Write the wheel into an empty folder, and return its path."""
     (_build if is_checkout() else _repack)(folder)
     [wheel] = folder.glob("*.whl")
     return wheel
