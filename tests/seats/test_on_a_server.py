@@ -199,7 +199,7 @@ def test_the_journal_has_a_version_and_refuses_a_newer_one(lab):
     assert lab.run("otree", "create_session", "ultimatum", 2).returncode == 0
     with closing(sqlite3.connect(lab.folder / "db.sqlite3")) as database, database:
         assert database.execute("SELECT version FROM llm_bots_format").fetchall() == [
-            (version,) for version in (1, 2, 3, 4)
+            (version,) for version in (1, 2, 3, 4, 5)
         ]
         database.execute("INSERT INTO llm_bots_format VALUES (99, 'future')")
     refused = lab.run("otree", "create_session", "ultimatum", 2)
