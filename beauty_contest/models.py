@@ -147,7 +147,9 @@ class Player(BasePlayer):
     )
 
     if TYPE_CHECKING:
-        id_in_subsession: int
+
+        @property
+        def id_in_subsession(self) -> int: ...
         participant_id: int
 
         @property
