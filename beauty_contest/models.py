@@ -150,6 +150,7 @@ class Player(BasePlayer):
 
         @property
         def id_in_subsession(self) -> int: ...
+
         participant_id: int
 
         @property

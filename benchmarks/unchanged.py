@@ -43,7 +43,7 @@ NOISE = [
     r"127\.0\.0\.1:\d+",
     r"(?<=;base64,)[\w+/=]+",
     r'(?<=seconds": )[\d.e-]+',
-    r'(?<=run_id": )"\w+"|(?<=lab_code": )"\w+"',
+    r'(?<=run_id": )"\w+"|(?<=lab_code": )"\w+"|(?<="id": )"\w+"',
 ]
 NOISY_COLUMN = re.compile(r"seconds|epoch_time")
 
@@ -93,7 +93,7 @@ def record(code, case, out):
         prompts = sorted(json.dumps(call.body, indent=1) for call in server.calls)
         (lab / "out/requests.txt").write_text("\n".join(prompts).replace("\\n", "\n"), "utf-8")
         shutil.rmtree(out, ignore_errors=True)
-        shutil.copytree(lab / "out", out)
+        shutil.copytree(lab / "out", out, ignore=shutil.ignore_patterns("work", "*.sqlite3"))
 
 
 def noise_of(folder):

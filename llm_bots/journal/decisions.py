@@ -400,7 +400,8 @@ def count_answers(session_code: str, app: str, *, by_seat: bool) -> list[Any]:
         decisions.c.spoiled.isnot(True),
         func.length(given) <= _LONGEST_CHARTED,
     )
-    query = select([*alike, code, func.count()]).where(counted).group_by(*alike, *[code] * by_seat)
+    groups = [*alike, code] if by_seat else alike
+    query = select([*alike, code, func.count()]).where(counted).group_by(*groups)
     return list(execute(query.order_by(func.min(decisions.c.page_index))))
 
 

@@ -166,6 +166,6 @@ def loss_in(session_code: str) -> str:
     missing, values = sum(reasons.values()), execute(stored, session=session_code).scalar()
     return (
         f"The app has no rule for {missing} missing "
-        f"decision{'s' * (missing != 1)} ({why}). That has spoiled {values} stored "
-        f"value{'s' * (values != 1)}, and {later} more of the {total} decisions."
+        f"decision{'' if missing == 1 else 's'} ({why}). That has spoiled {values} stored "
+        f"value{'' if values == 1 else 's'}, and {later} more of the {total} decisions."
     )

@@ -41,7 +41,7 @@ _MAX_PAUSE_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class _Session:
+class _SessionAtPlay:
     asking: Asking
     texts: Texts
     caller: Caller
@@ -63,7 +63,7 @@ class Engine:
         self._caller = caller
         self._models = [Models()]
         self._latencies: Latencies = defaultdict(Lateness)
-        self._sessions: dict[str, _Session] = {}
+        self._sessions: dict[str, _SessionAtPlay] = {}
         self._seat_tasks: dict[str, asyncio.Task[None]] = {}
         self._helping: dict[int | None, Occupant | None] = {}
         self._floor = Floor(lambda code: code not in self.playing or self.playing[code].is_asleep)
@@ -72,7 +72,7 @@ class Engine:
         """Start each seat that is ready, and stop those that have been paused or changed."""
         known = {(code, loop.occupant.seat.stint) for code, loop in self.playing.items()}
 
-        def look() -> tuple[list[tuple[str, int, str]], list[Seat], dict[str, _Session]]:
+        def look() -> tuple[list[tuple[str, int, str]], list[Seat], dict[str, _SessionAtPlay]]:
             listed = [each for each in seats.ready_stints() if not timers.is_paused(each[2])]
             # Most sweeps find nobody new, and need not load a thousand seats whole.
             has_new = any((code, stint) not in known for code, stint, _ in listed)
@@ -145,17 +145,19 @@ class Engine:
         for models in self._models:
             await models.close()
 
-    def _load_session(self, code: str) -> _Session:
+    def _load_session(self, code: str) -> _SessionAtPlay:
         """Loads a session. It keeps its caller, with the calls in flight, but may get new caps."""
         asking = Asking.from_config(config_of(code))
         if known := self._sessions.get(code):
             known.caller.budget.cap_usd = asking.budget_usd
             known.caller.budget.max_calls = asking.max_calls
-            return _Session(asking, known.texts, known.caller)
+            return _SessionAtPlay(asking, known.texts, known.caller)
         budget = calls.store.budget(asking.budget_usd, asking.max_calls, session_code=code)
         caller = self._caller or Caller(self._models[-1], budget, self._latencies)
         # Kept at once, so that a helper that starts meanwhile shares the caller.
-        return self._sessions.setdefault(code, _Session(asking, sessions.texts_of(code), caller))
+        return self._sessions.setdefault(
+            code, _SessionAtPlay(asking, sessions.texts_of(code), caller)
+        )
 
     def _decider(self, seat: Seat) -> Decider:
         caller = self._sessions[seat.session_code].caller

@@ -1,6 +1,7 @@
-"""Imports run one way: games and llm_lab use llm_bots, and one package knows oTree's insides."""
+"""Imports run one way, one package knows oTree's insides, and a class's name has one meaning."""
 
 import ast
+from collections import Counter
 
 import pytest
 
@@ -51,3 +52,15 @@ def test_no_module_imports_against_the_direction():
 )
 def test_the_check_finds_a_wrong_import(path, source):
     assert any(forbidden(path, name) for name in imports_of(source))
+
+
+def test_no_class_name_is_defined_twice():
+    names = Counter(
+        node.name.lstrip("_")
+        for package in ("llm_bots", "llm_lab")
+        for path in (ROOT / package).rglob("*.py")
+        if "starter_game" not in path.parts
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -167,7 +167,7 @@ class Steps:
             return await (self._stop("turn_limit") if is_chosen else self._give_up("no_end"))
         if self._in_vain and self._visit.is_careful and (error := visit.new_error):
             return await visit.fail(error, self._last)
-        is_stuck = self._in_vain >= self._tries + _REVISITS * (not offer.is_a_plain_form)
+        is_stuck = self._in_vain >= self._tries + (0 if offer.is_a_plain_form else _REVISITS)
         if is_stuck or (self._familiar >= _MOST_FAMILIAR and not self._watch.may_run_out):
             return await self._stop("rejected")
         if visit.earlier_answers and (step := self._earlier_step(offer)):

@@ -60,7 +60,7 @@ _Wording = Annotated[
 ]
 
 
-class _Pilot(TomlTable):
+class _PilotTable(TomlTable):
     participants: _Participants | None = None
     replications: _Replications | None = None
     factors: dict[str, Several[_Value]] = {}
@@ -84,7 +84,7 @@ class _StudyFile(TomlTable):
     #: Each has a list of values, or a table of named levels.
     factors: dict[_SettingName, Any] = {}
     exclude: Several[dict[str, Several[_Value]]] = []
-    pilot: _Pilot = _Pilot()
+    pilot: _PilotTable = _PilotTable()
     wordings: dict[str, _Wording] | None = None
     analysis: StudyQuestion = StudyQuestion()
 

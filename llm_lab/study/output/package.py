@@ -50,7 +50,7 @@ def write_design(folder: Folder, plan: StudyPlan) -> None:
         shutil.copyfile(path, copy)
 
 
-class _Table:
+class _JoinedTable:
     """Writes every session's rows to a CSV file, with the study's columns after the export's."""
 
     def __init__(self, path: Path, header: list[str], files: ExitStack) -> None:
@@ -71,7 +71,7 @@ class _Table:
             yield row
 
 
-class _CallLog:
+class _JoinedCalls:
     def __init__(self, folder: Path, files: ExitStack) -> None:
         self._lines = files.enter_context(replacing(folder / CALL_LOG))
         self._table = files.enter_context(replacing((folder / CALL_LOG).with_suffix(".csv")))
@@ -104,9 +104,9 @@ def write_results(folder: Folder, manifest: Json, ledger: Ledger) -> Json:
     missing: Counter[str] = Counter()
     finished = 0
     with ExitStack() as files:
-        log = _CallLog(folder.path, files)
+        log = _JoinedCalls(folder.path, files)
         tables = {
-            name: _Table(folder.path / name, header, files)
+            name: _JoinedTable(folder.path / name, header, files)
             for name, header in _headers(folder, sessions, cells).items()
         }
         for call in _calls(ledger, "", None):

@@ -41,7 +41,7 @@ class Attempt(NamedTuple):
         return call
 
 
-class SentMessage(NamedTuple):
+class ChatLine(NamedTuple):
     sent_at: str
     content: str
     reasoning: str
@@ -68,7 +68,7 @@ class SeatPage:
     reasoning: str = ""
     answers: dict[str, str] = field(default_factory=dict)
     attempts: list[Attempt] = field(default_factory=list)
-    messages: list[SentMessage] = field(default_factory=list)
+    messages: list[ChatLine] = field(default_factory=list)
     #: The replies that could not be used.
     unused: str = ""
     #: Its place among all visits, by which a link names it.
@@ -119,7 +119,7 @@ class Index:
             self._add_answer(row)
         for row in _rows(with_who(logged_messages(found))):
             visit = self._visit({**row, "decided_by": "", "missing_reason": ""})
-            visit.messages.append(SentMessage(row["sent_at"], row["content"], row["reasoning"]))
+            visit.messages.append(ChatLine(row["sent_at"], row["content"], row["reasoning"]))
         return found.call_logs
 
     def _visit(self, row: Row) -> SeatPage:
