@@ -51,7 +51,7 @@ class _Total:
         return [each.seconds, each.seconds]
 
 
-class _Estimate:
+class _CostEstimate:
     def __init__(self, plan: StudyPlan, pilot: Pilot | None) -> None:
         self.totals = {model: _Total() for model in plan.called_models}
         self.cpu_seconds = 0.0
@@ -90,7 +90,7 @@ class _Estimate:
 def dry_run(
     plan: StudyPlan, workers: int, pilot: Pilot | None, *, batch: bool, cap_usd: float | None
 ) -> str:
-    estimate = _Estimate(plan, pilot)
+    estimate = _CostEstimate(plan, pilot)
     lines, costs = _model_lines(estimate.totals, pilot, 0.5 if batch else 1)
     lines.append(f"Calls: {round(sum(each.tokens.calls for each in estimate.totals.values())):,}")
     if costs:
@@ -106,7 +106,7 @@ def dry_run(
     return "\n".join([*lines, *_notes(estimate, pilot)])
 
 
-def _notes(estimate: _Estimate, pilot: Pilot | None) -> list[str]:
+def _notes(estimate: _CostEstimate, pilot: Pilot | None) -> list[str]:
     if not pilot:
         return [
             "No call was made. The high figures have every reply fill llm_max_tokens, and asking",
