@@ -32,6 +32,7 @@ def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
         config = rounds[0].session.config
         shared = DECLARED.exported(config)
         shared["participation_fee"] = _pounds(pennies(config["participation_fee"]))
+        shared["game_rules"] = rounds[0].session.vars.get("beauty_contest_rules")
         if rounds[0].is_subject():
             yield from _subject_rows(table, rounds, shared)
             continue

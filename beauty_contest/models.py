@@ -216,7 +216,7 @@ def motive_error_message(player: Player, value: str) -> str | None:
 
 
 def creating_session(subsession: Subsession) -> None:
-    llm_bots.check_payoffs(outcomes.try_contest, rules.PROMISED, config.INSTRUCTIONS)
+    subsession.session.vars["beauty_contest_rules"] = rules.IN_SHORT
     settings = subsession.session.config
     step = rounds.steps(settings)[subsession.round_number - 1]
     players: list[Player] = subsession.get_players()
@@ -249,6 +249,16 @@ def creating_session(subsession: Subsession) -> None:
         for number, subject in enumerate(subjects, start=1):
             rng = llm_bots.rng(settings["seed"], "beauty reflection order", number)
             subject.scenario = rng.sample(list(quiz.REFLECTION), step.count)[step.position - 1]
+    check_promises(players[0].group)
+
+
+def check_promises(group: Group) -> None:
+    """Refuse the session if a task pays otherwise than its instructions say."""
+    check = llm_bots.check_payoffs
+    check(outcomes.try_contest, rules.PROMISED, config.INSTRUCTIONS)
+    check(outcomes.try_prediction, rules.PROMISED_PREDICTIONS, "scoring_instructions.html", group)
+    check(outcomes.try_answer, rules.PROMISED_ANSWERS, "ReflectionInstructions.html", group)
+    check(try_payment, rules.PROMISED_PAYMENTS, "Payment.html and each task's instructions", group)
 
 
 def set_payoffs(subsession: Subsession) -> None:
@@ -265,7 +275,19 @@ def set_payoffs(subsession: Subsession) -> None:
         paid = draws.paid_rounds(subsession.session.config, own)
         for player in own:
             player.paid = player.round_number in paid
-            player.payoff = cu((player.field_maybe_none("winnings") or 0) if player.paid else 0)
+            set_payoff(player)
+
+
+def set_payoff(player: Player) -> None:
+    player.payoff = cu((player.field_maybe_none("winnings") or 0) if player.paid else 0)
+
+
+def try_payment(group: Group, winnings: int, paid: bool) -> int:
+    """What `set_payoff` pays in one of the examples that the instructions promise."""
+    player: Player = group.get_player_by_id(1)
+    player.winnings, player.paid = winnings, paid
+    set_payoff(player)
+    return int(player.payoff)
 
 
 def own_bonus(own: Sequence[Player]) -> Decimal:

@@ -109,6 +109,14 @@ def load_recorded(config: Config) -> dict[str, list[OpponentAnswer]]:
         raise SettingError.about("opponent_answers", setting, problem)
     rows = read_table(path, ["scenario", "model", "choice"])
     rows = [r for r in rows if r.cells.get("role", "opponent") == "opponent" and r.cells["choice"]]
+    # A file of one's own making names no rules, and is taken to be for these.
+    unnamed = rules.PUBLISHED if setting == PAPER else rules.IN_SHORT
+    if others := {row.cells.get("game_rules") or unnamed for row in rows} - {rules.IN_SHORT}:
+        problem = (
+            f"These answers were given under other rules ({min(others)}) than "
+            f"beauty_contest/rules.py has now. Allowed: {ONCE}, {LIVE}, or answers to this game."
+        )
+        raise SettingError.about("opponent_answers", setting, problem)
     recorded = {}
     for step in rounds.steps_of(config, Task.MODELS):
         name, needed = step.contest.name, step.contest.fixed_size - 1

@@ -83,6 +83,24 @@ def try_contest(p: str, *choices: int) -> tuple[float, list[int]]:
     return entries[0].player.target, [entry.player.winnings for entry in entries]
 
 
+def try_prediction(group: Any, num_right: int, drawn: int) -> int:
+    """The winnings of a prediction in one of the examples that the instructions promise."""
+    player = group.get_player_by_id(1)
+    player.num_tokens, player.lottery_number = 4, drawn
+    config = group.session.config | {"prediction_prize": 3}
+    _score_prediction(config, player, [4, 0], [num_right, 4 - num_right])
+    return int(player.winnings)
+
+
+def try_answer(group: Any, is_right: bool) -> int:
+    """The winnings of a reflection question in one of those examples."""
+    player = group.get_player_by_id(1)
+    player.scenario, question = next(iter(quiz.REFLECTION.items()))
+    player.answer = question.answer if is_right else question.lure
+    _mark_answers(group.session.config | {"reflection_prize": 1}, [player])
+    return int(player.winnings)
+
+
 def _subjects(subsession: Any, step: SessionStep) -> list[Any]:
     players = subsession.in_round(step.round_number).get_players()
     return [player for player in players if player.is_subject()]
@@ -181,11 +199,15 @@ def _settle_predictions(
         if own is not None:
             actual[rules.bin_of(own)] -= 1
         rng = llm_bots.rng(config["seed"], "beauty lottery", step.contest.name, number)
-        player.actual_counts = " ".join(map(str, actual))
-        player.score = rules.prediction_score(tokens, actual)
         player.lottery_number = rng.randint(1, player.num_tokens)
-        player.won = rules.wins_lottery(player.score, player.lottery_number)
-        player.winnings = pennies(config["prediction_prize"]) if player.won else 0
+        _score_prediction(config, player, tokens, actual)
+
+
+def _score_prediction(config: Config, player: Any, tokens: list[int], actual: list[int]) -> None:
+    player.actual_counts = " ".join(map(str, actual))
+    player.score = rules.prediction_score(tokens, actual)
+    player.won = rules.wins_lottery(player.score, player.lottery_number)
+    player.winnings = pennies(config["prediction_prize"]) if player.won else 0
 
 
 def _mark_answers(config: Config, subjects: list[Any]) -> None:

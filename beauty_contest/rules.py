@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from random import Random
+from zlib import crc32
 
 HIGHEST = 100
 BIN_WIDTH = 5
@@ -160,3 +161,14 @@ PROMISED = {
     ("1/2", 10, 30, 80): (20, [150, 150, 0]),
     ("1/2", 20, 60): (20, [300, 0]),
 }
+# What a prediction wins of that prize, by how many of 4 tokens are right and the number drawn.
+PROMISED_PREDICTIONS = {(4, 4): 300, (2, 2): 300, (2, 3): 0, (0, 1): 0}
+# What a reflection question wins of a prize of 100, by whether the answer is right.
+PROMISED_ANSWERS = {(True,): 100, (False,): 0}
+# What a decision pays, by its winnings and whether it is drawn for payment.
+PROMISED_PAYMENTS = {(300, True): 300, (0, True): 0, (300, False): 0}
+
+#: Each session records this, so that a report can tell which rules its data were played under.
+IN_SHORT = f"HIGHEST={HIGHEST} PROMISED={crc32(repr(PROMISED).encode()):08x}"
+#: That of the paper's game, which alone may be set beside the published figures for people.
+PUBLISHED = "HIGHEST=100 PROMISED=5dbe857c"

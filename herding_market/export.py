@@ -50,6 +50,7 @@ def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
         cells |= _outcome(player, market)
         cells |= {key: last_rounds[player.participant_id].field_maybe_none(key) for key in SURVEY}
         cells |= {
+            "game_rules": player.session.vars.get("herding_market_rules"),
             "practice": group.is_practice(),
             "group": group.id_in_subsession,
             "trader": player.id_in_group,

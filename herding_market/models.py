@@ -133,6 +133,7 @@ class Player(BasePlayer):
 
 def creating_session(subsession: Subsession) -> None:
     settings = subsession.session.config
+    subsession.session.vars["herding_market_rules"] = rules.IN_SHORT
     players: list[Player] = subsession.get_players()
     if rounds.is_probe(settings):
         probe, topic = rounds.probes(settings)[subsession.round_number - 1]
@@ -149,6 +150,7 @@ def creating_session(subsession: Subsession) -> None:
         group.repetition, group.period, group.periods = stage.repetition, period, stage.periods
         draw_period(group)
     llm_bots.check_payoffs(try_payoffs, rules.PROMISED, config.INSTRUCTIONS, groups[0])
+    llm_bots.check_payoffs(try_money, rules.PROMISED_MONEY, config.INSTRUCTIONS, groups[0])
 
 
 def draw_period(group: Group) -> None:
@@ -222,6 +224,16 @@ def try_payoffs(group: Group, action: str, value: int, opening_price: int) -> fl
     set_payoffs(group)
     trader: Player = group.get_player_by_id(group.drawn_trader)
     return float(trader.lire)
+
+
+def try_money(group: Group, gain: int) -> int:
+    """The cents that `set_payoffs` pays for a market in which a buyer gains `gain` on the price."""
+    session: Any = group.session
+    session.config = session.config | {"money_per_lira": "1/3", "participation_fee": 70}
+    group.periods = group.period
+    try_payoffs(group, rules.BUY, rules.MIDDLE + gain, rules.MIDDLE)
+    trader: Player = group.get_player_by_id(group.drawn_trader)
+    return int(trader.payoff)
 
 
 def own_bonus(periods: Sequence[Player]) -> Decimal:

@@ -7,6 +7,7 @@ A history is a string with one letter a period: b for buy, s for sell and n for 
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
+from zlib import crc32
 
 BUY, SELL, NO_TRADE = "buy", "sell", "no_trade"
 ACTIONS = (BUY, SELL, NO_TRADE)
@@ -183,3 +184,10 @@ PROMISED = {
     (SELL, LOW, MIDDLE): MIDDLE - LOW,
     (NO_TRADE, HIGH, MIDDLE): 0,
 }
+# The cents added to a fee of 70.00, at 1/3 a lira, if a buyer's asset is worth this over its price.
+PROMISED_MONEY = {(10,): 334, (-30,): -1000, (-300,): -7000}
+
+#: Each session records this, so that a report can tell which rules its data were played under.
+IN_SHORT = f"LOW={LOW} HIGH={HIGH} PROMISED={crc32(repr(PROMISED).encode()):08x}"
+#: That of the paper's game, which alone may be set beside the published figures for people.
+PUBLISHED = "LOW=0 HIGH=100 PROMISED=9cb87b25"

@@ -11,11 +11,8 @@ Plan = Callable[[Random], tuple[int, int]]
 
 
 def equilibrium(rng: Random) -> tuple[int, int]:
-    """Offer and accept what a rejection would pay the Responder.
-
-    That is subgame perfect play (Kitadai et al., section 2.1).
-    """
-    return rules.IF_REJECTED.responder, rules.IF_REJECTED.responder
+    """Accept whatever pays as much as a rejection, and offer the best reply to that."""
+    return rules.equilibrium()
 
 
 def human_like(rng: Random) -> tuple[int, int]:

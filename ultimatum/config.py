@@ -16,6 +16,7 @@ PAIRED: Config = {
     "app_sequence": ["ultimatum"],
     "num_demo_participants": 2,
     **DECLARED.defaults("In pairs", "Stakes"),
+    "missing_pay": min(DECLARED.settings["missing_pay"].default, PIE // 2),
     RATE: DECLARED.settings["coin_value"].default,
 }
 
@@ -61,10 +62,21 @@ def prepare(config: Config, num_participants: int) -> None:
     if rate not in (usual_rate, config["coin_value"]):
         raise SettingError.about(RATE, rate, "A point is a coin. Set coin_value instead.")
     config[RATE] = config["coin_value"]
+    _check_examples(config)
     if has_agents(config):
         _prepare_agents(config)
     else:
         _prepare_pairs(config, num_participants)
+
+
+def _check_examples(config: Config) -> None:
+    has_examples = config["llm_method"] in ("few_shot", "chain_of_thought")
+    if has_examples and not config["llm_examples"] and rules.IN_SHORT != rules.PUBLISHED:
+        problem = (
+            "The examples in ultimatum/prompts/examples.csv speak of 100 coins and of nothing "
+            "after a rejection, but rules.py has changed. Rewrite them, and name that file here."
+        )
+        raise SettingError.about("llm_examples", "", problem)
 
 
 def _prepare_pairs(config: Config, num_participants: int) -> None:

@@ -33,6 +33,7 @@ def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
             "group": group.id_in_subsession,
             "quiz_passed": quiz_passed[player.participant_id],
             "coin_value": config["real_world_currency_per_point"],
+            "game_rules": player.session.vars.get("ultimatum_rules"),
         }
         if partners:
             cells |= _about(partners[0], table)

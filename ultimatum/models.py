@@ -94,6 +94,7 @@ class Player(BasePlayer):
 
 
 def creating_session(subsession: Subsession) -> None:
+    subsession.session.vars["ultimatum_rules"] = rules.IN_SHORT
     if config.has_agents(subsession.session.config):
         seat_agents(subsession)
     else:

@@ -1,6 +1,8 @@
 """The rules of the ultimatum game (Kitadai et al., section 2.1). All amounts are in coins."""
 
+from functools import cache
 from typing import NamedTuple
+from zlib import crc32
 
 
 class Payoffs(NamedTuple):
@@ -28,6 +30,15 @@ def accepts(offer: int, min_accept: int) -> bool:
     return offer >= min_accept
 
 
+@cache
+def equilibrium() -> tuple[int, int]:
+    """The offer and the least that is accepted in subgame perfect play (their section 2.1)."""
+    offers = range(PIE + 1)
+    worthwhile = (n for n in offers if payoffs(n, True).responder >= payoffs(n, False).responder)
+    least = next(worthwhile, PIE)
+    return max(offers, key=lambda offer: payoffs(offer, accepts(offer, least)).proposer), least
+
+
 # Examples of what the instructions promise. No session is created while the game pays otherwise.
 PROMISED = {
     (0, True): Payoffs(PIE, 0),
@@ -37,3 +48,11 @@ PROMISED = {
     (PIE, False): IF_REJECTED,
 }
 PROMISED_AFTER_MISSING = {(True, False, 50): Payoffs(0, 50), (False, True, 50): Payoffs(50, 0)}
+
+#: Each session records this, so that a report can tell which rules its data were played under.
+IN_SHORT = (
+    f"PIE={PIE} IF_REJECTED={IF_REJECTED.proposer}/{IF_REJECTED.responder} "
+    f"PROMISED={crc32(repr(PROMISED).encode()):08x}"
+)
+#: That of the paper's game, which alone may be set beside the published figures for people.
+PUBLISHED = "PIE=100 IF_REJECTED=0/0 PROMISED=ebeeef3e"

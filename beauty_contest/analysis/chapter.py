@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import pandas as pd
 
+from beauty_contest import rules
 from beauty_contest.analysis.figures import difference_plots, histograms, paths, venn_diagrams
 from beauty_contest.analysis.people import human_figures
 from beauty_contest.analysis.reading import LAYOUT, subjects_only
@@ -18,6 +19,7 @@ from beauty_contest.analysis.tables import (
     tests,
     zeros_in_pairs,
 )
+from llm_bots.reporting.benchmarks import not_comparable
 from llm_bots.reporting.groups import decision_counts
 from llm_bots.reporting.intervals import NOTE
 from llm_bots.reporting.parts import Extras, Part, Picture, Remark, Table
@@ -37,9 +39,10 @@ REFERENCES = (
 def describe(setting: Callable[[str], str]) -> str:
     """Describes the game for the methods. `setting` gives a setting's values in words, if any."""
     text = (
-        "In a p-beauty contest, each player chooses a number from 0 to 100, and the one closest to "
-        "p times the average wins. The tasks follow Barak and Costa-Gomes (2025)."
+        f"In a p-beauty contest, each player chooses a number from 0 to {rules.HIGHEST}, and the "
+        "one closest to p times the average wins. The tasks follow Barak and Costa-Gomes (2025)"
     )
+    text += "." if rules.IN_SHORT == rules.PUBLISHED else ", with changed rules."
     if (prize := setting("prize")) and (currency := setting("currency")):
         text += f" A contest's prize was {currency} {prize}."
     feedback = {"0": " Players had no feedback.", "1": " Players saw the outcome of each round."}
@@ -54,6 +57,8 @@ def report(exports: Mapping[str, pd.DataFrame], extras: Extras) -> Iterator[Part
     yield Table("sample", "The sample, earnings and pass rates", sample(rows), note)
     note = f"First rounds. {_TASKS} Task 4 is against known numbers. {_CLUSTERS}"
     yield Table("choices", "Choices and shares of zeros", choices(rows), note)
+    if rules.IN_SHORT != rules.PUBLISHED:
+        yield Remark(not_comparable(rules.IN_SHORT))
     people = human_figures(extras.benchmarks)
     by_source = people.rename(columns={"source": "panel"})
     yield Table("people", "Published figures for people", people, printed=by_source)

@@ -10,6 +10,7 @@ from scipy.stats import gaussian_kde
 
 from beauty_contest.analysis.reading import AGAINST_MODELS, AGAINST_PARTICIPANTS, first_choices
 from beauty_contest.analysis.tables import CELL, ability, pairs, repeated_choices
+from beauty_contest.rules import HIGHEST
 from llm_bots.reporting.figures import BLUE, GREEN, GREY, ORANGE, panels
 from llm_bots.reporting.groups import BY, each, title_of
 
@@ -34,12 +35,14 @@ def _cells(rows: pd.DataFrame, by: list[str]) -> list[tuple[str, pd.DataFrame]]:
 
 
 def histograms(rows: pd.DataFrame) -> list[Figure]:
+    edges = np.linspace(0, HIGHEST, 21).tolist()
+
     def draw(axes: Axes, own: pd.DataFrame) -> None:
         for task, chosen in own.groupby("task")["choice"]:
             colour, style, label = _TASKS[task]
-            axes.hist(chosen, range(0, 101, 5), density=True, color=colour, alpha=0.4, label=label)
+            axes.hist(chosen, edges, density=True, color=colour, alpha=0.4, label=label)
             if chosen.nunique() > 1:
-                grid = np.linspace(0, 100, 201)
+                grid = np.linspace(0, HIGHEST, 201)
                 axes.plot(grid, gaussian_kde(chosen)(grid), style, color=colour)
 
     cells = _cells(first_choices(rows[rows["task"].isin(_TASKS)]), CELL)
@@ -78,7 +81,7 @@ def paths(rows: pd.DataFrame) -> list[Figure]:
             means = group.groupby("repetition")["choice"].mean()
             axes.plot(means, color=GREY, alpha=0.5, linewidth=0.8, label="Each cluster's mean")
         axes.plot(own.groupby("repetition")["choice"].mean(), "o-", color=BLUE, label="Mean")
-        axes.set_ylim(-3, 103)
+        axes.set_ylim(-0.03 * HIGHEST, 1.03 * HIGHEST)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
     return panels(_cells(repeated_choices(rows), CELL), draw, "Round", "Choice")

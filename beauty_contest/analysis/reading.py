@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from beauty_contest.rules import HIGHEST, IN_SHORT, PUBLISHED
 from llm_bots.reporting import exports
 from llm_bots.reporting.groups import counted
 from llm_bots.reporting.layout import COUNT, FLAG, Layout, Number, one_of, text
@@ -12,7 +13,7 @@ AGAINST_PARTICIPANTS, PREDICTIONS, AGAINST_MODELS, KNOWN, REFLECTION = 1, 2, 3, 
 # `p` is not read: a spreadsheet takes 2/3 for a date, and `scenario` holds it too.
 LAYOUT = Layout(
     "beauty_contest",
-    decision={"scenario": text, "choice": Number(0, 100)},
+    decision={"scenario": text, "choice": Number(0, HIGHEST)},
     required={"task": Number(1, 5, whole=True)},
     optional={
         **dict.fromkeys(("group", "group_size", "position", "repetition", "age"), COUNT),
@@ -35,6 +36,8 @@ LAYOUT = Layout(
         "currency": "GBP",
     },
     own_factors=("contests",),
+    rules=IN_SHORT,
+    first_rules=PUBLISHED,
 )
 
 

@@ -15,6 +15,7 @@ from beauty_contest.analysis.reading import (
     numbers,
     one_row_each,
 )
+from beauty_contest.rules import HIGHEST
 from llm_bots.reporting.groups import BY, counted, each
 from llm_bots.reporting.intervals import mean_interval
 
@@ -53,7 +54,7 @@ def sample(rows: pd.DataFrame) -> pd.DataFrame:
 def _described(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return pd.DataFrame(
         keys
-        | mean_interval(own["choice"], own["cluster"], (0, 100))
+        | mean_interval(own["choice"], own["cluster"], (0, HIGHEST))
         | {
             "sd": own["choice"].std(),
             "median": own["choice"].median(),

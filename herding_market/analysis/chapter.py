@@ -5,6 +5,7 @@ from string import ascii_lowercase
 
 import pandas as pd
 
+from herding_market import rules
 from herding_market.analysis.figures import overview, price_paths
 from herding_market.analysis.people import human_shares
 from herding_market.analysis.reading import LAYOUT, MEASURES, PROBES, played
@@ -25,6 +26,7 @@ from herding_market.analysis.tables import (
     opportunities,
     probe_answers,
 )
+from llm_bots.reporting.benchmarks import not_comparable
 from llm_bots.reporting.groups import decision_counts, each
 from llm_bots.reporting.intervals import NOTE
 from llm_bots.reporting.parts import INDENT, Extras, Part, Picture, Remark, Table
@@ -34,7 +36,7 @@ from llm_bots.reporting.words import condition_in_words, number_in_words
 TITLE = "Herding market"
 LAYOUTS = (LAYOUT, PROBES)
 _ON_AVERAGE = "The model average weighs each model alike, and includes no person and no rule."
-_NO_PRICES = "Treatment III has no price panel, since its price is fixed at 50."
+_NO_PRICES = f"Treatment III has no price panel, since its price is fixed at {rules.MIDDLE}."
 _CLUSTERS = f"A cluster is a set of traders, with all the markets that they played. {NOTE}"
 REFERENCES = (
     "Cipriani, M. and Guarino, A. (2009). Herd behavior in financial markets: An experiment with "
@@ -94,6 +96,8 @@ def describe(setting: Callable[[str], str]) -> str:
         "with language models. In each period, every trader chose to buy, to sell or not to trade "
         "for each of two private signals, and one trader's choice was carried out."
     ]
+    if rules.IN_SHORT != rules.PUBLISHED:
+        sentences.append(f"Payoffs were changed, with an asset worth {rules.LOW} or {rules.HIGH}.")
     details = {
         "periods": "A market lasted {} periods.",
         "precision": "A signal was right with probability {}.",
@@ -125,6 +129,9 @@ def _trading(rows: pd.DataFrame, people: pd.DataFrame) -> Iterator[Part]:
         "standard design, and have no Treatment III and no intervals. Those of Treatment II sum to "
         "99.55, so its error share is probably 0.5."
     )
+    if rules.IN_SHORT != rules.PUBLISHED:
+        credit = ""
+        yield Remark(not_comparable(rules.IN_SHORT))
     note = "Practice periods are in no table."
     yield Table("decisions", "Decisions used and left out", decision_counts(rows), note)
     title = "Rational and partly rational decisions"

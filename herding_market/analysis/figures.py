@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from herding_market import rules
 from herding_market.analysis.people import human_shares
 from herding_market.analysis.tables import shares
 from llm_bots.reporting.figures import BLUE, LIGHT_BLUE, literal, panels
@@ -49,12 +50,12 @@ def price_paths(rows: pd.DataFrame) -> list[Figure]:
     def draw(axes: Axes, cell: pd.DataFrame) -> None:
         for _, own in cell.groupby(market):
             prices = own.groupby("period")["price_after"].first().dropna()
-            prices = pd.concat([pd.Series({0: 50.0}), prices])
+            prices = pd.concat([pd.Series({0: float(rules.MIDDLE)}), prices])
             stood_in = (own["selected"] == 1) & own["stand_in"] & (own["executed_by"] != "noise")
             first = own.loc[stood_in | (own["executed_by"] == "fallback"), "period"].min()
             axes.plot(prices, ":", color=BLUE, alpha=0.7)
             axes.plot(prices[~(prices.index >= first)], color=BLUE, alpha=0.7)
-        axes.set_ylim(0, 100)
+        axes.set_ylim(rules.LOW, rules.HIGH)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
     cells = each(moving, ["condition", "treatment", "who"])

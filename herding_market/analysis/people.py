@@ -4,14 +4,17 @@ from pathlib import Path
 
 import pandas as pd
 
+from herding_market import rules
 from herding_market.analysis.reading import MEASURES, TREATMENTS
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.benchmarks import read_benchmarks
 
 
 def human_shares(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Lists the published percentages, with the user's own after them."""
+    """Lists the published percentages, unless the rules have changed, and the user's own."""
     figures = read_benchmarks(Path(__file__).with_name("human_figures.csv"))
+    if rules.IN_SHORT != rules.PUBLISHED:
+        figures = figures[:0]
     if benchmarks is not None and len(benchmarks):
         figures = pd.concat([figures, benchmarks], ignore_index=True)
     for figure in figures.itertuples():

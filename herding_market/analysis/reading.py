@@ -67,6 +67,8 @@ LAYOUT = Layout(
     # These differ by treatment, so only a departure from the treatment's own is a condition.
     usual={"rho": ("1", "0.15"), "mu": ("1", "0.95"), "price_rule": (rules.TWO_STATE, rules.FIXED)},
     own_factors=("treatment",),
+    rules=rules.IN_SHORT,
+    first_rules=rules.PUBLISHED,
 )
 PROBES = Layout(
     "herding_market_probes", decision={"probe": text, "topic": text}, required={"answer": text}

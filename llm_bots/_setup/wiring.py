@@ -50,6 +50,7 @@ from llm_bots.otree_internals.tracing import entries
 from llm_bots.seat import virtual_time
 from llm_bots.seat.talk import traffic
 from llm_bots.seating import by_arrival
+from llm_bots.seating.assignment import seat_of
 from llm_bots.seating.plan import plan_session
 from llm_bots.server import (
     admin_pages,
@@ -92,6 +93,7 @@ def before_apps_load() -> None:
     wait_pages.count_arrivals_in_sql()
     sharing.extend_lock_to_other_servers()
     schedules.enable()
+    schedules.keep_extra_seats_to_their_game(lambda participant: seat_of(participant).is_extra)
     releases.enable()
     traffic.watch_pages()
     virtual_time.enable()

@@ -57,7 +57,10 @@ class ReadingPage(TimedPage):
 
 
 class SurveyPage(ReadingPage):
-    """Asks for its `form_fields` once, in the last round. It needs no template of its own."""
+    """Asks for its `form_fields` once, in the last round.
+
+    With no template of its own, it has the app's `SurveyPage.html`, or else a plain one.
+    """
 
     form_model: Any = "player"
     template_name: Any = None
@@ -66,8 +69,9 @@ class SurveyPage(ReadingPage):
     def __init_subclass__(cls) -> None:
         app = app_of(cls)
         if "template_name" not in vars(cls):
-            has_its_own = any(app_folder(app).rglob(f"{cls.__name__}.html"))
-            cls.template_name = None if has_its_own else "llm_bots/Survey.html"
+            names = (f"{cls.__name__}.html", "SurveyPage.html")
+            found = (f"{app}/{name}" for name in names if any(app_folder(app).rglob(name)))
+            cls.template_name = next(found, "llm_bots/Survey.html")
 
     @classmethod
     def is_scheduled(cls, config: Config, round_number: int) -> bool:

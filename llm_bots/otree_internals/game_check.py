@@ -1,6 +1,7 @@
 """Refuses a session of a game in which a change would have no effect, or a wrong one."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from otree.common import get_constants, get_pages_module
@@ -84,6 +85,23 @@ def _check_schedule(
             f"{unnamed[0]} is in the page_sequence of {app}, but would never be shown, as {place}, "
             f'does not name it. Add "{unnamed[0]}" there, to the rounds that are to have it.'
         )
+    if page := _out_of_order(rounds, listed):
+        raise SettingError(
+            f"The order of the pages of {app} is that of {place}, and its page_sequence has "
+            f"{page} in another place. Give both the same order. A page that has two places in "
+            "the schedule can stand twice in page_sequence."
+        )
+
+
+def _out_of_order(rounds: Sequence[Sequence[str]], listed: Sequence[str]) -> str | None:
+    """Find a page that a round has out of the listed order. One that a round repeats has none."""
+    repeated = {name for names in rounds for name, count in Counter(names).items() if count > 1}
+    for names in rounds:
+        rest = iter(listed)
+        for name in names:
+            if name not in repeated and name not in rest:
+                return name
+    return None
 
 
 def _is_quoted(app: str, name: str) -> bool:

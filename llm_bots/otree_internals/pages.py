@@ -40,7 +40,7 @@ class InAGame:
 
     def _is_displayed(self: Any) -> bool:
         may_see_it = self.is_for_everyone or self._takes_part()
-        return bool(may_see_it and self.call_user_defined("is_displayed"))
+        return bool(may_see_it and super()._is_displayed())  # type: ignore[misc]
 
 
 class Page(InAGame, otree.api.Page):

@@ -22,3 +22,11 @@ def read_benchmarks(path: Path | str) -> pd.DataFrame:
         figures[key] = (float(row.number("value")), f"{path}, line {row.line}")
     rows = [(*key, *figure) for key, figure in figures.items()]
     return pd.DataFrame(rows, columns=[*COLUMNS, "place"])
+
+
+def not_comparable(rules: str) -> str:
+    """Says why the report of a changed game has none of the published figures."""
+    return (
+        f"The game's rules have been changed ({rules}). The published figures for people are from "
+        "the original game, and are left out. To set your own beside these data, use --benchmarks."
+    )

@@ -27,7 +27,10 @@ _SHARED: dict[str, Kind] = {
 def load(paths: Iterable[PathLike], layout: Layout) -> pd.DataFrame:
     """Reads every decision of the game in these study folders and exports, once."""
     named = list(map(Path, paths))
-    if (rows := frame_of(find(named), layout)) is None:
+    found = find(named)
+    if sessions := under_other_rules(found, layout):
+        raise LabError(about_other_rules(sessions, layout))
+    if (rows := frame_of(found, layout)) is None:
         raise LabError(
             f"There is no {layout.name} export in {', '.join(map(str, named))}. Name a study's "
             "folder, or the game's custom export, such as APP_custom.csv."
@@ -35,10 +38,31 @@ def load(paths: Iterable[PathLike], layout: Layout) -> pd.DataFrame:
     return rows
 
 
+def under_other_rules(found: Found, layout: Layout) -> dict[str, str]:
+    """Returns the rules of each session that was not played under the layout's, by its code."""
+    sessions: dict[str, str] = {}
+    for sheet in found.of_kind("tidy"):
+        cells = _cells_of(sheet, layout)
+        others = cells[cells["game_rules"] != layout.rules]
+        sessions.update(zip(others.get("session_code", ()), others["game_rules"], strict=False))
+    return sessions
+
+
+def about_other_rules(sessions: dict[str, str], layout: Layout) -> str:
+    return (
+        f"The tables of {layout.name} are for its rules.py as it stands here ({layout.rules}), "
+        f"and cannot hold session {', '.join(sorted(sessions)[:5])}"
+        f"{' and more' if len(sessions) > 5 else ''}, played under "
+        f"{' or '.join(sorted(set(sessions.values())))}. Analyse each set of rules apart, "
+        "from the folder of a lab that has them."
+    )
+
+
 def frame_of(found: Found, layout: Layout) -> pd.DataFrame | None:
     """Returns the game's rows with their `condition` and who decided, or `None` if it has none.
 
     Numbers are floats with NaN for an empty cell, and all else is text with "" for one.
+    Sessions that were played under other rules are left out.
     """
     kinds = {**_SHARED, **layout.optional, **layout.decision, **layout.required}
     own = (_as_laid_out(sheet, layout, kinds) for sheet in found.of_kind("tidy"))
@@ -58,10 +82,19 @@ def frame_of(found: Found, layout: Layout) -> pd.DataFrame | None:
     return rows
 
 
+def _cells_of(sheet: Sheet, layout: Layout) -> pd.DataFrame:
+    """Returns the sheet's rows with their `game_rules`, or none if it is another export."""
+    cells = sheet.cells.rename(columns=lambda n: n if n.lower() in sheet.cells else n.lower())
+    recorded = cells.get("game_rules", "") if layout.rules else ""
+    cells = cells.assign(game_rules=recorded).replace({"game_rules": {"": layout.first_rules}})
+    return cells if next(iter(layout.decision)) in cells else cells[:0]
+
+
 def _as_laid_out(sheet: Sheet, layout: Layout, kinds: dict[str, Kind]) -> Sheet | None:
     """Checks a sheet against the layout, and keeps those columns. Another export gives `None`."""
-    cells = sheet.cells.rename(columns=lambda n: n if n.lower() in sheet.cells else n.lower())
-    if cells.empty or next(iter(layout.decision)) not in cells:
+    cells = _cells_of(sheet, layout)
+    cells = cells[cells["game_rules"] == layout.rules]
+    if cells.empty:
         return None
     if absent := [name for name in [*layout.decision, *layout.required] if name not in cells]:
         raise LabError(f"{sheet.path} lacks the columns {', '.join(absent)}. Use the whole export.")

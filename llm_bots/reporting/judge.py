@@ -47,6 +47,10 @@ class Criterion:
         return not is_flag and answer in self.answers if self.answers else is_flag
 
 
+#: Its name in the copies of the games that `llm-lab new` made in 0.2.0.
+Question = Criterion
+
+
 @dataclass(frozen=True)
 class Rubric:
     #: What the passages are.

@@ -23,3 +23,7 @@ class Layout:
     usual: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: Factors by which the analysis splits its tables itself.
     own_factors: tuple[str, ...] = ()
+    #: The `game_rules` that the analysis works with, if it leaves out sessions with others.
+    rules: str = ""
+    #: The `game_rules` of a session that has recorded none.
+    first_rules: str = ""

@@ -101,7 +101,8 @@ def register_game(
         The names of the pages of each round, in place of the order of `page_sequence`. Leave
         `NUM_ROUNDS` at 1. `PerSession` and a page's `is_scheduled` do the same with no such list.
     extra_seats(config, num_participants)
-        Seats to add after the participants. `llm_seats` does not count them.
+        Seats to add after the participants. `llm_seats` does not count them, and they skip
+        the session's other apps.
     check_example(page, answer)
         What is wrong with a row of the examples file, or `None`.
     own_bonus(players)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.benchmarks import COLUMNS, read_benchmarks
-from llm_bots.reporting.exports import frame_of
+from llm_bots.reporting.exports import about_other_rules, frame_of, under_other_rules
 from llm_bots.reporting.judge import Judge
 from llm_bots.reporting.parts import Extras, Part, Remark
 from llm_bots.results.loading import Results
@@ -45,8 +45,12 @@ def build_report(
     """Writes the report, and returns its warnings."""
     results, analyses = Results(paths), find_analyses()
     exports = {game: _exports(results, analysis) for game, analysis in analyses.items()}
+    other_rules, about_rules = _other_rules(results, analyses)
     if not any(exports.values()) and not results.apps:
-        raise LabError("The exports hold no decision yet. Export them again after some play.")
+        raise LabError(
+            " ".join(about_rules)
+            or "The exports hold no decision yet. Export them again after some play."
+        )
     results.require_answers()
     question = question_of(results.found.manifests, flags or StudyQuestion())
     require_known(results, question)
@@ -55,8 +59,11 @@ def build_report(
     reading = judging.Judging(results, judge, judge_questions, judge_coded) if judge else None
     facts = Facts(results)
     out.mkdir(parents=True, exist_ok=True)
-    chapters = [Chapter("methods", "Methods", [*methods.report(facts, analyses, seed)])]
+    # A game describes the rules that it has here, and only its export shows that these were played.
+    described = {game: analysis for game, analysis in analyses.items() if exports[game]}
+    chapters = [Chapter("methods", "Methods", [*methods.report(facts, described, seed)])]
     warnings = [*cautions.about_studies(facts.manifests), *results.notes]
+    warnings += [f"{text} The general tables pool all rules." for text in about_rules]
     warnings += [f"{app}: {text}" for app, own in observed.items() for text in own.warnings]
     for game, analysis in analyses.items():
         if not (own := exports[game]):
@@ -68,7 +75,7 @@ def build_report(
             parts.append(Remark(f"{repeated:,} repeated rows were counted once."))
         parts += analysis.report(own, Extras(seed, judge, human[human["app"] == game]))
         if game in observed:
-            warnings += _left_out_of_game(results, game, set(rows["session_code"]))
+            warnings += _left_out_of_game(results, game, {*rows["session_code"], *other_rules})
             general = effects.report(results, observed.pop(game), question.cluster, seed)
             taken = {(type(part), getattr(part, "name", None)) for part in parts}
             parts += [p for p in general if (type(p), getattr(p, "name", "")) not in taken]
@@ -79,7 +86,7 @@ def build_report(
         parts = [*effects.report(results, own_rows, question.cluster, seed)]
         parts += help_given.report(results, app)
         if app in analyses:
-            warnings += _left_out_of_game(results, app, set())
+            warnings += _left_out_of_game(results, app, other_rules)
         else:
             parts.append(any_app.beside_figures(own_rows, human[human["app"] == app.lower()]))
         chapters.append(Chapter(app, app, [*parts, *any_app.report(results, own_rows, forms)]))
@@ -106,6 +113,17 @@ def build_report(
 def _exports(results: Results, analysis: ModuleType) -> dict[str, pd.DataFrame]:
     frames = {layout.name: frame_of(results.found, layout) for layout in analysis.LAYOUTS}
     return {name: frame for name, frame in frames.items() if frame is not None}
+
+
+def _other_rules(results: Results, analyses: dict[str, ModuleType]) -> tuple[set[str], list[str]]:
+    """Returns the sessions whose rules a game's analysis is not for, and sentences that say so."""
+    codes: set[str] = set()
+    sentences = []
+    for layout in (layout for analysis in analyses.values() for layout in analysis.LAYOUTS):
+        if sessions := under_other_rules(results.found, layout):
+            codes.update(sessions)
+            sentences.append(about_other_rules(sessions, layout))
+    return codes, sentences
 
 
 def _left_out_of_game(results: Results, game: str, sessions: set[str]) -> list[str]:

@@ -50,6 +50,11 @@ def change_a_payoff(folder, game):
     edit(folder, *changes[game])
 
 
+def change_the_range(folder):
+    edit(folder, "ultimatum/rules.py", "\nPIE = 100", "\nPIE = 40")
+    edit(folder, "beauty_contest/rules.py", "\nHIGHEST = 100", "\nHIGHEST = 200")
+
+
 LAST_PAGE = """
 from otree.api import Page
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from llm_lab.cli import new
+from llm_lab.cli import new, report
 from tests.games import edits
 from tests.games.edits import GAMES
 from tests.support.answers import columns
@@ -63,6 +63,7 @@ def server(tmp_path_factory):
         edits.export_its_field(lab.folder, game)
         edits.change_a_payoff(lab.folder, game)
         edits.use_otrees_idioms(lab.folder, game)
+    edits.change_the_range(lab.folder)
     edits.add_apps_around(lab.folder)
     with lab.server() as server:
         yield server
@@ -78,6 +79,8 @@ def play_until(person, last, answers):
         if person.page == last:
             return seen
         assert "otree-btn-next" in person.response.text, f"{person.page} has no button"
+        if person.page == "Enjoyment" and "/numbers/" in str(person.response.url):
+            assert "calculator.js" in person.response.text
         assert len(seen) < 40, person.text
         person.submit(**answers.get(person.page, {}))
 
@@ -116,3 +119,50 @@ def test_someone_who_declines_sees_no_page_that_was_added(server, game):
     person.submit().submit(consent="False", consents="False")
     assert person.page in ("Payment", "Declined")
     assert "otree-btn-next" not in person.response.text and "so far" not in person.text
+
+
+def test_extra_seats_play_no_other_app(server):
+    settings = dict(tasks="3", llm_seats="all", llm_model="baseline:level_1")
+    session = server.create("beauty_contest", 2, **settings)
+
+    def payoffs():
+        return [float(row["player.payoff"]) for row in session.per_app("after")]
+
+    wait_until(lambda: all(payoffs()[:2]))
+    assert [float(row["player.payoff"]) for row in session.per_app("before")] == [100, 100, 0, 0]
+
+
+def test_a_report_follows_the_changed_rules_and_shows_no_people_of_the_original(server, tmp_path):
+    alone = {
+        "ultimatum": dict(llm_model="baseline:equilibrium"),
+        "herding_market": dict(traders=2, periods=1, llm_model="baseline:bayesian"),
+        "beauty_contest": dict(
+            tasks="1", contests="G2P4/3", paid_contests="all", llm_model="baseline:nash"
+        ),
+    }
+    for game, settings in alone.items():
+        session = server.create(game, 2, llm_seats="all", **settings)
+        wait_until(lambda: sum(bool(r["payoff"]) for r in session.tidy(game)) >= 2)  # noqa: B023
+        export = session.text("/api/export_app_custom", app=game)
+        (tmp_path / f"{game}.csv").write_bytes(export.encode())
+    files, out = sorted(tmp_path.glob("*.csv")), tmp_path / "report"
+
+    done = server.lab.run("llm-lab", "report", *files, "--out", out)
+    assert done.returncode == 0, done.stdout
+
+    def table(name):
+        return rows_of((out / f"tables/{name}.csv").read_text("utf-8-sig"))
+
+    page = (out / "report.html").read_text("utf-8")
+    assert page.count("from the original game, and are left out") == 3
+    assert "part of 40 coins" in page and "Mei" not in page and "People:" not in page
+    assert not (out / "tables/beauty_contest_people.csv").exists()
+    assert [float(row["percent_at_20"]) for row in table("ultimatum_offers")] == [100]
+    assert {float(row["value"]) for row in table("ultimatum_distances")} == {0}
+    assert [float(row["mean"]) for row in table("herding_market_payoffs")] == [40]
+    assert [float(row["mean"]) for row in table("beauty_contest_choices")] == [200]
+
+    report.run(files, out=out)  # with the games as they are installed
+    page = (out / "report.html").read_text("utf-8")
+    assert all(f"played under {rules}" in page for rules in ("PIE=40", "LOW=0 HIGH=200", "HIGHEST"))
+    assert not (out / "tables/ultimatum_offers.csv").exists()

@@ -62,6 +62,20 @@ CHANGES = {
         ),
         "scheduled": ("__init__.py", "= [Gift]", "= []", "lacks Gift, but its schedule, in"),
     },
+    "another payoff": {
+        "herding_market": (
+            *("models.py", "cu(owed - sum(", "cu(2 * owed - sum("),
+            "pays 668, but its instructions promise 334",
+        ),
+        "beauty_contest": (
+            *("outcomes.py", "if player.won else 0", "if player.won else 50"),
+            "reword scoring_instructions.html",
+        ),
+        "scheduled": (
+            *("__init__.py", "= [Gift]", '= [type("Bye", (Page,), {}), Gift]\nROUND += ["Bye"]'),
+            "is that of its schedule, in scheduled",
+        ),
+    },
 }
 
 
@@ -71,9 +85,9 @@ def lab(lab):
     for game in GAMES:
         unneeded = shutil.ignore_patterns("analysis", "__pycache__")
         shutil.copytree(ROOT / game, lab.folder / game, ignore=unneeded)
-    lab.write("scheduled/__init__.py", ONE_PAGE_APP)
+    lab.write("scheduled/__init__.py", f'ROUND = ["Gift"]\n{ONE_PAGE_APP}')
     lab.write("scheduled/Gift.html", "{{ block content }}{{ next_button }}{{ endblock }}")
-    registration = 'llm_bots.register_game("scheduled", schedule=lambda _: [["Gift"], ["Gift"]])'
+    registration = 'llm_bots.register_game("scheduled", schedule=lambda _: [ROUND, ROUND])'
     append(lab.folder, "scheduled/__init__.py", f"import llm_bots\n{registration}")
     lab.add_config(name="scheduled", app_sequence=["scheduled"], num_demo_participants=2)
     return lab

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Mapping
 
 import pandas as pd
 
+from llm_bots.reporting.benchmarks import not_comparable
 from llm_bots.reporting.groups import decision_counts
 from llm_bots.reporting.intervals import NOTE
-from llm_bots.reporting.parts import Extras, Part, Picture, Table
+from llm_bots.reporting.parts import Extras, Part, Picture, Remark, Table
+from ultimatum import rules
 from ultimatum.analysis.figures import acceptance_lines, bubble_plots, offer_histograms
 from ultimatum.analysis.people import human_sample
 from ultimatum.analysis.reading import LAYOUT
-from ultimatum.analysis.tables import acceptance, acceptance_by_offer, distances, offers
+from ultimatum.analysis.tables import HALF, acceptance, acceptance_by_offer, distances, offers
 
 TITLE = "Ultimatum game"
 LAYOUTS = (LAYOUT,)
@@ -23,10 +25,14 @@ REFERENCES = (
 
 def describe(setting: Callable[[str], str]) -> str:
     """Describes the game for the methods. `setting` gives a setting's values in words, if any."""
+    rejected = "neither gets any"
+    if any(rules.IF_REJECTED):
+        rejected = "they get {} and {} coins".format(*rules.IF_REJECTED)
     text = (
-        "In the ultimatum game, a Proposer offers part of 100 coins to a Responder, and neither "
-        "gets any if the offer is rejected. Our version follows Kitadai et al. (2025)."
+        f"In the ultimatum game, a Proposer offers part of {rules.PIE} coins to a Responder, and "
+        f"{rejected} if the offer is rejected. Our version follows Kitadai et al. (2025)"
     )
+    text += "." if rules.IN_SHORT == rules.PUBLISHED else ", with changed payoffs."
     if (value := setting("coin_value")) and (currency := setting("currency")):
         text += f" A coin stood for {currency} {value}."
     if setting("strategy_method") == "1":
@@ -36,7 +42,11 @@ def describe(setting: Callable[[str], str]) -> str:
 
 def report(exports: Mapping[str, pd.DataFrame], extras: Extras) -> Iterator[Part]:
     rows, people = exports[LAYOUT.name], human_sample(extras.benchmarks)
-    credit = f"The human sample is that of {people.source}."
+    credit = f"The human sample is that of {people.source}." if people else ""
+    if not people:
+        yield Remark(not_comparable(rules.IN_SHORT))
+    offer, least = rules.equilibrium()
+    accepted = f"offers from {least} up" if least else "all"
     clusters = f"A cluster is a lone agent, a pair, or a session of rematched pairs. {NOTE}"
     yield Table("decisions", "Decisions used and left out", decision_counts(rows))
     yield Table("offers", "Offers", offers(rows, people), f"In coins. {credit} {clusters}")
@@ -46,8 +56,8 @@ def report(exports: Mapping[str, pd.DataFrame], extras: Extras) -> Iterator[Part
         "Acceptance: piecewise regression",
         # With no Responder, it would hold the human sample alone.
         acceptance(rows, people) if (rows["role"] == "responder").any() else pd.DataFrame(),
-        "Least squares of acceptance (1 or 0) on the offer, with one line below 50 and one from 50 "
-        "up, not clipped to 0 to 1. The jump is the gap between them at 50. "
+        f"Least squares of acceptance (1 or 0) on the offer, with one line below {HALF:g} and one "
+        f"from {HALF:g} up, not clipped to 0 to 1. The jump is the gap between them at {HALF:g}. "
         f"A line needs two different offers. {credit} {clusters}",
     )
     yield Picture(
@@ -69,7 +79,8 @@ def report(exports: Mapping[str, pd.DataFrame], extras: Extras) -> Iterator[Part
         "Distances from people and from equilibrium",
         distances(rows, people, extras.seed),
         "Offers: the Wasserstein distance, in coins. Acceptance: the mean absolute gap between the "
-        "rates at each offer faced, in percentage points. Equilibrium offers 0 and has all "
-        "accepted. Intervals are from resampling clusters, with the human sample held fixed. Noise "
-        f"adds to a distance from people, so compare cells of like size. {credit} {clusters}",
+        f"rates at each offer faced, in percentage points. Equilibrium offers {offer} and has "
+        f"{accepted} accepted. Intervals are from resampling clusters, with the human sample held "
+        "fixed. Noise adds to a distance from people, so compare cells of like size. "
+        f"{credit} {clusters}",
     )

@@ -10,7 +10,9 @@ from llm_bots.reporting.groups import BY, each, title_of
 from ultimatum.analysis.people import OFFERS, HumanSample, human_sample
 from ultimatum.analysis.reading import decisions_of
 from ultimatum.analysis.tables import HALF, Piecewise, design
+from ultimatum.rules import PIE
 
+_BAR = max(1, PIE // 20)
 _RATES = (0, 0.25, 0.5, 0.75, 1)
 
 
@@ -20,28 +22,30 @@ def _cells(rows: pd.DataFrame, role: str) -> list[tuple[str, pd.DataFrame]]:
 
 
 def offer_histograms(rows: pd.DataFrame, people: HumanSample | None = None) -> list[Figure]:
-    sample, edges = people or human_sample(), np.arange(-2.5, 103, 5)
+    sample, edges = people or human_sample(), np.arange(-_BAR / 2, PIE + _BAR, _BAR)
 
     def draw(axes: Axes, own: pd.DataFrame) -> None:
         made = np.histogram(own["offer"], edges)[0] / len(own)
-        human = np.histogram(OFFERS, edges, weights=sample.counts / sample.counts.sum())[0]
         axes.stairs(100 * made, edges, fill=True, color=BLUE, label="These Proposers")
-        axes.stairs(100 * human, edges, color=ORANGE, linewidth=1.5, label=sample.name)
+        if sample:
+            human = np.histogram(OFFERS, edges, weights=sample.counts / sample.counts.sum())[0]
+            axes.stairs(100 * human, edges, color=ORANGE, linewidth=1.5, label=sample.name)
 
     cells = _cells(rows, "proposer")
-    return panels(cells, draw, "Offer, to the nearest 5", "Percent of offers", one_scale=True)
+    return panels(cells, draw, f"Offer, to the nearest {_BAR}", "Percent of offers", one_scale=True)
 
 
 def acceptance_lines(rows: pd.DataFrame, people: HumanSample | None = None) -> list[Figure]:
     sample = people or human_sample()
-    human = Piecewise.of_people(sample)
+    human = Piecewise.of_people(sample) if sample else None
 
     def draw(axes: Axes, own: pd.DataFrame) -> None:
         axes.axvline(HALF, color=GREY, linewidth=0.5)
-        _draw_lines(axes, human, ORANGE, "--", sample.name)
+        if sample and human:
+            _draw_lines(axes, human, ORANGE, "--", sample.name)
         _draw_lines(axes, Piecewise.of_responses(own), BLUE, "-", "These Responders")
         # The margin keeps a line at 0 or 1 in sight.
-        axes.set(xlim=(-2, 102), ylim=(-0.02, 1.02), yticks=_RATES)
+        axes.set(xlim=(-0.02 * PIE, 1.02 * PIE), ylim=(-0.02, 1.02), yticks=_RATES)
 
     return panels(_cells(rows, "responder"), draw, "Offer", "Acceptance rate")
 
@@ -61,8 +65,9 @@ def bubble_plots(rows: pd.DataFrame, people: HumanSample | None = None) -> list[
 
     def draw(axes: Axes, own: pd.DataFrame) -> None:
         rates = own.groupby("offer")["accepted"].agg(["mean", "size"])
-        axes.plot(OFFERS, sample.share_accepting, "--", color=ORANGE, label=sample.name)
+        if sample:
+            axes.plot(OFFERS, sample.share_accepting, "--", color=ORANGE, label=sample.name)
         axes.scatter(rates.index, rates["mean"], 700 * rates["size"] / len(own), BLUE, alpha=0.5)
-        axes.set(xlim=(-5, 105), ylim=(-0.12, 1.12), yticks=_RATES)
+        axes.set(xlim=(-0.05 * PIE, 1.05 * PIE), ylim=(-0.12, 1.12), yticks=_RATES)
 
     return panels(_cells(rows, "responder"), draw, "Offer", "Acceptance rate")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from llm_bots.errors import LabError
 from llm_bots.reporting.estimator import Array
-from ultimatum.rules import PIE
+from ultimatum.rules import IN_SHORT, PIE, PUBLISHED
 
 OFFERS = np.arange(PIE + 1)
 _MOBLAB = (
@@ -21,7 +21,7 @@ _MOBLAB = (
 class HumanSample:
     name: str
     source: str
-    #: Both by offer, from 0 to 100.
+    #: Both by offer, from 0 to `PIE`.
     counts: Array
     share_accepting: Array
 
@@ -30,10 +30,12 @@ class HumanSample:
         return np.repeat(OFFERS, self.counts.astype(int))
 
 
-def human_sample(benchmarks: pd.DataFrame | None = None) -> HumanSample:
-    """Returns the user's own figures if there are any, and else the MobLab players."""
+def human_sample(benchmarks: pd.DataFrame | None = None) -> HumanSample | None:
+    """Returns the user's own figures, or else the MobLab players if the game is still theirs."""
     if benchmarks is not None and len(benchmarks):
         return _own_sample(benchmarks)
+    if IN_SHORT != PUBLISHED:
+        return None
     table = pd.read_csv(Path(__file__).parents[1] / "data" / "moblab_mei2024.csv")
     counts, shares = table["count"].to_numpy(), table["share_accepting"].to_numpy()
     return HumanSample("People (Mei et al. 2024)", _MOBLAB, counts, shares)

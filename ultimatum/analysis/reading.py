@@ -5,7 +5,7 @@ import pandas as pd
 from llm_bots.reporting import exports
 from llm_bots.reporting.groups import counted
 from llm_bots.reporting.layout import COUNT, FLAG, Layout, Number, one_of, text
-from ultimatum.rules import PIE
+from ultimatum.rules import IN_SHORT, PIE, PUBLISHED
 
 LAYOUT = Layout(
     "ultimatum",
@@ -21,6 +21,8 @@ LAYOUT = Layout(
         "maximise": "0",
         **dict.fromkeys(("coin_value", "currency", "offer_distribution")),
     },
+    rules=IN_SHORT,
+    first_rules=PUBLISHED,
 )
 
 

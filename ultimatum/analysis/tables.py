@@ -12,11 +12,16 @@ from llm_bots.reporting.groups import BY, each
 from llm_bots.reporting.intervals import bootstrap_interval, mean_interval, wasserstein
 from ultimatum.analysis.people import OFFERS, HumanSample, human_sample
 from ultimatum.analysis.reading import decisions_of
-from ultimatum.rules import PIE
+from ultimatum.rules import PIE, equilibrium
 
-HALF = 50
+HALF = PIE / 2
 #: In the order of the design's columns.
-_TERMS = ("at_50_from_below", "slope_below_50", "at_50", "slope_from_50")
+_TERMS = (
+    f"at_{HALF:g}_from_below",
+    f"slope_below_{HALF:g}",
+    f"at_{HALF:g}",
+    f"slope_from_{HALF:g}",
+)
 
 
 def offers(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.DataFrame:
@@ -24,16 +29,16 @@ def offers(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.DataFram
         return {
             "median": float(np.median(made)),
             "sd": pd.Series(made).std(),
-            "percent_at_50": 100 * np.mean(made == HALF),
-            "percent_above_50": 100 * np.mean(made > HALF),
+            f"percent_at_{HALF:g}": 100 * np.mean(made == HALF),
+            f"percent_above_{HALF:g}": 100 * np.mean(made > HALF),
         }
 
-    people = people or human_sample()
     table = [
         keys | mean_interval(own["offer"], own["cluster"], (0, PIE)) | shape(own["offer"].values)
         for keys, own in each(decisions_of(rows, "proposer"), BY)
     ]
-    table.append(_human_keys(people) | {"mean": people.offers.mean()} | shape(people.offers))
+    if people := people or human_sample():
+        table.append(_human_keys(people) | {"mean": people.offers.mean()} | shape(people.offers))
     return _with_whole_clusters(table)
 
 
@@ -48,7 +53,7 @@ class Piecewise:
     def __init__(self, offers: Array, accepted: Array, clusters: Array) -> None:
         self.offers = offers
         below, above = set(offers[offers < HALF]), set(offers[offers >= HALF])
-        # One offer fixes no line, but offers of exactly 50 fix the height there.
+        # One offer fixes no line, but offers of exactly half fix the height there.
         self._known = np.array([len(below) > 1] * 2 + [len(above) > 1] * 2)
         self._known[2] |= above == {HALF}
         used = np.where(offers < HALF, self._known[0], self._known[2])
@@ -81,7 +86,6 @@ class Piecewise:
 
 
 def acceptance(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.DataFrame:
-    people = people or human_sample()
     table = [
         keys
         | {"n": len(own), "clusters": own["cluster"].nunique()}
@@ -89,11 +93,11 @@ def acceptance(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.Data
         | Piecewise.of_responses(own).summary()
         for keys, own in each(decisions_of(rows, "responder"), BY)
     ]
-    percent = 100 * np.average(people.share_accepting, weights=people.counts)
-    lines = Piecewise.of_people(people).summary()
-    return _with_whole_clusters(
-        [*table, _human_keys(people) | {"percent_accepted": percent} | lines]
-    )
+    if people := people or human_sample():
+        percent = 100 * np.average(people.share_accepting, weights=people.counts)
+        lines = Piecewise.of_people(people).summary()
+        table.append(_human_keys(people) | {"percent_accepted": percent} | lines)
+    return _with_whole_clusters(table)
 
 
 def _human_keys(people: HumanSample) -> dict[str, object]:
@@ -113,18 +117,26 @@ def acceptance_by_offer(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def distances(rows: pd.DataFrame, people: HumanSample | None = None, seed: int = 1) -> pd.DataFrame:
-    people = people or human_sample()
-    sides: list[tuple[str, str, Callable[..., Array], Array, Array]] = [
-        ("proposer", "offers", wasserstein, people.counts, OFFERS == 0),
-        ("responder", "acceptance", _acceptance_gap, people.share_accepting, np.ones(PIE + 1)),
+    # Each has its offers, and the share that accepts each offer.
+    others: dict[str, dict[str, Array]] = {}
+    if people := people or human_sample():
+        others["people"] = {"offers": people.counts, "acceptance": people.share_accepting}
+    offer, least = equilibrium()
+    others["equilibrium"] = {
+        "offers": np.equal(OFFERS, offer),
+        "acceptance": 1.0 * (least <= OFFERS),
+    }
+    sides: list[tuple[str, str, Callable[..., Array]]] = [
+        ("proposer", "offers", wasserstein),
+        ("responder", "acceptance", _acceptance_gap),
     ]
     table = []
-    for role, measure, distance, human, equilibrium in sides:
+    for role, measure, distance in sides:
         for keys, own in each(decisions_of(rows, role), BY):
             totals = _totals(own, with_accepted=role == "responder")
-            for name, other in (("people", human), ("equilibrium", equilibrium)):
+            for name, other in others.items():
                 about = {"measure": measure, "distance_from": name, "n": len(own)}
-                interval = bootstrap_interval(totals, partial(distance, other=other), seed)
+                interval = bootstrap_interval(totals, partial(distance, other=other[measure]), seed)
                 table.append(keys | about | interval)
     return pd.DataFrame(table)
 

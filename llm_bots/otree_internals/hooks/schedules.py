@@ -10,6 +10,7 @@ import otree.session
 from otree.common import get_constants, get_models_module, get_pages_module
 from otree.lookup import PageLookup
 from otree.models import Session
+from otree.views.abstract import FormPageOrInGameWaitPage
 
 from llm_bots.checks import Config
 from llm_bots.errors import LabError
@@ -107,6 +108,17 @@ def _page_lookups(session_code: str) -> dict[int, PageLookup]:
     config, lookups = _course_of(session_code)
     current_config.set(config)  # oTree looks a page up before it runs any of the page's code
     return lookups
+
+
+def keep_extra_seats_to_their_game(is_extra: Callable[[Any], bool]) -> None:
+    """Let the seats that a game adds skip the session's other apps, where they are no subjects."""
+
+    @around(FormPageOrInGameWaitPage, "_is_displayed", Hook("Keeps extra seats to their game."))
+    def is_displayed(original: Callable[[Any], Any], page: Any) -> Any:
+        config = current_config.get() or page.session.config
+        adding = [app for app in config["app_sequence"] if game(app).extra_seats]
+        is_elsewhere = adding and page._lookup.app_name not in adding
+        return not (is_elsewhere and is_extra(page.participant)) and original(page)
 
 
 def enable() -> None:
