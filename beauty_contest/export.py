@@ -109,7 +109,7 @@ def _about_subject(rounds: list[Any]) -> Cells:
         "status": status,
         "contest_order": ",".join(order),
         "total_payment": total if is_final else None,
-        **{name: last.field_maybe_none(name) for name in SURVEY},
+        **llm_bots.stored_values(last, SURVEY),
         **_conditions(rounds),
     }
     for player in rounds:

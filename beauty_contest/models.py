@@ -125,7 +125,7 @@ class Player(BasePlayer):
     answer = models.IntegerField(min=None, label="Your answer")
     correct = models.BooleanField()
 
-    # In pennies. It becomes the round's payoff if the decision is one of those paid.
+    # In pennies. It is added to the round's payoff if the decision is one of those paid.
     winnings = models.IntegerField()
     paid = models.BooleanField()
 
@@ -173,6 +173,10 @@ class Player(BasePlayer):
     def tokens(self) -> list[int] | None:
         tokens = [self.field_maybe_none(name) for name in rules.TOKEN_FIELDS]
         return None if None in tokens else tokens
+
+    def paid_winnings(self) -> int:
+        """What this round's decision pays, in pennies."""
+        return int(self.field_maybe_none("winnings") or 0) if self.field_maybe_none("paid") else 0
 
     def most_tokens(self) -> int:
         """The number that Task 2's examples and quiz use."""
@@ -279,7 +283,7 @@ def set_payoffs(subsession: Subsession) -> None:
 
 
 def set_payoff(player: Player) -> None:
-    player.payoff = cu((player.field_maybe_none("winnings") or 0) if player.paid else 0)
+    player.payoff += cu(player.paid_winnings())
 
 
 def try_payment(group: Group, winnings: int, paid: bool) -> int:

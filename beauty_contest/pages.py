@@ -484,6 +484,10 @@ class Payment(llm_bots.PaymentPage):
     is_displayed: Any = staticmethod(Player.is_subject)
 
     @staticmethod
+    def points_listed(player: Player) -> int:
+        return sum(map(Player.paid_winnings, player.in_all_rounds()))
+
+    @staticmethod
     def vars_for_template(player: Player) -> Vars:
         has_results = attendance.awaits_results(player)
         return {

@@ -189,7 +189,7 @@ def _item(player: Player) -> Item:
         name, facts = f"contest {step.position}", contest_facts(player)
         if step.task == Task.CONTESTS and config["rounds"] > 1:
             name += f", round {step.repetition}"
-    return Item(name, facts, player.paid, money(int(player.payoff), config))
+    return Item(name, facts, player.paid, money(player.paid_winnings(), config))
 
 
 def _decision(player: Player, what: str, value: str | None) -> Facts:

@@ -48,7 +48,7 @@ def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
         cells |= _situation(market, group.history)
         cells |= _decision(market, group.history, player.action_for(GOOD), player.action_for(BAD))
         cells |= _outcome(player, market)
-        cells |= {key: last_rounds[player.participant_id].field_maybe_none(key) for key in SURVEY}
+        cells |= llm_bots.stored_values(last_rounds[player.participant_id], SURVEY)
         cells |= {
             "game_rules": player.session.vars.get("herding_market_rules"),
             "practice": group.is_practice(),

@@ -205,10 +205,10 @@ def set_payoffs(group: Group) -> None:
         lire = rules.payoff(group.executed, group.value, price)
         players[group.drawn_trader - 1].lire = float(lire)
     for player in players if group.period == group.periods else ():
-        earlier: list[Player] = player.in_previous_rounds()
+        played: list[Player] = player.in_all_rounds()
         # The whole is worked out afresh, so that it is rounded and floored only once.
-        owed = cents_for([*earlier, player], group.session.config)
-        player.payoff = cu(owed - sum(int(each.payoff) for each in earlier))
+        owed = cents_for(played, group.session.config)
+        player.payoff += cu(owed - cents_for(played[: -group.periods], group.session.config))
 
 
 def cents_for(periods: Sequence[Player], settings: Config) -> int:

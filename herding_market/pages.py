@@ -5,7 +5,7 @@ from typing import Any
 
 import llm_bots
 from herding_market import config, quiz, rounds, rules, wording
-from herding_market.models import C, Player, execute_trade
+from herding_market.models import C, Player, cents_for, execute_trade
 from herding_market.wording import Vars
 from llm_bots.checks import Config
 
@@ -170,6 +170,10 @@ class Results(Reading):
 class Payment(llm_bots.PaymentPage):
     comes_after = [WaitForTraders]
     is_scheduled = staticmethod(at_the_end)
+
+    @staticmethod
+    def points_listed(player: Player) -> int:
+        return cents_for(player.in_all_rounds(), player.session.config)
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:

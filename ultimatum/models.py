@@ -146,8 +146,8 @@ def set_payoffs(group: Group) -> None:
             group.accepted = rules.accepts(group.offer, group.min_accept)
         coins = rules.payoffs(group.offer, group.accepted)
     proposer, responder = group.pair()
-    proposer.payoff = cu(coins.proposer)
-    responder.payoff = cu(coins.responder)
+    proposer.payoff += cu(coins.proposer)
+    responder.payoff += cu(coins.responder)
     group.settled = True
 
 

@@ -135,7 +135,7 @@ class Respond(Deciding):
     @staticmethod
     def before_next_page(player: Player, timeout_happened: bool) -> None:
         if has_agents(player.session.config) and not timeout_happened:
-            player.payoff = cu(rules.payoffs(player.group.offer, player.group.accepted).responder)
+            player.payoff += cu(rules.payoffs(player.group.offer, player.group.accepted).responder)
 
 
 class Threshold(Deciding):

@@ -9,11 +9,13 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from llm_bots.export.tidy import standings_in, trait_columns, traits_of
 from llm_bots.journal import decisions, seats
 from llm_bots.journal.decisions import Decision
+from llm_bots.settings.games import game
 
 Rows = list[list[Any]]
 _Round = tuple[str, int]
@@ -23,6 +25,11 @@ _OF_A_PERSON = ("ending", "owed")
 
 def amend_per_app(app: str, rows: Rows) -> Rows:
     header, *body = rows
+    if not game(app).extra_seats:  # another app's extra seats have skipped this one
+        code, session = header.index("participant.code"), header.index("session.code")
+        seated = chain.from_iterable(map(seats.of_session, {row[session] for row in body}))
+        extra = {seat.participant_code for seat in seated if seat.is_extra}
+        body = [row for row in body if row[code] not in extra]
     position = header.index("subsession.round_number")
     return _amend(header, body, {"": [(app, row[position]) for row in body]})
 

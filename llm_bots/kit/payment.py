@@ -6,7 +6,7 @@ from typing import Any
 from llm_bots._base.apps import app_of
 from llm_bots.checks import Config
 from llm_bots.otree_internals.hooks import visits
-from llm_bots.otree_internals.money import bonus, currency_of, earned_in, fee
+from llm_bots.otree_internals.money import bonus, currency_of, earned_in, fee, in_money
 from llm_bots.otree_internals.pages import Page
 from llm_bots.seating import standing
 from llm_bots.seating.standing import Ending
@@ -61,27 +61,31 @@ class PaymentPage(Page):
 
     more_follows        the player has more pages to see, so this one needs a button
     apps_follow         some of them are in a later app, so the total may still change
-    earned_here         what of `earned` comes from this app
-    earned_elsewhere    the rest of it, or nothing
+    earned_here         what of `earned` comes from `points_listed`
+    earned_elsewhere    what of it comes from earlier apps, or nothing
+    earned_besides      the rest of it, such as a bonus that an added page pays, or nothing
     """
 
     is_last = True
 
     @staticmethod
-    def shared_vars(player: Any) -> dict[str, Any]:
+    def points_listed(player: Any) -> Any:
+        """The points that the page itself accounts for. Unless it says otherwise, all the app's."""
+        return sum(each.payoff for each in player.in_all_rounds())
+
+    @classmethod
+    def shared_vars(cls, player: Any) -> dict[str, Any]:
         participant, config = player.participant, player.session.config
         app, shown = app_of(player), payment_of(player)
         takes_part = game(app).takes_part or (lambda _: True)
         more_follows = takes_part(player) and visits.has_more_pages(participant.code)
-        shown |= {
+        total, listed = bonus(participant), in_money(cls.points_listed(player), player.session)
+        is_first = app == config["app_sequence"][0]
+        in_app = total if is_first else earned_in(participant, player.in_all_rounds())
+        return shown | {
             "more_follows": more_follows,
             "apps_follow": more_follows and app != config["app_sequence"][-1],
-            "earned_here": shown["earned"],
-            "earned_elsewhere": "",
+            "earned_here": shown["earned"] if listed == total else money(listed, config),
+            "earned_elsewhere": money(total - in_app, config) if total != in_app else "",
+            "earned_besides": money(in_app - listed, config) if in_app != listed else "",
         }
-        if app != config["app_sequence"][0]:
-            here = earned_in(participant, player.in_all_rounds())
-            if elsewhere := bonus(participant) - here:
-                shown["earned_here"] = money(here, config)
-                shown["earned_elsewhere"] = money(elsewhere, config)
-        return shown

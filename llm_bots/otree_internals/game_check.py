@@ -18,6 +18,7 @@ def check_game(app: str, config: Config, *, has_extra_seats: bool) -> None:
     """Raise `SettingError` if a change to the game would misfire, and say where to make it."""
     with in_session(config):
         _check_constants(app)
+        _check_grouping(app)
         if schedule := game(app).schedule:
             _check_schedule(app, schedule, config)
         else:
@@ -37,6 +38,17 @@ def _check_constants(app: str) -> None:
             raise SettingError(
                 f"{app}/models.py has {name} = {written!r}, but the game takes that from {place}. "
                 "Make your change there, and put this line back as it was."
+            )
+
+
+def _check_grouping(app: str) -> None:
+    """Refuse `group_by_arrival_time` in a game that forms its groups when a session is created."""
+    forms_groups = "PLAYERS_PER_GROUP" in game(app).set_elsewhere
+    for page in get_pages_module(app).page_sequence if forms_groups else ():
+        if getattr(page, "group_by_arrival_time", False):
+            raise SettingError(
+                f"{page.__name__} has group_by_arrival_time, but {app} forms its groups in "
+                "creating_session. Take that line out."
             )
 
 

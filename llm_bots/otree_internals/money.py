@@ -81,15 +81,16 @@ def fee(config: Config) -> Decimal:
 
 def bonus(participant: Any) -> Decimal:
     """Return the money that the seat has earned beyond the fee."""
-    return _in_money(participant.payoff, participant.session)
+    return in_money(participant.payoff, participant.session)
 
 
 def earned_in(participant: Any, players: Sequence[Any]) -> Decimal:
     """Return the payoffs of these players, who are some of the participant's rounds, in money."""
-    return _in_money(sum((player.payoff for player in players), cu(0)), participant.session)
+    return in_money(sum((player.payoff for player in players), cu(0)), participant.session)
 
 
-def _in_money(payoff: Any, session: Any) -> Decimal:
+def in_money(payoff: Any, session: Any) -> Decimal:
+    """Return what a payoff comes to in the session's currency."""
     config, currency = session.config, currency_of(session.config)
     if lab_states_pay(config):
         return currency.rounded(Decimal(payoff) * exact(_rate(config)))

@@ -50,6 +50,18 @@ def change_a_payoff(folder, game):
     edit(folder, *changes[game])
 
 
+def ask_more_and_less(folder):
+    """A decision gets a second question, and a closing question gets another name."""
+    for game, fields, name in (
+        ("herding_market", '["action_1", "action_2"', "tenure"),
+        ("beauty_contest", '= ["choice"', "field_of_study"),
+    ):
+        add_field(folder, game, 'sure = models.IntegerField(label="How sure?", blank=True)')
+        edit(folder, f"{game}/pages.py", fields, f'{fields}, "sure"')
+        edit(folder, f"{game}/models.py", f"    {name} = models", "    renamed = models")
+        edit(folder, f"{game}/pages.py", f'"{name}"', '"renamed"')
+
+
 def change_the_range(folder):
     edit(folder, "ultimatum/rules.py", "\nPIE = 100", "\nPIE = 40")
     edit(folder, "beauty_contest/rules.py", "\nHIGHEST = 100", "\nHIGHEST = 200")
@@ -108,6 +120,7 @@ ON_OUR_PAGE = """
     @staticmethod
     def before_next_page(player, timeout_happened):
         player.participant.vars["has_read"] = True
+        player.payoff += 7
 """
 ONE_PAGE_APP = """
 from otree.api import *

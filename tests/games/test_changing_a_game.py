@@ -26,8 +26,8 @@ PLAYS = {
         {
             "Instructions": "rejected, the Proposer gets 0 coins and the Responder gets 20.",
             "QuizResults": "All your answers were right.",
-            "Results": "You0 The other participant20",
-            "Payment": "each$0.00 From earlier parts of the study$10.00 For taking part$5.00",
+            "Results": "You7 The other participant27",
+            "Payment": "each$0.70 From earlier parts of the study$10.00 For taking part$5.00",
         },
     ),
     "herding_market": (
@@ -38,7 +38,7 @@ PLAYS = {
             "Quiz": "You buy at 120, and the value is 200.",
             "QuizResults": "All your answers were right.",
             "Trade": "The price is 100.00 lire.",
-            "Payment": "From earlier parts of the study£1.00",
+            "Payment": "From earlier parts of the study£1.00 Other earnings£0.07",
         },
     ),
     "beauty_contest": (
@@ -47,7 +47,8 @@ PLAYS = {
         {"Consent": dict(consents="True"), "Contest": dict(choice=0)},
         {
             "ContestInstructions": "closest to a target wins £8.",
-            "Payment": "round 2£8.00 From earlier parts of the study£1.00 Total so far£22.00",
+            "Payment": "round 2£8.00 From earlier parts of the study£1.00 Other earnings£0.07 "
+            "Total so far£22.07",
         },
     ),
 }
@@ -63,6 +64,7 @@ def server(tmp_path_factory):
         edits.export_its_field(lab.folder, game)
         edits.change_a_payoff(lab.folder, game)
         edits.use_otrees_idioms(lab.folder, game)
+    edits.ask_more_and_less(lab.folder)
     edits.change_the_range(lab.folder)
     edits.add_apps_around(lab.folder)
     with lab.server() as server:
@@ -97,6 +99,7 @@ def test_a_changed_game_plays_as_its_files_say(server, game):
     assert names.count("Enjoyment") == names.count("Comment") == 1
     for page, expected in words.items():
         assert expected in next(text for name, text, _ in seen if name == page)
+    assert all("How sure?" in text for name, text, _ in seen if name in ("Trade", "Contest"))
     [limit] = [seconds for name, _, seconds in seen if name in ("Quiz", "Welcome")]
     assert 600 < limit <= 777
 
@@ -124,12 +127,11 @@ def test_someone_who_declines_sees_no_page_that_was_added(server, game):
 def test_extra_seats_play_no_other_app(server):
     settings = dict(tasks="3", llm_seats="all", llm_model="baseline:level_1")
     session = server.create("beauty_contest", 2, **settings)
+    wait_until(lambda: all(float(row["player.payoff"]) for row in session.per_app("after")))
 
-    def payoffs():
-        return [float(row["player.payoff"]) for row in session.per_app("after")]
-
-    wait_until(lambda: all(payoffs()[:2]))
-    assert [float(row["player.payoff"]) for row in session.per_app("before")] == [100, 100, 0, 0]
+    assert [row["participant.id_in_session"] for row in session.per_app("before")] == ["1", "2"]
+    opponents = session.per_app("beauty_contest")[2:]
+    assert [float(row["participant.payoff"]) for row in opponents] == [0, 0]
 
 
 def test_a_report_follows_the_changed_rules_and_shows_no_people_of_the_original(server, tmp_path):

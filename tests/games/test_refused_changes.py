@@ -62,9 +62,13 @@ CHANGES = {
         ),
         "scheduled": ("__init__.py", "= [Gift]", "= []", "lacks Gift, but its schedule, in"),
     },
-    "another payoff": {
+    "more changes": {
+        "ultimatum": (
+            *("pages.py", "    comes_after = [Consent]", "    group_by_arrival_time = True"),
+            "ultimatum forms its groups in creating_session",
+        ),
         "herding_market": (
-            *("models.py", "cu(owed - sum(", "cu(2 * owed - sum("),
+            *("models.py", "cu(owed - cents_for(", "cu(2 * owed - cents_for("),
             "pays 668, but its instructions promise 334",
         ),
         "beauty_contest": (
