@@ -1,1 +1,1 @@
-"""The p-beauty contests of Barak and Costa-Gomes, and repeated play with feedback."""
+"""Plays the p-beauty contests of Barak and Costa-Gomes, and repeated play with feedback."""

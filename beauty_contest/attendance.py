@@ -1,4 +1,4 @@
-"""Who is still taking part. Whoever is not skips every page up to their payment."""
+"""Tracks who is still taking part. Whoever is not skips every page up to their payment."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _ENDINGS: dict[str, Literal["declined", "screened_out", "left"]] = {
 
 
 def notes(player: Any) -> dict[str, Any]:
-    """What holds for the participant in every round."""
+    """Gives what holds for the participant in every round."""
     kept: dict[str, Any] = player.participant.vars.setdefault("beauty_contest", {})
     return kept
 
@@ -30,12 +30,12 @@ def left_because(player: Any) -> str:
 
 
 def takes_part(player: Any) -> bool:
-    """Whether the player is a subject whose tasks have not ended early."""
+    """Says whether the player is a subject whose tasks have not ended early."""
     return player.is_subject() and llm_bots.takes_part(player) and not left_because(player)
 
 
 def awaits_results(player: Any) -> bool:
-    """Whether the player waits for the results. One who left before any decision does not."""
+    """Says whether the player waits for the results. One who left before any decision does not."""
     return takes_part(player) or bool(notes(player).get("has_decided"))
 
 
@@ -53,7 +53,7 @@ def leave(player: Any, reason: str) -> None:
 
 
 def others_present(player: Any) -> Mapping[str, int]:
-    """The other members of the player's oTree group who have not left, by kind of seat."""
+    """Gives the other members of the player's oTree group who have not left, by kind of seat."""
     if llm_bots.seats_have_changed(player):
         others = filter(takes_part, player.get_others_in_group())
         return Counter(llm_bots.seat_of(other.participant).kind for other in others)
@@ -65,7 +65,7 @@ def others_present(player: Any) -> Mapping[str, int]:
 
 
 def partners(player: Any) -> list[str] | None:
-    """The kinds of seat among which the player decides, or `None` for their oTree group."""
+    """Gives the kinds of seat among which the player decides, or `None` for their oTree group."""
     if player.task == Task.CONTESTS:
         return None
     if player.task == Task.PREDICTIONS:

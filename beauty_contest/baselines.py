@@ -1,4 +1,4 @@
-"""Rule-based players. Each passes the quizzes, so that a pilot reaches every page."""
+"""Defines the rule-based players. Each passes the quizzes, so that a pilot reaches every page."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,7 +43,10 @@ def uniform(situation: Situation) -> float:
 
 
 def level_k(k: int, situation: Situation) -> float:
-    """The anchor times p to the k (Barak and Costa-Gomes, section 3.2). Level 0 is uniform."""
+    """Gives the anchor times p to the k (Barak and Costa-Gomes, section 3.2).
+
+    Level 0 is uniform.
+    """
     if k == 0:
         return uniform(situation)
     number = min(rules.exact(situation.anchor) * situation.p**k, Fraction(rules.HIGHEST))
@@ -51,7 +54,7 @@ def level_k(k: int, situation: Situation) -> float:
 
 
 def nash(situation: Situation) -> float:
-    """The limit of level-k (section 3.1): 0 for p under 1, 100 for p over 1, and 50 for p = 1."""
+    """Gives the limit of level-k (section 3.1): 0 for p < 1, 100 for p > 1, and 50 for p = 1."""
     if situation.p == 1:
         return rules.HIGHEST / 2
     return 0 if situation.p < 1 else rules.HIGHEST
@@ -65,7 +68,7 @@ LEVELS = [
 
 
 def human_like(occasion: Occasion) -> dict[str, object] | None:
-    """Each seat draws one strategy from `MIX`, and keeps it."""
+    """Plays one strategy from `MIX`, which each seat draws once."""
     draws = rng(
         occasion.player.session.config["seed"], "beauty level", occasion.player.id_in_subsession
     )
@@ -98,14 +101,17 @@ def play(strategy: Strategy, occasion: Occasion) -> dict[str, object] | None:
 
 
 def _expected(strategy: Strategy, player: Any) -> list[float]:
-    """The choices that the rule expects, which are the same on both pages of a prediction."""
+    """Gives the choices that the rule expects, which are the same on both pages of a prediction."""
     occasion = (player.id_in_subsession, player.scenario)
     situation = _situation(player, rng(player.session.config["seed"], "beauty beliefs", *occasion))
     return [strategy.expect(situation) for _ in range(player.num_tokens)]
 
 
 def _situation(player: Any, draws: Random) -> Situation:
-    """What a rule knows. Its anchor is 50, or the last average that it saw in this contest."""
+    """Gives what a rule knows.
+
+    Its anchor is 50, or the last average that it saw in this contest.
+    """
     step, config = player.step(), player.session.config
     shown = None
     if step.repetition > 1 and config["feedback"]:

@@ -1,4 +1,4 @@
-"""The game's settings and their checks."""
+"""Declares the game's settings, and checks them."""
 
 from decimal import Decimal
 from pathlib import Path
@@ -49,7 +49,10 @@ def pennies(amount: float | Decimal) -> int:
 
 
 def smallest_coin(config: Config) -> int:
-    """The least that can be paid, in pennies. A currency without cents has 100 to its unit."""
+    """Gives the least that can be paid, in pennies.
+
+    A currency without cents has 100 to its unit.
+    """
     return 1 if decimals_of(config["currency"]) else 100
 
 

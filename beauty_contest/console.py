@@ -1,4 +1,4 @@
-"""What the console shows of the contests: the task, and the choices against the target."""
+"""Tells the console about the contests: the task, and the choices against the target."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -40,7 +40,10 @@ def draw_groups(entrants: Sequence[T], size: int, rng: Random) -> list[list[T]]:
 
 
 def groups_of_round(config: Config, step: SessionStep, subjects: list[T]) -> list[list[T]]:
-    """The round's oTree groups. Without feedback there is one, which is matched at the end."""
+    """Gives the round's oTree groups.
+
+    Without feedback there is one, which is matched at the end.
+    """
     contests = rounds.steps_of(config, Task.CONTESTS)
     if not (config["feedback"] and contests):
         return [subjects]

@@ -1,4 +1,4 @@
-"""The tidy export: one row for each decision of a subject, or of one of Task 3's seats.
+"""Writes the tidy export: one row for each decision of a subject, or of one of Task 3's seats.
 
 Its columns are in declarations.toml. One that has the name of a field is filled from that field.
 """
@@ -65,7 +65,7 @@ def _left_because(rounds: list[Any]) -> str:
 
 
 def _status(ending: str | None, left_because: str) -> str:
-    """A person's ending in the game's words, which tell a refusal from a form that timed out."""
+    """Gives a person's ending in the game's words, which tell a refusal from a timeout."""
     if ending == "declined":
         return left_because or attendance.DECLINED
     words = {"screened_out": attendance.FAILED_QUIZ, "left": attendance.ABSENT}

@@ -1,4 +1,4 @@
-"""What a session stores, how it is set up, and what it pays.
+"""Declares what a session stores, sets it up, and works out what it pays.
 
 Each round holds one decision: see rounds.py.
 """
@@ -50,7 +50,7 @@ class Subsession(BaseSubsession):
 
 
 class Group(BaseGroup):
-    """Those who compete, if there is feedback. Otherwise all subjects, to be matched at the end."""
+    """Holds those who compete, or without feedback all subjects, to be matched at the end."""
 
     # Its members by the kind of seat that they began in, less the machines that have left.
     num_human = models.IntegerField(initial=0)
@@ -166,7 +166,7 @@ class Player(BasePlayer):
         return bool(self.role == SUBJECT)
 
     def chosen(self) -> float | None:
-        """The number that the player chose, or `None` if they chose none."""
+        """Gives the number that the player chose, or `None` if they chose none."""
         choice: float | None = self.field_maybe_none("choice")
         return choice
 
@@ -175,11 +175,11 @@ class Player(BasePlayer):
         return None if None in tokens else tokens
 
     def paid_winnings(self) -> int:
-        """What this round's decision pays, in pennies."""
+        """Gives what this round's decision pays, in pennies."""
         return int(self.field_maybe_none("winnings") or 0) if self.field_maybe_none("paid") else 0
 
     def most_tokens(self) -> int:
-        """The number that Task 2's examples and quiz use."""
+        """Gives the number that Task 2's examples and quiz use."""
         return int(attendance.notes(self).get("most_tokens", 0))
 
     def known_numbers(self) -> list[int]:
@@ -287,7 +287,7 @@ def set_payoff(player: Player) -> None:
 
 
 def try_payment(group: Group, winnings: int, paid: bool) -> int:
-    """What `set_payoff` pays in one of the examples that the instructions promise."""
+    """Gives what `set_payoff` pays in one of the examples that the instructions promise."""
     player: Player = group.get_player_by_id(1)
     player.winnings, player.paid = winnings, paid
     set_payoff(player)
@@ -295,7 +295,7 @@ def try_payment(group: Group, winnings: int, paid: bool) -> int:
 
 
 def own_bonus(own: Sequence[Player]) -> Decimal:
-    """What a replaced person's own rounds pay. Before the draw, only its certain prizes."""
+    """Gives what a replaced person's own rounds pay. Before the draw, only its certain prizes."""
     settings = own[0].session.config
     is_certain = settings["feedback"] and settings["paid_contests"] == "all"
     won = 0

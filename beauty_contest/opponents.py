@@ -1,4 +1,4 @@
-"""Whom a subject plays against.
+"""Says whom a subject plays against.
 
 In Task 3 that is extra seats that play in the session, or answers recorded before it.
 """
@@ -33,7 +33,7 @@ class OpponentAnswer:
 
 
 def label(counts: Mapping[str, int]) -> str:
-    """The `opponents` column, from the number of others in each kind of seat."""
+    """Gives the `opponents` column, from the number of others in each kind of seat."""
     present = [word for kind, word in KINDS.items() if counts.get(kind)]
     return "mixed" if len(present) > 1 else "".join(present) or "none"
 
@@ -43,7 +43,7 @@ def are_recorded(config: Config) -> bool:
 
 
 def seats_per_subject(config: Config) -> int:
-    """How many seats one subject faces in the largest contest."""
+    """Says how many seats one subject faces in the largest contest."""
     if are_recorded(config):
         return 0
     sizes = [step.contest.fixed_size for step in rounds.steps_of(config, Task.MODELS)]
@@ -51,7 +51,7 @@ def seats_per_subject(config: Config) -> int:
 
 
 def extra_seats(config: Config, num_participants: int) -> list[ExtraSeat]:
-    """The seats of Task 3's opponents.
+    """Gives the seats of Task 3's opponents.
 
     A small contest has only the first of a set, so the models take turns at being first.
     """
@@ -71,13 +71,13 @@ def count_subjects(config: Config, num_seats: int) -> int:
 
 
 def seats_faced(config: Config, subject: int, size: int) -> slice:
-    """Which of the extra seats a subject, counted from 0, meets in a group of this size."""
+    """Says which of the extra seats a subject, counted from 0, meets in a group of this size."""
     start = subject * seats_per_subject(config) if config["opponent_answers"] == LIVE else 0
     return slice(start, start + size - 1)
 
 
 def place_in_set(extra: Any) -> int:
-    """Which of a subject's opponents this extra seat is, from 0."""
+    """Says which of a subject's opponents this extra seat is, from 0."""
     return int(extra.id_in_group - 1) % seats_per_subject(extra.session.config)
 
 

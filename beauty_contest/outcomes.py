@@ -42,7 +42,7 @@ def deal_tokens(subsession: Any) -> None:
 
 
 def _told_as(entry: _Entry) -> str:
-    """The kind of seat that others are told of. Nobody learns who has used a helper."""
+    """Gives the kind of seat that others are told of. Nobody learns who has used a helper."""
     is_helped = llm_bots.seat_of(entry.player.participant).has_help
     made = llm_bots.decision_of(entry.player, "Contest") if is_helped else None
     return "human" if made and made.seat == "human" else entry.kind
@@ -75,7 +75,7 @@ def settle_round(subsession: Any, players: list[Any]) -> None:
 
 
 def try_contest(p: str, *choices: int) -> tuple[float, list[int]]:
-    """The target and the winnings in one of the examples that the instructions promise."""
+    """Gives the target and the winnings in one of the examples that the instructions promise."""
     [contest] = rounds.parse_contests("contests", f"GallP{p}")
     entries = [_Entry(choice, "human", SimpleNamespace()) for choice in choices]
     config = {"seed": 0, "prize": 3, "currency": "GBP"}
@@ -84,7 +84,7 @@ def try_contest(p: str, *choices: int) -> tuple[float, list[int]]:
 
 
 def try_prediction(group: Any, num_right: int, drawn: int) -> int:
-    """The winnings of a prediction in one of the examples that the instructions promise."""
+    """Gives the winnings of a prediction in one of the examples that the instructions promise."""
     player = group.get_player_by_id(1)
     player.num_tokens, player.lottery_number = 4, drawn
     config = group.session.config | {"prediction_prize": 3}
@@ -93,7 +93,7 @@ def try_prediction(group: Any, num_right: int, drawn: int) -> int:
 
 
 def try_answer(group: Any, is_right: bool) -> int:
-    """The winnings of a reflection question in one of those examples."""
+    """Gives the winnings of a reflection question in one of those examples."""
     player = group.get_player_by_id(1)
     player.scenario, question = next(iter(quiz.REFLECTION.items()))
     player.answer = question.answer if is_right else question.lure
@@ -112,13 +112,13 @@ def _predicted_step(config: Config, prediction: SessionStep) -> SessionStep:
 
 
 def _decided_by(player: Any) -> str:
-    """Who made the choice: a seat may have changed hands since, or a fallback may have chosen."""
+    """Says who made the choice: the seat's holder, an earlier holder or a fallback."""
     made = llm_bots.decision_of(player, "Contest")
     return made.decided_by if made else llm_bots.seat_of(player.participant).kind
 
 
 def _entries(players: Sequence[Any]) -> list[_Entry]:
-    """The choices that were made. A missing one enters no average and no prediction score."""
+    """Gives the choices that were made. A missing one enters no average and no prediction score."""
     return [
         _Entry(choice, _decided_by(player), player)
         for player in players

@@ -1,4 +1,4 @@
-"""The pages. `is_scheduled` says which rounds have a page, and `is_displayed` who sees it.
+"""Declares the pages. `is_scheduled` says which rounds have a page, and `is_displayed` who sees it.
 
 A task's pages name it as their `task`. The order of the tasks is the setting `tasks`.
 """
@@ -81,7 +81,7 @@ class ChoosingANumber(Deciding):
 
 
 class Quizzing(Reading):
-    """One attempt at a quiz. It stands in `page_sequence` once for each attempt."""
+    """Gives one attempt at a quiz. It stands in `page_sequence` once for each attempt."""
 
     opens_task = True
 
@@ -196,7 +196,7 @@ class ContestQuiz(Quizzing):
 
 
 def seconds_to_wait(player: Player) -> int:
-    """What is left of Task 1's minimum time. A machine has none."""
+    """Gives what is left of Task 1's minimum time. A machine has none."""
     if player.field_maybe_none("opened_at") is None:
         return 0
     waited = llm_bots.session_time(player) - player.opened_at
@@ -343,7 +343,7 @@ class ModelInstructions(Reading):
 
 
 class OpponentContest(ChoosingANumber):
-    """The only page that the extra seats see."""
+    """Asks an extra seat for its number. It is the only page that such a seat sees."""
 
     task = Task.MODELS
     is_for_everyone = True
@@ -404,7 +404,7 @@ class KnownContest(ChoosingANumber):
 
 
 def reflection_seconds_left(player: Player) -> float | None:
-    """What is left on the one clock for all the questions, which starts at the first."""
+    """Gives what is left on the one clock for all the questions, which starts at the first."""
     limit = player.session.config["reflection_seconds"]
     if not limit or not is_person(player):
         return None

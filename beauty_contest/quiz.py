@@ -1,4 +1,4 @@
-"""The questions: two checks of understanding, and Task 5's four for reflection.
+"""Makes the questions: two checks of understanding, and Task 5's four for reflection.
 
 In the checks, each subject and attempt has numbers of its own.
 """

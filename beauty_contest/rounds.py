@@ -1,4 +1,4 @@
-"""What each round of a session is: one decision, in one of the five tasks."""
+"""Says what each round of a session is: one decision, in one of the five tasks."""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _NAME = re.compile(
 
 
 class Task(IntEnum):
-    """The tasks, numbered as in the paper, whatever their order in a session."""
+    """Numbers the tasks as in the paper, whatever their order in a session."""
 
     CONTESTS = 1
     PREDICTIONS = 2
@@ -48,7 +48,7 @@ _KEYS = ("tasks", *CONTEST_KEYS.values(), "shuffle_contests", "rounds", "seed")
 
 @dataclass(frozen=True)
 class Scenario:
-    """One contest, by its name in the paper: G3P2/3 is a group of 3 with p = 2/3."""
+    """Holds one contest, by its name in the paper: G3P2/3 is a group of 3 with p = 2/3."""
 
     #: `None` is everyone in the session.
     size: int | None
@@ -62,7 +62,7 @@ class Scenario:
 
     @property
     def fixed_size(self) -> int:
-        """The size of a contest whose opponents are not the session's participants."""
+        """Gives the size of a contest whose opponents are not the session's participants."""
         if self.size is None:
             raise ValueError(f"The size of {self.name} depends on who is present.")
         return self.size
@@ -73,7 +73,7 @@ class Scenario:
 
 @dataclass(frozen=True)
 class SessionStep:
-    """One round, which holds one decision."""
+    """Describes one round, which holds one decision."""
 
     round_number: int
     task: Task
@@ -134,7 +134,7 @@ def _in_order(config: Config, task: Task) -> list[Scenario | None]:
 
 
 def parse_contests(key: str, setting: object) -> tuple[Scenario, ...]:
-    """The contests that a setting lists."""
+    """Gives the contests that a setting lists."""
     contests: list[Scenario] = []
     names = checks.names(setting)
     if not 1 <= len(names) <= MAX_CONTESTS:

@@ -1,4 +1,4 @@
-"""The rules of the contests and their payment (Barak and Costa-Gomes, section 4 and appendix D).
+"""States the contests' rules and payment (Barak and Costa-Gomes, section 4 and appendix D).
 
 Numbers are fractions throughout, since a tie must be exact. Money is in pennies.
 """
@@ -21,7 +21,7 @@ Number = int | float | Decimal | Fraction
 
 
 def exact(number: Number) -> Fraction:
-    """The number as it was typed: 0.1 is a tenth, not the float nearest to it."""
+    """Gives the number as it was typed: 0.1 is a tenth, not the float nearest to it."""
     return Fraction(str(number)) if isinstance(number, float) else Fraction(number)
 
 
@@ -56,7 +56,7 @@ def split_prize(prize: int, winners: Sequence[int], rng: Random) -> dict[int, in
 
 
 def best_response(others: Sequence[Number], p: Fraction) -> int:
-    """A whole number that wins against known whole numbers, alone wherever that is possible."""
+    """Gives a whole number that wins against known whole numbers, alone wherever it can."""
 
     def merit(choice: int) -> tuple[Fraction, Fraction]:
         result = outcome([choice, *others], p)
@@ -67,12 +67,12 @@ def best_response(others: Sequence[Number], p: Fraction) -> int:
 
 
 def bin_of(choice: Number) -> int:
-    """The bin of a choice: 0 for 0 to 5, 1 for anything over 5 up to 10, and so on."""
+    """Gives the bin of a choice: 0 for 0 to 5, 1 for anything over 5 up to 10, and so on."""
     return max(0, math.ceil(exact(choice) / BIN_WIDTH) - 1)
 
 
 def bin_limits(index: int) -> tuple[int, int]:
-    """The lowest and highest whole number of a bin."""
+    """Gives the lowest and highest whole number of a bin."""
     return index * BIN_WIDTH + (index > 0), (index + 1) * BIN_WIDTH
 
 
@@ -86,12 +86,12 @@ def count_in_bins(choices: Iterable[Number]) -> list[int]:
 
 
 def prediction_score(tokens: Sequence[int], actual: Sequence[int]) -> int:
-    """The number of tokens that coincide with a real choice."""
+    """Gives the number of tokens that coincide with a real choice."""
     return sum(map(min, zip(tokens, actual, strict=True)))
 
 
 def wins_lottery(score: int, drawn: int) -> bool:
-    """Whether a prediction wins the bonus.
+    """Says whether a prediction wins the bonus.
 
     `drawn` is uniform from 1 to the number of tokens, so the chance is score / tokens.
     """
@@ -101,7 +101,7 @@ def wins_lottery(score: int, drawn: int) -> bool:
 def draw_paid(
     scenarios: Sequence[str], num_paid: int, predicted: Collection[str], rng: Random
 ) -> tuple[set[int], str | None]:
-    """The positions of the paid choices, and the paid prediction, which is for another scenario.
+    """Draws the positions of the paid choices, and the paid prediction, for another scenario.
 
     The choices are drawn first, and again only if they leave no prediction to pay.
     """
@@ -120,21 +120,21 @@ def draw_paid(
 
 
 def condition_a(two_player_choices: Sequence[float | None]) -> bool | None:
-    """The subject chose zero, which is weakly dominant, in at least one two-player contest."""
+    """Says whether the subject chose zero, which is weakly dominant, in a two-player contest."""
     if 0 in two_player_choices:
         return True
     return None if not two_player_choices or None in two_player_choices else False
 
 
 def condition_b(won_nine_player: Sequence[bool | None]) -> bool | None:
-    """The subject won, alone or in a tie, against eight known numbers."""
+    """Says whether the subject won, alone or in a tie, against eight known numbers."""
     return all_met(won_nine_player) if won_nine_player else None
 
 
 def condition_c(
     choice: float | None, tokens: Sequence[int] | None, zeros: int | None
 ) -> bool | None:
-    """In the two-player 2/3 contest, the subject chose no more than the least that they predicted.
+    """Says whether the subject chose no more in G2P2/3 than the least that they predicted.
 
     A token may stand for any number in its bin, unless the follow-up calls it a zero.
     """

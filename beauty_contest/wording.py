@@ -1,4 +1,4 @@
-"""The values and sentences that the templates are given."""
+"""Works out the values and sentences that the templates are given."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _TASK_NAMES = {
 
 @dataclass(frozen=True)
 class Item:
-    """One decision on the payment page."""
+    """Holds one decision on the payment page."""
 
     name: str
     facts: Facts
@@ -38,7 +38,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Section:
-    """One task on the payment page."""
+    """Holds one task on the payment page."""
 
     number: int
     name: str
@@ -106,7 +106,7 @@ def contest_vars(player: Player, size: int) -> Vars:
 
 
 def prediction_task_vars(player: Player) -> Vars:
-    """The numbers of Task 2's examples. With 17 tokens, they are the paper's."""
+    """Gives the numbers of Task 2's examples. With 17 tokens, they are the paper's."""
     tokens = player.most_tokens()
     few = max(1, tokens // 4) if tokens > 1 else 0
     swapped = rules.prediction_score([few, tokens - few], [tokens - few, few])
@@ -171,7 +171,7 @@ def _told_to_opponent(extra: Any) -> str:
 
 
 def sections(played: list[Player]) -> list[Section]:
-    """A subject's decisions and their outcomes, by task. All of it is text."""
+    """Gives a subject's decisions and their outcomes, by task. All of it is text."""
     config = played[0].session.config
     return [
         Section(number, _TASK_NAMES[task], [_item(p) for p in played if p.task == task])
@@ -193,7 +193,7 @@ def _item(player: Player) -> Item:
 
 
 def _decision(player: Player, what: str, value: str | None) -> Facts:
-    """What was decided in this round, and by whom if not by the subject."""
+    """Gives what was decided in this round, and by whom if not by the subject."""
     author = llm_bots.decided_for(player, player.decision_page())
     if author is None or value is None:
         return [(f"Your {what}", NO_DECISION if value is None else value)]
@@ -223,7 +223,10 @@ def contest_facts(player: Player) -> Facts:
 
 
 def feedback_facts(player: Player) -> Facts:
-    """The round's result. Someone who missed it learns it too, as the instructions promise."""
+    """Gives the round's result.
+
+    Someone who missed it learns it too, as the instructions promise.
+    """
     facts = contest_facts(player)
     if player.chosen() is None:
         members: list[Player] = player.group.get_players()

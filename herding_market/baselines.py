@@ -1,4 +1,7 @@
-"""Rule-based traders. Each gives its action for a signal, and follows the signal at a tie."""
+"""Defines the rule-based traders.
+
+Each gives its action for a signal, and follows the signal at a tie.
+"""
 
 from collections.abc import Callable
 from fractions import Fraction

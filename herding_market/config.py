@@ -1,4 +1,4 @@
-"""The game's settings and their checks."""
+"""Declares the game's settings, and checks them."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -127,7 +127,7 @@ def _label(key: str, given: object) -> str:
 
 
 def check_example(page: str, answer: Mapping[str, str]) -> str | None:
-    """What is wrong with a row of the examples file, if anything."""
+    """Says what is wrong with a row of the examples file, if anything."""
     if page != "Trade":
         return None
     if set(answer) != {"action_1", "action_2"}:

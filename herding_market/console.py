@@ -1,4 +1,4 @@
-"""What the console shows of a market: the period, the price path and the trades."""
+"""Tells the console about a market: the period, the price path and the trades."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""All that chance decides: each market, drawn before anyone plays, and the traders' personas."""
+"""Draws each market before anyone plays, and the traders' personas."""
 
 from dataclasses import dataclass
 from random import Random

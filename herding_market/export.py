@@ -1,4 +1,4 @@
-"""The tidy exports: one row for each trader and period, and one for each answer to a probe.
+"""Writes the tidy exports: a row for each trader and period, and one for each probe's answer.
 
 Their columns are in declarations.toml. One that has the name of a field is filled from that field.
 """
@@ -70,7 +70,10 @@ def custom_export(players: Sequence[Any]) -> Iterator[list[object]]:
 
 
 def _was_a_person(player: Any, table: llm_bots.DecisionTable) -> bool:
-    """Whether a person held the seat in this period. A link that nobody opened is no person."""
+    """Says whether a person held the seat in this period.
+
+    A link that nobody opened is no person.
+    """
     decision, seat = table.decision(player, "Trade"), table.seat(player)
     return bool(seat.came_at) and (decision.seat if decision else seat.kind) == "human"
 

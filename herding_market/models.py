@@ -1,4 +1,4 @@
-"""What a session stores, how it is set up, and what it pays.
+"""Declares what a session stores, sets it up, and works out what it pays.
 
 A round is one period, and a group is one market's traders.
 """
@@ -126,7 +126,7 @@ class Player(BasePlayer):
         return action
 
     def in_earlier_periods(self) -> list["Player"]:
-        """This trader in the periods of this market before the present one."""
+        """Gives this trader in the periods of this market before the present one."""
         first = self.round_number - self.group.period + 1
         return list(self.in_rounds(first, self.round_number - 1)) if self.group.period > 1 else []
 
@@ -212,14 +212,14 @@ def set_payoffs(group: Group) -> None:
 
 
 def cents_for(periods: Sequence[Player], settings: Config) -> int:
-    """What a trader's lire in these periods add to the fee."""
+    """Gives what a trader's lire in these periods add to the fee."""
     lire = sum((Fraction(player.lire) for player in periods), Fraction(0))
     rate, fee = config.money_per_lira(settings), config.fee_in_cents(settings)
     return rules.earnings_in_cents(lire, rate, fee)
 
 
 def try_payoffs(group: Group, action: str, value: int, opening_price: int) -> float:
-    """The lire that `set_payoffs` credits in one of the examples that the instructions promise."""
+    """Gives the lire that `set_payoffs` credits in an example that the instructions promise."""
     group.executed, group.executed_by, group.value, group.repetition = action, "trader", value, 1
     set_payoffs(group)
     trader: Player = group.get_player_by_id(group.drawn_trader)
@@ -227,7 +227,7 @@ def try_payoffs(group: Group, action: str, value: int, opening_price: int) -> fl
 
 
 def try_money(group: Group, gain: int) -> int:
-    """The cents that `set_payoffs` pays for a market in which a buyer gains `gain` on the price."""
+    """Gives the cents that `set_payoffs` pays for a market in which a buyer gains `gain`."""
     session: Any = group.session
     session.config = session.config | {"money_per_lira": "1/3", "participation_fee": 70}
     group.periods = group.period
@@ -237,7 +237,7 @@ def try_money(group: Group, gain: int) -> int:
 
 
 def own_bonus(periods: Sequence[Player]) -> Decimal:
-    """What a replaced person's own trades pay, in the markets that have shown their value."""
+    """Gives what a replaced person's own trades pay, in the markets that have shown their value."""
 
     def has_ended(group: Group) -> bool:
         last: Group = group.in_round(group.round_number + group.periods - group.period)

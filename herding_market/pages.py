@@ -1,4 +1,7 @@
-"""The pages. `is_scheduled` says which rounds have a page, and `is_displayed` who sees it."""
+"""Declares the pages.
+
+`is_scheduled` says which rounds have a page, and `is_displayed` who sees it.
+"""
 
 from html import escape
 from typing import Any
@@ -11,7 +14,10 @@ from llm_bots.checks import Config
 
 
 def in_a_market(config: Config, round_number: int) -> bool:
-    """Whether the session plays markets. A probe session has its questions, and no other page."""
+    """Says whether the session plays markets.
+
+    A probe session has its questions, and no other page.
+    """
     return not rounds.is_probe(config)
 
 
@@ -24,7 +30,7 @@ def at_the_end(config: Config, round_number: int) -> bool:
 
 
 def num_questions(player: Player) -> str:
-    """How many questions the survey has, in words. It is empty if there is no survey."""
+    """Says how many questions the survey has, in words. It is empty if there is no survey."""
     if not (player.session.config["survey"] and Survey in page_sequence):
         return ""
     return "five" if len(Survey.form_fields) == 5 else "some"

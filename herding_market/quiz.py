@@ -1,4 +1,4 @@
-"""The check of understanding. It asks about the rules, and hints at no way of trading."""
+"""Words the check of understanding. It asks about the rules, and hints at no way of trading."""
 
 from fractions import Fraction
 
@@ -22,7 +22,7 @@ VALUES = [f"When the value is {LOW}", f"When the value is {HIGH}", "It is as lik
 
 
 def questions(config: Config) -> dict[str, Question]:
-    """The question for each field. One holds a signal's label, so a page must escape it."""
+    """Gives the question for each field. One holds a signal's label, so a page must escape it."""
     asked = f"and the value is {HIGH}. What is your payoff?"
     return {
         "quiz_1": Question(f"You buy at {BUYING_PRICE}, {asked}", in_words(IF_BOUGHT)),

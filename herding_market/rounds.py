@@ -1,4 +1,4 @@
-"""What each round of a session is: a period of a market, or a probe."""
+"""Says what each round of a session is: a period of a market, or a probe."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +11,7 @@ PROBE_PAGES = {"colours": "ProbeColour", "instructions": "ProbeInstructions"}
 
 @dataclass(frozen=True)
 class Stage:
-    """One market for every group of traders, with a round for each period."""
+    """Holds one market for every group of traders, with a round for each period."""
 
     treatment: str
     #: The treatment's place in the session, from 1.
@@ -21,7 +21,7 @@ class Stage:
     periods: int
 
     def market_number(self, config: Config, group: int, groups: int) -> int:
-        """A group's market: paid ones from 1, across groups first, and practice ones from -1."""
+        """Numbers a group's market: paid ones from 1, across groups first; practice from -1."""
         if not self.repetition:
             return -group
         earlier = (self.part - 1) * int(config["markets_per_treatment"]) + self.repetition - 1
@@ -33,7 +33,7 @@ def treatments(config: Config) -> list[str]:
 
 
 def periods(config: Config) -> tuple[tuple[Stage, int], ...]:
-    """The stage and the period of each round."""
+    """Gives the stage and the period of each round."""
     keys = ("treatment", "practice_periods", "periods", "markets_per_treatment")
     return _periods(*(config[key] for key in keys))
 
@@ -53,12 +53,12 @@ def _periods(
 
 
 def is_probe(config: Config) -> bool:
-    """Whether the session only asks models questions on the side, and plays no market."""
+    """Says whether the session only asks models questions on the side, and plays no market."""
     return "probes" in config
 
 
 def probes(config: Config) -> list[tuple[str, str]]:
-    """The probe of each round, and the colour or the treatment that it is about.
+    """Gives the probe of each round, and the colour or the treatment that it is about.
 
     Colours come first, as instructions once read stay in a model's system prompt.
     """

@@ -1,4 +1,4 @@
-"""Prices, beliefs and payoffs. Equations are numbered as in Hansen and Lee, section 4.
+"""Works out prices, beliefs and payoffs, by the equations of Hansen and Lee, section 4.
 
 Everything is a fraction, so that a trader who is indifferent is exactly so.
 A history is a string with one letter a period: b for buy, s for sell and n for no trade.
@@ -33,22 +33,22 @@ def actions_in(history: str) -> list[str]:
 
 
 def imbalance(history: str) -> int:
-    """The number of buys, less the number of sells."""
+    """Gives the number of buys, less the number of sells."""
     return history.count("b") - history.count("s")
 
 
 def can_be_drawn(turns_had: int, period: int, traders: int) -> bool:
-    """Whether a trader can have this turn. Nobody has another until everyone has had one."""
+    """Says whether a trader can have this turn. Nobody has another until everyone has had one."""
     return turns_had <= (period - 1) // traders
 
 
 def payoff(action: str, value: Fraction | int, price: Fraction) -> Fraction:
-    """What a trade earns, in lire: v - p for a buyer, and p - v for a seller."""
+    """Gives what a trade earns, in lire: v - p for a buyer, and p - v for a seller."""
     return {BUY: value - price, SELL: price - value, NO_TRADE: Fraction(0)}[action]
 
 
 def earnings_in_cents(lire: Fraction, money_per_lira: Fraction, fee_in_cents: int) -> int:
-    """What is added to the fee, rounded up. A loss can use the fee up, and no more."""
+    """Gives what is added to the fee, rounded up. A loss can use the fee up, and no more."""
     # Lire are stored as floats, whose last digit must not earn a cent.
     return max(ceil(round(lire * money_per_lira * 100, 4)), -fee_in_cents)
 
@@ -59,7 +59,7 @@ def _worth(chance_of_high: Fraction) -> Fraction:
 
 @dataclass(frozen=True)
 class Market:
-    """The parameters of one treatment, and the prices and beliefs that follow from them."""
+    """Holds the parameters of one treatment, and the prices and beliefs that follow from them."""
 
     #: The probability of an information event, which moves the value from the middle to an end.
     rho: Fraction = Fraction(1)
@@ -79,7 +79,7 @@ class Market:
         return self._three_state_price(history)
 
     def expected_value(self, history: str, signal: str) -> Fraction:
-        """The asset's expected value for a trader with this signal, by equations (6) and (7).
+        """Gives the asset's expected value for a trader with this signal, by equations (6) and (7).
 
         A trader with a signal knows that there was an event.
         """
@@ -96,28 +96,28 @@ class Market:
         return high * self.precision + (1 - high) * (1 - self.precision)
 
     def herding_is_optimal(self, history: str) -> bool:
-        """Whether it pays, strictly, to follow the majority even against one's own signal."""
+        """Says whether it pays, strictly, to follow the majority even against one's own signal."""
         if imbalance(history) > 0:
             return self.expected_value(history, BAD) > self.price(history)
         return imbalance(history) < 0 and self.expected_value(history, GOOD) < self.price(history)
 
     def expected_payoff(self, history: str, signal: str, action: str) -> Fraction:
-        """What an action is expected to earn once the signal is known (the note to Table 5)."""
+        """Gives an action's expected payoff once the signal is known (the note to Table 5)."""
         return payoff(action, self.expected_value(history, signal), self.price(history))
 
     def _likelihoods(self, informed: Fraction) -> tuple[Fraction, Fraction, Fraction]:
-        """The chances of a trade towards the value, of one against it, and of none."""
+        """Gives the chances of a trade towards the value, of one against it, and of none."""
         noise = (1 - informed) / 3
         return informed * self.precision + noise, informed * (1 - self.precision) + noise, noise
 
     def _chance_of_high(self, lead: int, informed: Fraction) -> Fraction:
-        """The chance of the high value, by equation (4). A buy and a sell cancel in it."""
+        """Gives the chance of the high value, by equation (4). A buy and a sell cancel in it."""
         towards, against, _ = self._likelihoods(informed)
         chance = towards ** abs(lead) / (towards ** abs(lead) + against ** abs(lead))
         return chance if lead >= 0 else 1 - chance
 
     def _three_state_price(self, history: str) -> Fraction:
-        """The price if the market maker also learns of the event (Avery and Zemsky, 1998)."""
+        """Gives the price if the market maker also learns of the event (Avery and Zemsky, 1998)."""
         towards, against, none = self._likelihoods(self.mu)
         buys, sells, no_trades = (history.count(letter) for letter in "bsn")
         event = self.rho * _HALF * none**no_trades
@@ -138,7 +138,7 @@ def market_for(
     precision: Fraction = Fraction(7, 10),
     price_rule: str = TWO_STATE,
 ) -> Market:
-    """The market of a treatment.
+    """Gives the market of a treatment.
 
     `rho` and `mu` are Treatment II's. In I and III both are 1, and in III the price stays.
     """
@@ -165,7 +165,7 @@ BEHAVIOURS = {
 
 
 def cascade_kind(market: Market, history: str, action_good: str, action_bad: str) -> str | None:
-    """How cascade trading stands to the majority of earlier trades; `None` for other behaviour."""
+    """Says how cascade trading stands to the majority of earlier trades; else it is `None`."""
     if BEHAVIOURS[action_good, action_bad] != "cascade_trading":
         return None
     if imbalance(history) == 0:

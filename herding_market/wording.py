@@ -1,4 +1,4 @@
-"""The values and sentences that the templates are given.
+"""Works out the values and sentences that the templates are given.
 
 A trader's view is built from the public history and that trader's own rows alone. The value, and
 the signals and choices of others, never pass through here.
@@ -28,7 +28,7 @@ _MOST_TICKS = 10
 
 
 def instructions(player: Player) -> Vars:
-    """What the instructions need, and so every page that repeats them."""
+    """Gives what the instructions need, and so every page that repeats them."""
     settings = player.session.config
     treatment = player.probe_topic if rounds.is_probe(settings) else player.group.treatment
     market, currency = config.market_of(settings, treatment), settings["currency"]
@@ -60,7 +60,7 @@ def instructions(player: Player) -> Vars:
 
 
 def company(player: Player) -> str:
-    """Who else trades. Someone who did not consent is no participant."""
+    """Says who else trades. Someone who did not consent is no participant."""
     others: list[Player] = player.get_others_in_group()
     present = [other for other in others if llm_bots.takes_part(other)]
     told = llm_bots.who_you_face(player, present)
@@ -71,7 +71,7 @@ def company(player: Player) -> str:
 
 
 def progress(player: Player) -> str:
-    """Where this market stands in the session; empty if it is the only one."""
+    """Says where this market stands in the session; empty if it is the only one."""
     group, settings = player.group, player.session.config
     if group.is_practice():
         return "Practice: this market is not paid"
@@ -82,7 +82,7 @@ def progress(player: Player) -> str:
 
 
 def record(player: Player, history: str, own: Sequence[Player]) -> Vars:
-    """The table and the chart, given the trader's own row for each period of the history."""
+    """Gives the table and the chart, given the trader's own row for each period of the history."""
     group, settings = player.group, player.session.config
     market = group.parameters()
     prices = [market.price(history[:length]) for length in range(len(history) + 1)]
@@ -114,7 +114,7 @@ def record(player: Player, history: str, own: Sequence[Player]) -> Vars:
 
 
 def price_chart(prices: Sequence[Fraction], periods: int) -> dict[str, object]:
-    """Where the chart's marks go. The same prices stand in the table beside it.
+    """Says where the chart's marks go. The same prices stand in the table beside it.
 
     The axes span every price and period, so that no move looks larger than it is.
     """
@@ -157,7 +157,7 @@ def exchange_rate(money_per_lira: Fraction, currency: str) -> str:
 
 
 def signal_html(label: str) -> str:
-    """The label as text, after a swatch of its colour if it names one."""
+    """Gives the label as text, after a swatch of its colour if it names one."""
     colour = label.lower()
     swatch = f'<span class="market-swatch" style="background: {colour}" data-llm-ignore></span>'
     shown = (swatch if colour in _COLOURS else "") + escape(label)

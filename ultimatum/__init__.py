@@ -1,1 +1,1 @@
-"""The ultimatum game: in pairs, or with the independent agents of Kitadai et al."""
+"""Plays the ultimatum game in pairs, or with the independent agents of Kitadai et al."""

@@ -1,4 +1,4 @@
-"""Rule-based players. Each gives the offer that it would make, and the least that it accepts."""
+"""Defines the rule-based players. Each gives its offer, and the least that it accepts."""
 
 from collections.abc import Callable
 from functools import partial

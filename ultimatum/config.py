@@ -1,4 +1,4 @@
-"""The game's settings and their checks."""
+"""Declares the game's settings, and checks them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,7 +45,7 @@ INSTRUCTIONS = "ultimatum/templates/ultimatum/rules.html and ultimatum/quiz.py"
 
 
 def has_agents(config: Config) -> bool:
-    """Whether the session has independent agents, who decide alone, and no pairs."""
+    """Says whether the session has independent agents, who decide alone, and no pairs."""
     return "agents" in config
 
 
@@ -96,7 +96,7 @@ def _prepare_agents(config: Config) -> None:
 
 
 def check_example(page: str, answer: Mapping[str, str]) -> str | None:
-    """What is wrong with a row of the examples file, if anything."""
+    """Says what is wrong with a row of the examples file, if anything."""
     field = {"Offer": "offer", "Respond": "accepted", "Threshold": "min_accept"}.get(page)
     if field is None:
         return None

@@ -1,4 +1,4 @@
-"""The console's charts: offers, and what became of them."""
+"""Makes the console's charts of offers, and what became of them."""
 
 from collections import Counter
 from collections.abc import Sequence

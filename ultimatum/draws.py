@@ -1,4 +1,4 @@
-"""All that chance decides: pairs of strangers, and offers that no participant has made.
+"""Draws pairs of strangers, and offers that no participant has made.
 
 Such offers are as the MobLab players of Mei et al. (2024) chose, or come from a user's own file.
 """
@@ -22,13 +22,13 @@ _WEIGHT_COLUMNS = ("count", "weight")
 
 
 def strangers(proposers: Sequence[T], responders: Sequence[T], rng: Random) -> list[list[T]]:
-    """Random pairs in which everyone keeps their role. Two may meet again by chance."""
+    """Gives random pairs in which everyone keeps their role. Two may meet again by chance."""
     drawn = rng.sample(responders, len(responders))
     return [list(pair) for pair in zip(proposers, drawn, strict=True)]
 
 
 def load_weights(name: str) -> list[float]:
-    """The weight of each offer from 0 to `PIE`.
+    """Gives the weight of each offer from 0 to `PIE`.
 
     A file has an `offer` column and either `count` or `weight`. With `offer` alone, each row
     is one observation.

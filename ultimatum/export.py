@@ -1,4 +1,4 @@
-"""The tidy export: one row for each player's decision in each round.
+"""Writes the tidy export: one row for each player's decision in each round.
 
 Its columns are in declarations.toml. One that has the name of a field is filled from that field.
 """

@@ -1,4 +1,4 @@
-"""What a session stores, how it is set up, and what it pays."""
+"""Declares what a session stores, sets it up, and works out what it pays."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -47,16 +47,16 @@ class Group(BaseGroup):
     settled = models.BooleanField(initial=False)
 
     def pair(self) -> list["Player"]:
-        """The Proposer and the Responder."""
+        """Gives the Proposer and the Responder."""
         players: list[Player] = self.get_players()
         return sorted(players, key=lambda player: not player.is_proposer())
 
     def is_complete(self) -> bool:
-        """Whether both players take part, which one who has given no consent does not."""
+        """Says whether both players take part, which one who has given no consent does not."""
         return not self.session.config.get("consent") or all(map(llm_bots.takes_part, self.pair()))
 
     def missed(self) -> tuple[bool, bool]:
-        """Whether the Proposer, and the Responder, was asked and made no decision, or is absent."""
+        """Says of the Proposer and the Responder whether each missed a decision, or is absent."""
         if not self.is_complete():
             proposer, responder = self.pair()
             return not llm_bots.takes_part(proposer), not llm_bots.takes_part(responder)
@@ -87,7 +87,7 @@ class Player(BasePlayer):
         return bool(self.role == C.PROPOSER_ROLE)
 
     def decision_page(self) -> str:
-        """The name of the page on which this player decides."""
+        """Gives the name of the page on which this player decides."""
         if self.is_proposer():
             return "Offer"
         return "Threshold" if self.session.config.get("strategy_method") else "Respond"
@@ -152,7 +152,7 @@ def set_payoffs(group: Group) -> None:
 
 
 def try_payoffs(group: Group, offer: int, accepted: bool) -> rules.Payoffs:
-    """What `set_payoffs` pays in one of the examples that the instructions promise."""
+    """Gives what `set_payoffs` pays in one of the examples that the instructions promise."""
     group.offer, group.accepted, group.min_accept = offer, accepted, offer + (not accepted)
     set_payoffs(group)
     return rules.Payoffs(*(int(player.payoff) for player in group.pair()))

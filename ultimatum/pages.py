@@ -1,4 +1,7 @@
-"""The pages. `is_scheduled` says which rounds have a page, and `is_displayed` who sees it."""
+"""Declares the pages.
+
+`is_scheduled` says which rounds have a page, and `is_displayed` who sees it.
+"""
 
 from typing import Any
 
@@ -12,7 +15,7 @@ from ultimatum.models import QUIZ, C, Player, set_payoffs
 
 
 def in_pairs(config: Config, round_number: int) -> bool:
-    """Whether the session is played in pairs. Independent agents see only their decision."""
+    """Says whether the session is played in pairs. Independent agents see only their decision."""
     return not has_agents(config)
 
 

@@ -1,4 +1,4 @@
-"""The rules of the ultimatum game (Kitadai et al., section 2.1). All amounts are in coins."""
+"""States the rules of the ultimatum game (Kitadai et al., section 2.1), in coins."""
 
 from functools import cache
 from typing import NamedTuple
@@ -16,23 +16,23 @@ IF_REJECTED = Payoffs(proposer=0, responder=0)
 
 
 def payoffs(offer: int, accepted: bool) -> Payoffs:
-    """An accepted offer divides the coins; after a rejected one, nothing is divided."""
+    """Returns each player's coins. Only an accepted offer divides the pie."""
     return Payoffs(PIE - offer, offer) if accepted else IF_REJECTED
 
 
 def payoffs_after_missing(proposer_missed: bool, responder_missed: bool, pay: int) -> Payoffs:
-    """Whoever fails to decide earns nothing, and a partner who did not fail earns `pay`."""
+    """Pays nothing to whoever fails to decide, and `pay` to a partner who did not fail."""
     return Payoffs(0 if proposer_missed else pay, 0 if responder_missed else pay)
 
 
 def accepts(offer: int, min_accept: int) -> bool:
-    """Under the strategy method, an offer that equals the stated minimum is accepted."""
+    """Says whether an offer is accepted under the strategy method. The minimum itself is."""
     return offer >= min_accept
 
 
 @cache
 def equilibrium() -> tuple[int, int]:
-    """The offer and the least that is accepted in subgame perfect play (their section 2.1)."""
+    """Gives the offer and the least accepted in subgame perfect play (their section 2.1)."""
     offers = range(PIE + 1)
     worthwhile = (n for n in offers if payoffs(n, True).responder >= payoffs(n, False).responder)
     least = next(worthwhile, PIE)

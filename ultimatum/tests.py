@@ -1,4 +1,4 @@
-"""What `otree test` checks after the seats have played."""
+"""Checks a session for `otree test`, after the seats have played."""
 
 from otree.api import expect
 

@@ -1,4 +1,4 @@
-"""The values and sentences that the templates are given."""
+"""Works out the values and sentences that the templates are given."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from ultimatum.models import C, Player
 
 
 def shared_vars(player: Player) -> dict[str, Any]:
-    """What the instructions need, and so every page that repeats them."""
+    """Gives what the instructions need, and so every page that repeats them."""
     config = player.session.config
     return stakes(player) | {
         "paired": not has_agents(config),
@@ -33,7 +33,7 @@ def stakes(player: Player) -> dict[str, Any]:
 
 
 def about_partner(player: Player) -> str:
-    """Who the player faces, as far as the session discloses it."""
+    """Says who the player faces, as far as the session discloses it."""
     if not player.group.is_complete():
         return llm_bots.telling(
             player, "The participant who was paired with you is not taking part."
@@ -48,7 +48,7 @@ def about_partner(player: Player) -> str:
 
 
 def who_made(player: Player) -> str:
-    """A sentence if the partner's decision was made by another than now holds their place."""
+    """Gives a sentence if the partner's decision was made by another than now holds their place."""
     if has_agents(player.session.config):
         return ""
     partner: Player = player.get_others_in_group()[0]

@@ -1,1 +1,1 @@
-"""What games share: timed pages, consent, a quiz, payment, and what people are told."""
+"""Holds what games share: timed pages, consent, a quiz, payment, and what people are told."""

@@ -1,4 +1,4 @@
-"""Who made a decision or wrote a line that a page shows, where it was not the seat's holder."""
+"""Says who made a decision or wrote a line on a page, where it was not the seat's holder."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Author:
 
 
 def decided_for(player: Any, page: str) -> Author | None:
-    """Who decided on that page in this player's place, or `None` if nobody else did."""
+    """Says who decided on that page in this player's place, or `None` if nobody else did."""
     seat = seat_of(player.participant)
     made = decision_of(player, page) if seat.cohort and (seat.stint or seat.has_help) else None
     if made is None or made.decided_by == "missing":
@@ -39,13 +39,13 @@ def decided_for(player: Any, page: str) -> Author | None:
 
 
 def delegate_of(made: Decision) -> Author | None:
-    """The helper to which a person handed this decision."""
+    """Gives the helper to which a person handed this decision."""
     is_delegated = made.seat == "human" and made.help and made.decided_by in ("llm", "baseline")
     return Author(KINDS[made.decided_by][0], encodable(made.reasoning)) if is_delegated else None
 
 
 def who_made(player: Any, other: Any, page: str, what: str) -> str:
-    """A sentence for `player` on the decision of `other` on that page, such as "This offer".
+    """Gives a sentence for `player` on the decision of `other` on that page, such as "This offer".
 
     It is empty if whoever now holds that seat made it, or if the session does not disclose seats.
     """
@@ -78,7 +78,7 @@ def _in_own_place(player: Any, held_by: str, decided_by: str) -> str:
 
 
 def about_earlier_holders(seat: Seat, player: Any, page_index: int) -> tuple[list[str], list[str]]:
-    """Sentences on who decided in this seat, and in others, before their present holders.
+    """Gives sentences on who decided in this seat, and in others, before their present holders.
 
     The lab cannot know which decisions an app's page shows, so they cover all that it could.
     """

@@ -1,4 +1,7 @@
-"""What a page says about who a participant faces. Every sentence here is true of the seats."""
+"""Words what a page says about who a participant faces.
+
+Every sentence here is true of the seats.
+"""
 
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
@@ -29,7 +32,7 @@ _said: deque[tuple[str, str]] = deque(maxlen=16)
 
 
 def disclosure_for(player: Any) -> str:
-    """What this seat is told during play: `seats`, `possible` or `nothing`."""
+    """Gives what this seat is told during play: `seats`, `possible` or `nothing`."""
     config = DEFAULTS | player.session.config
     told: str = config["llm_partner_info"]
     if told == "same" or seat_of(player.participant).kind != "llm":
@@ -38,7 +41,7 @@ def disclosure_for(player: Any) -> str:
 
 
 def who_you_face(player: Any, others: Sequence[Any]) -> str:
-    """A few sentences for `player` about the players `others`, as far as the session discloses."""
+    """Gives sentences for `player` about `others`, as far as the session discloses."""
     return who_they_are(player, Counter(seat_of(participants.of(one)).kind for one in others))
 
 
@@ -64,7 +67,7 @@ def who_they_are(player: Any, counts: Mapping[str, int]) -> str:
 
 
 def about_help(config: Config) -> list[str]:
-    """What partners are told of `llm_help`. It does not say which of them has it."""
+    """Gives what partners are told of `llm_help`. It does not say which of them has it."""
     if config["llm_help"] == "none":
         return []
     helper = KINDS[kind_of(config["llm_help_model"])][0]
@@ -84,7 +87,7 @@ def telling(player: Any, text: str) -> str:
 
 
 def said_in(participant_code: str, html: str) -> list[str]:
-    """The texts that have passed through `telling` for this page, and stand on it."""
+    """Gives the texts that have passed through `telling` for this page, and stand on it."""
     texts = dict.fromkeys(text for code, text in _said if code == participant_code and text)
     _said.clear()
     shown = [text for text in texts if text in html or text in unescape(html)]
@@ -92,7 +95,7 @@ def said_in(participant_code: str, html: str) -> list[str]:
 
 
 def seats_have_changed(player: Any) -> bool:
-    """Whether any seat that this player may meet has changed its kind, or its person has gone."""
+    """Says whether a seat that this player may meet has changed its kind, or lost its person."""
     return seats.any_has_changed(seat_of(player.participant))
 
 
@@ -109,7 +112,7 @@ def describe(counts: Mapping[str, int]) -> str:
 
 
 def whose_money(player: Any) -> list[str]:
-    """Who is paid what machines earn in this player's round."""
+    """Says who is paid what machines earn in this player's round."""
     seat, config = seat_of(player.participant), DEFAULTS | player.session.config
     if disclosure_for(player) != "seats":
         # The words must not change when a seat does, so they allow for any stand-in.

@@ -9,7 +9,7 @@ from llm_bots.otree_internals.fields import declared_fields
 
 
 def stored_values(player: Any, columns: Iterable[str]) -> dict[str, Any]:
-    """The values of those columns that are fields of the player, or else of their group."""
+    """Gives the values of those columns that are fields of the player, or else of their group."""
     own, shared = _fields_among(app_of(player), tuple(columns))
     group = player.group
     values = {name: group.field_maybe_none(name) for name in shared}

@@ -1,4 +1,4 @@
-"""Pages that most experiments have. A game derives its own from them, and writes the templates."""
+"""Offers the pages that most experiments have, from which a game derives its own."""
 
 from html import escape
 from typing import Any
@@ -17,22 +17,25 @@ from llm_bots.seating.standing import ENDINGS_BY_STATUS, end_part
 
 
 def is_person(player: Any) -> bool:
-    """Whether a person holds this player's seat at the moment."""
+    """Says whether a person holds this player's seat at the moment."""
     return seat_of(player.participant).kind == "human"
 
 
 def takes_part(player: Any) -> bool:
-    """Whether the player is still taking part, which someone who has not consented is not."""
+    """Says whether the player is still taking part, which someone who has not consented is not."""
     return player.participant.status not in ENDINGS_BY_STATUS
 
 
 def num_rounds(player: Any) -> int:
-    """The `NUM_ROUNDS` of this player's session. It can be read anywhere, also in an export."""
+    """Gives the `NUM_ROUNDS` of this player's session.
+
+    It can be read anywhere, also in an export.
+    """
     return schedules.num_rounds(app_of(player), player.session.config)
 
 
 class TimedPage(Page):
-    """A page whose time limit is a setting of the session. With 0, there is none.
+    """Takes its time limit from a setting of the session. With 0, there is none.
 
     oTree's `timeout_seconds` on a page takes the setting's place.
     """
@@ -50,7 +53,7 @@ class TimedPage(Page):
 
 
 class ReadingPage(TimedPage):
-    """A page on which nothing is decided, such as instructions."""
+    """Shows a page on which nothing is decided, such as instructions."""
 
     is_decision = False
     timer_setting = "reading_seconds"
@@ -107,7 +110,7 @@ class ConsentPage(ReadingPage):
 
     @staticmethod
     def after_declining(player: Any, timeout_happened: bool) -> None:
-        """Is called for someone who has not agreed. `takes_part` is false for them from now on."""
+        """Handles someone who has not agreed. `takes_part` is false for them from now on."""
 
 
 class QuizPage(ReadingPage):
@@ -117,7 +120,7 @@ class QuizPage(ReadingPage):
 
     @staticmethod
     def questions(player: Any) -> dict[str, Question]:
-        """The question for each of the form's fields."""
+        """Gives the question for each of the form's fields."""
         raise NotImplementedError("A QuizPage needs questions(player).")
 
     @classmethod
@@ -135,7 +138,7 @@ class QuizPage(ReadingPage):
 
     @classmethod
     def results(cls, player: Any) -> dict[str, Any]:
-        """The variables of `llm_bots/quiz_results.html`, which shows the right answers."""
+        """Gives the variables of `llm_bots/quiz_results.html`, which shows the right answers."""
         asked = cls.questions(player).items()
         wrong = [q for name, q in asked if player.field_maybe_none(name) != q.answer]
         return {

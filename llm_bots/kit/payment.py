@@ -1,4 +1,4 @@
-"""What a last page shows: amounts in the session's currency, and the completion code."""
+"""Works out what a last page shows: amounts in the session's currency, and the completion code."""
 
 from decimal import Decimal
 from typing import Any
@@ -28,12 +28,12 @@ def money(amount: Decimal, config: Config) -> str:
 
 
 def keeps_fee(player: Any) -> bool:
-    """Whether a loss leaves this person's fee whole, as Prolific cannot pay less than that."""
+    """Says whether a loss leaves this person's fee whole, as Prolific cannot pay less than that."""
     return standing.keeps_fee(player.participant)
 
 
 def completion_code(player: Any) -> str:
-    """The code that this person's last page will show, if the session has one for them."""
+    """Gives the code that this person's last page will show, if the session has one for them."""
     record = standing.standing_of(player.participant)
     return code_for(record.ending or "finished", player.session.config) if record else ""
 
@@ -43,7 +43,7 @@ def code_for(ending: Ending | None, config: Config) -> str:
 
 
 def payment_of(player: Any) -> dict[str, Any]:
-    """The variables of a payment page: `fee`, `earned` and `total`, in the session's currency."""
+    """Gives a payment page its `fee`, `earned` and `total`, in the session's currency."""
     participant, config = player.participant, player.session.config
     earned = standing.after_waiver(bonus(participant), participant)
     return {
@@ -55,7 +55,7 @@ def payment_of(player: Any) -> dict[str, Any]:
 
 
 class PaymentPage(Page):
-    """A page on which a session ends, unless another page or app comes after it.
+    """Shows the payment and ends the session, unless another page or app comes after it.
 
     Its template has the variables of `payment_of`, and these:
 
@@ -70,7 +70,10 @@ class PaymentPage(Page):
 
     @staticmethod
     def points_listed(player: Any) -> Any:
-        """The points that the page itself accounts for. Unless it says otherwise, all the app's."""
+        """Gives the points that the page itself accounts for.
+
+        Unless it says otherwise, all the app's.
+        """
         return sum(each.payoff for each in player.in_all_rounds())
 
     @classmethod

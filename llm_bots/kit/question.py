@@ -1,11 +1,11 @@
-"""A quiz's question. It needs no oTree, so that a game's baselines load in a notebook."""
+"""Declares a quiz's question without oTree, so that a game's baselines load in a notebook."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Question:
-    """A question of a quiz, and its right answer."""
+    """Holds a question of a quiz, and its right answer."""
 
     text: str
     answer: str

@@ -1,4 +1,4 @@
-"""The session's clock, for a game that keeps time itself."""
+"""Reads the session's clock, for a game that keeps time itself."""
 
 from typing import Any
 
@@ -13,5 +13,5 @@ def session_time(player: Any) -> float:
 
 
 def seconds_added(player: Any) -> int:
-    """All the time that the experimenter has given this participant so far."""
+    """Gives all the time that the experimenter has given this participant so far."""
     return events.seconds_added(seat_of(player.participant))

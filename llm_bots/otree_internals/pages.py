@@ -1,4 +1,4 @@
-"""The base pages of a game."""
+"""Defines the base pages of a game."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from llm_bots.settings.games import game
 
 
 class InAGame:
-    """What every page of a game has, also one that derives from oTree's own `Page`."""
+    """Adds what every page of a game has, also to one that derives from oTree's own `Page`."""
 
     #: True shows it also to a player for whom the game's `takes_part` is false.
     is_for_everyone = False
@@ -28,7 +28,7 @@ class InAGame:
 
     @staticmethod
     def is_scheduled(config: Config, round_number: int) -> bool:
-        """Whether that round has this page at all. `is_displayed` then says who sees it.
+        """Says whether that round has this page at all. `is_displayed` then says who sees it.
 
         A page that is left out here costs nothing, which counts with thousands of seats.
         """
@@ -44,7 +44,7 @@ class InAGame:
 
 
 class Page(InAGame, otree.api.Page):
-    """A page whose fields stay empty when no decision is made, where oTree's store 0 or False.
+    """Leaves its fields empty when no decision is made, where oTree's store 0 or False.
 
     That holds for a timeout, an advance by the experimenter and a model with no usable answer.
     Whatever was typed but not submitted is no decision either.
@@ -61,17 +61,17 @@ class Page(InAGame, otree.api.Page):
 
     @staticmethod
     def affected_by_missing(player: Any) -> Sequence[Any]:
-        """The players whose later rows are flagged if this player's decision is missing."""
+        """Gives the players whose later rows are flagged if this player's decision is missing."""
         return list(player.group.get_players())
 
     @staticmethod
     def shared_vars(player: Any) -> dict[str, Any]:
-        """A base page's variables, to which each page's own `vars_for_template` adds."""
+        """Gives a base page's variables, to which each page's own `vars_for_template` adds."""
         return {}
 
     @staticmethod
     def after_submitting(player: Any, timeout_happened: bool) -> None:
-        """A base page's own work, which is done before each page's `before_next_page`."""
+        """Does a base page's own work, before each page's `before_next_page`."""
 
     def call_user_defined(self, method_name: str, *args: Any, **kwargs: Any) -> Any:
         call = super().call_user_defined  # type: ignore[misc]
@@ -87,6 +87,6 @@ class Page(InAGame, otree.api.Page):
 
 
 class WaitPage(InAGame, otree.api.WaitPage):
-    """A wait page in the lab's shared look."""
+    """Has players wait, in the lab's shared look."""
 
     template_name: Any = "lab/WaitPage.html"

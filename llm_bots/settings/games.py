@@ -1,4 +1,4 @@
-"""What a game may tell the lab about itself. An app that tells nothing is played as it is."""
+"""Lets a game tell the lab about itself. An app that tells nothing is played as it is."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -29,7 +29,7 @@ def in_session(config: Config | None) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class PerSession:
-    """A `NUM_ROUNDS` that follows from each session's settings: `PerSession(count_rounds)`.
+    """Lets `NUM_ROUNDS` follow from each session's settings: `PerSession(count_rounds)`.
 
     `C.NUM_ROUNDS` is then `count_rounds(config)`, in pages, templates and `creating_session`.
     """
@@ -48,7 +48,7 @@ class PerSession:
 
 @dataclass(frozen=True)
 class ExtraSeat:
-    """A machine's seat beyond the participants asked for, such as a named opponent."""
+    """Describes a machine's seat beyond the participants asked for, such as a named opponent."""
 
     #: Empty takes the session's own models in turn.
     model: str = ""
@@ -56,7 +56,7 @@ class ExtraSeat:
 
 @dataclass(frozen=True)
 class Game:
-    """The hooks of one app, which `register_game` explains."""
+    """Holds the hooks of one app, which `register_game` explains."""
 
     prepare: Callable[[Config, int], None] | None = None
     schedule: Callable[[Config], Sequence[Sequence[str]]] | None = None
@@ -148,5 +148,5 @@ def game(app: str) -> Game:
 
 
 def is_plain(app: str) -> bool:
-    """Whether the app has told the lab nothing through `register_game`."""
+    """Says whether the app has told the lab nothing through `register_game`."""
     return game(app) == _PLAIN

@@ -19,19 +19,19 @@ from llm_bots.settings.games import current_config, game, in_session
 
 
 def page_classes(app: str) -> dict[str, Any]:
-    """The app's pages, by name."""
+    """Gives the app's pages, by name."""
     return {page.__name__: page for page in get_pages_module(app).page_sequence}
 
 
 def field_names(app: str) -> list[str]:
-    """Every field that a form of the app could have."""
+    """Gives every field that a form of the app could have."""
     models = get_models_module(app)
     columns = [*models.Player.__table__.columns, *models.Group.__table__.columns]
     return [column.name for column in columns if hasattr(column, "form_props")]
 
 
 def field_meanings(app: str) -> dict[str, str]:
-    """The `doc` or label that the app gives each field, by the column of oTree's export."""
+    """Gives the `doc` or label that the app gives each field, by the column of oTree's export."""
     models, meanings = get_models_module(app), {}
     for model in (models.Player, models.Group, models.Subsession):
         for column in model.__table__.columns:
@@ -55,7 +55,7 @@ def num_rounds(app: str, config: Config) -> int:
 
 
 def rounds_of(app: str, config: Config) -> list[list[Any]]:
-    """The page classes of each round."""
+    """Gives the page classes of each round."""
     if schedule := game(app).schedule:
         classes = page_classes(app)
         return [[classes[name] for name in names] for names in schedule(config)]
@@ -65,7 +65,7 @@ def rounds_of(app: str, config: Config) -> list[list[Any]]:
 
 
 def is_scheduled(page: Any, config: Config, round_number: int) -> bool:
-    """What the page says of itself. One of oTree's own is in every round."""
+    """Asks the page if that round has it. One of oTree's own is in every round."""
     return not hasattr(page, "is_scheduled") or bool(page.is_scheduled(config, round_number))
 
 
@@ -80,14 +80,14 @@ def _scheduled(sequence: Sequence[Any], config: Config, round_number: int) -> li
 
 
 def pages_of(config: Config) -> list[Any]:
-    """A session's page classes, in order."""
+    """Gives a session's page classes, in order."""
     rounds = (pages for app in config["app_sequence"] for pages in rounds_of(app, config))
     return [page for pages in rounds for page in pages]
 
 
 @lru_cache(maxsize=256)
 def _course_of(session_code: str) -> tuple[Config, dict[int, PageLookup]]:
-    """A session's config, and its pages by their index."""
+    """Gives a session's config, and its pages by their index."""
     session: Any = Session.objects_get(code=session_code)
     lookups: dict[int, PageLookup] = {}
     for app in session.config["app_sequence"]:
