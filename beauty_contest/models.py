@@ -151,7 +151,8 @@ class Player(BasePlayer):
         @property
         def id_in_subsession(self) -> int: ...
 
-        participant_id: int
+        @property
+        def participant_id(self) -> int: ...
 
         @property
         def group(self) -> Group: ...  # type: ignore[override]

@@ -1,7 +1,7 @@
 """Holds what we know about vendors, as data. Each entry names its source.
 
 Nothing here is needed to keep data safe: a failure that matches no entry is judged by the calls
-around it (see `sending/blame.py`). An entry only saves time, or gives a better message.
+around it (see `calls/blame.py`). An entry only saves time, or gives a better message.
 """
 
 import re
