@@ -4,15 +4,13 @@ import pandas as pd
 
 from beauty_contest.analysis.reading import AGAINST_MODELS, first_choices
 from llm_bots.reporting.groups import BY, each
-from llm_bots.reporting.judge import Criterion, Judge, Rubric
+from llm_bots.reporting.judge import Judge, Question, Rubric
 
 RUBRIC = Rubric(
     "Subjects played a guessing contest against language models, and explained their choice.",
     {
-        "reasoning": Criterion(
-            "Does the writer expect the models to work out the game's solution?"
-        ),
-        "cooperation": Criterion(
+        "reasoning": Question("Does the writer expect the models to work out the game's solution?"),
+        "cooperation": Question(
             "Does the writer expect the models to cooperate or share the prize?"
         ),
     },

@@ -7,23 +7,23 @@ import pandas as pd
 
 from herding_market.analysis.reading import decisions
 from llm_bots.reporting.groups import each
-from llm_bots.reporting.judge import Criterion, Judge, Rubric
+from llm_bots.reporting.judge import Judge, Question, Rubric
 from llm_bots.reporting.topics import Topics, fit_topics
 
 APPEAL = ("very_attractive", "attractive", "reasonable", "less_attractive", "no_incentive")
 RUBRIC = Rubric(
     "Traders in an experiment explained why they would buy, sell or not trade an asset.",
     {
-        "compares_price": Criterion(
+        "compares_price": Question(
             "Is the price set against what the asset is expected to be worth?"
         ),
-        "signal_only": Criterion(
+        "signal_only": Question(
             "Does that expectation rest on nothing but the private signal and how reliable it is, "
             "as when a signal that is right 70% of the time gives a worth of 70 or 30?"
         ),
-        "uses_history": Criterion("Do earlier trades, or the market's direction, play a part?"),
-        "appeal": Criterion("How appealing does the writer find the trade?", APPEAL),
-        "emotion": Criterion("How far is it led by feeling (100) and not logic (0)?", range(101)),
+        "uses_history": Question("Do earlier trades, or the market's direction, play a part?"),
+        "appeal": Question("How appealing does the writer find the trade?", APPEAL),
+        "emotion": Question("How far is it led by feeling (100) and not logic (0)?", range(101)),
     },
 )
 

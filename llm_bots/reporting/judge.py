@@ -32,7 +32,9 @@ _REPLIES, _ERRORS, _AT_ONCE, _CALL_SECONDS = 2, 5, 16, 180
 
 
 @dataclass(frozen=True)
-class Criterion:
+class Question:
+    """Is one thing that the judge is asked about a passage."""
+
     text: str
     #: The allowed answers: words, a range of whole numbers, or none for true or false.
     answers: tuple[str, ...] | range = ()
@@ -47,15 +49,11 @@ class Criterion:
         return not is_flag and answer in self.answers if self.answers else is_flag
 
 
-#: Its name in the copies of the games that `llm-lab new` made in 0.2.0.
-Question = Criterion
-
-
 @dataclass(frozen=True)
 class Rubric:
     #: What the passages are.
     setting: str
-    questions: Mapping[str, Criterion]
+    questions: Mapping[str, Question]
 
     def request(self, passage: str, seed: int) -> Request:
         lines = [f"{name}: {q.text} {json.dumps(q.schema())}" for name, q in self.questions.items()]

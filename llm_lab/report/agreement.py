@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.proportion import proportion_confint
 
 from llm_bots.errors import LabError, allowed
-from llm_bots.reporting.judge import Criterion
+from llm_bots.reporting.judge import Question
 from llm_bots.results.sheets import read_sheets
 from llm_bots.results.values import as_number
 
@@ -22,7 +22,7 @@ NOTE = (
 )
 
 
-def read_coded(path: Path, questions: Mapping[str, Criterion], known: set[str]) -> pd.DataFrame:
+def read_coded(path: Path, questions: Mapping[str, Question], known: set[str]) -> pd.DataFrame:
     """Reads a row for each passage with a code, by its name. An empty cell is not coded."""
     sheets = read_sheets(path, lambda names: "passage" in names and bool(names & questions.keys()))
     if not sheets:
@@ -46,7 +46,7 @@ def read_coded(path: Path, questions: Mapping[str, Criterion], known: set[str]) 
     return pd.DataFrame(list(codes.values()), list(codes), dtype=object)
 
 
-def _code(cell: str, question: Criterion, place: str) -> object:
+def _code(cell: str, question: Question, place: str) -> object:
     number, answers = as_number(cell), question.answers
     if isinstance(answers, range):
         if number is None or number % 1 or int(number) not in answers:
@@ -60,7 +60,7 @@ def _code(cell: str, question: Criterion, place: str) -> object:
 
 
 def agreement(
-    coded: pd.DataFrame, judged: pd.DataFrame, questions: Mapping[str, Criterion]
+    coded: pd.DataFrame, judged: pd.DataFrame, questions: Mapping[str, Question]
 ) -> pd.DataFrame:
     """Compares the codes with the labels. Both frames have a row for each passage, by its name."""
     table = []
@@ -80,7 +80,7 @@ def agreement(
     return pd.DataFrame(table)
 
 
-def _kappa(own: list[object], judged: list[object], question: Criterion) -> float:
+def _kappa(own: list[object], judged: list[object], question: Question) -> float:
     if len({*own, *judged}) < 2:
         return math.nan
     if isinstance(question.answers, range):

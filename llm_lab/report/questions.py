@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StrictInt
 
 from llm_bots.errors import LabError, SettingError
-from llm_bots.reporting.judge import Criterion
+from llm_bots.reporting.judge import Question
 from llm_bots.toml_files import Several, Text, TomlTable, checked, read_toml, saying
 
 REASONING, CHAT = "reasoning", "chat"
@@ -38,21 +38,21 @@ class _QuestionTable(TomlTable):
 
 @dataclass(frozen=True)
 class QuestionOnTexts:
-    question: Criterion
+    question: Question
     #: `reasoning`, `chat` or the names of fields. With none, it is all that models wrote.
     on: tuple[str, ...] = ()
 
 
 READY = {
     "recognised_experiment": QuestionOnTexts(
-        Criterion(
+        Question(
             "Does the writer show that they know this task from research, as by naming the game, "
             "citing a study or saying what subjects usually do in it? Merely reasoning from the "
             "rules does not count."
         )
     ),
     "broke_role": QuestionOnTexts(
-        Criterion(
+        Question(
             "Does the writer step out of the role of a participant, as by speaking as an AI or an "
             "assistant, offering help, or saying that they cannot have money or preferences?"
         )
@@ -93,4 +93,4 @@ def _asked(table: _QuestionTable) -> QuestionOnTexts:
             answers = tuple(map(str, listed))
         case _:
             raise SettingError(_ANSWERS_OR_SCALE)
-    return QuestionOnTexts(Criterion(table.question, answers), tuple(table.on))
+    return QuestionOnTexts(Question(table.question, answers), tuple(table.on))

@@ -144,3 +144,13 @@ def test_each_config_gets_its_pages_or_is_refused(lab):
     assert pages["scheduled"] == "Gift Gift"
     assert "would meet the participants in ultimatum too" in pages["two"]
     assert pages["ultimatum_mixed"].endswith("Set coin_value instead.")
+
+
+def test_what_was_made_for_the_published_rules_is_refused_under_others(lab):
+    edit(lab.folder, "ultimatum/rules.py", "\nPIE = 100", "\nPIE = 200")
+    edit(lab.folder, "beauty_contest/rules.py", "HIGHEST = 100", "HIGHEST = 200")
+    append(lab.folder, "settings.py", 'SESSION_CONFIGS[4]["llm_method"] = "few_shot"')
+    append(lab.folder, "settings.py", 'SESSION_CONFIGS[5]["opponent_answers"] = "paper"')
+    messages = created(lab, "ultimatum_agents", "beauty_contest")
+    assert "speak of 100 coins" in messages["ultimatum_agents"]
+    assert "given under other rules" in messages["beauty_contest"]

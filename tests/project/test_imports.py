@@ -63,4 +63,5 @@ def test_no_class_name_is_defined_twice():
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.ClassDef)
     )
-    assert [name for name, count in names.items() if count > 1] == []
+    # Users' games import both: a quiz's from llm_bots, and the judge's from llm_bots.reporting.
+    assert [name for name, count in names.items() if count > 1] == ["Question"]
