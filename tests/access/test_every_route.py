@@ -57,7 +57,7 @@ class Walk:
 
     def path(self, route, code):
         parts = {"room_name": "lab", "config_name": "ultimatum_models", "name": "report.html"}
-        parts |= dict.fromkeys(("index", "page_index", "number", "attempt"), 1)
+        parts |= dict.fromkeys(("index", "page_index", "number", "call_id"), 1)
         parts |= dict.fromkeys(("code", "participant_code", "session_code"), code)
         return route["path"].format(**parts)
 

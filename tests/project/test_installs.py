@@ -153,7 +153,7 @@ def test_from_a_wheel(tmp_path):
         [record] = [name for name in built.namelist() if name.endswith("/RECORD")]
         assert set(carried.read(record).split()) == set(built.read(record).split())
     check_the_lab(lab)
-    edit(lab.folder / "ultimatum/analysis/__init__.py", '"Ultimatum game"', '"Our own game"')
+    edit(lab.folder / "ultimatum/analysis/chapter.py", '"Ultimatum game"', '"Our own game"')
     follow_the_tutorial(lab)
     assert "Our own game" in (lab.folder / "report/report.html").read_text("utf-8")
 

@@ -108,7 +108,7 @@ async def test_a_profile_sends_its_headers_and_their_secrets_are_struck(
         ('headers = { X-Api-Key = "abc" }', "looks like a key"),
         ('headers = { Host = "elsewhere" }', "not a header"),
         ('headers = { X-Team = "a\\nb" }', "one line"),
-        ('header_variables = { X-Token = "abc-123" }', "name of a variable"),
+        ('header_variables = { X-Token = "abc-123" }', "X-Token: Name a variable"),
         ('endpoint = "response"', "responses"),
     ],
 )

@@ -17,7 +17,8 @@ from sqlalchemy import event  # noqa: E402
 from sqlalchemy.exc import IntegrityError  # noqa: E402
 
 from llm_bots.journal import seats  # noqa: E402
-from llm_bots.otree_internals import database, timeouts, visits  # noqa: E402
+from llm_bots.otree_internals import database  # noqa: E402
+from llm_bots.otree_internals.hooks import timeouts, visits  # noqa: E402
 
 statements = []
 event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
