@@ -101,6 +101,14 @@ def about_earlier_holders(seat: Seat, player: Any, page_index: int) -> tuple[lis
     return sorted(own), sorted(others)
 
 
+def has_heard_a_stand_in(seat: Seat, player: Any) -> bool:
+    """Tells whether a chat line of another member came from someone who no longer has that seat."""
+    members = map(find, set(groups.codes_in_group(player)) - {seat.participant_code})
+    kinds = {other.participant_code: other.kind for other in members if other and other.stint}
+    lines = messages.chat_of(list(kinds), app_of(player)) if kinds else []
+    return any(sent.decided_by in KINDS.keys() - {kinds[sent.participant_code]} for sent in lines)
+
+
 def nicknames(reader_code: str, said: Sequence[Said]) -> dict[int, str]:
     """Gives a marked name for each chat line that a seat's present holder did not write, by id."""
     reader = find(reader_code)

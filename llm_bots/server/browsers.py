@@ -63,6 +63,7 @@ def _state(seat: Seat, participant: Any, *, has_chat: bool) -> dict[str, Any]:
         "seconds_left": left,
         "seconds_added": events.seconds_added(seat, since) if since else 0,
         "may_be_untrue": bool(seat.told_is_stale),
+        "told": str(seat.told_version or 0),
         "is_idle": bool(seat.absence) and seat.state != "done",
         "is_hurried": seat.hurried_on_page == participants.page_index(participant),
         "chat": about_the_chat(participant) if has_chat else "",

@@ -7,7 +7,7 @@ from typing import Any
 
 from llm_bots.journal import events, seats
 from llm_bots.journal.seats import Seat
-from llm_bots.kit.authors import about_earlier_holders
+from llm_bots.kit.authors import about_earlier_holders, has_heard_a_stand_in
 from llm_bots.kit.disclosure import KINDS, disclosure_for, said_in, whose_money
 from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 
@@ -60,7 +60,9 @@ def _about_replacements(seat: Seat, player: Any) -> list[str]:
     """
     replacements = seats.replacements(seat)
     was_told = any(words in (seat.told_notice or "") for words in ("meant for", _AS_AT_FIRST))
-    if not (replacements or was_told) or disclosure_for(player) != "seats":
+    # A stand-in can come, write and go before an open page has heard of it.
+    has_heard = seat.told_is_stale and has_heard_a_stand_in(seat, player)
+    if not (replacements or was_told or has_heard) or disclosure_for(player) != "seats":
         return []
     changes = Counter((other.first_kind, other.kind) for other in replacements)
     return [

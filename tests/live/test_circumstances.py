@@ -137,6 +137,26 @@ def test_a_stand_ins_chat_lines_are_marked_after_a_hand_back(server, model, open
     assert 'Responder (written by a person): "Hello?"' in reader.calls[0].text
 
 
+def test_a_stand_in_who_wrote_and_went_unnoticed_is_told_of(server, model):
+    session, _, partner = pair(server, chat_seconds=300, llm_typing_speed=1000)
+    session.act("model", 1, model=model(lambda call: {"message": "Half", "then": "stay"}))
+    wait_until(lambda: "Half" in str(session.file("llm_messages")))
+    session.act("hand_back", 1)
+    assert "Who you are with has changed" in partner.reload().text
+
+
+def test_a_page_is_corrected_although_another_tab_was_first(server, model, open_tab):
+    session, _, partner = pair(server, chat_seconds=300)
+    tab, held = open_tab(session.link(2)), []
+    tab.route_web_socket(re.compile("/llm_bots/watch"), lambda socket: held.append(socket))
+    tab.reload()
+    wait_until(lambda: tab.wait_for_timeout(50) or held)
+    session.act("model", 1, model=model(lambda call: {"message": None, "then": "stay"}))
+    assert "Who you are with has changed" in partner.reload().text
+    held[0].connect_to_server()
+    expect(tab.locator("#llm-changed")).to_be_visible(timeout=90_000)
+
+
 def test_a_seat_that_nobody_came_for_is_no_stand_in(server):
     session = server.create("ultimatum", 2, quiz=False)
     person = Person(session.link(1)).submit()

@@ -69,7 +69,8 @@ function take(news) {
   const chat = document.getElementById("llm-chat");
   if (chat && isThisPage) Object.assign(chat, { textContent: news.chat, hidden: !news.chat });
   if (heldForm && !isStopped()) sendHeldForm();
-  else if (form && isThisPage && news.may_be_untrue) correct();
+  // Another tab of the same person may have had the correction already.
+  else if (form && isThisPage && (news.may_be_untrue || news.told !== data.told)) correct();
 }
 
 // Only a page that would now read differently is loaded again. With `llm_again`, the server sends
