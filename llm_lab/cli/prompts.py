@@ -1,5 +1,6 @@
 """`llm-lab prompts`: prints what a model would be sent."""
 
+import os
 import sys
 from json import dumps
 from typing import TYPE_CHECKING
@@ -41,9 +42,12 @@ def run(
             f"No call is made. {stand_in} answers in each model's place, so the assistant "
             "turns and the other seats' decisions below are that rule's."
         )
-    for preview in previews:
-        if json or preview.turn <= _TURNS_SHOWN:
-            print(dumps(vars(preview)) if json else _as_text(preview))
+    try:
+        for preview in previews:
+            if json or preview.turn <= _TURNS_SHOWN:
+                print(dumps(vars(preview)) if json else _as_text(preview), flush=True)
+    except BrokenPipeError:  # a pager has been closed
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     for warning in (*seeing.warnings(), *seeing.unread_pages()):
         print(f"Warning: {warning}", file=sys.stderr if json else sys.stdout, flush=True)
     if failure:

@@ -1,5 +1,6 @@
 """How `llm-lab` reads its arguments."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,12 @@ def test_a_number_out_of_range_is_refused_with_the_range(option):
 def test_the_help_names_every_command(capsys):
     app_with(COMMANDS)(["--help"])
     assert set(COMMANDS) <= set(capsys.readouterr().out.split())
+
+
+def test_prompts_ends_quietly_when_its_pager_is_closed(lab):
+    command = [*lab.program("llm-lab"), "prompts", "herding_market"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=lab.folder, env=lab.env, **pipes) as printing:
+        assert printing.stdout.readline().startswith(b"No call is made.")
+        printing.stdout.close()
+        assert (printing.stderr.read(), printing.wait()) == (b"", 0)
