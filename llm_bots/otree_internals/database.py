@@ -179,14 +179,16 @@ async def alone_under_lock(work: Callable[[], T]) -> T:
 
 def _start_worker(_ended: object = None) -> None:
     loop = asyncio.get_running_loop()
-    if _queue and not any(task.get_loop() is loop and not task.done() for task in _workers):
+    is_running = any(task.get_loop() is loop and not task.done() for task in _workers)
+    # A loop that is ending has cancelled its jobs, and would abandon a new worker with the lock.
+    if not is_running and _queue.is_awaited:
         # In no caller's context, which may hold a seat's own clock.
         _workers[:] = [loop.create_task(_work_through_the_queue(), context=Context())]
         _workers[0].add_done_callback(_start_worker)
 
 
 async def _work_through_the_queue() -> None:
-    while _queue:
+    while _queue.is_awaited:
         batch = JobBatch()
         try:
             async with locked(is_patient=lambda: not _queue.keeps_a_person_waiting):

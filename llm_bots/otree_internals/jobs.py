@@ -60,6 +60,11 @@ class Queue:
         return any(self._jobs.values())
 
     @property
+    def is_awaited(self) -> bool:
+        """Whether any job is still wanted. Do not ask while the lock's thread takes jobs."""
+        return any(not job.ended.cancelled() for jobs in self._jobs.values() for job in jobs)
+
+    @property
     def keeps_a_person_waiting(self) -> bool:
         return bool(self._jobs[URGENT] or self._jobs[FOR_A_PERSON])
 

@@ -163,6 +163,20 @@ async def requests_ahead_of_a_seat(count):
     return order.index("seat")
 
 
+async def end_with_a_job_queued():
+    async with lock2:
+        seat = asyncio.create_task(marks(1))
+        while not lock2._waiters:
+            await asyncio.sleep(0)
+    return seat, list(database._workers)
+
+
+def after_a_loop_has_ended():
+    _, workers = asyncio.run(end_with_a_job_queued())
+    left = {"new_worker": database._workers != workers, "locked": lock2.locked()}
+    return left | asyncio.run(outcomes(marks(2)))
+
+
 with session_scope():
     create_session("fragile", num_participants=4)
 taken_labels()
@@ -178,4 +192,5 @@ observed["commits"] = asyncio.run(commits_when_the_first_has_its_result())
 observed["among_partners"] = asyncio.run(order_at_the_lock([UNDER_WAY] + [FOR_A_PERSON] * 6))
 observed["among_others"] = asyncio.run(order_at_the_lock([UNDER_WAY] * 3))
 observed["passed"] = [asyncio.run(requests_ahead_of_a_seat(count)) for count in (3, 30)]
+observed["next_loop"] = after_a_loop_has_ended()
 print(json.dumps(observed))

@@ -75,3 +75,8 @@ def test_a_person_waits_behind_one_other_seat_at_most(observed):
 
 def test_a_seat_that_nobody_waits_for_lets_people_pass_but_not_for_ever(observed):
     assert observed["passed"] == [3, 8]
+
+
+def test_a_loop_that_ends_with_a_job_queued_leaves_nothing_to_the_next(observed):
+    left = {"new_worker": False, "locked": False}
+    assert observed["next_loop"] == left | {"errors": [None], "labels": ["", "x", ""]}
