@@ -60,9 +60,10 @@ def _about_replacements(seat: Seat, player: Any) -> list[str]:
     """
     replacements = seats.replacements(seat)
     was_told = any(words in (seat.told_notice or "") for words in ("meant for", _AS_AT_FIRST))
+    if not (replacements or was_told or seat.told_is_stale) or disclosure_for(player) != "seats":
+        return []
     # A stand-in can come, write and go before an open page has heard of it.
-    has_heard = seat.told_is_stale and has_heard_a_stand_in(seat, player)
-    if not (replacements or was_told or has_heard) or disclosure_for(player) != "seats":
+    if not (replacements or was_told or has_heard_a_stand_in(seat, player)):
         return []
     changes = Counter((other.first_kind, other.kind) for other in replacements)
     return [
