@@ -5,6 +5,7 @@ Asking needs no page. What becomes of the answer is the business of an `OpenForm
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from random import Random
 from typing import cast
 
@@ -89,14 +90,14 @@ class Inquiry:
         prompt = prompt.without(self.private)
         # By replies, not attempts, so that a failed connection changes no draw.
         seed = self.draws("call", len(unusable)).randrange(2**31)
-        schema = AnswerFormat(self.fields, explain).under(self._keys()).schema()
+        schema = AnswerFormat(self.fields, explain).under(self._keys).schema()
         return Request(prompt.system, prompt.messages, schema, asking.options, seed), explain
 
     def next_call(self, calls: Sequence[Call], attempt: int) -> tuple[Call, Request]:
         """Makes the call to the seat's own model that follows these calls."""
         request, explain = self.request(calls)
         call = self.blank_call(self.reader.seat.model, request, attempt)
-        call.explain, call.answer_keys = explain, dict(self._keys()) or None
+        call.explain, call.answer_keys = explain, dict(self._keys) or None
         call.changes = [f"unseen: {thing}" for thing in self.unseen]
         if explain != self.explain:
             call.changes.append("no explanation, after a refusal")
@@ -150,6 +151,7 @@ class Inquiry:
             raise LabError(gaps.refusal(refused))
         return self.check(call) or "unreadable"
 
+    @cached_property
     def _keys(self) -> Keys:
         """Gives the keys under which a model is asked for the author's fields."""
         if self.reader.asking.sends_field_names:
