@@ -14,7 +14,6 @@ from llm_bots.export.columns import TABLES
 from llm_bots.results.sheets import read_sheets
 
 _CALL = ("session_code", "participant_code", "page_index", "attempt", "started_at", "model")
-_IDENTITY = (*_CALL, "purpose", "turn")
 _NUMBERS = [name for name, column in TABLES["calls"].items() if column.type in ("whole", "number")]
 
 
@@ -29,10 +28,15 @@ def logged_calls(logs: list[Path]) -> Iterator[dict[str, Any]]:
         yield from (call for call, _ in calls_in(log))
 
 
+def _identity(call: Mapping[str, Any]) -> tuple[str, ...]:
+    """Tells a call from all others, in whichever log it stands."""
+    return tuple(str(call[name]) for name in (*_CALL, "purpose", "turn"))
+
+
 def distinct_calls(logs: list[Path]) -> Iterator[dict[str, Any]]:
     seen = set()
     for call in logged_calls(logs):
-        if (key := tuple(str(call[name]) for name in _IDENTITY)) not in seen:
+        if (key := _identity(call)) not in seen:
             seen.add(key)
             yield call
 
@@ -94,7 +98,7 @@ def messages_in(call: Mapping[str, Any]) -> list[Mapping[str, Any]]:
 
 
 def calls_frame(logs: list[Path]) -> pd.DataFrame:
-    calls = {tuple(str(call[name]) for name in _IDENTITY): call for call in logged_calls(logs)}
+    calls = {_identity(call): call for call in logged_calls(logs)}
     columns = dict.fromkeys([*TABLES["calls"], *(name for c in calls.values() for name in c)])
     # As objects, since a reply may hold what pandas' own text type cannot.
     frame = pd.DataFrame(list(calls.values()), columns=list(columns), dtype=object)
