@@ -1,13 +1,14 @@
 """Reads what a study asks of its data: its `[analysis]` table, or the same as flags."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, field_validator
 
 from llm_bots.errors import LabError, SettingError
-from llm_bots.toml_files import TomlTable, checked, read_toml, saying
+from llm_bots.results.expressions import names_used
+from llm_bots.toml_files import Several, Text, TomlTable, checked, read_toml, saying
 
 
 def names_in(texts: Iterable[str]) -> tuple[str, ...]:
@@ -16,20 +17,54 @@ def names_in(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, parts)))
 
 
+def _as_pairs(given: object) -> object:
+    """Read `NAME=VALUE`, or a list of such texts, as a table."""
+    if isinstance(given, dict):
+        return {k: str(int(v) if isinstance(v, bool) else v) for k, v in given.items()}
+    pairs: dict[str, str] = {}
+    for text in given if isinstance(given, list | tuple) else [given]:
+        name, _, value = (part.strip() for part in str(text).partition("="))
+        if not (name and value) or value.startswith("="):
+            raise ValueError("Write a name, = and its value, as in arm=control or share=sent/10.")
+        if pairs.setdefault(name, value) != value:
+            raise ValueError(f"{name} is given twice. Remove one.")
+    return pairs
+
+
+def _checked_expression(text: str) -> str:
+    names_used(text)
+    return text
+
+
+def _checked_name(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError("Give it a name of letters, digits and _.")
+    return name
+
+
 _Names = Annotated[
     tuple[str, ...],
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
     saying("Give names, each in quotes."),
     AfterValidator(names_in),
 ]
+_Expression = Annotated[Text, AfterValidator(_checked_expression)]
+_NewName = Annotated[str, AfterValidator(_checked_name)]
 
 
 class StudyQuestion(TomlTable):
-    """The outcomes to explain, the treatments to compare, and the column to cluster by."""
+    """What to explain, by what, and in which rows."""
 
     outcomes: _Names = ()
     treatments: _Names = ()
     cluster: str = ""
+    #: Conditions, all of which a row must meet.
+    where: Several[_Expression] = []
+    #: The level of a treatment with which its others are compared.
+    base: Annotated[dict[str, str], BeforeValidator(_as_pairs)] = {}
+    control: _Names = ()
+    #: New columns, each of which may use those before it.
+    define: Annotated[dict[_NewName, _Expression], BeforeValidator(_as_pairs)] = {}
 
     @field_validator("cluster", mode="before")
     @classmethod
@@ -39,8 +74,21 @@ class StudyQuestion(TomlTable):
         return "".join(names)
 
 
+def question_in_flags(**flags: str | Sequence[str]) -> StudyQuestion:
+    """Check the command line's flags, which have the names of the table's keys."""
+    given = {key: value if isinstance(value, str) else [*value] for key, value in flags.items()}
+    try:
+        question: StudyQuestion = checked(StudyQuestion, given)
+    except SettingError as error:
+        raise LabError(f"--{error}") from None
+    return question
+
+
 def question_of(folders: Iterable[Path], flags: StudyQuestion) -> StudyQuestion:
-    """Joins the studies' questions. Each flag takes the place of that key in their files."""
+    """Joins the studies' questions. Each flag takes the place of that key in their files.
+
+    A flag's `base` or `define` takes the place only of the one with its name.
+    """
     asked = []
     for file in filter(Path.is_file, (folder / "study.toml" for folder in folders)):
         table = read_toml(file).get("analysis", {})
@@ -48,11 +96,23 @@ def question_of(folders: Iterable[Path], flags: StudyQuestion) -> StudyQuestion:
             asked.append(checked(StudyQuestion, table, "analysis"))
         except SettingError as error:
             raise LabError(f"{file}: {error}") from None
-    clusters = sorted({each.cluster for each in asked} - {""})
-    if len(clusters) > 1 and not flags.cluster:
-        raise LabError(f"The studies cluster by {' and by '.join(clusters)}. Give --cluster.")
-    return StudyQuestion(
-        outcomes=flags.outcomes or names_in(name for each in asked for name in each.outcomes),
-        treatments=flags.treatments or names_in(name for each in asked for name in each.treatments),
-        cluster=flags.cluster or "".join(clusters),
-    )
+    joined: dict[str, Any] = {}
+    for key in ("outcomes", "treatments", "control"):
+        joined[key] = getattr(flags, key) or names_in(n for q in asked for n in getattr(q, key))
+    for key in ("cluster", "where"):
+        joined[key] = getattr(flags, key) or _agreed(key, (getattr(q, key) for q in asked)) or ()
+    for key in ("base", "define"):
+        own, theirs = getattr(flags, key), [getattr(each, key) for each in asked]
+        joined[key] = {
+            name: own.get(name) or _agreed(key, (each.get(name) for each in theirs))
+            for table in [*theirs, own]
+            for name in table
+        }
+    return StudyQuestion(**joined | {"where": list(joined["where"])})
+
+
+def _agreed(key: str, values: Iterable[Any]) -> Any:
+    given = list(filter(None, values))
+    if others := [value for value in given if value != given[0]]:
+        raise LabError(f"The studies' {key} differs: {given[0]} and {others[0]}. Give --{key}.")
+    return given[0] if given else None

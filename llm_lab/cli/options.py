@@ -40,7 +40,7 @@ Folder = Annotated[Path, Parameter(metavar="DIR")]
 Participants = Annotated[int | None, whole_number(1, 10**6), Parameter(help="The session's size.")]
 Sources = Annotated[list[Path], Parameter(help="Study folders, or a session's downloads.")]
 
-# These three take the place of the keys under [analysis] in a study file.
+# These take the place of the keys under [analysis] in a study file.
 Outcomes = Annotated[
     Sequence[str],
     Parameter(
@@ -55,6 +55,22 @@ Treatments = Annotated[
     ),
 ]
 Cluster = Annotated[str, Parameter(help="A column to cluster by, in place of all who ever meet.")]
+Where = Annotated[
+    Sequence[str],
+    Parameter(metavar="EXPRESSION", help="Keep the rows where this holds. May be repeated."),
+]
+Base = Annotated[
+    Sequence[str],
+    Parameter(metavar="NAME=LEVEL", help="The level that a treatment's others are compared with."),
+]
+Controls = Annotated[
+    Sequence[str],
+    Parameter(help="A column to control for, such as round_number. Repeat it, or use commas."),
+]
+Define = Annotated[
+    Sequence[str],
+    Parameter(metavar="NAME=EXPRESSION", help="Add a column to the rounds. May be repeated."),
+]
 
 Benchmarks = Annotated[Path | None, Parameter(help="A file of human data or figures of your own.")]
 JudgeQuestions = Annotated[Path | None, Parameter(help="A TOML file of questions to the judge.")]
