@@ -1,5 +1,6 @@
 """Writes a table for other programs: CSV, Stata with its labels, and Parquet."""
 
+import html
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -8,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
+from pandas.io.stata import StataWriterUTF8
 
 from llm_bots._base.csv_files import save_frame
 from llm_bots._base.package import how_to_add
@@ -22,8 +24,25 @@ _YES_OR_NO = {0: "No", 1: "Yes"}
 #: Stata's own limits.
 _LONGEST_NAME, _LONGEST_LABEL, _LONGEST_FIXED_TEXT = 32, 80, 244
 _RESERVED = re.compile(
-    r"_all|_b|_coef|_cons|_n|_N|_pi|_pred|_rc|_se|_skip|byte|double|float|if|in|int|long"
-    r"|str\d+|strL|using|with"
+    r"_all|_b|_coef|_cons|_n|_N|_pi|_pred|_r_(b|ci|cri|crlb|crub|df|lb|p|se|ub|z|z_abs)|_rc|_se"
+    r"|_skip|_weight|alias|byte|double|float|if|in|int|long|str\d+|strL|using|with"
+)
+#: Only an element of HTML with well-formed attributes is a tag, so "x<y and z>1" has none.
+_TAG = r"""</?(?:{})(?:\s+(?:[\w:-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s<>]+)|hidden|open))*\s*/?>"""
+_WITHIN_A_LINE = re.compile(
+    _TAG.format(
+        "a|abbr|b|bdi|big|button|cite|code|del|dfn|em|font|i|img|input|ins|kbd|label|mark|nobr|q|s"
+        r"|samp|small|span|strike|strong|sub|sup|time|tt|u|var|wbr|[ow]:\w+"
+    ),
+    re.IGNORECASE,
+)
+_BETWEEN_LINES = re.compile(
+    r"<!--.*?-->|<(script|style|svg)\b.*?</\1>|"
+    + _TAG.format(
+        "blockquote|br|caption|center|d[dlt]|details|div|figcaption|figure|h[1-6r]|legend|li|[ou]l"
+        "|p|pre|section|summary|table|tbody|t[dhr]|tfoot|thead"
+    ),
+    re.IGNORECASE | re.DOTALL,
 )
 _SHARED = ("study", "of_a_person", "help", "trailing", "loaded", "answers", "leading")
 
@@ -39,6 +58,12 @@ class Labelled:
             self.meanings[name] = column.meaning
             if column.type == "flag":
                 self.value_labels[name] = _YES_OR_NO
+
+
+def plain_label(text: str) -> str:
+    """Gives a label's words on one line, without HTML. A < or & that is no markup stays."""
+    text = _WITHIN_A_LINE.sub("", _BETWEEN_LINES.sub(" ", text))
+    return " ".join(re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text).split())
 
 
 def _with_shared_labels(frame: pd.DataFrame, apps: Iterable[str]) -> Labelled:
@@ -92,28 +117,36 @@ def _parquet(table: Labelled, path: Path) -> None:
     table.frame.to_parquet(path, index=False)
 
 
+class _StataWriter(StataWriterUTF8):
+    """Keeps names such as `default`. pandas renames Mata's keywords too, which Stata allows."""
+
+    RESERVED_WORDS = property(lambda _: frozenset(), lambda _, words: None)
+
+
 def _stata(table: Labelled, path: Path) -> None:
     names, frame = _stata_names(table.frame.columns), table.frame.copy()
-    texts = list(frame.select_dtypes("str"))
-    frame[texts] = frame[texts].fillna("").astype(object)
-    frame.rename(columns=names).to_stata(
+    texts = [name for name in frame if pd.api.types.is_string_dtype(frame[name].dtype)]
+    for name in texts:
+        frame[name] = as_texts(frame[name].astype(object).fillna(""))
+    _StataWriter(
         path,
+        frame.rename(columns=names),
         write_index=False,
         version=118,
         variable_labels={new: _short(table.meanings.get(old, old)) for old, new in names.items()},
         value_labels={
-            names[name]: dict(sorted(labels.items()))
+            names[name]: {code: plain_label(labels[code]) for code in sorted(labels)}
             for name, labels in table.value_labels.items()
             if labels and name in names and name not in texts
         },
         convert_strl=[names[n] for n in texts if frame[n].map(len).max() > _LONGEST_FIXED_TEXT],
-    )
+    ).write_file()
 
 
 def _stata_names(columns: Iterable[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for column in columns:
-        name = re.sub(r"\W", "_", column)
+        name = re.sub(r"[\W\x80-\xbf]", "_", column)  # pandas refuses letters such as µ
         name = f"_{name}" if name[0].isdigit() or _RESERVED.fullmatch(name) else name
         short, number = name[:_LONGEST_NAME], 1
         while short in names.values():
@@ -124,7 +157,7 @@ def _stata_names(columns: Iterable[str]) -> dict[str, str]:
 
 
 def _short(meaning: str) -> str:
-    text = " ".join(re.sub(r"<[^<>]*>|`", "", meaning).split())
+    text = plain_label(meaning).replace("`", "")
     if len(text) > _LONGEST_LABEL:
         text = text.partition(". ")[0]
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."
