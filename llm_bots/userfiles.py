@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -19,6 +19,10 @@ from llm_bots.errors import SettingError
 MAX_BYTES = 5_000_000
 MAX_COLUMNS = 16_384  # as in Excel
 MAX_CELLS = 5_000_000
+MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+THOUSANDS_OR_A_FRACTION = (
+    "could be thousands or a fraction. Write it with no thousands mark, or with a fourth decimal."
+)
 _MAX_TITLE_ROWS = 50
 #: Each line's number and cells.
 _Lines = list[tuple[int, list[str]]]
@@ -79,11 +83,8 @@ class Row:
         """Read a cell as a number of zero or more, with a decimal point or comma."""
         text = self.cells[column]
         digits = re.sub(r"(?<=\d)[\s'’](?=\d{3}\b)", "", text.removeprefix("+"))
-        if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
-            raise self.error(
-                f"{column} {text!r} could be thousands or a fraction. "
-                "Write it with no thousands mark, or with a fourth decimal."
-            )
+        if MAYBE_THOUSANDS.fullmatch(digits):
+            raise self.error(f"{column} {text!r} {THOUSANDS_OR_A_FRACTION}")
         if not re.fullmatch(r"(\d{1,15}([.,]\d{0,20})?|[.,]\d{1,20})([eE][-+]?\d\d?)?", digits):
             raise self.error(f"{column} {text!r} must be a plain number, zero or more.")
         return Decimal(digits.replace(",", "."))
@@ -93,8 +94,8 @@ def read_table(path: Path, columns: Collection[str]) -> list[Row]:
     """Read the rows under the first header that has these columns, whatever the separator."""
     for lines in _splittings(path):
         for position, (_, cells) in enumerate(lines[:_MAX_TITLE_ROWS]):
-            if set(columns) <= set(_column_names(cells)):
-                return _rows(path, _column_names(cells), lines[position + 1 :])
+            if set(columns) <= set(column_names(cells)):
+                return _rows(path, column_names(cells), lines[position + 1 :])
     raise SettingError(f"{path} needs a header row with the columns {', '.join(columns)}.")
 
 
@@ -112,7 +113,7 @@ def read_any_table(path: Path) -> list[Row]:
     if not (typical := width(lines)):
         raise SettingError(f"{path} is empty. Give it a header and a row for each person.")
     first = next(n for n, (_, cells) in enumerate(lines) if sum(map(bool, cells)) >= typical)
-    return _rows(path, _column_names(lines[first][1]), lines[first + 1 :])
+    return _rows(path, column_names(lines[first][1]), lines[first + 1 :])
 
 
 def _splittings(path: Path) -> Iterator[_Lines]:
@@ -130,7 +131,8 @@ def _splittings(path: Path) -> Iterator[_Lines]:
         yield [(line, cells) for line, cells in lines if any(cells)]
 
 
-def _column_names(cells: list[str]) -> list[str]:
+def column_names(cells: Iterable[str]) -> list[str]:
+    """Spell names as a row's keys are: in lower case, with _ for spaces and hyphens."""
     return [re.sub(r"[\s-]+", "_", cell.lower()) for cell in cells]
 
 
@@ -150,7 +152,7 @@ def _rows(path: Path, header: list[str], lines: _Lines) -> list[Row]:
         if any(cells[len(header) :]):
             raise row.error("more cells than columns. Put quotes round text with a separator.")
         # A header may be repeated where files were joined.
-        if _column_names(padded[:1]) != header[:1] or _column_names(padded) != header:
+        if column_names(padded[:1]) != header[:1] or column_names(padded) != header:
             rows.append(row)
     if not rows:
         raise SettingError(f"{path} has no rows under its header. Add at least one.")

@@ -6,16 +6,17 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 from random import Random
 
 from llm_bots import checks
 from llm_bots._base.draws import rng
+from llm_bots._base.people_tables import rows_of_nobody, stray_cells
 from llm_bots.errors import SettingError, allowed
-from llm_bots.prompt.identifiers import require_anonymous
+from llm_bots.prompt.identifiers import ALL, require_anonymous
 from llm_bots.prompt.library import Library
-from llm_bots.userfiles import Row, read_any_table, read_table, read_text
+from llm_bots.userfiles import Row, column_names, read_any_table, read_table, read_text
 
 #: Gives the descriptions of this many people.
 Draw = Callable[[Random, int], Sequence[str]]
@@ -45,7 +46,8 @@ def load_personas(
 ) -> list[Persona]:
     """Load the personas that the setting names.
 
-    A table may identify people only by the columns in `allowed_columns`.
+    The columns in `allowed_columns` are taken as they are, even if they seem to identify people
+    or to hold a slip.
     """
     files = library.files("personas", ".txt", ".csv")
     files = {name: path for name, path in files.items() if not name.endswith(".template")}
@@ -124,6 +126,7 @@ def _from_table(path: Path, allowed_columns: Collection[str]) -> Persona:
     names = [name for name in rows[0].cells if name != "weight"]
     if not 0 < len(names) <= MAX_TRAITS:
         raise SettingError(f"{path} has {len(names)} traits. Allowed: 1 to {MAX_TRAITS} columns.")
+    _require_clean(rows, allowed_columns)
     template_path = path.with_suffix(".template.txt")
     template = read_text(template_path).strip() if template_path.is_file() else ""
     for name in _PLACEHOLDER.findall(template):
@@ -140,6 +143,26 @@ def _from_table(path: Path, allowed_columns: Collection[str]) -> Persona:
     source = repr([(text, text.traits, float(weight)) for text, weight in weighted])
     digest = hashlib.sha256(source.encode()).hexdigest()
     return Persona(path.stem, lambda draws, count: _quota(weighted, count, draws), digest)
+
+
+def _require_clean(rows: Sequence[Row], allowed_columns: Collection[str]) -> None:
+    """Refuse a table with a row that is nobody, or with a slip in a trait.
+
+    To put it right instead would deal other people to the seats of a study that has begun.
+    """
+    # In a fitted mix, the row with no text stands for the model with no persona.
+    rows = [row for row in rows if row.cells.get("persona_text") != ""]
+    if ALL in allowed_columns or not rows:
+        return
+    vouched = column_names(allowed_columns)
+    table = {name: [row.cells[name] for row in rows] for name in rows[0].cells}
+    strays = (stray_cells(name, cells) for name, cells in table.items() if name != "weight")
+    for doubt in chain(rows_of_nobody(table), *strays):
+        if doubt.column not in vouched:
+            raise rows[doubt.row].error(
+                f"{doubt.problem} To use the table as it is, as a study that began with it must, "
+                f"add {doubt.column} to llm_allow_columns."
+            )
 
 
 def _describe(row: Row, template: str) -> Respondent:
