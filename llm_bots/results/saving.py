@@ -117,7 +117,7 @@ def _parquet(table: Labelled, path: Path) -> None:
     table.frame.to_parquet(path, index=False)
 
 
-class _StataWriter(StataWriterUTF8):
+class _StataWriter(StataWriterUTF8):  # type: ignore[misc]
     """Keeps names such as `default`. pandas renames Mata's keywords too, which Stata allows."""
 
     RESERVED_WORDS = property(lambda _: frozenset(), lambda _, words: None)
