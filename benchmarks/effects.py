@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pandas as pd
 
-from llm_lab.analysis.inference import contrast
-from llm_lab.analysis.power import clusters_needed, spread_of
+from llm_lab.analysis.inference import LEVEL, contrast
+from llm_lab.analysis.power import clusters_needed, spread_between
 
 EFFECT = 1.0
 #: Each has 20 clusters, which hold four players for ten rounds unless it says otherwise.
@@ -62,7 +62,8 @@ def power_met(runs, power, seed=1, **design):
     """The size that a large pilot gives, and how often a study of that size finds the effect."""
     draws = np.random.default_rng(seed)
     pilot = draw(draws, 2000, **design)
-    sd = spread_of(pilot["y"], pilot["cluster"], pilot["treated"]).sd
+    names = {"session_code": "", f"{LEVEL}arm": pilot["treated"].astype(str)}
+    sd = spread_between(pilot.astype({"cluster": str}).assign(**names), ["arm"]).sd
     needed = clusters_needed(EFFECT, sd, power, 0.05)
     found = [contrast(draw(draws, 2 * needed, **design)).cells()["p"] < 0.05 for _ in range(runs)]
     return needed, np.mean(found)

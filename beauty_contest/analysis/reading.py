@@ -6,6 +6,7 @@ from beauty_contest.rules import HIGHEST, IN_SHORT, PUBLISHED
 from llm_bots.reporting import exports
 from llm_bots.reporting.groups import counted
 from llm_bots.reporting.layout import COUNT, FLAG, Layout, Number, one_of, text
+from llm_bots.reporting.respondents import by_respondent
 
 CONDITIONS = ["condition_a", "condition_b", "condition_c"]
 AGAINST_PARTICIPANTS, PREDICTIONS, AGAINST_MODELS, KNOWN, REFLECTION = 1, 2, 3, 4, 5
@@ -35,7 +36,7 @@ LAYOUT = Layout(
         "prize": "3",
         "currency": "GBP",
     },
-    own_factors=("contests",),
+    own_factors=("contests", "partners"),
     rules=IN_SHORT,
     first_rules=PUBLISHED,
 )
@@ -52,7 +53,8 @@ def subjects_only(rows: pd.DataFrame) -> pd.DataFrame:
     stays_together = (rows["matching"] == "partners") & ~rows["contests"].str.contains(",")
     group = rows["session_code"] + "/" + rows["group"].map(str).astype(str)
     informed = group.where(stays_together, rows["session_code"])
-    rows["cluster"] = informed.where(rows["feedback"] == 1, rows["subject"])
+    seats = informed.where(rows["feedback"] == 1, rows["subject"])
+    rows["cluster"] = by_respondent(seats, rows["respondent"])
     counts = rows["task"].isin([AGAINST_PARTICIPANTS, PREDICTIONS, KNOWN])
     helped = rows["subject"].isin(rows.loc[rows["stand_in"] & counts, "subject"])
     rows.loc[helped, [*CONDITIONS, "high_ability"]] = float("nan")

@@ -54,15 +54,21 @@ def sample(rows: pd.DataFrame) -> pd.DataFrame:
 def _described(rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return pd.DataFrame(
         keys
-        | mean_interval(own["choice"], own["cluster"], (0, HIGHEST))
+        | mean_interval(own["choice"], own["cluster"], (0, HIGHEST), crossed=own["respondent"])
         | {
             "sd": own["choice"].std(),
             "median": own["choice"].median(),
             "percent_zeros": 100 * (own["choice"] == 0).mean(),
             "mean_without_zeros": own.loc[own["choice"] != 0, "choice"].mean(),
         }
-        for keys, own in each(rows, by)
+        for keys, own in each(rows, _with_partners(rows, by))
     )
+
+
+def _with_partners(rows: pd.DataFrame, by: list[str]) -> list[str]:
+    """Splits by `partners` too, where a cell has choices that were made among different ones."""
+    known = rows[rows["partners"] != ""].groupby(by, dropna=False)["partners"].nunique()
+    return [*by, "partners"] if (known > 1).any() else by
 
 
 def choices(rows: pd.DataFrame) -> pd.DataFrame:
@@ -121,15 +127,24 @@ def pairs(rows: pd.DataFrame) -> pd.DataFrame:
     own = first_choices(rows)
     first = own[own["task"] == AGAINST_PARTICIPANTS].rename(columns={"choice": "task_1"})
     third = own[own["task"] == AGAINST_MODELS].rename(columns={"choice": "task_3"})
-    kept = [*CELL, "subject", "cluster", "position", "high_ability", "task_1"]
+    kept = [
+        *CELL,
+        "subject",
+        "cluster",
+        "respondent",
+        "partners",
+        "position",
+        "high_ability",
+        "task_1",
+    ]
     both = first[kept].merge(third[["subject", "scenario", "task_3"]], on=["subject", "scenario"])
     # Rounded, so that equal differences of decimals tie.
     return both.assign(difference=(both["task_3"] - both["task_1"]).round(6))
 
 
 def differences(rows: pd.DataFrame) -> pd.DataFrame:
-    table = []
-    for keys, own in each(pairs(rows), CELL):
+    table, both = [], pairs(rows)
+    for keys, own in each(both, _with_partners(both, CELL)):
         change = own["difference"]
         shape = {
             "percent_lower": 100 * (change < 0).mean(),
@@ -138,13 +153,15 @@ def differences(rows: pd.DataFrame) -> pd.DataFrame:
             "mean_fall": -change[change < 0].mean(),
             "mean_rise": change[change > 0].mean(),
         }
-        table.append(keys | mean_interval(change, own["cluster"]) | shape)
+        table.append(
+            keys | mean_interval(change, own["cluster"], crossed=own["respondent"]) | shape
+        )
     return pd.DataFrame(table)
 
 
 def tests(rows: pd.DataFrame) -> pd.DataFrame:
-    table = []
-    for keys, own in each(pairs(rows), CELL):
+    table, both = [], pairs(rows)
+    for keys, own in each(both, _with_partners(both, CELL)):
         no_zero = own[(own["task_1"] != 0) & (own["task_3"] != 0)]
         late = own[own["position"] > 1]
         for cut, some, measures in (
@@ -161,6 +178,8 @@ def tests(rows: pd.DataFrame) -> pd.DataFrame:
         about = {"test": "Mann-Whitney", "cut": "by ability", "measure": "percent_zeros"}
         table.append(keys | about | result)
     frame = pd.DataFrame(table)
+    if "partners" in frame:
+        frame.insert(len(CELL), "partners", frame.pop("partners"))
     return frame.sort_values(CELL, kind="stable", ignore_index=True) if table else frame
 
 

@@ -25,7 +25,9 @@ def _deciders(rows: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame
 
 
 def _percent(rows: pd.DataFrame, holds: pd.Series) -> dict[str, float]:
-    interval = mean_interval(100.0 * holds, rows["cluster"], (0, 100), rows["who"])
+    interval = mean_interval(
+        100.0 * holds, rows["cluster"], (0, 100), rows["who"], rows["respondent"]
+    )
     return {"percent" if name == "mean" else name: value for name, value in interval.items()}
 
 
@@ -80,8 +82,12 @@ def opportunities(rows: pd.DataFrame) -> pd.DataFrame:
 def expected_payoffs(rows: pd.DataFrame) -> pd.DataFrame:
     table = []
     for keys, own in _deciders(rows):
-        both = own.melt(["who", "cluster"], ["expected_payoff_good", "expected_payoff_bad"])
-        interval = mean_interval(both["value"], both["cluster"], strata=both["who"])
+        both = own.melt(
+            ["who", "cluster", "respondent"], ["expected_payoff_good", "expected_payoff_bad"]
+        )
+        interval = mean_interval(
+            both["value"], both["cluster"], strata=both["who"], crossed=both["respondent"]
+        )
         spread = both["value"].agg(["median", "min", "max", "std"]).rename({"std": "sd"})
         table.append(keys | interval | dict(spread) | {"mean_over_3": interval["mean"] / 3})
     return pd.DataFrame(table)

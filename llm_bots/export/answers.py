@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
 from typing import Any
 
 from llm_bots.checks import Config
 from llm_bots.export import hidden
 from llm_bots.export.clusters import clusters_of
-from llm_bots.export.columns import TABLES, is_treatment_field, is_treatment_setting
+from llm_bots.export.columns import ASSIGNED, TABLES, is_treatment_field, is_treatment_setting
 from llm_bots.export.tidy import (
     LEADING,
     TRAILING,
@@ -18,12 +18,13 @@ from llm_bots.export.tidy import (
     trait_columns,
     who_decided,
 )
-from llm_bots.journal import decisions, seats
+from llm_bots.journal import decisions, screens, seats
 from llm_bots.journal.decisions import Decision
-from llm_bots.otree_internals import fields
+from llm_bots.otree_internals import design, fields
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.sessions import find as find_session
 from llm_bots.otree_internals.tracing.hiding import emptied
+from llm_bots.page.hooks import hooks_of
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import SHARED
 
@@ -31,6 +32,8 @@ COLUMNS = (*LEADING, *TABLES["answers"], *TRAILING)
 Cells = dict[str, object]
 #: An app's players, by participant code and round.
 _Players = dict[tuple[str, int], Any]
+#: More or longer ones are a task's material, which oTree's own export has.
+_MOST_ASSIGNED, _LONGEST_ASSIGNED = 30, 80
 
 
 def treatment_names(session_code: str) -> list[str]:
@@ -39,6 +42,7 @@ def treatment_names(session_code: str) -> list[str]:
     names = [*_own_settings(config), *filter(is_treatment_field, fields.participant_fields())]
     for app in filter(fields.is_installed, config["app_sequence"]):
         names += [name for _, name in fields.declared_fields(app) if is_treatment_field(name)]
+        names += [ASSIGNED + name for name in _assigned(app)]
     return names + trait_columns(seats.of_session(session_code))
 
 
@@ -50,11 +54,27 @@ def _own_settings(config: Config) -> Cells:
     }
 
 
+def _assigned(app: str) -> list[str]:
+    """Lists what the app assigns under other names than a treatment's. A game declares its own."""
+    names = () if game(app).declarations else sorted(design.assigned_fields(app))
+    return [n for n in names if is_treatment_setting(n) and not is_treatment_field(n)][
+        :_MOST_ASSIGNED
+    ]
+
+
 def _treatments_of(app: str, player: Any) -> Cells:
-    names = filter(is_treatment_field, fields.participant_fields())
+    cells = _values_of(app, player, is_treatment_field)
+    for name, value in _values_of(app, player, _assigned(app).__contains__).items():
+        if isinstance(value, str | int | float) and len(str(value)) <= _LONGEST_ASSIGNED:
+            cells[ASSIGNED + name] = value
+    return cells
+
+
+def _values_of(app: str, player: Any, is_wanted: Callable[[str], bool]) -> Cells:
+    names = filter(is_wanted, fields.participant_fields())
     found = {name: player.participant.vars.get(name) for name in names}
     for model, name in reversed(fields.declared_fields(app)):
-        if is_treatment_field(name):
+        if is_wanted(name):
             holder = player if model == "player" else getattr(player, model)
             if (value := holder.field_maybe_none(name)) is not None:
                 found[name] = value
@@ -76,7 +96,8 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
     clusters = _clusters(players, made)
     seated = {seat.participant_code: seat for seat in seats.of_session(session_code)}
     shared = SHARED.exported(config) | _own_settings(config)
-    shared |= {"config": config["name"], "prompt_hash": prompt_hash}
+    shared |= {"config": config["name"], "prompt_hash": prompt_hash, "is_demo": session.is_demo}
+    labels = screens.labels_in(session_code)
     rows, standings = [], standings_in(session_code)
     spoiled_cells = hidden.cells_in(session_code)
     for form in made:
@@ -88,11 +109,14 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
                 cells |= _treatments_of(form.app, player)
             cells |= {
                 "group": _group_of(form.app, player),
+                "is_practice": design.is_practice(form.app, player),
+                "is_awaited": form.page in design.awaited_pages(form.app),
                 "id_in_group": player.id_in_group,
                 "role": player.role if isinstance(player.role, str) else player.role(),
                 "cluster": f"{session_code}/{clusters[form.app].get(code, code)}",
             }
-        rows += [cells | answer for answer in _answers(form, player)]
+        on_page = labels.get((form.app, form.page), {})
+        rows += [cells | answer for answer in _answers(form, player, on_page)]
     return rows
 
 
@@ -104,7 +128,7 @@ def _about_page(form: Decision) -> Cells:
     }
 
 
-def _answers(form: Decision, player: Any) -> Iterator[Cells]:
+def _answers(form: Decision, player: Any, on_page: dict[str, str]) -> Iterator[Cells]:
     answer = json.loads(form.answer or "{}")
     declared = fields.declared_fields(form.app) if player else {}
     stored = form.fields
@@ -117,7 +141,11 @@ def _answers(form: Decision, player: Any) -> Iterator[Cells]:
         cells: Cells = {
             "field": name,
             "field_type": field.type,
-            "field_label": field.label,
+            "field_label": field.asked or _own_words(name, on_page.get(name, "")) or field.label,
+            "field_of": form.form_model,
+            "field_min": _plain(field.limits[0]),
+            "field_max": _plain(field.limits[1]),
+            "field_is_scale": name in hooks_of(form.app, form.page).scales,
             "field_choices": {_as_key(option): text for option, text in field.choices},
         }
         for column in ("advice", "first_choice"):
@@ -134,6 +162,11 @@ def _answers(form: Decision, player: Any) -> Iterator[Cells]:
             "value_label": label or dict(field.choices).get(value),
             "reasoning": answer.get(f"{name}_explanation", form.reasoning),
         }
+
+
+def _own_words(name: str, label: str) -> str:
+    """Returns a page's label for the field, unless oTree has made it from the field's name."""
+    return "" if label.lower().rstrip(":") == name.lower().replace("_", " ") else label
 
 
 def _as_key(option: Any) -> str:

@@ -7,6 +7,9 @@ from llm_bots.settings.declarations import Declarations
 
 TABLES = Declarations(Path(__file__).with_suffix(".toml")).columns
 
+#: In `llm_answers.csv`, this stands before the name of a field that `creating_session` has set.
+ASSIGNED = "assigned."
+
 _NO_TREATMENT = re.compile(
     r"name|display_name|doc|num_demo_participants|use_browser_bots|seed|llm_.*"
     r"|.*(secret|password|api_?key|access_token|completion|redirect).*",

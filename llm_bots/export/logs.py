@@ -13,6 +13,7 @@ from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.otree_internals.sessions import config_of, session_codes
+from llm_bots.otree_internals.sessions import find as find_session
 
 CALL_COLUMNS = tuple(TABLES["calls"])
 DECISION_COLUMNS = (*LEADING, *TABLES["forms"], *TRAILING)
@@ -56,13 +57,13 @@ async def _csv_of(rows: Callable[[], Iterable[Iterable[object]]]) -> str:
 
 
 def _decision_rows(session_code: str, prompt_hash: str) -> list[list[object]]:
-    config = config_of(session_code)
+    config, is_demo = config_of(session_code), bool(find_session(session_code).is_demo)
     seated = {seat.participant_code: seat for seat in seats.of_session(session_code)}
     rows, standings = [], standings_in(session_code)
     for made in decisions.of_session(session_code):
         cells = config | vars(made) | who_decided(seated[made.participant_code], made)
         cells |= standings.get(made.participant_code, {})
-        cells |= {"config": config["name"], "prompt_hash": prompt_hash}
+        cells |= {"config": config["name"], "prompt_hash": prompt_hash, "is_demo": is_demo}
         rows.append([cells.get(column) for column in DECISION_COLUMNS])
     return rows
 

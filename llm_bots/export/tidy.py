@@ -60,6 +60,7 @@ class DecisionTable:
             "round_number": player.round_number,
             "prompt_hash": self._hashes[seat.session_code],
             "config": config["name"],
+            "is_demo": int(bool(player.session.is_demo)),
             **SHARED.exported(config),
             **who_decided(seat, self.decision(player, page)),
             **self._standings.get(seat.participant_code, {}),

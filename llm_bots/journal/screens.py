@@ -79,6 +79,17 @@ def fields_by_page(seat: Seat) -> dict[int, list[dict[str, Any]]]:
     return {row.page_index: row.fields for row in execute(_OF_SEAT, code=seat.participant_code)}
 
 
+def labels_in(session_code: str) -> dict[tuple[str, str], dict[str, str]]:
+    """Gives, by app and page, the fields' labels that were the same for every seat and round."""
+    seen: dict[tuple[str, str], dict[str, str]] = {}
+    query = select([screens.c.app, screens.c.page, screens.c.field_labels]).distinct()
+    for app, page, labels in execute(query.where(screens.c.session_code == session_code)):
+        own = seen.setdefault((app, page), {})
+        for name, label in (labels or {}).items():
+            own[name] = label if own.get(name, label) == label else ""
+    return seen
+
+
 def asks_a_decision(seat: Seat, page_index: int) -> bool:
     """Tells whether a page that a person saw is more than a quiz, a consent form or a survey."""
     rows = execute(_OF_SEAT, code=seat.participant_code)

@@ -1,6 +1,7 @@
 """Reads what an app declares about its fields, and their values in one session."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
@@ -26,6 +27,8 @@ class Declared:
     choices: tuple[tuple[Any, str], ...] = ()
     #: The label that participants get. Unlike `label`, it is never the author's `doc`.
     asked: str = ""
+    #: Its `min` and `max`, unless a function gives them.
+    limits: tuple[float | None, float | None] = (None, None)
 
 
 @cache
@@ -42,8 +45,16 @@ def declared_fields(app: str) -> dict[tuple[str, str], Declared]:
                     str(given.get("label") or given.get("doc") or ""),
                     tuple((_as_stored(column.type, o[0]), str(o[1])) for o in pairs),
                     str(given.get("label") or ""),
+                    (_limit(app, column, "min"), _limit(app, column, "max")),
                 )
     return fields
+
+
+def _limit(app: str, column: Any, end: str) -> float | None:
+    models, limit = get_models_module(app), column.form_props.get(end)
+    holders = (models, models.Player, models.Group)
+    is_dynamic = any(hasattr(holder, f"{column.name}_{end}") for holder in holders)
+    return float(limit) if isinstance(limit, int | float | Decimal) and not is_dynamic else None
 
 
 def _type_of(stored: Any) -> str:

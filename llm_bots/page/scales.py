@@ -1,6 +1,7 @@
 """Tells a scale, whose options have an order, from a list of unordered options."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 from llm_bots.page.view import Field
@@ -23,9 +24,19 @@ def is_scale(field: Field) -> bool:
 
     Two never do, as a reversal is their only shuffle.
     """
-    labels = [choice.label.replace("−", "-") for choice in field.choices]
-    if len(labels) < 3:
+    if len(field.choices) < 3:
         return False
+    if are_graded(choice.label for choice in field.choices):
+        return True
+    values = [choice.value for choice in field.choices]
+    if len(values) < _LIKERT_POINTS or not all(re.fullmatch(r"-?\d{1,9}", v) for v in values):
+        return False
+    return {b - a for a, b in pairwise(map(int, values))} in ({1}, {-1})
+
+
+def are_graded(options: Iterable[str]) -> bool:
+    """Say whether the options' own words are numbers in order, or grades such as Agree."""
+    labels = [label.replace("−", "-") for label in options]
     leading = [float(found[1]) for label in labels if (found := _NUMBER.match(label))]
     # Its ends may have words in place of numbers.
     if len(leading) >= max(2, len(labels) - 2) and leading in (
@@ -33,9 +44,4 @@ def is_scale(field: Field) -> bool:
         sorted(set(leading), reverse=True),
     ):
         return True
-    if sum(bool(_GRADE.search(label)) for label in labels) >= max(2, len(labels) / 2):
-        return True
-    values = [choice.value for choice in field.choices]
-    if len(values) < _LIKERT_POINTS or not all(re.fullmatch(r"-?\d{1,9}", v) for v in values):
-        return False
-    return {b - a for a, b in pairwise(map(int, values))} in ({1}, {-1})
+    return sum(bool(_GRADE.search(label)) for label in labels) >= max(2, len(labels) / 2)

@@ -7,12 +7,14 @@ from llm_bots.results.treatments import ASKING, levels_in
 from llm_bots.results.values import spelled_alike
 
 _DESIGN = ("cell", "llm_seats", "llm_model")
+#: Each with the value that goes unsaid.
+_CIRCUMSTANCES = {"llm_disclosure": "seats", "help_offered": "none"}
 Settings = tuple[tuple[str, str], ...]
 
 
 def settings_of(sheet: pd.DataFrame, layout: Layout) -> list[Settings]:
     """Returns each row's settings, led by its study's own factors."""
-    wanted = dict.fromkeys([*layout.settings, *layout.usual, *ASKING, "llm_disclosure"])
+    wanted = dict.fromkeys([*layout.settings, *layout.usual, *ASKING, *_CIRCUMSTANCES])
     names = [name for name in wanted if name in sheet]
     columns = list(dict.fromkeys([*names, *(n for n in _DESIGN if n in sheet)]))
 
@@ -39,7 +41,7 @@ def settings_of(sheet: pd.DataFrame, layout: Layout) -> list[Settings]:
 def conditions_of(of_rows: pd.Series, layout: Layout) -> list[str]:
     """Turns each row's settings into a name such as `guidance=1`, or else `standard`."""
     distinct: list[Settings] = list(of_rows.unique())
-    unsaid = {**ASKING, "llm_disclosure": "seats", "seats": "", **layout.settings}
+    unsaid = {**ASKING, **_CIRCUMSTANCES, "seats": "", **layout.settings}
     values: dict[str, set[str | None]] = {}
     for settings in distinct:
         for name, value in settings:
@@ -58,3 +60,14 @@ def conditions_of(of_rows: pd.Series, layout: Layout) -> list[str]:
         for settings in distinct
     }
     return [names[settings] for settings in of_rows]
+
+
+def with_partners(rows: pd.DataFrame, layout: Layout) -> pd.Series:
+    """Adds `partners` to each condition in which one decider has faced several kinds."""
+    conditions = rows["condition"]
+    if "partners" in layout.own_factors:
+        return conditions
+    known = rows["partners"].mask(rows["partners"] == "")
+    differs = known.groupby([conditions, rows["who"]]).transform("nunique") > 1
+    named = (conditions + ", ").replace("standard, ", "") + "partners=" + known.fillna("unknown")
+    return conditions.mask(differs, named)

@@ -5,17 +5,21 @@ freedom. statsmodels has neither.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import sparse, stats
+
+from llm_bots.errors import LabError
 
 Array = NDArray[Any]
 #: Anything smaller than this share of its scale is an error of rounding.
 _TINY = 1e-9
+#: The numbers that a fit may hold: the square of its terms, for each cluster unlike the others.
+MAX_NUMBERS = 10**8
 
 
 @dataclass(frozen=True)
@@ -63,28 +67,54 @@ class Regression:
 
     Rows fall into cells that share their regressors, so counts and sums are all that it takes:
     `design` has a row for each cell, and `cells` gives the cell of each value of `y`.
+    `crossed` names a second kind of unit, which may span several clusters.
     """
 
-    def __init__(self, y: Array, clusters: Array, cells: Array, design: Array) -> None:
-        self._clusters = pd.unique(clusters)
-        counts = cluster_totals(clusters, cells, len(design))
-        sums = cluster_totals(clusters, cells, len(design), y)
-        products = (design.T * counts.sum(axis=0)) @ design
-        self._coefficients = np.linalg.solve(products, design.T @ sums.sum(axis=0))
+    def __init__(
+        self, y: Array, clusters: Array, cells: Array, design: Array, crossed: Array | None = None
+    ) -> None:
+        numbers, self._clusters = pd.factorize(clusters)
+        place, shape = (numbers, cells), (len(self._clusters), len(design))
+        counts = sparse.csr_array((np.ones(len(y), np.uint64), place), shape)
+        products = (design.T * np.bincount(cells, minlength=len(design))) @ design
+        sums = np.bincount(cells, y, len(design))
+        self._coefficients = np.linalg.solve(products, design.T @ sums)
         fitted = design @ self._coefficients
         self._scale = np.abs(fitted).max()
         self._root = np.linalg.cholesky(np.linalg.inv(products))
         whitened = design @ self._root
-        self._residuals = (sums - counts * fitted) @ whitened
+        self._residuals = sparse.csr_array((y - fitted[cells], place), shape) @ whitened
         # Clusters with the same counts share their leverage, which is the costly part.
-        patterns, self._pattern_of, self._repeats = np.unique(
-            counts, axis=0, return_inverse=True, return_counts=True
-        )
-        self._leverage = np.einsum("gc,ci,cj->gij", patterns, whitened, whitened, optimize=True)
+        marks = counts @ np.random.default_rng(0).integers(2**63, size=len(design), dtype=np.uint64)
+        _, firsts, self._pattern_of, self._repeats = np.unique(marks, True, True, True)
+        if len(firsts) * design.shape[1] ** 2 > MAX_NUMBERS:
+            raise LabError(
+                f"A regression with {design.shape[1]:,} terms and {len(marks):,} clusters is too "
+                "large. Control for fewer columns, or for ones with fewer values."
+            )
+        self._leverage = np.array([_leverage(counts, first, whitened) for first in firsts])
         self._shares, self._axes = np.linalg.eigh(self._leverage)
+        self._other_ways = []
+        if crossed is not None:
+            units, names = pd.factorize(crossed)
+            if len(np.unique(pairs := numbers * len(names) + units)) > len(names):
+                self._other_ways = [Regression(y, each, cells, design) for each in (units, pairs)]
 
     def estimate(self, combination: Array) -> Estimate:
-        """Estimates a weighted sum of the coefficients."""
+        """Estimates a weighted sum of the coefficients.
+
+        With crossed units the variance is two-way (Cameron, Gelbach and Miller, 2011), but never
+        less than either way's alone, and has the fewer degrees of freedom.
+        """
+        first = self._one_way(combination)
+        if not (self._other_ways and first.variance):
+            return first
+        second, both = (each.estimate(combination) for each in self._other_ways)
+        variance = max(first.variance + max(second.variance - both.variance, 0), second.variance)
+        scores = first.scores * math.sqrt(variance / first.variance)
+        return replace(first, scores=scores, df=float(np.minimum(first.df, second.df)))
+
+    def _one_way(self, combination: Array) -> Estimate:
         along_axes = combination @ self._root @ self._axes
         is_alone = self._shares > 1 - _TINY  # one cluster decides the fit in that direction
         inflation = np.where(is_alone, 0, np.clip(1 - self._shares, _TINY, None) ** -0.5)
@@ -104,3 +134,9 @@ class Regression:
         squares = self._repeats @ (own**2 - 2 * own * shared)
         squares += (((moved.T * self._repeats) @ moved) ** 2).sum()
         return float((self._repeats @ (own - shared)) ** 2 / squares)
+
+
+def _leverage(counts: Any, cluster: int, whitened: Array) -> Array:
+    own = slice(counts.indptr[cluster], counts.indptr[cluster + 1])
+    rows = whitened[counts.indices[own]]
+    return np.asarray((rows.T * counts.data[own]) @ rows)

@@ -7,18 +7,21 @@ from pathlib import Path
 import pandas as pd
 
 from llm_bots.errors import LabError
-from llm_bots.reporting.conditions import conditions_of, settings_of
+from llm_bots.reporting.conditions import conditions_of, settings_of, with_partners
 from llm_bots.reporting.layout import Layout
+from llm_bots.reporting.respondents import respondents_in
+from llm_bots.results.circumstances import help_offered_in
 from llm_bots.results.files import KEY, Found, Sheet, find
 from llm_bots.results.kinds import COUNT, FLAG, Kind, Number, checked, text
 from llm_bots.results.loading import PathLike as PathLike
 from llm_bots.results.overlaps import each_once
+from llm_bots.results.unplayed import set_demos_aside
 from llm_bots.results.who import ABOUT_WHO, with_who
 
 #: The columns that every frame has, whatever its layout.
 _SHARED: dict[str, Kind] = {
     **dict.fromkeys((*ABOUT_WHO, "reasoning", "missing_reason", "model_version"), text),
-    **dict.fromkeys(("changes", "llm_seats", "prompt_hash"), text),
+    **dict.fromkeys(("changes", "llm_seats", "prompt_hash", "partners", "ending"), text),
     **dict.fromkeys(("round_number", "replication"), COUNT),
     **dict.fromkeys(("after_missing", "spoiled"), FLAG),
 }
@@ -27,7 +30,7 @@ _SHARED: dict[str, Kind] = {
 def load(paths: Iterable[PathLike], layout: Layout) -> pd.DataFrame:
     """Reads every decision of the game in these study folders and exports, once."""
     named = list(map(Path, paths))
-    found = find(named)
+    set_demos_aside(found := find(named))
     if sessions := under_other_rules(found, layout):
         raise LabError(about_other_rules(sessions, layout))
     if (rows := frame_of(found, layout)) is None:
@@ -69,6 +72,10 @@ def frame_of(found: Found, layout: Layout) -> pd.DataFrame | None:
     if not (sheets := [sheet for sheet in own if sheet]):
         return None
     rows = each_once(sheets, KEY, layout.decision)
+    repeated = sum(len(sheet.cells) for sheet in sheets) - len(rows)
+    rows = rows[(rows["ending"] != "never_came") | (rows["decided_by"] != "missing")]
+    if rows.empty:
+        return None
     has_personas = rows["settings"].map(lambda each: "," in dict(each).get("llm_persona", ""))
     rows = with_who(rows, has_personas)
     for name, kind in kinds.items():
@@ -78,7 +85,8 @@ def frame_of(found: Found, layout: Layout) -> pd.DataFrame | None:
         )
     rows = rows.sort_values(KEY, ignore_index=True)
     rows["condition"] = conditions_of(rows["settings"], layout)
-    rows.attrs["repeated_rows"] = sum(len(sheet.cells) for sheet in sheets) - len(rows)
+    rows["condition"] = with_partners(rows, layout)
+    rows.attrs["repeated_rows"] = repeated
     return rows
 
 
@@ -100,4 +108,6 @@ def _as_laid_out(sheet: Sheet, layout: Layout, kinds: dict[str, Kind]) -> Sheet 
         raise LabError(f"{sheet.path} lacks the columns {', '.join(absent)}. Use the whole export.")
     wanted = cells.reindex(columns=list(kinds), fill_value="")
     columns = {name: checked(sheet.path, wanted[name], kind) for name, kind in kinds.items()}
-    return replace(sheet, cells=pd.DataFrame(columns).assign(settings=settings_of(cells, layout)))
+    settings = settings_of(cells.assign(help_offered=help_offered_in(cells)), layout)
+    own = pd.DataFrame(columns).assign(settings=settings, respondent=respondents_in(cells))
+    return replace(sheet, cells=own)

@@ -14,7 +14,7 @@ from llm_bots.reporting.words import condition_in_words
 T = TypeVar("T")
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, LIGHT_BLUE, GREY = "#0072B2", "#D55E00", "#009E73", "#9ccbe8", "#666666"
-_PANELS_A_FIGURE = 20
+_PANELS_A_FIGURE = 9
 
 
 def literal(text: str, width: int = 40) -> str:
@@ -36,7 +36,7 @@ def panels(
     figures = []
     for start in range(0, len(items), _PANELS_A_FIGURE):
         some = items[start : start + _PANELS_A_FIGURE]
-        columns = min(len(some), 4 if len(some) > 9 else 2 if len(some) == 4 else 3)
+        columns = min(len(some), 2 if len(some) == 4 else 3)
         rows = math.ceil(len(some) / columns)
         figure = Figure((max(3.5 * columns, 5.5), height * rows + 0.5), layout="constrained")
         legend: dict[str, Artist] = {}
@@ -60,7 +60,7 @@ def panels(
                 legend.values(),
                 names,
                 loc="outside lower center",
-                ncols=columns + 1,
+                ncols=columns + (max(map(len, names)) < 25),
                 fontsize=8,
                 frameon=False,
             )

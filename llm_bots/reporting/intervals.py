@@ -21,14 +21,19 @@ def mean_interval(
     clusters: pd.Series,
     limits: tuple[float, float] = (-math.inf, math.inf),
     strata: pd.Series | None = None,
+    crossed: pd.Series | None = None,
 ) -> dict[str, float]:
-    """Estimates the mean, and cuts its interval to the `limits`. `strata` are weighed alike."""
+    """Estimates the mean, and cuts its interval to the `limits`. `strata` are weighed alike.
+
+    `crossed` names a second kind of unit, such as the respondent, which may span several clusters.
+    """
     values = values.dropna()
     if values.empty:
         return {"n": 0, "clusters": 0} | dict.fromkeys(("mean", "low", "high"), math.nan)
     cells, names = pd.factorize(np.zeros(len(values)) if strata is None else strata[values.index])
+    units = None if crossed is None else crossed[values.index].to_numpy()
     fit = Regression(
-        values.to_numpy(float), clusters[values.index].to_numpy(), cells, np.eye(len(names))
+        values.to_numpy(float), clusters[values.index].to_numpy(), cells, np.eye(len(names)), units
     )
     found = fit.estimate(np.full(len(names), 1 / len(names))).cells()
     low, high = np.clip([found["low"], found["high"]], *limits)

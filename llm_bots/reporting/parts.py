@@ -20,6 +20,8 @@ class Table:
     note: str = ""
     #: How the page and LaTeX show it, if not as `frame`. A column `panel` splits it into panels.
     printed: pd.DataFrame | None = None
+    #: Whether `paper.tex` only names its CSV file, as for a table that nobody would read whole.
+    is_for_reference: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Remark:
     """Holds a paragraph, such as one that says why something is not in the report."""
 
     text: str
+    is_warning: bool = False
 
 
 @dataclass(frozen=True)

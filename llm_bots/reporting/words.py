@@ -22,6 +22,12 @@ def number_in_words(value: object, decimals: int = 2) -> str:
     return "" if math.isnan(value) else f"{rounded:,.{decimals}f}".replace("-", "−")
 
 
+def figure_in_words(value: float) -> str:
+    """Prints a figure in a sentence: whole if it is, and a small one with more decimals."""
+    value = round(float(value), 9)
+    return number_in_words(value, 0 if value % 1 == 0 else 2 if abs(value) >= 0.01 else 4)
+
+
 def series(items: Iterable[object], last: str = "and") -> str:
     """Joins the items as in `a, b and c`."""
     *first, end = [*map(str, items)] or [""]

@@ -1,23 +1,29 @@
 """Joins the files into one table of answers, as text, with who decided each."""
 
+import re
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from llm_bots.export.clusters import clusters_of
 from llm_bots.export.columns import TABLES
-from llm_bots.results.apps import AppTable, app_tables
+from llm_bots.results.apps import AppTable, app_tables, declared_columns
+from llm_bots.results.circumstances import help_offered_in, spoiled_in
 from llm_bots.results.files import IN_A_GROUP, KEY, Found
 from llm_bots.results.frames import filled, has_key, stacked
 from llm_bots.results.overlaps import each_once
 from llm_bots.results.rebuilding import as_forms, rebuilt_answers
 from llm_bots.results.treatments import Design, with_treatments
+from llm_bots.results.unplayed import IS_STOCK
 from llm_bots.results.who import subjects_in, with_who
 
 FORM = [*KEY, "app", "page_index"]
 _COLUMNS = (
     *(name for table in ("leading", "answers", "trailing") for name in TABLES[table]),
-    *("cell", "replication", "llm_model", "llm_seats"),
+    *("cell", "replication", "llm_model", "llm_seats", "llm_accept_zeros"),
+)
+_OTREES_OWN = re.compile(
+    r"_|mturk_|trait_|(id_in_session|label|time_started\w*|visited|payoff|ending|owed)$"
 )
 
 
@@ -30,6 +36,10 @@ class Joined:
     forms: pd.DataFrame
     tables: dict[str, AppTable]
     design: Design
+    #: The participant fields of the wide export, with a row for each seat.
+    seats: pd.DataFrame
+    #: The sessions that were exported without the lab, in which nothing records a timeout.
+    stock_sessions: set[str]
 
 
 def logged_answers(found: Found) -> pd.DataFrame:
@@ -62,7 +72,8 @@ def join(found: Found) -> Joined:
         _COLUMNS,
     )
     _note_gaps(found, answers, forms, rebuilt, tables)
-    answers = stacked([answers, rebuilt.drop(columns="missing_fields", errors="ignore")], _COLUMNS)
+    rebuilt = rebuilt.drop(columns=["missing_fields", IS_STOCK], errors="ignore")
+    answers = stacked([answers, rebuilt], _COLUMNS)
     answers, design = with_treatments(answers, forms, tables, found)
     answers["cluster"] = _clusters(answers, tables)
     # A form is missing only if all of its fields are.
@@ -76,7 +87,20 @@ def join(found: Found) -> Joined:
     forms = filled(forms, answers, FORM, ["page_kind"])
     forms = filled(forms, answers, [*KEY, "app"], design.names)
     forms = filled(forms, answers, KEY[:1], design.names)
-    return Joined(with_who(answers), with_who(forms), tables, design)
+    games = {app for app in forms["app"].unique() if declared_columns(app)}
+    for rows in (answers, forms):
+        rows["spoiled"], rows["help_offered"] = spoiled_in(rows, games), help_offered_in(rows)
+    cells = stacked((table.cells.filter([KEY[0], IS_STOCK]) for table in tables.values()), KEY)
+    stock = set(cells.loc[cells[IS_STOCK] == "1", KEY[0]]) if IS_STOCK in cells else set()
+    return Joined(with_who(answers), with_who(forms), tables, design, _seats(found), stock)
+
+
+def _seats(found: Found) -> pd.DataFrame:
+    def plain(cells: pd.DataFrame) -> pd.DataFrame:
+        own = [n for n in cells if n.startswith("participant.") and not _OTREES_OWN.match(n, 12)]
+        return cells[["session.code", *own]].rename(columns=lambda name: name.replace(".", "_"))
+
+    return stacked((plain(sheet.cells) for sheet in found.of_kind("wide")), KEY[:2])
 
 
 def _of(app: str, rows: pd.DataFrame) -> pd.DataFrame:

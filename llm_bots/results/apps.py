@@ -10,20 +10,20 @@ from pathlib import Path
 import pandas as pd
 
 from llm_bots._base.package import ROOT
-from llm_bots.errors import LabError
 from llm_bots.export.columns import TABLES
 from llm_bots.results.files import KEY, Found, Sheet
 from llm_bots.results.frames import has_key, stacked
 from llm_bots.results.overlaps import each_once
+from llm_bots.results.unplayed import IS_STOCK, PROGRESS, as_played
 from llm_bots.results.values import spelled_alike
-from llm_bots.settings.declarations import Column, Declarations
+from llm_bots.settings.declarations import Column, Declarations, Setting
 
 #: What the rounds say of a row. A field with one of these names gets `field_` before it.
 ABOUT_A_ROUND = (
     *KEY,
     *("group", "id_in_group", "role", "cluster", "who", "decided_by", "model", "counted"),
     *("reasoning", "id_in_session", "seat", "company", "persona", "after_missing", "config"),
-    "spoiled",
+    *("spoiled", "partners", "help_offered", "persona_text", "seed", "ending"),
 )
 _BUILT_IN = {
     "session.code": "session_code",
@@ -34,6 +34,7 @@ _BUILT_IN = {
     "player.id_in_group": "id_in_group",
     "player.role": "role",
     "participant.payoff": "participant_payoff",
+    **PROGRESS,
 }
 
 
@@ -67,24 +68,49 @@ def declared_columns(app: str) -> dict[str, Column]:
 
 def declared_settings(app: str) -> dict[str, str]:
     """Returns the meaning of each of a game's own settings."""
+    return {name: each.help for name, each in settings_of(app).items()}
+
+
+def settings_of(app: str) -> dict[str, Setting]:
     declared = _declarations(Path.cwd()).get(app)
-    return {name: each.help for name, each in declared.settings.items()} if declared else {}
+    return declared.settings if declared else {}
+
+
+def declared_outcomes(app: str) -> tuple[str, ...]:
+    declared = _declarations(Path.cwd()).get(app)
+    return declared.outcomes if declared else ()
 
 
 def app_tables(found: Found, forms: pd.DataFrame) -> dict[str, AppTable]:
     """Makes each app's table. `forms` has the sessions, apps and fields that the logs know."""
     tables: dict[str, list[tuple[Path, AppTable]]] = {}
+    in_wide = [
+        (app, sheet.path, _otrees(cells))
+        for sheet in found.of_kind("wide")
+        for app, cells in _rounds_in_wide(sheet.cells)
+    ]
     for sheet in found.of_kind("tidy", "otree"):
         if len(sheet.cells):
-            table = _tidy(sheet.cells) if sheet.kind == "tidy" else _otrees(sheet.path, sheet.cells)
-            tables.setdefault(_app_of(sheet, table, forms), []).append((sheet.path, table))
-    for sheet in found.of_kind("wide"):
-        for app, cells in _rounds_in_wide(sheet.cells):
-            known = stacked((table.cells for _, table in tables.get(app, ())), KEY)
-            cells = cells[~cells["session.code"].isin(known["session_code"])]
-            if len(cells):
-                tables.setdefault(app, []).append((sheet.path, _otrees(sheet.path, cells)))
-    return {app: _joined(app, own, found.notes) for app, own in tables.items()}
+            table = _tidy(sheet.cells) if sheet.kind == "tidy" else _otrees(sheet.cells)
+            # A file may have been renamed, but the wide one names its apps.
+            alike = {
+                app
+                for app, _, other in in_wide
+                if other.fields == table.fields and has_key(table.cells, other.cells, KEY).any()
+            }
+            app = alike.pop() if len(alike) == 1 else _app_of(sheet, table, forms)
+            tables.setdefault(app, []).append((sheet.path, table))
+    with_own_file = {app: stacked(t.cells[KEY] for _, t in own) for app, own in tables.items()}
+    for app, path, table in in_wide:
+        if app in with_own_file:
+            table.cells = table.cells[~has_key(table.cells, with_own_file[app], KEY[:1])]
+        if len(table.cells):
+            tables.setdefault(app, []).append((path, table))
+    joined = {app: _joined(app, own, found.notes) for app, own in tables.items()}
+    for app, table in joined.items():
+        own = [name for name, column in table.fields.items() if column.startswith("player.")]
+        table.cells = as_played(app, table.cells, own, found)
+    return {app: table for app, table in joined.items() if len(table.cells)}
 
 
 def _tidy(cells: pd.DataFrame) -> AppTable:
@@ -95,12 +121,9 @@ def _tidy(cells: pd.DataFrame) -> AppTable:
     return AppTable(cells, fields, is_tidy=True)
 
 
-def _otrees(path: Path, cells: pd.DataFrame) -> AppTable:
-    if "player.decided_by" not in cells:
-        raise LabError(
-            f"{path} does not say who decided, so it was exported without llm_bots.install(). "
-            "If all of its players were people, give it as --benchmarks."
-        )
+def _otrees(cells: pd.DataFrame) -> AppTable:
+    if not all(f"player.{name}" in cells for name in ("decided_by", "model")):
+        cells = cells.assign(**{"player.llm_decided_by": "", "player.llm_model": "", IS_STOCK: "1"})
     names = {column: name for column, name in _BUILT_IN.items() if column in cells}
     for name in ("decided_by", "model"):
         ours = f"player.llm_{name}" if f"player.llm_{name}" in cells else f"player.{name}"
@@ -129,8 +152,8 @@ def _rounds_in_wide(cells: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     for first in cells:
         if found := re.fullmatch(r"((\w+)\.\d+\.)player\.id_in_group", first):
             own = {c: c.removeprefix(found[1]) for c in cells if c.startswith(found[1])}
-            played = cells.loc[cells[first] != "", [*shared, *own]]
-            rounds.setdefault(found[2], []).append(played.rename(columns=own))
+            played = cells.loc[cells[first] != "", [*shared, *own]].rename(columns=own)
+            rounds.setdefault(found[2], []).append(played)
     return ((app, stacked(frames)) for app, frames in rounds.items())
 
 

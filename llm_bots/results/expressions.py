@@ -5,6 +5,7 @@ only what computes a column is let through.
 """
 
 import ast
+import math
 import re
 import warnings
 from typing import TYPE_CHECKING
@@ -29,6 +30,7 @@ _NODES = (
     *(ast.Name, ast.Constant, ast.List, ast.Tuple, ast.keyword),
     *(ast.boolop, ast.operator, ast.unaryop, ast.cmpop, ast.expr_context),
 )
+_SEES_EMPTY_CELLS = re.compile(r"\.(isn|notn|fillna|groupby|where|mask)")
 _IN_BACKTICKS = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`""")
 
 
@@ -88,16 +90,27 @@ def _is_listed(*nodes: ast.AST) -> bool:
 
 
 def evaluated(text: str, rows: "pd.DataFrame", flag: str) -> "pd.Series":
-    """Works out a checked expression for each row. `flag` says where it was given."""
+    """Works out a checked expression for each row. `flag` says where it was given.
+
+    Yes and no become 1 and 0. What rests on an empty cell is empty, and never a no.
+    """
     import pandas as pd
 
+    used = rows[names_used(text)]
+    # With these types, a comparison with an empty cell is empty.
+    used = used.astype(dict.fromkeys(used.select_dtypes("number"), "Float64"))
     try:
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            value = rows[names_used(text)].eval(" ".join(text.splitlines()), engine="python")
+            value = used.eval(" ".join(text.splitlines()).strip(), engine="python")
         if isinstance(value, pd.Series) and not value.index.equals(rows.index):
             raise ValueError("it gives no value for each row; after groupby, use transform")
         if not (isinstance(value, pd.Series) or pd.api.types.is_scalar(value)):
             raise ValueError("it gives no value for each row")
-        return pd.Series(value, rows.index)
     except Exception as error:  # pandas raises all kinds
         raise LabError(f"{flag} {text} cannot be worked out: {error}. Put it right.") from None
+    values = pd.Series(value, rows.index)
+    if pd.api.types.is_numeric_dtype(values):
+        values = values.astype("Float64").astype(float).replace([math.inf, -math.inf], math.nan)
+    # pandas compares text, and looks into lists, as if an empty cell were a value.
+    is_blind = len(used.columns) and not _SEES_EMPTY_CELLS.search(text)
+    return values.mask(used.isna().all(axis=1)) if is_blind else values

@@ -1,6 +1,7 @@
 """Finds the files under some paths, and tells by its columns what each one is."""
 
 import json
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +40,7 @@ _CHECKED: dict[str, Kind] = {
     "page_index": COUNT,
     "after_missing": FLAG,
     "spoiled": FLAG,
+    "is_practice": FLAG,
     "decided_by": one_of("human", "llm", "baseline", "agent", "replay", "missing"),
 }
 #: Columns that are often empty, and in which nobody can have typed NA or NULL.
@@ -63,16 +65,24 @@ class Found:
     notes: list[str] = field(default_factory=list)
     #: Files of the lab and of oTree that hold no decisions, such as the payment list.
     not_analysed: list[Path] = field(default_factory=list)
+    #: Whether a spreadsheet has saved a file so that `1,2` may be a number.
+    has_decimal_commas: bool = False
+    #: The codes of the demo sessions that are left out, and the sheets without those.
+    demos: set[str] = field(default_factory=set)
+    kept: list[Sheet] = field(default_factory=list)
+    #: The codes of the seats that nobody took, and in oTree's own files of those who stopped early.
+    untaken: set[str] = field(default_factory=set)
+    unfinished: set[str] = field(default_factory=set)
 
     def of_kind(self, *kinds: SheetKind) -> list[Sheet]:
-        return [sheet for sheet in self.sheets if sheet.kind in kinds]
+        return [sheet for sheet in self.kept or self.sheets if sheet.kind in kinds]
 
 
 def find(paths: Iterable[Path], only: Collection[str] | None = None) -> Found:
     """Reads and checks every export under the paths. `only` names the columns to keep."""
     found = Found()
     is_usable: dict[Path, bool] = {}
-    for path in unpacked(_expanded(paths)):
+    for path in unpacked(_expanded(paths), found.notes):
         for file in (files := _files_in(path)):
             if file.resolve() not in is_usable:
                 is_usable[file.resolve()] = _add(found, file, only)
@@ -144,21 +154,33 @@ def _add(found: Found, file: Path, only: Collection[str] | None) -> bool:
         return True
     tables = []
     if not name.endswith(".jsonl"):
-        tables = read_sheets(file, _is_export, keeps_case=True, only=only)
+        tables = read_sheets(file, is_export, keeps_case=True, only=only)
     if not tables and name.startswith(("llm_answers", "llm_decisions")):
         raise LabError(
             f"{file} lacks one of the columns session_code, participant_code and decided_by. "
             "Use the file as it was exported."
         )
     if not tables:
-        found.notes.append(f"{file} was not used, as it does not say who decided each row.")
+        found.notes.append(f"{file} was not used, as it is no export of oTree's or of the lab's.")
+    for cells in tables:
+        found.has_decimal_commas |= cells.attrs.pop("separator") != "," or _has_commas(cells)
     found.sheets += [_sheet(file, cells) for cells in tables]
     return bool(tables)
 
 
-def _is_export(names: set[str]) -> bool:
+def _has_commas(cells: pd.DataFrame) -> bool:
+    """Tells whether a column that must hold numbers has a comma."""
+    numbers = [cells[name] for name in cells if re.fullmatch(r"(.*\.)?payoff|owed", name)]
+    if {"value", "field_type"} <= set(cells):
+        numbers.append(cells.loc[cells["field_type"] == "number", "value"])
+    return any("," in cell for column in numbers for cell in column.unique())
+
+
+def is_export(names: set[str]) -> bool:
     ours, otrees = {*KEY[:2], "decided_by"}, {"session.code", "participant.code"}
-    return names >= ours or names >= {*otrees, "participant.id_in_session"}
+    # An app's custom export may have some of oTree's columns too.
+    has_groups = any(name.endswith("group.id_in_subsession") for name in names)
+    return names >= ours or (names >= otrees and has_groups)
 
 
 def _kind(path: Path, names: set[str]) -> SheetKind:

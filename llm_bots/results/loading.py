@@ -6,7 +6,7 @@ results.rounds("public_goods").groupby(["who", "punishment"])["contribution"].me
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -21,7 +21,8 @@ from llm_bots.results.calls import calls_frame
 from llm_bots.results.files import KEY, REQUIRED, Found, files_under, find
 from llm_bots.results.frames import filled, stacked
 from llm_bots.results.rounds import passes, rounds_of
-from llm_bots.results.values import numbers_or_text
+from llm_bots.results.unplayed import set_demos_aside
+from llm_bots.results.values import is_text, numbers_or_text
 from llm_bots.results.who import ABOUT_WHO, with_who
 
 PathLike = str | os.PathLike[str]
@@ -31,6 +32,7 @@ _TEXT = {
     for name, column in TABLES[table].items()
     if column.type in ("text", "choice")
 }
+_NUMBERS = {"flag", "whole", "number"}
 
 
 class Results:
@@ -38,6 +40,7 @@ class Results:
 
     def __init__(self, paths: Iterable[PathLike]) -> None:
         self.found = find(map(Path, paths))
+        set_demos_aside(self.found)
         self.joined = join(self.found)
         self._rounds: dict[str, pd.DataFrame] = {}
 
@@ -53,7 +56,9 @@ class Results:
     @property
     def notes(self) -> list[str]:
         """Says what you should know about the files, such as one that could not be used."""
-        return list(dict.fromkeys(self.found.notes))
+        counts = {"Demo sessions": self.found.demos, "Seats that nobody took": self.found.untaken}
+        left_out = [f"{name} are left out: {len(own):,}." for name, own in counts.items() if own]
+        return list(dict.fromkeys([*self.found.notes, *left_out]))
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -62,11 +67,12 @@ class Results:
         cells = filled(cells, passes(self.joined), KEY[:2], ["quiz_passed", "quiz_attempts"])
         first = [*KEY, "app", "page", "field", "value", "value_label", "who", "decided_by", "model"]
         first += ["reasoning", "counted", "group", "cluster", *self.joined.design.names]
-        frame = _typed(cells[list(dict.fromkeys([*first, *cells]))], _TEXT)
+        frame = self._typed(cells[list(dict.fromkeys([*first, *cells]))], _TEXT)
         values = frame["value"].astype(object)
-        for _, own in cells.groupby(["app", "field"]):
-            is_text = (own["field_type"] == "text").any()
-            values[own.index] = numbers_or_text(own["value"], is_text=is_text).astype(object)
+        for _, own in cells[["app", "field", "field_type", "value"]].groupby(["app", "field"]):
+            types = set(own["field_type"])
+            texts, numbers = ({"value"} if types & kind else set() for kind in ({"text"}, _NUMBERS))
+            values[own.index] = self._typed(own[["value"]], texts, numbers)["value"].astype(object)
         return frame.assign(value=values.infer_objects())
 
     def rounds(self, app: str | None = None) -> pd.DataFrame:
@@ -74,13 +80,13 @@ class Results:
         app = self.app_named(app)
         if app not in self._rounds:
             cells, answers = rounds_of(self.joined, app), self.joined.answers
-            is_text = (answers["app"] == app) & (answers["field_type"] == "text")
-            fields = set(map(plain_name, answers.loc[answers["app"] == app, "field"].unique()))
-            declared = declared_columns(app)
-            texts = _TEXT - fields - set(declared) | {"role"}
-            texts |= set(map(plain_name, answers.loc[is_text, "field"].unique()))
-            texts |= {name for name, each in declared.items() if each.type in ("text", "choice")}
-            frame = _typed(cells, texts)
+            asked = answers.loc[answers["app"] == app, ["field", "field_type"]].drop_duplicates()
+            types = [(plain_name(name), kind) for name, kind in asked.itertuples(index=False)]
+            types += [(f"group_{name}", kind) for name, kind in types]
+            types += [(name, each.type) for name, each in declared_columns(app).items()]
+            texts = _TEXT - dict(types).keys() | {"role"}
+            texts |= {name for name, kind in types if kind in ("text", "choice")}
+            frame = self._typed(cells, texts, {name for name, kind in types if kind in _NUMBERS})
             self._rounds[app] = frame.assign(counted=frame["counted"] == 1)
         return self._rounds[app].copy()
 
@@ -112,7 +118,20 @@ class Results:
     def messages(self) -> pd.DataFrame:
         """Has a row for each message in a chat or on a live page."""
         rows = logged_messages(self.found)
-        return _typed(filled(rows, self.joined.answers, KEY[:1], self.joined.design.factors), _TEXT)
+        rows = filled(rows, self.joined.answers, KEY[:1], self.joined.design.factors)
+        return self._typed(rows, _TEXT)
+
+    def _typed(
+        self, cells: pd.DataFrame, texts: Container[str], numbers: Container[str] = ()
+    ) -> pd.DataFrame:
+        """Types each column. One that is neither of `texts` nor of `numbers` goes by its cells."""
+
+        def typed(name: str, column: pd.Series) -> pd.Series:
+            commas = self.found.has_decimal_commas and not name.startswith("trait_")
+            is_unfit = name not in numbers and is_text(column, has_decimal_commas=commas)
+            return numbers_or_text(column, is_text=name in texts or is_unfit)
+
+        return pd.DataFrame({n: c if c.dtype == bool else typed(n, c) for n, c in cells.items()})
 
     def labelled_tables(self) -> dict[str, saving.Labelled]:
         """Returns the tables that `save` writes, by name, with the meanings of their columns."""
@@ -125,14 +144,6 @@ class Results:
         """Writes the answers and each app's rounds as `csv`, `dta` for Stata, and `parquet`."""
         wanted = [formats] if isinstance(formats, str) else formats
         return saving.write(Path(folder), self.labelled_tables(), wanted)
-
-
-def _typed(cells: pd.DataFrame, texts: set[str]) -> pd.DataFrame:
-    columns = {
-        name: column if column.dtype == bool else numbers_or_text(column, is_text=name in texts)
-        for name, column in cells.items()
-    }
-    return pd.DataFrame(columns)
 
 
 def load(*paths: PathLike) -> Results:

@@ -108,7 +108,8 @@ def question_of(folders: Iterable[Path], flags: StudyQuestion) -> StudyQuestion:
             for table in [*theirs, own]
             for name in table
         }
-    return StudyQuestion(**joined | {"where": list(joined["where"])})
+    joined["where"] = list(joined["where"])
+    return StudyQuestion(**joined)
 
 
 def _agreed(key: str, values: Iterable[Any]) -> Any:

@@ -10,6 +10,7 @@ from llm_bots.results.apps import AppTable, declared_columns, plain_name
 from llm_bots.results.calls import logged_calls
 from llm_bots.results.files import IN_A_GROUP, KEY, Found
 from llm_bots.results.frames import filled, has_key, looked_up, stacked
+from llm_bots.results.unplayed import IS_STOCK
 
 
 def rebuilt_answers(
@@ -35,10 +36,11 @@ def rebuilt_answers(
     if len(unknown):
         asked = {name for names in pages.values() for name in names}
         frames += _of_unknown_pages(unknown, table, asked)
-        found.notes.append(
-            f"Some sessions of {app} have no llm_answers.csv, so fields that the app computes may "
-            "stand among the answers. Download that file too, if the database still exists."
-        )
+        if IS_STOCK not in unknown or (unknown[IS_STOCK] == "").any():
+            found.notes.append(
+                f"Some sessions of {app} have no llm_answers.csv, so fields that the app computes "
+                "may stand among the answers. Download that file too, if the database still exists."
+            )
     return stacked(frames)
 
 
@@ -71,7 +73,8 @@ def _from_tidy(
 
 def as_forms(rounds: pd.DataFrame) -> pd.DataFrame:
     """Turns rounds of oTree's own export, which lists deciders with semicolons, into forms."""
-    about = rounds[[name for name in (*KEY, "id_in_session", "cell", "spoiled") if name in rounds]]
+    names = (*KEY, "id_in_session", "cell", "spoiled", "missing_reason", IS_STOCK)
+    about = rounds[[name for name in names if name in rounds]]
     deciders = rounds["decided_by"].map(lambda cell: re.sub("missing;|;missing", "", cell))
     return about.assign(
         decided_by=deciders.map(lambda cell: cell.split(";")[0]),

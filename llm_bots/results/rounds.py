@@ -4,18 +4,23 @@ import re
 
 import pandas as pd
 
-from llm_bots.export.columns import is_treatment_field
+from llm_bots.export.columns import ASSIGNED, is_treatment_field
 from llm_bots.results.answers import FORM, Joined
 from llm_bots.results.apps import ABOUT_A_ROUND, AppTable, plain_name
+from llm_bots.results.circumstances import partners_in
 from llm_bots.results.files import IN_A_GROUP, KEY
 from llm_bots.results.frames import filled, has_key, looked_up, stacked
 from llm_bots.results.treatments import ASKING
 from llm_bots.results.values import as_texts, number_in
 from llm_bots.results.who import subjects_in
+from llm_bots.settings.shared import SHARED
 
 NO_FORM = "Seats with no form"
-_OF_A_SEAT = ("who", "cluster", "id_in_session", "seat", "persona")
-_OF_A_SESSION = ("company", "config", "cell", "replication", "prompt_hash", *ASKING)
+_OF_A_SEAT = ("who", "cluster", "id_in_session", "seat", "persona", "persona_text", "ending")
+_OF_A_SESSION = (
+    *("company", "config", "cell", "replication", "prompt_hash", "seed", *ASKING),
+    *("llm_disclosure", "llm_help"),
+)
 _SEAT = KEY[:2]
 
 
@@ -35,23 +40,41 @@ def rounds_of(joined: Joined, app: str) -> pd.DataFrame:
     without_fields = forms[~has_key(forms, answers, KEY)]
     for known in (answers, without_fields):
         rows = filled(rows, _deciders(known), KEY, ABOUT_A_ROUND) if len(known) else rows
-    rows = filled(rows, answers, KEY, [*ABOUT_A_ROUND[:7], "after_missing", *names])
+    rows = filled(rows, answers, KEY, [*ABOUT_A_ROUND[:7], "after_missing", "is_practice", *names])
     rows = filled(rows, table.cells, KEY, [*ABOUT_A_ROUND, *filter(is_treatment_field, names)])
     for known in (answers, joined.answers.drop(columns="cluster"), joined.forms):
-        rows = filled(rows, known, _SEAT, _OF_A_SEAT)
+        rows = filled(rows, known, _SEAT, [*_OF_A_SEAT, "help_offered", *joined.design.traits])
     rows = filled(rows, joined.answers, _SEAT, filter(is_treatment_field, names))
-    of_a_session = [*_OF_A_SESSION, *(name for name in names if not is_treatment_field(name))]
+    of_a_session = [*_OF_A_SESSION, *_varying_settings(joined)]
+    of_a_session += [
+        n for n in names if not is_treatment_field(n) and n not in joined.design.traits
+    ]
     for known in (joined.answers, joined.forms):
         rows = filled(rows, known, KEY[:1], of_a_session)
     rows = stacked([rows], ABOUT_A_ROUND)
     rows["who"] = rows["who"].replace("", NO_FORM)
     rows = filled(rows, rows[rows["group"] != ""], IN_A_GROUP, ["cluster"])
     rows["cluster"] = rows["cluster"].replace("", None).fillna(subjects_in(rows))
+    rows["partners"] = partners_in(rows)
+    rows["help_offered"] = rows["help_offered"].replace("", "none")
     fields = _fields(rows, answers, table)
     rows = pd.concat([rows.drop(columns=list(fields), errors="ignore"), fields], axis=1)
+    rows = filled(rows, joined.seats, _SEAT, [name for name in joined.seats if name not in rows])
     rows = filled(rows, passes(joined), _SEAT, ["quiz_passed", "quiz_attempts"])
     first = [*ABOUT_A_ROUND[:11], *(name for name in names if name in rows), *fields]
     return _sorted(rows)[list(dict.fromkeys([*first, *rows]))]
+
+
+def _varying_settings(joined: Joined) -> list[str]:
+    """Lists those of the lab's own settings in which the sessions differ."""
+    sessions = joined.answers.drop_duplicates("session_code")
+    return [name for name in SHARED.settings if name in sessions and sessions[name].nunique() > 1]
+
+
+def assigned_in(answers: pd.DataFrame) -> dict[str, str]:
+    """Returns the answers' column for each field that the app has assigned, by its plain name."""
+    columns = (n for n in answers if n.startswith(ASSIGNED) and (answers[n] != "").any())
+    return {plain_name(column.removeprefix(ASSIGNED)): column for column in columns}
 
 
 def _sorted(rows: pd.DataFrame) -> pd.DataFrame:
@@ -89,15 +112,17 @@ def _deciders(answers: pd.DataFrame) -> pd.DataFrame:
         for *key, cell in source.loc[source[name] != "", [*KEY, name]].itertuples(index=False):
             cells.setdefault(tuple(key), {})[cell] = None
         table[name] = [mark.join(cells.get(key, ())) for key in map(tuple, table[KEY].to_numpy())]
-    return filled(table.astype(object), rows, KEY, ["who", "seat"])
+    return filled(table.astype(object), rows, KEY, ["who", "seat", "partners", "help_offered"])
 
 
 def _fields(rows: pd.DataFrame, answers: pd.DataFrame, table: AppTable) -> pd.DataFrame:
     """Puts each answer on the row of whoever gave it, and as `group_NAME` on all of a group's."""
     names = [name for name in [*table.fields, "participant_payoff"] if name in table.cells]
     stored = looked_up(rows, table.cells[[*KEY, *names]], KEY)
-    fields = {}
-    for field, given in answers.groupby("field", sort=False):
+    assigned = {name: n for name, n in assigned_in(answers).items() if name not in stored}
+    values = looked_up(rows, answers[[*KEY, *assigned.values()]], KEY) if assigned else {}
+    fields = {name: values[column] for name, column in assigned.items()}
+    for field, given in answers[[*KEY, "field", "value"]].groupby("field", sort=False):
         name, last = plain_name(field), given.drop_duplicates(KEY, keep="last")
         fields[name] = looked_up(rows, last[[*KEY, "value"]], KEY)["value"]
         if name in stored and (table.is_tidy or table.is_of_group(name)):

@@ -45,10 +45,13 @@ def read_sheets(
         sheets = _workbook(path, data)
     else:
         sheets = [_split(decode(data, path, any_byte=True), is_header)]
-    tables = (
-        _table(path, _unfolded(rows, is_header), is_header, keeps_case, only) for rows in sheets
-    )
-    return [table for table in tables if table is not None]
+    tables = []
+    for rows in sheets:
+        table = _table(path, _unfolded(rows, is_header), is_header, keeps_case, only)
+        if table is not None:
+            table.attrs["separator"] = getattr(getattr(rows, "dialect", None), "delimiter", "")
+            tables.append(table)
+    return tables
 
 
 def _workbook(path: Path, data: bytes) -> list[Rows]:

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from llm_bots.export.columns import TABLES, is_treatment_field, is_treatment_setting
-from llm_bots.results.apps import AppTable, declared_settings
+from llm_bots.export.columns import ASSIGNED, TABLES, is_treatment_field, is_treatment_setting
+from llm_bots.results.apps import AppTable, settings_of
 from llm_bots.results.files import KEY, Found
 from llm_bots.results.frames import filled, looked_up, stacked
-from llm_bots.results.values import as_text, spelled_alike
+from llm_bots.results.values import as_text, is_text, spelled_alike
 
 #: How a model is asked, each with the value that goes unsaid in a condition's name.
 ASKING: dict[str, str | None] = {
@@ -46,18 +46,22 @@ class Design:
     asking: list[str] = field(default_factory=list)
     #: The apps' own settings, and fields that hold a treatment.
     settings: list[str] = field(default_factory=list)
+    #: The columns of a table of respondents.
+    traits: list[str] = field(default_factory=list)
+    #: The studies' models, in order.
+    models: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.factors, *self.settings]))
+        return list(dict.fromkeys([*self.factors, *self.settings, *self.traits]))
 
 
 def with_treatments(
     answers: pd.DataFrame, forms: pd.DataFrame, tables: dict[str, AppTable], found: Found
 ) -> tuple[pd.DataFrame, Design]:
-    own = [name for app in tables for name in declared_settings(app)]
+    own = {name: each for app in tables for name, each in settings_of(app).items()}
     for app, table in tables.items():
-        names = [*filter(is_treatment_field, table.cells), *declared_settings(app)]
+        names = [*filter(is_treatment_field, table.cells), *settings_of(app)]
         rows = table.cells[[*KEY, *(n for n in dict.fromkeys(names) if n in table.cells)]]
         answers = filled(answers, rows.assign(app=app), [*KEY, "app"], [*names])
     answers = filled(answers, forms, _SESSION, ["cell", "replication", "config", "llm_seats"])
@@ -65,18 +69,22 @@ def with_treatments(
         answers = filled(answers, table := _in_wide(sheet.cells), _SEAT, list(table))
     for table in [_in_cell_names(answers), *map(_in_manifest, found.manifests.values())]:
         answers = filled(answers, table, _SESSION, list(table))
-    design = Design()
+    design = Design(traits=[name for name in answers if name.startswith("trait_")])
     design.settings = [
         name
         for name in answers
         if name not in _DECLARED and (is_treatment_setting(name) or name in own)
+        if not name.startswith((ASSIGNED, "trait_"))
     ]
     design.factors = {name: [] for name in _in_cell_names(answers).columns[1:]}
     design.asking = [name for name in design.factors if name.startswith("llm_")]
-    for name in (name for name in [*design.names, *ASKING] if name in answers):
+    for name in (name for name in [*design.factors, *design.settings, *ASKING] if name in answers):
         cells = answers[name]
-        answers[name] = cells.map({cell: spelled_alike(cell) for cell in cells.unique()})
+        is_number = name in own and own[name].type in ("number", "money")
+        if is_number or not is_text(cells, has_decimal_commas=found.has_decimal_commas):
+            answers[name] = cells.map({cell: spelled_alike(cell) for cell in cells.unique()})
     for manifest in found.manifests.values():
+        design.models += manifest.get("models", [])
         for factor, levels in manifest["factors"].items():
             if factor in design.factors:
                 known = [*design.factors[factor], *map(_level, levels)]
@@ -92,16 +100,17 @@ def levels_in(cell: str) -> dict[str, str]:
 
 
 def _level(value: object) -> str:
-    return spelled_alike(as_text(value))
+    text = as_text(value)
+    return text if is_text(pd.Series([text]), has_decimal_commas=False) else spelled_alike(text)
 
 
 def _in_wide(cells: pd.DataFrame) -> pd.DataFrame:
     names = {"session.code": "session_code", "participant.code": "participant_code"}
     for column in cells:
         if (key := column.removeprefix("session.config.")) != column:
-            if key == "name" or key in ("llm_seats", *ASKING) or is_treatment_setting(key):
+            if key in ("name", "llm_seats", *ASKING) or is_treatment_setting(key):
                 names[column] = "config" if key == "name" else _own_name(key)
-        elif (key := column.removeprefix("participant.")) != column and is_treatment_field(key):
+        elif is_treatment_field(key := re.sub(r"^(participant|session)\.", "", column)):
             names = {c: name for c, name in names.items() if name != key} | {column: key}
     unique = {column: name for name, column in {n: c for c, n in reversed(names.items())}.items()}
     return cells[list(unique)].rename(columns=unique)

@@ -25,6 +25,18 @@ def number_in(cell: str) -> float | None:
     return {"true": 1.0, "false": 0.0}.get(cell.lower(), as_number(cell))
 
 
+def is_text(cells: pd.Series, *, has_decimal_commas: bool) -> bool:
+    """Tells whether a column of an unknown type would lose something if it were read as numbers.
+
+    oTree writes no number as `0071`, `+49` or `1,2`, or with over 15 digits.
+    """
+    distinct = set(cells.unique()) - {""}
+    if distinct and distinct <= set(NO_VALUE):
+        return True
+    pattern = r"0\d+|\+\d+|\d{16,}" + ("" if has_decimal_commas else r"|.*,.*")
+    return any(re.fullmatch(pattern, cell) for cell in distinct)
+
+
 def numbers_or_text(cells: pd.Series, *, is_text: bool = False) -> pd.Series:
     """Gives numbers if every filled cell holds one. An empty cell becomes a missing value."""
     numbers = {} if is_text else {cell: number_in(cell) for cell in cells.unique()}

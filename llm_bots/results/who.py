@@ -8,6 +8,8 @@ import pandas as pd
 from llm_bots.results.frames import stacked
 
 PEOPLE = "People"
+#: Follows the name of a machine to which people have handed their decisions.
+FOR_PEOPLE = ", for people"
 #: The columns that `with_who` reads.
 ABOUT_WHO = [
     *("session_code", "participant_code", "decided_by", "model", "seat"),
@@ -58,7 +60,7 @@ def _decider(decided_by: str, model: str, seat: str, persona: str) -> tuple[str,
     if kind == "llm" and persona:
         name += f" as {persona}"
     if seat == "human" and decided_by in ("llm", "baseline") and model != "baseline:script":
-        name += ", for people"
+        name += FOR_PEOPLE
     return name, kind
 
 
@@ -79,6 +81,11 @@ def name_of(model: str) -> str:
 def is_people(who: str) -> bool:
     """Tells whether this is the name of the lab's people, or of a sample from elsewhere."""
     return who == PEOPLE or who.startswith(f"{PEOPLE} (")
+
+
+def is_a_machine(who: str) -> bool:
+    """Tells whether this is the name of a model, a rule or an agent in a seat of its own."""
+    return not (is_people(who) or who.endswith(FOR_PEOPLE) or who.startswith("Seats with"))
 
 
 def people_first(names: Iterable[str]) -> list[str]:

@@ -85,6 +85,8 @@ class Column(TomlTable):
     see: str = ""
     #: True for a player's own decision, or the `role` of the only player who makes it.
     decided: bool | str = False
+    #: The design sets it, and the report compares its levels as a treatment's.
+    assigned: Flag = False
     #: With 3, it stands for the columns NAME_1, NAME_2 and NAME_3.
     numbered: int = 0
 
@@ -100,6 +102,7 @@ class _DeclarationsFile(TomlTable):
     """The tables that a file of declarations may have."""
 
     fixed: tuple[str, ...] = ()
+    outcomes: tuple[str, ...] = ()
     settings: Annotated[dict[str, Setting], BeforeValidator(_with_names)] = {}
     columns: dict[str, Annotated[dict[str, Column], BeforeValidator(_with_names)]] = {}
 
@@ -116,6 +119,8 @@ class Declarations:
         self.settings = declared.settings
         #: oTree's own keys that the game sets, and that the admin's form leaves out.
         self.fixed = declared.fixed
+        #: What a report explains if the user names nothing, in place of the decided columns.
+        self.outcomes = declared.outcomes
         self.columns = {
             table: {each.name: each for column in columns.values() for each in _numbered(column)}
             for table, columns in declared.columns.items()

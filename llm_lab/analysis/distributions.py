@@ -13,17 +13,24 @@ from llm_bots.reporting.estimator import cluster_totals
 from llm_bots.reporting.intervals import bootstrap_interval, mean_interval, wasserstein
 from llm_bots.results.treatments import conditions
 from llm_bots.results.who import is_people, people_first
+from llm_lab.analysis.inference import LEVEL
 from llm_lab.analysis.observations import Observed
 
 _MAX_STEPS = 200
 
 
+def condition_of(rows: pd.DataFrame, names: list[str]) -> pd.Series:
+    return conditions(rows[[LEVEL + name for name in names]].set_axis(names, axis=1), names)
+
+
 def by_condition(observed: Observed, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yields each condition's rows, in the order of the levels."""
-    ranks = {name: {v: n for n, v in enumerate(own)} for name, own in observed.levels.items()}
-    groups = rows.groupby(conditions(rows, list(ranks)))
+    names = observed.in_conditions
+    ranks = {n: {v: rank for rank, v in enumerate(observed.levels.get(n, ()))} for n in names}
+    groups = rows.groupby(condition_of(rows, names))
     yield from sorted(
-        groups, key=lambda pair: [ranks[name].get(pair[1][name].iloc[0], -1) for name in ranks]
+        groups,
+        key=lambda pair: [ranks[name].get(pair[1][LEVEL + name].iloc[0], -1) for name in ranks],
     )
 
 
@@ -33,22 +40,25 @@ def by_who(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _cells(observed: Observed) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
     for outcome, rows in observed.outcomes.items():
-        for condition, some in by_condition(observed, rows[_needed(observed)]):
+        for condition, some in by_condition(observed, _needed(observed, rows)):
             for who, own in by_who(some).items():
                 yield {"outcome": outcome, "condition": condition, "who": who}, own
 
 
-def _needed(observed: Observed) -> list[str]:
-    return list(dict.fromkeys(["y", "who", "cluster", "round_number", *observed.levels]))
+def _needed(observed: Observed, rows: pd.DataFrame) -> pd.DataFrame:
+    names = ["y", "who", "cluster", "crossed", "round_number"]
+    return rows.filter([*names, *(LEVEL + name for name in observed.in_conditions)])
 
 
-def is_yes_or_no(rows: pd.DataFrame) -> bool:
-    return bool(rows["y"].isin([0, 1]).all())
+def range_of(observed: Observed, outcome: str) -> tuple[float, float]:
+    """Returns the outcome's limits, or where it declares none, the extremes that were seen."""
+    (low, high), seen = observed.about[outcome].limits, observed.outcomes[outcome]["y"]
+    return (low if low > -math.inf else seen.min(), high if high < math.inf else seen.max())
 
 
 def _mean(observed: Observed, outcome: str, rows: pd.DataFrame) -> dict[str, float]:
-    limits = (0, 1) if is_yes_or_no(observed.outcomes[outcome]) else (-math.inf, math.inf)
-    return mean_interval(rows["y"], rows["cluster"], limits)
+    limits = observed.about[outcome].limits
+    return mean_interval(rows["y"], rows["cluster"], limits, crossed=rows.get("crossed"))
 
 
 def summary(observed: Observed) -> pd.DataFrame:
@@ -73,18 +83,26 @@ def paths(observed: Observed) -> pd.DataFrame:
 def distances(observed: Observed, seed: int) -> pd.DataFrame:
     table = []
     for outcome, rows in observed.outcomes.items():
-        rows = rows[_needed(observed)]
+        rows = _needed(observed, rows)
         samples = {who: own for who, own in by_who(rows).items() if is_people(who)}
         for (condition, some), people in product(by_condition(observed, rows), samples):
-            theirs = samples[people]
-            # A sample that does not know a treatment stands beside all of its levels.
-            for name in (name for name in observed.levels if (theirs[name] != "").any()):
-                theirs = theirs[theirs[name] == some[name].iloc[0]]
+            theirs = _alike(samples[people], some.iloc[0].filter(like=LEVEL))
             for who, own in by_who(some).items():
                 if len(theirs) and not is_people(who):
                     keys = {"outcome": outcome, "condition": condition, "who": who}
                     table.append(keys | {"against": people} | _distance(own, theirs, seed))
     return pd.DataFrame(table)
+
+
+def _alike(people: pd.DataFrame, levels: pd.Series) -> pd.DataFrame:
+    """Keeps people's rows of a condition. Where they lack a treatment, they stand beside all."""
+    for name, level in levels.items():
+        if (people[name] != "").any():
+            is_alike = people[name] == level
+            # People among people stand beside models among machines too.
+            is_apart = name == f"{LEVEL}partners" and not is_alike.any()
+            people = people[people[name] == "people"] if is_apart else people[is_alike]
+    return people
 
 
 def _distance(own: pd.DataFrame, theirs: pd.DataFrame, seed: int) -> dict[str, float]:

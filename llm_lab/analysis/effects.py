@@ -1,118 +1,113 @@
 """Estimates each treatment's effect for people and each model, and across ways of asking."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
 import pandas as pd
 
-from llm_bots.results.values import as_texts
-from llm_bots.results.who import is_people, people_first
-from llm_lab.analysis.inference import cluster_tests, contrast, holm
+from llm_bots.reporting.estimator import Estimate
+from llm_bots.reporting.words import name_in_words
+from llm_bots.results.who import is_people
+from llm_lab.analysis import doubts
+from llm_lab.analysis.comparisons import Comparison, comparisons
+from llm_lab.analysis.inference import LEVEL, NotIdentified, cluster_tests, contrast, holm
 from llm_lab.analysis.observations import Observed
+from llm_lab.analysis.treatments import CIRCUMSTANCES
 
 FIGURES = ("estimate", "se", "low", "high", "p", "clusters")
 COLUMNS = ("outcome", "treatment", "level", "who", *FIGURES)
-MORE = ("p_holm", "p_permutation", "p_rank", "n", "base", "base_mean")
+MORE = ("p_holm", "p_permutation", "p_rank", "n", "base", "base_mean", "family", *doubts.COLUMNS)
 _MAX_VARIANTS = 12
 
 
 @dataclass(frozen=True)
-class _Comparison:
-    outcome: str
-    treatment: str
-    level: str
-    base: str
-    rows: pd.DataFrame
-    controls: list[str]
-
-    @property
-    def keys(self) -> dict[str, str]:
-        return {"outcome": self.outcome, "treatment": self.treatment, "level": self.level}
-
-    def arms(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Adds `treated` and `stratum`, and keeps only the strata that have both arms."""
-        rows = rows.assign(treated=rows[self.treatment] == self.level, stratum="")
-        for control in self.controls:
-            finer = rows.assign(stratum=rows["stratum"] + "\0" + rows[control])
-            has_both = finer.groupby("stratum")["treated"].transform("nunique") == 2
-            # Another name for the treatment itself cannot be held fixed.
-            rows = finer[has_both] if has_both.any() else rows
-        return rows if rows["treated"].nunique() == 2 else rows[:0]
-
-    def by_who(self) -> dict[str, pd.DataFrame]:
-        arms = {str(who): self.arms(own) for who, own in self.rows.groupby("who")}
-        return {who: arms[who] for who in people_first(arms) if len(arms[who])}
+class _Effect:
+    of: Comparison
+    estimate: Estimate
 
 
-def _comparisons(observed: Observed) -> Iterator[_Comparison]:
-    for (outcome, rows), (name, levels) in product(
-        observed.outcomes.items(), observed.levels.items()
-    ):
-        controls = [other for other in observed.controls if other != name]
-        needed = ["y", "who", "cluster", "option_order", *observed.controls, *observed.variants]
-        rows = rows[[column for column in dict.fromkeys(needed) if column in rows]]
-        for level in levels[1:]:
-            own = rows[rows[name].isin([levels[0], level])]
-            yield _Comparison(outcome, name, level, levels[0], own, controls)
+def _estimated(observed: Observed) -> Iterator[_Effect]:
+    for each in comparisons(observed):
+        try:
+            yield _Effect(each, contrast(each.rows))
+        except NotIdentified:
+            text = (
+                f"No effect of {each.keys['treatment']} is estimated for {each.who}, since the "
+                "controls tell each row's level. Control for less."
+            )
+            observed.warnings += [] if text in observed.warnings else [text]
+
+
+def _cells(observed: Observed, each: Comparison, estimate: Estimate) -> dict[str, float]:
+    """Cuts the interval to the differences that the outcome can show."""
+    cells, (low, high) = estimate.cells(), observed.about[each.outcome].limits
+    widest = max((high - low) * len(each.columns), abs(estimate.value))
+    return cells | {end: float(np.clip(cells[end], -widest, widest)) for end in ("low", "high")}
+
+
+def _family(observed: Observed, each: Comparison) -> str:
+    """Names the tests that Holm's method takes together: one decider's, of what was asked about."""
+    is_asked = each.columns in observed.varied.treatments
+    return f"{each.who}: {'treatments' if is_asked else each.columns[0]}"
+
+
+def _with_holm(table: Sequence[Mapping[str, object]], columns: list[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(table, columns=columns).astype({"p": float})
+    return frame.assign(p_holm=frame.groupby("family")["p"].transform(holm))
 
 
 def effects(observed: Observed, seed: int) -> pd.DataFrame:
-    table = [
-        each.keys
-        | {"who": who, "n": len(rows), "base": each.base}
-        | {"base_mean": rows.loc[~rows["treated"], "y"].mean()}
-        | contrast(rows).cells()
-        | cluster_tests(rows, seed)
-        for each in _comparisons(observed)
-        for who, rows in each.by_who().items()
-    ]
-    frame = pd.DataFrame(table, columns=[*COLUMNS, *MORE])
-    return frame.assign(p_holm=holm(frame["p"]))
+    table = []
+    for effect in _estimated(observed):
+        each, rows = effect.of, effect.of.rows
+        cells = _cells(observed, each, effect.estimate)
+        about = {"n": len(rows), "base": each.base, "family": _family(observed, each)}
+        about["base_mean"] = rows.loc[rows["arm"] == 0, "y"].mean()
+        tests = cluster_tests(rows, seed) if len(each.columns) == 1 else {}
+        table.append(each.keys | about | cells | tests | doubts.doubts_on(observed, each, cells))
+    return _with_holm(table, [*COLUMNS, *MORE])
 
 
 def differences(observed: Observed) -> pd.DataFrame:
     """Estimates each model's effect less people's."""
-    table = []
-    for each in _comparisons(observed):
-        if not any(map(is_people, each.rows["who"].unique())):
-            continue
-        found = {who: contrast(rows) for who, rows in each.by_who().items()}
-        for people, who in product(filter(is_people, found), found):
-            if not is_people(who):
-                gap = found[who].minus(found[people]).cells()
-                table.append(each.keys | {"who": who, "against": people} | gap)
-    frame = pd.DataFrame(table, columns=[*COLUMNS, "against"])
-    return frame.assign(p_holm=holm(frame["p"]))
+    table, alike = [], dict[object, list[_Effect]]()
+    has_people = any(map(is_people, set().union(*(r["who"] for r in observed.outcomes.values()))))
+    for effect in _estimated(observed) if has_people else ():
+        alike.setdefault((effect.of.outcome, effect.of.columns, effect.of.pairs), []).append(effect)
+    for people, other in (pair for own in alike.values() for pair in product(own, own)):
+        if is_people(people.of.who) and not is_people(other.of.who):
+            about = {"against": people.of.who, "base": other.of.base}
+            about["family"] = f"{_family(observed, other.of)}, against {people.of.who}"
+            table.append(other.of.keys | about | other.estimate.minus(people.estimate).cells())
+    return _with_holm(table, [*COLUMNS, "against", "base", "family"])
 
 
 def robustness(observed: Observed) -> pd.DataFrame:
-    """Estimates each effect for everyone, and for a model under each way in which it was asked."""
+    """Estimates each effect for everyone, and under each circumstance and way of asking."""
     table = []
-    for each in _comparisons(observed):
-        for who, rows in each.by_who().items():
-            subsets = [
-                ("", "all", rows),
-                *([] if is_people(who) else _variants(observed, each, who)),
-            ]
-            for name, variant, own in subsets:
-                if len(own):
-                    keys = each.keys | {"who": who, "varied": name, "variant": variant}
-                    table.append(keys | contrast(own).cells())
-    return pd.DataFrame(table, columns=[*COLUMNS[:4], "varied", "variant", *FIGURES])
+    for effect in _estimated(observed):
+        each = effect.of
+        found = [("", "all", effect.estimate), *_variants(observed, each)]
+        for name, variant, estimate in found:
+            keys = each.keys | {"varied": name, "variant": variant}
+            table.append(keys | _cells(observed, each, estimate) | {"base": each.base})
+    return pd.DataFrame(table, columns=[*COLUMNS[:4], "varied", "variant", *FIGURES, "base"])
 
 
-def _variants(
-    observed: Observed, each: _Comparison, who: str
-) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    rows, seen = each.rows[each.rows["who"] == who], set()
-    for name in [*observed.variants, "option_order"]:
-        if name == each.treatment or name not in rows:
+def _variants(observed: Observed, each: Comparison) -> Iterator[tuple[str, str, Estimate]]:
+    rows, seen = each.rows, set()
+    for name in [*observed.varied.asking, *CIRCUMSTANCES, "company", "option_order"]:
+        if name in each.columns or LEVEL + name not in rows:
             continue
-        variants = as_texts(rows[name])
+        variants = rows[LEVEL + name].fillna("")
         split = pd.factorize(variants)[0]
         # A named factor and the setting that it changes split the rows alike.
         if 0 < split.max() < _MAX_VARIANTS and split.tobytes() not in seen:
             seen.add(split.tobytes())
             for variant, own in rows.groupby(variants):
-                yield name.removeprefix("llm_").replace("_", " "), variant or "none", each.arms(own)
+                with suppress(NotIdentified):
+                    if len(own := own[each.has_every_arm(own)]):
+                        yield name_in_words(name), variant or "none", contrast(own)

@@ -57,8 +57,6 @@ class _Scale:
 
 def closest_mix(types: Sequence[Answers], people: Answers) -> Array:
     """Returns the weight of each type in the mix that is closest to the people."""
-    if len(people) < 2 * FOLDS:
-        raise LabError(f"A fit needs {2 * FOLDS} people or more, and there are {len(people)}.")
     if len({isinstance(value, str) for sample in (*types, people) for value in sample}) > 1:
         raise LabError(
             "Some answers are numbers and some are text. Code the people's as the study's."
@@ -68,12 +66,20 @@ def closest_mix(types: Sequence[Answers], people: Answers) -> Array:
 
 
 def held_out_distances(
-    types: Sequence[Answers], people: Answers, seed: int, plain: Answers | None
+    types: Sequence[Answers],
+    people: Answers,
+    seed: int,
+    plain: Answers | None,
+    units: Sequence[str] | None = None,
 ) -> Distances:
-    """Fits to four fifths of the people and measures on the rest, for each fifth in turn."""
+    """Fits to four fifths of the people and measures on the rest, for each fifth in turn.
+
+    `units` names the person or the group that gave each answer, who is then held out whole.
+    """
+    names, unit_of = np.unique(range(len(people)) if units is None else units, return_inverse=True)
     scale = _Scale([*types, people, plain or []])
     curves = np.array([scale.curve(one) for one in types])
-    folds, found = np.random.default_rng(seed).permutation(len(people)) % FOLDS, []
+    folds, found = np.random.default_rng(seed).permutation(len(names))[unit_of] % FOLDS, []
     for fold in range(FOLDS):
         held = scale.curve([one for one, its in zip(people, folds, strict=True) if its == fold])
         rest = scale.curve([one for one, its in zip(people, folds, strict=True) if its != fold])

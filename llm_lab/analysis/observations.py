@@ -1,41 +1,79 @@
 """Picks out the observations of each outcome that a question asks about, from an app's rounds."""
 
-import json
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
-from llm_bots.errors import LabError, allowed
-from llm_bots.export.columns import is_treatment_field
-from llm_bots.results.apps import declared_columns, plain_name
+from llm_bots.errors import LabError
+from llm_bots.reporting.words import series
 from llm_bots.results.files import IN_A_GROUP, KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.question import StudyQuestion
-from llm_bots.results.rounds import answers_of
-from llm_bots.results.treatments import ASKING
-from llm_bots.results.values import as_texts, number_in, spelled_alike
+from llm_bots.results.values import as_texts
+from llm_bots.results.who import is_a_machine
+from llm_lab.analysis import specification
+from llm_lab.analysis.inference import CONTROL, LEVEL
+from llm_lab.analysis.outcomes import Outcome, outcomes_of, to_explore
+from llm_lab.analysis.played import NOT_ASKED, Played, people_in, played_in
+from llm_lab.analysis.specification import Specified, column_named, names_asked
+from llm_lab.analysis.treatments import (
+    DECIDERS,
+    Varied,
+    levels_as_text,
+    ordered_levels,
+    varied_in,
+)
+from llm_lab.analysis.units import units_of
 
-MAX_LEVELS = 20
-MAX_EXPLORED = 12
-_CONTROL = re.compile(r"control|base(line)?|none|standard|usual|no|off|low", re.IGNORECASE)
+NO_CONTROL = "no value of a control"
+#: Their numbers name things, so each value gets a term of its own.
+_CATEGORIES = ("round_number", "group", "id_in_group", "id_in_session", "replication", "seed")
+_ABOUT = [*KEY, "who", "group", "quiz_passed", "after_missing", "persona_text"]
 
 
 @dataclass
 class Observed:
-    app: str
-    #: For each outcome, the rows that count: `y`, `who`, `cluster`, and the treatments as text.
-    outcomes: dict[str, pd.DataFrame]
-    #: Each treatment's levels. The others are compared with the first.
-    levels: dict[str, list[str]]
-    #: What is held fixed in a comparison: the treatments, and the studies' other factors.
-    controls: list[str]
-    #: The ways of asking a model across which an effect should hold.
-    variants: list[str]
-    remarks: list[str]
-    #: About rows that could not be used.
-    warnings: list[str]
+    source: Specified
+    question: StudyQuestion
+    varied: Varied
+    #: For each outcome, the rows that count: `y`, `who`, `cluster`, `CONTROL`s and `LEVEL`s.
+    outcomes: dict[str, pd.DataFrame] = field(default_factory=dict)
+    about: dict[str, Outcome] = field(default_factory=dict)
+    #: For each outcome, the rows that were due and do not count, with their `reason`.
+    lost: dict[str, pd.DataFrame] = field(default_factory=dict)
+    #: Each outcome's number of rows that are not used, by who decided and by the reason.
+    left_out: list[dict[str, object]] = field(default_factory=list)
+    #: The levels of each column that is compared. The first that a decider has is their base.
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    #: The rounds that the question is about.
+    rounds: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: Says what a cluster is.
+    clusters: str = ""
+    remarks: list[str] = field(default_factory=list)
+    #: What casts doubt on every result.
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def app(self) -> str:
+        return self.source.played.app
+
+    @cached_property
+    def in_conditions(self) -> list[str]:
+        """Lists the columns whose levels make up a condition, without mere names for others."""
+        names = [name for name in self.varied.compared if name not in DECIDERS]
+        for name in (
+            name for name in self.varied.held if name not in (*names, *self.varied.asking)
+        ):
+            by = [self.rounds[each] for each in ("who", *names)]
+            if (self.rounds[name].groupby(by, dropna=False).nunique() > 1).any():
+                names.append(name)
+        return names
+
+    def label_of(self, column: str) -> str:
+        return self.source.played.facts(column).label
 
     def without_failures(self) -> "Observed":
         """Leaves out the seats that failed a quiz."""
@@ -43,203 +81,197 @@ class Observed:
         return replace(self, outcomes={name: rows for name, rows in kept.items() if len(rows)})
 
 
-def column_named(name: str, app: str, rounds: pd.DataFrame) -> str | None:
-    """Finds the column for `NAME`, `APP.NAME` or oTree's `player.NAME`, in any letter case."""
-    name = {"participant": "participant_code", "session": "session_code"}.get(name, name)
-    bare = re.sub(rf"^({app}\.)?((player|group|subsession)\.)?", "", name.partition("=")[0].strip())
-    lowered = {column.lower(): column for column in rounds}
-    found = [each for each in (plain_name(bare), bare) if each in rounds]
-    return found[0] if found else lowered.get(bare.lower())
-
-
-def require_known(results: Results, question: StudyQuestion) -> None:
-    rounds = {app: results.rounds(app) for app in results.apps}
-    asked = {"outcome": question.outcomes, "treatment": question.treatments}
-    for what, names in (asked | {"cluster": tuple(filter(None, [question.cluster]))}).items():
+def observe_all(
+    results: Results, question: StudyQuestion, humans: Played | None = None
+) -> dict[str, Observed]:
+    apps = [played_in(results, app) for app in results.apps]
+    specified = [specification.specified(each, question, apps) for each in apps]
+    played = [each.played for each in specified]
+    for flag, names in names_asked(question).items():
         for name in names:
-            if not any(column_named(name, app, rows) for app, rows in rounds.items()):
-                known = [n for app in rounds for n in _fields(results, app)]
-                known = known if what == "outcome" else [*results.joined.design.names, *known]
-                raise LabError(
-                    f"The data have no {what} {name!r}. {allowed(dict.fromkeys(known), name)} "
-                    "A field that no form asks for is in oTree's own export of the app, so name "
-                    "that file too."
-                )
+            finds = (lambda n, each: n in each.rounds) if flag == "define" else column_named
+            if not any(finds(name, each) for each in played):
+                raise specification.no_column(flag, name, played)
+    if absent := [n for n in question.define if not any(n in each.rounds for each in played)]:
+        raise LabError(f"--define {absent[0]}: No one app has all of its columns. Check them.")
+    observed = {own.played.app: observe_in(own, question, apps, humans) for own in specified}
+    if question.where and not any(each.outcomes for each in observed.values()):
+        raise LabError(
+            f"--where {' and '.join(question.where)} keeps no decision that counts. Text needs "
+            "quotes, and numbers none. An answer is on the row of whoever gave it, and as "
+            "group_NAME on the others' rows."
+        )
+    return observed
 
 
-def _fields(results: Results, app: str) -> list[str]:
-    table = results.joined.tables.get(app)
-    asked = map(plain_name, answers_of(results.joined, app)["field"].unique())
-    return list(dict.fromkeys([*asked, *(table.fields if table else ())]))
+def people_beside(path: Path, results: Results, question: StudyQuestion) -> Played:
+    """Reads people's data from elsewhere, with the columns that these results' analysis needs."""
+    outcomes, others = [], list(results.joined.design.names)
+    apps = [played_in(results, app) for app in results.apps]
+    for played in apps:
+        own = specification.specified(played, question, apps)
+        names = question.outcomes or to_explore(played, apps)[0]
+        outcomes += own.made_from(filter(None, (column_named(n, own.played) for n in names)))
+        others += [name for name, facts in played.fields.items() if facts.is_assigned]
+    others += [name for names in names_asked(question).values() for name in names]
+    if not outcomes:
+        raise LabError(f"Name the column of {path} that holds the outcome, with --outcome.")
+    return people_in(path, outcomes, [n for n in dict.fromkeys(others) if n not in outcomes])
 
 
-def decisions_to_explore(results: Results, app: str) -> list[str]:
-    """Lists the numeric and yes-or-no decisions. A game may declare which are its main ones."""
-    declared = [name for name, column in declared_columns(app).items() if column.decided]
-    answers, rounds = results.joined.answers, results.rounds(app)
-    own = answers[(answers["app"] == app) & answers["page_kind"].isin(["decision", ""])]
-    return [
-        name
-        for name in declared or map(plain_name, own["field"].unique())
-        if name in rounds and rounds[name].notna().any()
-        if pd.api.types.is_numeric_dtype(rounds[name]) or _is_one_of_two(rounds[name])
-    ]
-
-
-def _is_one_of_two(values: pd.Series) -> bool:
-    """Tells whether the texts are two options, and not two remarks in a tiny session."""
-    counts = values.value_counts()
-    return len(counts) == 2 and counts.max() > 1 and all(len(text) <= 30 for text in counts.index)
-
-
-def observe(
-    results: Results, app: str, question: StudyQuestion, humans: pd.DataFrame | None = None
-) -> Observed:
-    rounds, remarks = results.rounds(app), []
-    named = [(column_named(name, app, rounds), name) for name in question.outcomes]
-    wanted = [(column, name.partition("=")[2].strip()) for column, name in named if column]
+def observe_table(path: Path, question: StudyQuestion) -> Observed:
+    """Observes a table of people's data by itself."""
+    asked = names_asked(question)
     if not question.outcomes:
-        explored = decisions_to_explore(results, app)
-        wanted = [(name, "") for name in explored[:MAX_EXPLORED]]
-        remarks.append(_exploring(explored))
-    treatments = [c for name in question.treatments if (c := column_named(name, app, rounds))]
-    treatments = treatments if question.treatments else default_treatments(results, rounds)
-    factors = [name for name in results.joined.design.factors if name in rounds]
-    controls = list(dict.fromkeys([*treatments, *factors]))
-    variants = [*results.joined.design.asking, "persona", *ASKING, "company"]
-    variants = [n for n in dict.fromkeys(variants) if n in rounds and n != "llm_persona"]
-    outcomes = {}
-    for column, level in wanted:
-        rows = clustered(usable(results, app, column), app, question.cluster)
-        if humans is not None and column in humans:
-            own = clustered(humans, app, question.cluster).dropna(subset=column)
-            rows = pd.concat([rows, own], ignore_index=True)
-        texts = {n: as_texts(rows[n]).map(spelled_alike) for n in [*controls, *variants]}
-        for name, values in as_numbers(rows[column], column, level).items():
-            outcomes[name] = rows.assign(**texts | {"y": values})
-        if rows.empty:
-            remarks.append(f"No decision on {column} counts, so it has no result.")
-    outcomes = {name: rows for name, rows in outcomes.items() if len(rows)}
-    levels = {name: _levels(results, name, outcomes.values()) for name in treatments}
-    if not question.treatments:
-        levels = {name: own for name, own in levels.items() if len(own) <= MAX_LEVELS}
-    for name, own in levels.items():
-        if len(own) > MAX_LEVELS:
-            raise LabError(f"{name} has {len(own):,} values. A treatment may have {MAX_LEVELS}.")
-        if len(own) == 1:
-            remarks.append(f"{name} has only one level here, so it has no effect.")
-    # People have no level of a factor that only changes how a model is asked.
-    for_all = [name for name in levels if name not in variants]
-    warnings = [text for name in for_all if (text := _lacking_a_level(name, outcomes.values()))]
-    return Observed(app, outcomes, levels, controls, variants, remarks, warnings)
+        raise LabError(f"Name the column of {path} that holds the outcome, with --outcome.")
+    read = [name for name in asked["outcome"] if name not in question.define] or asked["define"]
+    others = [name for names in asked.values() for name in names if name not in read]
+    own = specification.specified(people_in(path, read, others), question)
+    for flag, names in asked.items():
+        specification.require_columns(own.played, flag, names)
+    return observe_in(own, question)
 
 
-def _exploring(names: list[str]) -> str:
-    fix = "Name outcomes with --outcome, or under [analysis] in the study file."
+def observe(results: Results, app: str, question: StudyQuestion) -> Observed:
+    return observe_all(results, question)[app]
+
+
+def observe_in(
+    own: Specified,
+    question: StudyQuestion,
+    apps: Sequence[Played] = (),
+    humans: Played | None = None,
+) -> Observed:
+    played, names, remarks = own.played, list(question.outcomes), list[str]()
     if not names:
-        return f"No outcome was named, and no decision is a number or a yes or no. {fix}"
-    taken = ", ".join(names[:MAX_EXPLORED])
-    left = f" It leaves out {', '.join(names[MAX_EXPLORED:])}." if names[MAX_EXPLORED:] else ""
-    return (
-        "No outcome was named, so this report is exploring: it takes the numeric and yes-or-no "
-        f"decisions ({taken}).{left} Treat what it finds as exploratory. {fix}"
-    )
+        names, remarks = to_explore(played, apps)
+        names = [name for name in names if column_named(name, played)]
+    wanted = [(c, n.partition("=")[2].strip()) for n in names if (c := column_named(n, played))]
+    if not wanted:
+        # The specification is about another app.
+        question = StudyQuestion(treatments=question.treatments)
+    set_aside = own.reasons_to_set_aside(question.where)
+    rounds = played.rounds[set_aside == ""]
+    varied = varied_in(own, rounds, question)
+    observed = Observed(own, question, varied, rounds=rounds, remarks=remarks)
+    sources = [(own, _about_rounds(observed, own), set_aside)]
+    if humans and any(column_named(n, humans) or n in own.inputs for n, _ in wanted):
+        theirs = specification.specified(humans, question)
+        about = _about_rounds(observed, theirs)
+        sources.append((theirs, about, theirs.reasons_to_set_aside(question.where)))
+    for column, level in wanted:
+        parts = [_rows_of(column, *each) for each in sources if column in each[0].played.rounds]
+        _add(observed, column, level, pd.concat(parts, ignore_index=True))
+    _add_levels(observed)
+    if wanted:
+        observed.warnings += [*varied.remarks, *_about_specification(observed, dict(wanted))]
+    return observed
 
 
-def _lacking_a_level(name: str, outcomes: Iterable[pd.DataFrame]) -> str:
-    lacking = ", ".join(sorted({w for rows in outcomes for w in rows.loc[rows[name] == "", "who"]}))
-    return lacking and (
-        f"Some rows of {lacking} have no level of {name}, and enter none of its effects. "
-        "A live session's settings are in llm_answers.csv and all_apps_wide.csv."
-    )
+def _about_rounds(observed: Observed, own: Specified) -> pd.DataFrame:
+    """Describes each round by its cluster, its levels and its controls."""
+    played, question, varied = own.played, observed.question, observed.varied
+    rounds, is_ours = played.rounds, own is observed.source
+    asked = names_asked(question)
+    specification.require_columns(played, "control", asked["control"])
+    specification.require_columns(played, "cluster", asked["cluster"] if is_ours else ())
+    units = units_of(played, column_named(question.cluster, played), varied.held)
+    observed.clusters = observed.clusters or units.sentence
+    columns = {"cluster": units.clusters}
+    columns |= {} if units.crossed is None else {"crossed": units.crossed}
+    for name in dict.fromkeys([*varied.held, *varied.compared, "company"]):
+        levels = levels_as_text(rounds, name, varied.asking)
+        if not is_ours and name in observed.rounds:
+            known = {v.lower(): v for v in as_texts(observed.rounds[name]).unique()}
+            levels = levels.str.lower().map(known).fillna(levels)
+        columns[LEVEL + name] = levels.astype(object)
+    for name, is_category in map(specification.control_named, question.control):
+        column = column_named(name, played) or name
+        values = rounds[column]
+        if is_category or column in _CATEGORIES or not pd.api.types.is_numeric_dtype(values):
+            texts = as_texts(values)
+            within = "/" + rounds["session_code"] if column == "group" else ""
+            values = (texts + within).mask(texts == "")
+        columns[CONTROL + column] = values
+    return rounds.reindex(columns=_ABOUT).assign(**columns)
 
 
-def usable(results: Results, app: str, column: str) -> pd.DataFrame:
-    """Returns the rounds in which this column is a decision that counts, or follows from such."""
-    rounds, table = results.rounds(app), results.joined.tables.get(app)
-    rounds = rounds[rounds["practice"] != 1] if "practice" in rounds else rounds
-    answers = answers_of(results.joined, app)
-    own = answers[answers["field"].map(plain_name) == column].drop_duplicates(KEY, keep="last")
-    if len(own):
-        known = own[[*KEY[:2], "counted"]].assign(
-            round_number=own["round_number"].astype(int), option_order=_first_option(own)
-        )
-        rows = rounds.drop(columns=["counted", "option_order"], errors="ignore").merge(
-            known, on=KEY
-        )
-        return rows[rows["counted"]].dropna(subset=column)
-    is_spoilt = ~rounds["counted"] & rounds["decided_by"].notna()
-    by_group = [rounds[name] for name in IN_A_GROUP]
-    if not (table and table.is_tidy) or column == "payoff":
-        is_spoilt |= is_spoilt.groupby(by_group, dropna=False).transform("any") & _meet(rounds)
-    rows = rounds[~is_spoilt].dropna(subset=column)
-    if table and table.is_of_group(column):
-        members = rows.groupby(IN_A_GROUP)["who"]
-        rows = rows.assign(who=members.transform(lambda who: " with ".join(sorted(set(who)))))
+def _rows_of(column: str, own: Specified, about: pd.DataFrame, aside: pd.Series) -> pd.DataFrame:
+    """Returns each round in which the column was due, with its `value` or a `reason` against it."""
+    played, reasons = own.played, own.reasons(column)
+    is_due = reasons != NOT_ASKED
+    lacks_a_control = about.filter(like=CONTROL).isna().any(axis=1)
+    reasons = reasons.mask((reasons == "") & lacks_a_control, NO_CONTROL).mask(aside != "", aside)
+    rows = about.assign(value=played.rounds[column], reason=reasons, is_aside=aside != "")[is_due]
+    answered = (name for name in own.made_from([column]) if name in played.answers)
+    rows = played.as_answered(next(answered, column), rows)
+    if played.facts(column).is_of_group and column not in played.answers:
+        rows = rows.sort_values("is_aside", kind="stable")
+        members = rows[~rows["is_aside"]].groupby(IN_A_GROUP)["who"]
+        together = members.transform(lambda who: " with ".join(sorted(set(who))))
+        rows = rows.assign(who=together.reindex(rows.index).fillna(rows["who"]))
         rows = rows.drop_duplicates(IN_A_GROUP)
     return rows
 
 
-def _meet(rounds: pd.DataFrame) -> pd.Series:
-    return rounds.groupby("cluster")["participant_code"].transform("nunique") > 1
+def _add(observed: Observed, column: str, level: str, rows: pd.DataFrame) -> None:
+    if "crossed" in rows:
+        rows["crossed"] = rows["crossed"].fillna(rows["cluster"])
+    machines = list(filter(is_a_machine, rows["who"].unique()))
+    rows[LEVEL + "who"] = rows["who"]
+    rows[LEVEL + "model"] = rows["who"].where(rows["who"].isin(machines), "")
+    used, unused = rows[rows["reason"] == ""], rows[rows["reason"] != ""]
+    for (who, reason), count in unused.groupby(["who", "reason"]).size().items():
+        observed.left_out.append({"outcome": column, "who": who, "reason": reason, "n": count})
+    if used.empty:
+        observed.remarks.append(f"No decision on {column} counts, so it has no result.")
+        return
+    played = observed.source.played
+    for outcome in outcomes_of(column, level, played.rounds[column], played.facts(column)):
+        observed.about[outcome.name] = outcome
+        observed.outcomes[outcome.name] = used.assign(y=outcome.numbers(used["value"]))
+        observed.lost[outcome.name] = unused[~unused["is_aside"]]
 
 
-def _first_option(answers: pd.DataFrame) -> list[str]:
-    pairs = zip(answers["field"], answers["option_order"], strict=True)
-    orders = (json.loads(cell).get(field) if cell else None for field, cell in pairs)
-    return [f"{order[0]} first" if order else "" for order in orders]
+def _add_levels(observed: Observed) -> None:
+    played, varied, outcomes = observed.source.played, observed.varied, observed.outcomes.values()
+    bases = {column_named(name, played): base for name, base in observed.question.base.items()}
+    if outcomes and (unused := [name for name in bases if name and name not in varied.compared]):
+        raise LabError(f"--base {unused[0]}: It is no treatment here. Name it with --treatment.")
+    for name in varied.compared if outcomes else ():
+        found = {level for rows in outcomes for level in rows[LEVEL + name].unique()} - {""}
+        observed.levels[name] = ordered_levels(played, name, found, bases.get(name, ""))
+        lacking = {who for rows in outcomes for who in rows["who"][rows[LEVEL + name] == ""]}
+        if name in varied.circumstances:
+            continue
+        if len(found) < 2:
+            observed.remarks.append(f"{name} has only one level here, so it has no effect.")
+        if lacking and name not in (*varied.asking, *DECIDERS, *played.design.traits):
+            observed.warnings.append(
+                f"Some rows of {series(sorted(lacking))} have no level of {name}, and enter none "
+                "of its effects. A live session's settings are in llm_answers.csv and "
+                "all_apps_wide.csv."
+            )
 
 
-def clustered(rows: pd.DataFrame, app: str, cluster: str) -> pd.DataFrame:
-    if not cluster or not (column := column_named(cluster, app, rows)):
-        return rows
-    if rows[column].isna().any():
-        raise LabError(f"The cluster {cluster} is empty in some rows. Name a column that all have.")
-    # Group 1 of one session is not group 1 of another.
-    is_across = column in ("cell", "replication", "cluster")
-    return rows.assign(cluster=as_texts(rows[column]) + ("" if is_across else rows["session_code"]))
+def _about_specification(observed: Observed, outcomes: dict[str, str]) -> Iterator[str]:
+    """Warns where the user's own choices keep a difference from being an effect."""
+    own, played = observed.source, observed.source.played
+    asked = names_asked(observed.question)
 
+    def behind(flag: str) -> list[str]:
+        return own.made_from(filter(None, (column_named(name, played) for name in asked[flag])))
 
-def as_numbers(values: pd.Series, column: str, level: str) -> dict[str, pd.Series]:
-    """Turns an outcome into numbers. A choice gives a yes or no for the named option, or each."""
-    texts = as_texts(values)
-    numbers = texts.map(number_in)
-    if not level and numbers.notna().all():
-        return {column: numbers.astype(float)}
-    options = sorted(texts.unique())
-    if len(options) > MAX_LEVELS and not level:
-        raise LabError(f"The outcome {column} is text with {len(options):,} values, not a number.")
-    if level:
-        level = next((o for o in options if o.lower() == spelled_alike(level).lower()), level)
-        if level not in options:
-            raise LabError(f"{column} is never {level!r}. {allowed(options[:MAX_LEVELS], level)}")
-    chosen = [level] if level else options[:1] if len(options) == 2 else options
-    return {f"{column}={option}": (texts == option).astype(float) for option in chosen}
-
-
-def default_treatments(results: Results, rounds: pd.DataFrame) -> list[str]:
-    """Takes the studies' factors and the fields that hold a treatment, or else whatever varies."""
-    design = results.joined.design
-    factors = [name for name in design.factors if name not in design.asking]
-    drawn = list(filter(is_treatment_field, design.settings))
-    for names in ([*factors, *drawn], design.settings, design.asking, ["config"]):
-        chosen: list[str] = []
-        for name in (name for name in dict.fromkeys(names) if name in rounds):
-            varies = (rounds.groupby("who")[name].nunique() > 1).any()
-            if (varies or (name in factors and rounds[name].nunique() > 1)) and not any(
-                (rounds.groupby(other)[name].nunique() <= 1).all() for other in chosen
-            ):
-                chosen.append(name)
-        if chosen:
-            return chosen
-    return []
-
-
-def _levels(results: Results, name: str, outcomes: Iterable[pd.DataFrame]) -> list[str]:
-    """Lists a treatment's levels in the study's order, or else a control first, then rising."""
-    found = {level for rows in outcomes for level in rows[name].unique()} - {""}
-    listed = [level for level in results.joined.design.factors.get(name, ()) if level in found]
-    others = sorted(
-        found - set(listed), key=lambda v: (not _CONTROL.fullmatch(v), number_in(v) or 0, v)
-    )
-    return [*listed, *others]
+    if both := [name for name in outcomes if name in asked["control"]]:
+        raise LabError(f"--control {both[0]}: An outcome cannot be its own control. Remove one.")
+    for name in behind("treatment"):
+        if (
+            played.facts(name).asked_as
+            or played.facts(name).is_decision
+            or name in played.design.traits
+        ):
+            yield f"The design did not assign {name}, so differences by it need not be its effects."
+    for flag, doing in {"where": "Rows were chosen by", "control": "The controls rest on"}.items():
+        names = [n for n in behind(flag) if played.facts(n).is_decision or n in outcomes]
+        if names:
+            yield f"{doing} {series(names)}, which a treatment may itself have changed."

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from llm_bots import LabError
 from llm_bots._base.package import how_to_add
-from llm_bots.results.question import StudyQuestion, names_in
+from llm_bots.results.question import question_in_flags
 from llm_lab.cli import options
 
 _EXTRA = ("matplotlib", "openpyxl", "scipy", "sklearn", "statsmodels", "wordcloud")
@@ -27,6 +27,10 @@ def run(
     outcomes: options.Outcomes = (),
     treatments: options.Treatments = (),
     cluster: options.Cluster = "",
+    where: options.Where = (),
+    base: options.Base = (),
+    control: options.Controls = (),
+    define: options.Define = (),
     benchmarks: options.Benchmarks = None,
     judge: str | None = None,
     judge_budget: Annotated[float, options.number(0, 1e6), Parameter(metavar="USD")] = 1,
@@ -44,8 +48,14 @@ def run(
         judge_sample: Label at most so many passages of each kind.
     """
     require_extra()
-    flags = StudyQuestion(
-        outcomes=names_in(outcomes), treatments=names_in(treatments), cluster=cluster
+    flags = question_in_flags(
+        outcomes=outcomes,
+        treatments=treatments,
+        cluster=cluster,
+        where=where,
+        base=base,
+        control=control,
+        define=define,
     )
     if judge and judge.startswith("baseline:"):
         raise LabError(f"--judge {judge}: The judge must be a model, such as openai:NAME.")
@@ -59,7 +69,7 @@ def run(
     if judge and judge.startswith("replay:"):
         labeller = Judge.replaying(Path(judge.removeprefix("replay:")), seed)
     try:
-        warnings = build_report(
+        remarks = build_report(
             paths,
             out,
             benchmarks,
@@ -71,6 +81,6 @@ def run(
         )
     except OSError as error:
         raise LabError(f"{error}. Close that file if it is open, or give another --out.") from None
-    for warning in warnings:
-        print(f"Warning: {warning}")
+    for remark in remarks:
+        print(f"Warning: {remark.text}" if remark.is_warning else remark.text)
     print(f"The report is {out / 'report.html'}")

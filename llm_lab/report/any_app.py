@@ -7,43 +7,45 @@ import pandas as pd
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.groups import BY, decision_counts, each
 from llm_bots.reporting.parts import Part, Remark, Table
+from llm_bots.results.files import IN_A_GROUP, KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.treatments import STANDARD, conditions
-from llm_bots.results.values import as_texts, number_in, spelled_alike
-from llm_lab.analysis.observations import Observed, usable
+from llm_bots.results.values import number_in, spelled_alike
+from llm_lab.analysis.inference import LEVEL
+from llm_lab.analysis.observations import Observed
+from llm_lab.analysis.treatments import levels_as_text
+from llm_lab.analysis.units import is_numbering
 
 _STATISTICS = {"mean": "mean", "sd": "std", "median": "median", "n": "size"}
 
 
 def forms_of(results: Results, observed: Observed) -> pd.DataFrame:
-    """Returns a row for each of the app's forms, with the columns that a game's rows have."""
-    forms = results.joined.forms
-    forms = forms[forms["app"] == observed.app].reset_index(drop=True)
-    named = [name for name in observed.controls if name in forms]
+    """Returns a row for each form of the question's rounds, with the columns of a game's rows."""
+    forms = within(results.joined.forms, observed)
     return forms.assign(
-        condition=_conditions(results, forms, named),
         **{name: forms[name].map(number_in) for name in ("after_missing", "spoiled")},
     )
 
 
-def decisions_by_cell(forms: pd.DataFrame, observed: Observed) -> pd.DataFrame:
-    """Returns the forms to warn about: no quiz, and each wording in a condition of its own."""
-    own = forms[forms["page_kind"] != "quiz"]
-    return own.assign(condition=conditions(own, [n for n in observed.controls if n in own]))
+def within(rows: pd.DataFrame, observed: Observed) -> pd.DataFrame:
+    """Keeps the app's forms or answers of the question's rounds, each with its `condition`."""
+    rounds = observed.rounds[KEY].astype(str).astype(object).assign(condition=_conditions(observed))
+    return (
+        rows[rows["app"] == observed.app].drop(columns="condition", errors="ignore").merge(rounds)
+    )
 
 
-def _conditions(results: Results, rows: pd.DataFrame, controls: list[str]) -> pd.Series:
-    """Names the conditions without how a model is asked, so that people share their cell's."""
-    design = results.joined.design
-    texts = pd.DataFrame({name: as_texts(rows[name]) for name in controls}, rows.index)
-    varying = [name for name in controls if name in design.factors or texts[name].nunique() > 1]
-    return conditions(texts, [n for n in varying if n not in design.asking] or varying)
+def _conditions(observed: Observed) -> pd.Series:
+    rounds, names = observed.rounds, observed.in_conditions
+    levels = {name: levels_as_text(rounds, name, observed.varied.asking) for name in names}
+    return conditions(pd.DataFrame(levels, rounds.index), names)
 
 
 def report(results: Results, observed: Observed, forms: pd.DataFrame) -> Iterator[Part]:
     app = observed.app
     if len(forms):
-        yield Table("decisions", "Forms used and left out", decision_counts(forms))
+        counts = decision_counts(forms)
+        yield Table("decisions", "Forms used and left out", counts, "Without practice rounds.")
     if app not in results.joined.tables:
         yield Remark(f"Only answers are summarised, since oTree's own export {app}.csv is absent.")
     yield Table(
@@ -52,22 +54,30 @@ def report(results: Results, observed: Observed, forms: pd.DataFrame) -> Iterato
         _fields(results, observed),
         "Over all rounds; a group's field counts once. An answer is left out if it is missing, "
         "spoiled or a stand-in's, and a computed field if any decision in that group's round is.",
+        is_for_reference=True,
     )
 
 
 def _fields(results: Results, observed: Observed) -> pd.DataFrame:
-    app, table = observed.app, []
-    rounds, own_table = results.rounds(app), results.joined.tables.get(app)
-    asked = results.joined.answers.loc[results.joined.answers["app"] == app, "field"].unique()
-    names = {name: name for name in asked} | (own_table.fields if own_table else {})
-    for name in (n for n in names if n in rounds and pd.api.types.is_numeric_dtype(rounds[n])):
-        rows = usable(results, app, name)
-        rows = rows.assign(condition=_conditions(results, rows, observed.controls))
-        for keys, own in each(rows, BY):
-            values = own[name].astype(float)
+    """Describes each amount. Codes, quiz answers and what the design has assigned are none."""
+    played, rounds, table = observed.source.played, observed.rounds, []
+    stored = results.joined.tables[played.app].fields if played.app in results.joined.tables else {}
+    about = rounds[[*IN_A_GROUP, "who"]].assign(condition=_conditions(observed))
+    for name, facts in played.fields.items():
+        if name not in stored and not facts.asked_as:
+            continue
+        is_amount = facts.is_scale and not facts.is_assigned and facts.asked_as != "quiz"
+        if not (is_amount and name in rounds and pd.api.types.is_numeric_dtype(rounds[name])):
+            continue
+        if name in observed.varied.held or (not facts.asked_as and is_numbering(rounds, name)):
+            continue
+        rows = about.assign(value=rounds[name])[played.reasons(name)[rounds.index] == ""]
+        is_shared = facts.is_of_group and name not in played.answers
+        for keys, own in each(rows.drop_duplicates(IN_A_GROUP) if is_shared else rows, BY):
+            values = own["value"].astype(float)
             figures = {"n": len(values), "mean": values.mean(), "sd": values.std()}
             ends = {"min": values.min(), "max": values.max()}
-            table.append({"field": names[name], **keys, **figures, **ends})
+            table.append({"field": stored.get(name, name), **keys, **figures, **ends})
     return pd.DataFrame(table)
 
 
@@ -96,8 +106,8 @@ def _in_condition(
 ) -> pd.DataFrame:
     for part in () if condition.lower() in ("all", STANDARD) else condition.split(","):
         name, _, level = (text.strip() for text in part.partition("="))
-        if name not in observed.controls:
+        if name not in (*observed.varied.held, *observed.levels):
             known = [f"{name}={level}" for name, own in observed.levels.items() for level in own]
             raise LabError(f"{place}: no condition {part!r}. {allowed(['all', *known], part)}")
-        rows = rows[rows[name] == spelled_alike(level)]
+        rows = rows[rows[LEVEL + name] == spelled_alike(level)]
     return rows

@@ -1,6 +1,6 @@
 """Reads the data, puts the chapters together, and writes the report's folder."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from types import ModuleType
 
@@ -14,8 +14,10 @@ from llm_bots.reporting.parts import Extras, Part, Remark
 from llm_bots.results.loading import Results
 from llm_bots.results.question import StudyQuestion, question_of
 from llm_bots.results.sheets import read_sheets
-from llm_lab.analysis.humans import read_humans
-from llm_lab.analysis.observations import column_named, decisions_to_explore, observe, require_known
+from llm_lab.analysis.distributions import summary
+from llm_lab.analysis.effects import effects as estimated_effects
+from llm_lab.analysis.observations import Observed, observe_all, people_beside
+from llm_lab.analysis.played import Played
 from llm_lab.report import (
     any_app,
     appendix,
@@ -25,6 +27,7 @@ from llm_lab.report import (
     help_given,
     judging,
     methods,
+    opening,
 )
 from llm_lab.report.chapters import Chapter
 from llm_lab.report.facts import Facts
@@ -41,73 +44,125 @@ def build_report(
     flags: StudyQuestion | None = None,
     judge_questions: Path | None = None,
     judge_coded: Path | None = None,
-) -> list[str]:
-    """Writes the report, and returns its warnings."""
+) -> list[Remark]:
+    """Writes the report, and returns what its opening says, with every warning."""
     results, analyses = Results(paths), find_analyses()
-    exports = {game: _exports(results, analysis) for game, analysis in analyses.items()}
+    exports = {game: own for game in analyses if (own := _exports(results, analyses[game]))}
     other_rules, about_rules = _other_rules(results, analyses)
-    if not any(exports.values()) and not results.apps:
+    if not exports and not results.apps:
         raise LabError(
             " ".join(about_rules)
             or "The exports hold no decision yet. Export them again after some play."
         )
     results.require_answers()
     question = question_of(results.found.manifests, flags or StudyQuestion())
-    require_known(results, question)
     human, people = _own_benchmarks(benchmarks, {*analyses, *results.apps}, results, question)
-    observed = {app: observe(results, app, question, people) for app in results.apps}
+    observed = observe_all(results, question, people)
     reading = judging.Judging(results, judge, judge_questions, judge_coded) if judge else None
     facts = Facts(results)
     out.mkdir(parents=True, exist_ok=True)
-    # A game describes the rules that it has here, and only its export shows that these were played.
-    described = {game: analysis for game, analysis in analyses.items() if exports[game]}
-    chapters = [Chapter("methods", "Methods", [*methods.report(facts, described, seed)])]
-    warnings = [*cautions.about_studies(facts.manifests), *results.notes]
-    warnings += [f"{text} The general tables pool all rules." for text in about_rules]
-    warnings += [f"{app}: {text}" for app, own in observed.items() for text in own.warnings]
-    for game, analysis in analyses.items():
-        if not (own := exports[game]):
-            continue
-        rows = pd.concat(own.values(), ignore_index=True)
-        repeated = sum(frame.attrs["repeated_rows"] for frame in own.values())
-        parts: list[Part] = []
-        if repeated:
-            parts.append(Remark(f"{repeated:,} repeated rows were counted once."))
-        parts += analysis.report(own, Extras(seed, judge, human[human["app"] == game]))
-        if game in observed:
-            warnings += _left_out_of_game(results, game, {*rows["session_code"], *other_rules})
-            general = effects.report(results, observed.pop(game), question.cluster, seed)
-            taken = {(type(part), getattr(part, "name", None)) for part in parts}
-            parts += [p for p in general if (type(p), getattr(p, "name", "")) not in taken]
-        chapters.append(Chapter(game, analysis.TITLE, [*parts, *help_given.report(results, game)]))
-        warnings += [f"{analysis.TITLE}: {text}" for text in cautions.about_data(rows)]
-    for app, own_rows in observed.items():
-        forms = any_app.forms_of(results, own_rows)
-        parts = [*effects.report(results, own_rows, question.cluster, seed)]
-        parts += help_given.report(results, app)
+    general = [
+        *cautions.about_studies(facts.manifests),
+        *cautions.about_files(results),
+        *about_rules,
+    ]
+    leading = [app for app, each in observed.items() if each.outcomes]
+    openings: list[Chapter] = []
+    appendices = []
+    for app in dict.fromkeys([*leading, *exports, *observed]):
+        extras = Extras(seed, judge, human[human["app"] == app.lower()])
+        title = analyses[app].TITLE if app in exports else app
+        parts, doubts = (
+            _of_a_game(analyses[app], exports[app], extras) if app in exports else ([], [])
+        )
         if app in analyses:
-            warnings += _left_out_of_game(results, app, other_rules)
+            frames = exports.get(app, {}).values()
+            played = {code for frame in frames for code in frame["session_code"]}
+            doubts += _left_out_of_game(results, app, played | other_rules)
+        doubts = [*doubts, *([] if openings else general)]
+        first, parts = _of_an_app(
+            results, observed.get(app), parts, doubts, extras, app in analyses
+        )
+        if app in leading or not leading:
+            openings.append(Chapter(app, title, first))
         else:
-            parts.append(any_app.beside_figures(own_rows, human[human["app"] == app.lower()]))
-        chapters.append(Chapter(app, app, [*parts, *any_app.report(results, own_rows, forms)]))
-        decisions = any_app.decisions_by_cell(forms, own_rows)
-        warnings += [f"{app}: {text}" for text in cautions.about_data(decisions)]
-    if names := sorted({file.name for file in results.found.not_analysed}):
-        chapters[-1].parts.append(Remark(f"These files hold no decisions: {', '.join(names)}."))
+            parts = [*first, *parts]
+        appendices.append(Chapter(app, title, parts, is_appendix=True))
+    # A game describes the rules that it has here, and only its export shows that these were played.
+    described = {game: analyses[game] for game in exports}
+    chapters = [
+        *openings,
+        Chapter("methods", "Methods", [*methods.report(facts, described, seed, observed)]),
+        *appendices,
+        *_further_appendices(facts, judge, reading, out),
+    ]
+    write_report(out, chapters)
+    return [
+        part
+        for chapter in chapters
+        for part in chapter.parts
+        if isinstance(part, Remark) and (part.is_warning or chapter in openings)
+    ]
+
+
+def _of_a_game(
+    analysis: ModuleType, exports: dict[str, pd.DataFrame], extras: Extras
+) -> tuple[list[Part], list[str]]:
+    """Returns the parts of the game's own analysis, and the warnings on its data."""
+    rows, parts = (
+        pd.concat(exports.values(), ignore_index=True),
+        [*analysis.report(exports, extras)],
+    )
+    if repeated := sum(frame.attrs["repeated_rows"] for frame in exports.values()):
+        parts.insert(0, Remark(f"{repeated:,} repeated rows were counted once."))
+    return parts, [*cautions.about_data(rows), *cautions.about_wording(rows)]
+
+
+def _of_an_app(
+    results: Results,
+    observed: Observed | None,
+    of_game: list[Part],
+    warnings: list[str],
+    extras: Extras,
+    is_a_game: bool,
+) -> tuple[list[Part], list[Part]]:
+    """Returns the parts of the app's opening, and those of its appendix."""
+    if observed is None:
+        return [Remark(text, is_warning=True) for text in warnings], of_game
+    found, means = estimated_effects(observed, extras.seed), summary(observed)
+    parts = [*effects.report(results, observed, found, means, extras.seed)]
+    parts += help_given.report(results, observed)
+    if not of_game:
+        forms = any_app.forms_of(results, observed)
+        warnings = [*cautions.about_data(forms[forms["page_kind"] != "quiz"]), *warnings]
+        parts += [] if is_a_game else [any_app.beside_figures(observed, extras.benchmarks)]
+        parts += any_app.report(results, observed, forms)
+    elif observed.question.where:
+        text = "The paper's own tables below are of all rows, whatever --where keeps."
+        of_game = [Remark(text), *of_game]
+    taken = {(type(part), getattr(part, "name", None)) for part in of_game}
+    parts = [part for part in parts if (type(part), getattr(part, "name", "")) not in taken]
+    first = opening.report(observed, found, means, [*observed.warnings, *warnings])
+    return [*first], [*of_game, *parts]
+
+
+def _further_appendices(
+    facts: Facts, judge: Judge | None, reading: judging.Judging | None, out: Path
+) -> Iterator[Chapter]:
+    yield Chapter("methods", "The settings", [methods.settings(facts)], is_appendix=True)
     (out / judging.LABELS).unlink(missing_ok=True)
     about_judge = ""
     if judge and reading:
         parts = [*reading.report(out)]
-        chapters.append(Chapter("judge", "The judge", [Remark(judging.about(judge)), *parts]))
+        warnings = [Remark(text, is_warning=True) for text in dict.fromkeys(judge.warnings)]
+        parts = [Remark(judging.about(judge)), *warnings, *parts]
+        yield Chapter("judge", "The judge", parts, is_appendix=True)
         about_judge = judging.about(judge) if judge.calls() else ""
-        warnings += dict.fromkeys(judge.warnings)
     if facts.models or facts.calls:
-        chapters.append(Chapter("prompts", "Appendix: the prompts", [*appendix.report(facts)]))
+        yield Chapter("prompts", "The prompts", [*appendix.report(facts)], is_appendix=True)
     if facts.models or facts.calls or about_judge:
         items = [*checklist.report(facts, about_judge)]
-        chapters.append(Chapter("checklist", "Appendix: reporting checklist", items))
-    write_report(out, chapters, warnings)
-    return warnings
+        yield Chapter("checklist", "Reporting checklist", items, is_appendix=True)
 
 
 def _exports(results: Results, analysis: ModuleType) -> dict[str, pd.DataFrame]:
@@ -139,18 +194,13 @@ def _left_out_of_game(results: Results, game: str, sessions: set[str]) -> list[s
 
 def _own_benchmarks(
     path: Path | None, apps: Collection[str], results: Results, question: StudyQuestion
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+) -> tuple[pd.DataFrame, Played | None]:
     """Reads the user's file as either summary figures, or people's decisions row by row."""
     no_figures = pd.DataFrame(columns=COLUMNS)
     if path is None:
         return no_figures, None
     if not read_sheets(path, lambda names: len(names & set(COLUMNS)) > 2):
-        rounds = {app: results.rounds(app) for app in results.apps}
-        named = [column_named(n, app, rounds[app]) for n in question.outcomes for app in rounds]
-        explored = [name for app in rounds for name in decisions_to_explore(results, app)]
-        outcomes = list(filter(None, named)) or explored
-        others = [*results.joined.design.names, *question.treatments, question.cluster]
-        return no_figures, read_humans(path, outcomes, others)
+        return no_figures, people_beside(path, results, question)
     figures, known = read_benchmarks(path), sorted(app.lower() for app in apps)
     for figure in figures.itertuples():
         if figure.app not in known:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from llm_bots.reporting.groups import counted
+from llm_bots.results.loading import Results
 
 
 def about_data(rows: pd.DataFrame) -> Iterator[str]:
@@ -14,12 +15,25 @@ def about_data(rows: pd.DataFrame) -> Iterator[str]:
         if len(counts := own["model_version"].value_counts().sort_index()) > 1:
             versions = ", ".join(f"{count:,} {name}" for name, count in counts.items())
             yield f"{model} changed its version, and its results pool them: {versions}."
-    for (condition, who), own in models.groupby(["condition", "who"]):
-        if own["prompt_hash"].nunique() > 1:
-            yield f"{who} ({condition}) pools sessions whose prompt_hash differs."
     for who, own in rows.groupby("who"):
         if (share := 1 - own["counted"].mean()) > 0.05:
             yield f"{share:.0%} of the decisions of {who} are missing, spoiled or a stand-in's."
+
+
+def about_wording(rows: pd.DataFrame) -> Iterator[str]:
+    """Warns of a game's own tables, whose conditions do not tell every wording apart."""
+    for (condition, who), own in counted(rows[rows["kind"] == "llm"]).groupby(["condition", "who"]):
+        if own["prompt_hash"].nunique() > 1:
+            yield f"The paper's tables pool sessions of {who} ({condition}) whose wording differs."
+
+
+def about_files(results: Results) -> Iterator[str]:
+    yield from results.notes
+    if count := len(results.found.unfinished):
+        yield (
+            f"Participants who stopped before the last page: {count:,}. Their last rounds are left "
+            "out where these hold only initial values."
+        )
 
 
 def about_studies(manifests: Iterable[Mapping[str, Any]]) -> Iterator[str]:

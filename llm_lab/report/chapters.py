@@ -7,11 +7,16 @@ from matplotlib.figure import Figure
 from llm_bots.reporting.parts import Part, Picture, Table
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Chapter:
     name: str
     title: str
     parts: list[Part]
+    is_appendix: bool = False
+
+    @property
+    def heading(self) -> str:
+        return f"Appendix: {self.title}" if self.is_appendix else self.title
 
     def stem_of(self, part: Table | Picture) -> str:
         return f"{self.name}_{part.name}"

@@ -1,4 +1,4 @@
-"""Writes the part of an app's chapter that answers the study's question."""
+"""Writes the appendix to an app's question: every effect, its robustness, and the distributions."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,99 +10,102 @@ from llm_bots.reporting.parts import Part, Picture, Remark, Table
 from llm_bots.results.loading import Results
 from llm_lab.analysis import distributions, effects, figures
 from llm_lab.analysis.comprehension import comprehension
-from llm_lab.analysis.inference import FEW_CLUSTERS
 from llm_lab.analysis.observations import Observed
+from llm_lab.analysis.treatments import DECIDERS
+from llm_lab.report.opening import printed_effects
 
-_EFFECTS = (
-    "Each estimate is the mean at that level less the mean at the base level, with the other "
-    "treatments and factors held fixed; N counts the decisions that could be compared so. "
-    "{clusters} Errors are cluster-robust (CR2, with Bell and McCaffrey's degrees of freedom, or "
-    "Welch's if fewer). They are empty if an arm has one cluster or nothing varies. Tests are "
-    "two-sided. Holm's method adjusts p for multiple comparisons, over all rows of this table. "
-    "The permutation test, given with fewer than {few} clusters or {half} in an arm, reassigns "
-    "whole clusters. The rank test is Mann and Whitney's on the clusters' means, or Wilcoxon's "
-    "where clusters have both levels. Neither of those two is adjusted."
-)
+#: `paper.tex` names the CSV file of a longer table.
+_MOST_PRINTED = 80
 
 
-def report(results: Results, observed: Observed, cluster: str, seed: int) -> Iterator[Part]:
-    yield from map(Remark, observed.remarks)
-    clusters = f"Clusters are by {cluster}." if cluster else "A cluster is all who ever meet."
+def report(
+    results: Results, observed: Observed, found: pd.DataFrame, means: pd.DataFrame, seed: int
+) -> Iterator[Part]:
+    """`found` has the effects, and `means` the summary of each condition."""
+    if len(found):
+        yield from _effects(observed, found)
     if observed.outcomes:
-        yield from _effects(observed, clusters, seed)
-        yield from _distributions(observed, clusters, seed)
-    yield Table(
-        "comprehension",
-        "Comprehension",
-        comprehension(results, observed.app),
-        "The number of seats. An attempt is a form that reached the page.",
-    )
-    if any(
-        (rows.get("quiz_passed", pd.Series()) == 0).any() for rows in observed.outcomes.values()
-    ):
-        passed = observed.without_failures()
+        yield from _distributions(observed, means, seed)
+    note = "The number of rows that enter no result, by the first reason that applies."
+    yield _table(observed, "left_out", "Rows left out", pd.DataFrame(observed.left_out), note)
+    note = "The number of seats. An attempt is a form that reached the page."
+    yield Table("comprehension", "Comprehension", comprehension(results, observed.app), note)
+    if any((rows["quiz_passed"] == 0).any() for rows in observed.outcomes.values()):
+        passed, title = observed.without_failures(), "without those who failed"
         note = "Without the seats that failed a quiz. Those who played with them stay in."
-        title = "without those who failed"
         found = effects.effects(passed, seed)
-        yield _in_panels(Table("effects_passed", f"Effects {title}", found, note))
-        yield Table("outcomes_passed", f"Outcomes {title}", distributions.summary(passed), note)
+        yield _of_effects(observed, "effects_passed", f"Effects {title}", found, note)
+        means = distributions.summary(passed)
+        yield _table(observed, "outcomes_passed", f"Outcomes {title}", means, note)
 
 
-def _in_panels(table: Table) -> Table:
-    """Prints each comparison as a panel, so that the rest fits on a page."""
-    keys = ["outcome", "treatment", "level", "base"]
-    titles = [
-        f"Effect on {outcome} of {treatment}: {level} against {base}"
-        for outcome, treatment, level, base in table.frame[keys].itertuples(index=False)
-    ]
-    rest = table.frame.drop(columns=[*keys, "base_mean"])
-    return replace(table, printed=rest.assign(panel=titles))
+def _table(observed: Observed, name: str, title: str, frame: pd.DataFrame, note: str) -> Table:
+    """Prints the table with a panel for each outcome, under the page's words for it."""
+    if frame.empty:
+        return Table(name, title, frame)
+    labels = {name: each.label for name, each in observed.about.items()}
+    titles = [labels.get(each) or observed.label_of(each) for each in frame["outcome"]]
+    printed = frame.drop(columns=["outcome", "family"], errors="ignore").assign(panel=titles)
+    return Table(name, title, frame, note, printed, len(frame) > _MOST_PRINTED)
 
 
-def _effects(observed: Observed, clusters: str, seed: int) -> Iterator[Part]:
-    found = effects.effects(observed, seed)
-    if found.empty:
-        yield Remark("No effect is estimated, as nobody decided under two levels of a treatment.")
-        return
+def _of_effects(observed: Observed, name: str, title: str, found: pd.DataFrame, note: str) -> Table:
+    printed, doubts = printed_effects(observed, found)
+    printed = printed.drop(columns="base_mean")
+    for test in ("p_rank", "p_permutation"):
+        printed.insert(list(printed).index("p_holm") + 1, test, found[test])
+    is_long = len(found) > _MOST_PRINTED or len(doubts) > 50 * _MOST_PRINTED
+    return Table(name, title, found, f"{note} {doubts}".strip(), printed, is_long)
+
+
+def _effects(observed: Observed, found: pd.DataFrame) -> Iterator[Part]:
     everyone = {who for rows in observed.outcomes.values() for who in rows["who"].unique()}
-    if lacking := sorted(everyone - set(found["who"])):
-        yield Remark(f"No effect is estimated for {', '.join(lacking)}: it takes two levels.")
-    note = _EFFECTS.format(clusters=clusters, few=FEW_CLUSTERS, half=FEW_CLUSTERS // 2)
-    yield _in_panels(Table("effects", "Treatment effects", found, note))
-    yield Table(
-        "effect_differences",
-        "Each model's effect less people's",
-        effects.differences(observed),
-        "A group in which both played is one cluster. Holm's adjustment is over all rows "
-        "of this table. "
-        "An interval around 0 shows likeness only if it is narrow.",
+    if set(found["who"]) - set(DECIDERS.values()) and (lacking := everyone - set(found["who"])):
+        names = ", ".join(sorted(lacking))
+        yield Remark(f"No effect is estimated for {names}: it takes two levels of a treatment.")
+    note = (
+        "The permutation test, given where clusters are few, deals whole clusters to the arms "
+        "again. The rank test is Mann and Whitney's on the clusters' means, or Wilcoxon's where "
+        f"clusters have both levels. Neither is adjusted. {observed.clusters}"
     )
+    yield _of_effects(observed, "effects", "All effects, with further tests", found, note)
+    note = (
+        "A group in which both played is one cluster. Holm's adjustment is over each model's "
+        "rows. An interval around 0 shows likeness only if it is narrow."
+    )
+    title = "Each model's effect less people's"
+    yield _table(observed, "effect_differences", title, effects.differences(observed), note)
     robustness = effects.robustness(observed)
     note = (
-        "A diamond is the whole effect, and a dotted line marks people's. A dot is the effect for "
-        "that model under one persona, wording, option order or other way of asking."
+        "A diamond is the whole effect, and a dotted line marks people's. A dot is the effect "
+        "under one circumstance, persona, wording, option order or other way of asking."
     )
-    plots = figures.robustness_plots(observed, robustness)
+    is_varied = robustness["varied"] != ""
+    by_comparison = [robustness[name] for name in ("treatment", "level", "base")]
+    drawn = robustness[is_varied.groupby(by_comparison).transform("any")]
+    first = robustness[robustness["treatment"] == robustness["treatment"].iloc[0]]
+    plots = figures.robustness_plots(observed, drawn if len(drawn) else first)
     yield Picture("robustness", "Robustness of the effects", plots, note)
-    if (robustness["varied"] != "").any():
+    if is_varied.any():
         note = "The figure's numbers. These p-values are not adjusted."
-        yield Table("robustness", "Effects by the way of asking", robustness, note)
+        table = _table(observed, "robustness", "Effects by circumstance", robustness, note)
+        yield replace(table, is_for_reference=True)
 
 
-def _distributions(observed: Observed, clusters: str, seed: int) -> Iterator[Part]:
-    note = f"{clusters} {NOTE}"
-    yield Table("outcomes", "Outcomes", distributions.summary(observed), note)
+def _distributions(observed: Observed, means: pd.DataFrame, seed: int) -> Iterator[Part]:
+    note = f"{observed.clusters} {NOTE}"
+    yield _table(observed, "outcomes", "Outcomes", means, note)
     yield Picture("outcome_distributions", "Distributions", figures.histograms(observed))
     paths = distributions.paths(observed)
     plots = figures.path_plots(observed, paths)
     yield Picture("outcome_paths", "Outcomes over rounds", plots, "With 95% intervals.")
-    yield Table("outcome_paths", "Outcomes by round", paths, note)
-    yield Table(
-        "outcome_distances",
-        "Distance from people",
-        distributions.distances(observed, seed),
+    table = _table(observed, "outcome_paths", "Outcomes by round", paths, note)
+    yield replace(table, is_for_reference=True)
+    note = (
         "The Wasserstein distance is how far a decision must move, on average, to turn one "
-        "distribution into the other; low and high bound 95% of its values in "
-        f"{RESAMPLES:,} resamples of clusters. ks is the largest gap between the "
-        "distribution functions. Sampling noise adds to both, so compare samples of like size.",
+        "distribution into the other; the interval holds 95% of its values in "
+        f"{RESAMPLES:,} resamples of clusters. KS is the largest gap between the "
+        "distribution functions. Sampling noise adds to both, so compare samples of like size."
     )
+    distances = distributions.distances(observed, seed)
+    yield _table(observed, "outcome_distances", "Distance from people", distances, note)

@@ -13,6 +13,7 @@ from llm_bots.results.calls import distinct_calls, messages_in
 from llm_bots.results.files import Found
 from llm_bots.results.loading import Results
 from llm_bots.results.values import as_number, spelled_alike
+from llm_bots.results.who import FOR_PEOPLE
 
 #: The most prompts that the appendix prints.
 MAX_PROMPTS = 60
@@ -110,7 +111,7 @@ class Facts:
 
 def is_persons_seat(rows: pd.DataFrame) -> pd.Series:
     """Marks the rows of people's seats, even where the person handed the decision to a machine."""
-    return (rows["kind"] == "human") | rows["who"].str.endswith(", for people")
+    return (rows["kind"] == "human") | rows["who"].str.endswith(FOR_PEOPLE)
 
 
 def _is_models_seat(rows: pd.DataFrame) -> pd.Series:

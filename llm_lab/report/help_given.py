@@ -6,22 +6,25 @@ import pandas as pd
 
 from llm_bots.reporting.parts import Part, Table
 from llm_bots.results.loading import Results
+from llm_lab.analysis.observations import Observed
+from llm_lab.report.any_app import within
 
 _FORM = ["session_code", "participant_code", "round_number", "page"]
 _COUNTS = ["pastes", "keystrokes", "text_length", "tab_leaves"]
 _SHORTEST_FLAGGED_TEXT = 20
 
 
-def report(results: Results, app: str) -> Iterator[Part]:
+def report(results: Results, observed: Observed) -> Iterator[Part]:
     rows = results.joined.answers
-    rows = rows[(rows["app"] == app) & (rows["seat"] == "human")]
+    rows = within(rows[rows["seat"] == "human"], observed)
     rows = rows.reindex(
         columns=[*dict.fromkeys([*rows, "help_model", "advice_shown", *_COUNTS])], fill_value=""
     )
     if not (advised := rows[rows["advice_shown"] != ""]).empty:
         note = (
-            "Shares of the decisions in which the advice was shown. The share that switched is "
-            "among those whose first choice differed from it. The weight of advice is the mean "
+            "Shares of the decisions outside practice in which the advice was shown. The share "
+            "that switched is among those whose first choice differed from it. "
+            "The weight of advice is the mean "
             "share of the way from the first choice to the advice that the final choice moved, "
             "each held between 0 and 1. There is no test, as a person's decisions are dependent."
         )
@@ -46,8 +49,9 @@ def report(results: Results, app: str) -> Iterator[Part]:
 
 def _advice(advised: pd.DataFrame) -> pd.DataFrame:
     found = []
-    for (field, model), due in advised.groupby(["field", "help_model"]):
-        shown = due[(due["advice_shown"].astype(float) == 1) & (due["decided_by"] == "human")]
+    for (field, condition, model), due in advised.groupby(["field", "condition", "help_model"]):
+        is_own = due["counted"].astype(bool) & (due["decided_by"] == "human")
+        shown = due[(due["advice_shown"].astype(float) == 1) & is_own]
         first, advice, final = (shown[name] for name in ("first_choice", "advice", "value"))
         are_numbers = due["field_type"].isin(["whole", "number"]).all()
         if are_numbers:
@@ -56,7 +60,8 @@ def _advice(advised: pd.DataFrame) -> pd.DataFrame:
             )
         has_first = shown["first_choice"] != ""
         differed = has_first & (first != advice)
-        row = {"field": field, "adviser": model, "decisions": len(due), "shown": len(shown)}
+        row = {"field": field, "condition": condition, "adviser": model}
+        row |= {"decisions": len(due), "shown": len(shown), "differed": int(differed.sum())}
         row["agreed_before"] = (first == advice)[has_first].mean()
         row["agreed_after"] = (final == advice).mean()
         row["switched"] = (final == advice)[differed].mean()

@@ -10,9 +10,12 @@ import pandas as pd
 
 from llm_bots._base.package import NAME
 from llm_bots.reporting.parts import Part, Remark, Table
+from llm_bots.reporting.respondents import respondents_in
 from llm_bots.reporting.words import name_in_words, series
 from llm_bots.results.apps import declared_settings
 from llm_bots.settings.shared import SHARED
+from llm_lab.analysis.observations import Observed
+from llm_lab.report import estimation
 from llm_lab.report.facts import Facts, either, is_persons_seat, values_of
 from llm_lab.study.progress import counted, dollars
 
@@ -54,18 +57,20 @@ _OUTCOMES = {
 _LIBRARIES = ("pandas", "scipy", "statsmodels", "scikit-learn")
 
 
-def report(facts: Facts, games: Mapping[str, ModuleType], seed: int) -> Iterator[Part]:
+def report(
+    facts: Facts, games: Mapping[str, ModuleType], seed: int, observed: Mapping[str, Observed]
+) -> Iterator[Part]:
     played = {app: games[app] for app in facts.results.apps if app in games}
     paragraphs = [
-        _design(facts, played),
+        _design(facts, played, observed),
         procedure(facts),
         *(_about_model(facts, m) for m in facts.models),
     ]
-    paragraphs += [f"{failures(facts)} {_left_out(facts)}", _software(facts, seed)]
+    paragraphs.append(f"{failures(facts)} {_left_out(facts)}")
+    paragraphs += [*map(estimation.describe, observed.values()), _software(facts, seed)]
     yield from (Remark(text.strip()) for text in paragraphs if text.strip())
     own = (text for game in played.values() for text in getattr(game, "REFERENCES", ()))
-    yield from (Remark(text) for text in ["References:", *sorted({OTREE, *own})])
-    yield Table("settings", "The settings of the sessions", _settings(facts))
+    yield Remark(" ".join(["References:", *sorted({OTREE, *own})]))
 
 
 def _in_words(rows: pd.DataFrame, name: str, words: Mapping[str, str]) -> str:
@@ -79,9 +84,10 @@ def _numbers(values: pd.Series) -> str:
     return series(distinct, "or") if len(distinct) < 4 else f"{distinct[0]} to {distinct[-1]}"
 
 
-def _design(facts: Facts, games: Mapping[str, ModuleType]) -> str:
+def _design(facts: Facts, games: Mapping[str, ModuleType], observed: Mapping[str, Observed]) -> str:
     forms = facts.forms[facts.forms["participant_code"] != ""]
-    seats = forms.drop_duplicates("subject")
+    came = forms[forms.reindex(columns=["ending"])["ending"] != "never_came"]
+    seats = came.drop_duplicates("subject")
     holders = [
         f"{count:,} by {'people' if who == 'People' else who.replace('Rule: ', 'the rule ')}"
         for who, count in sorted(
@@ -98,19 +104,13 @@ def _design(facts: Facts, games: Mapping[str, ModuleType]) -> str:
         if describe := getattr(games.get(app), "describe", None):
             sentences.append(describe(partial(either, facts.answers[facts.answers["app"] == app])))
         if len(rounds):
-            sentences.append(_structure(app, rounds))
-    for name, levels in facts.results.joined.design.factors.items():
-        levels = levels or values_of(facts.answers, name)
-        if len(levels) > 1 and name != "model":
-            sentences.append(
-                f"The {name_in_words(name)} was varied between sessions, with the levels "
-                f"{series(level or 'unset' for level in levels)}."
-            )
+            sentences.append(_structure(app, rounds, facts.results.joined.stock_sessions))
+    sentences += dict.fromkeys(s for each in observed.values() for s in estimation.assignment(each))
     if (forms["kind"] == "baseline").any():
         sentences.append("A rule is a program that follows a formula, and no language model.")
     if (forms["kind"] == "agent").any():
         sentences.append("An agent is a program of the authors' own, which may call a model.")
-    if offered := _in_words(facts.answers, "llm_help", _HELP):
+    if offered := _in_words(facts.answers, "help_offered", _HELP):
         helper = facts.helpers or "a machine"
         sentences.append(f"Where people had help, it came from {helper}, which {offered}.")
     if facts.has_people and not is_persons_seat(forms).all():
@@ -120,16 +120,18 @@ def _design(facts: Facts, games: Mapping[str, ModuleType]) -> str:
     return " ".join(sentences)
 
 
-def _structure(app: str, rounds: pd.DataFrame) -> str:
+def _structure(app: str, rounds: pd.DataFrame, stock: set[str]) -> str:
     lengths = _numbers(rounds.groupby("session_code")["round_number"].nunique())
     length = "1 round" if lengths == "1" else f"{lengths} rounds"
     grouped = rounds.dropna(subset="group")
+    if not (rounds["partners"] != "none").any():
+        return f"The {name_in_words(app)} task had {length}, in which each seat decided alone."
     members = grouped.groupby(["session_code", "round_number", "group"])["participant_code"]
     about = f"The {name_in_words(app)} task"
-    if grouped.empty:
+    # oTree puts everyone into one group also where nobody meets, and its own export cannot tell.
+    is_one_group = grouped["group"].nunique() == 1 and set(rounds["session_code"]) <= stock
+    if grouped.empty or is_one_group or (sizes := _numbers(members.nunique())) == "1":
         return f"{about} had {length}."
-    if (sizes := _numbers(members.nunique())) == "1":
-        return f"{about} had {length}, in which each seat decided alone."
     partners = members.transform(lambda codes: " ".join(sorted(map(str, codes))))
     are_fixed = partners.groupby(grouped["participant_code"]).nunique().max() == 1
     matching = ", which stayed together" if are_fixed else ", which changed between rounds"
@@ -156,15 +158,31 @@ def procedure(facts: Facts) -> str:
     if asked := _in_words(rows, "llm_method", _METHODS):
         sentences.append(f"It was asked for {asked}.")
     sentences.append(memory(facts))
-    if personas := [name for name in values_of(rows, "persona") if name not in ("", "none")]:
-        names = series(personas, "or") if len(personas) < 9 else f"one of {len(personas):,}"
-        sentences.append(f"Where it was given a persona, that was {names}.")
+    sentences += _personas(rows)
     if additions := either(rows, "llm_additions"):
         sentences.append(f"Texts that people did not see were added to prompts: {additions}.")
     if "1" in (shuffled := values_of(rows, "llm_shuffle_options")):
         where = "In some conditions, the" if "0" in shuffled else "The"
         sentences.append(f"{where} order of the options was drawn at random.")
     return " ".join([*filter(None, sentences), "The appendix has the prompts."])
+
+
+def _personas(rows: pd.DataFrame) -> Iterator[str]:
+    seats = rows[~rows["persona"].isin(["", "none"])].drop_duplicates("subject")
+    fixed = []
+    for name, own in seats.groupby("persona"):
+        respondents = respondents_in(own)
+        if respondents.str.startswith("|").any():
+            drawn = f"{counted(respondents.nunique(), 'respondent')} from the table “{name}”"
+        elif (count := own["persona_text"].nunique()) > 1:
+            drawn = f"{count:,} descriptions that were drawn as “{name}”"
+        else:
+            fixed.append(f"“{name}”")
+            continue
+        yield f"In {counted(len(own), 'seat')}, it was told to play one of {drawn}."
+    if fixed:
+        names = series(fixed, "or") if len(fixed) < 9 else f"one of {len(fixed):,}"
+        yield f"Where it was given a fixed persona, that was {names}."
 
 
 def parameters(rows: pd.DataFrame) -> str:
@@ -239,21 +257,31 @@ def failures(facts: Facts) -> str:
 
 
 def _left_out(facts: Facts) -> str:
-    forms, sentences = facts.forms, []
+    found, stock = facts.results.found, facts.results.joined.stock_sessions
+    forms, sentences = facts.forms[~facts.forms["session_code"].isin(stock)], []
     for who, own in forms.groupby("who"):
-        missing, stand_ins = (own["decided_by"] == "missing").sum(), own["stand_in"].sum()
-        if missing or stand_ins:
-            sentences.append(
-                f"Of the {counted(len(own), 'form')} of {'people' if who == 'People' else who}, "
-                f"{missing:,} ({missing / len(own):.1%}) had a missing answer, and a stand-in "
-                f"filled in {stand_ins:,} ({stand_ins / len(own):.1%})."
-            )
-    sentences.append(
-        "Missing answers, and those of stand-ins for a model that failed or a person who left, "
-        "enter no result."
-        if sentences
-        else f"Of the {counted(len(forms), 'form')}, none was missing or filled in by a stand-in."
-    )
+        is_missing = own["decided_by"] == "missing"
+        counts = {
+            "had a missing answer": is_missing.sum(),
+            "came after a value that nobody chose": ((own["spoiled"] == "1") & ~is_missing).sum(),
+            "came from a stand-in": own["stand_in"].sum(),
+        }
+        if parts := [f"{n:,} ({n / len(own):.1%}) {what}" for what, n in counts.items() if n]:
+            of = f"{counted(len(own), 'form')} of {'people' if who == 'People' else who}"
+            sentences.append(f"Of the {of}, {series(parts)}.")
+    if sentences:
+        sentences.append("These answers enter no result.")
+    elif len(forms):
+        none = "none was missing or filled in by a stand-in"
+        sentences.append(f"Of the {counted(len(forms), 'form')}, {none}.")
+    unplayed = {"demo session": found.demos, "untaken seat": found.untaken}
+    if parts := [counted(len(codes), what) for what, codes in unplayed.items() if codes]:
+        sentences.append(f"The analysis leaves out {series(parts)}.")
+    if stock:
+        sentences.append(
+            f"For {counted(len(stock), 'session')} there is only oTree's own export, which does "
+            "not record timeouts, so a value that oTree put in counts as a decision."
+        )
     for model in sorted(facts.calls.keys() - set(facts.models)):
         sentences.append(f"{model} made no decision in a seat of its own. {usage(facts, model)}")
     if (forms["decided_by"] == "replay").any():
@@ -272,7 +300,7 @@ def _software(facts: Facts, seed: int) -> str:
     return f"{start}The analysis used {libraries}, with the seed {seed}."
 
 
-def _settings(facts: Facts) -> pd.DataFrame:
+def settings(facts: Facts) -> Table:
     """Lists the games' own settings, and those of the lab that were changed."""
     table = []
     for app in facts.results.apps:
@@ -286,4 +314,4 @@ def _settings(facts: Facts) -> pd.DataFrame:
         if setting.group in ("Prompts", "Calls") and (values := either(facts.of_models, name)):
             row = {"setting": name, "values": values, "meaning": setting.help.replace("`", "")}
             table.append({"panel": "Models", **row})
-    return pd.DataFrame(table)
+    return Table("settings", "The settings of the sessions", pd.DataFrame(table))

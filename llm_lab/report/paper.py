@@ -1,4 +1,4 @@
-"""Writes `paper.tex`: every part of the report with its caption and notes, ready for a paper."""
+"""Writes `paper.tex`: a short body, and the rest of the report as its appendix."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,15 +13,18 @@ _LINES_A_PAGE = 38
 
 def document(chapters: Sequence[Chapter]) -> str:
     blocks = [Path(__file__).with_name("paper.tex").read_text("utf-8")]
-    for chapter in chapters:
-        blocks.append(rf"\section*{{{as_text(chapter.title)}}}")
+    for before, chapter in zip([None, *chapters], chapters, strict=False):
+        if chapter.is_appendix:
+            blocks.append(r"\clearpage" + ("" if before and before.is_appendix else "\n\\appendix"))
+        blocks.append(rf"\section*{{{as_text(chapter.heading)}}}")
         blocks += [block for part in chapter.parts for block in _blocks(chapter, part)]
-        blocks.append(r"\clearpage")
     return "\n\n".join([*blocks, "\\end{document}\n"])
 
 
 def _blocks(chapter: Chapter, part: Part) -> Iterator[str]:
-    if isinstance(part, Table):
+    if isinstance(part, Table) and part.is_for_reference:
+        yield as_text(f"The table “{part.title}” is in tables/{chapter.stem_of(part)}.csv.")
+    elif isinstance(part, Table):
         stem, pages = chapter.stem_of(part), tabulars(part, _LINES_A_PAGE)
         if len(pages) == 1:
             pages = [rf"\input{{tables/{stem}.tex}}\unskip"]
@@ -37,7 +40,7 @@ def _blocks(chapter: Chapter, part: Part) -> Iterator[str]:
         yield rf"\subsubsection*{{{as_text(part.title)}}}"
         yield f"\\begin{{prompt}}\n{as_lines(part.text)}\n\\end{{prompt}}"
     else:
-        yield as_text(part.text)
+        yield (r"\noindent\textbf{Warning.} " if part.is_warning else "") + as_text(part.text)
 
 
 def _floats(kind: str, stem: str, part: Table | Picture, pages: list[str]) -> Iterator[str]:

@@ -18,6 +18,7 @@ _HEADINGS = {
     "p": "p",
     "p_value": "p",
     "p_holm": "p, Holm",
+    "p_permutation": "p, perm.",
     "ks": "KS",
     "sd_ratio": "Ratio of SDs",
     "interval": "95% interval",

@@ -15,11 +15,10 @@ from llm_lab.report import paper, tables
 from llm_lab.report.chapters import Chapter
 from llm_lab.templating import render
 
-_ABOUT_THE_STUDY = ("methods", "judge", "prompts", "checklist")
 _OWN_FILE = re.compile(r'<a href="((?:tables|figures)/\w+\.(?:csv|tex|pdf|png))">')
 
 
-def write_report(out: Path, chapters: list[Chapter], warnings: list[str]) -> None:
+def write_report(out: Path, chapters: list[Chapter], _warnings: object = None) -> None:
     page = out / "report.html"
     # An earlier report's table must not pass for one of this report's.
     for name in _OWN_FILE.findall(page.read_text("utf-8", "replace")) if page.exists() else ():
@@ -27,7 +26,7 @@ def write_report(out: Path, chapters: list[Chapter], warnings: list[str]) -> Non
     for folder in ("tables", "figures"):
         (out / folder).mkdir(exist_ok=True)
     shown = [replace(c, parts=[part for part in c.parts if not _is_empty(part)]) for c in chapters]
-    images = {}
+    shown, images = [chapter for chapter in shown if chapter.parts], {}
     for chapter in shown:
         for part in chapter.parts:
             if isinstance(part, Table):
@@ -35,8 +34,10 @@ def write_report(out: Path, chapters: list[Chapter], warnings: list[str]) -> Non
             elif isinstance(part, Picture):
                 for name, figure in chapter.figures_of(part).items():
                     images[name] = _save_figure(out / name, figure)
-    title = "Report: " + ", ".join(c.title for c in chapters if c.name not in _ABOUT_THE_STUDY)
-    html = render("report.html", title=title, warnings=warnings, chapters=shown, images=images)
+    title = "Report: " + ", ".join(
+        c.title for c in shown if not c.is_appendix and c.name != "methods"
+    )
+    html = render("report.html", title=title, chapters=shown, images=images)
     page.write_text(html, "utf-8")
     (out / "paper.tex").write_text(paper.document(shown), "utf-8")
 

@@ -32,7 +32,7 @@ def test_a_fitted_mix_is_a_persona_file(tmp_path, capsys):
     types = {"": 5, "You are stingy.": 0, "You are kind.": 10}
     rows = [model | dict(persona_text=text, value=value) for text, value in types.items()]
     (people := tmp_path / "people.csv").write_text(
-        "Our lab\n\nid;Give\n" + "1;0\n1;0\n1;0\n1;10\n" * 5
+        "Our lab\n\nid;Give\n" + "".join(f"{n};{0 if n % 4 else 10}\n" for n in range(20))
     )
     personas.run(
         write(tmp_path / "llm_answers.csv", rows),

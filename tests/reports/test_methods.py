@@ -1,6 +1,8 @@
 """The methods and the checklist say who took part, whatever part the machines had."""
 
 from llm_bots.results.loading import Results
+from llm_bots.results.question import StudyQuestion
+from llm_lab.analysis.observations import observe_all
 from llm_lab.report import checklist, methods
 from llm_lab.report.facts import Facts
 from llm_lab.tools.package.papers import peoples_text
@@ -10,7 +12,10 @@ PLACE = dict(app="commons", page="Give", page_index=1, group=1, field="given", v
 
 
 def prose(results):
-    return " ".join(getattr(part, "text", "") for part in methods.report(Facts(results), {}, 1))
+    return " ".join(
+        getattr(part, "text", "")
+        for part in methods.report(Facts(results), {}, 1, observe_all(results, StudyQuestion()))
+    )
 
 
 def test_a_model_that_decides_for_a_person_holds_no_seat(tmp_path):

@@ -114,7 +114,7 @@ def test_each_effect_is_found_for_people_the_model_and_each_way_of_asking(plante
     people = only(found, who="People", treatment="punish", level="1")
     assert (people["estimate"], people["clusters"]) == (pytest.approx(5), 8)
     assert people["se"] == pytest.approx(math.sqrt(2 * np.var(range(4), ddof=1) / 4))
-    assert people["p_holm"] == pytest.approx(2 * people["p"])
+    assert people["p_holm"] == people["p"]
     assert only(effects.differences(observed), who="planted:a")["estimate"] == pytest.approx(-4)
     robustness = effects.robustness(observed).set_index("variant")["estimate"]
     assert list(robustness[["nurse", "banker", "Low first"]]) == pytest.approx([2, 0, 1])

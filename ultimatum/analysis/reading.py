@@ -5,6 +5,7 @@ import pandas as pd
 from llm_bots.reporting import exports
 from llm_bots.reporting.groups import counted
 from llm_bots.reporting.layout import COUNT, FLAG, Layout, Number, one_of, text
+from llm_bots.reporting.respondents import by_respondent
 from ultimatum.rules import IN_SHORT, PIE, PUBLISHED
 
 LAYOUT = Layout(
@@ -39,4 +40,5 @@ def decisions_of(rows: pd.DataFrame, role: str) -> pd.DataFrame:
     is_alone = own["agents"].isin(["both", "proposers", "responders"])
     cluster = cluster.mask(is_alone | own["group"].isna(), own["subject"])
     is_rematched = (own["matching"] == "strangers") & (own["rounds"] != 1)
-    return own.assign(cluster=cluster.mask(is_rematched, own["session_code"]))
+    cluster = cluster.mask(is_rematched, own["session_code"])
+    return own.assign(cluster=by_respondent(cluster, own["respondent"]))

@@ -34,7 +34,9 @@ def offers(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.DataFram
         }
 
     table = [
-        keys | mean_interval(own["offer"], own["cluster"], (0, PIE)) | shape(own["offer"].values)
+        keys
+        | mean_interval(own["offer"], own["cluster"], (0, PIE), crossed=own["respondent"])
+        | shape(own["offer"].values)
         for keys, own in each(decisions_of(rows, "proposer"), BY)
     ]
     if people := people or human_sample():
@@ -50,7 +52,9 @@ def design(offers: Array) -> Array:
 class Piecewise:
     """Fits acceptance as two straight lines, one below the equal split and one from it up."""
 
-    def __init__(self, offers: Array, accepted: Array, clusters: Array) -> None:
+    def __init__(
+        self, offers: Array, accepted: Array, clusters: Array, crossed: Array | None = None
+    ) -> None:
         self.offers = offers
         below, above = set(offers[offers < HALF]), set(offers[offers >= HALF])
         # One offer fixes no line, but offers of exactly half fix the height there.
@@ -60,11 +64,13 @@ class Piecewise:
         if used.any():
             made, cells = np.unique(offers[used], return_inverse=True)
             columns = design(made)[:, self._known]
-            self._fit = Regression(accepted[used], clusters[used], cells, columns)
+            units = None if crossed is None else crossed[used]
+            self._fit = Regression(accepted[used], clusters[used], cells, columns, units)
 
     @classmethod
     def of_responses(cls, rows: pd.DataFrame) -> "Piecewise":
-        return cls(*(rows[name].to_numpy() for name in ("offer", "accepted", "cluster")))
+        columns = rows.filter(["offer", "accepted", "cluster", "respondent"])
+        return cls(*(values.to_numpy() for _, values in columns.items()))
 
     @classmethod
     def of_people(cls, people: HumanSample) -> "Piecewise":

@@ -1,0 +1,88 @@
+"""oTree's own exports of people, made without the lab."""
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+import llm_lab
+from llm_lab.cli import power, report
+from tests.reports.planted import observed_in, only
+from tests.support.needs import reference_file
+
+
+def test_one_command_gives_the_bargaining_papers_result(tmp_path, capsys):
+    """Lu and Stancsics print 6.5. The other figures are from their data, by statsmodels."""
+    folder = reference_file("bargaining/all_apps_wide.csv").parent
+    report.run(
+        [folder],
+        out=tmp_path,
+        outcomes=["payoff_this_round"],
+        base=["config=treatment_y_10"],
+        define=[
+            "pie=payoff_this_round.groupby([session_code, round_number, group]).transform('sum')"
+        ],
+        where=["id_in_group == 1 and round_number > 1 and pie > 0"],
+    )
+    effects = pd.read_csv(tmp_path / "tables/live_bargaining_effects.csv")
+    effect = only(effects, level="treatment_y_90")
+    assert list(effect[["estimate", "base_mean", "clusters"]]) == approx(
+        [6.4889, 34.1552, 12], 1e-4
+    )
+    assert effect["p_rank"] / 2 == approx(0.002499, 1e-3)
+    assert only(effects, level="treatment_y_30")["estimate"] == approx(0.7220, 1e-3)
+    power.run([folder / "live_bargaining.csv"], effect=3, outcomes=["payoff_this_round"])
+    assert "864 decisions, 24 groups" in capsys.readouterr().out
+
+
+def export(path, wide=False):
+    """Seat 4 was never taken, seat 6 stopped after round 1, and one session is a demo."""
+    rows = []
+    for session, seat, number in (
+        (s, p, r) for s in ("real", "demo") for r in (1, 2) for p in range(1, 7)
+    ):
+        has_played = seat != 4 and (seat, number) != (6, 2)
+        own = {
+            "participant.id_in_session": seat,
+            "participant.code": f"{session}{seat}",
+            "participant._is_bot": 0,
+            "participant._index_in_pages": {4: 0, 6: 3}.get(seat, 4),
+            "participant._max_page_index": 4,
+            "participant._current_app_name": "pg",
+            "participant.visited": int(seat != 4),
+            "session.code": session,
+            "session.is_demo": int(session == "demo"),
+        }
+        fields = {
+            "player.id_in_group": 2 - seat % 2,
+            "player.payoff": 10.0 * has_played,
+            "player.give": seat * has_played,
+            "player.zip": "02134" if has_played else "",
+            "group.id_in_subsession": (seat + 1) // 2,
+            "subsession.round_number": number,
+        }
+        rows.append(own | {f"pg.{number}." * wide + name: v for name, v in fields.items()})
+    frame = pd.DataFrame(rows, dtype=object)
+    (frame.groupby("participant.code", as_index=False).first() if wide else frame).to_csv(
+        path, index=False
+    )
+    return path
+
+
+@pytest.mark.parametrize("name", ["pg_2024-05-14.csv", "all_apps_wide-2024-05-14.csv"])
+def test_demos_untaken_seats_and_unplayed_rounds_are_left_out_and_counted(tmp_path, name):
+    path = export(tmp_path / name, wide="wide" in name)
+    with pytest.warns(UserWarning, match="left out: 1"):
+        results = llm_lab.load(path)
+    rounds = results.rounds("pg")
+    assert len(results.notes) == 2 and len(rounds) == 10 and rounds["cluster"].nunique() == 3
+    assert set(rounds["zip"].dropna()) == {"02134"}
+    observed = observed_in(path, outcomes="give")
+    assert sorted(observed.outcomes["give"]["y"]) == [1, 1, 2, 2, 5, 5, 6]
+    counts = {row["reason"]: row["n"] for row in observed.left_out}
+    assert counts == {"after a value that nobody chose": 2, "missing": 1}
+
+
+def test_without_an_outcome_the_report_asks_for_one(tmp_path, capsys):
+    report.run([export(tmp_path / "pg.csv")], out=tmp_path / "out")
+    assert "Which field is the outcome, such as give or payoff?" in capsys.readouterr().out
+    assert "does not record timeouts" in (tmp_path / "out/paper.tex").read_text("utf-8")
