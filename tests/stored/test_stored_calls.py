@@ -88,6 +88,7 @@ def test_twins_that_were_stopped_go_on(lab, loopback):
     assert_kept(then, lines_of(lab.folder / "twins/llm_calls.jsonl"))
     pairs = rows_of((lab.folder / "twins/twins.csv").read_text("utf-8-sig"))
     assert [(row["person"], bool(row["twin"])) for row in pairs] == [("23", True), ("37", True)]
+    assert "For 2 decisions, llm_screens.jsonl is too old" in done.stdout
     assert len(loopback.calls) == 1
 
 

@@ -1,37 +1,55 @@
 """Measures how often twins agree with their people, beside a naive predictor."""
 
-from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-_PLACE = ["app", "field", "round_number"]
+from llm_lab.study.progress import counted
+from llm_lab.tools.twin.asking import CIRCUMSTANCES
+
+PLACE = ["app", "field", "round_number"]
+_REASONS = {
+    "demo": "in demo sessions",
+    "practice": "in practice rounds",
+    "spoiled": "after a value that nobody chose",
+}
 
 
-def with_naive(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Adds `naive`: the person's last answer to that field, or else the others' most common one."""
-    pairs = pairs.sort_values(["participant_code", "page_index"], ignore_index=True)
-    naive = pairs.groupby(["participant_code", "app", "field"])["person"].shift().astype(object)
-    for _, alike in pairs.groupby(_PLACE):
-        counts = Counter(alike["person"].dropna())
-        for index in alike.index[naive[alike.index].isna()]:
-            others = counts - Counter([alike.at[index, "person"]])
-            naive[index] = others.most_common(1)[0][0] if others else None
-    return pairs.assign(naive=naive)
+def kept(pairs: pd.DataFrame) -> pd.DataFrame:
+    return pairs[pairs["left_out"] == ""]
+
+
+def are_numbers(pairs: pd.DataFrame) -> bool:
+    """Tells whether all were typed as numbers. An option is none, whatever its code or label."""
+    return bool(pairs["kind"].isin(["integer", "decimal"]).all())
 
 
 def by_round(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Free text is left out. A missing answer counts neither as agreeing nor as disagreeing."""
+    """Gives the agreement for each field and round, and for each circumstance that varies.
+
+    Free text is left out. A missing answer counts neither as agreeing nor as disagreeing.
+    """
+    pairs = kept(pairs[pairs["kind"] != "text"])
+    by = [*PLACE, *(name for name in CIRCUMSTANCES if pairs[name].nunique() > 1)]
     rows = []
-    for place, alike in pairs[pairs["kind"] != "text"].groupby(_PLACE):
+    for place, alike in pairs.groupby(by):
         for predictor in ("twin", "naive"):
             both = alike.dropna(subset=["person", predictor])
-            row: dict[str, Any] = dict(zip(_PLACE, place, strict=True), predictor=predictor)
+            row: dict[str, Any] = dict(zip(by, place, strict=True), predictor=predictor)
             row |= {"pairs": len(both), "missing": len(alike) - len(both)}
             row["agreement"] = (both[predictor] == both["person"]).mean()
-            if alike["kind"].isin(["integer", "decimal"]).all():
+            if are_numbers(alike):
                 errors = both[predictor].astype(float) - both["person"].astype(float)
                 row |= {"bias": errors.mean(), "absolute_error": errors.abs().mean()}
             rows.append(row)
     measures = ["predictor", "pairs", "missing", "agreement", "bias", "absolute_error"]
-    return pd.DataFrame(rows, columns=[*_PLACE, *measures])
+    return pd.DataFrame(rows, columns=[*by, *measures])
+
+
+def left_out(pairs: pd.DataFrame) -> Iterator[str]:
+    """Says how many decisions the agreement leaves out, for each reason."""
+    reasons = pairs.drop_duplicates(["participant_code", "page_index"])["left_out"]
+    for reason, where in _REASONS.items():
+        if count := int((reasons == reason).sum()):
+            yield f"The agreement leaves out {counted(count, 'decision')} {where}."

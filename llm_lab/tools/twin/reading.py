@@ -14,7 +14,7 @@ from llm_bots.prompt.memory import Screen
 from llm_bots.providers.base import Image
 from llm_bots.results.archives import unpacked
 from llm_bots.userfiles import decode
-from llm_lab.tools.twin.asking import Faced
+from llm_lab.tools.twin.asking import CIRCUMSTANCES, Faced
 
 
 def rows_in(source: Path, name: str) -> Iterator[dict[str, Any]]:
@@ -22,14 +22,21 @@ def rows_in(source: Path, name: str) -> Iterator[dict[str, Any]]:
     if source.is_file():
         source = unpacked([source])[0] if source.suffix.lower() == ".zip" else source.parent
     for path in sorted(source.iterdir()) if source.exists() else ():
-        if path.name.lower().startswith(name) and path.name.lower().endswith(".jsonl"):
-            for number, line in enumerate(decode(path.read_bytes(), path).split("\n"), start=1):
-                try:
-                    yield from [json.loads(line)] if line.strip() else ()
-                except ValueError:
-                    raise LabError(
-                        f"{path}, line {number} is damaged. Download it again."
-                    ) from None
+        if is_named(path, name):
+            yield from rows_of(path)
+
+
+def is_named(path: Path, name: str) -> bool:
+    """Tells whether this is NAME.jsonl, which a browser may have numbered."""
+    return path.name.lower().startswith(name) and path.suffix.lower() == ".jsonl"
+
+
+def rows_of(path: Path) -> Iterator[dict[str, Any]]:
+    for number, line in enumerate(decode(path.read_bytes(), path).split("\n"), start=1):
+        try:
+            yield from [json.loads(line)] if line.strip() else ()
+        except ValueError:
+            raise LabError(f"{path}, line {number} is damaged. Download it again.") from None
 
 
 def decisions_in(source: Path, model: str) -> list[Faced]:
@@ -37,6 +44,8 @@ def decisions_in(source: Path, model: str) -> list[Faced]:
     images = {row["name"]: row["base64"] for row in rows_in(source, "llm_images")}
     try:
         rows = {(r["participant_code"], r["page_index"]): r for r in rows_in(source, "llm_screens")}
+        if all(row.get("is_demo") for row in rows.values() if _is_a_decision(row)):
+            rows = {place: row | {"is_demo": False} for place, row in rows.items()}
         people = groupby(sorted(rows.items(), key=lambda item: item[0]), lambda item: item[0][0])
         faced = [
             one
@@ -65,8 +74,21 @@ def _faced_by(
         labels = row.get("field_labels") or _labels_in(row)
         asked = (row["question"], row["answer"])
         seen.append(Screen(*place, blocks, *asked, pictures, field_labels=labels))
-        if row["decided_by"] == "human" and row["fields"]:
-            yield Faced(seat, tuple(seen), tuple(map(Field.from_json, row["fields"])))
+        if _is_a_decision(row):
+            fields = tuple(map(Field.from_json, row["fields"]))
+            circumstances = {name: row.get(name) or "unknown" for name in CIRCUMSTANCES}
+            yield Faced(seat, tuple(seen), fields, circumstances, _left_out(row))
+
+
+def _is_a_decision(row: dict[str, Any]) -> bool:
+    return bool(row["decided_by"] == "human" and row["fields"])
+
+
+def _left_out(row: dict[str, Any]) -> str | None:
+    if "is_practice" not in row:
+        return None
+    flags = {"demo": row["is_demo"], "practice": row["is_practice"], "spoiled": row["spoiled"]}
+    return next((reason for reason, holds in flags.items() if holds), "")
 
 
 def _labels_in(row: dict[str, Any]) -> dict[str, str]:

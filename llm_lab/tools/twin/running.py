@@ -26,11 +26,14 @@ from llm_bots.seating import preflight
 from llm_bots.seating.page_check import check_pages_seen
 from llm_bots.settings.agents import is_language_model
 from llm_bots.settings.shared import Asking, clean
-from llm_lab.tools.twin import agreement
+from llm_lab.study.progress import counted
+from llm_lab.tools.twin import agreement, naive
 from llm_lab.tools.twin.asking import Faced, ask_twin
 from llm_lab.tools.twin.reading import decisions_in, rows_in
 
-_SETTINGS = "twin.json"
+SETTINGS = "twin.json"
+#: The key under which a package names the word that it put in place of private text.
+STRUCK = "struck"
 _AT_ONCE = 50
 _CAPS = {
     "budget": "The budget is used up. Run it again with a larger --budget to go on.",
@@ -39,45 +42,50 @@ _CAPS = {
 
 
 def run(source: Path, out: Path, model: str, settings: dict[str, object], *, asks: bool) -> None:
-    model, replayed = model or named_model(), []
+    model, replayed, struck = model or named_model(), [], ""
     if model.startswith("replay:"):
         folder = Path(model.removeprefix("replay:"))
-        if not (folder / _SETTINGS).is_file():
-            raise LabError(f"{folder} has no {_SETTINGS}. Name a folder that llm-lab twin wrote.")
+        if not (folder / SETTINGS).is_file():
+            raise LabError(f"{folder} has no {SETTINGS}. Name a folder that llm-lab twin wrote.")
         settings = _settings_in(folder)
         model, replayed = str(settings.pop("model")), list(rows_in(folder, "llm_calls"))
+        struck = str(settings.pop(STRUCK, ""))
+        if not replayed:
+            raise LabError(f"{folder} has no call in llm_calls.jsonl. Finish that run first.")
     if not model or "," in model or not is_language_model(model):
         raise SettingError.about("--model", model, "Name one language model.")
-    begun = _settings_in(out) if (out / _SETTINGS).is_file() else {}
+    begun = _settings_in(out) if (out / SETTINGS).is_file() else {}
     settings = {"llm_field_names": begun.get("llm_field_names", False)} | settings
     config = {"seed": 1, **settings, "app_sequence": []}
     clean(config)
     asking, faced = Asking.from_config(config), decisions_in(source, model)
-    if out.exists() and not (out / _SETTINGS).exists() and (out.is_file() or any(out.iterdir())):
+    if out.exists() and not (out / SETTINGS).exists() and (out.is_file() or any(out.iterdir())):
         raise LabError(f"{out} is in use, and was left as it is. Name a new or empty folder.")
-    if not (replayed or (out / _SETTINGS).exists()):
+    if not (replayed or (out / SETTINGS).exists()):
         check_pages_seen(((s.app, s.page) for one in faced for s in one.screens), config)
     if not replayed:
         _confirm(faced, model, asks=asks)
         preflight.check_prices([model], asking.budget_usd)
     out.mkdir(parents=True, exist_ok=True)
-    if not (out / _SETTINGS).exists():
-        (out / _SETTINGS).write_text(json.dumps(settings | {"model": model}), "utf-8")
+    if not (out / SETTINGS).exists():
+        about = {"model": model, STRUCK: struck} if struck else {"model": model}
+        (out / SETTINGS).write_text(json.dumps(settings | about), "utf-8")
     with closing(CallFile(out / "calls.sqlite3")) as log:
         if not log.count():
             log.take_in(_with_explain(row, asking) for row in replayed)
         try:
-            rows = asyncio.run(_ask(faced, asking, log, is_replay=bool(replayed)))
+            rows = asyncio.run(_ask(faced, asking, log, struck, is_replay=bool(replayed)))
         except OverBudget as cap:
             raise LabError(_CAPS[str(cap)]) from None
         finally:
             log.export(out / "llm_calls.jsonl", logs.CALL_COLUMNS)
-    _write_pairs(out, pd.DataFrame(rows, dtype=object))
+    pairs = naive.with_naive(pd.DataFrame(rows, dtype=object), asking.seed)
+    _write_pairs(out, pairs, [*agreement.left_out(pairs), *_unknowns(faced)])
 
 
 def _settings_in(folder: Path) -> dict[str, object]:
     """Reads a folder's settings. Version 0.2.0 sent the fields' names, and had no such setting."""
-    return {"llm_field_names": True, **json.loads((folder / _SETTINGS).read_bytes())}
+    return {"llm_field_names": True, **json.loads((folder / SETTINGS).read_bytes())}
 
 
 def _confirm(faced: list[Faced], model: str, *, asks: bool) -> None:
@@ -101,7 +109,7 @@ def _with_explain(row: dict[str, Any], asking: Asking) -> dict[str, Any]:
 
 
 async def _ask(
-    faced: list[Faced], asking: Asking, log: CallFile, *, is_replay: bool
+    faced: list[Faced], asking: Asking, log: CallFile, struck: str, *, is_replay: bool
 ) -> list[dict[str, object]]:
     caller, texts = log.caller(Models(), asking.budget_usd), Texts(load_wrapper(Library("", [])))
     if is_replay:
@@ -109,7 +117,7 @@ async def _ask(
     rows: list[dict[str, object]] = []
 
     async def ask(one: Faced) -> None:
-        rows.extend(_pairs(one, await ask_twin(one, asking, texts, caller, log)))
+        rows.extend(_pairs(one, await ask_twin(one, asking, texts, caller, log, struck), struck))
 
     try:
         await for_each(faced, ask, _AT_ONCE)
@@ -118,11 +126,12 @@ async def _ask(
     return rows
 
 
-def _pairs(one: Faced, answer: Answer | str) -> Iterator[dict[str, object]]:
+def _pairs(one: Faced, answer: Answer | str, struck: str) -> Iterator[dict[str, object]]:
     """Gives a row for each field, with the person's answer and the twin's."""
     seat, screen = one.seat, one.screens[-1]
     place = {"session_code": seat.session_code, "participant_code": seat.participant_code}
     place |= {key: getattr(screen, key) for key in ("app", "round_number", "page", "page_index")}
+    place |= {**one.circumstances, "left_out": one.left_out or ""}
     own, twins = json.loads(screen.answer), {}
     why = {"model": seat.model, "reasoning": "", "missing_reason": ""}
     if isinstance(answer, str):
@@ -131,30 +140,42 @@ def _pairs(one: Faced, answer: Answer | str) -> Iterator[dict[str, object]]:
         twins, why["reasoning"] = json.loads(answer.as_json()), answer.explanation
     for field in one.fields:
         pair = {"person": own.get(field.name), "twin": twins.get(field.name)}
+        if struck and pair["person"] == struck and field.kind != "text":
+            pair["person"] = None  # such as a student's number
         yield {**place, "field": field.name, "kind": field.kind, **pair, **why}
 
 
-def _write_pairs(out: Path, pairs: pd.DataFrame) -> None:
-    pairs = agreement.with_naive(pairs)
+def _unknowns(faced: list[Faced]) -> Iterator[str]:
+    if count := sum(one.left_out is None for one in faced):
+        yield (
+            f"For {counted(count, 'decision')}, llm_screens.jsonl is too old to tell demos, "
+            "practice, values that nobody chose, partners and help, so all are pooled. Download it "
+            "again to tell them apart."
+        )
+
+
+def _write_pairs(out: Path, pairs: pd.DataFrame, notes: list[str]) -> None:
     table = agreement.by_round(pairs)
     for name, frame in {"twins": pairs, "twin_agreement": table}.items():
         cells = frame.astype(object).where(frame.notna(), None)
         text = as_csv([frame.columns, *cells.itertuples(index=False)])
         (out / f"{name}.csv").write_text(text, "utf-8-sig", newline="")
-    print(table.round(2).to_string(index=False, na_rep=""))
-    print(f"The pairs are in {out / 'twins.csv'}.")
+    shown = table.round(2).to_string(index=False, na_rep="")
+    print("No choice or number is left to compare." if table.empty else shown)
+    print(*notes, f"The pairs are in {out / 'twins.csv'}.", sep="\n")
     if find_spec("matplotlib"):
-        _write_report(out, table)
+        _write_report(out, table, notes)
 
 
-def _write_report(out: Path, table: pd.DataFrame) -> None:
+def _write_report(out: Path, table: pd.DataFrame, notes: list[str]) -> None:
     from llm_bots.reporting.parts import Table
     from llm_lab.report.chapters import Chapter
     from llm_lab.report.writing import write_report
 
     note = (
         "Agreement is the share of equal answers, and bias the mean of prediction less answer. The "
-        "naive predictor repeats the person's last answer, or else the others' most common one."
+        "naive predictor repeats the person's last answer, or else the others' most common one, "
+        "with a draw among those that are nearly as common."
     )
-    part = Table("agreement", "Agreement and bias by round", table, note)
+    part = Table("agreement", "Agreement and bias by round", table, " ".join([note, *notes]))
     write_report(out, [Chapter("twins", "Twins", [part])], [])
