@@ -14,14 +14,19 @@ from llm_lab.tools.own_wheel import make_wheel
 
 
 def run(
-    paths: options.Sources,
+    paths: Annotated[list[Path], Parameter(help="Study folders, downloads, and folders of twins.")],
     /,
     *,
     out: options.Folder,
     include: Sequence[Path] = (),
+    strike: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     outcomes: options.Outcomes = (),
     treatments: options.Treatments = (),
     cluster: options.Cluster = "",
+    where: options.Where = (),
+    base: options.Base = (),
+    control: options.Controls = (),
+    define: options.Define = (),
     benchmarks: options.Benchmarks = None,
     judge: Annotated[str | None, Parameter(metavar="replay:REPORT")] = None,
     judge_questions: options.JudgeQuestions = None,
@@ -33,6 +38,7 @@ def run(
     Args:
         out: A new or empty folder.
         include: A further file or folder of the project. May be repeated.
+        strike: A file with one text on each line, to be struck from every file.
         judge: Use the labels that this report's judge gave.
     """
     require_extra()
@@ -49,8 +55,9 @@ def run(
             "name its folder here: --judge replay:REPORT"
         )
     flags = [f"--seed={seed}", f"--cluster={cluster}"] if cluster else [f"--seed={seed}"]
-    flags += [f"--outcome={name}" for name in outcomes]
-    flags += [f"--treatment={name}" for name in treatments]
+    repeated = {"outcome": outcomes, "treatment": treatments, "where": where}
+    repeated |= {"base": base, "control": control, "define": define}
+    flags += [f"--{option}={value}" for option, values in repeated.items() for value in values]
     named = {
         "benchmarks": benchmarks,
         "judge-questions": judge_questions,
@@ -63,7 +70,8 @@ def run(
 
     try:
         with tempfile.TemporaryDirectory() as scratch:
-            order = Order(paths, make_wheel(Path(scratch)), list(include), flags, files, judged)
+            wheel = make_wheel(Path(scratch))
+            order = Order(paths, wheel, list(include), flags, files, judged, strike)
             notes = make_package(order, out)
     except OSError as error:
         raise LabError(f"{error}. Put that right, and run again.") from None

@@ -2,23 +2,31 @@
 
 import json
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from llm_bots._base.csv_files import as_csv
 from llm_bots.errors import LabError
-from llm_bots.reporting.judge import LOG
 from llm_bots.results.loading import Results
 from llm_lab.report.judging import TO_CODE
 from llm_lab.study.design.sources import digest, files_under
 from llm_lab.study.progress import counted
-from llm_lab.tools.package import papers, project, replicate
-from llm_lab.tools.package.data import Data, copy_log
+from llm_lab.tools.package import (
+    free_text,
+    judged,
+    leftovers,
+    papers,
+    project,
+    replicate,
+    strike_list,
+    twins,
+)
+from llm_lab.tools.package.data import FOR_THE_REPORT, Data
 from llm_lab.tools.package.private import Private
 from llm_lab.tools.package.respondents import require_none_identified
+from llm_lab.tools.package.striking import Striker
 
 _CHECKED = ("code", "data", "analysis", "results/tables")
 
@@ -34,24 +42,42 @@ class Order:
     files: Mapping[str, Path]
     #: A report's folder, whose judge's labels are used.
     judged: Path | None
+    #: A list of texts to strike from every file.
+    strike: Path | None
 
 
 def make_package(order: Order, out: Path) -> list[str]:
     """Makes the whole package or nothing, and returns what the author must know."""
-    results = Results(order.paths)
-    results.require_answers()
-    data, code = Data(results.found), project.project_files(order.included)
+    listed = strike_list.read_list(order.strike) if order.strike else []
+    results, data = _read(order)
+    code = project.project_files(order.included)
+    code = {name: file for name, file in code.items() if file.resolve() != data.withheld}
     require_none_identified(results.found.manifests, code.values(), order.included)
     notes = [*results.notes, *_edits(results, code)]
+    striker = Striker(listed, free_text.all_typed(results))
+    strike_list.protect_data(striker, results)
+    notes += strike_list.protect_code(striker, code | data.wordings())
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".package-") as scratch:
         folder = Path(scratch, "package").resolve()
-        private = _private(data, code)
+        private = _private(data, code, striker)
         data.copy(folder / "data", private)
         _copy_code(folder, code, private, order.wheel)
-        options = [*(f"../data/{name}" for name in data.names), *_options(order, folder, private)]
-        _report(folder, options)
-        num_texts = _describe(folder, data, options, private)
+        for source, name in data.twins.items():
+            twins.copy(source, results.found, folder / "data" / name, private)
+            twins.rebuild(source, folder, name, private)
+        data.reworded += leftovers.reworded_studies(folder, data.studies.values(), striker)
+        cleaned = Results(folder / "data" / name for name in data.names)
+        options = [f"../data/{name}" for name in data.names]
+        options += _options(order, folder, private, (results, cleaned))
+        project.run_in(folder / "code", "report", *options, "--out=../results")
+        (folder / "results" / TO_CODE).unlink(missing_ok=True)
+        (folder / "code/db.sqlite3").unlink(missing_ok=True)  # a replay leaves an empty one
+        num_texts = _describe(folder, cleaned, data, options, private)
+        leftovers.require_none_left(folder, striker)
+        notes += striker.notes()
+        if names := striker.files_under(folder / "code"):
+            notes.append(f"Texts were struck from your code too, in {', '.join(names)}.")
         if out.exists():
             out.rmdir()
         folder.rename(out)
@@ -64,9 +90,19 @@ def make_package(order: Order, out: Path) -> list[str]:
     if num_texts:
         notes.append(
             f"People wrote {counted(num_texts, 'text')}, which may name someone. Read "
-            f"{out / papers.TO_CHECK} before you share the package."
+            f"{out / free_text.TO_CHECK} before you share the package, and list what must go in a "
+            "file for --strike."
         )
     return notes
+
+
+def _read(order: Order) -> tuple[Results, Data]:
+    folders = twins.folders_among(order.paths)
+    if not (paths := [path for path in order.paths if path not in folders]):
+        raise LabError(f"{folders[0]} holds twins only. Also name the downloads of their people.")
+    results = Results(paths)
+    results.require_answers()
+    return results, Data(results.found, folders, order.strike.resolve() if order.strike else None)
 
 
 def _edits(results: Results, code: Mapping[str, Path]) -> Iterator[str]:
@@ -79,8 +115,8 @@ def _edits(results: Results, code: Mapping[str, Path]) -> Iterator[str]:
             )
 
 
-def _private(data: Data, code: Mapping[str, Path]) -> Private:
-    private = Private()
+def _private(data: Data, code: Mapping[str, Path], striker: Striker) -> Private:
+    private = Private(striker)
     data.show_to(private)
     for file in project.label_files():
         private.note_list(file)
@@ -105,40 +141,39 @@ def _copy_code(folder: Path, code: Mapping[str, Path], private: Private, wheel: 
     shutil.copyfile(replicate.__file__, folder / "replicate.py")
 
 
-def _options(order: Order, folder: Path, private: Private) -> Iterator[str]:
+def _options(
+    order: Order, folder: Path, private: Private, results: tuple[Results, Results]
+) -> Iterator[str]:
+    """Copies the files that options name. `results` are the original and the cleaned ones."""
     yield from order.options
     for option, file in order.files.items():
-        name = f"data/for_the_report/{option}{file.suffix}"
+        name = f"data/{FOR_THE_REPORT}/{option}{file.suffix}"
         project.copy_code(file, folder / name, private)
+        if option == "judge-coded":
+            judged.rename_passages(folder / name, *results)
         yield f"--{option}=../{name}"
     if order.judged:
-        copy_log(order.judged / LOG, folder / "data/for_the_report" / LOG, private)
-        yield "--judge=replay:../data/for_the_report"
+        judged.copy_calls(order.judged, folder / "data" / FOR_THE_REPORT, private)
+        yield f"--judge=replay:../data/{FOR_THE_REPORT}"
 
 
-def _report(folder: Path, options: list[str]) -> None:
-    command = [sys.executable, "-B", "-m", "llm_lab", "report", *options, "--out=../results"]
-    done = subprocess.run(command, cwd=folder / "code", capture_output=True, errors="replace")
-    if done.returncode:
-        raise LabError(done.stderr.strip().removeprefix("Error: "))
-    (folder / "results" / TO_CODE).unlink(missing_ok=True)
-
-
-def _describe(folder: Path, data: Data, options: list[str], private: Private) -> int:
+def _describe(
+    folder: Path, results: Results, data: Data, options: list[str], private: Private
+) -> int:
     """Returns how many texts people wrote."""
-    results = Results(folder / "data" / name for name in data.names)
     results.save(folder / "analysis", "csv")
     (folder / "codebook.md").write_text(papers.codebook(results), "utf-8")
-    readme = papers.readme(results, [*data.downloads.values()], sorted(private.columns), folder)
+    readme = papers.readme(results, data, sorted(private.columns), folder)
     (folder / "README.md").write_text(readme, "utf-8")
-    texts, count = papers.peoples_text(results)
-    if count:
-        (folder / papers.TO_CHECK).write_text(texts, "utf-8-sig", newline="")
+    if texts := free_text.rows_of(results):
+        table = as_csv([free_text.COLUMNS, *texts])
+        (folder / free_text.TO_CHECK).write_text(table, "utf-8-sig", newline="")
     checksums = {
         f"{top}/{name}": replicate.checksum(file)
         for top in _CHECKED
         for name, file in files_under(folder / top)
     }
-    about = {"studies": [*data.studies.values()], "report": options, "checksums": checksums}
+    played = {"studies": [*data.studies.values()], "twins": [*data.twins.values()]}
+    about = {**played, "reworded": data.reworded, "report": options, "checksums": checksums}
     (folder / "package.json").write_text(json.dumps(about, indent=1) + "\n", "utf-8")
-    return count
+    return len(texts)

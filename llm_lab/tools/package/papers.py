@@ -1,33 +1,36 @@
-"""Writes what the package says of itself: its README, its codebook and people's texts."""
+"""Writes what the package says of itself: its README and its codebook."""
 
 import platform
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
 
-from llm_bots._base.csv_files import as_csv
 from llm_bots.reporting.words import series
-from llm_bots.results.answers import logged_messages
-from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
-from llm_bots.results.passages import passages
 from llm_lab.study.progress import counted
+from llm_lab.tools.package.data import Data
 
-TO_CHECK = "free_text_to_check.csv"
+_REWORDED = ", but its prompts are not compared, since private text was struck from them"
 
 
-def readme(results: Results, downloads: Sequence[str], removed: Sequence[str], out: Path) -> str:
+def readme(results: Results, data: Data, removed: Sequence[str], out: Path) -> str:
     manifests = results.found.manifests
     rows = [
         f"| `data/{folder.name}/` | The study “{_cell(each['title'])}”, played by "
         f"{_cell(series(each['models']))} in {counted(len(each['sessions']), 'session')}, with "
-        f"{counted(each['totals']['calls'], 'logged call')}. It is replayed. |"
+        f"{counted(each['totals']['calls'], 'logged call')}. It is replayed"
+        f"{_REWORDED if folder.name in data.reworded else ''}. |"
         for folder, each in manifests.items()
     ]
     rows += [
         f"| `data/{name}/` | Exports of sessions that were played on a server. They are not "
         "replayed. |"
-        for name in downloads
+        for name in data.downloads.values()
+    ]
+    rows += [
+        f"| `data/{name}/` | Twins: a model's answers to the decisions that people faced, with "
+        "their screens, in `twins.csv` and `twin_agreement.csv`. They are replayed. |"
+        for name in data.twins.values()
     ]
     made = sorted(
         {file.stem for file in out.glob("results/*/*") if file.suffix in (".csv", ".pdf")}
@@ -64,19 +67,3 @@ def codebook(results: Results) -> str:
 
 def _labels(labels: Mapping[int, str]) -> str:
     return "; ".join(f"{value}: {label}" for value, label in sorted(labels.items()))
-
-
-def peoples_text(results: Results) -> tuple[str, int]:
-    """Returns all that people wrote as CSV, with the number of its rows."""
-    columns = [*KEY, "app", "source", "text"]
-    texts = passages(results)
-    rows = list(texts.loc[texts["kind"] == "human", columns].itertuples(index=False))
-    answers = results.joined.answers
-    for name in (name for name in ("help_chat", "help_instructions") if name in answers):
-        asked = answers.loc[answers[name] != "", [*KEY, "app", name]].drop_duplicates()
-        rows += [(*place, name, text) for *place, text in asked.itertuples(index=False)]
-    sent = logged_messages(results.found)
-    live = sent[(sent["kind"] == "live") & (sent["decided_by"] == "human")]
-    live = live.assign(source="live page", text=live["content"]).drop_duplicates("text")
-    rows += live[columns].itertuples(index=False)
-    return as_csv([columns, *rows]), len(rows)

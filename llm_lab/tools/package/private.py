@@ -9,8 +9,8 @@ import pandas as pd
 
 from llm_bots._base.environment import load_env
 from llm_bots.userfiles import decode
+from llm_lab.tools.package.striking import REMOVED, Striker
 
-REMOVED = "REMOVED"
 _VARIABLE = re.compile(r"KEY|SECRET|TOKEN|PASSWORD|DSN|DATABASE_URL|COMPLETION", re.IGNORECASE)
 _NAME = (
     r"(?:api_?key|(?:secret|rest|access|private)_key|_secret|password|(?:api|auth|access|hf)_token"
@@ -34,10 +34,15 @@ _COLUMN = re.compile(
 )
 
 
+def is_private_field(name: str) -> bool:
+    return name != "label" and bool(_COLUMN.search(name))
+
+
 class Private:
     """Notes what is private in all the files that it is shown, and then takes that out of each."""
 
-    def __init__(self) -> None:
+    def __init__(self, striker: Striker | None = None) -> None:
+        self.striker = striker or Striker()
         self._values: set[str] = set()
         #: The columns and fields that were emptied.
         self.columns: set[str] = set()
@@ -69,16 +74,23 @@ class Private:
         lines = decode(file.read_bytes(), file).splitlines()
         self.note(line.partition(",")[0] for line in lines)
 
-    def out_of_text(self, text: str) -> str:
+    def out_of_text(self, text: str, to: Path = Path()) -> str:
+        """Gives the text as it may stand in the file `to`."""
+        struck = self.striker.strike(text, to)
+        clean = self._without_values(struck)
+        # A listed text may have been copied from a package, where it held REMOVED already.
+        return clean if clean == text else self.striker.strike(clean, to)
+
+    def _without_values(self, text: str) -> str:
         for value in sorted((v for v in self._values if v in text), key=len, reverse=True):
             edge = r"(?<![\d.]){}(?!\d)" if value.isdigit() else "{}"
             text = re.sub(edge.format(re.escape(value)), REMOVED, text)
         return text
 
-    def out_of_code(self, text: str) -> str:
+    def out_of_code(self, text: str, to: Path = Path()) -> str:
         for pattern in _IN_CODE:
             text = pattern.sub(rf"\g<1>{REMOVED}", text)
-        return self.out_of_text(text)
+        return self.out_of_text(text, to)
 
     def out_of_table(self, cells: pd.DataFrame) -> pd.DataFrame:
         """Empties the private columns. Its text must still go through `out_of_text`."""
@@ -93,7 +105,4 @@ class Private:
 
     @staticmethod
     def _is_private_answer(cells: pd.DataFrame) -> pd.Series:
-        names = [
-            name for name in cells["field"].unique() if name != "label" and _COLUMN.search(name)
-        ]
-        return cells["field"].isin(names)
+        return cells["field"].isin(list(filter(is_private_field, cells["field"].unique())))

@@ -1,8 +1,11 @@
 """Gathers the package's code: the oTree project, and the version of every library."""
 
+import codecs
+import os
 import re
+import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 
@@ -16,6 +19,7 @@ from llm_lab.tools.package.private import Private
 
 _FOLDERS = ("_static", "_templates", "_prompts")
 _NO_APPS = ("llm_bots", "llm_lab", "tests", "benchmarks")
+_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _NEVER = re.compile(r"\.(sqlite3?|db|pem|key|env|pyc|otreezip|log)\b|^llm_(payments|bonuses)")
 
 
@@ -45,16 +49,39 @@ def label_files() -> list[Path]:
 
 
 def text_of(file: Path) -> str | None:
-    """Reads text byte for byte, in any encoding that agrees with ASCII. An image gives `None`."""
+    """Reads text byte for byte, in UTF-16 or any encoding like ASCII. An image gives `None`."""
     content = file.read_bytes()
+    if encoding := _UTF_16.get(content[:2]):
+        return content.decode(encoding, "replace")
     return None if b"\0" in content else content.decode(errors="surrogateescape")
 
 
-def copy_code(file: Path, to: Path, private: Private) -> None:
+def rewrite(file: Path, to: Path, change: Callable[[str], str]) -> None:
+    """Copies a file with its text changed, in the encoding that it had."""
     to.parent.mkdir(parents=True, exist_ok=True)
-    text = text_of(file)
-    clean = text and private.out_of_code(text).encode(errors="surrogateescape")
-    to.write_bytes(clean or file.read_bytes())
+    content, text = file.read_bytes(), text_of(file)
+    if text and (changed := change(text)) != text:
+        content = changed.encode(_UTF_16.get(content[:2], "utf-8"), "surrogateescape")
+    to.write_bytes(content)
+
+
+def copy_code(file: Path, to: Path, private: Private) -> None:
+    rewrite(file, to, lambda text: private.out_of_code(text, to))
+
+
+def run_in(project: Path, *arguments: str) -> None:
+    """Runs `llm-lab` in the package's project, and leaves no cache there."""
+    command = [sys.executable, "-m", "llm_lab", *arguments]
+    done = subprocess.run(
+        command, cwd=project, env=no_caches(), capture_output=True, errors="replace"
+    )
+    if done.returncode:
+        raise LabError(done.stderr.strip().removeprefix("Error: "))
+
+
+def no_caches() -> dict[str, str]:
+    """Gives the variables under which Python writes no compiled copy of the code."""
+    return os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 def requirements(wheel: str) -> str:

@@ -1,4 +1,4 @@
-"""Checks this package's files, replays its studies and rebuilds its tables. See README.md.
+"""Checks this package's files, replays its studies and twins, and rebuilds its tables.
 
 python replicate.py
 """
@@ -19,6 +19,9 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 OUT = HERE / "replicated"
 PLACE = ("session_code", "participant_code", "page_index", "field")
+TWIN_TABLES = ("twins.csv", "twin_agreement.csv")
+#: These say which prompt was sent, and so differ where a struck text has changed it.
+OF_THE_PROMPT = ("changes", "prompt_hash")
 TIMES = re.compile(r"(^|\.)(sent_at|time_started_utc|seconds_taken)$")
 
 
@@ -64,7 +67,7 @@ def agree(column: str, original: str, again: str | None) -> bool:
         return False
 
 
-def differences(original: Path, again: Path) -> Iterator[str]:
+def differences(original: Path, again: Path, ignored: tuple[str, ...] = ()) -> Iterator[str]:
     """Yields the first difference in each column."""
     name = original.relative_to(HERE).as_posix()
     if not again.is_file():
@@ -77,7 +80,7 @@ def differences(original: Path, again: Path) -> Iterator[str]:
     if original.name.startswith("llm_"):  # seats answer at the same time, in no fixed order
         for rows in (before, after):
             rows.sort(key=lambda pair: [pair[1].get(column) or "" for column in PLACE])
-    differing = set()
+    differing = set(ignored)
     for (number, was), (_, now) in zip(before, after, strict=True):
         for column, cell in was.items():
             if column not in differing and not agree(column, cell, now.get(column)):
@@ -85,14 +88,27 @@ def differences(original: Path, again: Path) -> Iterator[str]:
                 yield f"{name}, row {number}: {column} was {cell!r}, and is {now.get(column)!r}."
 
 
-def replayed(study: str) -> Iterator[str]:
+def replayed(study: str, is_reworded: bool) -> Iterator[str]:
+    """Plays a study again. If struck texts have reworded its prompts, those need not agree."""
     folder, again = HERE / "data" / study, OUT / "data" / study
-    if not llm_lab("run", str(folder / "study.toml"), f"--model=replay:{folder}", f"--out={again}"):
+    options = [f"--model=replay:{folder}", f"--out={again}"]
+    options += ["--accept-changes"] if is_reworded else []
+    if not llm_lab("run", str(folder / "study.toml"), *options):
         yield f"The study {study} could not be replayed, for the reason above."
         return
     for file in sorted([*folder.glob("llm_*.csv"), *folder.glob("data/*.csv")]):
         if file.name != "llm_calls.csv":
-            yield from differences(file, again / file.relative_to(folder))
+            ignored = OF_THE_PROMPT if is_reworded else ()
+            yield from differences(file, again / file.relative_to(folder), ignored)
+
+
+def twins_replayed(name: str) -> Iterator[str]:
+    folder, again = HERE / "data" / name, OUT / "data" / name
+    if not llm_lab("twin", str(folder), f"--model=replay:{folder}", f"--out={again}"):
+        yield f"The twins in {name} could not be replayed, for the reason above."
+        return
+    for table in TWIN_TABLES:
+        yield from differences(folder / table, again / table)
 
 
 def rebuilt(options: list[str]) -> Iterator[str]:
@@ -110,7 +126,9 @@ def main() -> None:
     shutil.rmtree(OUT, ignore_errors=True)
     problems = list(changed_files(package["checksums"]))
     for study in package["studies"]:
-        problems += replayed(study)
+        problems += replayed(study, study in package["reworded"])
+    for name in package["twins"]:
+        problems += twins_replayed(name)
     problems += rebuilt(package["report"])
     if problems:
         sys.exit("\n".join(["The results were NOT replicated:", *problems]))
@@ -118,6 +136,8 @@ def main() -> None:
     print(
         f"Files checked: {len(package['checksums'])}. Studies replayed: {len(package['studies'])}."
     )
+    if package["twins"]:
+        print(f"Folders of twins replayed: {len(package['twins'])}.")
     print(f"The data and all {tables} tables agree.")
 
 
