@@ -4,8 +4,10 @@ import json
 from typing import Any
 
 from llm_bots.journal import decisions, screens, seats, visitors
+from llm_bots.journal.decisions import Decision
 from llm_bots.journal.seats import Seat
-from llm_bots.otree_internals import participants
+from llm_bots.otree_internals import design, participants
+from llm_bots.otree_internals.fields import is_installed
 from llm_bots.prompt.builder import ids_among, struck
 
 
@@ -19,6 +21,7 @@ def lines_of(seat: Seat) -> str:
     private = ids_among(participants.labels(code), visitors.recruitment_ids(code))
     fields, lines = screens.fields_by_page(seat), []
     made = {one.page_index: one for one in decisions.of_seat(seat.participant_code)}
+    participant = participants.find(seat.participant_code)
     for screen in screens.of_seat(seat):
         decision = made.get(screen.page_index) if screen.question else None
         row: dict[str, Any] = {"session_code": code, "participant_code": seat.participant_code}
@@ -34,5 +37,19 @@ def lines_of(seat: Seat) -> str:
             "answer": decision.answer if decision else "",
             "decided_by": decision.decided_by if decision else "",
         }
+        row |= _about(decision, participant) if decision else {}
         lines.append(struck(json.dumps(row), private) + "\n")
     return "".join(lines)
+
+
+def _about(decision: Decision, participant: Any) -> dict[str, object]:
+    """Says whether a decision counts, and in which circumstances it was made."""
+    app = decision.app
+    player = participant.get_player(app, decision.round_number) if is_installed(app) else None
+    return {
+        "is_demo": bool(participant.session.is_demo),
+        "is_practice": player is not None and design.is_practice(app, player),
+        "spoiled": bool(decision.spoiled),
+        "partners": decision.partners,
+        "help_offered": decision.help_offered,
+    }

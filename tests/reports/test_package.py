@@ -1,6 +1,7 @@
-"""From a study and a live session to a package that replicates without a key."""
+"""From a study, a live session and its twins to a package that replicates without a key."""
 
 import json
+import re
 import runpy
 import shutil
 import subprocess
@@ -10,17 +11,29 @@ import zipfile
 import pandas as pd
 import pytest
 
+from llm_bots.errors import LabError
+from llm_bots.results.files import Found
+from llm_bots.results.loading import Results
+from llm_lab.tools.package import twins
+from llm_lab.tools.package.leftovers import reworded_studies
 from llm_lab.tools.package.private import Private
+from llm_lab.tools.package.project import copy_code
+from llm_lab.tools.package.spelling import Sought
+from llm_lab.tools.package.strike_list import protect_data
+from llm_lab.tools.package.striking import Striker
 from llm_lab.tools.view.index import Index
 from tests.reports.test_printing import compiled
 from tests.studies.running import Study
+from tests.support.answers import columns
 from tests.support.lab import Lab, clean_env, rows_of
 from tests.support.loopback import Loopback, valid_answer
 from tests.support.needs import ROOT
 from tests.support.person import Person
 
 PROLIFIC_ID, CODE, PASSWORD = "5f8a1b2c3d4e5f6a7b8c9d0e", "C1A2B3C4", "letmein"
-SURVEY = dict(mood=1, confidence=3, remark=f"I am Ann, and my id is {PROLIFIC_ID}")
+NAME, ADDRESS, PHONE = 'Jürgen "Jojo" Weiß', "ann.lee@example.org", "+49 171 2345678"
+REMARK = f"{PHONE} or {ADDRESS}. I am Ann, a friend of {NAME}, and my id is {PROLIFIC_ID}"
+SURVEY = dict(mood=1, confidence=3, remark=REMARK)
 STUDY = """
 title = "Stakes & giving"
 config = "plain"
@@ -49,24 +62,35 @@ def play_live(lab, folder):
         (folder / "session_1.zip").write_bytes(archive)
 
 
+def naming_someone(call):
+    """Answers as a model that repeats a name in each text, whether as a seat or as a twin."""
+    keys = (call.schema or {}).get("properties", {})
+    texts = [key for key in keys if re.search("explanation|remark", key)]
+    return valid_answer(call.schema) | dict.fromkeys(texts, f"Ask {NAME.upper()}.")
+
+
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("package") / "lab")
     lab.add_app("plain", stake=1, llm_code_finished=CODE)
-    with Loopback(lambda call: valid_answer(call.schema)) as loopback:
+    with Loopback(naming_someone) as loopback:
         lab.env |= loopback.env
         study = Study(lab, STUDY)
         study.run()
         play_live(lab, lab.folder / "live")
+        twin = ["twin", "live/session_1.zip", "--model=openai:stand-in", "--out=twins", "--yes"]
+        assert (done := lab.run("llm-lab", *twin)).returncode == 0, done.stdout
+        (lab.folder / "plain/strike.txt").write_text(f"{NAME}\r\n\r\nAnn\r\nNobby\r\n", "utf-16")
         lab.write(".env", f"OPENAI_API_KEY={loopback.key}\n")
         lab.write("subjects.txt", "Ann")
         with (lab.folder / "settings.py").open("a") as settings:
-            settings.write(f'ADMIN_PASSWORD = "{PASSWORD}"\nOWN = "{loopback.key}"\n')
+            settings.write(f'ADMIN_PASSWORD = "{PASSWORD}"\nOWN = "{loopback.key}"  # from Ann\n')
         judged = ["--judge", "openai:stand-in", "--judge-sample", "2"]
         done = lab.run("llm-lab", "report", "out", "live", "--out", "report", *judged)
         assert done.returncode == 0, done.stdout
         study.key = loopback.key
-    done = lab.run("llm-lab", "package", "out", "live", "--out", "pack", "--judge=replay:report")
+    options = ["--out=pack", "--judge=replay:report", "--strike=plain/strike.txt"]
+    done = lab.run("llm-lab", "package", "out", "live", "twins", *options)
     assert done.returncode == 0, done.stdout
     study.said = done.stdout
     study.package = shutil.move(lab.folder / "pack", lab.folder.parent / "elsewhere")
@@ -115,9 +139,64 @@ def test_nothing_private_is_in_it_and_peoples_text_is_listed(study):
         assert [file for file in files if secret.encode() in file.read_bytes()] == []
     assert not {".env", "subjects.txt", "db.sqlite3", "llm_payments.csv"} & {f.name for f in files}
     [row] = rows_of((study.package / "free_text_to_check.csv").read_text("utf-8-sig"))
-    assert row["text"] == "I am Ann, and my id is REMOVED"
+    assert (
+        row["text"] == "REMOVED or REMOVED. I am REMOVED, a friend of REMOVED, and my id is REMOVED"
+    )
     assert "People wrote 1 text" in study.said
     assert zipfile.is_zipfile(next(study.package.glob("vendor/*.whl")))
+
+
+def test_listed_texts_and_contacts_are_struck_from_every_file(study):
+    assert b"JOJO" in (study.out / "llm_calls.jsonl").read_bytes()
+    left = re.compile(rb"jojo|rgen\b|example\.org|2345678|\bann\b", re.IGNORECASE)
+    files = [file for file in study.package.rglob("*") if file.is_file()]
+    texts = [file for file in files if file.suffix not in (".png", ".pdf", ".whl")]
+    assert [
+        file for file in texts if left.search(re.sub(rb"base64,\S+", b"", file.read_bytes()))
+    ] == []
+    assert json.loads((study.package / "package.json").read_bytes())["reworded"] == []
+    assert "strike.txt" not in {file.name for file in files}
+    for words in (
+        "E-mail addresses: 1. Phone numbers: 1.",
+        "Struck 2 listed texts",
+        "'Nobby' was found nowhere",
+        "from your code too, in settings.py.",
+    ):
+        assert words in study.said
+
+
+def test_a_study_replays_where_a_struck_text_rewords_its_prompts(study, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    package = shutil.copytree(study.package, tmp_path / "struck")
+    private = Private(Striker([Sought.of("do you send")]))
+    for file in [package / "code/plain/__init__.py", *package.glob("data/out/llm_*")]:
+        copy_code(file, file, private)
+    assert list(reworded_studies(package, ["out"], private.striker)) == ["out"]
+
+
+def test_twins_are_rebuilt_from_the_cleaned_screens(study, replicated):
+    package, done = replicated
+    assert "Folders of twins replayed: 1." in done.stdout
+    assert (package / "data/downloads/llm_screens.jsonl").is_file()
+    again, original = package / "replicated/data/twins", study.lab.folder / "twins"
+    table = "twin_agreement.csv"
+    assert (again / table).read_bytes() == (original / table).read_bytes()
+    pairs = rows_of((again / "twins.csv").read_text("utf-8-sig"))
+    assert (pairs[-1]["field"], pairs[-1]["twin"]) == ("remark", "Ask REMOVED.")
+    about = columns(pairs, "partners", "help_offered", "left_out")
+    assert set(about) == {("machines", "none", "")}
+
+
+def test_a_text_that_the_results_rest_on_is_refused(study):
+    results = Results([study.lab.folder / "live"])
+    for text, problem in [("Calm", "the value_label 'Calm'"), ("Confidence", "the column")]:
+        with pytest.raises(LabError, match=problem):
+            protect_data(Striker([Sought.of(text)]), results)
+
+
+def test_twins_are_refused_without_their_screens(study, tmp_path):
+    with pytest.raises(LabError, match="Also name the archive"):
+        twins.copy(study.lab.folder / "twins", Found(), tmp_path, Private())
 
 
 def test_the_methods_the_prompts_and_the_checklist_come_from_the_logs(study):
