@@ -205,7 +205,7 @@ def test_the_methods_the_prompts_and_the_checklist_come_from_the_logs(study):
     for words in (
         "3 sessions with 10 seats, held as follows: 1 by people and 9 by openai:stand-in",
         "2 rounds, in groups of 2, which stayed together",
-        "The stake was varied between sessions, with the levels 1 and 2",
+        "stake varied between sessions, with the levels 1 and 2",
         "for up to 3 attempts in all. After that, the decision was recorded as missing",
         "people were told which of the other players were machines",
         "You are a participant in a study.",
