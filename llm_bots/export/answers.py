@@ -56,7 +56,8 @@ def _own_settings(config: Config) -> Cells:
 
 def _assigned(app: str) -> list[str]:
     """Lists what the app assigns under other names than a treatment's. A game declares its own."""
-    names = () if game(app).declarations else sorted(design.assigned_fields(app))
+    declared = game(app).declarations
+    names = () if declared and declared.columns else sorted(design.assigned_fields(app))
     return [n for n in names if is_treatment_setting(n) and not is_treatment_field(n)][
         :_MOST_ASSIGNED
     ]

@@ -83,31 +83,6 @@ def participant_fields() -> list[str]:
     return list(settings.PARTICIPANT_FIELDS)
 
 
-def is_practice(app: str, player: Any) -> bool:
-    """Say whether the round is practice: the player, group or subsession has that marked.
-
-    The mark is a field or a method that is called `practice` or `is_practice`.
-    """
-    for model, name in _practice_marks(app):
-        holder = player if model == "player" else getattr(player, model)
-        is_field = (model, name) in declared_fields(app)
-        mark = holder.field_maybe_none(name) if is_field else getattr(holder, name)
-        if (mark() if callable(mark) else mark) == 1:
-            return True
-    return False
-
-
-@cache
-def _practice_marks(app: str) -> list[tuple[str, str]]:
-    models = get_models_module(app)
-    return [
-        (model.__name__.lower(), name)
-        for model in (models.Player, models.Group, models.Subsession)
-        for name in ("practice", "is_practice")
-        if hasattr(model, name)
-    ]
-
-
 def has_meetings(app: str) -> bool:
     """Say whether players can wait for each other: the app has a wait page or a live page."""
     pages = page_classes(app).values()

@@ -105,7 +105,7 @@ class Judge:
 
     def in_drawn_order(self, passages: Iterable[str]) -> list[str]:
         """Shuffles the distinct passages, so that what a sample or a budget reaches is random."""
-        return sorted(set(passages), key=lambda text: _digest(self.seed, text))[: self.sample]
+        return sorted(set(passages), key=lambda text: digest_of(self.seed, text))[: self.sample]
 
     def label(self, passages: pd.Series, rubric: Rubric) -> pd.DataFrame:
         """Gives a row for each passage that got valid labels. Equal passages share one call."""
@@ -146,7 +146,7 @@ class Judge:
         return file
 
     def _key(self, rubric: Rubric, passage: str) -> str:
-        return _digest(self.model, asdict(rubric.request(passage, seed=0)))
+        return digest_of(self.model, asdict(rubric.request(passage, seed=0)))
 
     async def _buy(self, wanted: dict[str, list[Call]], rubric: Rubric, file: CallFile) -> None:
         """Asks about these passages, each of which has the calls that were made for it so far."""
@@ -204,7 +204,7 @@ def _run_to_the_end(work: Coroutine[Any, Any, None]) -> None:
     return asyncio.run(work)
 
 
-def _digest(*parts: object) -> str:
+def digest_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 

@@ -87,7 +87,8 @@ def join(found: Found) -> Joined:
     forms = filled(forms, answers, FORM, ["page_kind"])
     forms = filled(forms, answers, [*KEY, "app"], design.names)
     forms = filled(forms, answers, KEY[:1], design.names)
-    games = {app for app in forms["app"].unique() if declared_columns(app)}
+    apps = forms["app"].unique()
+    games = {app for app in apps if any(c.decided for c in declared_columns(app).values())}
     for rows in (answers, forms):
         rows["spoiled"], rows["help_offered"] = spoiled_in(rows, games), help_offered_in(rows)
     cells = stacked((table.cells.filter([KEY[0], IS_STOCK]) for table in tables.values()), KEY)

@@ -61,7 +61,7 @@ def _declarations(project: Path) -> dict[str, Declarations]:
 
 
 def declared_columns(app: str) -> dict[str, Column]:
-    declared = _declarations(Path.cwd()).get(app)
+    declared = declarations_of(app)
     tables = reversed(declared.columns.values()) if declared else ()
     return {name: column for table in tables for name, column in table.items()}
 
@@ -72,13 +72,12 @@ def declared_settings(app: str) -> dict[str, str]:
 
 
 def settings_of(app: str) -> dict[str, Setting]:
-    declared = _declarations(Path.cwd()).get(app)
+    declared = declarations_of(app)
     return declared.settings if declared else {}
 
 
-def declared_outcomes(app: str) -> tuple[str, ...]:
-    declared = _declarations(Path.cwd()).get(app)
-    return declared.outcomes if declared else ()
+def declarations_of(app: str) -> Declarations | None:
+    return _declarations(Path.cwd()).get(app)
 
 
 def app_tables(found: Found, forms: pd.DataFrame) -> dict[str, AppTable]:

@@ -103,6 +103,7 @@ class _DeclarationsFile(TomlTable):
 
     fixed: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = ()
+    no_subjects: tuple[str, ...] = ()
     settings: Annotated[dict[str, Setting], BeforeValidator(_with_names)] = {}
     columns: dict[str, Annotated[dict[str, Column], BeforeValidator(_with_names)]] = {}
 
@@ -121,6 +122,8 @@ class Declarations:
         self.fixed = declared.fixed
         #: What a report explains if the user names nothing, in place of the decided columns.
         self.outcomes = declared.outcomes
+        #: The roles whose decisions only serve the others' game, and enter no result.
+        self.no_subjects = declared.no_subjects
         self.columns = {
             table: {each.name: each for column in columns.values() for each in _numbered(column)}
             for table, columns in declared.columns.items()

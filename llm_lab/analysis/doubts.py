@@ -7,6 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from llm_bots.reporting.estimator import Estimate
 from llm_bots.reporting.words import figure_in_words, name_in_words, series
 from llm_bots.results.who import is_people
 from llm_lab.analysis.comparisons import Comparison
@@ -16,16 +17,17 @@ from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.treatments import CIRCUMSTANCES
 
 COLUMNS = ("lost_level", "lost_base", "bound_low", "bound_high", "lee_low", "lee_high", "doubts")
+LOSS_DIFFERS = "Loss differs between the arms"
 _FEW_CLUSTERS = 8
 
 
-def doubts_on(observed: Observed, each: Comparison, cells: dict[str, float]) -> dict[str, object]:
-    """Returns the cells of `COLUMNS`, for the comparison whose estimate has these `cells`."""
-    loss = _loss(observed, each)
+def doubts_on(observed: Observed, each: Comparison, estimate: Estimate) -> dict[str, object]:
+    """Returns the cells of `COLUMNS`, for this estimate of the comparison."""
+    loss, cells = _loss(observed, each), estimate.cells()
     sentences = [*_about_design(observed, each), *_about_loss(observed, each, loss)]
     if math.isnan(cells["p"]):
-        is_one = each.rows.groupby("arm")["cluster"].nunique().min() < 2
-        why = "a level was seen in one cluster only" if is_one else "the errors cannot be measured"
+        is_one = math.isnan(estimate.df)
+        why = "a part of it rests on one cluster" if is_one else "the clusters do not differ"
         sentences.append(f"There is no interval or test, since {why}.")
     elif cells["clusters"] < _FEW_CLUSTERS:
         sentences.append(f"It rests on only {cells['clusters']} clusters.")
@@ -65,7 +67,7 @@ def _about_loss(observed: Observed, each: Comparison, loss: dict[str, float]) ->
         if "lee_low" in loss:
             lee = f" Lee's bounds are {_between(loss['lee_low'], loss['lee_high'])}."
         yield (
-            f"Loss differs between the arms: {loss['lost_level']:.1%} of the decisions at this "
+            f"{LOSS_DIFFERS}: {loss['lost_level']:.1%} of the decisions at this "
             f"level do not count, against {loss['lost_base']:.1%} at the base. With any values "
             f"from {_between(low, high)} in their place, the estimate would be from "
             f"{_between(loss['bound_low'], loss['bound_high'])}.{lee}"

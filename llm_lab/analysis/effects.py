@@ -67,7 +67,8 @@ def effects(observed: Observed, seed: int) -> pd.DataFrame:
         about = {"n": len(rows), "base": each.base, "family": _family(observed, each)}
         about["base_mean"] = rows.loc[rows["arm"] == 0, "y"].mean()
         tests = cluster_tests(rows, seed) if len(each.columns) == 1 else {}
-        table.append(each.keys | about | cells | tests | doubts.doubts_on(observed, each, cells))
+        doubted = doubts.doubts_on(observed, each, effect.estimate)
+        table.append(each.keys | about | cells | tests | doubted)
     return _with_holm(table, [*COLUMNS, *MORE])
 
 

@@ -42,6 +42,16 @@ def _label(name: str) -> str:
     return "" if name == STANDARD else condition_in_words(name).lstrip("_")
 
 
+def _shortened(condition: str, who: str) -> str:
+    """Leaves partners unsaid if they are of the decider's own kind, so that all share a line."""
+    own = "partners=people" if is_people(who) else "partners=machines"
+    return ", ".join(part for part in condition.split(", ") if part != own) or STANDARD
+
+
+def _with_short_names(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(condition=list(map(_shortened, rows["condition"], rows["who"])))
+
+
 def _with_margin(low: float, high: float) -> tuple[float, float]:
     margin = 0.03 * (high - low) or 1
     return low - margin, high + margin
@@ -50,7 +60,7 @@ def _with_margin(low: float, high: float) -> tuple[float, float]:
 def mean_plots(observed: Observed, means: pd.DataFrame) -> list[Figure]:
     """Draws a panel for each of the first outcomes, with a line for each condition."""
     outcomes, colours = list(observed.outcomes)[:MAX_OUTCOMES], _colours_of(observed)
-    means = means[means["outcome"].isin(outcomes)]
+    means = _with_short_names(means[means["outcome"].isin(outcomes)])
     places = {name: n for n, name in enumerate(means["condition"].unique()[:MAX_CONDITIONS])}
     across, down = min(len(outcomes), 2), (len(outcomes) + 1) // 2
     height = min(0.9 + len(places) * (0.2 + 0.08 * len(colours)), 8 / down)
@@ -91,7 +101,9 @@ def histograms(observed: Observed) -> list[Figure]:
             observed.about[outcome].label,
         )
         for who, own in by_who(rows).items():
-            found = list(by_condition(observed, own))[:MAX_CONDITIONS]
+            found = [(_shortened(name, who), some) for name, some in by_condition(observed, own)][
+                :MAX_CONDITIONS
+            ]
             shares = {name: np.histogram(some["y"], edges)[0] / len(some) for name, some in found}
             items.append((f"{label}\n{who}", (edges, shares)))
     styles = _styles_of(name for _, (_, shares) in items for name in shares)
@@ -121,6 +133,7 @@ def path_plots(observed: Observed, paths: pd.DataFrame) -> list[Figure]:
     """Draws a panel for each outcome and decider, with a path for each condition."""
     if paths.empty:
         return []
+    paths = _with_short_names(paths)
     styles = _styles_of(paths["condition"])
     items = [
         (f"{observed.about[outcome].label}\n{who}", (outcome, own))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from llm_bots.errors import LabError, allowed
 from llm_bots.reporting.words import series
-from llm_bots.results.apps import declared_columns, declared_outcomes
+from llm_bots.results.apps import declarations_of, declared_columns
 from llm_bots.results.values import as_texts, number_in, spelled_alike
 from llm_lab.analysis.fields import NO_LIMITS, FieldFacts, Limits
 from llm_lab.analysis.played import Played
@@ -47,7 +47,7 @@ def outcomes_of(column: str, level: str, values: pd.Series, facts: FieldFacts) -
     if not level and facts.is_scale and all(number_in(value) is not None for value in seen):
         label, grades = facts.label, tuple((v.lower(), k) for k, v in facts.options.items())
         if set(facts.options) == {"0", "1"} and facts.options["1"] not in ("1", "Yes"):
-            label += f": {facts.options['1']} (share)"
+            label = _share_of(label, facts.options["1"])
         # Where nothing is declared, 0 and 1 alone are taken for no and yes.
         limits = (0, 1) if facts.limits == NO_LIMITS and set(seen) == {"0", "1"} else facts.limits
         return [Outcome(column, label, limits, grades=grades)]
@@ -66,12 +66,16 @@ def outcomes_of(column: str, level: str, values: pd.Series, facts: FieldFacts) -
     return [
         Outcome(
             f"{column}={names[value]}",
-            f"{facts.label}: {options[value].replace('_', ' ')} (share)",
+            _share_of(facts.label, options[value]),
             (0, 1),
             (value.lower(), *(() if options[value] in options else [options[value].lower()])),
         )
         for value in chosen
     ]
+
+
+def _share_of(label: str, option: str) -> str:
+    return f"{label}{'' if label[-1] in '?.!' else ':'} {option.replace('_', ' ')} (share)"
 
 
 def _option_named(column: str, level: str, options: dict[str, str]) -> str:
@@ -90,7 +94,8 @@ def to_explore(played: Played, apps: Sequence[Played]) -> tuple[list[str], list[
     An answer that may as well be a survey's or a quiz's is never taken.
     """
     rounds, declared = played.rounds, declared_columns(played.app)
-    named = [name for name in declared_outcomes(played.app) if name.partition("=")[0] in rounds]
+    game = declarations_of(played.app)
+    named = [name for name in (game.outcomes if game else ()) if name.partition("=")[0] in rounds]
     named = [name for name in named if _has_occurred(played, *name.partition("=")[::2])]
     decided = [name for name, each in declared.items() if each.decided and name in rounds]
     answers = [name for name in decided or _answers(played) if _is_measurable(played, name)]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from llm_bots.errors import LabError
-from llm_bots.results.apps import plain_name
+from llm_bots.results.apps import declarations_of, plain_name
 from llm_bots.results.files import IN_A_GROUP, KEY, is_export
 from llm_bots.results.loading import Results
 from llm_bots.results.rounds import answers_of
@@ -22,6 +22,7 @@ from llm_lab.analysis.inference import LEVEL
 #: Why a row has no value that counts. With `NOT_ASKED` none was due, so nothing is lost.
 NOT_ASKED, PRACTICE, UNTAKEN = "not asked", "practice", "seat that nobody took"
 MISSING, SPOILED, STAND_IN = "missing", "after a value that nobody chose", "a stand-in's"
+NO_SUBJECT = "no subject"
 BLANK, IN_GROUP = "left blank", "from a group with a decision that does not count"
 #: What a form's own row says better than its round's.
 _OF_AN_ANSWER = ["who", "partners", "help_offered"]
@@ -73,11 +74,13 @@ class Played:
 
     def reasons_to_set_aside(self) -> pd.Series:
         """Marks the rounds that are no part of the experiment."""
-        rounds = self.rounds.reindex(columns=["is_practice", "practice", "ending"])
+        rounds = self.rounds.reindex(columns=["is_practice", "practice", "ending", "role"])
         is_practice = rounds["is_practice"] == 1
         if "practice" in self.fields and not self.fields["practice"].asked_as:
             is_practice |= rounds["practice"] == 1
-        return _marked(is_practice, PRACTICE).mask(rounds["ending"] == "never_came", UNTAKEN)
+        reasons = _marked(is_practice, PRACTICE).mask(rounds["ending"] == "never_came", UNTAKEN)
+        game = declarations_of(self.app)
+        return reasons.mask(rounds["role"].isin(game.no_subjects if game else ()), NO_SUBJECT)
 
     def as_answered(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
         """Gives the rows the circumstances of this field's own form, where they are recorded."""

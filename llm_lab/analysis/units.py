@@ -38,8 +38,9 @@ def units_of(played: Played, column: str | None, held: Collection[str]) -> Units
     clusters, respondents = rounds["cluster"].astype(object), respondents_in(rounds)
     is_alone = (rounds.groupby("cluster")["participant_code"].nunique() == 1).all()
     sentence = "A cluster is " + ("one seat." if is_alone else "all who are ever in one group.")
-    if shared := [name for name in _draws(played, held) if _is_shared(played, name)]:
-        drawn = rounds[rounds[shared].notna().any(axis=1)]
+    found = {name: _drawn(played, name) for name in _draws(played, held)}
+    if shared := [name for name, rows in found.items() if _is_shared(played, name, rows)]:
+        drawn = pd.concat(found[name] for name in shared)
         leaders = clusters_of(drawn.groupby(_SAME_PLACE[:2])["cluster"].unique())
         clusters = clusters.map(leaders).fillna(clusters)
         sentence += (
@@ -100,12 +101,18 @@ def _draws(played: Played, held: Collection[str]) -> list[str]:
     return [n for n in ["persona_text", *names] if n in rounds and n not in held]
 
 
-def _is_shared(played: Played, name: str) -> bool:
+def _drawn(played: Played, name: str) -> pd.DataFrame:
+    """Returns the rounds that have a value of the column, other than the seat's own answer."""
+    names = [*_SAME_PLACE, "persona", "cluster", name]
+    rows = played.rounds[names].dropna(subset=["seed", name])
+    if (own := name.removeprefix("group_")) != name and own in played.answers:
+        return rows.drop(played.answers[own].index, errors="ignore")
+    return rows
+
+
+def _is_shared(played: Played, name: str, rows: pd.DataFrame) -> bool:
     """Tells whether a column differs among seats or seeds, but never among sessions of one seed."""
     place = [*_SAME_PLACE, "persona"] if name == "persona_text" else _SAME_PLACE
-    rows = played.rounds[[*place, "session_code", "cluster", name]].dropna(subset=["seed", name])
-    if (own := name.removeprefix("group_")) != name and own in played.answers:
-        rows = rows.drop(played.answers[own].index, errors="ignore")
     alike = rows.groupby(place, dropna=False)[name].agg(["nunique", "size"])
     if rows.empty or alike["nunique"].max() > 1 or alike["size"].max() < 2:
         return False

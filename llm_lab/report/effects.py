@@ -12,10 +12,11 @@ from llm_lab.analysis import distributions, effects, figures
 from llm_lab.analysis.comprehension import comprehension
 from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.treatments import DECIDERS
-from llm_lab.report.opening import printed_effects
+from llm_lab.report.printed_effects import printed_effects
 
 #: `paper.tex` names the CSV file of a longer table.
 _MOST_PRINTED = 80
+_WITH_TESTS = ("estimate", "low", "high", "p", "p_holm", "p_permutation", "p_rank", "n", "clusters")
 
 
 def report(
@@ -50,11 +51,8 @@ def _table(observed: Observed, name: str, title: str, frame: pd.DataFrame, note:
 
 
 def _of_effects(observed: Observed, name: str, title: str, found: pd.DataFrame, note: str) -> Table:
-    printed, doubts = printed_effects(observed, found)
-    printed = printed.drop(columns="base_mean")
-    for test in ("p_rank", "p_permutation"):
-        printed.insert(list(printed).index("p_holm") + 1, test, found[test])
-    is_long = len(found) > _MOST_PRINTED or len(doubts) > 50 * _MOST_PRINTED
+    printed, doubts = printed_effects(observed, found, _WITH_TESTS)
+    is_long = len(found) > _MOST_PRINTED or len(doubts) > 25 * _MOST_PRINTED
     return Table(name, title, found, f"{note} {doubts}".strip(), printed, is_long)
 
 

@@ -30,10 +30,10 @@ _SPELLED = {
 
 def as_text(text: str) -> str:
     line = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", unicodedata.normalize("NFC", text))
-    return "".join(_SPELLED.get(mark, mark) for mark in line)
+    return "".join(_SPELLED.get(mark, mark) for mark in line).replace("--", "-{}-")
 
 
 def as_lines(text: str) -> str:
     """Keeps the line breaks, as a prompt's matter."""
-    lines = (as_text(line).replace("--", "-{}-") for line in text.splitlines())
+    lines = (as_text(line) for line in text.splitlines())
     return "\n".join(rf"\mbox{{}}{line}\par" for line in lines)

@@ -12,7 +12,9 @@ from llm_bots._base.package import NAME
 from llm_bots.reporting.parts import Part, Remark, Table
 from llm_bots.reporting.respondents import respondents_in
 from llm_bots.reporting.words import name_in_words, series
+from llm_bots.results.answers import FORM
 from llm_bots.results.apps import declared_settings
+from llm_bots.results.frames import has_key
 from llm_bots.settings.shared import SHARED
 from llm_lab.analysis.observations import Observed
 from llm_lab.report import estimation
@@ -164,7 +166,8 @@ def procedure(facts: Facts) -> str:
     if "1" in (shuffled := values_of(rows, "llm_shuffle_options")):
         where = "In some conditions, the" if "0" in shuffled else "The"
         sentences.append(f"{where} order of the options was drawn at random.")
-    return " ".join([*filter(None, sentences), "The appendix has the prompts."])
+    sentences.append("The appendix has the prompts." if facts.page_prompts else "")
+    return " ".join(filter(None, sentences))
 
 
 def _personas(rows: pd.DataFrame) -> Iterator[str]:
@@ -259,8 +262,9 @@ def failures(facts: Facts) -> str:
 def _left_out(facts: Facts) -> str:
     found, stock = facts.results.found, facts.results.joined.stock_sessions
     forms, sentences = facts.forms[~facts.forms["session_code"].isin(stock)], []
+    unanswered = facts.answers[facts.answers["decided_by"] == "missing"]
     for who, own in forms.groupby("who"):
-        is_missing = own["decided_by"] == "missing"
+        is_missing = (own["decided_by"] == "missing") | has_key(own, unanswered, FORM)
         counts = {
             "had a missing answer": is_missing.sum(),
             "came after a value that nobody chose": ((own["spoiled"] == "1") & ~is_missing).sum(),

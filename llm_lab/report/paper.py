@@ -8,7 +8,7 @@ from llm_lab.report.chapters import Chapter
 from llm_lab.report.latex import as_lines, as_text
 from llm_lab.report.tables import tabulars
 
-_LINES_A_PAGE = 38
+_LINES_A_PAGE = 46
 
 
 def document(chapters: Sequence[Chapter]) -> str:

@@ -30,7 +30,7 @@ _HEADINGS = {
 _SHORTER = {"percent ": "% ", "p ": "p, "}
 #: Columns that say what a row is about. A value that repeats the row above is printed once.
 _STUBS = ("outcome", "field", "source", "question", "condition", "treatment", "who", "scenario")
-_LONG_TEXT, _LONG_HEADING = 45, 12
+_LONG_TEXT, _LONG_HEADING, _NOTE_LINE = 45, 12, 110
 #: A table with more columns and fewer rows than these is turned on its side.
 _WIDE, _SHORT = 11, 6
 
@@ -158,7 +158,13 @@ def tabulars(table: Table, most_lines: float = math.inf) -> list[str]:
             starts_panel = bool(title) and not position
             wrapped = (len(cell) / (80 * w) for cell, w in zip(row, widths, strict=True) if w)
             lines = 1 + int(max(wrapped, default=0))
-            if used and used + (len(rows) if starts_panel else lines) > most_lines:
+            # The notes stand under the last part, and a panel's title takes a line too.
+            is_last = starts_panel and title == list(shown.panels)[-1]
+            needed = (
+                1 + len(rows) + is_last * len(table.note) / _NOTE_LINE if starts_panel else lines
+            )
+            lines += starts_panel
+            if used and used + needed > most_lines:
                 pages.append([])
                 used = 0
             if starts_panel:

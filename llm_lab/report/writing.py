@@ -18,7 +18,7 @@ from llm_lab.templating import render
 _OWN_FILE = re.compile(r'<a href="((?:tables|figures)/\w+\.(?:csv|tex|pdf|png))">')
 
 
-def write_report(out: Path, chapters: list[Chapter], _warnings: object = None) -> None:
+def write_report(out: Path, chapters: list[Chapter]) -> None:
     page = out / "report.html"
     # An earlier report's table must not pass for one of this report's.
     for name in _OWN_FILE.findall(page.read_text("utf-8", "replace")) if page.exists() else ():

@@ -5,7 +5,7 @@ from llm_bots.results.question import StudyQuestion
 from llm_lab.analysis.observations import observe_all
 from llm_lab.report import checklist, methods
 from llm_lab.report.facts import Facts
-from llm_lab.tools.package.papers import peoples_text
+from llm_lab.tools.package import free_text
 from tests.reports.planted import write
 
 PLACE = dict(app="commons", page="Give", page_index=1, group=1, field="given", value=5)
@@ -28,7 +28,7 @@ def test_a_model_that_decides_for_a_person_holds_no_seat(tmp_path):
     assert "A model in a seat" not in prose(results)
     items = [*checklist.report(Facts(results), "")][1].frame.set_index("item")["from_the_logs"]
     assert items["A.1"] == "Language models helped people with their decisions."
-    assert "Be kind to Ann" in peoples_text(results)[0]
+    assert "Be kind to Ann" in [row[-1] for row in free_text.rows_of(results)]
 
 
 def test_groups_that_change_and_missing_answers_are_stated(tmp_path):

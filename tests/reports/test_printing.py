@@ -51,7 +51,7 @@ def test_the_latex_compiles_and_fits_the_page_whatever_the_text(tmp_path):
     parts = [Remark(RUDE), Listing(RUDE, RUDE), Table("long", RUDE, long, RUDE)]
     parts += [Table("short", RUDE, long[:2], RUDE), Picture("a", RUDE, [figure], RUDE)]
     tables = [part for part in herding_parts(tmp_path) if isinstance(part, Table)]
-    write_report(tmp_path, [Chapter("rude", RUDE, parts), Chapter("h", "Herding", tables)], [])
+    write_report(tmp_path, [Chapter("rude", RUDE, parts), Chapter("h", "Herding", tables)])
     log = compiled(tmp_path)
     assert "Float too large" not in log
     assert "Overfull" not in log

@@ -178,4 +178,4 @@ def _write_report(out: Path, table: pd.DataFrame, notes: list[str]) -> None:
         "with a draw among those that are nearly as common."
     )
     part = Table("agreement", "Agreement and bias by round", table, " ".join([note, *notes]))
-    write_report(out, [Chapter("twins", "Twins", [part])], [])
+    write_report(out, [Chapter("twins", "Twins", [part])])
