@@ -205,11 +205,8 @@ def _joined(app: str, tables: list[tuple[Path, AppTable]], notes: list[str]) -> 
         tidy = stacked(table.cells[KEY] for _, table in tables if table.is_tidy)
         for _, table in tables:
             if not table.is_tidy:
-                is_new = ~has_key(table.cells, tidy, KEY[:1])
-                table.cells, table.fields = (
-                    table.cells[is_new],
-                    table.fields if is_new.any() else {},
-                )
+                table.cells = table.cells[~has_key(table.cells, tidy, KEY[:1])]
+        tables = [(path, table) for path, table in tables if len(table.cells)]
     else:
         _note_other_fields(app, dict(tables), notes)
     rows = each_once([Sheet(path, "tidy", table.cells) for path, table in tables], KEY)

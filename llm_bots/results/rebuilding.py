@@ -50,9 +50,9 @@ def _from_tidy(
     declared = {name: each for name, each in declared_columns(app).items() if each.decided}
     pages = forms.loc[~forms["page"].str.contains("Quiz|Consent"), [*KEY, "page", "page_index"]]
     rows = filled(rows, pages.drop_duplicates(KEY, keep=False), KEY, ["page", "page_index"])
-    about = rows.drop(
-        columns=[name for name in table.fields if not is_treatment_field(name)]
-    ).copy()
+    # Any other column of an answer would pass for a setting.
+    outcomes = ["participant_payoff", *(n for n in table.fields if not is_treatment_field(n))]
+    about = rows.drop(columns=outcomes, errors="ignore").copy()
     is_answered = pd.Series(False, rows.index)
     for name in (name for name in declared or table.fields if name in rows):
         role = declared[name].decided if declared else True

@@ -222,7 +222,8 @@ def _add(observed: Observed, column: str, level: str, rows: pd.DataFrame) -> Non
     rows[LEVEL + "model"] = rows["who"].where(rows["who"].isin(machines), "")
     used, unused = rows[rows["reason"] == ""], rows[rows["reason"] != ""]
     for (who, reason), count in unused.groupby(["who", "reason"]).size().items():
-        observed.left_out.append({"outcome": column, "who": who, "reason": reason, "n": count})
+        counted = {"outcome": column, "who": who, "reason": reason, "n": count}
+        observed.left_out += [] if counted in observed.left_out else [counted]
     if used.empty:
         observed.remarks.append(f"No decision on {column} counts, so it has no result.")
         return

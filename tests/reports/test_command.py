@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from llm_bots import LabError
+from llm_bots.results.loading import Results
 from llm_lab.cli import report
 from tests.reports.planted import proposer, write
 from tests.support.needs import ROOT
@@ -37,7 +38,10 @@ def test_the_page_states_its_methods_and_keeps_text_as_text(tmp_path):
     ("game", "table"), [("herding_market", "payoffs"), ("beauty_contest", "tests")]
 )
 def test_a_real_export_gives_a_report(lab, tmp_path, game, table):
-    report.run([lab.test(game, 8 if game == "herding_market" else 2).folder], out=tmp_path)
+    folder = lab.test(game, 8 if game == "herding_market" else 2).folder
+    report.run([folder], out=tmp_path)
+    joined = Results([folder]).joined
+    assert not {"participant_payoff", *joined.answers["field"]} & set(joined.design.names)
     assert "Rule: " in (tmp_path / f"tables/{game}_{table}.csv").read_text("utf-8")
 
 
