@@ -94,7 +94,16 @@ def observe_all(
                 raise specification.no_column(flag, name, played)
     if absent := [n for n in question.define if not any(n in each.rounds for each in played)]:
         raise LabError(f"--define {absent[0]}: No one app has all of its columns. Check them.")
-    observed = {own.played.app: observe_in(own, question, apps, humans) for own in specified}
+    # Every app has a payoff, but a specification may fit only one of them.
+    asked = names_asked(question)
+    needed = [*asked["where"], *asked["control"], *asked["cluster"]]
+    fitting = [each for each in played if all(column_named(name, each) for name in needed)]
+    observed = {
+        own.played.app: observe_in(own, question, apps, humans)
+        if not fitting or any(own.played is each for each in fitting)
+        else _without_outcomes(own)
+        for own in specified
+    }
     if question.where and not any(each.outcomes for each in observed.values()):
         raise LabError(
             f"--where {' and '.join(question.where)} keeps no decision that counts. Text needs "
@@ -102,6 +111,11 @@ def observe_all(
             "group_NAME on the others' rows."
         )
     return observed
+
+
+def _without_outcomes(own: Specified) -> Observed:
+    rounds = own.played.rounds[own.played.reasons_to_set_aside() == ""]
+    return Observed(own, StudyQuestion(), varied_in(own, rounds, StudyQuestion()), rounds=rounds)
 
 
 def people_beside(path: Path, results: Results, question: StudyQuestion) -> Played:
@@ -148,8 +162,7 @@ def observe_in(
         names = [name for name in names if column_named(name, played)]
     wanted = [(c, n.partition("=")[2].strip()) for n in names if (c := column_named(n, played))]
     if not wanted:
-        # The specification is about another app.
-        question = StudyQuestion(treatments=question.treatments)
+        return replace(_without_outcomes(own), remarks=remarks)
     set_aside = own.reasons_to_set_aside(question.where)
     rounds = played.rounds[set_aside == ""]
     varied = varied_in(own, rounds, question)
@@ -163,8 +176,7 @@ def observe_in(
         parts = [_rows_of(column, *each) for each in sources if column in each[0].played.rounds]
         _add(observed, column, level, pd.concat(parts, ignore_index=True))
     _add_levels(observed)
-    if wanted:
-        observed.warnings += [*varied.remarks, *_about_specification(observed, dict(wanted))]
+    observed.warnings += [*varied.remarks, *_about_specification(observed, dict(wanted))]
     return observed
 
 

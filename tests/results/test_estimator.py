@@ -12,7 +12,7 @@ from pytest import approx
 from scipy import stats
 
 from llm_bots.reporting.intervals import mean_interval
-from llm_lab.analysis.inference import contrast
+from llm_lab.analysis.inference import CONTROL, contrast
 from ultimatum.analysis.tables import Piecewise
 
 COLUMNS = {
@@ -42,6 +42,21 @@ def test_an_effect_is_that_of_clubsandwich():
     effect = contrast(ROWS)
     found = [effect.value, effect.cells()["se"], effect.df]
     assert found == approx([-1.842857143, 1.871432545, 4.947605844])
+
+
+@pytest.mark.parametrize(
+    ("controls", "expected"),
+    [
+        ({"offer": ROWS["offer"]}, [-0.8894588512, 2.167844719, 5.091824065]),
+        (
+            {"offer": ROWS["offer"], "own": ROWS["cluster"].astype(str)},
+            [0.101663586, 3.719930778, 3.721724299],
+        ),
+    ],
+)
+def test_an_effect_with_controls_is_that_of_clubsandwich(controls, expected):
+    effect = contrast(ROWS.assign(**{CONTROL + name: each for name, each in controls.items()}))
+    assert [effect.value, effect.cells()["se"], effect.df] == approx(expected)
 
 
 def test_the_ultimatums_jump_is_that_of_clubsandwich():
