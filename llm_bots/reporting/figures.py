@@ -55,12 +55,15 @@ def panels(
             for axes in figure.axes:
                 axes.set_ylim(min(lows), max(highs))
         if legend:
-            names = [literal(name) for name in legend]
+            names = [literal(name, 70 if columns == 1 else 45) for name in legend]
+            across = columns + (max(map(len, names)) < 25)
+            lines = math.ceil(len(names) / across) * (1 + max(name.count("\n") for name in names))
+            figure.set_figheight(figure.get_figheight() + 0.17 * (lines - 1))
             figure.legend(
                 legend.values(),
                 names,
                 loc="outside lower center",
-                ncols=columns + (max(map(len, names)) < 25),
+                ncols=across,
                 fontsize=8,
                 frameon=False,
             )

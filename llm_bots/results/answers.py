@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from llm_bots.export.clusters import clusters_of
 from llm_bots.export.columns import TABLES
 from llm_bots.results.apps import AppTable, app_tables, declared_columns
 from llm_bots.results.circumstances import help_offered_in, spoiled_in
 from llm_bots.results.files import IN_A_GROUP, KEY, Found
 from llm_bots.results.frames import filled, has_key, stacked
+from llm_bots.results.meetings import clusters_of_seats
 from llm_bots.results.overlaps import each_once
 from llm_bots.results.rebuilding import as_forms, rebuilt_answers
 from llm_bots.results.treatments import Design, with_treatments
 from llm_bots.results.unplayed import IS_STOCK
-from llm_bots.results.who import subjects_in, with_who
+from llm_bots.results.who import with_who
 
 FORM = [*KEY, "app", "page_index"]
 _COLUMNS = (
@@ -36,6 +36,8 @@ class Joined:
     forms: pd.DataFrame
     tables: dict[str, AppTable]
     design: Design
+    #: The cluster of each seat in each app.
+    clusters: pd.DataFrame
     #: The participant fields of the wide export, with a row for each seat.
     seats: pd.DataFrame
     #: The sessions that were exported without the lab, in which nothing records a timeout.
@@ -75,7 +77,19 @@ def join(found: Found) -> Joined:
     rebuilt = rebuilt.drop(columns=["missing_fields", IS_STOCK], errors="ignore")
     answers = stacked([answers, rebuilt], _COLUMNS)
     answers, design = with_treatments(answers, forms, tables, found)
-    answers["cluster"] = _clusters(answers, tables)
+    clusters = stacked(
+        (
+            clusters_of_seats(app, _of(app, answers), tables).assign(app=app)
+            for app in dict.fromkeys([*answers["app"].unique(), *tables])
+        ),
+        [*KEY[:2], "app", "cluster"],
+    )
+    answers = filled(answers, clusters, [*KEY[:2], "app"], ["cluster"])
+    for app, table in tables.items():
+        # A group's answer may not say which member gave it.
+        if "group" in table.cells:
+            members = table.cells[[*KEY, "group"]].merge(_of(app, clusters))
+            answers = filled(answers, members, [*IN_A_GROUP, "app"], ["cluster"])
     # A form is missing only if all of its fields are.
     ranked = answers.iloc[(answers["decided_by"] == "missing").argsort(kind="stable")]
     own = ranked[~has_key(ranked, forms, KEY[:1]) & (ranked["participant_code"] != "")]
@@ -93,7 +107,9 @@ def join(found: Found) -> Joined:
         rows["spoiled"], rows["help_offered"] = spoiled_in(rows, games), help_offered_in(rows)
     cells = stacked((table.cells.filter([KEY[0], IS_STOCK]) for table in tables.values()), KEY)
     stock = set(cells.loc[cells[IS_STOCK] == "1", KEY[0]]) if IS_STOCK in cells else set()
-    return Joined(with_who(answers), with_who(forms), tables, design, _seats(found), stock)
+    return Joined(
+        with_who(answers), with_who(forms), tables, design, clusters, _seats(found), stock
+    )
 
 
 def _seats(found: Found) -> pd.DataFrame:
@@ -128,25 +144,3 @@ def _note_gaps(
                 f"llm_decisions.csv has forms of {app} in session {', '.join(lacking[:5])}, but no "
                 f"file has their values. Add llm_answers.csv, or oTree's own export {app}.csv."
             )
-
-
-def _clusters(answers: pd.DataFrame, tables: dict[str, AppTable]) -> pd.Series:
-    """Gives each answer its exported cluster, or else one from the groups in the app's table."""
-    clusters = answers["cluster"].copy()
-    for app, rows in answers[clusters == ""].groupby("app"):
-        table = tables[app].cells if app in tables else rows
-        table = stacked([table[has_key(table, rows, ["session_code", "round_number"])]], ["group"])
-        table["cluster"] = clusters_in(table)
-        rows = filled(rows, table, KEY[:2], ["cluster"])
-        # A group's answer may not say which member gave it.
-        rows = filled(rows, table[table["group"] != ""], IN_A_GROUP, ["cluster"])
-        clusters[rows.index] = rows["cluster"].mask(rows["cluster"] == "", subjects_in(rows))
-    return clusters
-
-
-def clusters_in(rounds: pd.DataFrame) -> pd.Series:
-    """Gives each row the cluster of all whom its player ever meets in these rounds' groups."""
-    subjects = subjects_in(rounds)
-    group = rounds["group"].mask(rounds["group"] == "", subjects)
-    met = subjects.groupby([rounds["session_code"], rounds["round_number"], group])
-    return subjects.map(clusters_of(members for _, members in met))

@@ -34,6 +34,8 @@ _BUILT_IN = {
     "player.id_in_group": "id_in_group",
     "player.role": "role",
     "participant.payoff": "participant_payoff",
+    "participant.ending": "ending",
+    "participant.owed": "owed",
     **PROGRESS,
 }
 

@@ -70,9 +70,10 @@ class Found:
     #: The codes of the demo sessions that are left out, and the sheets without those.
     demos: set[str] = field(default_factory=set)
     kept: list[Sheet] = field(default_factory=list)
-    #: The codes of the seats that nobody took, and in oTree's own files of those who stopped early.
+    #: The codes of the seats that nobody took.
     untaken: set[str] = field(default_factory=set)
-    unfinished: set[str] = field(default_factory=set)
+    #: The app in which each seat stopped, of those that did so before their last page.
+    unfinished: dict[str, str] = field(default_factory=dict)
 
     def of_kind(self, *kinds: SheetKind) -> list[Sheet]:
         return [sheet for sheet in self.kept or self.sheets if sheet.kind in kinds]

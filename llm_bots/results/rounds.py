@@ -12,11 +12,11 @@ from llm_bots.results.files import IN_A_GROUP, KEY
 from llm_bots.results.frames import filled, has_key, looked_up, stacked
 from llm_bots.results.treatments import ASKING
 from llm_bots.results.values import as_texts, number_in
-from llm_bots.results.who import subjects_in
+from llm_bots.results.who import PEOPLE, subjects_in
 from llm_bots.settings.shared import SHARED
 
 NO_FORM = "Seats with no form"
-_OF_A_SEAT = ("who", "cluster", "id_in_session", "seat", "persona", "persona_text", "ending")
+_OF_A_SEAT = ("who", "id_in_session", "seat", "persona", "persona_text", "ending")
 _OF_A_SESSION = (
     *("company", "config", "cell", "replication", "prompt_hash", "seed", *ASKING),
     *("llm_disclosure", "llm_help"),
@@ -42,7 +42,7 @@ def rounds_of(joined: Joined, app: str) -> pd.DataFrame:
         rows = filled(rows, _deciders(known), KEY, ABOUT_A_ROUND) if len(known) else rows
     rows = filled(rows, answers, KEY, [*ABOUT_A_ROUND[:7], "after_missing", "is_practice", *names])
     rows = filled(rows, table.cells, KEY, [*ABOUT_A_ROUND, *filter(is_treatment_field, names)])
-    for known in (answers, joined.answers.drop(columns="cluster"), joined.forms):
+    for known in (answers, joined.answers, joined.forms):
         rows = filled(rows, known, _SEAT, [*_OF_A_SEAT, "help_offered", *joined.design.traits])
     rows = filled(rows, joined.answers, _SEAT, filter(is_treatment_field, names))
     of_a_session = [*_OF_A_SESSION, *_varying_settings(joined)]
@@ -52,8 +52,12 @@ def rounds_of(joined: Joined, app: str) -> pd.DataFrame:
     for known in (joined.answers, joined.forms):
         rows = filled(rows, known, KEY[:1], of_a_session)
     rows = stacked([rows], ABOUT_A_ROUND)
+    if "owed" in table.cells:  # only a person is owed anything
+        people = table.cells[table.cells["owed"] != ""].assign(who=PEOPLE, seat="human")
+        rows = filled(rows, people, _SEAT, ["who", "seat"])
     rows["who"] = rows["who"].replace("", NO_FORM)
-    rows = filled(rows, rows[rows["group"] != ""], IN_A_GROUP, ["cluster"])
+    clusters = joined.clusters[joined.clusters["app"] == app]
+    rows = filled(rows.assign(cluster=""), clusters, _SEAT, ["cluster"])
     rows["cluster"] = rows["cluster"].replace("", None).fillna(subjects_in(rows))
     rows["partners"] = partners_in(rows)
     rows["help_offered"] = rows["help_offered"].replace("", "none")

@@ -93,7 +93,9 @@ def rounds_table(rounds: pd.DataFrame, answers: pd.DataFrame, app: str) -> Label
     for name, own in answers[answers["app"] == app].groupby("field"):
         options = _YES_OR_NO.copy() if (own["field_type"] == "flag").any() else {}
         listed = [json.loads(cell).items() for cell in own["field_choices"].dropna().unique()]
-        chosen = own.dropna(subset="value_label").drop_duplicates("value")
+        chosen = own.dropna(subset="value_label").drop_duplicates(["value", "value_label"])
+        # A code whose label differs between seats or rounds has none.
+        chosen = chosen[~chosen["value"].duplicated(keep=False)]
         pairs = zip(as_texts(chosen["value"]), chosen["value_label"], strict=True)
         for value, label in [*pairs, *(pair for each in listed for pair in each)]:
             if re.fullmatch(r"-?\d{1,9}", value):

@@ -51,10 +51,18 @@ def as_played(app: str, cells: pd.DataFrame, own: list[str], found: Found) -> pd
     """
     is_untaken = (_flags(cells, "_visited") == 0) & (cells["decided_by"] == "")
     found.untaken |= set(cells.loc[is_untaken, "participant_code"])
+    # The last pages may be shown to nobody.
+    pages = _flags(cells, "_page")
+    last = (
+        pages.groupby(cells["session_code"])
+        .transform("max")
+        .clip(upper=_flags(cells, "_last_page"))
+    )
+    is_unfinished = ~is_untaken & (pages < last) & (cells.get("ending", "") != "finished")
+    is_bot = _flags(cells, "_is_bot") == 1
+    stopped = cells[is_unfinished & ~is_bot].reindex(columns=["participant_code", "_app"])
+    found.unfinished |= dict(stopped.to_numpy())
     if (is_stock := _flags(cells, IS_STOCK) == 1).any():
-        is_bot = _flags(cells, "_is_bot") == 1
-        is_unfinished = ~is_untaken & (_flags(cells, "_page") < _flags(cells, "_last_page"))
-        found.unfinished |= set(cells.loc[is_stock & is_unfinished, "participant_code"])
         is_unreached = is_stock & _unreached(app, cells, own, is_unfinished, is_untaken)
         cells = cells.assign(**{n: cells.get(n, "") for n in ("spoiled", "missing_reason")})
         cells.loc[is_stock, "decided_by"] = "human"
@@ -72,7 +80,9 @@ def _unreached(
         return is_unfinished
     is_empty, place = cells[own] == "", [cells["round_number"], cells["id_in_group"]]
     has_finished = ~is_unfinished & ~is_untaken
-    is_optional = is_empty.astype(float).where(has_finished, axis=0).groupby(place).transform("max")
+    of_finishers = is_empty.astype(float).where(has_finished, axis=0)
+    is_optional = of_finishers.groupby(place).transform("max")
+    is_optional = is_optional.fillna(of_finishers.groupby(place[0]).transform("max"))
     lacks_an_answer = (is_empty & (is_optional == 0)).any(axis=1)
     is_initial = cells[own].map(lambda cell: cell in ("", "inf") or number_in(cell) == 0)
     is_blank = lacks_an_answer | (is_initial.all(axis=1) & (cells.get("_app", "") == app))

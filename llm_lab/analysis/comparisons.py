@@ -9,7 +9,9 @@ import pandas as pd
 from llm_bots.results.who import FOR_PEOPLE, PEOPLE, people_first
 from llm_lab.analysis.inference import CONTROL, LEVEL
 from llm_lab.analysis.observations import Observed
-from llm_lab.analysis.treatments import ABOUT_HELP, DECIDERS
+from llm_lab.analysis.treatments import ABOUT_HELP, CIRCUMSTANCES, DECIDERS
+
+_OF_WHO_PLAYS = (*CIRCUMSTANCES, *DECIDERS)
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Comparison:
     columns: tuple[str, ...]
     pairs: tuple[tuple[str, str], ...]
     who: str
+    #: Whether sessions have one level each, so that their configs may be named after it.
+    config_is_a_name: bool = True
     #: The rows that are compared, with `treated` and `stratum`, and those that were lost there.
     rows: pd.DataFrame = field(default_factory=pd.DataFrame)
     lost: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -62,8 +66,8 @@ class Comparison:
             for each in (self.rows, self.lost)
         )
         is_matched = self.has_every_arm(rows)
-        if name == "config" and not is_matched.all():
-            return  # a mere name is no reason to lose rows
+        if name == "config" and self.config_is_a_name and not is_matched.all():
+            return
         if not is_matched.any():
             self.confounded.append(name)
             return
@@ -86,10 +90,12 @@ def comparisons(observed: Observed) -> Iterator[Comparison]:
         if together := next((DECIDERS[name] for name in columns if name in DECIDERS), ""):
             rows, lost = (each.assign(who=together) for each in (rows, lost))
         held = _held_fixed(observed, columns)
+        by_session = rows.groupby("session_code")[[LEVEL + name for name in columns]]
+        is_of_sessions = by_session.nunique().max(axis=None) == 1 or columns[0] in _OF_WHO_PLAYS
         for who in people_first(rows["who"].unique()):
             own, own_lost = rows[rows["who"] == who], lost[lost["who"] == who]
             for pairs in product(*(_pairs(observed, name, own) for name in columns)):
-                each = Comparison(outcome, columns, pairs, who)
+                each = Comparison(outcome, columns, pairs, who, is_of_sessions)
                 each.rows, each.lost = each.in_arms(own), each.in_arms(own_lost)
                 if each.has_every_arm(each.rows).any():
                     for name in held:

@@ -37,7 +37,8 @@ def doubts_on(observed: Observed, each: Comparison, estimate: Estimate) -> dict[
 def _about_design(observed: Observed, each: Comparison) -> Iterator[str]:
     rows, design = each.rows, observed.source.played.design
     # A study's factor is only a name for its settings, and the prompt's hash one for its wording.
-    names = [name for name in each.confounded if name not in design.factors]
+    is_a_setting = set(each.columns) & {*design.settings, *observed.varied.asking}
+    names = [name for name in each.confounded if not (is_a_setting and name in design.factors)]
     if set(each.columns) & set(design.factors):
         names = [name for name in each.confounded if name in (*CIRCUMSTANCES, *design.factors)]
     elif set(each.columns) & set(observed.varied.asking) or len(names) > 1:

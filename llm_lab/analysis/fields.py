@@ -38,6 +38,8 @@ class FieldFacts:
     #: Whether the design shows it to be a move in the game, and no quiz's or survey's answer.
     is_decision: bool = False
     is_assigned: bool = False
+    #: Whether seats had the same options under different codes.
+    goes_by_label: bool = False
 
 
 def facts_by_name(name: str) -> FieldFacts:
@@ -72,22 +74,28 @@ def _asked(answers: pd.DataFrame) -> dict[str, FieldFacts]:
     about = answers[list(_ABOUT)].drop_duplicates().groupby("field", sort=False)
     chosen = answers.loc[answers["value_label"] != "", ["field", "value", "value_label"]]
     labels = {
-        name: dict(zip(own["value"], own["value_label"], strict=True))
+        name: list(zip(own["value"], own["value_label"], strict=True))
         for name, own in chosen.drop_duplicates().sort_values("value").groupby("field")
     }
-    fields = {name: _described(own, labels.get(name, {})) for name, own in about}
+    fields = {name: _described(own, labels.get(name, [])) for name, own in about}
     moves = _moves(answers, [name for name, each in fields.items() if each.asked_as == "decision"])
     return {
         plain_name(name): replace(each, is_decision=name in moves) for name, each in fields.items()
     }
 
 
-def _described(about: pd.DataFrame, chosen: dict[str, str]) -> FieldFacts:
+def _described(about: pd.DataFrame, chosen: list[tuple[str, str]]) -> FieldFacts:
     first, name = about.iloc[0], about["field"].iloc[0]
     listed = [json.loads(cell).items() for cell in about["field_choices"].unique() if cell]
-    pairs = [*(pair for each in listed for pair in each), *chosen.items()]
+    pairs = [*(pair for each in listed for pair in each), *chosen]
     spelled = str if first["field_type"] == "text" else spelled_alike
     options = {spelled(value): plain_label(label) for value, label in pairs}
+    codes, labels = ({pair[side] for pair in chosen} for side in (0, 1))
+    goes_by_label = len(chosen) > max(len(codes), len(labels))
+    if goes_by_label:
+        options = {label: plain_label(label) for label in sorted(labels)}
+    elif len(chosen) > len(codes):  # as where each round's options state other amounts
+        options = {spelled(code): f"option {code}" for code in sorted(codes)}
     is_scale = _is_scale(options) or (about["field_is_scale"].map(number_in) == 1).any()
     low, high = (about[end].map(number_in).astype(float) for end in ("field_min", "field_max"))
     limits = (
@@ -108,6 +116,7 @@ def _described(about: pd.DataFrame, chosen: dict[str, str]) -> FieldFacts:
         first["field_of"] == "group",
         next((kind for kind in ("decision", "other", "quiz") if kind in kinds), ""),
         first["page"],
+        goes_by_label=goes_by_label,
     )
 
 
@@ -115,6 +124,8 @@ def _is_scale(options: dict[str, str]) -> bool:
     """Tells a scale, an amount or a yes or no from options whose numbers are mere codes."""
     if set(options) <= {"0", "1"} or all(spelled_alike(v) == k for k, v in options.items()):
         return True
+    if all(label == f"option {code}" for code, label in options.items()):
+        return False
     return len(options) > 2 and are_graded(options.values())
 
 

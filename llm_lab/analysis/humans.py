@@ -8,8 +8,8 @@ import pandas as pd
 
 from llm_bots._base.people_tables import Doubt, is_an_amount, number, rows_of_nobody, stray_cells
 from llm_bots.errors import LabError
-from llm_bots.results.answers import clusters_in
 from llm_bots.results.frames import stacked
+from llm_bots.results.meetings import clusters_in
 from llm_bots.results.sheets import read_sheets
 from llm_bots.results.values import NO_VALUE, as_number, number_in, numbers_or_text
 from llm_bots.results.who import PEOPLE, subjects_in

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 
@@ -17,7 +16,7 @@ from llm_bots.results.who import is_a_machine
 from llm_lab.analysis import specification
 from llm_lab.analysis.inference import CONTROL, LEVEL
 from llm_lab.analysis.outcomes import Outcome, outcomes_of, to_explore
-from llm_lab.analysis.played import NOT_ASKED, Played, people_in, played_in
+from llm_lab.analysis.played import NOT_ASKED, Played, played_in
 from llm_lab.analysis.specification import Specified, column_named, names_asked
 from llm_lab.analysis.treatments import (
     DECIDERS,
@@ -85,6 +84,12 @@ def observe_all(
     results: Results, question: StudyQuestion, humans: Played | None = None
 ) -> dict[str, Observed]:
     apps = [played_in(results, app) for app in results.apps]
+    # As an outcome, a name that the rounds have taken stands for the app's own field.
+    taken = {name for each in apps for name in each.fields if name.startswith("field_")}
+    outcomes = [
+        f"field_{n}" if f"field_{n.partition('=')[0]}" in taken else n for n in question.outcomes
+    ]
+    question = question.model_copy(update={"outcomes": tuple(outcomes)})
     specified = [specification.specified(each, question, apps) for each in apps]
     played = [each.played for each in specified]
     for flag, names in names_asked(question).items():
@@ -97,10 +102,12 @@ def observe_all(
     # Every app has a payoff, but a specification may fit only one of them.
     asked = names_asked(question)
     needed = [*asked["where"], *asked["control"], *asked["cluster"]]
-    fitting = [each for each in played if all(column_named(name, each) for name in needed)]
+    having = [each for each in played if _varies_in(each, asked["outcome"])] or played
+    fitting = [each for each in having if all(column_named(name, each) for name in needed)]
+    about = {each.app for each in fitting or having}
     observed = {
         own.played.app: observe_in(own, question, apps, humans)
-        if not fitting or any(own.played is each for each in fitting)
+        if own.played.app in about
         else _without_outcomes(own)
         for own in specified
     }
@@ -113,37 +120,15 @@ def observe_all(
     return observed
 
 
+def _varies_in(played: Played, outcomes: list[str]) -> bool:
+    """Tells whether the app has one of these, other than a payoff that it never sets."""
+    columns = filter(None, (column_named(name, played) for name in outcomes))
+    return any(name != "payoff" or played.rounds[name].any() for name in columns)
+
+
 def _without_outcomes(own: Specified) -> Observed:
     rounds = own.played.rounds[own.played.reasons_to_set_aside() == ""]
     return Observed(own, StudyQuestion(), varied_in(own, rounds, StudyQuestion()), rounds=rounds)
-
-
-def people_beside(path: Path, results: Results, question: StudyQuestion) -> Played:
-    """Reads people's data from elsewhere, with the columns that these results' analysis needs."""
-    outcomes, others = [], list(results.joined.design.names)
-    apps = [played_in(results, app) for app in results.apps]
-    for played in apps:
-        own = specification.specified(played, question, apps)
-        names = question.outcomes or to_explore(played, apps)[0]
-        outcomes += own.made_from(filter(None, (column_named(n, own.played) for n in names)))
-        others += [name for name, facts in played.fields.items() if facts.is_assigned]
-    others += [name for names in names_asked(question).values() for name in names]
-    if not outcomes:
-        raise LabError(f"Name the column of {path} that holds the outcome, with --outcome.")
-    return people_in(path, outcomes, [n for n in dict.fromkeys(others) if n not in outcomes])
-
-
-def observe_table(path: Path, question: StudyQuestion) -> Observed:
-    """Observes a table of people's data by itself."""
-    asked = names_asked(question)
-    if not question.outcomes:
-        raise LabError(f"Name the column of {path} that holds the outcome, with --outcome.")
-    read = [name for name in asked["outcome"] if name not in question.define] or asked["define"]
-    others = [name for names in asked.values() for name in names if name not in read]
-    own = specification.specified(people_in(path, read, others), question)
-    for flag, names in asked.items():
-        specification.require_columns(own.played, flag, names)
-    return observe_in(own, question)
 
 
 def observe(results: Results, app: str, question: StudyQuestion) -> Observed:
@@ -214,7 +199,7 @@ def _rows_of(column: str, own: Specified, about: pd.DataFrame, aside: pd.Series)
     is_due = reasons != NOT_ASKED
     lacks_a_control = about.filter(like=CONTROL).isna().any(axis=1)
     reasons = reasons.mask((reasons == "") & lacks_a_control, NO_CONTROL).mask(aside != "", aside)
-    rows = about.assign(value=played.rounds[column], reason=reasons, is_aside=aside != "")[is_due]
+    rows = about.assign(value=played.values(column), reason=reasons, is_aside=aside != "")[is_due]
     answered = (name for name in own.made_from([column]) if name in played.answers)
     rows = played.as_answered(next(answered, column), rows)
     if played.facts(column).is_of_group and column not in played.answers:
@@ -236,11 +221,15 @@ def _add(observed: Observed, column: str, level: str, rows: pd.DataFrame) -> Non
     for (who, reason), count in unused.groupby(["who", "reason"]).size().items():
         counted = {"outcome": column, "who": who, "reason": reason, "n": count}
         observed.left_out += [] if counted in observed.left_out else [counted]
+    for who, count in unused.loc[unused["reason"] == NO_CONTROL, "who"].value_counts().items():
+        observed.warnings.append(
+            f"{count:,} decisions of {who} on {column} are left out, as they lack a control."
+        )
     if used.empty:
         observed.remarks.append(f"No decision on {column} counts, so it has no result.")
         return
     played = observed.source.played
-    for outcome in outcomes_of(column, level, played.rounds[column], played.facts(column)):
+    for outcome in outcomes_of(column, level, played.values(column), played.facts(column)):
         observed.about[outcome.name] = outcome
         observed.outcomes[outcome.name] = used.assign(y=outcome.numbers(used["value"]))
         observed.lost[outcome.name] = unused[~unused["is_aside"]]
@@ -256,6 +245,9 @@ def _add_levels(observed: Observed) -> None:
         observed.levels[name] = ordered_levels(played, name, found, bases.get(name, ""))
         lacking = {who for rows in outcomes for who in rows["who"][rows[LEVEL + name] == ""]}
         if name in varied.circumstances:
+            if len(found) < 2:  # it varies only among rows that do not count
+                varied.circumstances.remove(name)
+                del observed.levels[name]
             continue
         if len(found) < 2:
             observed.remarks.append(f"{name} has only one level here, so it has no effect.")
@@ -277,6 +269,11 @@ def _about_specification(observed: Observed, outcomes: dict[str, str]) -> Iterat
 
     if both := [name for name in outcomes if name in asked["control"]]:
         raise LabError(f"--control {both[0]}: An outcome cannot be its own control. Remove one.")
+    for name in asked["treatment"]:
+        if not (column := column_named(name, played)):
+            yield f"{name} is no column of {played.app}, so its effect is not estimated there."
+        elif f"field_{column}" in played.fields:
+            yield f"{column} is the lab's own column. The app's field is called field_{column}."
     for name in behind("treatment"):
         if (
             played.facts(name).asked_as

@@ -3,20 +3,17 @@
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
 
-from llm_bots.errors import LabError
-from llm_bots.results.apps import declarations_of, plain_name
-from llm_bots.results.files import IN_A_GROUP, KEY, is_export
+from llm_bots.results.apps import declarations_of, declared_columns, plain_name
+from llm_bots.results.files import IN_A_GROUP, KEY
+from llm_bots.results.frames import stacked
 from llm_bots.results.loading import Results
 from llm_bots.results.rounds import answers_of
-from llm_bots.results.sheets import read_sheets
 from llm_bots.results.treatments import Design
-from llm_bots.results.who import PEOPLE
+from llm_lab.analysis.dropouts import UNFINISHED, unreached_answers, with_unfinished
 from llm_lab.analysis.fields import FieldFacts, facts_by_name, fields_of
-from llm_lab.analysis.humans import read_humans
 from llm_lab.analysis.inference import LEVEL
 
 #: Why a row has no value that counts. With `NOT_ASKED` none was due, so nothing is lost.
@@ -44,6 +41,12 @@ class Played:
     def facts(self, name: str) -> FieldFacts:
         return self.fields.get(name) or facts_by_name(name)
 
+    def values(self, name: str) -> pd.Series:
+        """Returns a column, or its labels if the codes meant other options to different seats."""
+        if self.facts(name).goes_by_label and name in self.answers:
+            return self.answers[name]["value_label"].replace("", None).reindex(self.rounds.index)
+        return self.rounds[name]
+
     def reasons(self, name: str) -> pd.Series:
         """Says for each round why its value of this column does not count, or "" if it does."""
         rounds, is_empty = self.rounds, self.rounds[name].isna()
@@ -56,11 +59,12 @@ class Played:
             reasons = _reasons(own).mask(is_empty[own.index] & own["counted"], BLANK)
             others = _marked(has_no_answer & self._is_due(is_empty), MISSING).replace("", NOT_ASKED)
             return reasons.reindex(rounds.index).fillna(others)
+        of_rounds = of_rounds.mask(rounds[UNFINISHED] & (of_rounds == ""), MISSING)
         if not self.is_tidy or name == "payoff":
             of_rounds = of_rounds.mask(of_rounds == "", self.reasons_of_groups())
         # oTree exports the initial values of a round that a lone player never came to.
         is_unplayed = rounds["decided_by"].isna() & (rounds["partners"] == "none")
-        is_unplayed &= rounds["decided_by"].notna().any()
+        is_unplayed &= ~rounds[UNFINISHED] & rounds["decided_by"].notna().any()
         is_absent = is_empty & ((of_rounds == "") | ~self._is_due(is_empty))
         return of_rounds.mask(is_absent | is_unplayed, NOT_ASKED)
 
@@ -69,8 +73,8 @@ class Played:
         if self.source:
             return pd.Series("", rounds.index)
         places = [rounds[name] for name in [*IN_A_GROUP, "cluster"]]
-        is_lost = (_reasons(rounds) != "").groupby(places, dropna=False).transform("any")
-        return _marked(is_lost, IN_GROUP)
+        is_lost = (_reasons(rounds) != "") | rounds[UNFINISHED]
+        return _marked(is_lost.groupby(places, dropna=False).transform("any"), IN_GROUP)
 
     def reasons_to_set_aside(self) -> pd.Series:
         """Marks the rounds that are no part of the experiment."""
@@ -116,8 +120,14 @@ def _reasons(rows: pd.DataFrame) -> pd.Series:
 
 def played_in(results: Results, app: str) -> Played:
     rounds, answers = results.rounds(app), answers_of(results.joined, app)
+    # A game records each decision that a person misses.
+    has_rules = any(column.decided for column in declared_columns(app).values())
+    unreached = unreached_answers(results, rounds, answers[:0] if has_rules else answers)
+    rounds = with_unfinished(results, app, rounds, unreached)
+    answers = stacked([answers, unreached.assign(decided_by="missing", counted=False)])
     places = rounds[KEY].astype(str).astype(object).reset_index(names="row")
-    names = [*KEY, "field", "counted", "decided_by", "spoiled", "option_order", *_OF_AN_ANSWER]
+    names = [*KEY, "field", "counted", "decided_by", "spoiled", "option_order", "value_label"]
+    names += _OF_AN_ANSWER
     own = answers[names].drop_duplicates([*KEY, "field"], keep="last").merge(places, on=KEY)
     own = own.astype({"counted": bool}).set_index("row").drop(columns=KEY)
     table = results.joined.tables.get(app)
@@ -135,24 +145,3 @@ def _with_first_option(name: str, answers: pd.DataFrame) -> pd.DataFrame:
     orders = {cell: json.loads(cell).get(name) for cell in answers["option_order"].unique() if cell}
     firsts = {cell: f"{order[0]} first" for cell, order in orders.items() if order}
     return answers.assign(option_order=[firsts.get(cell, "") for cell in answers["option_order"]])
-
-
-def is_an_export(path: Path) -> bool:
-    """Tells a folder or a file of the lab's or of oTree's from a table of people's data."""
-    is_table = path.is_file() and path.suffix.lower() != ".zip" and not path.name.startswith("llm_")
-    return not is_table or bool(read_sheets(path, is_export, only=()))
-
-
-def people_in(path: Path, outcomes: list[str], others: list[str]) -> Played:
-    """Reads people's data from elsewhere: oTree's export, or a table with these columns."""
-    who = f"{PEOPLE} ({path.stem})"
-    if not is_an_export(path):
-        return Played("", read_humans(path, outcomes, others), source=str(path))
-    results = Results([path])
-    apps = [app for app in results.apps if set(outcomes) & set(results.rounds(app))]
-    if not apps:
-        raise LabError(f"{path} has no field {' or '.join(outcomes)}. Name it with --outcome.")
-    played = played_in(results, apps[0])
-    for rows in (played.rounds, *played.answers.values()):
-        rows["who"] = rows["who"].replace(PEOPLE, who)
-    return played

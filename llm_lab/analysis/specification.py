@@ -31,8 +31,7 @@ def column_named(name: str, played: Played) -> str | None:
     name = name if name in rounds and name != "llm_help" else _OTHER_NAMES.get(name, name)
     owner = r"(player|group|subsession|participant|session\.config|session)"
     bare = re.sub(rf"^({played.app}\.)?({owner}\.)?", "", name)
-    is_a_field = bare != name or plain_name(bare) in played.fields
-    spellings = [plain_name(bare), bare] if is_a_field else [bare]
+    spellings = [plain_name(bare), bare] if bare != name else [bare]
     spellings = [name.replace(".", "_"), *spellings] if name.startswith("partic") else spellings
     lowered = {column.lower(): column for column in rounds}
     return next((each for each in spellings if each in rounds), lowered.get(bare.lower()))
@@ -106,7 +105,7 @@ def specified(played: Played, question: StudyQuestion, others: Iterable[Played] 
     """Adds the columns that the question defines, where the app has what they are made from."""
     asked = names_asked(question)
     about_seats = [name for flag, names in asked.items() if flag != "outcome" for name in names]
-    own = Specified(_with_answers_of_seats(played, about_seats, list(others)))
+    own = Specified(_with_values_of_seats(played, about_seats, list(others)))
     for name, text in question.define.items():
         rounds, used = own.played.rounds, names_used(text)
         if name in rounds and not played.source:
@@ -120,23 +119,26 @@ def specified(played: Played, question: StudyQuestion, others: Iterable[Played] 
     return own
 
 
-def _with_answers_of_seats(played: Played, names: list[str], others: list[Played]) -> Played:
-    """Puts what a seat was asked once, as in a survey, on each of its rounds in this app."""
+def _with_values_of_seats(played: Played, names: list[str], others: list[Played]) -> Played:
+    """Puts a survey's answer, or another app's one value for a seat, on each of its rounds here."""
     for name in dict.fromkeys(names):
         for source in [played] if column_named(name, played) else others:
-            column = column_named(name, source) or ""
-            if column not in source.answers or (
-                source is played and source.fields[column].is_decision
-            ):
-                continue
-            given = source.rounds.dropna(subset=column)
-            if given["round_number"].nunique() == 1:
-                values = played.rounds[KEY[:2]].merge(given[[*KEY[:2], column]], "left")[column]
+            if (column := column_named(name, source)) and _is_of_a_seat(source, column, played):
+                given = source.rounds[[*KEY[:2], column]].dropna().drop_duplicates()
+                values = played.rounds[KEY[:2]].merge(given, "left")[column]
                 rounds = played.rounds.assign(**{column: values.set_axis(played.rounds.index)})
-                fields = {column: source.fields[column]} | played.fields
+                fields = {column: source.facts(column)} | played.fields
                 played = replace(played, rounds=rounds, fields=fields)
                 break
     return played
+
+
+def _is_of_a_seat(source: Played, column: str, played: Played) -> bool:
+    given = source.rounds.dropna(subset=column)
+    if source is played:
+        is_an_answer = column in played.answers and not played.facts(column).is_decision
+        return is_an_answer and given["round_number"].nunique() == 1
+    return bool((given.groupby(KEY[:2])[column].nunique() == 1).all())
 
 
 def require_columns(played: Played, flag: str, names: Iterable[str], exactly: bool = False) -> None:

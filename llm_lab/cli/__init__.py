@@ -4,6 +4,7 @@ A command's docstring is its help and its entry in the manual.
 """
 
 import io
+import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -42,3 +43,6 @@ def main() -> None:
         app_with(set(sys.argv[1:2]) & set(COMMANDS) or COMMANDS)()
     except LabError as error:
         sys.exit(f"Error: {error}")
+    except BrokenPipeError:  # a pager has been closed
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

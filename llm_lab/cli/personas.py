@@ -9,11 +9,21 @@ from llm_bots._base.package import how_to_add
 from llm_bots.errors import LabError
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import load
-from llm_bots.results.question import StudyQuestion
+from llm_bots.results.question import StudyQuestion, question_in_flags
 from llm_bots.results.who import PEOPLE, is_a_machine, subjects_in
+from llm_lab.cli import options
 
 
-def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1) -> None:
+def run(
+    study: Path,
+    /,
+    *,
+    people: Path,
+    outcome: str,
+    out: Path,
+    where: options.Where = (),
+    seed: int = 1,
+) -> None:
     """Fit a mix of personas to a sample of people.
 
     Args:
@@ -29,7 +39,7 @@ def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1)
         raise LabError(f"This command needs {error.name}. {how_to_add('report')}") from None
     if out.exists():
         raise LabError(f"{out} exists, and was left as it is. Name a new file.")
-    by_persona, sample = _answers(study, people, outcome)
+    by_persona, sample = _answers(study, people, question_in_flags(outcomes=outcome, where=where))
     count = len(sample.drop_duplicates(KEY[:2]))
     if count < 2 * mixtures.FOLDS:
         raise LabError(f"A fit needs {2 * mixtures.FOLDS} people or more, and there are {count}.")
@@ -60,13 +70,14 @@ def run(study: Path, /, *, people: Path, outcome: str, out: Path, seed: int = 1)
 
 
 def _answers(
-    study: Path, people: Path, outcome: str
+    study: Path, people: Path, question: StudyQuestion
 ) -> tuple[dict[str, list[float | str]], pd.DataFrame]:
     """Return each persona's answers that count, and people's rows with their `answer`."""
+    from llm_lab.analysis.elsewhere import people_beside
     from llm_lab.analysis.inference import LEVEL
-    from llm_lab.analysis.observations import observe_all, people_beside
+    from llm_lab.analysis.observations import observe_all
 
-    results, question = load(study), StudyQuestion(outcomes=(outcome,))
+    results, outcome = load(study), ", ".join(question.outcomes)
     apps = observe_all(results, question, people_beside(people, results, question)).values()
     if len(found := [each for each in apps if each.outcomes]) != 1:
         raise LabError(f"{outcome} must be a decision that counts in just one app of {study}.")
@@ -82,9 +93,9 @@ def _answers(
     for name in observed.in_conditions:
         levels = rows[LEVEL + name]
         if name not in observed.varied.asking and levels[own.index].nunique() > 1:
-            raise LabError(f"{study} varies {name}, and a mix holds for one level. Run just one.")
+            raise LabError(f"{study} varies {name}, and a mix holds for one level. Add --where.")
         if name not in observed.varied.asking and levels[is_theirs].nunique() > 1:
-            raise LabError(f"{people} has several levels of {name}. Keep the study's level alone.")
+            raise LabError(f"{people} has several levels of {name}. Add --where.")
     texts = own["persona_text"].fillna("")
     if texts.nunique() < 2:
         raise LabError(

@@ -16,7 +16,8 @@ from llm_bots.results.question import StudyQuestion, question_of
 from llm_bots.results.sheets import read_sheets
 from llm_lab.analysis.distributions import summary
 from llm_lab.analysis.effects import effects as estimated_effects
-from llm_lab.analysis.observations import Observed, observe_all, people_beside
+from llm_lab.analysis.elsewhere import people_beside
+from llm_lab.analysis.observations import Observed, observe_all
 from llm_lab.analysis.played import Played
 from llm_lab.report import (
     any_app,
@@ -134,7 +135,9 @@ def _of_an_app(
     parts += help_given.report(results, observed)
     if not of_game:
         forms = any_app.forms_of(results, observed)
-        warnings = [*cautions.about_data(forms[forms["page_kind"] != "quiz"]), *warnings]
+        own = cautions.about_data(forms[forms["page_kind"] != "quiz"])
+        place = f"In {observed.app}: " if len(results.apps) > 1 else ""
+        warnings = [*(place + text for text in own), *warnings]
         parts += [] if is_a_game else [any_app.beside_figures(observed, extras.benchmarks)]
         parts += any_app.report(results, observed, forms)
     elif observed.question.where:

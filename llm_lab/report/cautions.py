@@ -31,8 +31,8 @@ def about_files(results: Results) -> Iterator[str]:
     yield from results.notes
     if count := len(results.found.unfinished):
         yield (
-            f"Participants who stopped before the last page: {count:,}. Their last rounds are left "
-            "out where these hold only initial values."
+            f"Participants who stopped before the last page: {count:,}. The rounds that they did "
+            "not come through count as lost."
         )
 
 

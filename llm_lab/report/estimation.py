@@ -52,8 +52,13 @@ def describe(observed: Observed) -> str:
     sentences = [
         f"The variable {name} is defined as {text}." for name, text in question.define.items()
     ]
-    if any(row["reason"] == PRACTICE for row in observed.left_out):
-        sentences.append("Practice rounds are left out.")
+    reasons = {row["reason"] for row in observed.left_out}
+    sentences += ["Practice rounds are left out."] if PRACTICE in reasons else []
+    for outcome, lost in list(observed.lost.items())[:1]:
+        due = len(lost) + len(observed.outcomes[outcome])
+        if len(lost):
+            text = f"Of the {due:,} values of {outcome} that were due, {len(lost):,} do not count."
+            sentences.append(text)
     if question.where:
         sentences.append(f"The analysis keeps the rows where {' and '.join(question.where)}.")
     if any(len(levels) > 1 for levels in observed.levels.values()):

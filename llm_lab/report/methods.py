@@ -132,7 +132,9 @@ def _structure(app: str, rounds: pd.DataFrame, stock: set[str]) -> str:
     about = f"The {name_in_words(app)} task"
     # oTree puts everyone into one group also where nobody meets, and its own export cannot tell.
     is_one_group = grouped["group"].nunique() == 1 and set(rounds["session_code"]) <= stock
-    if grouped.empty or is_one_group or (sizes := _numbers(members.nunique())) == "1":
+    # A group of one is what a seat that nobody took leaves behind.
+    counts = members.nunique()
+    if is_one_group or not (sizes := _numbers(counts[counts > 1])):
         return f"{about} had {length}."
     partners = members.transform(lambda codes: " ".join(sorted(map(str, codes))))
     are_fixed = partners.groupby(grouped["participant_code"]).nunique().max() == 1
@@ -276,8 +278,8 @@ def _left_out(facts: Facts) -> str:
     if sentences:
         sentences.append("These answers enter no result.")
     elif len(forms):
-        none = "none was missing or filled in by a stand-in"
-        sentences.append(f"Of the {counted(len(forms), 'form')}, {none}.")
+        none = "none had a missing answer or came from a stand-in"
+        sentences.append(f"Of the {counted(len(forms), 'form')} that were sent, {none}.")
     unplayed = {"demo session": found.demos, "untaken seat": found.untaken}
     if parts := [counted(len(codes), what) for what, codes in unplayed.items() if codes]:
         sentences.append(f"The analysis leaves out {series(parts)}.")

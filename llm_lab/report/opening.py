@@ -29,7 +29,7 @@ def report(
     """`warnings` are about all of this app's results."""
     shown = _leading(observed, effects)
     if observed.outcomes:
-        yield Remark(_question(observed, shown))
+        yield Remark(_question(observed, effects))
         yield Remark(_answer(observed, shown) if len(shown) else _level(observed, means))
     yield from (Remark(text, is_warning=True) for text in warnings)
     yield from map(Remark, observed.remarks)
@@ -67,10 +67,12 @@ def _quoted(observed: Observed, outcome: str) -> str:
     return f"“{observed.about[outcome].label}”"
 
 
-def _question(observed: Observed, shown: pd.DataFrame) -> str:
+def _question(observed: Observed, effects: pd.DataFrame) -> str:
     names = [_quoted(observed, name) for name in observed.outcomes]
     outcomes = series(names if len(names) <= _MOST_SAID else [*names[:3], "the other outcomes"])
-    treatments = series(treatment_in_words(observed, each) for each in shown["treatment"].unique())
+    treatments = series(
+        treatment_in_words(observed, each) for each in effects["treatment"].unique()
+    )
     text = f"What is the {f'effect of {treatments} on' if treatments else 'mean of'} {outcomes}"
     text += f", where {' and '.join(observed.question.where)}" if observed.question.where else ""
     return text if text.endswith("?”") else f"{text}?"
@@ -92,7 +94,7 @@ def _answer(observed: Observed, shown: pd.DataFrame) -> str:
     """Answers for the first outcome and treatment, in a sentence for each decider."""
     outcome, treatment = shown.iloc[0][["outcome", "treatment"]]
     own = shown[(shown["outcome"] == outcome) & (shown["treatment"] == treatment)][:_MOST_SAID]
-    marks, sentences, name = marks_of(shown), [], treatment_in_words(observed, treatment)
+    marks, sentences, name = marks_of(shown), list[str](), treatment_in_words(observed, treatment)
     for who, rows in own.groupby("who", sort=False):
         clauses = [f"{_gap(row, name)} ({_evidence(row, marks)})" for _, row in rows.iterrows()]
         subject = "it" if sentences else _quoted(observed, outcome)
@@ -131,8 +133,8 @@ def _level(observed: Observed, means: pd.DataFrame) -> str:
         for _, row in own[~own["who"].duplicated(keep=False)][:_MOST_SAID].iterrows()
     ]
     why = "no treatment is known. If a field holds one, name it with --treatment"
-    if observed.levels:
-        why = f"no two levels of {series(observed.levels, 'or')} can be compared for one decider"
+    if names := observed.levels or observed.question.treatments:
+        why = f"no two levels of {series(names, 'or')} can be compared for one decider"
     return " ".join([*sentences, f"No effect is estimated, since {why}."])
 
 

@@ -14,9 +14,9 @@ from llm_bots.results.question import StudyQuestion, question_of
 from llm_bots.results.who import is_people
 from llm_lab.analysis.comparisons import comparisons
 from llm_lab.analysis.distributions import by_who
+from llm_lab.analysis.elsewhere import is_an_export, observe_table
 from llm_lab.analysis.inference import NotIdentified
-from llm_lab.analysis.observations import Observed, observe_all, observe_table
-from llm_lab.analysis.played import is_an_export
+from llm_lab.analysis.observations import Observed, observe_all
 from llm_lab.analysis.power import (
     MAX_CLUSTERS,
     Spread,

@@ -256,3 +256,32 @@ def test_text_stays_as_it_was_typed(saved, tmp_path):
     first = pd.read_csv(tmp_path / "out/pg_rounds.csv", dtype=str, keep_default_na=False).iloc[0]
     names = ["f0", "f1", "f2", "trait_zip", "tasks", "code"]
     assert list(first[names]) == ["1,2", "0071", "NA", "02134", "1,2", "007"]
+
+
+def test_people_who_stop_early_are_loss(saved):
+    rows = arms(ending="finished", **PERSON)
+    gone = [row | dict(ending="") for row in rows[:8] if row["round_number"] < 3]
+    effect = effects_of(saved(gone + rows[8:])).iloc[0]
+    assert (effect["lost_base"], effect["lost_level"]) == approx((4 / 48, 0))
+    assert effect["bound_low"] < effect["bound_high"]
+
+
+def test_options_go_by_their_labels_where_the_codes_differ_between_arms(saved):
+    rows = game("a", lambda *_: 1, arm="A", value_label="Left")
+    rows += game("b", lambda *_: 2, arm="B", value_label="Left")
+    rows += game("c", lambda *_: 1, arm="B", groups=2, value_label="Right")
+    assert only(effects_of(saved(rows)), outcome="give=Left")["estimate"] == approx(-0.25)
+
+
+def test_a_treatment_of_another_app_applies_to_its_seats(saved):
+    first = game("a", lambda *_: 1, rounds=1, app="intro", field="check", page_index=0)
+    rows = [row | {"assigned.frame": row["group"] % 2} for row in first]
+    rows += game("a", lambda g, *_: 10 * (g % 2))
+    assert effects_of(saved(rows), outcomes="give", treatments="frame")["estimate"][0] == approx(
+        -10
+    )
+
+
+def test_rows_that_lack_a_control_are_not_dropped_in_silence(saved):
+    rows = arms(trait_age=30) + game("c", lambda *_: 1, arm="A", **PERSON)
+    assert "48 decisions of People" in observed_in(saved(rows), control="trait_age").warnings[0]

@@ -86,3 +86,40 @@ def test_without_an_outcome_the_report_asks_for_one(tmp_path, capsys):
     report.run([export(tmp_path / "pg.csv")], out=tmp_path / "out")
     assert "Which field is the outcome, such as give or payoff?" in capsys.readouterr().out
     assert "does not record timeouts" in (tmp_path / "out/paper.tex").read_text("utf-8")
+
+
+def test_clusters_are_the_apps_groups_also_where_only_a_group_decides(tmp_path):
+    """Pairs change within two blocks of four, after a survey in one group of everyone."""
+    seats = pd.DataFrame({"participant.code": list("abcdefgh"), "session.code": "s"})
+    for app, field, rounds in [
+        ("survey", "player.age", ["11111111"]),
+        ("pg", "group.kept", ["11223344", "12123434"]),
+    ]:
+        frames = [
+            seats.assign(**{"subsession.round_number": n, "group.id_in_subsession": list(groups)})
+            for n, groups in enumerate(rounds, 1)
+        ]
+        pd.concat(frames).assign(**{field: 30}).to_csv(tmp_path / f"{app}.csv", index=False)
+    observed = observed_in(tmp_path, outcomes="kept")
+    assert (len(observed.outcomes["kept"]), observed.rounds["cluster"].nunique()) == (8, 2)
+    assert set(observed.rounds["partners"]) == {"people"}
+
+
+def test_a_payoff_that_was_never_set_is_no_zero(tmp_path):
+    """Seat 1 has decided, and waits for seat 2."""
+    rows = pd.DataFrame(
+        {
+            "participant.code": list("abcd"),
+            "participant._index_in_pages": [2, 1, 3, 3],
+            "participant._max_page_index": 3,
+            "participant._current_app_name": "pg",
+            "player.id_in_group": [1, 2, 1, 2],
+            "player.give": [30, None, 40, None],
+            "player.payoff": [0, 0, 60, 40],
+            "group.id_in_subsession": [1, 1, 2, 2],
+            "subsession.round_number": 1,
+            "session.code": "s",
+        }
+    )
+    rows.to_csv(tmp_path / "pg.csv", index=False)
+    assert list(observed_in(tmp_path, outcomes="payoff").outcomes["payoff"]["y"]) == [60, 40]
