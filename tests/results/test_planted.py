@@ -8,9 +8,12 @@ from benchmarks.planted.expected import expected_effects
 from benchmarks.planted.formula import Formula
 from benchmarks.planted.playing import play
 
+#: With this seed, a session's first reply is among the unreadable ones.
+SEED = 1001
+
 
 def played(lab, design):
-    data, record = play(lab, Formula(design, seed=1, nulls=0))
+    data, record = play(lab, Formula(design, seed=SEED, nulls=0))
     expected = expected_effects(record, design, list(PLANTED))
     assert ((expected["estimate"] - expected["outcome"].map(PLANTED)).abs() < 4 * expected.se).all()
     return data, expected
