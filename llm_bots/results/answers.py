@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from llm_bots.export.columns import TABLES
+from llm_bots.export.columns import TABLES, is_treatment_field
 from llm_bots.results.apps import AppTable, app_tables, declared_columns
 from llm_bots.results.circumstances import help_offered_in, spoiled_in
 from llm_bots.results.files import IN_A_GROUP, KEY, Found
@@ -74,7 +74,9 @@ def join(found: Found) -> Joined:
         _COLUMNS,
     )
     _note_gaps(found, answers, forms, rebuilt, tables)
-    rebuilt = rebuilt.drop(columns=["missing_fields", IS_STOCK], errors="ignore")
+    # What only a form has would pass for a setting.
+    of_a_form = [IS_STOCK, *TABLES["forms"].keys() - TABLES["answers"].keys()]
+    rebuilt = rebuilt.drop(columns=of_a_form, errors="ignore")
     answers = stacked([answers, rebuilt], _COLUMNS)
     answers, design = with_treatments(answers, forms, tables, found)
     clusters = stacked(
@@ -100,7 +102,8 @@ def join(found: Found) -> Joined:
             forms = stacked([forms, as_forms(unlogged).assign(app=app)])
     forms = filled(forms, answers, FORM, ["page_kind"])
     forms = filled(forms, answers, [*KEY, "app"], design.names)
-    forms = filled(forms, answers, KEY[:1], design.names)
+    of_sessions = [n for n in [*design.factors, *design.settings] if not is_treatment_field(n)]
+    forms = filled(forms, answers, KEY[:1], of_sessions)
     apps = forms["app"].unique()
     games = {app for app in apps if any(c.decided for c in declared_columns(app).values())}
     for rows in (answers, forms):

@@ -38,9 +38,13 @@ def units_of(played: Played, column: str | None, held: Collection[str]) -> Units
     clusters, respondents = rounds["cluster"].astype(object), respondents_in(rounds)
     is_alone = (rounds.groupby("cluster")["participant_code"].nunique() == 1).all()
     sentence = "A cluster is " + ("one seat." if is_alone else "all who are ever in one group.")
+    if not is_alone and (matched := _matching_groups(played, held)):
+        clusters = clusters.groupby([rounds["session_code"], rounds[matched]]).transform("first")
+        sentence = f"A cluster is a matching group, as {matched} numbers them in each session."
     found = {name: _drawn(played, name) for name in _draws(played, held)}
     if shared := [name for name, rows in found.items() if _is_shared(played, name, rows)]:
         drawn = pd.concat(found[name] for name in shared)
+        drawn = drawn.assign(cluster=clusters[drawn.index].to_numpy())
         leaders = clusters_of(drawn.groupby(_SAME_PLACE[:2])["cluster"].unique())
         clusters = clusters.map(leaders).fillna(clusters)
         sentence += (
@@ -75,20 +79,35 @@ def _as_asked(rounds: pd.DataFrame, column: str) -> Units:
 
 
 def is_numbering(rounds: pd.DataFrame, name: str) -> bool:
-    """Tells whether a column only numbers each session's groups of those who meet."""
-    own = rounds[["session_code", "cluster", name]].dropna().drop_duplicates()
-    if (
-        own.empty
-        or not pd.api.types.is_numeric_dtype(own[name])
-        or own["cluster"].duplicated().any()
-    ):
+    """Tells whether a column only numbers each session's groups of those who may meet."""
+    if name.startswith("trait_") or not _names_groups(rounds, name):
         return False
-    by_session = own.groupby("session_code")[name]
-    steps = by_session.rank(method="first") - own[name]
+    own = rounds[["session_code", name]].dropna().drop_duplicates()
+    steps = own.groupby("session_code")[name].rank() - own[name]
     # Two groups with 0 and 1 more likely have a treatment.
-    is_counted = (steps == 0).all() or ((steps == 1).all() and own[name].max() > 1)
-    has_meetings = (rounds.groupby("cluster")["participant_code"].nunique() > 1).any()
-    return bool(is_counted and has_meetings and not name.startswith("trait_"))
+    return bool((steps == 0).all() or ((steps == 1).all() and own[name].max() > 1))
+
+
+def _names_groups(rounds: pd.DataFrame, name: str) -> bool:
+    """Tells whether a number holds clusters whole, and never more seats than the largest has."""
+    own = rounds[["session_code", "participant_code", "cluster", name]].dropna().drop_duplicates()
+    if own.empty or not pd.api.types.is_numeric_dtype(own[name]):
+        return False
+    largest = own.groupby("cluster").size().max()
+    is_whole = (own.groupby("cluster")[name].nunique() == 1).all()
+    return bool(is_whole and 1 < largest == own.groupby(["session_code", name]).size().max())
+
+
+def _matching_groups(played: Played, held: Collection[str]) -> str | None:
+    """Finds the field that numbers matching groups, some of which chance has left in parts."""
+    rounds = played.rounds
+    for name, facts in played.fields.items():
+        is_candidate = name in rounds and name not in held and not facts.asked_as
+        if not (is_candidate and rounds[name].notna().all() and is_numbering(rounds, name)):
+            continue
+        if rounds.groupby(["session_code", name]).ngroups < rounds["cluster"].nunique():
+            return name
+    return None
 
 
 def _draws(played: Played, held: Collection[str]) -> list[str]:

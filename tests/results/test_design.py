@@ -285,3 +285,12 @@ def test_a_treatment_of_another_app_applies_to_its_seats(saved):
 def test_rows_that_lack_a_control_are_not_dropped_in_silence(saved):
     rows = arms(trait_age=30) + game("c", lambda *_: 1, arm="A", **PERSON)
     assert "48 decisions of People" in observed_in(saved(rows), control="trait_age").warnings[0]
+
+
+@pytest.mark.parametrize("flags", [{}, {"cluster": "block"}])
+def test_a_matching_group_is_one_cluster_though_some_of_it_never_met(saved, flags):
+    rows = [row | {"assigned.block": (row["group"] + 1) // 2} for row in arms()]
+    for row in rows:
+        if row["assigned.block"] == 1 and row["round_number"] == 2:
+            row["group"] = row["id_in_group"]
+    assert effects_of(saved(rows), **flags).iloc[0]["clusters"] == 6
