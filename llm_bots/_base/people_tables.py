@@ -79,7 +79,7 @@ def is_an_amount(cell: str) -> bool:
     return bool(_AMOUNT.fullmatch(cell))
 
 
-class _Column:
+class _Cells:
     """Holds a column's cells, and what is usual among them."""
 
     def __init__(self, name: str, cells: Sequence[str]) -> None:
@@ -109,7 +109,7 @@ class _Column:
 
 def rows_of_nobody(table: Mapping[str, Sequence[str]]) -> Iterator[Doubt]:
     """Find the rows of totals, means, units, questions and notes. The table is by column."""
-    columns = [_Column(name, cells) for name, cells in table.items()]
+    columns = [_Cells(name, cells) for name, cells in table.items()]
     size = len(columns[0].cells)
     # A summary is of the rows further in, which leaves out any other summary beside it.
     edges = [(row, slice(row + 1, size)) for row in range(size)[:_EDGE]]
@@ -128,7 +128,7 @@ def rows_of_nobody(table: Mapping[str, Sequence[str]]) -> Iterator[Doubt]:
             yield Doubt(row, column.name, f"this looks like units, questions or a note. {fix}")
 
 
-def _is_labelled(columns: Sequence[_Column], labelled: _Column, row: int) -> bool:
+def _is_labelled(columns: Sequence[_Cells], labelled: _Cells, row: int) -> bool:
     """Say whether a word such as "Total" stands where no answer could, or has no answer by it."""
     cell, is_first = labelled.cells[row], labelled is columns[0]
     texts = [each for each in columns if each is not labelled and not each.is_numeric]
@@ -145,7 +145,7 @@ def _is_labelled(columns: Sequence[_Column], labelled: _Column, row: int) -> boo
     return is_full and (has_gaps or (has_levels and is_first and is_outermost))
 
 
-def _summary_at(columns: Sequence[_Column], row: int, body: slice) -> _Column | None:
+def _summary_at(columns: Sequence[_Cells], row: int, body: slice) -> _Cells | None:
     """Find a column that shows this row's numbers to be sums or means of the body's."""
     filled = [each for each in columns if each.cells[row]]
     figures = [each for each in filled if each.cells[row] in each.numbers]
@@ -198,7 +198,7 @@ def _is_rounded(cell: str, value: float) -> bool:
     return any(math.isclose(value, each, abs_tol=0.5001 * 10.0**-decimals) for each in readings)
 
 
-def _remark_at(columns: Sequence[_Column], row: int) -> _Column | None:
+def _remark_at(columns: Sequence[_Cells], row: int) -> _Cells | None:
     """Find a column that shows this row to hold units, questions or a note."""
     filled = [each for each in columns if each.cells[row]]
     if not filled or len(filled[0].cells) == 1:
@@ -233,7 +233,7 @@ def _is_a_heading(cell: str, name: str) -> bool:
 
 def stray_cells(name: str, cells: Sequence[str]) -> Iterator[Doubt]:
     """Find failed formulas, marks and units among numbers, and second spellings of a level."""
-    column = _Column(name, cells)
+    column = _Cells(name, cells)
     for cell in column.counts:
         is_stray = column.is_numeric and (_NO_VALUE.fullmatch(cell) or is_an_amount(cell))
         if is_stray or _FAILED_FORMULA.fullmatch(cell):
@@ -262,7 +262,7 @@ def _folded(cell: str) -> str:
     return " ".join(visible.lower().split()).rstrip(".")
 
 
-def _is_open(column: _Column, levels: Counter[str]) -> bool:
+def _is_open(column: _Cells, levels: Counter[str]) -> bool:
     """Say whether the column holds ids or free text, in which letter case makes no levels."""
     once = [level for level, count in levels.items() if count == 1]
     is_varied = len(once) > _MANY_ANSWERS or any(len(each.split()) >= _MANY_WORDS for each in once)

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sklearn.decomposition import LatentDirichletAllocation
-from sklearn.feature_extraction.text import CountVectorizer
 from wordcloud import WordCloud
 
 from llm_bots.reporting.figures import BLUE, panels
@@ -30,6 +28,10 @@ def fit_topics(passages: pd.Series, count: int, seed: int) -> Topics | None:
     """Fits `count` topics to the passages, or returns `None` if there is too little text."""
     if len(passages) < MIN_PASSAGES:
         return None
+    # Imported here, since they take longer to load than most reports take to estimate.
+    from sklearn.decomposition import LatentDirichletAllocation
+    from sklearn.feature_extraction.text import CountVectorizer
+
     counter = CountVectorizer(
         stop_words="english", token_pattern=r"\b[^\W\d_]{3,30}\b", min_df=2, max_features=2000
     )

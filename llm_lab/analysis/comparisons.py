@@ -123,4 +123,9 @@ def _held_fixed(observed: Observed, columns: tuple[str, ...]) -> list[str]:
         free |= set(ABOUT_HELP)
     if "who" in free:
         free |= set(varied.asking)
-    return [name for name in varied.held if name not in free]
+    further = varied.between_deciders if DECIDERS.keys() & columns else []
+    if "who" in free:
+        further = [
+            n for n in further if n in (*CIRCUMSTANCES, *observed.source.played.design.settings)
+        ]
+    return [name for name in (*varied.held, *further) if name not in free]

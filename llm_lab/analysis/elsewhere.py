@@ -12,7 +12,7 @@ from llm_lab.analysis import specification
 from llm_lab.analysis.humans import read_humans
 from llm_lab.analysis.observations import Observed, observe_in
 from llm_lab.analysis.outcomes import to_explore
-from llm_lab.analysis.played import Played, played_in
+from llm_lab.analysis.played import AppRounds, played_in
 from llm_lab.analysis.specification import column_named, names_asked
 
 
@@ -22,11 +22,11 @@ def is_an_export(path: Path) -> bool:
     return not is_table or bool(read_sheets(path, is_export, only=()))
 
 
-def people_in(path: Path, outcomes: list[str], others: list[str]) -> Played:
+def people_in(path: Path, outcomes: list[str], others: list[str]) -> AppRounds:
     """Reads people's data from elsewhere: oTree's export, or a table with these columns."""
     who = f"{PEOPLE} ({path.stem})"
     if not is_an_export(path):
-        return Played("", read_humans(path, outcomes, others), source=str(path))
+        return AppRounds("", read_humans(path, outcomes, others), source=str(path))
     results = Results([path])
     apps = [app for app in results.apps if set(outcomes) & set(results.rounds(app))]
     if not apps:
@@ -37,7 +37,7 @@ def people_in(path: Path, outcomes: list[str], others: list[str]) -> Played:
     return played
 
 
-def people_beside(path: Path, results: Results, question: StudyQuestion) -> Played:
+def people_beside(path: Path, results: Results, question: StudyQuestion) -> AppRounds:
     """Reads people's data from elsewhere, with the columns that these results' analysis needs."""
     outcomes, others = [], list(results.joined.design.names)
     apps = [played_in(results, app) for app in results.apps]

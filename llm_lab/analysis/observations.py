@@ -15,8 +15,8 @@ from llm_bots.results.values import as_texts
 from llm_bots.results.who import is_a_machine
 from llm_lab.analysis import specification
 from llm_lab.analysis.inference import CONTROL, LEVEL
-from llm_lab.analysis.outcomes import Outcome, outcomes_of, to_explore
-from llm_lab.analysis.played import NOT_ASKED, Played, played_in
+from llm_lab.analysis.outcomes import OutcomeVariable, outcomes_of, to_explore
+from llm_lab.analysis.played import NOT_ASKED, AppRounds, played_in
 from llm_lab.analysis.specification import Specified, column_named, names_asked
 from llm_lab.analysis.treatments import (
     DECIDERS,
@@ -40,7 +40,7 @@ class Observed:
     varied: Varied
     #: For each outcome, the rows that count: `y`, `who`, `cluster`, `CONTROL`s and `LEVEL`s.
     outcomes: dict[str, pd.DataFrame] = field(default_factory=dict)
-    about: dict[str, Outcome] = field(default_factory=dict)
+    about: dict[str, OutcomeVariable] = field(default_factory=dict)
     #: For each outcome, the rows that were due and do not count, with their `reason`.
     lost: dict[str, pd.DataFrame] = field(default_factory=dict)
     #: Each outcome's number of rows that are not used, by who decided and by the reason.
@@ -81,7 +81,7 @@ class Observed:
 
 
 def observe_all(
-    results: Results, question: StudyQuestion, humans: Played | None = None
+    results: Results, question: StudyQuestion, humans: AppRounds | None = None
 ) -> dict[str, Observed]:
     apps = [played_in(results, app) for app in results.apps]
     # As an outcome, a name that the rounds have taken stands for the app's own field.
@@ -120,7 +120,7 @@ def observe_all(
     return observed
 
 
-def _varies_in(played: Played, outcomes: list[str]) -> bool:
+def _varies_in(played: AppRounds, outcomes: list[str]) -> bool:
     """Tells whether the app has one of these, other than a payoff that it never sets."""
     columns = filter(None, (column_named(name, played) for name in outcomes))
     return any(name != "payoff" or played.rounds[name].any() for name in columns)
@@ -138,8 +138,8 @@ def observe(results: Results, app: str, question: StudyQuestion) -> Observed:
 def observe_in(
     own: Specified,
     question: StudyQuestion,
-    apps: Sequence[Played] = (),
-    humans: Played | None = None,
+    apps: Sequence[AppRounds] = (),
+    humans: AppRounds | None = None,
 ) -> Observed:
     played, names, remarks = own.played, list(question.outcomes), list[str]()
     if not names:
@@ -176,7 +176,9 @@ def _about_rounds(observed: Observed, own: Specified) -> pd.DataFrame:
     observed.clusters = observed.clusters or units.sentence
     columns = {"cluster": units.clusters}
     columns |= {} if units.crossed is None else {"crossed": units.crossed}
-    for name in dict.fromkeys([*varied.held, *varied.compared, "company"]):
+    for name in dict.fromkeys(
+        [*varied.held, *varied.between_deciders, *varied.compared, "company"]
+    ):
         levels = levels_as_text(rounds, name, varied.asking)
         if not is_ours and name in observed.rounds:
             known = {v.lower(): v for v in as_texts(observed.rounds[name]).unique()}

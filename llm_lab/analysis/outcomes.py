@@ -10,7 +10,7 @@ from llm_bots.reporting.words import series
 from llm_bots.results.apps import declarations_of, declared_columns
 from llm_bots.results.values import as_texts, number_in, spelled_alike
 from llm_lab.analysis.fields import NO_LIMITS, FieldFacts, Limits
-from llm_lab.analysis.played import Played
+from llm_lab.analysis.played import AppRounds
 
 MAX_OPTIONS = 20
 MAX_EXPLORED = 12
@@ -18,7 +18,7 @@ _FIX = "Name outcomes with --outcome, or under [analysis] in the study file."
 
 
 @dataclass(frozen=True)
-class Outcome:
+class OutcomeVariable:
     name: str
     #: The page's words for it.
     label: str
@@ -41,7 +41,9 @@ class Outcome:
         return numbers
 
 
-def outcomes_of(column: str, level: str, values: pd.Series, facts: FieldFacts) -> list[Outcome]:
+def outcomes_of(
+    column: str, level: str, values: pd.Series, facts: FieldFacts
+) -> list[OutcomeVariable]:
     """Gives a number's mean, or for a choice the share of the named option, or of each."""
     seen = sorted(as_texts(values.dropna()).unique(), key=lambda v: (number_in(v) or 0, v))
     if not level and facts.is_scale and all(number_in(value) is not None for value in seen):
@@ -50,7 +52,7 @@ def outcomes_of(column: str, level: str, values: pd.Series, facts: FieldFacts) -
             label = _share_of(label, facts.options["1"])
         # Where nothing is declared, 0 and 1 alone are taken for no and yes.
         limits = (0, 1) if facts.limits == NO_LIMITS and set(seen) == {"0", "1"} else facts.limits
-        return [Outcome(column, label, limits, grades=grades)]
+        return [OutcomeVariable(column, label, limits, grades=grades)]
     options = facts.options | {value: value for value in seen if value not in facts.options}
     if level:
         chosen = [_option_named(column, level, options)]
@@ -64,7 +66,7 @@ def outcomes_of(column: str, level: str, values: pd.Series, facts: FieldFacts) -
     # Text is its own name, and a code goes by its label.
     names = {v: v if number_in(v) is None else options[v] for v in chosen}
     return [
-        Outcome(
+        OutcomeVariable(
             f"{column}={names[value]}",
             _share_of(facts.label, options[value]),
             (0, 1),
@@ -88,7 +90,7 @@ def _option_named(column: str, level: str, options: dict[str, str]) -> str:
     raise LabError(f"{column} is never {level!r}. {known}")
 
 
-def to_explore(played: Played, apps: Sequence[Played]) -> tuple[list[str], list[str]]:
+def to_explore(played: AppRounds, apps: Sequence[AppRounds]) -> tuple[list[str], list[str]]:
     """Picks the app's decisions as its outcomes, with remarks on what was taken and what was not.
 
     An answer that may as well be a survey's or a quiz's is never taken.
@@ -125,17 +127,17 @@ def to_explore(played: Played, apps: Sequence[Played]) -> tuple[list[str], list[
     return taken[:MAX_EXPLORED], remarks
 
 
-def _has_occurred(played: Played, column: str, level: str) -> bool:
+def _has_occurred(played: AppRounds, column: str, level: str) -> bool:
     values = played.rounds[column].dropna()
     return len(values) > 0 and (not level or level in {*played.facts(column).options, *values})
 
 
-def _answers(played: Played) -> list[str]:
+def _answers(played: AppRounds) -> list[str]:
     asked = (name for name, each in played.fields.items() if each.asked_as == "decision")
     return [name for name in asked if name in played.rounds and _is_measurable(played, name)]
 
 
-def _is_measurable(played: Played, name: str) -> bool:
+def _is_measurable(played: AppRounds, name: str) -> bool:
     """Tells a number or a choice from free text, of which a tiny session may have just two."""
     values = played.rounds[name].dropna()
     if values.empty or pd.api.types.is_numeric_dtype(values):

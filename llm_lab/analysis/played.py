@@ -26,7 +26,7 @@ _OF_AN_ANSWER = ["who", "partners", "help_offered"]
 
 
 @dataclass
-class Played:
+class AppRounds:
     app: str
     rounds: pd.DataFrame
     fields: dict[str, FieldFacts] = field(default_factory=dict)
@@ -118,7 +118,7 @@ def _reasons(rows: pd.DataFrame) -> pd.Series:
     return reasons.mask(is_spoiled, SPOILED)
 
 
-def played_in(results: Results, app: str) -> Played:
+def played_in(results: Results, app: str) -> AppRounds:
     rounds, answers = results.rounds(app), answers_of(results.joined, app)
     # A game records each decision that a person misses.
     has_rules = any(column.decided for column in declared_columns(app).values())
@@ -131,7 +131,7 @@ def played_in(results: Results, app: str) -> Played:
     own = answers[names].drop_duplicates([*KEY, "field"], keep="last").merge(places, on=KEY)
     own = own.astype({"counted": bool}).set_index("row").drop(columns=KEY)
     table = results.joined.tables.get(app)
-    return Played(
+    return AppRounds(
         app,
         rounds,
         fields_of(results, app),

@@ -11,7 +11,7 @@ from llm_bots.results.apps import plain_name
 from llm_bots.results.expressions import evaluated, names_used
 from llm_bots.results.files import KEY
 from llm_bots.results.question import StudyQuestion
-from llm_lab.analysis.played import NOT_ASKED, Played
+from llm_lab.analysis.played import NOT_ASKED, AppRounds
 
 OUTSIDE = "outside --where"
 _OTHER_NAMES = {
@@ -25,7 +25,7 @@ _OTHER_NAMES = {
 _AS_CATEGORIES = re.compile(r"C\((.+)\)")
 
 
-def column_named(name: str, played: Played) -> str | None:
+def column_named(name: str, played: AppRounds) -> str | None:
     """Finds the column for `NAME`, `APP.NAME` or oTree's `player.NAME`, in any letter case."""
     name, rounds = name.partition("=")[0].strip(), played.rounds
     name = name if name in rounds and name != "llm_help" else _OTHER_NAMES.get(name, name)
@@ -68,7 +68,7 @@ def names_asked(question: StudyQuestion) -> dict[str, list[str]]:
 class Specified:
     """Holds an app's rounds with the user's columns."""
 
-    played: Played
+    played: AppRounds
     #: The original columns that each defined one is made from.
     inputs: dict[str, list[str]] = field(default_factory=dict)
     #: The defined columns that take values from other rows.
@@ -101,7 +101,9 @@ class Specified:
         return reasons
 
 
-def specified(played: Played, question: StudyQuestion, others: Iterable[Played] = ()) -> Specified:
+def specified(
+    played: AppRounds, question: StudyQuestion, others: Iterable[AppRounds] = ()
+) -> Specified:
     """Adds the columns that the question defines, where the app has what they are made from."""
     asked = names_asked(question)
     about_seats = [name for flag, names in asked.items() if flag != "outcome" for name in names]
@@ -119,7 +121,9 @@ def specified(played: Played, question: StudyQuestion, others: Iterable[Played] 
     return own
 
 
-def _with_values_of_seats(played: Played, names: list[str], others: list[Played]) -> Played:
+def _with_values_of_seats(
+    played: AppRounds, names: list[str], others: list[AppRounds]
+) -> AppRounds:
     """Puts a survey's answer, or another app's one value for a seat, on each of its rounds here."""
     for name in dict.fromkeys(names):
         for source in [played] if column_named(name, played) else others:
@@ -133,7 +137,7 @@ def _with_values_of_seats(played: Played, names: list[str], others: list[Played]
     return played
 
 
-def _is_of_a_seat(source: Played, column: str, played: Played) -> bool:
+def _is_of_a_seat(source: AppRounds, column: str, played: AppRounds) -> bool:
     given = source.rounds.dropna(subset=column)
     if source is played:
         is_an_answer = column in played.answers and not played.facts(column).is_decision
@@ -141,13 +145,15 @@ def _is_of_a_seat(source: Played, column: str, played: Played) -> bool:
     return bool((given.groupby(KEY[:2])[column].nunique() == 1).all())
 
 
-def require_columns(played: Played, flag: str, names: Iterable[str], exactly: bool = False) -> None:
+def require_columns(
+    played: AppRounds, flag: str, names: Iterable[str], exactly: bool = False
+) -> None:
     for name in names:
         if name not in played.rounds and (exactly or not column_named(name, played)):
             raise no_column(flag, name, [played])
 
 
-def no_column(flag: str, name: str, apps: Sequence[Played]) -> LabError:
+def no_column(flag: str, name: str, apps: Sequence[AppRounds]) -> LabError:
     if apps[0].source:
         return LabError(f"{apps[0].source} has no column {name}, which --{flag} names. Add it.")
     known = [n for each in apps for n in (each.fields if flag == "outcome" else each.rounds)]

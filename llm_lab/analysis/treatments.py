@@ -15,7 +15,7 @@ from llm_bots.results.treatments import ASKING
 from llm_bots.results.values import as_texts, number_in, spelled_alike
 from llm_bots.results.who import is_a_machine, is_people, name_of, people_first
 from llm_bots.settings.shared import SHARED
-from llm_lab.analysis.played import Played
+from llm_lab.analysis.played import AppRounds
 from llm_lab.analysis.specification import Specified, column_named, factors_of
 from llm_lab.analysis.units import is_numbering
 
@@ -41,6 +41,8 @@ class Varied:
     held: list[str] = field(default_factory=list)
     #: Those among them that say how a model is asked, and do not apply to people.
     asking: list[str] = field(default_factory=list)
+    #: What is the same for all rows of a decider, and differs between deciders.
+    between_deciders: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
     @property
@@ -101,6 +103,16 @@ def varied_in(own: Specified, rounds: pd.DataFrame, question: StudyQuestion) -> 
     compared = [name for name in varied.compared if name not in DECIDERS]
     held = [*circumstances, *compared, *named, *asking, *settings, *varying(ABOUT_HELP), *configs]
     varied.held = list(dict.fromkeys(held))
+    # These matter only where deciders are set beside each other.
+    rest = (n for n in (*CIRCUMSTANCES, *design.names, *ways) if n not in (*held, *design.traits))
+    for name in (n for n in dict.fromkeys(rest) if n in rounds and not played.facts(n).asked_as):
+        if len(set(levels_as_text(rounds, name, ways)) - {""}) > 1:
+            varied.between_deciders.append(name)
+    if settings := [n for n in varied.between_deciders if n in design.settings and n not in ways]:
+        varied.remarks.append(
+            f"Not all deciders played with the same {series(settings)}, so allow for that where "
+            "they stand side by side."
+        )
     return varied
 
 
@@ -128,7 +140,7 @@ def _follows_from(rounds: pd.DataFrame, name: str, others: list[str]) -> bool:
     return bool((rounds.groupby(by, dropna=False)[name].nunique() <= 1).all())
 
 
-def _named(played: Played, question: StudyQuestion) -> list[tuple[str, ...]]:
+def _named(played: AppRounds, question: StudyQuestion) -> list[tuple[str, ...]]:
     treatments: list[tuple[str, ...]] = []
     outcomes = {column_named(name, played) for name in question.outcomes}
     for text in question.treatments:
@@ -144,7 +156,7 @@ def _named(played: Played, question: StudyQuestion) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(treatments))
 
 
-def _asking_for_a_treatment(played: Played, rounds: pd.DataFrame, found: list[str]) -> list[str]:
+def _asking_for_a_treatment(played: AppRounds, rounds: pd.DataFrame, found: list[str]) -> list[str]:
     """Asks about the fields that could hold a treatment, and that no comparison holds fixed."""
     names = [
         name
@@ -163,7 +175,7 @@ def _asking_for_a_treatment(played: Played, rounds: pd.DataFrame, found: list[st
     ]
 
 
-def ordered_levels(played: Played, name: str, found: set[str], base: str) -> list[str]:
+def ordered_levels(played: AppRounds, name: str, found: set[str], base: str) -> list[str]:
     """Lists a treatment's levels: the base, those of the study, a control, and the rest rising."""
     if len(found) > MAX_LEVELS:
         raise LabError(f"{name} has {len(found):,} values. A treatment may have {MAX_LEVELS}.")

@@ -10,7 +10,7 @@ from llm_bots.export.clusters import clusters_of
 from llm_bots.reporting.respondents import by_respondent, respondents_in
 from llm_bots.reporting.words import series
 from llm_bots.results.values import as_texts
-from llm_lab.analysis.played import Played
+from llm_lab.analysis.played import AppRounds
 
 _OF_A_SESSION = ("group", "id_in_group", "id_in_session", "participant_code")
 _SAME_PLACE = ["seed", "id_in_session", "round_number"]
@@ -27,7 +27,7 @@ class Units:
     sentence: str
 
 
-def units_of(played: Played, column: str | None, held: Collection[str]) -> Units:
+def units_of(played: AppRounds, column: str | None, held: Collection[str]) -> Units:
     """Clusters by the column that was asked for, or else by all that rows share.
 
     What a comparison holds fixed makes no rows dependent.
@@ -98,7 +98,7 @@ def _names_groups(rounds: pd.DataFrame, name: str) -> bool:
     return bool(is_whole and 1 < largest == own.groupby(["session_code", name]).size().max())
 
 
-def _matching_groups(played: Played, held: Collection[str]) -> str | None:
+def _matching_groups(played: AppRounds, held: Collection[str]) -> str | None:
     """Finds the field that numbers matching groups, some of which chance has left in parts."""
     rounds = played.rounds
     for name, facts in played.fields.items():
@@ -110,7 +110,7 @@ def _matching_groups(played: Played, held: Collection[str]) -> str | None:
     return None
 
 
-def _draws(played: Played, held: Collection[str]) -> list[str]:
+def _draws(played: AppRounds, held: Collection[str]) -> list[str]:
     """Lists the columns that may hold a draw from the seed."""
     rounds = played.rounds
     if played.source or not (rounds.groupby("seed")["session_code"].nunique() > 1).any():
@@ -120,16 +120,17 @@ def _draws(played: Played, held: Collection[str]) -> list[str]:
     return [n for n in ["persona_text", *names] if n in rounds and n not in held]
 
 
-def _drawn(played: Played, name: str) -> pd.DataFrame:
+def _drawn(played: AppRounds, name: str) -> pd.DataFrame:
     """Returns the rounds that have a value of the column, other than the seat's own answer."""
     names = [*_SAME_PLACE, "persona", "cluster", name]
     rows = played.rounds[names].dropna(subset=["seed", name])
+    rows = rows[rows.duplicated(_SAME_PLACE, keep=False)]
     if (own := name.removeprefix("group_")) != name and own in played.answers:
         return rows.drop(played.answers[own].index, errors="ignore")
     return rows
 
 
-def _is_shared(played: Played, name: str, rows: pd.DataFrame) -> bool:
+def _is_shared(played: AppRounds, name: str, rows: pd.DataFrame) -> bool:
     """Tells whether a column differs among seats or seeds, but never among sessions of one seed."""
     place = [*_SAME_PLACE, "persona"] if name == "persona_text" else _SAME_PLACE
     alike = rows.groupby(place, dropna=False)[name].agg(["nunique", "size"])

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
-from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.proportion import proportion_confint
 
 from llm_bots.errors import LabError, allowed
@@ -81,6 +80,8 @@ def agreement(
 
 
 def _kappa(own: list[object], judged: list[object], question: Question) -> float:
+    from sklearn.metrics import cohen_kappa_score  # slow to load, and seldom needed
+
     if len({*own, *judged}) < 2:
         return math.nan
     if isinstance(question.answers, range):

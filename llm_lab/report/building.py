@@ -18,7 +18,7 @@ from llm_lab.analysis.distributions import summary
 from llm_lab.analysis.effects import effects as estimated_effects
 from llm_lab.analysis.elsewhere import people_beside
 from llm_lab.analysis.observations import Observed, observe_all
-from llm_lab.analysis.played import Played
+from llm_lab.analysis.played import AppRounds
 from llm_lab.report import (
     any_app,
     appendix,
@@ -88,6 +88,7 @@ def build_report(
             openings.append(Chapter(app, title, first))
         else:
             parts = [*first, *parts]
+        title = "Further results" + (f" of {title}" if len(observed | exports) > 1 else "")
         appendices.append(Chapter(app, title, parts, is_appendix=True))
     # A game describes the rules that it has here, and only its export shows that these were played.
     described = {game: analyses[game] for game in exports}
@@ -197,7 +198,7 @@ def _left_out_of_game(results: Results, game: str, sessions: set[str]) -> list[s
 
 def _own_benchmarks(
     path: Path | None, apps: Collection[str], results: Results, question: StudyQuestion
-) -> tuple[pd.DataFrame, Played | None]:
+) -> tuple[pd.DataFrame, AppRounds | None]:
     """Reads the user's file as either summary figures, or people's decisions row by row."""
     no_figures = pd.DataFrame(columns=COLUMNS)
     if path is None:

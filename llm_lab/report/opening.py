@@ -46,7 +46,7 @@ def report(
     if pooled := [name for name in observed.varied.asking if name not in observed.in_conditions]:
         names = [name_in_words(name) for name in pooled if name != "prompt_hash"] or ["wording"]
         note += f" A model's mean is over every {series(names)}, which each effect holds fixed."
-    yield Picture("main", "Means by condition", figures.mean_plots(observed, means), note)
+    yield Picture("means", "Means by condition", figures.mean_plots(observed, means), note)
 
 
 def _leading(observed: Observed, effects: pd.DataFrame) -> pd.DataFrame:

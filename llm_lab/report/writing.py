@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from matplotlib import rc_context
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from llm_bots._base.csv_files import save_frame
@@ -58,7 +59,10 @@ def _save_figure(stem: Path, figure: Figure) -> str:
     # Journals refuse the default Type 3 fonts.
     with rc_context({"pdf.fonttype": 42}), python_warnings.catch_warnings():
         python_warnings.filterwarnings("ignore", "Glyph .* missing")
+        # Laid out here, since saving would draw it once more for that, in each format.
+        if engine := FigureCanvasAgg(figure).figure.get_layout_engine():
+            engine.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(f"{stem}.png", dpi=200)
-        figure.set_layout_engine("none")  # laying it out is the slow part, and is done
         figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
     return base64.b64encode(Path(f"{stem}.png").read_bytes()).decode()

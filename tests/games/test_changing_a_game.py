@@ -1,5 +1,7 @@
 """The three games in a new lab, once a user has changed them."""
 
+import re
+
 import pytest
 
 from llm_lab.cli import new, report
@@ -155,7 +157,7 @@ def test_a_report_follows_the_changed_rules_and_shows_no_people_of_the_original(
     def table(name):
         return rows_of((out / f"tables/{name}.csv").read_text("utf-8-sig"))
 
-    page = (out / "report.html").read_text("utf-8")
+    page = re.sub('base64,[^"]*', "", (out / "report.html").read_text("utf-8"))
     assert page.count("from the original game, and are left out") == 3
     assert "part of 40 coins" in page and "Mei" not in page and "People:" not in page
     assert not (out / "tables/beauty_contest_people.csv").exists()

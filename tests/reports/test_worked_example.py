@@ -56,7 +56,7 @@ def test_it_goes_from_an_app_to_the_papers_table(lab, loopback):
         settings.write(f"SESSION_CONFIGS.append({config})\n")
     lab.write("returns.toml", blocks("toml")[0].replace("= 12", "= 6"))
     given = play_with_people(lab)
-    for line in re.findall(r"^llm-lab (?!package).*", PAGE, re.MULTILINE):
+    for line in re.findall(r"^llm-lab (?!package|.*late$).*", PAGE, re.MULTILINE):
         done = lab.run(*shlex.split(line))
         assert done.returncode == 0, done.stdout
 

@@ -294,3 +294,11 @@ def test_a_matching_group_is_one_cluster_though_some_of_it_never_met(saved, flag
         if row["assigned.block"] == 1 and row["round_number"] == 2:
             row["group"] = row["id_in_group"]
     assert effects_of(saved(rows), **flags).iloc[0]["clusters"] == 6
+
+
+def test_deciders_are_not_compared_in_silence_across_circumstances(saved):
+    rows = game("a", lambda g, *_: g, stake=1, partners="people", **PERSON)
+    rows += game("b", lambda g, *_: g, stake=2, partners="machines")
+    effect = only(effects_of(saved(rows), treatments="who"), treatment="who")
+    assert "also differ in partners and stake" in effect["doubts"]
+    assert "played with the same stake" in observed_in(saved(rows)).warnings[0]

@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from benchmarks import effects as simulations
 from llm_bots import LabError
@@ -17,7 +20,7 @@ from llm_bots.results.question import StudyQuestion
 from llm_bots.toml_files import checked
 from llm_lab.analysis import distributions, effects
 from llm_lab.analysis.humans import read_humans
-from llm_lab.analysis.inference import cluster_tests, contrast
+from llm_lab.analysis.inference import cluster_tests, contrast, holm
 from llm_lab.analysis.observations import observe
 from llm_lab.cli import personas, power, report
 from llm_lab.report.any_app import beside_figures
@@ -181,3 +184,10 @@ def test_a_mix_of_personas_is_fitted_to_people_from_a_spreadsheet(tmp_path):
         ["You are kind.", 0.75],
         ["You are mean.", 0.25],
     ]
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+@settings(max_examples=10)
+def test_holms_adjustment_is_that_of_statsmodels(p_values):
+    adjusted = holm(pd.Series([*p_values, math.nan]))
+    assert list(adjusted.dropna()) == pytest.approx(list(multipletests(p_values, method="holm")[1]))
