@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from llm_bots.export.columns import TABLES, is_treatment_field
-from llm_bots.results.apps import AppTable, app_tables, declared_columns
+from llm_bots.results.apps import AppTable, app_tables, declares_decisions
 from llm_bots.results.circumstances import help_offered_in, spoiled_in
 from llm_bots.results.files import IN_A_GROUP, KEY, Found
 from llm_bots.results.frames import filled, has_key, stacked
@@ -104,8 +104,7 @@ def join(found: Found) -> Joined:
     forms = filled(forms, answers, [*KEY, "app"], design.names)
     of_sessions = [n for n in [*design.factors, *design.settings] if not is_treatment_field(n)]
     forms = filled(forms, answers, KEY[:1], of_sessions)
-    apps = forms["app"].unique()
-    games = {app for app in apps if any(c.decided for c in declared_columns(app).values())}
+    games = set(filter(declares_decisions, forms["app"].unique()))
     for rows in (answers, forms):
         rows["spoiled"], rows["help_offered"] = spoiled_in(rows, games), help_offered_in(rows)
     cells = stacked((table.cells.filter([KEY[0], IS_STOCK]) for table in tables.values()), KEY)

@@ -68,6 +68,11 @@ def declared_columns(app: str) -> dict[str, Column]:
     return {name: column for table in tables for name, column in table.items()}
 
 
+def declares_decisions(app: str) -> bool:
+    """Tells a game like ours, which has its own rules for missing decisions, from a plain app."""
+    return any(column.decided for column in declared_columns(app).values())
+
+
 def declared_settings(app: str) -> dict[str, str]:
     """Returns the meaning of each of a game's own settings."""
     return {name: each.help for name, each in settings_of(app).items()}

@@ -121,10 +121,9 @@ def _held_fixed(observed: Observed, columns: tuple[str, ...]) -> list[str]:
         free |= {"partners", "llm_disclosure"}
     if "help_offered" in free:
         free |= set(ABOUT_HELP)
-    if "who" in free:
-        free |= set(varied.asking)
     further = varied.between_deciders if DECIDERS.keys() & columns else []
     if "who" in free:
+        free |= set(varied.asking)
         further = [
             n for n in further if n in (*CIRCUMSTANCES, *observed.source.played.design.settings)
         ]

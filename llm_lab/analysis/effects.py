@@ -75,7 +75,8 @@ def effects(observed: Observed, seed: int) -> pd.DataFrame:
 def differences(observed: Observed) -> pd.DataFrame:
     """Estimates each model's effect less people's."""
     table, alike = [], dict[object, list[_Effect]]()
-    has_people = any(map(is_people, set().union(*(r["who"] for r in observed.outcomes.values()))))
+    everyone = (who for rows in observed.outcomes.values() for who in rows["who"].unique())
+    has_people = any(map(is_people, everyone))
     for effect in _estimated(observed) if has_people else ():
         alike.setdefault((effect.of.outcome, effect.of.columns, effect.of.pairs), []).append(effect)
     for people, other in (pair for own in alike.values() for pair in product(own, own)):

@@ -92,15 +92,15 @@ def observe_all(
     question = question.model_copy(update={"outcomes": tuple(outcomes)})
     specified = [specification.specified(each, question, apps) for each in apps]
     played = [each.played for each in specified]
-    for flag, names in names_asked(question).items():
+    asked = names_asked(question)
+    for flag, names in asked.items():
+        finds = (lambda n, each: n in each.rounds) if flag == "define" else column_named
         for name in names:
-            finds = (lambda n, each: n in each.rounds) if flag == "define" else column_named
             if not any(finds(name, each) for each in played):
                 raise specification.no_column(flag, name, played)
     if absent := [n for n in question.define if not any(n in each.rounds for each in played)]:
         raise LabError(f"--define {absent[0]}: No one app has all of its columns. Check them.")
     # Every app has a payoff, but a specification may fit only one of them.
-    asked = names_asked(question)
     needed = [*asked["where"], *asked["control"], *asked["cluster"]]
     having = [each for each in played if _varies_in(each, asked["outcome"])] or played
     fitting = [each for each in having if all(column_named(name, each) for name in needed)]
@@ -144,7 +144,6 @@ def observe_in(
     played, names, remarks = own.played, list(question.outcomes), list[str]()
     if not names:
         names, remarks = to_explore(played, apps)
-        names = [name for name in names if column_named(name, played)]
     wanted = [(c, n.partition("=")[2].strip()) for n in names if (c := column_named(n, played))]
     if not wanted:
         return replace(_without_outcomes(own), remarks=remarks)
@@ -245,7 +244,6 @@ def _add_levels(observed: Observed) -> None:
     for name in varied.compared if outcomes else ():
         found = {level for rows in outcomes for level in rows[LEVEL + name].unique()} - {""}
         observed.levels[name] = ordered_levels(played, name, found, bases.get(name, ""))
-        lacking = {who for rows in outcomes for who in rows["who"][rows[LEVEL + name] == ""]}
         if name in varied.circumstances:
             if len(found) < 2:  # it varies only among rows that do not count
                 varied.circumstances.remove(name)
@@ -253,6 +251,7 @@ def _add_levels(observed: Observed) -> None:
             continue
         if len(found) < 2:
             observed.remarks.append(f"{name} has only one level here, so it has no effect.")
+        lacking = {who for rows in outcomes for who in rows["who"][rows[LEVEL + name] == ""]}
         if lacking and name not in (*varied.asking, *DECIDERS, *played.design.traits):
             observed.warnings.append(
                 f"Some rows of {series(sorted(lacking))} have no level of {name}, and enter none "

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from llm_bots.results.apps import declarations_of, declared_columns, plain_name
+from llm_bots.results.apps import declarations_of, declares_decisions, plain_name
 from llm_bots.results.files import IN_A_GROUP, KEY
 from llm_bots.results.frames import stacked
 from llm_bots.results.loading import Results
@@ -121,8 +121,9 @@ def _reasons(rows: pd.DataFrame) -> pd.Series:
 def played_in(results: Results, app: str) -> AppRounds:
     rounds, answers = results.rounds(app), answers_of(results.joined, app)
     # A game records each decision that a person misses.
-    has_rules = any(column.decided for column in declared_columns(app).values())
-    unreached = unreached_answers(results, rounds, answers[:0] if has_rules else answers)
+    unreached = unreached_answers(
+        results, rounds, answers[:0] if declares_decisions(app) else answers
+    )
     rounds = with_unfinished(results, app, rounds, unreached)
     answers = stacked([answers, unreached.assign(decided_by="missing", counted=False)])
     places = rounds[KEY].astype(str).astype(object).reset_index(names="row")
