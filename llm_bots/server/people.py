@@ -8,7 +8,7 @@ from typing import Any
 
 from llm_bots.answer import AnswerFormat
 from llm_bots.checks import Config
-from llm_bots.journal import events, screens, seats, sessions
+from llm_bots.journal import events, screens, seats, sessions, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.pages import ConsentPage
 from llm_bots.otree_internals import participants
@@ -63,6 +63,9 @@ def _release_after_consent(participant: Any) -> None:
 def visit(participant_code: str, query: Mapping[str, str]) -> Notice | None:
     """Note that a browser is at this seat. Return a page if the seat is not theirs to play."""
     seat = seats.find(participant_code)
+    if seat and not seat.came_at and (visitor := visitors.find_by_participant(participant_code)):
+        standing.turn_away_if_late(visitor)  # it was given up on their way from the lobby
+        seat = seats.find(participant_code)
     if seat is None:
         return endings.after_losing_a_seat(participant_code)
     participant = participants.find(participant_code)

@@ -62,6 +62,16 @@ def test_someone_in_the_lobby_of_a_room_that_closes_gets_a_code_and_the_fee(serv
     assert columns(session.payments(), "ending", "total") == [("turned_away", "5.00")]
 
 
+def test_a_recruit_who_loses_a_seat_on_their_way_to_it_gets_a_code_and_the_fee(server, recruit):
+    session = server.create("beauty_contest", 2, **CODES)
+    on_the_way = knock(recruit(way=session.join_url)).headers["location"]
+    Person(recruit(way=session.join_url)).submit(consent="True", consents="True")
+    session.act("advance", 1)
+    wait_until(lambda: session.seat(1)["ending"] == "never_came", seconds=20)
+    assert "SORRY1" in Person(f"{server.url}{on_the_way}").text
+    assert ("turned_away", "5.00") in columns(session.payments(), "ending", "total")
+
+
 def test_a_leavers_seat_goes_to_the_next_recruit(server, recruit):
     session = server.create(
         "ultimatum_mixed", 2, room="lab", llm_away_seconds=1, llm_alert_seconds=1, **ONLINE
