@@ -31,6 +31,12 @@ from .kit.promises import check_payoffs as check_payoffs
 from .kit.question import Question as Question
 from .kit.timekeeping import seconds_added as seconds_added
 from .kit.timekeeping import session_time as session_time
+from .language import Phrase as Phrase
+from .language import gettext as gettext
+from .language import ngettext as ngettext
+from .language import number_text as number_text
+from .language import pgettext as pgettext
+from .language import translated as translated
 from .offline.unattended import SeatBot as SeatBot
 from .otree_internals.groups import set_groups as set_groups
 from .otree_internals.hooks.timeouts import open_unused_links as open_unused_links

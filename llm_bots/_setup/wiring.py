@@ -37,6 +37,7 @@ from llm_bots.otree_internals.hooks import (
     timers,
     wait_pages,
     watching,
+    words,
 )
 from llm_bots.otree_internals.repairs import (
     caches,
@@ -90,6 +91,7 @@ def before_apps_load() -> None:
     sentry.report_no_secrets()
     transactions.repair()
     caches.enable()
+    words.enable()
     wait_pages.count_arrivals_in_sql()
     sharing.extend_lock_to_other_servers()
     schedules.enable()

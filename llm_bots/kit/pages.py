@@ -5,10 +5,9 @@ from typing import Any
 
 from otree.api import models, widgets
 
-from llm_bots._base.apps import app_of
+from llm_bots._base.apps import app_folder, app_of
 from llm_bots.checks import Config
 from llm_bots.kit.question import Question
-from llm_bots.otree_internals.files import app_folder
 from llm_bots.otree_internals.hooks import schedules
 from llm_bots.otree_internals.hooks.timeouts import open_unused_links
 from llm_bots.otree_internals.pages import Page

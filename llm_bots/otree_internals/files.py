@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -10,17 +9,13 @@ from otree import settings
 from otree.common2 import static_files_app
 from otree.templating.loader import ibis_loader
 
+from llm_bots._base.apps import app_folder
 from llm_bots.otree_internals.patching import Hook, label
 from llm_bots.page.gaps import is_elsewhere, stand_ins
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the games' shared look inside the package, and a clone beside it.
 _LOOK = _PACKAGE / "look" if (_PACKAGE / "look").is_dir() else _PACKAGE.parent
-
-
-def app_folder(app: str) -> Path:
-    spec = find_spec(app)
-    return Path(spec.origin).parent if spec and spec.origin else Path(app)
 
 
 def sources_of(app: str, pattern: str = "**/*.py") -> dict[str, str]:

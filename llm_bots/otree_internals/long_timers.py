@@ -3,7 +3,7 @@
 import ast
 from functools import cache
 
-from llm_bots.otree_internals.files import app_folder
+from llm_bots._base.apps import app_folder
 
 _CLOCKS = {"time", "time_ns", "monotonic", "perf_counter", "now", "utcnow", "session_time"}
 

@@ -18,6 +18,7 @@ from otree.i18n import CURRENCY_SYMBOLS
 from llm_bots._base.money import Currency, decimals_of, exact
 from llm_bots.checks import Config
 from llm_bots.otree_internals.files import sources_of
+from llm_bots.otree_internals.hooks.words import money_locale, separators
 from llm_bots.settings.games import game
 
 _RATE = "real_world_currency_per_point"
@@ -34,7 +35,7 @@ def format_money(amount: Decimal | float, currency: str, *, prose: bool = False)
         return named.show(amount)
     text = named.in_prose(amount)
     # oTree groups no digits by default, and stakes in the millions would be hard to read.
-    may_group = settings.DECIMAL_SEPARATOR == "." and not settings.THOUSAND_SEPARATOR
+    may_group = separators() == (".", "")
     return re.sub(r"\d+", lambda whole: f"{int(whole[0]):,}", text, count=1) if may_group else text
 
 
@@ -49,8 +50,7 @@ def currency_of(config: Config) -> Currency:
 
 
 def _named(code: str, places: int) -> Currency:
-    language, _, region = settings.LANGUAGE_CODE.partition("-")
-    return Currency(code, places, lambda n, to: format_currency(n, language, region, code, to))
+    return Currency(code, places, lambda n, to: format_currency(n, *money_locale(), code, to))
 
 
 def _of_unit(unit: Any) -> Currency:

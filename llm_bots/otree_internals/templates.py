@@ -13,9 +13,8 @@ from otree.templating.context import Context
 from otree.templating.errors import TemplateError
 from otree.templating.loader import ibis_loader
 
-from llm_bots._base.apps import app_of
+from llm_bots._base.apps import app_folder, app_of
 from llm_bots.checks import Config
-from llm_bots.otree_internals.files import app_folder
 from llm_bots.otree_internals.hooks import schedules
 from llm_bots.settings.games import in_session
 
@@ -100,6 +99,8 @@ class _Outliner:
             yield f"/static/{self._value(node.path_expr, UNKNOWN)}"
         elif _keyword_of(node) == "next_button":
             yield "<button>Next</button>"
+        elif _keyword_of(node) == "trans":
+            yield str(self._value(node.term_literal, UNKNOWN))
         elif _keyword_of(node) == "chat":
             yield CHAT
         elif isinstance(node, nodes.PrintNode):

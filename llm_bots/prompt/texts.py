@@ -9,6 +9,7 @@ from functools import cache
 
 from llm_bots import checks
 from llm_bots.errors import SettingError, allowed
+from llm_bots.language import translated
 from llm_bots.prompt.library import BUILT_IN, Library
 from llm_bots.userfiles import read_text
 
@@ -27,6 +28,8 @@ class Texts:
     examples: dict[str, list[dict[str, object]]] = field(default_factory=dict)
     #: The files that the session's personas come from, by name.
     personas: dict[str, str] = field(default_factory=dict)
+    #: The language and the hash of its translations, or "" for our own English.
+    language: str = ""
 
     def say(self, name: str, **values: object) -> str:
         """Fill a wrapper text in one pass, so that braces in a value stay as they are."""
@@ -43,8 +46,10 @@ class Texts:
             for name, text in self.wrapper.items()
             if not (name.startswith(_SELDOM_USED) and text == built_in_wrapper()[name])
         }
-        counted = json.dumps(asdict(self) | {"wrapper": wrapper}, sort_keys=True)
-        return hashlib.sha256(counted.encode()).hexdigest()[:12]
+        counted = asdict(self) | {"wrapper": wrapper}
+        if not self.language:
+            del counted["language"]
+        return hashlib.sha256(json.dumps(counted, sort_keys=True).encode()).hexdigest()[:12]
 
 
 @cache
@@ -53,12 +58,12 @@ def built_in_wrapper() -> dict[str, str]:
 
 
 def load_wrapper(library: Library) -> dict[str, str]:
-    wrapper = dict(built_in_wrapper())
+    wrapper = {name: translated(text) for name, text in built_in_wrapper().items()}
     for name, path in library.files("", ".txt").items():
         if name.lower() not in wrapper:
             problem = allowed([f"{known}.txt" for known in wrapper], path.name)
             raise SettingError(f"{path} is not one of the wrapper's texts. {problem}")
-        text = read_text(path).strip()
+        text = translated(read_text(path).strip())
         for needed in _PLACEHOLDER.findall(wrapper[name.lower()]):
             if f"{{{needed}}}" not in text:
                 raise SettingError(f"{path} lacks {{{needed}}}. Put it back where it belongs.")
@@ -110,5 +115,5 @@ def load_additions(library: Library, setting: str, pages: Collection[str]) -> di
                 continue
             if page and page not in pages:
                 raise SettingError(f"{path} names no page of the session. {allowed(pages, page)}")
-            additions.setdefault(page, []).append(read_text(path).strip())
+            additions.setdefault(page, []).append(translated(read_text(path).strip()))
     return additions

@@ -16,6 +16,7 @@ from llm_bots.calls.lateness import Latencies, Lateness
 from llm_bots.journal import calls, helps, seats, sessions, spoiled
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
+from llm_bots.language import speak
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.hooks import timers
 from llm_bots.otree_internals.jobs import FOR_A_PERSON
@@ -103,11 +104,13 @@ class Engine:
     async def _help(self, row: Help) -> None:
         def load(alarm: Alarm) -> HelpForm | None:
             session = self._sessions[row.session_code] = self._load_session(row.session_code)
+            speak(session.asking.language)
             return open_help(row, session.asking, session.texts, alarm)
 
         try:
             if form := await under_lock(partial(load, Alarm()), FOR_A_PERSON):
                 self._helping[row.id] = form.occupant
+                speak(form.occupant.asking.language)
                 await self._decider(form.occupant.seat)(form)
         except SeatChanged:
             pass  # it is still wanted
@@ -190,6 +193,7 @@ class Engine:
 
     async def _play(self, loop: SeatLoop) -> None:
         seat = loop.occupant.seat
+        speak(loop.occupant.asking.language)
         for failures in count():
             try:
                 await loop.play()

@@ -6,11 +6,12 @@ from typing import Any
 
 from llm_bots import checks
 from llm_bots._base import environment
+from llm_bots._base.apps import app_folder
 from llm_bots.calls.record import Call
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
 from llm_bots.journal import calls, seats, sessions
-from llm_bots.otree_internals.files import app_folder
+from llm_bots.language import current, read_catalogues_again, speaking
 from llm_bots.otree_internals.game_check import check_game
 from llm_bots.otree_internals.hooks.schedules import field_names, page_classes
 from llm_bots.otree_internals.long_timers import keeps_a_timer
@@ -76,6 +77,7 @@ def plan_session(
     config = dict(config)
     apps = config["app_sequence"]
     clean(config)
+    read_catalogues_again()
     _check_page_hooks(apps)
     models = _models(config, allows)
     config["llm_model"] = ",".join(models)
@@ -121,7 +123,8 @@ def plan_session(
     if has_machines or reads_people:
         check_pages(config, has_machines=has_machines, reads_people=reads_people)
     asking = Asking.from_config(config)
-    texts, personas = _load_texts(config, asking)
+    with speaking(asking.language):
+        texts, personas = _load_texts(config, asking)
     called = [model for model in in_use if check_models and is_language_model(model)]
     return SessionPlan(
         config,
@@ -210,5 +213,6 @@ def _load_texts(config: Config, asking: Asking) -> tuple[Texts, list[Persona]]:
         additions=load_additions(library, config["llm_additions"], pages),
         examples=examples,
         personas={persona.name: persona.source for persona in personas if persona.source},
+        language=current().digest,
     )
     return reworded(texts, config["llm_wording"], pages), personas

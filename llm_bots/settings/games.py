@@ -10,6 +10,7 @@ from typing import Any
 from llm_bots._base.apps import app_of
 from llm_bots.checks import Config
 from llm_bots.errors import LabError
+from llm_bots.language import language_of, speaking
 from llm_bots.settings.charts import Chart, Tally
 from llm_bots.settings.declarations import Declarations
 
@@ -22,7 +23,8 @@ def in_session(config: Config | None) -> Iterator[None]:
     """Run a block for the session that has this config, or with `None` for no single session."""
     token = current_config.set(config)
     try:
-        yield
+        with speaking(language_of(config) if config else None):
+            yield
     finally:
         current_config.reset(token)
 

@@ -5,9 +5,10 @@ import secrets
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from llm_bots import checks
+from llm_bots import checks, locales
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
+from llm_bots.language import Language, language_of
 from llm_bots.providers.base import Options
 from llm_bots.settings import baselines
 from llm_bots.settings.agents import kind_of
@@ -46,6 +47,7 @@ def clean(config: Config) -> None:
             raise SettingError.about(key, value, "Give one text, with commas between its items.")
     SHARED.check(config)
     config["llm_memory"] = _clean_memory(config["llm_memory"])
+    config["llm_language"] = _clean_language(config["llm_language"])
     _delay_range(config["llm_delay_seconds"] or "0")
     if bool(config["llm_fallback_model"]) != (config["llm_on_failure"] == "fallback"):
         problem = "Name one model here and set llm_on_failure=fallback, or do neither."
@@ -79,6 +81,13 @@ def _delay_range(text: str) -> tuple[int, int]:
     if not ends or int(ends[1]) > int(ends[2] or ends[1]):
         raise SettingError.about("llm_delay_seconds", text, "Allowed: seconds, as 5 or 5-20.")
     return int(ends[1]), int(ends[2] or ends[1])
+
+
+def _clean_language(value: object) -> str:
+    if (code := locales.clean_code(str(value).strip() or locales.project_language())) is None:
+        problem = "Allowed: a language's code, such as en, de, pt-br or zh-hans."
+        raise SettingError.about("llm_language", value, problem)
+    return code
 
 
 def _clean_memory(value: object) -> str:
@@ -156,6 +165,7 @@ class Asking:
     max_steps: int | None = None
     script_rules: int = 2
     accepted_gaps: tuple[str, ...] = ()
+    language: Language | None = None
 
     @classmethod
     def from_config(cls, config: Config) -> "Asking":
@@ -203,6 +213,7 @@ class Asking:
             max_steps=given["llm_max_steps"],
             script_rules=given["llm_script_rules"],
             accepted_gaps=tuple(checks.names(config.get("llm_accept_gaps", "all"))),
+            language=language_of(config),
         )
 
     def for_guessing(self) -> "Asking":

@@ -14,6 +14,7 @@ from otree.views.abstract import FormPageOrInGameWaitPage
 
 from llm_bots.checks import Config
 from llm_bots.errors import LabError
+from llm_bots.language import language_of, speak
 from llm_bots.otree_internals.patching import Hook, around, replace
 from llm_bots.settings.games import current_config, game, in_session
 
@@ -107,6 +108,7 @@ def _course_of(session_code: str) -> tuple[Config, dict[int, PageLookup]]:
 def _page_lookups(session_code: str) -> dict[int, PageLookup]:
     config, lookups = _course_of(session_code)
     current_config.set(config)  # oTree looks a page up before it runs any of the page's code
+    speak(language_of(config))
     return lookups
 
 

@@ -1,11 +1,8 @@
-"""Keeps what oTree works out afresh for every page: rows, URLs, small templates and its words."""
+"""Keeps what oTree works out afresh for every page: rows, URLs and small templates."""
 
 import gc
-import gettext
 from functools import cache, lru_cache
-from types import SimpleNamespace
 
-import otree.i18n
 import otree.templating.nodes
 import otree.templating.template
 
@@ -29,14 +26,6 @@ def enable() -> None:
         "Template",
         lru_cache(maxsize=32)(template.Template),
         SpeedUp("Parses a field's template once."),
-    )
-    # Each phrase looks on disk for the catalogue, though the language is set once, at the start.
-    remembering = {"dgettext": lru_cache(maxsize=1024)(gettext.dgettext)}
-    replace(
-        otree.i18n,
-        "gettext_lib",
-        SimpleNamespace(**vars(gettext) | remembering),
-        SpeedUp("Remembers translations."),
     )
 
 

@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 import llm_bots
 import llm_lab
-from llm_bots.otree_internals.files import app_folder
+from llm_bots._base.apps import app_folder
 from llm_lab.study.design.plan import StudyPlan
 
 PROJECT = "project.py"

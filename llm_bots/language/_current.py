@@ -1,0 +1,80 @@
+"""Knows the language of the session for which code is running."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from llm_bots import locales
+from llm_bots.language import catalogues
+from llm_bots.language.catalogues import Catalogue
+
+#: The `llm_language` of what was begun before that setting: English among oTree's own words.
+OFF = "off"
+
+
+@dataclass(frozen=True)
+class Language:
+    """Holds what a session is played in."""
+
+    #: The language of our sentences and the games'.
+    code: str
+    #: The language of oTree's own words, and of numbers and money.
+    of_pages: str
+    catalogue: Catalogue
+
+    @property
+    def digest(self) -> str:
+        """Name the language and its translations for a prompt's hash, or give "" for English."""
+        is_as_written = locales.is_english(self.code) and not self.catalogue.digest
+        return "" if is_as_written else f"{self.code} {self.catalogue.digest}".strip()
+
+    @cached_property
+    def decimal_mark(self) -> str:
+        return locales.decimal_mark(self.of_pages)
+
+
+_current: ContextVar[Language | None] = ContextVar("language", default=None)
+
+
+def language_of(config: Mapping[str, Any]) -> Language:
+    """Return the language of the session that has this config."""
+    # Creation settles the setting, so only a session from an earlier release has none.
+    return _language(config.get("llm_language") or OFF, tuple(config.get("app_sequence", ())))
+
+
+@lru_cache(maxsize=64)
+def _language(setting: str, apps: tuple[str, ...]) -> Language:
+    project = locales.project_language()
+    if setting == OFF:
+        return Language(locales.ENGLISH, project, Catalogue())
+    code = setting or project
+    # English is the way out for a language that we lack, and the apps' own pages are still in that.
+    stays = locales.is_english(code) and not all(map(catalogues.is_translatable, apps))
+    return Language(code, project if stays else code, catalogues.load(code, apps))
+
+
+def read_catalogues_again() -> None:
+    _language.cache_clear()
+
+
+def current() -> Language:
+    """Return the language of the session in hand, or else the project's."""
+    return _current.get() or _language("", ())
+
+
+def speak(language: Language | None) -> None:
+    """Use this language for the rest of the request or the task."""
+    _current.set(language)
+
+
+@contextmanager
+def speaking(language: Language | None) -> Iterator[None]:
+    """Use this language within a block, or with `None` the project's."""
+    token = _current.set(language)
+    try:
+        yield
+    finally:
+        _current.reset(token)

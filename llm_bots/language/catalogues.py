@@ -1,0 +1,155 @@
+"""Finds, reads and checks gettext catalogues. They are read as `.po`, so nothing is compiled."""
+
+import hashlib
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from gettext import c2py
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from llm_bots import locales
+from llm_bots._base.apps import app_folder
+from llm_bots.errors import SettingError
+from llm_bots.userfiles import read_text
+
+if TYPE_CHECKING:
+    from babel.messages import Catalog, Message
+
+OURS = Path(__file__).parent.parent / "locale"
+#: The folder in which oTree, too, looks for a project's catalogues.
+PROJECT = Path("_locale")
+FILE = Path("LC_MESSAGES", "llm_lab.po")
+PLACEHOLDER = re.compile(r"\{([A-Za-z_][^{}\s]*)\}")
+
+# The tags of a prompt are not among these, since they are words to a model.
+_HTML = re.compile(
+    r"</?(?:a|abbr|b|br|code|div|em|i|kbd|li|ol|p|q|small|span|strong|su[bp]|u|ul)\b[^<>]*>"
+)
+#: A sentence's context, or `None`, and its English text.
+Key = tuple[str | None, str]
+
+
+@dataclass(frozen=True)
+class _Translation:
+    forms: tuple[str, ...]
+    #: Gives the place in `forms` for a count.
+    form_for: Callable[[int], int]
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """Holds the translations of one language."""
+
+    translations: dict[Key, _Translation] = field(default_factory=dict)
+
+    def find(
+        self, sentence: str, context: str | None = None, *, count: float | Decimal | None = None
+    ) -> str | None:
+        if (found := self.translations.get((context, sentence))) is None:
+            return None
+        if count is None or len(found.forms) == 1:
+            return found.forms[0]
+        # gettext has no rule for fractions. They take the form of 2 in the languages that we know.
+        return found.forms[found.form_for(abs(int(count)) if count == int(count) else 2)]
+
+    @cached_property
+    def digest(self) -> str:
+        """Hash the translations, or give "" if there are none."""
+        texts = sorted((key[0] or "", key[1], one.forms) for key, one in self.translations.items())
+        return hashlib.sha256(ascii(texts).encode()).hexdigest()[:12] if texts else ""
+
+
+def folder_of(app: str) -> Path:
+    return app_folder(app) / "locale"
+
+
+def is_translatable(app: str) -> bool:
+    """Say whether the app keeps catalogues of ours, and so has English pages without one."""
+    return any(folder_of(app).glob(f"*/{FILE.as_posix()}"))
+
+
+def shipped_languages() -> list[str]:
+    folders = (path.parent.parent.name for path in OURS.glob(f"*/{FILE.as_posix()}"))
+    return sorted(name.lower().replace("_", "-") for name in folders)
+
+
+def files_of(code: str, folders: Iterable[Path]) -> list[Path]:
+    """Return the language's catalogues in these folders. An earlier one outranks a later one."""
+    paths = (folder / name / FILE for folder in folders for name in locales.folder_names(code))
+    return [path for path in paths if path.is_file()]
+
+
+def load(code: str, apps: Sequence[str]) -> Catalogue:
+    """Join the project's catalogue, the apps' and ours, in that order of rank."""
+    translations: dict[Key, _Translation] = {}
+    for path in reversed(files_of(code, [PROJECT, *map(folder_of, apps), OURS])):
+        saved = path.stat()
+        translations |= _translations_in(path.absolute(), saved.st_mtime_ns, saved.st_size)
+    return Catalogue(translations)
+
+
+def read(path: Path) -> "Catalog":
+    # Babel is not even imported for a session in English.
+    from babel.messages.pofile import PoFileError, read_po
+
+    try:
+        return read_po(io.StringIO(read_text(path)), abort_invalid=True)
+    except PoFileError as error:
+        problem = f"{path}, line {error.lineno + 1}, is not as in a gettext catalogue: {error.line}"
+    except (ValueError, LookupError) as error:
+        problem = f"{path} is no gettext catalogue: {error}"
+    raise SettingError(f'{problem}\nEach text stands in straight quotes, with \\" for a quote.')
+
+
+def key_of(message: "Message") -> Key:
+    return message.context, forms_of(message.id)[0]
+
+
+def forms_of(text: str | Sequence[str] | None) -> tuple[str, ...]:
+    return (text,) if isinstance(text, str) else tuple(text or ("",))
+
+
+@lru_cache(maxsize=64)
+def _translations_in(path: Path, _modified: int, _size: int) -> dict[Key, _Translation]:
+    catalog, translations = read(path), {}
+    try:
+        form_for = c2py(catalog.plural_expr)
+        num_forms = max(map(form_for, range(200))) + 1
+    except (ValueError, ZeroDivisionError) as error:
+        raise SettingError(f"{path} has a wrong rule in Plural-Forms: {error}") from None
+    for message in catalog:
+        forms = forms_of(message.string)
+        if not message.id or message.fuzzy or not any(forms):
+            continue
+        if problem := _problem(forms_of(message.id), forms, num_forms):
+            raise SettingError(f"{path}, line {message.lineno}: {problem}")
+        translations[key_of(message)] = _Translation(forms, form_for)
+    return translations
+
+
+def _problem(english: Sequence[str], forms: Sequence[str], num_forms: int) -> str | None:
+    """Say what would make a translation false, or break the page that shows it."""
+    if len(english) > 1 and not (len(forms) >= num_forms and all(forms)):
+        return f"The translation needs {num_forms} forms, from msgstr[0] on. Fill in each."
+    allowed = {name for text in english for name in PLACEHOLDER.findall(text)}
+    needed = set(PLACEHOLDER.findall(english[-1]))
+    # The first form may say "one" or "the other" for its number, as English does.
+    in_both = needed & set(PLACEHOLDER.findall(english[0])) - {"count"}
+    for place, form in enumerate(forms):
+        names = set(PLACEHOLDER.findall(form))
+        if unknown := names - allowed:
+            return f"The English text has no {{{min(unknown)}}}. Leave names in braces as they are."
+        if lacking := (in_both if place == 0 and len(forms) > 1 else needed) - names:
+            return f"The translation lacks {{{min(lacking)}}}. Put it in."
+        if _markup(form) not in map(_markup, english):
+            return "The translation must have the same tags, such as <strong>, as the English text."
+    return None
+
+
+def _markup(text: str) -> tuple[Counter[str], int]:
+    return Counter(_HTML.findall(text)), text.count("<")

@@ -1,0 +1,180 @@
+"""Lets oTree's own words, numbers and money follow each session's language.
+
+oTree fixes them once, by `LANGUAGE_CODE`. In a session of that language they stay as they are.
+"""
+
+import gettext
+from collections.abc import Callable
+from decimal import Decimal
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+import otree.constants
+import otree.currency
+import otree.i18n
+from otree import settings
+from otree.api import Page
+from otree.forms import forms, widgets
+from otree.templating import filters, nodes
+from otree.views.abstract import GenericWaitPageMixin
+
+from llm_bots import locales
+from llm_bots.language import Phrase, current, fill, translated
+from llm_bots.language.templates import PLURAL, as_sentence, counted, placeholder
+from llm_bots.otree_internals.patching import Hook, around, label, replace
+
+_WORDS = Hook("Says oTree's words in the session's language.")
+_NUMBERS = Hook("Writes numbers and money in the session's language.")
+_MARKED = Hook("Translates what an app has marked.")
+
+
+class _OtreesWords(str):
+    """Holds words that oTree translates as it starts, with their English for other sessions."""
+
+    english: str
+
+    @classmethod
+    def of(cls, english: str) -> "_OtreesWords":
+        words = cls(gettext.dgettext("django", english))
+        words.english = english
+        return words
+
+
+def enable() -> None:
+    _follow_with_words()
+    _follow_with_numbers()
+    _translate_what_is_marked()
+
+
+@cache
+def _compiled(domain: str, code: str) -> gettext.NullTranslations:
+    folder = gettext.bindtextdomain(domain, None)
+    return gettext.translation(domain, folder, locales.folder_names(code), fallback=True)
+
+
+def _otrees(english: str) -> str:
+    """Say words of oTree's. For a language that oTree lacks, a catalogue of ours may have them."""
+    words = _compiled("django", current().of_pages).gettext(english)
+    return translated(english) if words == english else words
+
+
+def _points(_domain: str, one: str, many: str, count: Decimal) -> str:
+    compiled = _compiled("django", current().of_pages)
+    own = None if compiled.info() else current().catalogue.find(one, count=count)
+    return own or compiled.ngettext(one, many, count)  # type: ignore[arg-type]
+
+
+def _of_a_template(english: str) -> str:
+    """Say the text of a `trans` tag or a button, first from the project's `messages.mo`."""
+    words = _compiled("messages", current().of_pages).gettext(english)
+    return words if words != english else current().catalogue.find(english) or _otrees(english)
+
+
+def _follow_with_words() -> None:
+    library = SimpleNamespace(dgettext=lambda _domain, english: _otrees(english))
+    replace(otree.i18n, "gettext_lib", library, _WORDS)
+    replace(otree.currency, "dngettext", _points, _WORDS)
+    replace(nodes, "gettext", _of_a_template, _WORDS)
+    # A filter on a literal is applied once, as the template is read.
+    label(filters, "filtermap", _WORDS)
+    filters.filtermap["gettext"] = _OtreesWords.of
+    for owner, name, english in (
+        (Page, "timer_text", "Time left to complete this page:"),
+        (GenericWaitPageMixin, "title_text", "Please wait"),
+        (otree.constants, "field_required_msg", "This field is required."),
+    ):
+        replace(owner, name, _OtreesWords.of(english), _WORDS)
+    in_turn = property(lambda _: [current().of_pages[:2], locales.ENGLISH])
+    replace(forms.ModelForm.Meta, "locales", in_turn, _WORDS)
+
+    @around(widgets.CurrencyWidget, "get_html_fragments", _WORDS)
+    def with_unit(original: Callable[[Any], Any], widget: Any) -> Any:
+        if settings.USE_POINTS and not getattr(settings, "POINTS_CUSTOM_NAME", None):
+            widget.symbol = _otrees("points")
+        return original(widget)
+
+
+def separators() -> tuple[str, str]:
+    """Return the marks for decimals and for thousands on the session's pages."""
+    decimal, thousands = current().decimal_mark, settings.THOUSAND_SEPARATOR
+    return decimal, settings.DECIMAL_SEPARATOR if thousands == decimal else thousands
+
+
+def money_locale() -> tuple[str, str]:
+    """Return the language and the region by which oTree places a currency's symbol."""
+    code = current().of_pages
+    language, _, region = code.partition("-")
+    if code == locales.project_language():
+        return language, str(settings.LANGUAGE_CODE).partition("-")[2]
+    return language, region.upper()
+
+
+def _follow_with_numbers() -> None:
+    def with_marks(character: str) -> str:
+        return separators()[".,".index(character)] if character in ".," else character
+
+    replace(otree.i18n, "_convert_decimal_separator_char", with_marks, _NUMBERS)
+
+    @around(otree.currency, "format_currency", _NUMBERS)
+    def money(original: Callable[..., str], number: Any, lc: str, LO: str, **more: Any) -> str:
+        return original(number, *money_locale(), **more)
+
+
+def _said(value: Any) -> Any:
+    if isinstance(value, _OtreesWords):
+        return _otrees(value.english)
+    return translated(value) if isinstance(value, Phrase) else value
+
+
+def _translate_what_is_marked() -> None:
+    label(nodes, "instruction_keywords", _MARKED)
+    nodes.instruction_keywords["blocktrans"] = (_Sentence, "endblocktrans")
+    nodes.instruction_keywords["llm_language"] = (_LanguageCode, None)
+    filters.filtermap["translated"] = translated
+
+    @around(nodes, "localize", _MARKED)
+    def printed(original: Callable[[Any], str], value: Any) -> str:
+        return original(_said(value))
+
+    @around(forms.ModelConverter, "convert", _MARKED)
+    def field(original: Callable[..., Any], *args: Any) -> Any:
+        given = args[4]  # made afresh for each form
+        given |= {name: _said(given[name]) for name in ("label", "description") if name in given}
+        if any(isinstance(choice[1], Phrase) for choice in given.get("choices") or ()):
+            given["choices"] = [(value, _said(text)) for value, text in given["choices"]]
+        return original(*args)
+
+
+class _LanguageCode(nodes.Node):
+    """Prints the session's language, for an attribute `lang`."""
+
+    def wrender(self, context: Any) -> str:
+        return current().code
+
+
+class _Sentence(nodes.Node):
+    """Does the work of `blocktrans`, which oTree accepts and ignores."""
+
+    def exit_scope(self) -> None:
+        count = counted(self.token.text)
+        self._count = nodes.Expression(count, self.token) if count else None
+        self._forms: list[list[Any]] = [[]]
+        for child in self.children:
+            if count and child.token.type != "TEXT" and child.token.text == PLURAL:
+                self._forms.append([])
+            else:
+                self._forms[-1].append(child)
+        printing = (child for form in self._forms for child in form if child.token.type != "TEXT")
+        names = {child: placeholder(child.token.text, count) for child in printing}
+        self._values = {name: child for child, name in names.items() if name}
+        self._english = as_sentence(
+            f"{{{names[child]}}}" if child in names else child.token.text
+            for child in self._forms[0]
+        )
+
+    def wrender(self, context: Any) -> str:
+        count = self._count.eval(context) if self._count else None
+        if (found := current().catalogue.find(self._english, count=count)) is None:
+            return "".join(node.render(context) for node in self._forms[0 if count == 1 else -1])
+        return fill(found, {name: node.render(context) for name, node in self._values.items()})
