@@ -1,10 +1,11 @@
 // What oTree's own templates leave out for screen readers and keyboards.
-document.documentElement.lang ||= "en";
+const labWords = document.currentScript.dataset;
+document.documentElement.lang ||= labWords.language ?? "en";
 document.querySelector(".otree-body, .otree-wait-page")?.setAttribute("role", "main");
 document.getElementById("_otree-title")?.setAttribute("aria-level", "1");
 document.querySelector(".otree-form-errors")?.setAttribute("role", "alert");
-document.querySelector(".progress-bar")?.setAttribute("aria-label", "Waiting");
-document.querySelector(".otree-chat__input")?.setAttribute("aria-label", "Your message");
+document.querySelector(".progress-bar")?.setAttribute("aria-label", labWords.waiting ?? "Waiting");
+document.querySelector(".otree-chat__input")?.setAttribute("aria-label", labWords.message ?? "Your message");
 document.querySelector(".otree-chat__messages")?.setAttribute("role", "log");
 document.querySelector(".otree-chat__messages")?.setAttribute("tabindex", "0");
 

@@ -10,13 +10,24 @@ from llm_bots._base.csv_files import encodable
 from llm_bots.journal import decisions, messages
 from llm_bots.journal.decisions import Decision, decision_of
 from llm_bots.journal.seats import Seat, find
-from llm_bots.kit.disclosure import KINDS, disclosure_for, telling
+from llm_bots.kit.disclosure import disclosure_for, telling
+from llm_bots.kit.kinds import KINDS, named
+from llm_bots.language import Phrase, gettext, language_of, speak, translated
 from llm_bots.otree_internals import groups, participants
 from llm_bots.otree_internals.hooks.messaging import Said, channel_name
 from llm_bots.seating.assignment import seat_of
 
 # The journal keeps only the start of a long line.
 _COMPARED_CHARACTERS = 1000
+# By whether it was in this round.
+_IN_OWN_PLACE = {
+    True: Phrase("In this round, {who} decided in your place."),
+    False: Phrase("Earlier, {who} decided in your place."),
+}
+_IN_ANOTHER_PLACE = {
+    True: Phrase("In this round, {who} decided in a place that {now} now holds."),
+    False: Phrase("Earlier, {who} decided in a place that {now} now holds."),
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,7 @@ def decided_for(player: Any, page: str) -> Author | None:
 def delegate_of(made: Decision) -> Author | None:
     """Gives the helper to which a person handed this decision."""
     is_delegated = made.seat == "human" and made.help and made.decided_by in ("llm", "baseline")
-    return Author(KINDS[made.decided_by][0], encodable(made.reasoning)) if is_delegated else None
+    return Author(named(made.decided_by), encodable(made.reasoning)) if is_delegated else None
 
 
 def who_made(player: Any, other: Any, page: str, what: str) -> str:
@@ -56,15 +67,17 @@ def who_made(player: Any, other: Any, page: str, what: str) -> str:
     seat = seat_of(other.participant)
     if made.seat == seat.kind and (seat.kind == "human" or made.decided_by == seat.kind):
         return ""
-    return telling(player, f"{what} was made by {_named(player, made.seat, made.decided_by)}.")
+    who = _named(player, made.seat, made.decided_by)
+    # Translators: {what} is a game's name for a decision, such as "This offer".
+    return telling(player, gettext("{what} was made by {who}.", what=translated(what), who=who))
 
 
 def _named(reader: Any, held_by: str, decided_by: str) -> str:
     if held_by != "human":
-        return KINDS.get(decided_by, KINDS[held_by])[0]
+        return named(decided_by if decided_by in KINDS else held_by)
     # Nobody is told which people have help, so the words must be true either way.
     may_delegate = reader.session.config.get("llm_help") == "delegate"
-    return "a person or their helper" if may_delegate else "a person"
+    return gettext("a person or their helper") if may_delegate else named("human")
 
 
 def _in_own_place(player: Any, held_by: str, decided_by: str) -> str:
@@ -73,7 +86,7 @@ def _in_own_place(player: Any, held_by: str, decided_by: str) -> str:
     A returning person knows that the computer stood in, but may not be told what it was.
     """
     if held_by != "human" and disclosure_for(player) != "seats":
-        return "the computer"
+        return gettext("the computer")
     return _named(player, held_by, decided_by)
 
 
@@ -89,15 +102,14 @@ def about_earlier_holders(seat: Seat, player: Any, page_index: int) -> tuple[lis
     own, others = set(), set()
     for row in found:
         is_now = (row.app, row.round_number) == this_round
-        when = "In this round" if is_now else "Earlier"
         if not (is_now or row.page_index < page_index):
             continue
         if row.participant_code == seat.participant_code:
             who = _in_own_place(player, row.seat, row.decided_by)
-            own.add(f"{when}, {who} decided in your place.")
+            own.add(gettext(_IN_OWN_PLACE[is_now], who=who))
         elif row.participant_code in group or (tells and not is_now):
-            who, holder = _named(player, row.seat, row.decided_by), KINDS[row.kind][0]
-            others.add(f"{when}, {who} decided in a place that {holder} now holds.")
+            who, holder = _named(player, row.seat, row.decided_by), named(row.kind)
+            others.add(gettext(_IN_ANOTHER_PLACE[is_now], who=who, now=holder))
     return sorted(own), sorted(others)
 
 
@@ -124,12 +136,13 @@ def nicknames(reader_code: str, said: Sequence[Said]) -> dict[int, str]:
     for sent in messages.chat_of(list(changed), app_of(player)):
         text = str(sent.content)[:_COMPARED_CHARACTERS]
         writers[sent.participant_code, sent.channel, text].append(sent.decided_by)
+    speak(language_of(player.session.config))  # a chat's socket has opened no page
     found, tells = {}, disclosure_for(player) == "seats"
     for line in reversed(said):
         code, text = line.participant_code, str(line.body)[:_COMPARED_CHARACTERS]
         left = writers[code, channel_name(line.channel), text]
         kind = left.pop() if left else None
         if kind in KINDS and kind != changed[code].kind and (tells or code == reader_code):
-            who = KINDS[kind][0] if tells or kind == "human" else "the computer"
-            found[line.id] = f"{line.nickname} (written by {who})"
+            who = named(kind) if tells or kind == "human" else gettext("the computer")
+            found[line.id] = gettext("{name} (written by {who})", name=line.nickname, who=who)
     return found

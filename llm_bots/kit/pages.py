@@ -8,6 +8,7 @@ from otree.api import models, widgets
 from llm_bots._base.apps import app_folder, app_of
 from llm_bots.checks import Config
 from llm_bots.kit.question import Question
+from llm_bots.language import Phrase, translated
 from llm_bots.otree_internals.hooks import schedules
 from llm_bots.otree_internals.hooks.timeouts import open_unused_links
 from llm_bots.otree_internals.pages import Page
@@ -66,7 +67,7 @@ class SurveyPage(ReadingPage):
 
     form_model: Any = "player"
     template_name: Any = None
-    title = "Some questions"
+    title: str = Phrase("Some questions")
 
     def __init_subclass__(cls) -> None:
         app = app_of(cls)
@@ -82,8 +83,8 @@ class SurveyPage(ReadingPage):
 
 def consent_field() -> Any:
     """Makes the player's field for a `ConsentPage`."""
-    choices = [[True, "I agree"], [False, "I do not agree"]]
-    label = "Do you agree to take part?"
+    choices = [[True, Phrase("I agree")], [False, Phrase("I do not agree")]]
+    label = Phrase("Do you agree to take part?")
     return models.BooleanField(label=label, choices=choices, widget=widgets.RadioSelect)
 
 
@@ -141,6 +142,10 @@ class QuizPage(ReadingPage):
         asked = cls.questions(player).items()
         wrong = [q for name, q in asked if player.field_maybe_none(name) != q.answer]
         return {
-            "mistakes": [Question(escape(q.text), escape(q.answer)) for q in wrong],
+            "mistakes": [Question(*map(_shown, (q.text, q.answer))) for q in wrong],
             "answered": player.field_maybe_none("quiz_passed") is not None,
         }
+
+
+def _shown(text: str) -> str:
+    return escape(translated(text))

@@ -8,7 +8,6 @@ from llm_bots.language._current import (
     Language,
     current,
     language_of,
-    read_catalogues_again,
     speak,
     speaking,
 )
@@ -18,6 +17,7 @@ from llm_bots.language._sentences import (
     gettext,
     ngettext,
     number_text,
+    pattern_of,
     pgettext,
     translated,
 )
@@ -32,8 +32,8 @@ __all__ = [
     "language_of",
     "ngettext",
     "number_text",
+    "pattern_of",
     "pgettext",
-    "read_catalogues_again",
     "speak",
     "speaking",
     "translated",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any
 
 from llm_bots import locales
@@ -37,32 +37,38 @@ class Language:
 
 
 _current: ContextVar[Language | None] = ContextVar("language", default=None)
+_loaded: dict[tuple[str, tuple[str, ...]], Language] = {}
 
 
-def language_of(config: Mapping[str, Any]) -> Language:
-    """Return the language of the session that has this config."""
+def language_of(config: Mapping[str, Any], *, afresh: bool = False) -> Language:
+    """Return the language of the session that has this config.
+
+    `afresh` reads its catalogues again. If that fails, running sessions keep what they had.
+    """
     # Creation settles the setting, so only a session from an earlier release has none.
-    return _language(config.get("llm_language") or OFF, tuple(config.get("app_sequence", ())))
+    key = (config.get("llm_language") or OFF, tuple(config.get("app_sequence", ())))
+    if afresh or key not in _loaded:
+        _loaded[key] = _load(*key)
+    return _loaded[key]
 
 
-@lru_cache(maxsize=64)
-def _language(setting: str, apps: tuple[str, ...]) -> Language:
+def _load(code: str, apps: tuple[str, ...]) -> Language:
     project = locales.project_language()
-    if setting == OFF:
+    if code == OFF:
         return Language(locales.ENGLISH, project, Catalogue())
-    code = setting or project
     # English is the way out for a language that we lack, and the apps' own pages are still in that.
     stays = locales.is_english(code) and not all(map(catalogues.is_translatable, apps))
     return Language(code, project if stays else code, catalogues.load(code, apps))
 
 
-def read_catalogues_again() -> None:
-    _language.cache_clear()
+@cache
+def _of_the_project() -> Language:
+    return _load(locales.project_language(), ())
 
 
 def current() -> Language:
     """Return the language of the session in hand, or else the project's."""
-    return _current.get() or _language("", ())
+    return _current.get() or _of_the_project()
 
 
 def speak(language: Language | None) -> None:

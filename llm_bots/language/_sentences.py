@@ -1,5 +1,6 @@
 """Looks a sentence up in the session's catalogue, and puts its values in."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Self
@@ -15,7 +16,7 @@ def gettext(sentence: str, /, **values: object) -> str:
 
 def ngettext(one: str, many: str, count: float | Decimal, /, **values: object) -> str:
     """Say the form of a sentence that goes with the count, which fills `{count}`."""
-    found = current().catalogue.find(one, count=count)
+    found = current().catalogue.find_counted(one, many, count)
     return fill(found or (one if count == 1 else many), {"count": count} | values)
 
 
@@ -52,6 +53,12 @@ def fill(text: str, values: Mapping[str, object]) -> str:
     if not values:
         return text
     return PLACEHOLDER.sub(lambda name: _shown(values.get(name[1], name[0])), text)
+
+
+def pattern_of(sentence: str) -> str:
+    """Give a regular expression for a sentence as it is said, in any form and with any values."""
+    forms = current().catalogue.forms(sentence) or [sentence]
+    return "|".join(".+?".join(map(re.escape, PLACEHOLDER.split(form)[::2])) for form in forms)
 
 
 def number_text(number: object) -> str:

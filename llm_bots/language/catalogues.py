@@ -47,13 +47,18 @@ class Catalogue:
 
     translations: dict[Key, _Translation] = field(default_factory=dict)
 
-    def find(
-        self, sentence: str, context: str | None = None, *, count: float | Decimal | None = None
-    ) -> str | None:
-        if (found := self.translations.get((context, sentence))) is None:
-            return None
-        if count is None or len(found.forms) == 1:
-            return found.forms[0]
+    def forms(self, sentence: str, context: str | None = None) -> tuple[str, ...]:
+        found = self.translations.get((context, sentence))
+        return found.forms if found else ()
+
+    def find(self, sentence: str, context: str | None = None) -> str | None:
+        return next(iter(self.forms(sentence, context)), None)
+
+    def find_counted(self, one: str, many: str, count: float | Decimal) -> str | None:
+        entries = entries_for(one, many)
+        found = self.translations.get((None, forms_of(entries[0 if count == 1 else -1])[0]))
+        if found is None or len(found.forms) == 1:
+            return found.forms[0] if found else None
         # gettext has no rule for fractions. They take the form of 2 in the languages that we know.
         return found.forms[found.form_for(abs(int(count)) if count == int(count) else 2)]
 
@@ -106,6 +111,15 @@ def read(path: Path) -> "Catalog":
     raise SettingError(f'{problem}\nEach text stands in straight quotes, with \\" for a quote.')
 
 
+def entries_for(one: str, many: str) -> list[str | tuple[str, ...]]:
+    """Return what a catalogue holds for a sentence with two forms.
+
+    A singular without its number is an entry of its own, since Russian has the singular for 21
+    too, and French for 0.
+    """
+    return [(one, many)] if "{count}" in one or one == many else [one, (many, many)]
+
+
 def key_of(message: "Message") -> Key:
     return message.context, forms_of(message.id)[0]
 
@@ -137,14 +151,11 @@ def _problem(english: Sequence[str], forms: Sequence[str], num_forms: int) -> st
     if len(english) > 1 and not (len(forms) >= num_forms and all(forms)):
         return f"The translation needs {num_forms} forms, from msgstr[0] on. Fill in each."
     allowed = {name for text in english for name in PLACEHOLDER.findall(text)}
-    needed = set(PLACEHOLDER.findall(english[-1]))
-    # The first form may say "one" or "the other" for its number, as English does.
-    in_both = needed & set(PLACEHOLDER.findall(english[0])) - {"count"}
-    for place, form in enumerate(forms):
+    for form in forms:
         names = set(PLACEHOLDER.findall(form))
         if unknown := names - allowed:
             return f"The English text has no {{{min(unknown)}}}. Leave names in braces as they are."
-        if lacking := (in_both if place == 0 and len(forms) > 1 else needed) - names:
+        if lacking := allowed - names:
             return f"The translation lacks {{{min(lacking)}}}. Put it in."
         if _markup(form) not in map(_markup, english):
             return "The translation must have the same tags, such as <strong>, as the English text."

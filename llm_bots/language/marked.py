@@ -1,5 +1,6 @@
 """Finds the sentences that a folder's code, templates and prompt files mark for translation."""
 
+import ast
 import csv
 import io
 import re
@@ -7,34 +8,25 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from babel.messages import Catalog
-from babel.messages.extract import extract
 
 from llm_bots.errors import SettingError
-from llm_bots.language.catalogues import OURS, read
+from llm_bots.language.catalogues import entries_for
 from llm_bots.language.templates import sentences_in
 from llm_bots.userfiles import read_text
 
-#: Our own sentences, which `python -m llm_lab.catalogues` keeps up to date.
-TEMPLATE = OURS / "llm_lab.pot"
-
-_KEYWORDS = {
-    "_": None,
-    "gettext": None,
-    "Phrase": None,
-    "ngettext": (1, 2),
-    "pgettext": ((1, "c"), 2),
+#: The places of the context and of the sentences among each marking function's arguments.
+_MARKS: dict[str, tuple[int | None, slice]] = {
+    **dict.fromkeys(("gettext", "_", "Phrase"), (None, slice(1))),
+    "ngettext": (None, slice(2)),
+    "pgettext": (0, slice(1, 2)),
 }
-_NOTE = "Translators:"
+_NOTE = "# Translators:"
 _PROMPT_FOLDERS = {"prompts", "_prompts", "wording"}
 #: The columns of prompt files that hold words, and not a page's name or a stored value.
 _WORDED_COLUMNS = ("situation", "reason", "trait", "value")
 
 #: A sentence, or its two forms; its context; and the notes for its translator.
 _Found = tuple[str | tuple[str, ...], str | None, list[str]]
-
-
-def our_sentences() -> Catalog:
-    return read(TEMPLATE)
 
 
 def sentences_of(folders: Iterable[Path]) -> Catalog:
@@ -45,7 +37,8 @@ def sentences_of(folders: Iterable[Path]) -> Catalog:
             place = path.relative_to(folder.parent)
             for sentence, context, notes in _in_file(path, place):
                 places = [(place.as_posix(), None)]
-                catalog.add(sentence, locations=places, auto_comments=notes, context=context)
+                for entry in [sentence] if isinstance(sentence, str) else entries_for(*sentence):
+                    catalog.add(entry, locations=places, auto_comments=notes, context=context)
     return catalog
 
 
@@ -65,11 +58,20 @@ def _in_file(path: Path, place: Path) -> Iterator[_Found]:
 
 
 def _in_code(path: Path) -> Iterator[_Found]:
-    code = path.read_bytes()
-    if b"llm_bots" not in code:
+    code = path.read_text("utf-8-sig", errors="replace")
+    if not ("llm_bots" in code and re.search("gettext|Phrase", code)):
         return
     try:
-        found = list(extract("python", io.BytesIO(code), _KEYWORDS, [_NOTE], None, True))
+        calls = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call)]
     except SyntaxError as error:
-        raise SettingError(f"{path} cannot be read: {error}") from None
-    yield from ((sentence, context, notes) for _, sentence, notes, context in found)
+        raise SettingError(f"{path}, line {error.lineno}: {error.msg}.") from None
+    lines = code.split("\n")
+    for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
+        name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+        context, where = _MARKS.get(name, (None, slice(0)))
+        given = [getattr(one, "value", None) for one in call.args]
+        texts = [text for text in given[where] if isinstance(text, str)]
+        if texts and len(texts) == len(given[where]):
+            above = lines[call.lineno - 2].partition(_NOTE)[2].strip()
+            sentence = texts[0] if len(texts) == 1 else tuple(texts)
+            yield sentence, None if context is None else given[context], [above] if above else []

@@ -44,7 +44,7 @@ def declared_fields(app: str) -> dict[tuple[str, str], Declared]:
                     _type_of(column.type),
                     str(given.get("label") or given.get("doc") or ""),
                     tuple((_as_stored(column.type, o[0]), str(o[1])) for o in pairs),
-                    str(given.get("label") or ""),
+                    given["label"] if isinstance(given.get("label"), str) else "",
                     (_limit(app, column, "min"), _limit(app, column, "max")),
                 )
     return fields
@@ -73,6 +73,10 @@ def _as_stored(stored: Any, option: Any) -> Any:
         return readers[_type_of(stored)](option)
     except (TypeError, ValueError):
         return option
+
+
+def installed_apps() -> list[str]:
+    return list(settings.OTREE_APPS)
 
 
 def is_installed(app: str) -> bool:

@@ -1,7 +1,9 @@
 """Checks and settles all that can be known about a session before it is stored."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from llm_bots import checks
@@ -11,7 +13,7 @@ from llm_bots.calls.record import Call
 from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
 from llm_bots.journal import calls, seats, sessions
-from llm_bots.language import current, read_catalogues_again, speaking
+from llm_bots.language import completeness, current, language_of, speaking
 from llm_bots.otree_internals.game_check import check_game
 from llm_bots.otree_internals.hooks.schedules import field_names, page_classes
 from llm_bots.otree_internals.long_timers import keeps_a_timer
@@ -77,7 +79,7 @@ def plan_session(
     config = dict(config)
     apps = config["app_sequence"]
     clean(config)
-    read_catalogues_again()
+    language_of(config, afresh=True)
     _check_page_hooks(apps)
     models = _models(config, allows)
     config["llm_model"] = ",".join(models)
@@ -123,6 +125,7 @@ def plan_session(
     if has_machines or reads_people:
         check_pages(config, has_machines=has_machines, reads_people=reads_people)
     asking = Asking.from_config(config)
+    _check_language(config, is_mixed=bool(in_use) and config["llm_seats"] != "all")
     with speaking(asking.language):
         texts, personas = _load_texts(config, asking)
     called = [model for model in in_use if check_models and is_language_model(model)]
@@ -132,6 +135,20 @@ def plan_session(
         texts,
         preflight.check_models(called, asking),
     )
+
+
+def _check_language(config: Config, *, is_mixed: bool) -> None:
+    language = language_of(config)
+    completeness.check_code(config["llm_language"], language)
+    if is_mixed:
+        completeness.require_disclosure(language)
+    if warning := completeness.what_stays_english(language, config["app_sequence"]):
+        _warn_once(warning)
+
+
+@cache
+def _warn_once(warning: str) -> None:
+    logging.getLogger("llm_bots").warning("%s", warning)
 
 
 def _plan_help(config: Config, num_participants: int, usual: str, allows: Allows) -> SeatRule:

@@ -9,8 +9,9 @@ from urllib.parse import urlencode
 from llm_bots.journal import events, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.disclosure import disclosure_for
+from llm_bots.language import gettext, ngettext
 from llm_bots.otree_internals import groups, participants
-from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.access.entrances import Notice, speak_to
 from llm_bots.otree_internals.hooks import timers, watching
 from llm_bots.seat.talk import typists
 from llm_bots.server import absence, intercom
@@ -27,6 +28,7 @@ def script(seat: Seat, participant: Any, *, has_chat: bool = False, **data: obje
     query |= {"chat": "1"} if has_chat else {}
     data["socket"] = f"{watching.PATH}?{urlencode(query)}"
     data["state"] = json.dumps(_state(seat, participant, has_chat=False))
+    data["words"] = json.dumps(_words(), ensure_ascii=False)
     attributes = " ".join(f'data-{name}="{escape(str(value))}"' for name, value in data.items())
     return Notice("watch", {"attributes": attributes}).html()
 
@@ -37,6 +39,7 @@ def look(query: Mapping[str, str], notes: Sequence[str]) -> dict[str, Any]:
     participant = participants.find(seat.participant_code) if seat else None
     if seat is None or seat.kind != "human" or seat.ending == "turned_away":
         return {"reload": True}
+    speak_to(participant)
     if notes or seat.absence == "silent":  # whatever the page sends, the person has touched it
         absence.note_return(seat)
     for note in map(_read, notes):
@@ -57,18 +60,61 @@ def _read(note: str) -> dict[str, Any]:
 def _state(seat: Seat, participant: Any, *, has_chat: bool) -> dict[str, Any]:
     left = timers.seconds_left(participant)
     since = participants.progress_of(seat.participant_code).since or 0 if left is not None else 0
+    added = events.seconds_added(seat, since) if since else 0
+    typing = typists.others_in_group(participant) if has_chat else 0
     return {
         "page_index": participants.page_index(participant),
         "paused": timers.is_paused(seat.session_code) and seat.state != "done",
         "seconds_left": left,
-        "seconds_added": events.seconds_added(seat, since) if since else 0,
+        "seconds_added": added,
+        "about_time": _about_time(added) if added else "",
         "may_be_untrue": bool(seat.told_is_stale),
         "told": str(seat.told_version or 0),
         "is_idle": bool(seat.absence) and seat.state != "done",
         "is_hurried": seat.hurried_on_page == participants.page_index(participant),
         "chat": about_the_chat(participant) if has_chat else "",
-        "typists": typists.others_in_group(participant) if has_chat else 0,
+        "typists": typing,
+        "about_typists": _about_typists(typing) if typing else "",
         **intercom.for_page(seat),
+    }
+
+
+def _about_time(seconds: int) -> str:
+    return ngettext(
+        "The experimenter has given you {count} second more.",
+        "The experimenter has given you {count} seconds more.",
+        seconds,
+    )
+
+
+def _about_typists(count: int) -> str:
+    return ngettext("Another participant is typing…", "{count} others are typing…", count)
+
+
+def _words() -> dict[str, str]:
+    """Return what the script may have to say, also while it cannot reach the lab."""
+    return {
+        "cutOff": gettext("The connection to the lab is lost. Please keep this page open."),
+        "away": gettext("The lab has a technical problem. Your time stands still."),
+        "paused": gettext("The experimenter has paused the session. Your time stands still."),
+        "kept": gettext("Your answer is kept, and will be sent."),
+        "idle": gettext(
+            "Are you still there? Press a key or touch the page, or the others go on without you."
+        ),
+        "hurried": gettext(
+            "Others are waiting for you. Please go on now, or the study will soon go on "
+            "without you."
+        ),
+        "help": gettext("Help"),
+        "summary": gettext("Call the experimenter"),
+        "about": gettext("What is it about? You can leave this empty."),
+        # Translators: the button that calls the experimenter, by a note and not by telephone.
+        "call": gettext("Call"),
+        "called": gettext("The experimenter has been called."),
+        "cancel": gettext("I no longer need help"),
+        "unreached": gettext("The lab cannot be reached. Please try again in a moment."),
+        "from": gettext("From the experimenter:"),
+        "close": gettext("Close the message"),
     }
 
 
@@ -81,13 +127,26 @@ def about_the_chat(participant: Any) -> str:
     if len(gone) < len(others) or not others:
         # A rule never was in the chat, and people may not have been told that it is one.
         count = sum(other.kind != "baseline" for other in gone)
-        has = "has" if count == 1 else "have"
-        return f"{count} of the other participants {has} left the chat." if count else ""
+        if not count:
+            return ""
+        return ngettext(
+            "{count} of the other participants has left the chat.",
+            "{count} of the other participants have left the chat.",
+            count,
+        )
     if disclosure_for(player) == "seats" and all(other.kind == "baseline" for other in others):
-        who = "participant is a computer rule" if len(others) == 1 else "participants are rules"
-        return f"The other {who}, and will neither read this chat nor write in it. You can go on."
-    who = "participant has" if len(others) == 1 else "participants have"
-    return f"The other {who} left the chat. You can go on."
+        return ngettext(
+            "The other participant is a computer rule, and will neither read this chat nor write "
+            "in it. You can go on.",
+            "The other participants are rules, and will neither read this chat nor write in it. "
+            "You can go on.",
+            len(others),
+        )
+    return ngettext(
+        "The other participant has left the chat. You can go on.",
+        "The other participants have left the chat. You can go on.",
+        len(others),
+    )
 
 
 def _may_read(seat: Seat, page_index: int) -> bool:

@@ -6,7 +6,9 @@ from typing import Any
 from llm_bots.checks import Config
 from llm_bots.journal import decisions, messages, seats
 from llm_bots.journal.seats import Seat
-from llm_bots.kit.disclosure import KINDS, about_help, describe, who_gets_the_earnings
+from llm_bots.kit.disclosure import about_help, who_gets_the_earnings
+from llm_bots.kit.kinds import KINDS, describe, named
+from llm_bots.language import gettext
 from llm_bots.otree_internals.access.entrances import Notice
 
 _TOOK_NO_PART = ("declined", "never_came", "turned_away")
@@ -30,12 +32,12 @@ def debriefing_for(seat: Seat, config: Config) -> str:
     sentences = [describe(counts), *help_given, *stand_ins]
     if config["llm_disclosure"] == "end" and has_machines:
         sentences.append(
-            "We did not tell you this earlier, because it could have changed your choices."
+            gettext("We did not tell you this earlier, because it could have changed your choices.")
         )
     if has_machines:
         is_replaced = any(other.replaces == "dropout" for other in others.values())
-        claims = ["A person who was replaced is paid for their own rounds."] if is_replaced else []
-        sentences += who_gets_the_earnings(config, seat, claims)
+        claim = gettext("A person who was replaced is paid for their own rounds.")
+        sentences += who_gets_the_earnings(config, seat, [claim] if is_replaced else [])
     return Notice("debriefing", {"sentences": sentences}).html()
 
 
@@ -58,7 +60,10 @@ def _about_stand_ins(others: dict[str, Seat], session_code: str) -> list[str]:
     }
     changed = [code for code, one in others.items() if one.stint and _counted_as(one) == "human"]
     sentences |= {
-        f"Some chat messages were written by {KINDS[sent.decided_by][0]} in a person's place."
+        gettext(
+            "Some chat messages were written by {who} in a person's place.",
+            who=named(sent.decided_by),
+        )
         for sent in (messages.chat_of(changed) if changed else ())
         if sent.decided_by != "human" and sent.decided_by in KINDS
     }
@@ -66,12 +71,23 @@ def _about_stand_ins(others: dict[str, Seat], session_code: str) -> list[str]:
 
 
 def _about_decision(made: Any, seat: Seat, took_part: bool) -> str:
-    who = KINDS[made.decided_by][0]
+    who = named(made.decided_by)
+    if _counted_as(seat) == "human" and took_part:
+        return gettext(
+            "Some decisions in a person's place were made by {who}, which stood in for them.",
+            who=who,
+        )
     if _counted_as(seat) == "human":
-        share = "Some decisions" if took_part else "All decisions"
-        return f"{share} in a person's place were made by {who}, which stood in for them."
+        return gettext(
+            "All decisions in a person's place were made by {who}, which stood in for them.",
+            who=who,
+        )
     if made.fallback:
-        return f"Some decisions were made by {who}, because a model gave no usable answer."
+        return gettext(
+            "Some decisions were made by {who}, because a model gave no usable answer.", who=who
+        )
     if made.seat != seat.kind:
-        return f"Some decisions were made by {who} that held a place for part of the study."
+        return gettext(
+            "Some decisions were made by {who} that held a place for part of the study.", who=who
+        )
     return ""

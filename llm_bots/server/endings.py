@@ -9,6 +9,8 @@ from llm_bots.journal import seats, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.visitors import Visitor
 from llm_bots.kit.payment import code_for, money
+from llm_bots.language import Phrase, current, gettext, language_of, speak, translated
+from llm_bots.locales import is_english
 from llm_bots.otree_internals.access.entrances import Notice
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.seating import standing
@@ -18,15 +20,17 @@ from llm_bots.server.debriefing import debriefing_for
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import DEFAULTS, has_completion_code
 
-_THANKS = "Thank you for coming: you will be paid"
+_THANKS = Phrase("Thank you for coming: you will be paid {total}.")
 _WITHOUT_A_SEAT = {
-    "surplus": "All places have been taken.",
-    "unmatched": "Too few others came in time.",
-    "closed": "The study has closed.",
-    "turned_away": "No group could be formed with you in time.",
-    "declined": "You did not agree to take part.",
-    "screened_out": "Because of your answers, you cannot take part in the rest of the study.",
-    "left": "You did not go on, so you no longer have a place.",
+    "surplus": Phrase("All places have been taken."),
+    "unmatched": Phrase("Too few others came in time."),
+    "closed": Phrase("The study has closed."),
+    "turned_away": Phrase("No group could be formed with you in time."),
+    "declined": Phrase("You did not agree to take part."),
+    "screened_out": Phrase(
+        "Because of your answers, you cannot take part in the rest of the study."
+    ),
+    "left": Phrase("You did not go on, so you no longer have a place."),
 }
 
 
@@ -51,34 +55,36 @@ def after_the_last_page(participant: Any) -> Notice | None:
     if seat is None or seat.kind != "human" or not seat.came_at:
         return None
     code, debriefing = closing(standing.finish(seat, participant), participant)
-    context = {"title": "Thank you", "text": "The study is over.", "first": code}
-    return Notice("Notice", context | {"more": debriefing}) if code or debriefing else None
+    context = {"title": gettext("Thank you"), "text": gettext("The study is over."), "first": code}
+    # oTree's own last words are in English only.
+    is_ours = code or debriefing or not is_english(current().code)
+    return Notice("Notice", context | {"more": debriefing}) if is_ours else None
 
 
 def too_late() -> Notice:
-    text = (
+    text = gettext(
         "The session has gone on without you, because your place was still empty when it had to "
         "start. Please tell the experimenter that you are here."
     )
-    return Notice.saying("The session has begun", text)
+    return Notice.saying(gettext("The session has begun"), text)
 
 
 def no_place_left() -> Notice:
-    text = (
+    text = gettext(
         "Every place in this session has been taken. If you were asked to come, please tell the "
         "experimenter."
     )
-    return Notice.saying("There is no place left", text)
+    return Notice.saying(gettext("There is no place left"), text)
 
 
 def in_a_machines_seat(seat: Seat, participant: Any, query: Mapping[str, str]) -> Notice:
     """Return the page for someone who opens the link of a seat that a machine holds."""
     record = standing.of_seat(seat, participant)
     if record is None:
-        text = (
+        text = gettext(
             "The computer plays this seat by itself. Please ask the experimenter for another link."
         )
-        return Notice.saying("This seat is taken", text, status=403)
+        return Notice.saying(gettext("This seat is taken"), text, status=403)
     if record.ending == "never_came":
         return too_late()
     config = DEFAULTS | participant.session.config
@@ -94,10 +100,14 @@ def in_a_machines_seat(seat: Seat, participant: Any, query: Mapping[str, str]) -
     is_withheld = may_return and config["llm_disclosure"] != "seats"
     # Where a game settles a person's own rounds itself, a late loss can lower the amount.
     may_fall = any(game(app).own_bonus for app in config["app_sequence"])
-    owed = "You will be paid at least"
+    owed = Phrase("You will be paid at least {total}.")
     if may_fall:
-        owed = "You will be paid" if seat.state == "done" else "So far, you are owed"
-    context = _ending(record, config, "The computer has taken your place.", owed)
+        owed = (
+            Phrase("You will be paid {total}.")
+            if seat.state == "done"
+            else Phrase("So far, you are owed {total}.")
+        )
+    context = _ending(record, config, Phrase("The computer has taken your place."), owed)
     context |= {"may_return": may_return, "is_withheld": is_withheld}
     context |= {"is_unsettled": seat.state != "done", "code": seat.participant_code}
     context |= {"has_called": intercom.for_page(seat)["has_called"]}
@@ -119,6 +129,7 @@ def after_losing_a_seat(participant_code: str) -> Notice | None:
 
 def without_a_seat(visitor: Visitor) -> Notice:
     config = DEFAULTS | config_of(visitor.session_code)
+    speak(language_of(config))  # the room may have another session by now
     record = standing.of_visitor(visitor, config)
     assert record is not None
     why = _WITHOUT_A_SEAT[str(record.ending) if visitor.status == "vacated" else visitor.status]
@@ -131,11 +142,12 @@ def without_a_seat(visitor: Visitor) -> Notice:
 def _ending(record: Standing, config: Config, why: str, owed: str) -> dict[str, Any]:
     has_no_group = record.ending == "turned_away"
     return {
-        "title": "There is no group for you" if has_no_group else "Your part has ended",
+        "title": gettext("There is no group for you")
+        if has_no_group
+        else gettext("Your part has ended"),
         "first": _completion(record.ending, config),
-        "text": why,
-        "owed": owed,
-        "total": money(record.total, config),
+        "text": translated(why),
+        "owed": gettext(owed, total=f'<strong id="total">{money(record.total, config)}</strong>'),
         **dict.fromkeys(("more", "reference", "code"), ""),
         **dict.fromkeys(("may_return", "is_withheld", "is_unsettled"), False),
     }

@@ -5,6 +5,8 @@ from llm_bots.checks import Config
 from llm_bots.errors import LabError
 from llm_bots.journal import activity, events, seats, sessions
 from llm_bots.journal.seats import Seat
+from llm_bots.language import language_of
+from llm_bots.language.completeness import require_disclosure
 from llm_bots.otree_internals import money, participants
 from llm_bots.otree_internals.access.entrances import withhold_from_links
 from llm_bots.otree_internals.hooks import timers
@@ -31,6 +33,8 @@ def to_machine(seat: Seat, model: str) -> None:
     if seat.kind == "human":
         participant = participants.find(seat.participant_code)
         config, index = DEFAULTS | participant.session.config, participants.page_index(participant)
+        if not (config["llm_model"] or config["llm_help_model"]):  # or creation has checked it
+            require_disclosure(language_of(config, afresh=True))
         changes |= {
             "replaces": "dropout" if seat.came_at else "absent",
             "bonus_at_handover": str(money.bonus(participant)) if seat.came_at else "",

@@ -1,6 +1,8 @@
 """Adds the help box and the record of typing to a person's page, and answers the box."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
+from html import escape
 from typing import Any
 
 from llm_bots._base.csv_files import encodable
@@ -11,9 +13,10 @@ from llm_bots.journal import decisions, helps, screens, seats
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.authors import delegate_of
-from llm_bots.kit.disclosure import KINDS
+from llm_bots.kit.kinds import named
+from llm_bots.language import gettext, number_text
 from llm_bots.otree_internals import participants
-from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.access.entrances import Notice, speak_to
 from llm_bots.otree_internals.hooks import timers, watching
 from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 from llm_bots.otree_internals.hooks.page_events import Posted
@@ -50,14 +53,53 @@ def additions(wake: Callable[[], None], page: OutgoingPage) -> tuple[str, str]:
         wake()
     context = {
         "mode": mode,
-        "helper": KINDS[kind_of(model)][0],
+        "helper": named(kind_of(model)),
         "address": f"{PATH}/{seat.participant_code}/{page.page_index}",
         "is_first": _awaits_first_choice(seat, page.page_index, config),
         "has_chosen": mode == "advice" and config["llm_help_first_choice"],
         "reads": kind_of(model) == "llm",
         "most": MAX_CHARACTERS,
     }
-    return handed_over + Notice("help", context).html(), typing
+    # Apart from the box's template, which a project may have replaced.
+    words = (
+        f'<data id="llm-help-words" value="{escape(json.dumps(_words_of_the_box(mode)))}"></data>'
+    )
+    return handed_over + words + Notice("help", context).html(), typing
+
+
+def _words_of_the_box(mode: str) -> dict[str, str]:
+    """Return what the box's script says, such as for each state of a request."""
+    by_mode = {
+        "advice": {
+            "wanted": gettext("The suggestion is on its way. You need not wait for it."),
+            "failed": gettext("No suggestion has come. Please decide without one."),
+        },
+        "chat": {
+            "wanted": gettext("The reply is on its way. You need not wait for it."),
+            "failed": gettext("No reply has come. This question is not counted."),
+        },
+        "delegate": {
+            "wanted": gettext("It is deciding. Until it has, you can still decide yourself."),
+            "failed": gettext("It made no decision. Please decide yourself."),
+            "given": gettext("It has chosen."),
+        },
+    }
+    return by_mode[mode] | {
+        "asked": gettext("You: {text}"),
+        "left": gettext("Questions left: {count}"),
+        "unreached": gettext("The lab could not be reached. Please try again."),
+    }
+
+
+def _in_words(answer: Mapping[str, object], blank: str) -> list[str]:
+    """Return a line for each field of a helper's answer."""
+
+    def shown(value: object) -> object:
+        if isinstance(value, bool):
+            return gettext("Yes") if value else gettext("No")
+        return blank if value is None else number_text(value) if type(value) is float else value
+
+    return [f"{label} → {shown(value)}" for label, value in answer.items()]
 
 
 def _last_delegation(seat: Seat) -> str:
@@ -67,9 +109,8 @@ def _last_delegation(seat: Seat) -> str:
         return ""
     rows = helps.of_page(seat.participant_code, made.page_index)
     chosen = next((row.answer for row in reversed(rows) if row.state == "given"), {})
-    words = {"True": "Yes", "False": "No", "None": "Left empty"}
-    choices = [f"{label} → {words.get(repr(value), value)}" for label, value in chosen.items()]
-    context = {"helper": author.who, "choices": [*map(encodable, choices)], "reason": author.reason}
+    choices = _in_words(chosen, gettext("Left empty"))
+    context = {"who": author.who, "choices": [*map(encodable, choices)], "reason": author.reason}
     return Notice("delegated", context).html()
 
 
@@ -119,7 +160,9 @@ def respond(wake: Callable[[], None], code: str, index: int, text: str | None) -
     is_there = seat and seat.kind == "human" and participants.progress_of(code).page_index == index
     if not (seat and is_there and seat.has_help):
         return {"is_over": True}
-    config = participants.find(code).session.config
+    participant = participants.find(code)
+    speak_to(participant)
+    config = participant.session.config
     mode = config["llm_help"]
     if text is not None:
         _ask(seat, index, text.strip(), config)
@@ -132,6 +175,7 @@ def respond(wake: Callable[[], None], code: str, index: int, text: str | None) -
             helps.update(row, shown_at=now())
     shown = [
         {"state": row.state, "asked": row.asked, "answer": row.answer}
+        | {"lines": _in_words(row.answer or {}, gettext("Leave it empty"))}
         | {"reason": row.reasoning if row.state == "given" else ""}
         for row in rows
     ]
@@ -155,12 +199,16 @@ def _ask(seat: Seat, index: int, text: str, config: Mapping[str, Any]) -> None:
     if any(row.asked == text and row.state != "failed" and not row.shown_at for row in earlier):
         return  # the same request again, before its answer has been seen
     if _left(earlier, config) <= 0 or not screens.asks_a_decision(seat, index):
-        raise LabError("No more help can be given on this page.")
+        raise LabError(gettext("No more help can be given on this page."))
     if any(row.state == "wanted" for row in earlier):
-        raise LabError("Please wait for the last reply.")
+        raise LabError(gettext("Please wait for the last reply."))
     if len(text) > MAX_CHARACTERS or (mode == "chat" and not text):
-        raise LabError(f"Please write between 1 and {MAX_CHARACTERS:,} characters.")
+        raise LabError(
+            gettext("Please write between 1 and {most} characters.", most=MAX_CHARACTERS)
+        )
     if mode == "delegate" and seat.told_is_stale:
-        raise LabError("Who you are with may have changed. Please load this page again first.")
+        raise LabError(
+            gettext("Who you are with may have changed. Please load this page again first.")
+        )
     place = (seat.participant_code, index, seat.session_code)
     helps.add(Help(*place, mode, len(earlier), asked=text, model=config["llm_help_model"]))

@@ -40,9 +40,9 @@ def wait(visitor: Visitor, session: Any, own_seat: Any = None) -> Notice | None:
     vars(visitor).update(vars(visitors.find(session.code, visitor.visitor_id)))
     if visitor.status != "waiting":
         return None
-    left = _deadline(visitor, config, clock) - clock.now()
-    context = {"seconds": max(0, math.ceil(left)), "is_paused": clock.is_paused}
-    context |= {"visit": visitor.visit}
+    left = max(0, math.ceil(_deadline(visitor, config, clock) - clock.now()))
+    context = {"seconds": left, "is_paused": clock.is_paused, "visit": visitor.visit}
+    context["clock"] = f'<strong id="countdown" role="timer">{left // 60}:{left % 60:02}</strong>'
     is_open = any(seat.state == "open" for seat in seats.of_session(session.code))
     context["fills"] = config["llm_lobby_then"] == "fill" and is_open
     return Notice("Lobby", context, 202)

@@ -6,7 +6,10 @@ from typing import Any
 from llm_bots._base.apps import app_of
 from llm_bots.journal import seats
 from llm_bots.journal.seats import Seat
-from llm_bots.kit.disclosure import KINDS, describe, disclosure_for, telling, who_they_are
+from llm_bots.kit.disclosure import disclosure_for, telling, who_they_are
+from llm_bots.kit.kinds import KINDS, describe
+from llm_bots.language import current, gettext
+from llm_bots.locales import is_english
 from llm_bots.otree_internals import groups
 from llm_bots.otree_internals.access.entrances import Notice
 from llm_bots.otree_internals.hooks.drawing import OutgoingPage
@@ -45,7 +48,11 @@ def _context(seat: Seat, player: Any) -> dict[str, Any] | None:
         if in_group and len(others) > 1 and not is_everyone:
             # An app may regroup at any wait page.
             now = describe(in_group)
-            context["text"] += f" In your group at the moment, {now[0].lower()}{now[1:]}"
+            now = now[0].lower() + now[1:] if is_english(current().code) else now
+            # Translators: {sentence} is a whole one, with its capital, so put a colon before it.
+            context["text"] += " " + gettext(
+                "In your group at the moment, {sentence}", sentence=now
+            )
             telling(player, context["text"])
         # For a project's own wording.
         context |= {f"group_{kind}": in_group[kind] for kind in KINDS}

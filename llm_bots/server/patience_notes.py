@@ -6,6 +6,7 @@ from typing import Any
 from llm_bots.checks import Config
 from llm_bots.journal import seats, visitors
 from llm_bots.journal.seats import Seat
+from llm_bots.language import gettext, ngettext
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.hooks import timers, wait_pages
 from llm_bots.otree_internals.hooks.drawing import OutgoingPage
@@ -27,7 +28,10 @@ def additions(page: OutgoingPage) -> tuple[str, str]:
     # The words must not tell whether the others are people.
     if limit and timers.deadline(participant) is None and seats.count_kinds(seat).total() > 1:
         sentences.append(
-            f"If you keep others waiting for {_span(limit)}, the study can go on without you."
+            gettext(
+                "If you keep others waiting for {time}, the study can go on without you.",
+                time=_span(limit),
+            )
         )
     return "", _note(sentences)
 
@@ -40,18 +44,32 @@ def wait_page_addition(participant: Any) -> str:
     sentences, limit = _about_their_place(seat, config), persons_limit(config)
     if wait_limit(config) and is_ours_to_end(seat, place):
         sentences.append(
-            f"If no group has formed after {_span(limit)}, you may leave with the fee."
+            gettext(
+                "If no group has formed after {time}, you may leave with the fee.",
+                time=_span(limit),
+            )
         )
     elif limit and not wait_pages.forms_groups(seat.session_code, place.page_index):
-        own_timer = "" if config["llm_replace_after"] else ", or when the time for their page is up"
-        sentences.append(
-            f"If someone stops responding, the study goes on after {_span(limit)}{own_timer}."
-        )
-        # Said whoever plays, as it must not tell whether any of them is a model.
-        longest = machines_limit(config)
-        longer = f"about {_span(longest)}" if longest > limit else "longer"
-        sentences.append(f"With a technical fault, it can take {longer}.")
+        sentences += [_when_it_goes_on(config, limit), _about_a_fault(config, limit)]
     return _note(sentences)
+
+
+def _when_it_goes_on(config: Config, limit: int) -> str:
+    time = _span(limit)
+    if config["llm_replace_after"]:
+        return gettext("If someone stops responding, the study goes on after {time}.", time=time)
+    return gettext(
+        "If someone stops responding, the study goes on after {time}, or when the time for their "
+        "page is up.",
+        time=time,
+    )
+
+
+def _about_a_fault(config: Config, limit: int) -> str:
+    """It is said whoever plays, as it must not tell whether any of them is a model."""
+    if (longest := machines_limit(config)) > limit:
+        return gettext("With a technical fault, it can take about {time}.", time=_span(longest))
+    return gettext("With a technical fault, it can take longer.")
 
 
 def _about_their_place(seat: Seat, config: Config) -> list[str]:
@@ -59,7 +77,12 @@ def _about_their_place(seat: Seat, config: Config) -> list[str]:
     if not is_reusable or leavers.is_relied_on(seat):
         return []
     away = _span(config["llm_away_seconds"])
-    return [f"Keep this page open: if it is closed for {away}, your place can go to someone else."]
+    return [
+        gettext(
+            "Keep this page open: if it is closed for {time}, your place can go to someone else.",
+            time=away,
+        )
+    ]
 
 
 def _recruits_seat(participant: Any) -> Seat | None:
@@ -74,5 +97,7 @@ def _note(sentences: Sequence[str]) -> str:
 
 
 def _span(seconds: int) -> str:
-    count, unit = (seconds, "second") if seconds % 60 else (seconds // 60, "minute")
-    return f"1 {unit}" if count == 1 else f"{count} {unit}s"
+    if seconds % 60:
+        # Translators: this and the minutes fill {time}, always in the same grammatical case.
+        return ngettext("{count} second", "{count} seconds", seconds)
+    return ngettext("{count} minute", "{count} minutes", seconds // 60)

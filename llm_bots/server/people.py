@@ -12,7 +12,7 @@ from llm_bots.journal import events, screens, seats, sessions, visitors
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.pages import ConsentPage
 from llm_bots.otree_internals import participants
-from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.access.entrances import Notice, speak_to
 from llm_bots.otree_internals.hooks import timeouts, timers
 from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 from llm_bots.otree_internals.hooks.page_events import Posted
@@ -30,10 +30,6 @@ logger = logging.getLogger("llm_bots")
 
 _texts_of = lru_cache(maxsize=32)(sessions.texts_of)
 
-_UNSENT = (
-    '<p id="llm-unsent" class="small text-secondary">Only answers that you send before the time '
-    "is up count. Anything that you have entered but not sent is dropped.</p>"
-)
 _CHAT_NOTE = '<p id="llm-chat" class="alert alert-warning" role="status"{hidden}>{note}</p>'
 
 
@@ -69,6 +65,7 @@ def visit(participant_code: str, query: Mapping[str, str]) -> Notice | None:
     if seat is None:
         return endings.after_losing_a_seat(participant_code)
     participant = participants.find(participant_code)
+    speak_to(participant)
     if seat.kind != "human":
         return endings.in_a_machines_seat(seat, participant, query)
     if seat.ending == "turned_away":
@@ -101,7 +98,8 @@ def additions(page: OutgoingPage) -> tuple[str, str]:
     if not page.is_for_a_browser and seat.absence:
         return "", ""  # nobody reads it
     about_others, version = told.note_page(seat, page)
-    before = code + (_UNSENT if page.drops_unsent and shown.deadline else "") + about_others
+    unsent = Notice("unsent", {}).html() if page.drops_unsent and shown.deadline else ""
+    before = code + unsent + about_others
     if has_chat := '"is_for_group": true' in page.html and not _is_as_in_otree(seat, shown.app):
         note = browsers.about_the_chat(participant)
         before += _CHAT_NOTE.format(note=note, hidden="" if note else " hidden")

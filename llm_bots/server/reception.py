@@ -8,6 +8,7 @@ from typing import Any
 from llm_bots.journal import seats, visitors
 from llm_bots.journal.sessions import earlier_in, note_room_left
 from llm_bots.journal.visitors import Visitor
+from llm_bots.language import gettext
 from llm_bots.otree_internals import participants, sessions
 from llm_bots.otree_internals.access.entrances import Arrival, Notice
 from llm_bots.otree_internals.hooks import timers
@@ -28,12 +29,16 @@ def admit(arrival: Arrival) -> Notice | str | None:
     has_lobby = arrival.session and arrival.session.config.get("llm_online")
     label = arrival.query.get("participant_label", "")
     if (recruit or has_lobby) and not all(map(_ID.fullmatch, filter(None, (recruit, label)))):
-        text = "The id in your link is not valid. Please open the study from where you found it."
-        return Notice.saying("This link does not work", text, status=400)
+        text = gettext(
+            "The id in your link is not valid. Please open the study from where you found it."
+        )
+        return Notice.saying(gettext("This link does not work"), text, status=400)
     visitor = _known(arrival)
     if visitor is None and (recruit or has_lobby) and (session := _came_for(arrival)):
         if len(visitors.of_session(session.code)) >= session.num_participants + _SPARE_VISITORS:
-            return Notice.saying("No places left", "This study has closed.", status=429)
+            return Notice.saying(
+                gettext("No places left"), gettext("The study has closed."), status=429
+            )
         visitor = _new(arrival, session.code)
     if visitor is None:
         return None

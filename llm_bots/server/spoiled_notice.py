@@ -6,6 +6,7 @@ from typing import Any
 
 from llm_bots.journal import decisions, seats, spoiled
 from llm_bots.journal.seats import Seat
+from llm_bots.language import gettext, number_text, translated
 from llm_bots.otree_internals import fields
 from llm_bots.otree_internals.access.entrances import Notice
 from llm_bots.otree_internals.hooks import visits
@@ -42,7 +43,7 @@ def _put_in(cause: Cause, reader: Seat) -> dict[str, Any] | None:
     if form is None:  # the seat has since gone to another recruit
         return None
     declared = fields.declared_fields(form.app).get((form.form_model, cause.field))
-    label = unescape(re.sub("<[^>]*>", "", declared.asked if declared else ""))
+    label = unescape(re.sub("<[^>]*>", "", translated(declared.asked) if declared else ""))
     value, option = (form.fields or {}).get(cause.field, (None, ""))
     return {
         "is_own": cause.participant_code == reader.participant_code,
@@ -53,8 +54,11 @@ def _put_in(cause: Cause, reader: Seat) -> dict[str, Any] | None:
 
 
 def _in_words(value: Any, option: str) -> str:
-    if option or isinstance(value, bool):
-        return f"“{re.sub('<[^>]*>', '', option) or ('Yes' if value else 'No')}”"
+    if isinstance(value, bool) and not option:
+        option = gettext("Yes") if value else gettext("No")
+    if option or (value and not isinstance(value, int | float)):
+        text = re.sub("<[^>]*>", "", translated(option)) if option else value
+        return gettext("“{text}”", text=text)
     if isinstance(value, int | float):
-        return f"{value:.15g}"
-    return "its starting value" if value is None else f"“{value}”" if value else "an empty text"
+        return number_text(f"{value:.15g}")
+    return gettext("its starting value") if value is None else gettext("an empty text")

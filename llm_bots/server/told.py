@@ -8,16 +8,20 @@ from typing import Any
 from llm_bots.journal import events, seats
 from llm_bots.journal.seats import Seat
 from llm_bots.kit.authors import about_earlier_holders, has_heard_a_stand_in
-from llm_bots.kit.disclosure import KINDS, disclosure_for, said_in, whose_money
+from llm_bots.kit.disclosure import disclosure_for, said_in, whose_money
+from llm_bots.kit.kinds import KINDS
+from llm_bots.language import Phrase, ngettext, pattern_of, translated
 from llm_bots.otree_internals.hooks.drawing import OutgoingPage
 
 #: The form field in which a page's script says which telling the page had.
 VERSION_FIELD = "llm_told"
-_CHANGED = (
-    '<p id="llm-changed" class="alert alert-warning" role="alert">Who you are with has changed '
-    "while this page was open. Please read the page again before you go on.</p>"
+_CHANGED = Phrase(
+    "Who you are with has changed while this page was open. Please read the page again before "
+    "you go on."
 )
-_AS_AT_FIRST = "Every place is again held as it was at the start."
+_AS_AT_FIRST = Phrase("Every place is again held as it was at the start.")
+_ONE_PLACE = "One place that was meant for {first} is now taken by {now}."
+_PLACES = "{count} places meant for {first} are now taken by {now}."
 
 
 def note_page(seat: Seat, page: OutgoingPage) -> tuple[str, int]:
@@ -36,7 +40,10 @@ def note_page(seat: Seat, page: OutgoingPage) -> tuple[str, int]:
     if changes or seat.told_is_stale or seat.told_on_page != page.page_index:
         changes |= {"told_on_page": page.page_index, "corrected_page": corrected_page}
         seats.update(seat.participant_code, told_is_stale=False, **changes)
-    html = _CHANGED if seat.kind == "human" and corrected_page == page.page_index else ""
+    html = ""
+    if seat.kind == "human" and corrected_page == page.page_index:
+        words = translated(_CHANGED)
+        html = f'<p id="llm-changed" class="alert alert-warning" role="alert">{words}</p>'
     html += f'<p class="alert alert-info" role="status">{notice}</p>' if notice else ""
     return html, version
 
@@ -59,7 +66,9 @@ def _about_replacements(seat: Seat, player: Any) -> list[str]:
     They stand on every later page, as a game may have named the others before the change.
     """
     replacements = seats.replacements(seat)
-    was_told = any(words in (seat.told_notice or "") for words in ("meant for", _AS_AT_FIRST))
+    was_told = seat.told_notice and re.search(
+        "|".join(map(pattern_of, (_ONE_PLACE, _PLACES, _AS_AT_FIRST))), seat.told_notice
+    )
     if not (replacements or was_told or seat.told_is_stale) or disclosure_for(player) != "seats":
         return []
     # A stand-in can come, write and go before an open page has heard of it.
@@ -67,8 +76,12 @@ def _about_replacements(seat: Seat, player: Any) -> list[str]:
         return []
     changes = Counter((other.first_kind, other.kind) for other in replacements)
     return [
-        f"One place that was meant for {KINDS[first][0]} is now taken by {KINDS[now][0]}."
-        if count == 1
-        else f"{count} places meant for {KINDS[first][1]} are now taken by {KINDS[now][1]}."
+        ngettext(
+            "One place that was meant for {first} is now taken by {now}.",
+            "{count} places meant for {first} are now taken by {now}.",
+            count,
+            first=KINDS[first][count > 1],
+            now=KINDS[now][count > 1],
+        )
         for (first, now), count in sorted(changes.items())
-    ] or [_AS_AT_FIRST]
+    ] or [translated(_AS_AT_FIRST)]

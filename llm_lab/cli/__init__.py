@@ -14,7 +14,7 @@ from cyclopts import App, Parameter
 from llm_bots import LabError
 
 COMMANDS = (
-    *("new", "serve", "doctor", "prompts", "pretest", "run"),
+    *("new", "serve", "doctor", "prompts", "pretest", "translate", "run"),
     *("view", "export", "report", "power", "twin", "personas", "package"),
 )
 

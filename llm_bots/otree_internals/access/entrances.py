@@ -1,5 +1,6 @@
 """Hooks the links by which browsers come in, and can give them our pages for oTree's."""
 
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from llm_bots._base import prolific
+from llm_bots.language import Language, current, language_of, speak
 from llm_bots.otree_internals.patching import Hook, Repair, around, replace
+
+_MOST_REMEMBERED = 10_000
+_last_spoken: OrderedDict[str, Language] = OrderedDict()
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,24 @@ class Arrival:
 def _recruitment_id(query: Mapping[str, str]) -> str:
     label = prolific.as_issued(query.get("participant_label", ""))
     return query.get("PROLIFIC_PID") or (label if prolific.is_id(label) else "")
+
+
+def _speak_for(session: Any) -> None:
+    speak(language_of(session.config) if session else None)
+
+
+def speak_to(participant: Any) -> None:
+    """Answer this request in the language of the participant's session."""
+    _speak_for(participant.session)
+    _last_spoken[participant.code] = current()
+    _last_spoken.move_to_end(participant.code)
+    if len(_last_spoken) > _MOST_REMEMBERED:
+        _last_spoken.popitem(last=False)
+
+
+def speak_from_memory(path: str) -> None:
+    """Do as `speak_to` for whoever's code is in the address, while the database is away."""
+    speak(next(filter(None, map(_last_spoken.get, path.split("/"))), None))
 
 
 def withhold_from_links(participant: Any) -> None:
@@ -114,13 +137,14 @@ def route_arrivals(
     `when_full(session)` gives a page or a participant to hand out.
     `visit(participant_code, query)` comes first at each of a seat's addresses.
     """
-    full = views.no_participants_left_http_response()
 
     def respond(arrival: Arrival, as_in_otree: Callable[[], Any]) -> Any:
+        _speak_for(arrival.session)
         outcome = admit(arrival)
         if isinstance(outcome, str):
             return RedirectResponse(f"/InitializeParticipant/{outcome}", status_code=302)
         response = outcome.response() if outcome else as_in_otree()
+        full = views.no_participants_left_http_response()
         if (response.status_code, response.body) != (full.status_code, full.body):
             return response
         if isinstance(spare := when_full(arrival.session), Notice):
@@ -174,6 +198,7 @@ def route_arrivals(
     @around(views.AssignVisitorToRoom, "get", Hook("Leads a room's link to the lobby."))
     def enter(original: Callable[[Any, Any], Any], view: Any, request: Any) -> Any:
         room, query = ROOM_DICT.get(request.path_params["room_name"]), _with_label(request)
+        _speak_for(room and room.get_session())
         if room is None or views.validate_room_visitor(room, dict(query)):
             return original(view, request)
         if not room.welcome_page and _recruitment_id(query):

@@ -17,7 +17,7 @@ from otree.database import db
 from starlette.datastructures import Headers
 
 from llm_bots.otree_internals import database
-from llm_bots.otree_internals.access.entrances import Notice
+from llm_bots.otree_internals.access.entrances import Notice, speak_from_memory
 from llm_bots.otree_internals.outages import DatabaseAway, trouble
 from llm_bots.otree_internals.patching import Repair, replace
 from llm_bots.otree_internals.startup import server_app
@@ -88,6 +88,7 @@ async def _serve(app: App, scope: Any, receive: Any, send: Any) -> None:
         attempt = partial(_attempt, app, scope, receive, send, give_up_at)
         await database.until_stored(attempt, give_up_at)
     except DatabaseAway:
+        speak_from_memory(scope["path"])
         await _try_again_page(scope).response()(scope, receive, send)
     if request_id := Headers(scope=scope).get("x-request-id"):
         # The line that oTree writes on Heroku, and oTree Hub reads.

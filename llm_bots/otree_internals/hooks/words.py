@@ -61,7 +61,7 @@ def _otrees(english: str) -> str:
 
 def _points(_domain: str, one: str, many: str, count: Decimal) -> str:
     compiled = _compiled("django", current().of_pages)
-    own = None if compiled.info() else current().catalogue.find(one, count=count)
+    own = None if compiled.info() else current().catalogue.find_counted(one, many, count)
     return own or compiled.ngettext(one, many, count)  # type: ignore[arg-type]
 
 
@@ -168,13 +168,13 @@ class _Sentence(nodes.Node):
         printing = (child for form in self._forms for child in form if child.token.type != "TEXT")
         names = {child: placeholder(child.token.text, count) for child in printing}
         self._values = {name: child for child, name in names.items() if name}
-        self._english = as_sentence(
-            f"{{{names[child]}}}" if child in names else child.token.text
-            for child in self._forms[0]
-        )
+        self._english = [
+            as_sentence(f"{{{names[node]}}}" if node in names else node.token.text for node in form)
+            for form in (self._forms[0], self._forms[-1])
+        ]
 
     def wrender(self, context: Any) -> str:
-        count = self._count.eval(context) if self._count else None
-        if (found := current().catalogue.find(self._english, count=count)) is None:
+        count, (one, many) = self._count.eval(context) if self._count else 1, self._english
+        if (found := current().catalogue.find_counted(one, many, count)) is None:
             return "".join(node.render(context) for node in self._forms[0 if count == 1 else -1])
         return fill(found, {name: node.render(context) for name, node in self._values.items()})

@@ -2,23 +2,18 @@
 
 const { mode, address } = document.getElementById("llm-help").dataset;
 const [rows, text, send, note] = ["rows", "text", "send", "note"].map((id) => document.getElementById(`llm-help-${id}`));
-const WORDS = {
-  advice: { wanted: "The suggestion is on its way. You need not wait for it.", failed: "No suggestion has come. Please decide without one." },
-  chat: { wanted: "The reply is on its way. You need not wait for it.", failed: "No reply has come. This question is not counted." },
-  delegate: { wanted: "It is deciding. Until it has, you can still decide yourself.", failed: "It made no decision. Please decide yourself.", given: "It has chosen." },
-}[mode];
+const WORDS = JSON.parse(document.getElementById("llm-help-words").value);
 let isAwaited = true;
 let isSending = false;
 let mustWait = false;
 
-const line = (tag, words) => Object.assign(document.createElement(tag), { textContent: words, className: "d-block mb-1 text-break" });
+const line = (tag, text) => Object.assign(document.createElement(tag), { textContent: text, className: "d-block mb-1 text-break" });
 
-function lines({ state, asked, answer, reason }) {
-  const first = asked && mode === "chat" ? [line("em", `You: ${asked}`)] : [];
+function lines({ state, asked, answer, lines: chosen, reason }) {
+  const first = asked && mode === "chat" ? [line("em", WORDS.asked.replace("{text}", () => asked))] : [];
   if (WORDS[state]) return [...first, line("span", WORDS[state])];
   if (mode === "chat") return [...first, line("span", answer.reply)];
-  const shown = (value) => ({ true: "Yes", false: "No", null: "Leave it empty" })[JSON.stringify(value)] ?? value;
-  return [...Object.entries(answer).map(([label, value]) => line("strong", `${label} → ${shown(value)}`)), line("span", reason)];
+  return [...chosen.map((each) => line("strong", each)), line("span", reason)];
 }
 
 function enable() {
@@ -28,7 +23,7 @@ function enable() {
 async function load(options) {
   const state = await fetch(address, options).then((answer) => answer.json()).catch(() => null);
   if (state?.error) note.textContent = state.error;
-  else if (options && !state?.rows && !state?.is_over) note.textContent = "The lab could not be reached. Please try again.";
+  else if (options && !state?.rows && !state?.is_over) note.textContent = WORDS.unreached;
   if (state?.is_over) isAwaited = false;
   if (!state?.rows) return false;
   isAwaited = state.rows.some((row) => row.state === "wanted");
@@ -36,7 +31,7 @@ async function load(options) {
   if (drawn.map((each) => each.textContent).join("") !== rows.textContent) rows.replaceChildren(...drawn);
   mustWait = isAwaited || state.left <= 0;
   enable();
-  if (note) note.textContent = mode === "chat" ? `Questions left: ${state.left}` : "";
+  if (note) note.textContent = mode === "chat" ? WORDS.left.replace("{count}", state.left) : "";
   return true;
 }
 

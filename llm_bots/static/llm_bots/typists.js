@@ -4,7 +4,7 @@ import { byId, element, setText } from "./dom.js";
 
 const TELL_MS = 2500;
 
-/** `tell(note)` sends to the lab. Gives the function that shows how many are typing. */
+/** `tell(note)` sends to the lab. Gives the function that shows who is typing. */
 export function addTypingLine(tell) {
   const chats = document.querySelectorAll(".otree-chat");
   // With several chats, it would give away what passes in another.
@@ -18,5 +18,5 @@ export function addTypingLine(tell) {
     if (Date.now() - toldAt > TELL_MS && tell({ typing: true })) toldAt = Date.now();
   });
   new MutationObserver(() => setText(line, "")).observe(log, { childList: true });
-  return (count) => setText(line, count > 1 ? `${count} others are typing…` : count ? "Another participant is typing…" : "");
+  return (words) => setText(line, words);
 }

@@ -6,6 +6,7 @@ import { addTypingLine } from "./typists.js";
 
 const data = document.getElementById("llm-watch").dataset;
 const first = JSON.parse(data.state);
+const words = JSON.parse(data.words);
 const form = data.told && document.getElementById("form");
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -27,28 +28,26 @@ function tell(note) {
   return isOpen;
 }
 
-const showIntercom = addIntercom(tell);
+const showIntercom = addIntercom(tell, words);
 const showTypists = addTypingLine(tell);
 
 const isLeaving = () => Date.now() - leftAt < 3000;
 const isStopped = () => isCutOff || state.lab_is_away || state.paused;
 
 function message() {
-  const kept = heldForm ? " Your answer is kept, and will be sent." : "";
-  if (isCutOff) return `The connection to the lab is lost. Please keep this page open.${kept}`;
-  if (state.lab_is_away) return `The lab has a technical problem. Your time stands still.${kept}`;
-  if (state.paused) return `The experimenter has paused the session. Your time stands still.${kept}`;
-  if (state.is_idle) return "Are you still there? Press a key or touch the page, or the others go on without you.";
-  if (state.is_hurried) return "Others are waiting for you. Please go on now, or the study will soon go on without you.";
-  if (state.seconds_added) return `The experimenter has given you ${state.seconds_added} seconds more.`;
-  return "";
+  const kept = heldForm ? ` ${words.kept}` : "";
+  if (isCutOff) return words.cutOff + kept;
+  if (state.lab_is_away) return words.away + kept;
+  if (state.paused) return words.paused + kept;
+  if (state.is_idle) return words.idle;
+  return state.is_hurried ? words.hurried : state.about_time;
 }
 
 function draw() {
   bar.textContent = message();
   bar.hidden = !bar.textContent;
   showIntercom(state);
-  showTypists(state.typists);
+  showTypists(state.about_typists);
   if (form) form.inert = Boolean(state.paused);
 }
 

@@ -1,0 +1,83 @@
+"""Finds the sentences that a language's catalogues lack."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from llm_bots import locales
+from llm_bots._base.apps import app_folder
+from llm_bots.errors import SettingError
+from llm_bots.language import catalogues
+from llm_bots.language._current import OFF, Language
+from llm_bots.language.catalogues import FILE, OURS, PROJECT, Key
+
+#: The files whose sentences tell a person who is a machine, and who gets its earnings.
+DISCLOSING = {
+    *(f"llm_bots/kit/{name}.py" for name in ("authors", "disclosure", "earnings", "kinds")),
+    *(f"llm_bots/server/{name}.py" for name in ("debriefing", "notice", "told")),
+    "llm_bots/templates/llm_bots/debriefing.html",
+}
+
+
+def check_code(code: str, language: Language) -> None:
+    """Refuse a code that is most likely a slip, such as `jp` for `ja`."""
+    if code in (OFF, locales.ENGLISH, locales.project_language()) or language.catalogue.digest:
+        return
+    from babel import localedata
+
+    if not localedata.exists(code.partition("-")[0]):
+        shipped = ", ".join([locales.ENGLISH, *catalogues.shipped_languages()])
+        problem = f"No language has this code. The lab's sentences come in {shipped}."
+        raise SettingError.about("llm_language", code, problem)
+
+
+def require_disclosure(language: Language) -> None:
+    """Refuse to seat machines among people who could not read that they are machines."""
+    lacking = [key for key, files in _our_lacking(language).items() if files & DISCLOSING]
+    if lacking:
+        problem = (
+            f"People must be told in their language that machines play, and {len(lacking)} of "
+            f"those sentences are not translated, such as {lacking[0][1]!r} {_fix(language)} "
+            "The first part of that file is enough. If your participants read English, set "
+            "llm_language=en instead."
+        )
+        raise SettingError.about("llm_language", language.code, problem)
+
+
+def what_stays_english(language: Language, apps: Sequence[str]) -> str:
+    """Say how many sentences of the lab's and of the apps' are not translated, if any are."""
+    counts = {"the lab": len(_our_lacking(language))}
+    counts |= {app: len(_lacking(language, app_folder(app))) for app in apps}
+    parts = [f"{count} of {whose}" for whose, count in counts.items() if count]
+    if not parts:
+        return ""
+    return (
+        f"With llm_language={language.code}, some sentences stay in English: "
+        f"{', '.join(parts)}. {_fix(language)}"
+    )
+
+
+def _fix(language: Language) -> str:
+    path = PROJECT / locales.folder_names(language.code)[0] / FILE
+    return f"Run `llm-lab translate {language.code}`, and fill in {path.as_posix()}."
+
+
+def _our_lacking(language: Language) -> dict[Key, set[str]]:
+    # A test keeps our own catalogues whole.
+    is_shipped = catalogues.files_of(language.code, [OURS])
+    return {} if is_shipped else _lacking(language, OURS.parent)
+
+
+def _lacking(language: Language, folder: Path) -> dict[Key, set[str]]:
+    if locales.is_english(language.code):
+        return {}
+    known = language.catalogue.translations
+    return {key: files for key, files in _marked_in(folder).items() if key not in known}
+
+
+@cache
+def _marked_in(folder: Path) -> dict[Key, set[str]]:
+    from llm_bots.language.marked import sentences_of  # imports Babel
+
+    messages = (message for message in sentences_of([folder]) if message.id)
+    return {catalogues.key_of(one): {file for file, _ in one.locations} for one in messages}
