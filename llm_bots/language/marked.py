@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from babel.messages import Catalog
 
@@ -36,7 +37,7 @@ def sentences_of(folders: Iterable[Path]) -> Catalog:
         for path in sorted(folder.rglob("*"), key=Path.as_posix):
             place = path.relative_to(folder.parent)
             for sentence, context, notes in _in_file(path, place):
-                places = [(place.as_posix(), None)]
+                places = [(place.as_posix(), 0)]
                 for entry in [sentence] if isinstance(sentence, str) else entries_for(*sentence):
                     catalog.add(entry, locations=places, auto_comments=notes, context=context)
     return catalog
@@ -69,7 +70,7 @@ def _in_code(path: Path) -> Iterator[_Found]:
     for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
         name = getattr(call.func, "attr", getattr(call.func, "id", ""))
         context, where = _MARKS.get(name, (None, slice(0)))
-        given = [getattr(one, "value", None) for one in call.args]
+        given: list[Any] = [getattr(one, "value", None) for one in call.args]
         texts = [text for text in given[where] if isinstance(text, str)]
         if texts and len(texts) == len(given[where]):
             above = lines[call.lineno - 2].partition(_NOTE)[2].strip()

@@ -82,4 +82,4 @@ def _otrees_words(code: str) -> list[Message]:
     if locales.is_english(code) or any((folder / n).is_dir() for n in locales.folder_names(code)):
         return []
     messages = catalogues.read(folder / "django.pot")
-    return [Message(one.id, locations=[("otree", None)]) for one in messages if one.id]
+    return [Message(one.id, locations=[("otree", 0)]) for one in messages if one.id]

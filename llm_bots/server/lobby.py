@@ -41,10 +41,14 @@ def wait(visitor: Visitor, session: Any, own_seat: Any = None) -> Notice | None:
     if visitor.status != "waiting":
         return None
     left = max(0, math.ceil(_deadline(visitor, config, clock) - clock.now()))
-    context = {"seconds": left, "is_paused": clock.is_paused, "visit": visitor.visit}
-    context["clock"] = f'<strong id="countdown" role="timer">{left // 60}:{left % 60:02}</strong>'
     is_open = any(seat.state == "open" for seat in seats.of_session(session.code))
-    context["fills"] = config["llm_lobby_then"] == "fill" and is_open
+    context = {
+        "seconds": left,
+        "is_paused": clock.is_paused,
+        "visit": visitor.visit,
+        "clock": f'<strong id="countdown" role="timer">{left // 60}:{left % 60:02}</strong>',
+        "fills": config["llm_lobby_then"] == "fill" and is_open,
+    }
     return Notice("Lobby", context, 202)
 
 
