@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession, cu, models, widgets
 
 import llm_bots
+from llm_bots import Phrase
 from ultimatum import baselines, config, console, draws, quiz, rules
 from ultimatum.export import custom_export as custom_export
 
@@ -15,8 +16,9 @@ class C(BaseConstants):
     NAME_IN_URL = "division"
     PLAYERS_PER_GROUP = None  # pairs, or agents alone: see creating_session
     NUM_ROUNDS = config.NUM_ROUNDS  # the setting `rounds`
-    PROPOSER_ROLE = "Proposer"
-    RESPONDER_ROLE = "Responder"
+    # Translators: a role's name goes into sentences as it is, so it cannot be inflected.
+    PROPOSER_ROLE = Phrase("Proposer")
+    RESPONDER_ROLE = Phrase("Responder")
     PIE = rules.PIE
     IF_REJECTED = rules.IF_REJECTED
 
@@ -34,15 +36,17 @@ class Subsession(BaseSubsession):
 
 class Group(BaseGroup):
     offer = models.IntegerField(
-        min=0, max=C.PIE, label=f"How many coins do you offer the {C.RESPONDER_ROLE}?"
+        min=0,
+        max=C.PIE,
+        label=Phrase("How many coins do you offer the {role}?", role=C.RESPONDER_ROLE),
     )
     accepted = models.BooleanField(
-        label="Do you accept or reject this offer?",
-        choices=[[True, "Accept"], [False, "Reject"]],
+        label=Phrase("Do you accept or reject this offer?"),
+        choices=[[True, Phrase("Accept")], [False, Phrase("Reject")]],
         widget=widgets.RadioSelect,
     )
     min_accept = models.IntegerField(
-        min=0, max=C.PIE, label="What is the smallest offer that you accept, in coins?"
+        min=0, max=C.PIE, label=Phrase("What is the smallest offer that you accept, in coins?")
     )
     settled = models.BooleanField(initial=False)
 

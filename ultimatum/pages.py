@@ -8,6 +8,7 @@ from typing import Any
 from otree.api import cu
 
 import llm_bots
+from llm_bots import Phrase
 from llm_bots.checks import Config
 from ultimatum import rules, wording
 from ultimatum.config import has_agents
@@ -57,7 +58,7 @@ class Consent(llm_bots.ConsentPage):
 
 
 class WaitForConsent(llm_bots.WaitPage):
-    body_text: Any = "The study goes on when the other participant is ready."
+    body_text: Any = Phrase("The study goes on when the other participant is ready.")
     comes_after = [Consent]
 
     @staticmethod
@@ -88,7 +89,7 @@ class QuizResults(llm_bots.ReadingPage):
 
 
 class WaitForChat(llm_bots.WaitPage):
-    body_text: Any = "The chat opens when the other participant is ready."
+    body_text: Any = Phrase("The chat opens when the other participant is ready.")
     is_scheduled = staticmethod(with_chat)
     is_displayed = staticmethod(is_paired)
 
@@ -109,7 +110,7 @@ class Offer(Deciding):
 
 
 class WaitForOffer(llm_bots.WaitPage):
-    body_text: Any = f"The {C.PROPOSER_ROLE} is deciding on an offer."
+    body_text: Any = Phrase("The {role} is deciding on an offer.", role=C.PROPOSER_ROLE)
     comes_after = [Offer]
     is_displayed = staticmethod(is_paired_responder)
 
@@ -148,7 +149,7 @@ class Threshold(Deciding):
 
 
 class WaitForPartner(llm_bots.WaitPage):
-    body_text: Any = "The other participant is deciding."
+    body_text: Any = Phrase("The other participant is deciding.")
     comes_after = [Offer, Respond, Threshold]
     is_scheduled = staticmethod(in_pairs)
     after_all_players_arrive = staticmethod(set_payoffs)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import llm_bots
+from llm_bots import Phrase, gettext
 from ultimatum.config import has_agents
 from ultimatum.models import C, Player
 
@@ -36,15 +37,15 @@ def about_partner(player: Player) -> str:
     """Says who the player faces, as far as the session discloses it."""
     if not player.group.is_complete():
         return llm_bots.telling(
-            player, "The participant who was paired with you is not taking part."
+            player, gettext("The participant who was paired with you is not taking part.")
         )
     if not has_agents(player.session.config):
         return llm_bots.who_you_face(player, player.get_others_in_group())
     if llm_bots.disclosure_for(player) == "nothing":
         return ""
     if player.is_proposer():
-        return "Your offer is recorded. No other participant answers it."
-    return "This offer was drawn at random from a list. No other participant is waiting."
+        return gettext("Your offer is recorded. No other participant answers it.")
+    return gettext("This offer was drawn at random from a list. No other participant is waiting.")
 
 
 def who_made(player: Player) -> str:
@@ -52,5 +53,6 @@ def who_made(player: Player) -> str:
     if has_agents(player.session.config):
         return ""
     partner: Player = player.get_others_in_group()[0]
-    what = "This offer" if partner.is_proposer() else "This response"
+    # Translators: these fill {what} in "{what} was made by {who}."
+    what = Phrase("This offer") if partner.is_proposer() else Phrase("This response")
     return llm_bots.who_made(player, partner, partner.decision_page(), what)
