@@ -5,15 +5,16 @@ import re
 from dataclasses import replace
 
 from llm_bots.answer._unreadable import quoted
-from llm_bots.page.view import Field
+from llm_bots.answer._wording import accepted
+from llm_bots.page.view import Field, numbered_option
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_NUMBERING = re.compile(r"\(?option \d+\)?$| \(\d+\)$")
 
 
 def as_asked(field: Field, key: str, prompt: str) -> Field:
     """Give a field the prompt's labels, if the new only add to them ("Lot 135", "Lot 1 35")."""
-    line = rf"^{re.escape(quoted(key))}(?: \(.*\))?: one of ((?:{_QUOTED}(?:, )?)+)"
+    one_of = re.escape(accepted(field).partition('"')[0])
+    line = rf"^{re.escape(quoted(key))}(?: \(.*\))?: {one_of}((?:{_QUOTED}(?:, )?)+)"
     listed = re.findall(line, prompt, re.MULTILINE) if field.choices else []
     old = [json.loads(one) for one in re.findall(_QUOTED, listed[-1])] if listed else []
     if len(old) != len(field.choices):
@@ -28,5 +29,6 @@ def as_asked(field: Field, key: str, prompt: str) -> Field:
 
 
 def _is_within(old: str, new: str) -> bool:
-    rest = iter(new)
-    return all(letter in rest for letter in _NUMBERING.sub("", old) if letter.isalnum())
+    rest, option = iter(new), re.escape(numbered_option(0)).replace("0", r"\d+")
+    unnumbered = re.sub(rf"\(?{option}\)?$| \(\d+\)$", "", old)
+    return all(letter in rest for letter in unnumbered if letter.isalnum())

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
+from llm_bots.answer._numbers import has_decimal_comma, may_be_thousands, narrow, number_in
 from llm_bots.answer._unreadable import UNSTORABLE, UnreadableAnswer, excerpt, quoted
 from llm_bots.answer._wording import accepted, json_number, plain
+from llm_bots.language import Phrase, gettext, in_english, is_listed, ngettext
 from llm_bots.page.view import Choice, Field
 
 Value = str | int | float | bool | None
@@ -15,11 +17,11 @@ MAX_WHOLE_DIGITS = 15  # a float holds these exactly
 MAX_DECIMAL_PLACES = 30
 MAX_TEXT_CHARACTERS = 10_000  # the length of oTree's StringField column
 
-_NUMBER = re.compile(r"[$€£]? ?([-+]?(?:[0-9]{1,40}(?:\.[0-9]{1,40})?|\.[0-9]{1,40}))")
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _LOOKS = re.compile(r" \[[^\[\]]*\]$")
 _TRUTHS = {"true": True, "false": False}
+# Translators: No translation, but the plain words for this answer, with commas between them.
+_YES, _NO = Phrase("yes, true"), Phrase("no, false")
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,20 @@ def entry_from_model(field: Field, given: object) -> CheckedValue:
             return CheckedValue(choice.label, choice.value)
         if not _is_blank(given):
             raise _refusal(field, given)
+    if field.kind == "checkbox" and isinstance(given, str):
+        given = given if (meant := _yes_or_no(given)) is None else meant
+    if field.kind in ("integer", "decimal") and _is_in_doubt(field, given):
+        raise _two_ways(field, given)
     return _entry(field, given)
+
+
+def _is_in_doubt(field: Field, given: object) -> bool:
+    """Say whether a number may have a thousands separator, on a page with a decimal comma."""
+    number = _number(given, field.unit)
+    if number is None or not (has_decimal_comma() and may_be_thousands(number)):
+        return False
+    # JSON has no such separator, but neither has it any need of the zeros in 2.500.
+    return isinstance(given, str) or (str(number).endswith("0") and _fits(field, number * 1000))
 
 
 def entry_from_rule(field: Field, given: object) -> CheckedValue:
@@ -76,13 +91,22 @@ def _text_entry(field: Field, given: object) -> CheckedValue:
         raise _refusal(field, given)
     if UNSTORABLE.search(text):
         raise UnreadableAnswer(
-            f"{quoted(field.name)} holds a character that cannot be stored. Use plain text."
+            gettext(
+                "{key} holds a character that cannot be stored. Use plain text.",
+                key=quoted(field.name),
+            )
         )
     text = _LINE_BREAK.sub("\n" if field.is_multiline else " ", text)
     limit = field.max_length or MAX_TEXT_CHARACTERS
     if len(text) > limit:
         raise UnreadableAnswer(
-            f"{quoted(field.name)} must have at most {limit} characters, not {len(text)}."
+            ngettext(
+                "{key} must have at most {count} characters, not {length}.",
+                "{key} must have at most {count} characters, not {length}.",
+                limit,
+                key=quoted(field.name),
+                length=len(text),
+            )
         )
     return CheckedValue(text, text.replace("\n", "\r\n"))
 
@@ -91,17 +115,20 @@ def _number_entry(field: Field, given: object) -> CheckedValue:
     number = _number(given, field.unit)
     if number is None or not _fits(field, number):
         raise _refusal(field, given)
-    # In much of Europe "1.250" is a thousand and more.
-    if (
-        isinstance(given, str)
-        and _MAYBE_THOUSANDS.fullmatch(str(number))
-        and _fits(field, number * 1000)
-    ):
-        raise UnreadableAnswer(
-            f"{_shown(given)} can be read in two ways. Give {quoted(field.name)} as a JSON "
-            "number, with no quotation marks and no thousands separator."
-        )
+    if isinstance(given, str) and may_be_thousands(number) and _fits(field, number * 1000):
+        raise _two_ways(field, given)
     return CheckedValue(json_number(number), plain(number))
+
+
+def _two_ways(field: Field, given: object) -> UnreadableAnswer:
+    return UnreadableAnswer(
+        gettext(
+            "{given} can be read in two ways. Give {key} as a JSON "
+            "number, with no quotation marks and no thousands separator.",
+            given=_shown(given),
+            key=quoted(field.name),
+        )
+    )
 
 
 def _fits(field: Field, number: Decimal) -> bool:
@@ -118,9 +145,7 @@ def _fits(field: Field, number: Decimal) -> bool:
 
 def _number(given: object, unit: str = "") -> Decimal | None:
     if isinstance(given, str):
-        written = given.strip().replace("−", "-").removeprefix(unit).removesuffix(unit).strip()
-        match = _NUMBER.fullmatch(written)
-        number = Decimal(match[1]) if match else None
+        number = number_in(given, unit)
     elif isinstance(given, float):
         number = Decimal(repr(float(given)))
     elif isinstance(given, int | Decimal) and not isinstance(given, bool):
@@ -140,10 +165,14 @@ def choice_by_label(field: Field, given: object) -> Choice | None:
         folded = _folded(given)
         matches = matches or [c for c in field.choices if _folded(c.label) == folded]
         matches = matches or [c for c in field.choices if _folded(_bare(c)) == folded]
-    elif (number := _number(given)) is not None:
+    number = None if matches or (isinstance(given, str) and in_english()) else _number(given)
+    if number is not None and not (isinstance(given, str) and may_be_thousands(number)):
         matches = [choice for choice in field.choices if _names_number(choice, number)]
     if not matches and (truth := _truth(given)) is not None and len(field.choices) == 2:
         # What the page calls true outranks what the form stores as true.
+        meant = [_yes_or_no(choice.label) for choice in field.choices]
+        if set(meant) == {True, False}:
+            return field.choices[meant.index(truth)]
         for names in (
             [_folded(choice.label) for choice in field.choices],
             [choice.value.lower() for choice in field.choices],
@@ -161,7 +190,7 @@ def _bare(choice: Choice) -> str:
 
 def _names_number(choice: Choice, number: Decimal) -> bool:
     """Say whether an option's label is this number. On a German page, "1.000" is not 1."""
-    is_unclear = _MAYBE_THOUSANDS.fullmatch(str(_number(_bare(choice))))
+    is_unclear = may_be_thousands(_number(_bare(choice)))
     return _number(_bare(choice)) == number and (not is_unclear or _number(choice.value) == number)
 
 
@@ -179,7 +208,7 @@ def _choice_by_value(field: Field, given: object) -> Choice | None:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.replace("’", "'").casefold().split())
+    return " ".join(narrow(text).replace("’", "'").casefold().split())
 
 
 def _truth(given: object) -> bool | None:
@@ -188,12 +217,18 @@ def _truth(given: object) -> bool | None:
     return given if isinstance(given, bool) else None
 
 
+def _yes_or_no(text: str) -> bool | None:
+    return True if is_listed(text, _YES) else False if is_listed(text, _NO) else None
+
+
 def _is_blank(given: object) -> bool:
     return given is None or (isinstance(given, str) and not given.strip())
 
 
 def _refusal(field: Field, given: object) -> UnreadableAnswer:
-    return UnreadableAnswer(f"{quoted(field.name)} must be {accepted(field)}, not {_shown(given)}.")
+    values = {"key": quoted(field.name), "accepted": accepted(field), "given": _shown(given)}
+    # Translators: {accepted} is such as "a whole number from 0 to 10". It is not inflected.
+    return UnreadableAnswer(gettext("{key} must be {accepted}, not {given}.", **values))
 
 
 def _shown(given: object) -> str:
@@ -205,4 +240,7 @@ def _shown(given: object) -> str:
         return excerpt(given)
     if isinstance(given, int | float | Decimal):
         return excerpt(str(given if isinstance(given, float) else Decimal(given))).strip('"')
-    return "an object" if isinstance(given, dict) else f"a {type(given).__name__}"
+    if isinstance(given, dict | list):
+        # Translators: A kind of JSON value, for {given} in "{key} must be {accepted}, not {given}."
+        return gettext("an object") if isinstance(given, dict) else gettext("a list")
+    return f"a {type(given).__name__}"

@@ -16,17 +16,19 @@ from llm_bots.answer._entries import (
     entry_from_model,
     entry_from_rule,
 )
+from llm_bots.answer._numbers import as_prose, in_prose, letter
 from llm_bots.answer._random import random_value
 from llm_bots.answer._reply import FoundObject, split_reply
 from llm_bots.answer._unreadable import UnreadableAnswer, excerpt, quoted, storable
 from llm_bots.answer._wording import accepted, field_schema
+from llm_bots.language import gettext, in_english
 from llm_bots.page.view import Field
 
 Explain = Literal["none", "once", "each"]
 
 _FENCED = re.compile(r"```(?:\w*\n)?(.*)```", re.DOTALL)
-_NUMBER_IN_PROSE = re.compile(r"(?<![\w.])-?[0-9]+(?:\.[0-9]+)?")
 _WRAPPERS = ("[]", "**", "__", '""', "''", "``", "“”")
+_WRAPPERS_ELSEWHERE = (*_WRAPPERS, "„“", "«»", "»«", "「」", "『』")
 _MAX_BARE_CHARACTERS = 1000
 _MAX_REASONS = 10
 
@@ -68,6 +70,11 @@ class AnswerFormat:
                 self._explained_field[key] = field.name
             self._keys[field.name] = field
 
+    @property
+    def names(self) -> list[str]:
+        """Name the fields and the explanations of a reply."""
+        return list(self._keys)
+
     def schema(self) -> dict[str, Any]:
         return {
             "type": "object",
@@ -87,9 +94,12 @@ class AnswerFormat:
                 label = f" ({field.label})" if field.label else ""
                 lines.append(f"{quoted(key)}{label}: {accepted(field)}")
             elif name := self._explained_field.get(key):
-                lines.append(f"{quoted(key)}: a short explanation of {quoted(name)}")
+                # Translators: What a key of the reply is to hold. {key} is another key, in quotes.
+                words = gettext("a short explanation of {key}", key=quoted(name))
+                lines.append(f"{quoted(key)}: {words}")
             else:
-                lines.append(f"{quoted(key)}: a short explanation of your answer")
+                # Translators: What a key of the reply is to hold.
+                lines.append(f"{quoted(key)}: {gettext('a short explanation of your answer')}")
         return "\n".join(lines)
 
     def read(self, text: str) -> Answer:
@@ -100,35 +110,45 @@ class AnswerFormat:
         candidates = [found for found in reply.objects if self._names & found.members.keys()]
         first, *others = candidates or reply.objects[:1]
         if any(not _same(first.members, other.members) for other in others):
-            raise UnreadableAnswer("Your reply holds different answers. Send one JSON object.")
+            raise UnreadableAnswer(
+                gettext("Your reply holds different answers. Send one JSON object.")
+            )
         if missing := [f.name for f in self.fields if f.name not in first.members]:
             keys = ", ".join(map(quoted, missing))
-            raise UnreadableAnswer(f"Your JSON object lacks {keys}. Give every key.")
+            raise UnreadableAnswer(
+                gettext("Your JSON object lacks {keys}. Give every key.", keys=keys)
+            )
         answer = self._answer(first.members, entry_from_model)
         for found in reply.objects:
             self._refuse_stray_values(found)
         afterword = " ".join(found.followed_by for found in reply.objects)
         if any(self._names_another_value(field, answer, afterword) for field in self.fields):
             raise UnreadableAnswer(
-                "The text after your JSON object names another value. "
-                "Send one JSON object, with nothing after it."
+                gettext(
+                    "The text after your JSON object names another value. "
+                    "Send one JSON object, with nothing after it."
+                )
             )
         return answer
 
     def under(self, keys: Mapping[str, str]) -> "AnswerFormat":
-        """Return this format with each field renamed to its key in `keys`."""
+        """Return this format with each field and explanation renamed to its key in `keys`."""
         fields = [replace(one, name=keys.get(one.name, one.name)) for one in self.fields]
-        return AnswerFormat(fields, self.explain)
+        asked = AnswerFormat(fields, self.explain)
+        said = {key: keys.get(own, key) for own, key in zip(self._keys, asked._keys, strict=True)}
+        asked._keys = {said[key]: field for key, field in asked._keys.items()}
+        asked._explained_field = {said[key]: name for key, name in asked._explained_field.items()}
+        return asked
 
     def read_as_asked(self, text: str, keys: Mapping[str, str], prompt: str = "") -> Answer:
         """Read a reply that uses `keys`, and return it in this form's own names and labels.
 
         Give the `prompt` if it is an earlier one, which may have worded the options otherwise.
         """
-        asked = self.under(keys)
+        fields = list(self.fields)
         if prompt:
-            fields = [as_asked(one, one.name, prompt) for one in asked.fields]
-            asked = AnswerFormat(fields, self.explain)
+            fields = [as_asked(one, keys.get(one.name, one.name), prompt) for one in fields]
+        asked = AnswerFormat(fields, self.explain).under(keys)
         answer, given = asked.read(text), dict[str, object]()
         for (own, field), key in zip(self._keys.items(), asked._keys, strict=True):
             given[own] = answer._reply.get(key)
@@ -186,9 +206,11 @@ class AnswerFormat:
     def _read_bare(self, text: str) -> Answer:
         """Read a reply that is only a value. Free text is not read so, as a refusal is text too."""
         if not text:
-            raise UnreadableAnswer("Your reply is empty. Send one JSON object.")
+            raise UnreadableAnswer(gettext("Your reply is empty. Send one JSON object."))
         keys = ", ".join(map(quoted, self._keys))
-        reason = f"Your reply holds no JSON object. Send one with the keys {keys}."
+        reason = gettext(
+            "Your reply holds no JSON object. Send one with the keys {keys}.", keys=keys
+        )
         if len(self.fields) == 1 and self.fields[0].kind != "text":
             field = self.fields[0]
             for spelling in _unwrappings(text):
@@ -196,7 +218,9 @@ class AnswerFormat:
                     return self._answer({field.name: spelling}, entry_from_model)
                 except UnreadableAnswer:
                     continue
-            reason += f" {quoted(field.name)} must be {accepted(field)}."
+            values = {"key": quoted(field.name), "accepted": accepted(field)}
+            # Translators: {accepted} is such as "a number from 0 to 10". It is not inflected.
+            reason += " " + gettext("{key} must be {accepted}.", **values)
         raise UnreadableAnswer(reason)
 
     def _refuse_stray_values(self, found: FoundObject) -> None:
@@ -204,23 +228,27 @@ class AnswerFormat:
         for key, value in found.members.items():
             if key in self._keys or value is None:
                 continue
-            if not isinstance(value, str) or _NUMBER_IN_PROSE.fullmatch(value.strip()):
+            if not isinstance(value, str) or in_prose().fullmatch(as_prose(value).strip()):
                 is_a_value = True
             else:
                 is_a_value = any(choice_by_label(field, value) for field in self.fields)
             if is_a_value:
                 keys = ", ".join(map(quoted, self._keys))
-                raise UnreadableAnswer(f"{excerpt(key)} is not a key. Use only {keys}.")
+                raise UnreadableAnswer(
+                    gettext("{key} is not a key. Use only {keys}.", key=excerpt(key), keys=keys)
+                )
 
     @staticmethod
     def _names_another_value(field: Field, answer: Answer, prose: str) -> bool:
         """Say whether the prose has second thoughts, as in `{"offer": 40} No, make that 50.`"""
         if field.kind in ("integer", "decimal"):
             given = {Decimal(str(v)) for v in answer.values.values() if type(v) in (int, float)}
-            return any(Decimal(m[0]) not in given for m in _NUMBER_IN_PROSE.finditer(prose))
-        prose = prose.casefold()
+            return any(Decimal(m[0]) not in given for m in in_prose().finditer(as_prose(prose)))
+        prose, own = prose.casefold(), str(answer.values[field.name]).casefold()
+        if not (in_english() or re.match(letter(), own)):  # as 接受 is within 不接受
+            prose = prose.replace(own, " ")
         return any(
-            re.search(rf"(?<!\w){re.escape(choice.label.casefold())}(?!\w)", prose)
+            re.search(rf"(?<!{letter()}){re.escape(choice.label.casefold())}(?!{letter()})", prose)
             for choice in field.choices
             if choice.label != answer.values[field.name] and choice.label.casefold() in prose
         )
@@ -239,13 +267,14 @@ def _same(first: dict[str, object], second: dict[str, object]) -> bool:
 def _unwrappings(text: str) -> list[str]:
     """List the text, and what is left as each fence, bracket, quote or full stop comes off."""
     spellings = []
+    wrappers, stops = (_WRAPPERS, ".!") if in_english() else (_WRAPPERS_ELSEWHERE, ".!。！")
     while text and len(text) <= _MAX_BARE_CHARACTERS:
         spellings.append(text)
         if fenced := _FENCED.fullmatch(text):
             text = fenced[1].strip()
-        elif len(text) > 1 and text[0] + text[-1] in _WRAPPERS:
+        elif len(text) > 1 and text[0] + text[-1] in wrappers:
             text = text[1:-1].strip()
-        elif text.endswith((".", "!")) and not text.endswith(".."):
+        elif text[-1] in stops and not text.endswith(".."):
             text = text[:-1]
         else:
             break

@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
+from llm_bots.answer._numbers import has_decimal_comma
 from llm_bots.answer._unreadable import UnreadableAnswer, excerpt
+from llm_bots.language import Phrase, gettext, in_english, translated
 
 MAX_REPLY_CHARACTERS = 500_000
 MAX_OBJECTS = 100
@@ -18,7 +20,7 @@ _LANDMARK = re.compile(
     r"""|\{\s*+(?:["'“]|\Z|//|/\*|```|[^\W\d]\w*+\s*+:)""",
     re.IGNORECASE,
 )
-_CUT_SHORT = "Your reply was cut short. Send one complete, shorter JSON object."
+_CUT_SHORT = Phrase("Your reply was cut short. Send one complete, shorter JSON object.")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class SplitReply:
 def split_reply(text: str) -> SplitReply:
     """Split a reply into prose and objects. Numbers become `Decimal`, so none is rounded."""
     if len(text) > MAX_REPLY_CHARACTERS:
-        raise UnreadableAnswer("Your reply is too long. Send one short JSON object.")
+        raise UnreadableAnswer(gettext("Your reply is too long. Send one short JSON object."))
     objects: list[dict[str, object]] = []
     prose: list[list[str]] = [[]]
     position = decoded = 0
@@ -51,7 +53,7 @@ def split_reply(text: str) -> SplitReply:
         if landmark["open"]:
             end = _END_OF_THINKING.search(text, landmark.end())
             if not end:
-                raise UnreadableAnswer(_CUT_SHORT)
+                raise UnreadableAnswer(translated(_CUT_SHORT))
             position = end.end()
         elif landmark["close"]:
             # Some servers put the opening tag in the prompt: all so far was thinking.
@@ -68,11 +70,13 @@ def split_reply(text: str) -> SplitReply:
             objects.append(members)
             prose.append([])
             if (decoded := decoded + 1) > MAX_OBJECTS:
-                raise UnreadableAnswer("Your reply holds many JSON objects. Send exactly one.")
+                raise UnreadableAnswer(
+                    gettext("Your reply holds many JSON objects. Send exactly one.")
+                )
     prose[-1].append(text[position:])
     preface, *rest = (" ".join(parts) for parts in prose)
     if objects and preface.rstrip().endswith("[") and not rest[-1].lstrip().startswith("]"):
-        raise UnreadableAnswer(_CUT_SHORT)
+        raise UnreadableAnswer(translated(_CUT_SHORT))
     return SplitReply(preface, tuple(map(FoundObject, objects, rest)))
 
 
@@ -80,7 +84,9 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members: dict[str, object] = {}
     for key, value in pairs:
         if key in members:
-            raise UnreadableAnswer(f"The key {excerpt(key)} appears twice. Give each key once.")
+            raise UnreadableAnswer(
+                gettext("The key {key} appears twice. Give each key once.", key=excerpt(key))
+            )
         members[key] = value
     return members
 
@@ -99,12 +105,22 @@ def _decode(text: str, start: int) -> tuple[dict[str, object], int]:
         return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         if "}" not in text[error.pos :] or error.msg.startswith("Unterminated"):
-            raise UnreadableAnswer(_CUT_SHORT) from None
+            raise UnreadableAnswer(translated(_CUT_SHORT)) from None
         near = excerpt(text[error.pos : error.pos + 41])
-        raise UnreadableAnswer(
-            f"Your reply is not valid JSON at {near}. Send one valid JSON object."
-        ) from None
+        # Translators: {near} quotes the reply from the place where it goes wrong.
+        problem = gettext(
+            "Your reply is not valid JSON at {near}. Send one valid JSON object.", near=near
+        )
+        if (
+            has_decimal_comma()
+            and not in_english()
+            and re.match("[0-9],[0-9]", text[error.pos - 2 :])
+        ):
+            problem += " " + gettext("A number in JSON has a decimal point, and never a comma.")
+        raise UnreadableAnswer(problem) from None
     except RecursionError:
-        raise UnreadableAnswer("Your reply is nested. Send one flat JSON object.") from None
+        raise UnreadableAnswer(
+            gettext("Your reply is nested. Send one flat JSON object.")
+        ) from None
     except ArithmeticError:
-        raise UnreadableAnswer("Your reply holds a number with too many digits.") from None
+        raise UnreadableAnswer(gettext("Your reply holds a number with too many digits.")) from None

@@ -4,6 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from llm_bots.answer._unreadable import quoted
+from llm_bots.language import Phrase, fill, gettext, ngettext, pgettext, translated
 from llm_bots.page.view import Field
 
 _JSON_TYPES = {
@@ -12,6 +13,19 @@ _JSON_TYPES = {
     "text": "string",
     "choice": "string",
     "checkbox": "boolean",
+}
+#: By whether there is a minimum, and whether there is a maximum.
+_NUMBERS = {
+    (False, False): (Phrase("a whole number"), Phrase("a number")),
+    (True, False): (
+        Phrase("a whole number of at least {min}"),
+        Phrase("a number of at least {min}"),
+    ),
+    (False, True): (Phrase("a whole number of at most {max}"), Phrase("a number of at most {max}")),
+    (True, True): (
+        Phrase("a whole number from {min} to {max}"),
+        Phrase("a number from {min} to {max}"),
+    ),
 }
 
 
@@ -29,29 +43,40 @@ def accepted(field: Field) -> str:
     """Say what a field accepts, in words that complete "It must be …"."""
     if field.kind == "checkbox":
         if field.required:
-            return "true (the page cannot be sent with this box unticked)"
-        return "true (ticked) or false"
+            # Translators: Keep true, false and null as they are everywhere. They are JSON.
+            return gettext("true (the page cannot be sent with this box unticked)")
+        # Translators: Keep true and false, which are JSON.
+        return gettext("true (ticked) or false")
     if field.kind == "choice":
-        words = "one of " + ", ".join(quoted(choice.label) for choice in field.choices)
+        options = ", ".join(quoted(choice.label) for choice in field.choices)
+        # Translators: What a field accepts. {options} is a list of texts in quotes.
+        words = gettext("one of {options}", options=options)
+    elif field.kind == "text" and (most := field.max_length):
+        words = ngettext(
+            "text of at most {count} characters", "text of at most {count} characters", most
+        )
     elif field.kind == "text":
-        words = f"text of at most {field.max_length} characters" if field.max_length else "text"
+        words = pgettext("what a field accepts", "text")
     else:
         words = _accepted_number(field)
-    return words if field.required else f"{words}, or null to leave it blank"
+    if field.required:
+        return words
+    # Translators: {accepted} is such as "a whole number". Keep null, which is JSON.
+    return gettext("{accepted}, or null to leave it blank", accepted=words)
 
 
 def _accepted_number(field: Field) -> str:
-    words = "a whole number" if field.kind == "integer" else "a number"
-    if field.minimum is not None and field.maximum is not None:
-        words += f" from {plain(field.minimum)} to {plain(field.maximum)}"
-    elif field.minimum is not None:
-        words += f" of at least {plain(field.minimum)}"
-    elif field.maximum is not None:
-        words += f" of at most {plain(field.maximum)}"
+    """Say it with decimal points in every language, since the reply is JSON."""
+    low, high = ("" if one is None else plain(one) for one in (field.minimum, field.maximum))
+    whole, decimal = _NUMBERS[bool(low), bool(high)]
+    words = fill(
+        translated(whole if field.kind == "integer" else decimal), {"min": low, "max": high}
+    )
     if field.unit:
         words += f" ({field.unit})"
     if field.step and not (field.kind == "integer" and field.step == 1):
-        words += f", in steps of {plain(field.step)}"
+        # Translators: {accepted} is such as "a number from 0 to 10".
+        words = gettext("{accepted}, in steps of {step}", accepted=words, step=plain(field.step))
     return words
 
 

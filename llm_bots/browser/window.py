@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from playwright.async_api import Browser, CDPSession, Error, Page
 
 from llm_bots.browser.inlining import inline
+from llm_bots.browser.words import words_for_scripts
 from llm_bots.page import HEIGHT, WIDTH
 from llm_bots.userfiles import read_text
 
@@ -43,6 +44,7 @@ class Start:
     is_patient: bool = False
     #: The value of `llm_script_rules`.
     rules: int = 2
+    words: dict[str, str] = field(default_factory=words_for_scripts, repr=False)
 
 
 @dataclass
@@ -113,7 +115,7 @@ class Window:
         self._loads += 1
         self._start, self._awaited = start, f"{ORIGIN}{_NEXT_PAGE_MARK}{self._loads}"
         given = {"seed": start.seed, "epochMs": start.epoch_ms, "storage": start.storage}
-        given["rules"] = start.rules
+        given |= {"rules": start.rules, "words": start.words}
         source = _program().replace("START", json.dumps(given | {"nextPageMark": self._next()}), 1)
         send = self.devtools.send
         # The page before may write as it unloads, so the script itself empties what it restores.

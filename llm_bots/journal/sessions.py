@@ -7,7 +7,9 @@ from typing import Any
 from sqlalchemy import select
 
 from llm_bots.journal.tables import sessions
+from llm_bots.language import language_of, speaking, translated
 from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.sessions import config_of
 from llm_bots.prompt.texts import Texts, built_in_wrapper
 
 
@@ -44,7 +46,11 @@ def earlier_in(room: str) -> list[Any]:
 def texts_of(session_code: str) -> Texts:
     stored = _rows(session_code)[0].texts
     # A session from an earlier release lacks the wording that has been added since.
-    return Texts(**stored | {"wrapper": built_in_wrapper() | stored["wrapper"]})
+    added = built_in_wrapper()
+    if stored.get("language"):
+        with speaking(language_of(config_of(session_code))):
+            added = {name: translated(text) for name, text in added.items()}
+    return Texts(**stored | {"wrapper": added | stored["wrapper"]})
 
 
 def prompt_hashes() -> dict[str, str]:

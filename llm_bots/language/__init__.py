@@ -12,9 +12,13 @@ from llm_bots.language._current import (
     speaking,
 )
 from llm_bots.language._sentences import (
+    SPACED_LETTER,
     Phrase,
     fill,
     gettext,
+    in_english,
+    is_listed,
+    mentions,
     ngettext,
     number_text,
     pattern_of,
@@ -24,12 +28,16 @@ from llm_bots.language._sentences import (
 
 __all__ = [
     "OFF",
+    "SPACED_LETTER",
     "Language",
     "Phrase",
     "current",
     "fill",
     "gettext",
+    "in_english",
+    "is_listed",
     "language_of",
+    "mentions",
     "ngettext",
     "number_text",
     "pattern_of",

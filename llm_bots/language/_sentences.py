@@ -3,10 +3,15 @@
 import re
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Self
 
+from llm_bots import locales
 from llm_bots.language._current import current
 from llm_bots.language.catalogues import PLACEHOLDER
+
+#: A letter or digit of a script that parts its words with spaces, as Japanese and Chinese do not.
+SPACED_LETTER = r"[^\W\u3000-\u9fff]"
 
 
 def gettext(sentence: str, /, **values: object) -> str:
@@ -59,6 +64,33 @@ def pattern_of(sentence: str) -> str:
     """Give a regular expression for a sentence as it is said, in any form and with any values."""
     forms = current().catalogue.forms(sentence) or [sentence]
     return "|".join(".+?".join(map(re.escape, PLACEHOLDER.split(form)[::2])) for form in forms)
+
+
+def in_english() -> bool:
+    """Say whether the session is in English, whose prompts must stay as stored studies had them."""
+    return locales.is_english(current().code)
+
+
+def is_listed(text: str, listed: Phrase) -> bool:
+    """Say whether the text is one of the words that the catalogue lists for this phrase."""
+    words = current().catalogue.find(listed)
+    return bool(words and _any_of(words, r"\W*").fullmatch(text))
+
+
+def mentions(text: str, listed: Phrase) -> bool:
+    """Say whether the text holds one of the words that the catalogue lists for this phrase."""
+    words = current().catalogue.find(listed)
+    return bool(words and _any_of(words, "").search(text))
+
+
+@lru_cache(maxsize=64)
+def _any_of(listed: str, around: str) -> re.Pattern[str]:
+    words = filter(None, map(str.strip, re.split("[,，、]", listed)))
+    whole = (
+        rf"(?<!\w){re.escape(word)}(?!\w)" if re.match(SPACED_LETTER, word) else re.escape(word)
+        for word in words
+    )
+    return re.compile(f"{around}(?:{'|'.join(whole) or '(?!)'}){around}", re.IGNORECASE)
 
 
 def number_text(number: object) -> str:

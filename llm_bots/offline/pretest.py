@@ -15,6 +15,7 @@ from llm_bots.calls.caller import Caller, for_each
 from llm_bots.calls.record import PRETEST
 from llm_bots.journal import calls, screens, seats, sessions
 from llm_bots.journal.seats import Seat
+from llm_bots.language import Phrase, gettext, speak, translated
 from llm_bots.otree_internals import database
 from llm_bots.otree_internals.hooks import visits
 from llm_bots.otree_internals.hooks.visits import Shown
@@ -29,20 +30,21 @@ from llm_bots.seat.inquiry import Inquiry
 from llm_bots.seat.reading import Reader
 from llm_bots.settings.shared import Asking
 
-VERDICTS = ("clear", "partly clear", "unclear")
-FIELDS = (
-    Field("understanding", "in your own words, what this screen tells or asks you", "text"),
-    Field(
-        "unclear", "what on it is ambiguous, contradictory or missing, if anything", "text", False
-    ),
-    Field("suggestion", "how to put that right", "text", False),
-    Field(
-        "verdict",
-        "this screen as a whole",
-        "choice",
-        choices=tuple(map(Choice, VERDICTS, VERDICTS)),
-    ),
-)
+# Translators: A pre-tester's verdict on a screen.
+VERDICTS = (Phrase("clear"), Phrase("partly clear"), Phrase("unclear"))
+
+
+def _fields() -> tuple[Field, ...]:
+    understanding = gettext("in your own words, what this screen tells or asks you")
+    # Translators: "It" is the screen.
+    unclear = gettext("what on it is ambiguous, contradictory or missing, if anything")
+    verdicts = tuple(Choice(translated(verdict), str(verdict)) for verdict in VERDICTS)
+    return (
+        Field("understanding", understanding, "text"),
+        Field("unclear", unclear, "text", False),
+        Field("suggestion", gettext("how to put that right"), "text", False),
+        Field("verdict", gettext("this screen as a whole"), "choice", choices=verdicts),
+    )
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,8 @@ class PretestRemark:
 
 async def _remark_on(seen: Sequence[Screen], reader: Reader, caller: Caller) -> PretestRemark:
     """Asks about the last of these screens."""
-    *earlier, screen = seen
-    question = reader.texts.say("pretest", keys=AnswerFormat(FIELDS, "none").describe())
+    (*earlier, screen), fields = seen, _fields()
+    question = reader.texts.say("pretest", keys=AnswerFormat(fields, "none").describe())
     its_form = Exchange((), screen.question, screen.answer, field_labels=screen.field_labels)
     exchanges = (*screen.exchanges, its_form, Exchange(()))
     asked = replace(screen, exchanges=exchanges, question=question, is_turn=True)
@@ -73,7 +75,7 @@ async def _remark_on(seen: Sequence[Screen], reader: Reader, caller: Caller) -> 
     place = (reader.seat.participant_code, screen.page_index, PRETEST)
     logged = await database.under_lock(partial(calls.of_page, *place))
     shown = (*earlier, asked)
-    inquiry = Inquiry(reader, shown, FIELDS, "none", lambda _: question, draws, PRETEST, logged)
+    inquiry = Inquiry(reader, shown, fields, "none", lambda _: question, draws, PRETEST, logged)
     try:
         answer = await inquiry.ask(caller, JournalLog())
     except OverBudget as cap:
@@ -106,6 +108,7 @@ async def interview(session_code: str, remarks: list[PretestRemark]) -> None:
     caller = Caller(Models(), budget)
 
     async def ask(seat: Seat) -> None:
+        speak(asking.language)
         seen = await database.under_lock(partial(_screens_seen, seat, asking))
         firsts: dict[tuple[str, str], int] = {}
         for position, screen in enumerate(seen):

@@ -4,6 +4,7 @@ import re
 from collections import OrderedDict
 from collections.abc import Mapping
 
+from llm_bots.language import current
 from llm_bots.page._cascade import LoadStylesheet
 from llm_bots.page._reader import read_page
 from llm_bots.page.view import FormField, View
@@ -26,7 +27,8 @@ def read_familiar_page(
     """Read a page as `read_page` does, but from a cache. Call it from one thread at a time."""
     if len(html) > _LARGEST_PAGE:
         return read_page(html, form, load_stylesheet, reveals)
-    key = (_TIME_LEFT.sub(r"\1", _SOCKET.sub(r"\1", html)), tuple(form.items()), reveals)
+    shared = _TIME_LEFT.sub(r"\1", _SOCKET.sub(r"\1", html))
+    key = (shared, tuple(form.items()), reveals, current())
     view, files = _known.pop(key, (None, {}))
     if view is None or any(load_stylesheet(href) != text for href, text in files.items()):
         files = {}

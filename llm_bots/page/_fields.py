@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from llm_bots.language import gettext
 from llm_bots.page._grid import whole_number
 from llm_bots.page._hidden_inputs import POSTS, UNTICKED
 from llm_bots.page._labels import Labels, distinct
@@ -55,6 +56,7 @@ def find_fields(elements: list[Element], form: Mapping[str, FormField]) -> Found
         names.update(dict.fromkeys(controls, name))
         replaced.update(dict.fromkeys(controls, ""))
         replaced.update(_options_in_place(field, deciding, labels))
+        # Code finds fields by this mark, so it is translated only as a prompt is built.
         words = ["" if stands_in_text else labels.last_taken or label, f"[field: {name}]"]
         words.append(replaced[deciding[0]])
         replaced[deciding[0]] = " ".join(filter(None, words))
@@ -122,7 +124,8 @@ def _options_in_place(field: Field, controls: list[Element], labels: Labels) -> 
     elif not (are_apart or head_rows):
         return {}
     pairs = zip(controls, field.choices, strict=True)
-    return {control: f"[option: {choice.label}]" for control, choice in pairs}
+    # Translators: It stands in a page's text where an option can be picked.
+    return {control: gettext("[option: {label}]", label=choice.label) for control, choice in pairs}
 
 
 def _fill_a_grid(places: list[Element]) -> bool:
@@ -173,7 +176,8 @@ def _unlabelled_field(
     if _is_one_box(controls):
         ticked = _posted_by(first)
         if (unticked := first.get(UNTICKED)) and "required" not in first.attributes:
-            states = (Choice("Ticked", ticked), Choice("Not ticked", unticked))
+            # Translators: The state of a checkbox.
+            states = (Choice(gettext("Ticked"), ticked), Choice(gettext("Not ticked"), unticked))
             return replace(field, kind="choice", choices=states, required=True), controls
         return replace(field, kind="checkbox", ticked_value=ticked), controls
     if first.type in _OPTION_TYPES:

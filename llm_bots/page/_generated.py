@@ -6,6 +6,8 @@ from typing import Any
 
 from tinycss2 import parser
 
+from llm_bots.language import pgettext
+
 _css: Any = parser  # tinycss2 has no type annotations
 
 _QUOTES = {"open-quote": "“", "close-quote": "”"}
@@ -36,10 +38,15 @@ def without_icon(text: str, classes: str) -> tuple[str, str]:
     """Return the text without an icon font's characters, and a mark to stand for them."""
     if not _PRIVATE.search(text):
         return text, ""
-    return _PRIVATE.sub("", text), f"[{icon_in(classes) or 'icon'}]"
+    return _PRIVATE.sub("", text), f"[{icon_in(classes) or icon_word()}]"
 
 
 def icon_in(classes: str) -> str:
     """Name the icon that these classes draw, as in "icon: arrow up", if they draw one."""
     name = _ICON.search(classes)
-    return f"icon: {name[1].replace('-', ' ')}" if name else ""
+    return f"{icon_word()}: {name[1].replace('-', ' ')}" if name else ""
+
+
+def icon_word() -> str:
+    # Translators: As in "[icon]" and "[icon: arrow up]".
+    return pgettext("mark in a page's text", "icon")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from llm_bots.language import gettext, ngettext
 from llm_bots.page._limits import MAX_TABLE_CELLS, too_large
 from llm_bots.page._tree import Element
 
@@ -72,10 +73,22 @@ def with_spans(rows: list[list[Element | None]], texts: Mapping[Element, str]) -
         (top, left), (bottom, right) = covered[0], covered[-1]
         for number, column in covered:
             written_rows[number][column] = "[<]" if number == top else "[^]"
-        counts = {"rows": bottom - top + 1, "columns": right - left + 1}
-        spans = " and ".join(f"{count} {what}" for what, count in counts.items() if count > 1)
-        written_rows[top][left] = f"{texts[cell]} [spans {spans}]" if spans else texts[cell]
+        spans = _spans(bottom - top + 1, right - left + 1)
+        written_rows[top][left] = f"{texts[cell]} {spans}" if spans else texts[cell]
     return written_rows
+
+
+def _spans(rows: int, columns: int) -> str:
+    if rows > 1 and columns > 1:
+        # Translators: Of a table's cell. Word it so that it fits any numbers from 2 on.
+        return gettext("[spans {rows} rows and {columns} columns]", rows=rows, columns=columns)
+    if rows > 1:
+        # Translators: Of a table's cell.
+        return ngettext("[spans {count} row]", "[spans {count} rows]", rows)
+    if columns > 1:
+        # Translators: Of a table's cell.
+        return ngettext("[spans {count} column]", "[spans {count} columns]", columns)
+    return ""
 
 
 def row_of(cells: list[str]) -> str:

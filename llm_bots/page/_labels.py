@@ -10,6 +10,7 @@ from llm_bots.page._looks import Run, differences, runs_in
 from llm_bots.page._table_labels import TableLabels
 from llm_bots.page._text import button_text, one_line, text_of
 from llm_bots.page._tree import BLOCK_TAGS, CONTROL_TAGS, Element
+from llm_bots.page.view import numbered_option
 
 _MAX_BORROWED_CHARACTERS = 300
 _SIGN = re.compile(r"[A-Z]{0,2}[$€£¥₹₩%=#]|USD|EUR|GBP|CHF|ECU")
@@ -323,8 +324,9 @@ def distinct(labels: Iterable[str]) -> list[str]:
     used = set(labels)
     for place, label in enumerate(labels, 1):
         if not label or counts[label] > 1:
+            option = numbered_option(place)
             while label in used:
-                label = f"{label} (option {place})" if label else f"option {place}"
+                label = f"{label} ({option})" if label else option
             used.add(label)
         result.append(label)
     return result

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from llm_bots.page._colours import Colour, hue_in, name_of, spread
+from llm_bots.page._look_words import said_looks
 from llm_bots.page._paint import Paint
 from llm_bots.page._text import is_furniture
 from llm_bots.page._tree import Element, Looks
@@ -99,7 +100,8 @@ def differences(options: Sequence[Sequence[Run]], usual: Looks) -> list[str]:
     marks = []
     for runs in options:
         parts = [
-            (told, " ".join(t for t, _ in alike).split()) for told, alike in groupby(runs, words)
+            (said_looks(told), " ".join(t for t, _ in alike).split())
+            for told, alike in groupby(runs, words)
         ]
         said = [
             f"“{' '.join(text)}” {told}" if text and len(parts) > 1 else told

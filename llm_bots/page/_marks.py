@@ -2,6 +2,8 @@
 
 import re
 
+from llm_bots.language import gettext
+from llm_bots.page._look_words import said_looks
 from llm_bots.page.view import Block
 
 # Until a line is whole, each mark stands between characters that no text may hold.
@@ -26,7 +28,8 @@ def marked(text: str, looks: str) -> str:
     sign = _MARKDOWN.get(looks)
     if sign and sign[0] in _ANY_MARK.sub("", text):  # or three stars in bold would read as seven
         sign = None
-    before, after = f"{_OPENS}{sign or f'[{looks}: '}{_END}", f"{_CLOSES}{sign or ']'}{_END}"
+    opening = sign or f"[{said_looks(looks)}: "
+    before, after = f"{_OPENS}{opening}{_END}", f"{_CLOSES}{sign or ']'}{_END}"
     return f"{text[:start]}{before}{text[start:end]}{after}{text[end:]}"
 
 
@@ -45,7 +48,8 @@ def _whole_first(found: re.Match[str]) -> str:
     word = found[0]
     if not _SPLITS.search(word) or word.count(_OPENS) != word.count(_CLOSES):
         return word
-    return f"{_ANY_MARK.sub('', word)} [shown as {word}]"
+    # Translators: It follows a word whose letters differ in looks. {word} has marks for them.
+    return f"{_ANY_MARK.sub('', word)} {gettext('[shown as {word}]', word=word)}"
 
 
 def marked_blocks(blocks: list[Block], looks: str) -> list[Block]:
@@ -58,6 +62,6 @@ def marked_blocks(blocks: list[Block], looks: str) -> list[Block]:
         blocks[first] = Block(written(marked(blocks[first].text, looks)))
         return blocks
     gap = "\n" if _BEGINS_A_STRUCTURE.match(blocks[first].text) else " "
-    blocks[first] = Block(f"[{looks}:{gap}{blocks[first].text}")
+    blocks[first] = Block(f"[{said_looks(looks)}:{gap}{blocks[first].text}")
     blocks[last] = Block(blocks[last].text + ("\n]" if blocks[last].text.endswith("|") else "]"))
     return blocks

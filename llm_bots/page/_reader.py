@@ -69,7 +69,7 @@ def _read(
     found = find_fields(elements, form)
     errors = find_errors(elements, found.names)
     instructions = find_instructions(elements, [*found.names, *errors])
-    marks = {box: f"[{chat.name}]" for box, chat in chats.items()}
+    marks = {box: f"[{chat.words}]" for box, chat in chats.items()}
     writer = Writer(
         fixed_values(elements) | found.replaced | dict.fromkeys(errors, "") | marks, instructions
     )

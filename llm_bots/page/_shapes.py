@@ -1,5 +1,7 @@
 """Finds the shapes that have a colour and no words, such as the balls of an urn."""
 
+from llm_bots.language import gettext
+from llm_bots.page._look_words import said_looks
 from llm_bots.page._media import pixels
 from llm_bots.page._pictures import matters
 from llm_bots.page._tree import Element
@@ -29,7 +31,10 @@ def mark_shapes(elements: list[Element]) -> None:
         if len(shapes) <= _MOST_TOLD:
             has_border = one.parent and one.looks.border != one.parent.looks.border
             border = f", {one.looks.border}" if has_border and not one.paint.is_border_plain else ""
-            one.aside = f"[{one.looks.ground.removeprefix('on ')} shape{border}]"
+            colour = said_looks(one.looks.ground.removeprefix("on "))
+            # Translators: Such as a ball. {colour} is not inflected, so "shape: {colour}" will do.
+            shape = gettext("{colour} shape", colour=colour)
+            one.aside = f"[{shape}{said_looks(border)}]"
 
 
 def _is_coloured(one: Element) -> bool:

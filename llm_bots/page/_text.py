@@ -4,13 +4,15 @@ import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import pairwise
 
+from llm_bots.language import gettext, is_listed
 from llm_bots.page._grid import lay_out, row_of, whole_number, with_spans
 from llm_bots.page._limits import MAX_TABLE_CHARACTERS, too_large
 from llm_bots.page._list_markers import list_marker
+from llm_bots.page._look_words import said_looks
 from llm_bots.page._marks import marked, marked_blocks, unmarked, written
 from llm_bots.page._tiles import Tiles, in_tiles
 from llm_bots.page._tree import BLOCK_TAGS, CONTROL_TAGS, HEADING_TAGS, Element
-from llm_bots.page.view import Block
+from llm_bots.page.view import BACK_WORDS, CLOSE, ONWARD_WORDS, Block, described_image
 
 Nodes = Iterable[Element | str]
 
@@ -52,7 +54,13 @@ def button_text(button: Element) -> str:
 
 def is_plain_button(words: str) -> bool:
     """Say whether a button's words mean only that it leads on or back."""
-    return words.strip("<>«»‹›←→×✕ ").lower() in _PLAIN_BUTTONS
+    return words.strip("<>«»‹›←→×✕ ").lower() in _PLAIN_BUTTONS or any(
+        is_listed(words, listed) for listed in (ONWARD_WORDS, BACK_WORDS, CLOSE)
+    )
+
+
+def button_mark(words: str) -> str:
+    return gettext("[button: {words}]", words=words)
 
 
 def is_furniture(element: Element) -> bool:
@@ -299,7 +307,7 @@ class Writer:
         if any(inner.told for inner in control.descendants()):
             text = text_of(*control.children, tells_looks=True)
         # The words on a tab or an accordion are the heading of what it opens.
-        return text if "data-bs-toggle" in control.attributes else f"[button: {text}]"
+        return text if "data-bs-toggle" in control.attributes else button_mark(text)
 
     def _preformatted(self, element: Element) -> str:
         parts = []
@@ -366,7 +374,7 @@ class Writer:
             in_head = is_head and in_head is not False
             own = next((cell.parent for cell in row[::-1] if cell in firsts), None)
             firsts -= set(row)
-            lines.append(row_of(cells) + (f" [this row: {own.told}]" if own and own.told else ""))
+            lines.append(row_of(cells) + (_row_mark(own.told) if own and own.told else ""))
         lines = lines if any(texts.values()) else []
         return "\n".join([caption, *lines] if caption else lines)
 
@@ -378,6 +386,11 @@ class Writer:
         return len(cells) > 1 and not any(map(self._holds_a_field, cells))
 
 
+def _row_mark(looks: str) -> str:
+    # Translators: It ends a table's row. {looks} is a list such as "on yellow, bold".
+    return " " + gettext("[this row: {looks}]", looks=said_looks(looks))
+
+
 def _is_head(cell: Element) -> bool:
     section = cell.closest("thead", "tbody", "tfoot")
     return cell.tag == "th" or (section is not None and section.tag == "thead")
@@ -385,13 +398,13 @@ def _is_head(cell: Element) -> bool:
 
 def picture_mark(picture: Element) -> str:
     if picture.number:
-        return f"[image {picture.number}]"
+        return gettext("[image {number}]", number=picture.number)
     decorative = picture.tag in ("svg", "canvas") and any(
         element.get("aria-hidden") == "true" for element in (picture, *picture.ancestors())
     )
     described = picture.get("aria-label") if picture.get("role") == "img" else ""
     text = one_line(described or picture.get("alt"))
-    return f"[image: {text}]" if text and not decorative and not picture.look.invisible else ""
+    return described_image(text) if text and not decorative and not picture.look.invisible else ""
 
 
 def _spaced(mark: str) -> str:

@@ -6,17 +6,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypedDict
 
+from llm_bots.language import Phrase, gettext, translated
 from llm_bots.page._appearance import Appearance
 from llm_bots.page._fields import find_fields
-from llm_bots.page._generated import generated_text, icon_in
+from llm_bots.page._generated import generated_text, icon_in, icon_word
 from llm_bots.page._hidden_inputs import POSTS
 from llm_bots.page._instructions import find_instructions
 from llm_bots.page._limits import MAX_DEPTH, MAX_TAGS, too_deep, too_large
+from llm_bots.page._look_words import said_looks
 from llm_bots.page._pictures import find_pictures, find_unreadable
 from llm_bots.page._reader import take_title
 from llm_bots.page._spacing import space_out
 from llm_bots.page._standing_out import mark_what_stands_out
-from llm_bots.page._text import Writer, button_text, is_furniture, one_line, text_of
+from llm_bots.page._text import Writer, button_mark, button_text, is_furniture, one_line, text_of
 from llm_bots.page._tree import CONTROL_TAGS, Box, Element
 from llm_bots.page.view import ChatBox, Field, FormField, View
 
@@ -126,7 +128,8 @@ def read_drawn(
     controls = [e for e in elements if e.tag in CONTROL_TAGS]
     for one in controls if is_live else ():  # where a seat may only watch, it must be told so
         if one.tag == "button" and "disabled" in one.attributes:
-            one.children.append(" (disabled)")
+            # Translators: Of a button that cannot be pressed.
+            one.children.append(" " + gettext("(disabled)"))
     controls = [e for e in controls if not e.is_button or e in options]
     names = _name_controls(controls, nodes, form, name_for)
     found = find_fields(elements, names)
@@ -136,10 +139,10 @@ def read_drawn(
         for chat in chats
         if element.get("id") == f"_js-otree-chat-{chat.channel}" and element.look.shown
     }
-    replaced = {box: f"[{chat.name}]" for box, chat in shown_chats.items()}
+    replaced = {box: f"[{chat.words}]" for box, chat in shown_chats.items()}
     replaced |= {one: _shown_value(one, nodes[one]) for one in controls} | found.replaced
     replaced |= {
-        one: f"[button: {button.label}]"
+        one: button_mark(button.label)
         for one, button in buttons.items()
         if (one.tag == "input" and button.label != button_text(one))
         # Among other buttons, a script's Submit or OK belongs to what it stands beside.
@@ -147,7 +150,7 @@ def read_drawn(
     }
     for one in controls:
         if (verdict := _VERDICTS.keys() & one.classes) and one.look.shown and one in replaced:
-            replaced[one] += f" {_VERDICTS[min(verdict)]}"
+            replaced[one] += f" {translated(_VERDICTS[min(verdict)])}"
     instructions = find_instructions(elements, [*found.names, *shown_chats])
     view = View(
         title,
@@ -165,8 +168,8 @@ def read_drawn(
 
 
 _SCALES = {
-    "across": "the slider's place, from 0 at its left end to 100 at its right end",
-    "up": "the slider's place, from 0 at its lower end to 100 at its upper end",
+    "across": Phrase("the slider's place, from 0 at its left end to 100 at its right end"),
+    "up": Phrase("the slider's place, from 0 at its lower end to 100 at its upper end"),
 }
 
 
@@ -176,7 +179,7 @@ def _with_its_scale(
     """Add the scale to the label of a script's slider, which may show no numbers itself."""
     kinds = (nodes[one].get("slider") for one, name in names.items() if name == field.name)
     scale = _SCALES.get(next(kinds, None) or "")
-    return replace(field, label=f"{field.label} ({scale})".strip()) if scale else field
+    return replace(field, label=f"{field.label} ({translated(scale)})".strip()) if scale else field
 
 
 _PICTURED = ("the colour of a shape", "a background image")
@@ -214,10 +217,13 @@ def _mark_drawing(element: Element, node: Node) -> None:
         return
     label = element.get("aria-label").removeprefix("Interactive chart") or element.get("alt")
     words = "; ".join(filter(None, map(one_line, [label, *drawing["words"]])))
-    drawing["mark"] = f"[drawing {drawing['number']}]"
+    # Translators: It stands for a chart or anything else that a page draws.
+    drawing["mark"] = gettext("[drawing {number}]", number=drawing["number"])
     if element.tag in ("canvas", "svg", "img"):
         element.tag, element.attributes["role"] = "span", ""
-    mark = f" {drawing['mark']} " + (f"(Its words: {words}) " if words else "")
+    # Translators: The words that stand in a drawing.
+    its_words = gettext("(Its words: {words})", words=words) + " " if words else ""
+    mark = f" {drawing['mark']} {its_words}"
     _first_cell(element).children.insert(0, mark)
 
 
@@ -240,7 +246,7 @@ def _buttons(pressed: list[Element], nodes: dict[Element, Node]) -> dict[Element
     words = [_words_on(one, nodes[one]) for one in pressed]
     # The cells of a grid keep their numbers when one of them gets a tick.
     is_grid = words.count("") >= _CELLS_OF_A_GRID
-    words = ["" if is_grid and each.startswith("icon: ") else each for each in words]
+    words = ["" if is_grid and each.startswith(f"{icon_word()}: ") else each for each in words]
     buttons = {}
     for element, own, label in zip(pressed, words, _numbered(words), strict=True):
         node = nodes[element]
@@ -255,15 +261,16 @@ def _buttons(pressed: list[Element], nodes: dict[Element, Node]) -> dict[Element
         )
         states = (element.get("aria-pressed"), element.get("aria-selected"))
         is_selected = "true" in states or not _SELECTED.isdisjoint(element.classes)
-        colours = element.looks.ground if element.is_shape else ""
-        looks = ", ".join(filter(None, ["selected" if is_selected else "", colours]))
+        colours = said_looks(element.looks.ground) if element.is_shape else ""
+        # Translators: Of a button, as in "(selected)".
+        looks = ", ".join(filter(None, [gettext("selected") if is_selected else "", colours]))
         element.aside = ""
         if is_button and label != button_text(element):
             element.children = [label]
         elif not is_button and (label != own or not text_of(*element.children)):
             is_worth_a_line = own or looks or not is_grid
             _first_cell(element).children.insert(
-                0, f" [button: {label}] " if is_worth_a_line else ""
+                0, f" {button_mark(label)} " if is_worth_a_line else ""
             )
         if looks:
             _first_cell(element).children.append(f" ({looks}) ")
@@ -284,14 +291,20 @@ def _numbered(words: list[str]) -> list[str]:
             own = label
             while not label or label in counts:
                 so_far[own] += 1
-                label = f"{own or 'unlabelled'} ({so_far[own]})"
+                label = f"{own} ({so_far[own]})" if own else unlabelled(so_far[own])
         labels.append(label)
     return labels
 
 
+def unlabelled(number: int) -> str:
+    # Translators: It names a button that has no words, such as a cell of a grid.
+    return gettext("unlabelled ({number})", number=number)
+
+
 def _words_on(element: Element, node: Node) -> str:
     if "size" in node and "drawing" in node:
-        return "the drawing"  # its number changes with its looks
+        # Translators: It names a canvas among the things that can be pressed.
+        return gettext("the drawing")  # its number changes with its looks
     if element.tag in ("button", "input"):
         words = button_text(element)
     elif element.tag == "tr":
@@ -348,11 +361,20 @@ def _shown_value(control: Element, node: Node) -> str:
     """Return the value in a control that cannot be changed, such as a script's result."""
     if not (control.look.shown and control.look.has_text and (value := node.get("value"))):
         return ""
-    return "[ticked]" if value is True else "" if control.type in _HIDES_VALUE else value
+    return f"[{_ticked()}]" if value is True else "" if control.type in _HIDES_VALUE else value
+
+
+def _ticked() -> str:
+    # Translators: The state of a checkbox, as in "[ticked]" and "[now: ticked]".
+    return gettext("ticked")
 
 
 # Bootstrap draws these as a green tick and a red exclamation mark in the box.
-_VERDICTS = {"is-valid": "[marked as right]", "is-invalid": "[marked as wrong]"}
+_VERDICTS = {
+    # Translators: Of an answer that the page shows to be correct.
+    "is-valid": Phrase("[marked as right]"),
+    "is-invalid": Phrase("[marked as wrong]"),
+}
 _HIDES_VALUE = ("password", "range", "color", "file")
 
 
@@ -360,7 +382,7 @@ def _entry(field: Field, controls: list[Element], nodes: dict[Element, Node]) ->
     first = controls[0]
     path, value = nodes[first]["path"], nodes[first].get("value", "")
     if field.kind == "checkbox":
-        return FieldControls("tick", {"": path}, "ticked" if value else "")
+        return FieldControls("tick", {"": path}, _ticked() if value else "")
     if first.type in (*_BOXES, "submit"):
         by_value = {one.get(POSTS) or one.attributes.get("value", "on"): one for one in controls}
         ticked = (c.label for c in field.choices if nodes[by_value[c.value]].get("value") is True)

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias, TypeVar
 
 from llm_bots.errors import LabError
+from llm_bots.language import Phrase, gettext, translated
 from llm_bots.page import is_selector
 from llm_bots.page.view import Choice, Field, FieldKind
 
@@ -42,21 +43,21 @@ class Input:
     @property
     def options(self) -> dict[str, Any]:
         if isinstance(self.choices, Mapping):
-            return {str(label): value for label, value in self.choices.items()}
+            return {said(label): value for label, value in self.choices.items()}
         if self.choices is None and self.kind is bool:
-            return {"Yes": True, "No": False}
-        return {str(value): value for value in self.choices or ()}
+            return {gettext("Yes"): True, gettext("No"): False}
+        return {said(value): value for value in self.choices or ()}
 
     def as_field(self, name: str, *, required: bool) -> Field:
         if options := self.options:
             choices = tuple(Choice(label, str(value)) for label, value in options.items())
-            return Field(name, self.label, "choice", required, choices)
+            return Field(name, said(self.label), "choice", required, choices)
         # By way of float, since a limit may be one of oTree's amounts.
         low, high, step = (
             None if limit is None else Decimal(repr(float(limit)))
             for limit in (self.min, self.max, self.step)
         )
-        return Field(name, self.label, _KINDS[self.kind], required, (), low, high, step)
+        return Field(name, said(self.label), _KINDS[self.kind], required, (), low, high, step)
 
     def value_of(self, posted: str) -> Any:
         by_text = {str(value): value for value in self.options.values()}
@@ -208,6 +209,11 @@ def _require_function(given: Any, what: str, *arguments: str) -> None:
 
 def hooks_of(app: str, page: str) -> PageHooks:
     return REGISTERED.get((app, page), _NONE)
+
+
+def said(given: object) -> str:
+    """Give an author's words as a model gets them, which is translated if they are a `Phrase`."""
+    return translated(given) if isinstance(given, Phrase) else str(given)
 
 
 def for_player(given: ForPlayer[T], player: Any) -> T:

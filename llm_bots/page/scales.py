@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
+from llm_bots.language import Phrase, current, in_english, mentions
 from llm_bots.page.view import Field
 
 _GRADE = re.compile(
@@ -14,6 +15,8 @@ _GRADE = re.compile(
     r"|muy|(des)?acuerdo|nunca|siempre|molto|d.accordo|(on|mee )eens)\b",
     re.IGNORECASE,
 )
+# Translators: No translation, but the usual words of rating scales, with commas between them.
+_GRADES = Phrase("agree, disagree, very, somewhat, neutral, never, rarely, often, always")
 _NUMBER = re.compile(r"\W{0,2}?(-?\d+(\.\d+)?)")
 #: This many options with consecutive values are a scale in any language.
 _LIKERT_POINTS = 5
@@ -37,6 +40,8 @@ def is_scale(field: Field) -> bool:
 def are_graded(options: Iterable[str]) -> bool:
     """Say whether the options' own words are numbers in order, or grades such as Agree."""
     labels = [label.replace("−", "-") for label in options]
+    if not in_english():
+        labels = [label.replace(current().decimal_mark, ".") for label in labels]
     leading = [float(found[1]) for label in labels if (found := _NUMBER.match(label))]
     # Its ends may have words in place of numbers.
     if len(leading) >= max(2, len(labels) - 2) and leading in (
@@ -44,4 +49,5 @@ def are_graded(options: Iterable[str]) -> bool:
         sorted(set(leading), reverse=True),
     ):
         return True
-    return sum(bool(_GRADE.search(label)) for label in labels) >= max(2, len(labels) / 2)
+    graded = sum(bool(_GRADE.search(label)) or mentions(label, _GRADES) for label in labels)
+    return graded >= max(2, len(labels) / 2)

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
+from llm_bots.language import Phrase, gettext, pgettext
+
 FieldKind = Literal["integer", "decimal", "text", "choice", "checkbox"]
 
 
@@ -17,7 +19,25 @@ class Choice:
 
 
 #: The other answer on a timed page with one button, such as "Volunteer". No form posts it.
-WAITING = Choice("Press nothing until the time is up", "llm_bots:wait")
+WAITING = Choice(Phrase("Press nothing until the time is up"), "llm_bots:wait")
+
+# Translators: No translation, but all usual words on such a button, with commas between them.
+ONWARD_WORDS = Phrase("next, next page, continue, submit, ok")
+# Translators: No translation, but all usual words on such a button, with commas between them.
+BACK_WORDS = Phrase("back, go back, previous")
+# Translators: On the button that closes a dialog.
+CLOSE = Phrase("Close")
+
+
+def numbered_option(number: int) -> str:
+    # Translators: It names an option that has no words of its own.
+    return gettext("option {number}", number=number)
+
+
+def described_image(words: str) -> str:
+    # Translators: As in "[image: a red urn]".
+    kind = pgettext("mark in a page's text", "image")
+    return f"[{kind}: {words}]"
 
 
 @dataclass(frozen=True)
@@ -79,8 +99,9 @@ class PageImage:
 
 @dataclass(frozen=True)
 class ChatBox:
-    """One of oTree's chat boxes. It stands in the page's text as its name in brackets."""
+    """One of oTree's chat boxes. It stands in the page's text as its `words` in brackets."""
 
+    #: "chat", or "chat 2" among several.
     name: str
     channel: str
     nickname: str
@@ -88,6 +109,11 @@ class ChatBox:
     own_nickname: str
     #: Whether only the group is in it. If the page names the channel, anyone may be.
     is_for_group: bool = False
+
+    @property
+    def words(self) -> str:
+        # Translators: A page's chat box, as in "[chat]" and "[chat 2]".
+        return self.name.replace("chat", pgettext("mark in a page's text", "chat"))
 
 
 @dataclass(frozen=True)

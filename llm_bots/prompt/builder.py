@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from llm_bots.language import Phrase, gettext, translated
 from llm_bots.prompt.examples import render_examples
-from llm_bots.prompt.keys import Translation
+from llm_bots.prompt.keys import Translation, with_said_marks
 from llm_bots.prompt.memory import Screen, recall
 from llm_bots.prompt.repeats import Repeats
 from llm_bots.prompt.texts import Texts
@@ -17,8 +18,8 @@ from llm_bots.providers.base import Image, Message
 from llm_bots.settings.shared import Asking
 
 _MAX_ECHOED_CHARACTERS = 4000
-#: Stands in a prompt for a recruitment id.
-STRUCK_ID = "[id]"
+# Translators: It stands in a prompt where a person's recruitment id has been struck out.
+STRUCK_ID = Phrase("[id]")
 # A shorter label, such as PC12, names a desk, and could be part of any word or number.
 _SHORTEST_ID = 8
 # An e-mail address, a long number, a digit among letters, or a code in capitals or hexadecimal.
@@ -31,10 +32,10 @@ def ids_among(labels: Sequence[str], recruited: Sequence[str]) -> tuple[str, ...
     return tuple(text for text in found if len(text) >= _SHORTEST_ID)
 
 
-def struck(text: str, ids: Sequence[str]) -> str:
+def struck(text: str, ids: Sequence[str], mark: str = STRUCK_ID) -> str:
     """Return the text with these ids struck out."""
     for one in sorted(ids, key=len, reverse=True):
-        text = text.replace(one, STRUCK_ID)
+        text = text.replace(one, mark)
     return text
 
 
@@ -57,7 +58,7 @@ class Prompt:
 
     def without(self, private: Sequence[str]) -> "Prompt":
         """Return this prompt with recruitment ids struck out, wherever a page has shown one."""
-        strike = partial(struck, ids=private)
+        strike = partial(struck, ids=private, mark=translated(STRUCK_ID))
 
         def cleaned(message: Message) -> Message:
             images = tuple(replace(image, mark=strike(image.mark)) for image in message.images)
@@ -80,17 +81,20 @@ class _Transcript:
 
     def show(self, images: Sequence[Image], screen: int) -> None:
         """Attach images to the next message, each only once unless another has had its mark."""
-        for image in (replace(one, mark=_inert(one.mark)) for one in images):
+        for image in (replace(one, mark=_inert(one.mark, self._texts)) for one in images):
             last = self._last_by_mark.get(image.mark)
             self._last_by_mark[image.mark] = image
             if self._follows_marks and last not in (None, image):
-                self._images.append(replace(image, mark=f"{image.mark} (on screen {screen})"))
+                # Translators: It follows an image's mark, such as "[image 1]".
+                where = gettext("(on screen {number})", number=screen)
+                self._images.append(replace(image, mark=f"{image.mark} {where}"))
             elif last != image and image not in self._images:
                 self._images.append(image)
 
     def ask(self, question: str) -> None:
         images = tuple(self._images[self._num_sent_images :])
-        self.messages.append(Message("user", _joined([*self.unsent, _inert(question)]), images))
+        text = _joined([*self.unsent, _inert(question, self._texts)])
+        self.messages.append(Message("user", text, images))
         self.unsent, self._num_sent_images = [], len(self._images)
 
     def recall(self, question: str, answer: str) -> None:
@@ -117,7 +121,7 @@ def build_prompt(
     system = [
         texts.say("system"),
         *(
-            texts.say("instructions", number=number, text=_inert(text))
+            texts.say("instructions", number=number, text=_inert(text, texts))
             for number, text in enumerate(instructions, start=1)
         ),
         *texts.additions.get("", ()),
@@ -135,10 +139,10 @@ def build_prompt(
         blocks = [
             texts.say("instructions_shown", number=instructions.index(block.text) + 1)
             if block.is_instructions
-            else _inert(block.text)
+            else with_said_marks(_inert(block.text, texts))
             for block in screen.blocks
         ]
-        title = f"# {_inert(screen.title)}" if screen.title else ""
+        title = f"# {_inert(screen.title, texts)}" if screen.title else ""
         # A page that marks its instructions has said what repeats. The rest is this round's
         # situation, even if an earlier round happened to have the same.
         if not any(block.is_instructions for block in screen.blocks):
@@ -148,7 +152,7 @@ def build_prompt(
         transcript.unsent += texts.additions.get(screen.page, ())
         transcript.show(screen.images, number)
         for exchange in screen.exchanges:
-            if news := _inert("\n".join(exchange.news)):
+            if news := with_said_marks(_inert("\n".join(exchange.news), texts)):
                 transcript.unsent.append(texts.say("talk_news", number=number, text=news))
             transcript.show(exchange.images, number)
             transcript.recall(exchange.question, exchange.answer)
@@ -166,6 +170,11 @@ def _joined(parts: Sequence[str]) -> str:
     return "\n\n".join(part for part in parts if part)
 
 
-def _inert(text: str) -> str:
+def _inert(text: str, texts: Texts) -> str:
     """Escape the prompt's own tags, so that no participant's text can speak as the study."""
-    return re.sub(r"<(?=\s*/?\s*(?:screen|instructions)\b)", "&lt;", text, flags=re.IGNORECASE)
+    if "<" not in text:
+        return text
+    tags = [r"screen\b", r"instructions\b"]
+    for name in ("screen", "instructions", "talk_news") if texts.language else ():
+        tags += map(re.escape, re.findall(r"</\s*([^<>]+?)\s*>", texts.wrapper[name]))
+    return re.sub(rf"<(?=\s*/?\s*(?:{'|'.join(tags)}))", "&lt;", text, flags=re.IGNORECASE)

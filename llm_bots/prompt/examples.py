@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from llm_bots.errors import SettingError, allowed
-from llm_bots.prompt.keys import Keys
+from llm_bots.language import translated
+from llm_bots.prompt.keys import Keys, explanation_key
 from llm_bots.prompt.library import Library
 from llm_bots.userfiles import read_table
 
@@ -60,9 +61,13 @@ def load_examples(
                 raise row.error(objection)
         examples.setdefault(page, []).append(
             {
-                "situation": row.cells.get("situation", ""),
-                "reason": row.cells["reason"] if with_reasons else "",
-                "answer": answer,
+                "situation": translated(row.cells.get("situation", "")),
+                "reason": translated(row.cells["reason"]) if with_reasons else "",
+                # An option is named by its label on the page.
+                "answer": {
+                    name: translated(one) if isinstance(one, str) else one
+                    for name, one in answer.items()
+                },
             }
         )
     return examples
@@ -82,9 +87,9 @@ def render_examples(
 
     A field that `keys` lacks is not on the page, and is left out.
     """
-    lines = []
+    lines, explanation = [], "explanation" if keys is None else explanation_key()
     for example in examples:
-        reason = {"explanation": example["reason"]} if with_reasons else {}
+        reason = {explanation: example["reason"]} if with_reasons else {}
         answer = example["answer"]
         if keys is not None:
             answer = {keys[name]: value for name, value in answer.items() if name in keys}

@@ -3,20 +3,27 @@
 import hashlib
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import accumulate, chain
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 
 from llm_bots import checks
 from llm_bots._base.draws import rng
-from llm_bots._base.people_tables import rows_of_nobody, stray_cells
 from llm_bots.errors import SettingError, allowed
-from llm_bots.prompt.identifiers import ALL, require_anonymous
+from llm_bots.language import Language, current, speaking, translated
 from llm_bots.prompt.library import Library
-from llm_bots.userfiles import Row, column_names, read_any_table, read_table, read_text
+from llm_bots.prompt.respondents import (
+    OTHER_FORMATS,
+    TABLES,
+    UNCHECKED,
+    read_respondents,
+    require_fit,
+)
+from llm_bots.userfiles import Row, in_code_page, read_text
 
 #: Gives the descriptions of this many people.
 Draw = Callable[[Random, int], Sequence[str]]
@@ -39,6 +46,8 @@ class Persona:
     draw: Draw
     #: What it is made from, for the hash of the prompts.
     source: str = ""
+    #: That of the session for which it was loaded. Seats may be dealt outside it.
+    language: Language = field(default_factory=current, repr=False, compare=False)
 
 
 def load_personas(
@@ -49,8 +58,7 @@ def load_personas(
     The columns in `allowed_columns` are taken as they are, even if they seem to identify people
     or to hold a slip.
     """
-    files = library.files("personas", ".txt", ".csv")
-    files = {name: path for name, path in files.items() if not name.endswith(".template")}
+    files = persona_files(library)
     personas = []
     for name in checks.names(setting) or ["none"]:
         path = files.get(name, Path(name))
@@ -58,18 +66,21 @@ def load_personas(
             personas.append(Persona("none", _always("")))
         elif name in _REGISTERED and name not in files:
             personas.append(Persona(name, _REGISTERED[name]))
-        elif path.suffix.lower() == ".txt" and path.is_file():
-            text = read_text(path).strip()
-            if not text:
-                raise SettingError(f"{path} is empty. Describe the persona in it.")
-            personas.append(Persona(path.stem, _always(text), text))
-        elif path.suffix.lower() == ".csv" and path.is_file():
-            personas.append(_from_table(path, allowed_columns))
+        elif path.suffix.lower() in (".txt", *TABLES, *OTHER_FORMATS) and path.is_file():
+            with in_code_page("cp1252") if UNCHECKED in allowed_columns else nullcontext():
+                personas.append(_from_file(path, allowed_columns))
         else:
             known = allowed(["none", *sorted({*files, *_REGISTERED})], name)
-            problem = f"No persona is called {name}. {known} Or give a .txt or .csv file's path."
+            problem = f"No persona is called {name}. {known} Or give a text's or a table's path."
             raise SettingError.about("llm_persona", setting, problem)
     return personas
+
+
+def persona_files(library: Library) -> dict[str, Path]:
+    """Find the personas' files by name. A CSV file hides the workbook that it was saved from."""
+    kinds = (OTHER_FORMATS, TABLES, (".txt", ".csv"))
+    files = (each for kind in kinds for each in library.files("personas", *kind).items())
+    return {name: path for name, path in files if not name.endswith(".template")}
 
 
 def deal(
@@ -98,7 +109,9 @@ def deal(
                 if chosen
                 else seats[offset :: len(personas)]
             )
-            for seat, text in zip(share, persona.draw(draws, len(share)), strict=True):
+            with speaking(persona.language):
+                described = persona.draw(draws, len(share))
+            for seat, text in zip(share, described, strict=True):
                 dealt[seat] = (persona.name, text)
     return [dealt[seat] for seat in range(len(strata))]
 
@@ -113,29 +126,31 @@ class Respondent(str):
     traits: dict[str, str]
 
 
-def states_distributions(rows: Sequence[Row]) -> bool:
-    """Say whether a table states distributions of traits, and not one respondent a row."""
-    return len({"trait", "value", "weight"} & rows[0].cells.keys()) > 1
-
-
-def _from_table(path: Path, allowed_columns: Collection[str]) -> Persona:
-    rows = read_any_table(path)
-    if states_distributions(rows):
-        return _from_distributions(path)
-    require_anonymous(rows, allowed_columns)
+def _from_file(path: Path, allowed_columns: Collection[str]) -> Persona:
+    if path.suffix.lower() == ".txt":
+        if not (text := read_text(path).strip()):
+            raise SettingError(f"{path} is empty. Describe the persona in it.")
+        return Persona(path.stem, _always(text), text)
+    table = read_respondents(path, allowed_columns)
+    rows = table.rows
+    if table.states_distributions:
+        return _from_distributions(path, rows)
     names = [name for name in rows[0].cells if name != "weight"]
     if not 0 < len(names) <= MAX_TRAITS:
         raise SettingError(f"{path} has {len(names)} traits. Allowed: 1 to {MAX_TRAITS} columns.")
-    _require_clean(rows, allowed_columns)
+    require_fit(table, allowed_columns)
     template_path = path.with_suffix(".template.txt")
-    template = read_text(template_path).strip() if template_path.is_file() else ""
+    template = translated(read_text(template_path).strip()) if template_path.is_file() else ""
     for name in _PLACEHOLDER.findall(template):
         if name.lower() not in names:
             raise SettingError(
                 f"{template_path}: {path} has no column {name}. {allowed(names, name)}"
             )
     weighted = [
-        (_describe(row, template), row.number("weight") if "weight" in row.cells else Decimal(1))
+        (
+            _describe(row, template, table.questions),
+            row.number("weight") if "weight" in row.cells else Decimal(1),
+        )
         for row in rows
     ]
     if not any(weight for _, weight in weighted):
@@ -145,45 +160,26 @@ def _from_table(path: Path, allowed_columns: Collection[str]) -> Persona:
     return Persona(path.stem, lambda draws, count: _quota(weighted, count, draws), digest)
 
 
-def _require_clean(rows: Sequence[Row], allowed_columns: Collection[str]) -> None:
-    """Refuse a table with a row that is nobody, or with a slip in a trait.
-
-    To put it right instead would deal other people to the seats of a study that has begun.
-    """
-    # In a fitted mix, the row with no text stands for the model with no persona.
-    rows = [row for row in rows if row.cells.get("persona_text") != ""]
-    if ALL in allowed_columns or not rows:
-        return
-    vouched = column_names(allowed_columns)
-    table = {name: [row.cells[name] for row in rows] for name in rows[0].cells}
-    strays = (stray_cells(name, cells) for name, cells in table.items() if name != "weight")
-    for doubt in chain(rows_of_nobody(table), *strays):
-        if doubt.column not in vouched:
-            raise rows[doubt.row].error(
-                f"{doubt.problem} To use the table as it is, as a study that began with it must, "
-                f"add {doubt.column} to llm_allow_columns."
-            )
-
-
-def _describe(row: Row, template: str) -> Respondent:
+def _describe(row: Row, template: str, questions: Mapping[str, str]) -> Respondent:
     traits = {name: cell for name, cell in row.cells.items() if name != "weight"}
     if template:
         if empty := [name for name in _PLACEHOLDER.findall(template) if not traits[name.lower()]]:
             raise row.error(f"{empty[0]} is empty, and the template needs it. Fill it in.")
         text = _PLACEHOLDER.sub(lambda name: traits[name[1].lower()], template)
     else:
-        lines = (
-            f"{n.replace('_', ' ').capitalize()}: {cell}" for n, cell in traits.items() if cell
-        )
+        labels = {name: questions.get(name, name.replace("_", " ").capitalize()) for name in traits}
+        lines = (f"{labels[name]}: {cell}" for name, cell in traits.items() if cell)
         text = traits.pop("persona_text") if "persona_text" in traits else "\n".join(lines)
     described = Respondent(text)
     described.traits = traits
     return described
 
 
-def _from_distributions(path: Path) -> Persona:
+def _from_distributions(path: Path, rows: Sequence[Row]) -> Persona:
+    if not rows[0].cells.keys() >= {"trait", "value", "weight"}:
+        raise SettingError(f"{path} needs a header row with the columns trait, value, weight.")
     traits: dict[str, list[tuple[str, Decimal]]] = {}
-    for row in read_table(path, ["trait", "value", "weight"]):
+    for row in rows:
         if not row.cells["trait"] or not row.cells["value"]:
             raise row.error("it needs both a trait and a value.")
         traits.setdefault(row.cells["trait"], []).append((row.cells["value"], row.number("weight")))
@@ -193,7 +189,10 @@ def _from_distributions(path: Path) -> Persona:
 
     def draw(draws: Random, count: int) -> list[str]:
         columns = [
-            [f"{trait}: {_within(value, draws)}" for value in _quota(values, count, draws)]
+            [
+                f"{translated(trait)}: {_within(value, draws)}"
+                for value in _quota(values, count, draws)
+            ]
             for trait, values in traits.items()
         ]
         return ["\n".join(lines) for lines in zip(*columns, strict=True)]
@@ -214,6 +213,6 @@ def _quota(values: Sequence[tuple[str, Decimal]], count: int, draws: Random) -> 
 
 
 def _within(value: str, draws: Random) -> str:
-    """Draw a whole number for a range such as `18 to 29`, and return any other value as is."""
+    """Draw a whole number for a range such as `18 to 29`, and translate any other value."""
     ends = re.fullmatch(r"([0-9]{1,9}) to ([0-9]{1,9})", value)
-    return str(draws.randint(*sorted(map(int, ends.groups())))) if ends else value
+    return str(draws.randint(*sorted(map(int, ends.groups())))) if ends else translated(value)

@@ -1,5 +1,6 @@
 """Sends a long passage once, and points back to it where a later screen has it again."""
 
+import re
 from collections.abc import Sequence
 
 from llm_bots.prompt.texts import Texts
@@ -7,6 +8,8 @@ from llm_bots.prompt.texts import Texts
 # A shorter passage costs little, and may be a result that only happens to be the same.
 MIN_CHARACTERS = 300
 _QUOTED_WORDS = 6
+# Japanese and Chinese have no spaces, so that six "words" could be the whole passage.
+_UNSPACED, _QUOTED_CHARACTERS = re.compile("[\u3040-\u9fff]"), 20
 
 
 class Repeats:
@@ -29,6 +32,8 @@ class Repeats:
                 continue
             words = " ".join(run).split()
             start, end = " ".join(words[:_QUOTED_WORDS]), " ".join(words[-_QUOTED_WORDS:])
+            if self._texts.language and _UNSPACED.search(start + end):
+                start, end = start[:_QUOTED_CHARACTERS], end[-_QUOTED_CHARACTERS:]
             shortened.append(self._texts.say("repeated", number=earlier, start=start, end=end))
             in_full += [None] * length
         for position, block in enumerate(in_full):

@@ -1,8 +1,12 @@
 """Gets a baseline's answer to a form."""
 
+from dataclasses import replace
+
 from llm_bots.answer import Answer, AnswerFormat, UnreadableAnswer
 from llm_bots.errors import LabError
 from llm_bots.journal.decisions import Note
+from llm_bots.language import current, speaking
+from llm_bots.language.catalogues import Catalogue
 from llm_bots.seat.deciding import OpenForm, Rejected
 from llm_bots.seat.occupant import Step
 
@@ -23,7 +27,8 @@ async def _answer(
         if values is None:
             return used, answer_format.random(rng)
         try:
-            return used, answer_format.from_values(values)
+            with speaking(replace(current(), catalogue=Catalogue())):  # the experimenter reads it
+                return used, answer_format.from_values(values)
         except UnreadableAnswer as problem:
             raise LabError(
                 f"{used} gave {dict(values)} on {shown.page}: {problem} "

@@ -16,6 +16,7 @@ from llm_bots.journal import calls, decisions, helps, screens, seats, sent_pages
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
+from llm_bots.language import gettext
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.hooks import timers, visits
 from llm_bots.otree_internals.hooks.visits import Finished, Shown
@@ -32,7 +33,11 @@ from llm_bots.seat.reading import Reading
 from llm_bots.settings.agents import kind_of
 from llm_bots.settings.shared import Asking
 
-_REPLY = (Field("reply", "your answer to them", "text", max_length=2000, is_multiline=True),)
+
+def _reply() -> tuple[Field, ...]:
+    # Translators: What a helper's reply is to hold. "Them" is the one participant who has asked.
+    label = gettext("your answer to them")
+    return (Field("reply", label, "text", max_length=2000, is_multiline=True),)
 
 
 def open_help(row: Help, asking: Asking, texts: Texts, alarm: Alarm) -> "HelpForm | None":
@@ -74,7 +79,7 @@ class HelpForm:
         view = seeing.see(row.participant_code, shown)
         listed = tuple(occupant.listed(field, shown, "help") for field in view.fields)
         explain: Explain = "none" if row.kind == "chat" or occupant.seat.kind != "llm" else "once"
-        fields, series = _REPLY if row.kind == "chat" else listed, Series.of_help(row.number)
+        fields, series = _reply() if row.kind == "chat" else listed, Series.of_help(row.number)
         self.reading = Reading(shown, view, fields, explain, series=series)
         *past, current = (
             s for s in screens.of_seat(occupant.seat) if s.page_index <= row.page_index

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
+from llm_bots.language import Language, current, gettext, in_english, ngettext, number_text
 from llm_bots.providers.base import Image
 
 if TYPE_CHECKING:
@@ -48,7 +49,9 @@ def in_strips(png: bytes) -> tuple[Image, ...]:
             bottom = min(top + _STRIP, whole.height)
             whole.crop((0, top, whole.width, bottom)).save(encoded := io.BytesIO(), "png")
             if strip := prepare(encoded.getvalue()):
-                mark = f"[a part of the tall drawing: y from {top} to {bottom}]"
+                mark = gettext(
+                    "[a part of the tall drawing: y from {top} to {bottom}]", top=top, bottom=bottom
+                )
                 strips.append(replace(strip, mark=mark))
     return tuple(strips)
 
@@ -72,9 +75,13 @@ def prepare(content: bytes) -> Image | None:
     return _encoded(upright, content)
 
 
-@lru_cache(maxsize=32)
 def prepare_frames(content: bytes) -> Image | None:
     """Joins a moving image's frames, if they fit at half their size. The mark says so."""
+    return _joined_frames(content, current())
+
+
+@lru_cache(maxsize=32)
+def _joined_frames(content: bytes, _language: Language) -> Image | None:
     import PIL.Image
 
     try:
@@ -93,8 +100,15 @@ def prepare_frames(content: bytes) -> Image | None:
                 ms += moving.info.get("duration", 0)
     except (OSError, ValueError, SyntaxError, EOFError, PIL.Image.DecompressionBombError):
         return None
-    mark = f" (it moves: these are its {count} frames, row by row, which take {ms / 1000:g} s)"
-    return replace(_encoded(sheet, content), mark=mark)
+    seconds = f"{ms / 1000:g}"
+    # Translators: It follows the mark of an animated image.
+    mark = ngettext(
+        "(it moves: these are its {count} frames, row by row, which take {seconds} s)",
+        "(it moves: these are its {count} frames, row by row, which take {seconds} s)",
+        count,
+        seconds=seconds if in_english() else number_text(seconds),
+    )
+    return replace(_encoded(sheet, content), mark=f" {mark}")
 
 
 def _encoded(upright: "PIL.Image.Image", content: bytes) -> Image:

@@ -13,10 +13,11 @@ from llm_bots.answer import Answer, AnswerFormat, Explain, UnreadableAnswer
 from llm_bots.calls.caller import Caller, CallLog
 from llm_bots.calls.record import FORM, REWORDED, UNUSABLE, Call, Series, messages_of
 from llm_bots.errors import LabError
+from llm_bots.language import translated
 from llm_bots.page import gaps
 from llm_bots.page.view import Field
 from llm_bots.prompt.builder import STRUCK_ID, build_prompt
-from llm_bots.prompt.keys import Keys, Translation
+from llm_bots.prompt.keys import Keys, Translation, with_said_marks
 from llm_bots.prompt.memory import Screen
 from llm_bots.providers.base import Request
 from llm_bots.providers.seeing import NOT_SENT
@@ -86,7 +87,8 @@ class Inquiry:
                 problem = texts.say("cut_short") if call.outcome == "truncated" else call.error
                 if call.outcome == "rejected" and not asking.sends_field_names:
                     problem = Translation(current, self.private).complaint(problem)
-                prompt = prompt.asking_again(call.reply, texts.say("retry", problem=problem))
+                retry = texts.say("retry", problem=with_said_marks(problem))
+                prompt = prompt.asking_again(call.reply, retry)
         prompt = prompt.without(self.private)
         # By replies, not attempts, so that a failed connection changes no draw.
         seed = self.draws("call", len(unusable)).randrange(2**31)
@@ -101,7 +103,7 @@ class Inquiry:
         call.changes = [f"unseen: {thing}" for thing in self.unseen]
         if explain != self.explain:
             call.changes.append("no explanation, after a refusal")
-        if self.private and STRUCK_ID in repr(call.messages):
+        if self.private and translated(STRUCK_ID) in repr(call.messages):
             call.changes.append(f"a recruitment id was replaced with {STRUCK_ID}")
         return call, request
 
@@ -153,8 +155,8 @@ class Inquiry:
 
     @cached_property
     def _keys(self) -> Keys:
-        """Gives the keys under which a model is asked for the author's fields."""
+        """Gives the keys under which a model is asked, where they may differ from the names."""
         if self.reader.asking.sends_field_names:
             return {}
-        keys = Translation(self.screens[-1], self.private).asked
-        return {one.name: keys[one.name] for one in self.fields if one.name in keys}
+        names = AnswerFormat(self.fields, self.explain).names
+        return Translation(self.screens[-1], self.private).of_a_reply(names)

@@ -11,6 +11,7 @@ from functools import partial
 
 from llm_bots.journal import calls
 from llm_bots.journal.decisions import Note
+from llm_bots.language import Phrase, translated
 from llm_bots.otree_internals.value_errors import is_too_large_to_store, may_come_of_a_value
 from llm_bots.seat.deciding import Rejected
 from llm_bots.seat.occupant import Occupant
@@ -19,8 +20,8 @@ from llm_bots.seat.reading import Reading
 logger = logging.getLogger("llm_bots")
 
 # The error's own text could show the model what no participant sees.
-_TOO_LARGE = "The page could not take this answer: something in it is too large."
-_FAILED = "The page could not take this answer."
+_TOO_LARGE = Phrase("The page could not take this answer: something in it is too large.")
+_FAILED = Phrase("The page could not take this answer.")
 
 
 class NotTaken(Exception):
@@ -45,7 +46,7 @@ async def send_back(
     shown, number = reading.shown, occupant.seat.id_in_session
     cause = repr(error)[:300]
     logger.warning("%s.%s failed on the answer of P%s: %a", shown.app, shown.page, number, cause)
-    words = _TOO_LARGE if is_too_large_to_store(error) else _FAILED
+    words = translated(_TOO_LARGE if is_too_large_to_store(error) else _FAILED)
     if note and (call := note.call):
         call.outcome, call.error = "rejected", words
         call.changes = [*call.changes, f"the page failed with {type(error).__name__}"]

@@ -8,13 +8,14 @@ from dataclasses import replace
 from otree.api import WaitPage
 
 from llm_bots.errors import LabError, allowed
+from llm_bots.language import gettext
 from llm_bots.otree_internals.files import has_static_file, load_static_file, load_stylesheet
 from llm_bots.otree_internals.hooks import schedules, visits
 from llm_bots.otree_internals.hooks.visits import Shown
 from llm_bots.page import TEXT_EFFECTS, gaps, html_can_submit, needs_a_browser, read_familiar_page
 from llm_bots.page.gaps import Gap
-from llm_bots.page.hooks import PageHooks, for_player, hooks_of, require_inputs
-from llm_bots.page.view import WAITING, Block, View
+from llm_bots.page.hooks import PageHooks, for_player, hooks_of, require_inputs, said
+from llm_bots.page.view import WAITING, Block, View, described_image
 from llm_bots.prompt.memory import Screen
 from llm_bots.providers.base import Image
 from llm_bots.seat import images
@@ -55,7 +56,8 @@ def see(code: str, shown: Shown) -> View:
     if shown.deadline and len(view.fields) == 1:
         [field] = view.fields
         if field.is_only_way_on and len(field.choices) == 1:
-            view = replace(view, fields=(replace(field, choices=(*field.choices, WAITING)),))
+            waiting = replace(WAITING, label=said(WAITING.label))
+            view = replace(view, fields=(replace(field, choices=(*field.choices, waiting)),))
     return view
 
 
@@ -94,7 +96,7 @@ def _with_hooks(view: View, shown: Shown, hooks: PageHooks, player: object) -> V
     }
     return replace(
         view,
-        blocks=(*view.blocks, *([Block(text.strip())] if text.strip() else ())),
+        blocks=(*view.blocks, *([Block(said(text).strip())] if text.strip() else ())),
         fields=tuple(fields.values()),
         unseen_fields=tuple(key for key in view.unseen_fields if key not in inputs),
         hidden_options=tuple(key for key in view.hidden_options if key not in inputs),
@@ -109,7 +111,7 @@ def fields_out_of_reach(view: View, shown: Shown) -> list[str]:
 
 
 def without_chats(view: View) -> View:
-    marks = [f"[{chat.name}]" for chat in view.chats]
+    marks = [f"[{chat.words}]" for chat in view.chats]
     blocks = tuple(block for block in view.blocks if block.text not in marks)
     return replace(view, blocks=blocks, chats=(), unseen=(*view.unseen, "its chat"))
 
@@ -129,7 +131,9 @@ def images_of(
             lacking.append(gaps.page_gap(shown.name, "image"))
         elif sends and (image := _load(source, sends_moving)):
             alike = sum(mark == picture.mark for _, mark in found)
-            mark = f"{picture.mark} (number {alike + 1} of that name)" if alike else picture.mark
+            # Translators: It follows an image's mark, where several images have the same.
+            which = gettext("(number {number} of that name)", number=alike + 1)
+            mark = f"{picture.mark} {which}" if alike else picture.mark
             found.setdefault((image.name, picture.mark), replace(image, mark=mark + image.mark))
         elif sends:
             unseen.append("more than the alt text of an image that is remote, an SVG or unreadable")
@@ -147,7 +151,7 @@ def gaps_of_the_blind(screens: Sequence[Screen]) -> list[Gap]:
         gaps.page_gap(f"{screen.app}.{screen.page}", "sight")
         for screen in screens
         for sent in (screen.images, *(exchange.images for exchange in screen.exchanges))
-        if any(not image.mark.startswith("[image: ") for image in sent)
+        if any(not image.mark.startswith(described_image("")[:-1]) for image in sent)
         if hooks_of(screen.app, screen.page).text is None
     ]
 

@@ -127,16 +127,24 @@ for (const [kind, name] of [
     return original();
   });
 
-window.alert = (text = "") => void report.notices.push(`[A box says: ${text}]`);
+/** Fills in one of the texts of browser/words.py. */
+const say = (name, values) => start.words[name].replace(/\{(\w+)\}/g, (_, key) => `${values[key]}`);
+
+function whyInvalid(control) {
+  if (control.validity.customError || !start.words.notValid) return control.validationMessage;
+  return say(Object.keys(start.words).find((name) => control.validity[name]) ?? "notValid", control);
+}
+
+window.alert = (text = "") => void report.notices.push(say("alert", { text }));
 const boxes = { hasAsked: false, areCancelled: false };
 window.confirm = (text = "") => {
-  report.notices.push(`[A box asks, and you press OK: ${text}]`);
+  report.notices.push(say("confirm", { text }));
   boxes.hasAsked = true;
   return !boxes.areCancelled;
 };
 window.prompt = (text = "") => {
   lacks.add("box");
-  report.notices.push(`[A box asks, and cannot be answered: ${text}]`);
+  report.notices.push(say("prompt", { text }));
   return null;
 };
 
@@ -167,8 +175,8 @@ addEventListener(
   ({ target }) => {
     // checkValidity() raises this too, and shows a person nothing.
     if (isCheckingQuietly) return;
-    const label = target.labels?.[0]?.innerText.trim() || target.name || "a field";
-    report.notices.push(`[The browser objects to ${label}: ${target.validationMessage}]`);
+    const label = target.labels?.[0]?.innerText.trim() || target.name || say("field");
+    report.notices.push(say("invalid", { label, reason: whyInvalid(target) }));
     report.isRefused = true;
   },
   true,

@@ -274,7 +274,7 @@ function describePage() {
       continue;
     node.path = pathOf(element);
     if (start.rules > 1 && element.matches("input[type=button][value]"))
-      node.attributes.value = element.value.replace(/\p{Private_Use}/gu, "[icon]");
+      node.attributes.value = element.value.replace(/\p{Private_Use}/gu, say("icon"));
     node.isButton = buttons.has(element);
     node.hasHandler = handlersOn(element, PRESSES).length > 0;
     node.drag = dragged.has(element) ? "item" : places.has(element) ? "place" : "";
@@ -295,7 +295,7 @@ function describePage() {
     Object.assign(nodes.get(backdrop), {
       path: pathOf(backdrop),
       isButton: true,
-      children: ["Close"],
+      children: [say("close")],
     });
   for (const layers of inLayers(findDrawings(shown, nodes))) {
     const [one] = layers;

@@ -49,13 +49,14 @@ function addWords(shown, nodes, buttons) {
     const tip = (one.title || one.dataset.bsOriginalTitle || "").trim?.();
     const isRead = !one.matches(`${CONTROLS}, option, img, ${HOLDS_NO_TEXT}`) && !buttons.has(one);
     if (tip && isRead && !one.closest("button") && tip !== one.textContent.trim())
-      node.children.push(` [tooltip: ${tip}] `);
+      node.children.push(` ${say("tooltip", { text: tip })} `);
     const isMeter = one.matches("meter");
     if (!isMeter && !one.matches(".progress-bar:not(:only-child)")) continue;
     const share = isMeter
       ? (one.value - one.min) / (one.max - one.min)
       : one.offsetWidth / one.parentElement.clientWidth;
-    if (!hasWords(node)) node.children.push(` [a bar of ${Math.round(100 * share) || 0}%] `);
+    const percent = Math.round(100 * share) || 0;
+    if (!hasWords(node)) node.children.push(` ${say("bar", { percent })} `);
   }
 }
 

@@ -6,34 +6,43 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from decimal import Decimal
 from difflib import SequenceMatcher, get_close_matches
 
+from llm_bots.language import Phrase, current, gettext, in_english, mentions
+
 _NUMBER = re.compile(r"([0-9]{1,3}:[0-9]{2}|[0-9]{1,9}(?:\.[0-9]{1,9})?)")
+_WITH_A_COMMA = re.compile(_NUMBER.pattern.replace(r"\.", "[.,]"))
 _WORD = re.compile(r"[^\W\d]+|[^\w\s]")
 _ABOUT_TIME = re.compile(
     r"[0-9]:[0-9]{2}|\b(sec|sek|segund|tim|zeit|temp|tiemp|tijd)|[0-9] ?s\b", re.I
 )
+# Translators: No translation, but the usual words of a countdown, with commas between them.
+_TIME_WORDS = Phrase("time, second, seconds, sec")
 _FEWEST_LETTERS = 3
 _QUOTED_CHARACTERS = 60
 # An unchanged paragraph of this length is instructions, and no part of a stimulus.
 _LONGEST_REPEATED = 200
 
 
+def _number() -> re.Pattern[str]:
+    return _NUMBER if current().decimal_mark == "." or in_english() else _WITH_A_COMMA
+
+
 def shape_of(line: str) -> str:
     """Return the line with a # in place of each number."""
-    return _NUMBER.sub("#", line)
+    return _number().sub("#", line)
 
 
 def step_between(before: str, after: str) -> Decimal | None:
     """Return how far a line's number has moved, if nothing else has. Times give seconds."""
     if shape_of(before) != shape_of(after):
         return None
-    pairs = zip(_NUMBER.findall(before), _NUMBER.findall(after), strict=False)
+    pairs = zip(_number().findall(before), _number().findall(after), strict=False)
     steps = [_value(new) - _value(old) for old, new in pairs if old != new]
     return steps[0] if len(steps) == 1 else None
 
 
 def _value(number: str) -> Decimal:
     minutes, _, rest = number.rpartition(":")
-    return 60 * Decimal(minutes or 0) + Decimal(rest)
+    return 60 * Decimal(minutes or 0) + Decimal(rest.replace(",", "."))
 
 
 def only_step(before: Sequence[str], after: Sequence[str]) -> Decimal | None:
@@ -49,7 +58,7 @@ def only_step(before: Sequence[str], after: Sequence[str]) -> Decimal | None:
 
 
 def tells_time(line: str) -> bool:
-    return bool(_ABOUT_TIME.search(line))
+    return bool(_ABOUT_TIME.search(line)) or mentions(line, _TIME_WORDS)
 
 
 def shows_more(before: Iterable[str], after: Iterable[str], entered: Iterable[str]) -> bool:
@@ -66,8 +75,8 @@ def replaces(before: Sequence[str], after: Sequence[str]) -> bool:
 
 def _words(lines: Iterable[str]) -> Iterator[object]:
     for line in lines:
-        yield from map(_value, _NUMBER.findall(line))
-        yield from (word for word in _WORD.findall(_NUMBER.sub(" ", line)) if word not in "%$€£")
+        yield from map(_value, _number().findall(line))
+        yield from (word for word in _WORD.findall(_number().sub(" ", line)) if word not in "%$€£")
 
 
 def difference(before: Sequence[str], after: Sequence[str], ticking: Container[str]) -> list[str]:
@@ -97,7 +106,7 @@ def difference(before: Sequence[str], after: Sequence[str], ticking: Container[s
     untold = sum(len(line) for place, line in enumerate(after) if place not in told)
     # Among many that have gone, nobody could say what is left.
     if 2 * untold < len("".join(after)) or len(gone) > 2:
-        return ["[The screen now shows this:]", *after]
+        return [gettext("[The screen now shows this:]"), *after]
     return [*(after[place] for place in sorted(told)), *map(_as_gone, gone)]
 
 
@@ -105,7 +114,8 @@ def _as_gone(line: str) -> str:
     words = " ".join(line.split())
     if len(words) > _QUOTED_CHARACTERS:
         words = words[:_QUOTED_CHARACTERS] + "…"
-    return f"[Gone: {words}]"
+    # Translators: These words are no longer on the screen.
+    return gettext("[Gone: {words}]", words=words)
 
 
 def _without_successor(old: Sequence[str], new: Sequence[str]) -> list[str]:

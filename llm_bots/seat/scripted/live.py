@@ -9,6 +9,7 @@ from typing import Any
 
 from llm_bots.journal import turns
 from llm_bots.journal.decisions import Note
+from llm_bots.language import gettext
 from llm_bots.page.drawn import Button
 from llm_bots.seat.deciding import Decider
 from llm_bots.seat.occupant import Step
@@ -137,7 +138,7 @@ class LivePage(ABC):
             notices = [timer] if timer else []
             if self.room.max_turns < MOST_ASKED:
                 left = self.room.max_turns - self.room.turns_taken(self.room.rows())
-                notices.append(f"[Turns that you have left here: {left}]")
+                notices.append(gettext("[Turns that you have left here: {turns}]", turns=left))
             return self.visit.open_turn(notices, among_people=self.among_people)
 
         await self.visit.require_whole()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from llm_bots.language import gettext
 from llm_bots.otree_internals.files import has_static_file
 from llm_bots.page.drawn import Drawn, Node, drawings_in, read_drawn
 from llm_bots.page.gaps import Gap, file_gap, page_gap
@@ -118,7 +119,7 @@ class Sight:
             if not (
                 changes.shape_of(line) in known or changes.has_its_like(line, self.frame.lines)
             ):
-                self.untold.append(f"[Shown for a while: {line}]")
+                self.untold.append(gettext("[Shown for a while: {line}]", line=line))
 
     def _note_what_ticks(self, before: Frame) -> None:
         """Note the lines whose number moves at a clock's pace, with no press or message."""

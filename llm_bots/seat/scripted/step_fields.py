@@ -8,15 +8,15 @@ from decimal import Decimal
 from random import Random
 
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
-from llm_bots.page.drawn import Button, Drawn, Gesture
-from llm_bots.page.view import ChatBox, Choice, Field, FieldKind
-from llm_bots.seat.talk.turn_fields import Move, TurnFields
+from llm_bots.language import Phrase, fill, gettext, is_listed, translated
+from llm_bots.page.drawn import Button, Drawn, Gesture, unlabelled
+from llm_bots.page.view import BACK_WORDS, ONWARD_WORDS, ChatBox, Choice, Field, FieldKind
+from llm_bots.seat.talk.turn_fields import Move, TurnFields, any_of
 
 MAX_WAIT_SECONDS = 60
 _MOST_TIMES = 100
 _FEWEST_CELLS = 9
-_CELL = "unlabelled ({})"
-_SPAN = re.compile(r"\s*([0-9]{1,4})\s*(?:[-–]\s*([0-9]{1,4})\s*)?")
+_SPAN = re.compile(r"\s*([0-9]{1,4})\s*(?:[-–~〜～]\s*([0-9]{1,4})\s*)?")
 
 _BACK = re.compile(
     r"\W*(back|go back|previous|prev|zurück|retour|précédent|atrás|anterior)\W*", re.I
@@ -35,7 +35,15 @@ _KEYS = (
     "ArrowUp",
     "ArrowDown",
 )
+_KEY_NAMES = ", ".join(_KEYS)
 _RANDOM_KEYS = (*_KEYS, *"abcdefghijklmnopqrstuvwxyz0123456789")
+_POINTS = {
+    # Translators: {names} is a drawing's name in quotes, or several with "or" between them.
+    "x": Phrase("where you press on {names}, in pixels from its left edge"),
+    "y": Phrase("where you press on {names}, in pixels from its top edge"),
+    "to_x": Phrase("where you drag to, if you drag, on {names}, in pixels from its left edge"),
+    "to_y": Phrase("where you drag to, if you drag, on {names}, in pixels from its top edge"),
+}
 
 
 @dataclass(frozen=True)
@@ -96,17 +104,25 @@ class BrowserStep(Move):
 
 def says_next(button: Button) -> bool:
     """Say whether a button is oTree's own Next, or has such words."""
-    return button.is_otrees_next or bool(_ONWARD.fullmatch(button.words))
+    return (
+        button.is_otrees_next
+        or bool(_ONWARD.fullmatch(button.words))
+        or is_listed(button.words, ONWARD_WORDS)
+    )
+
+
+def _says_back(words: str) -> bool:
+    return bool(_BACK.fullmatch(words)) or is_listed(words, BACK_WORDS)
 
 
 def leads_on(button: Button) -> bool:
     """Say whether pressing a button does nothing but go on."""
-    return says_next(button) or (button.only_submits and not _BACK.fullmatch(button.words))
+    return says_next(button) or (button.only_submits and not _says_back(button.words))
 
 
 def only_way_on(drawn: Drawn) -> Button | None:
     """Return a button such as Next, if there is nothing else to press but a way back."""
-    ways = [one for one in drawn.buttons if not _BACK.fullmatch(one.words)]
+    ways = [one for one in drawn.buttons if not _says_back(one.words)]
     return (
         ways[0] if ways and all(map(leads_on, ways)) and len({w.words for w in ways}) == 1 else None
     )
@@ -138,18 +154,25 @@ class StepFields(TurnFields):
         takes_keys = drawn.takes_keys and (bool(buttons) or not only_way_on(drawn))
         own = [*self._press_fields(may_pass or takes_keys)]
         if may_repeat:
-            label = "how many times in a row you press it; null is once"
+            # Translators: What a key of the reply is to hold. "It" is a button. Keep null.
+            label = gettext("how many times in a row you press it; null is once")
             own.append(
                 Field("times", label, "integer", False, (), Decimal(1), Decimal(_MOST_TIMES))
             )
-        if may_press_many and _CELL.format(_FEWEST_CELLS) in self._buttons:
-            label = 'if you press an unlabelled one, any others that you then press, as "2-12, 20"'
+        if may_press_many and unlabelled(_FEWEST_CELLS) in self._buttons:
+            # Translators: What a key of the reply is to hold, for a grid of buttons.
+            label = gettext(
+                'if you press an unlabelled one, any others that you then press, as "2-12, 20"'
+            )
             own.append(Field("also_press", label, "text", required=False, max_length=500))
         if takes_keys:
-            label = f"a key that you press: one character, or {', '.join(_KEYS)}"
+            # Translators: {names} lists keys of a keyboard: "Enter, Space, Escape".
+            label = gettext("a key that you press: one character, or {names}", names=_KEY_NAMES)
             own.append(Field("key", label, "text", required=False, max_length=10))
         if may_wait and (own or self.page_fields or self.fields):
-            label = "seconds until you look again; with null, you look when something changes"
+            label = gettext(
+                "seconds until you look again; with null, you look when something changes"
+            )
             kind: FieldKind = "decimal" if waits_finely else "integer"
             own.append(Field("wait", label, kind, False, (), Decimal(1), Decimal(MAX_WAIT_SECONDS)))
         taken = {one.name for one in (*self.page_fields, *self.fields)}
@@ -171,7 +194,11 @@ class StepFields(TurnFields):
                 entered[field.name] = form.get(field.name)
         key = own.get("key", "")
         if len(key) > 1 and not (key := next((k for k in _KEYS if k.lower() == key.lower()), "")):
-            raise UnreadableAnswer(f'"key" must be one character, or one of {", ".join(_KEYS)}.')
+            raise UnreadableAnswer(
+                gettext(
+                    "{key} must be one character, or one of {names}.", key='"key"', names=_KEY_NAMES
+                )
+            )
         said = {chat: form[name] for name, chat in self._chats.items() if form.get(name)}
         pressed, wait_ms = own.get("press", ""), int(1000 * Decimal(own.get("wait", 0)))
         points, times = self._points(pressed, own), int(own.get("times", 1))
@@ -185,14 +212,19 @@ class StepFields(TurnFields):
         """Read the further cells to press, each once, as a second press may undo the first."""
         if not listed:
             return ()
-        spans = [_SPAN.fullmatch(part) for part in listed.split(",")]
+        spans = [_SPAN.fullmatch(part) for part in re.split("[,，、]", listed)]
         ranges = [range(int(one[1]), int(one[2] or one[1]) + 1) if one else () for one in spans]
-        cells = dict.fromkeys(_CELL.format(number) for each in ranges for number in each)
+        cells = dict.fromkeys(unlabelled(number) for each in ranges for number in each)
         is_a_cell = bool(pressed) and not self._buttons[pressed].words
         if not (is_a_cell and all(ranges) and cells.keys() <= self._buttons.keys()):
             raise UnreadableAnswer(
-                '"also_press" must be null, unless "press" is an unlabelled one. '
-                'It then takes the numbers of others, such as "2-12, 20".'
+                # Translators: {key} and {other} are keys of the reply. "One" is a button.
+                gettext(
+                    "{key} must be null, unless {other} is an unlabelled one. "
+                    'It then takes the numbers of others, such as "2-12, 20".',
+                    key='"also_press"',
+                    other='"press"',
+                )
             )
         return tuple(cell for cell in cells if cell != pressed)
 
@@ -219,39 +251,42 @@ class StepFields(TurnFields):
     def _appeal(self, button: Button) -> float:
         if leads_on(button):
             return 2.0 * len(self._buttons)
-        return (0.1 if _BACK.fullmatch(button.label) else 1) / (
+        return (0.1 if _says_back(button.label) else 1) / (
             1 + self._pressed_before[button.label]
         ) ** 2
 
     def _asked(self, field: Field, required: Collection[str]) -> Field:
         now = self._drawn.entries[field.name].now
-        label = f"{field.label} [now: {now[:200]}]".strip() if now else field.label
+        # Translators: What a field holds at present.
+        holds = gettext("[now: {value}]", value=now[:200])
+        label = f"{field.label} {holds}".strip() if now else field.label
         return replace(field, label=label, required=field.name in required)
 
     def _press_fields(self, is_optional: bool) -> list[Field]:
         if not self._buttons:
             return []
-        label = "what you press"
+        # Translators: What a key of the reply is to hold: a button.
+        label = gettext("what you press")
         if self.page_fields:
-            label += ", after filling in the rest; with null, you first see what your entries do"
+            label = gettext(
+                "what you press, after filling in the rest; "
+                "with null, you first see what your entries do"
+            )
         choices = tuple(Choice(label, label) for label in self._buttons)
         fields = [Field("press", label, "choice", not is_optional, choices)]
         if targets := [one.label for one in self._buttons.values() if one.drag]:
-            label = (
+            label = gettext(
                 "if what you press is one of these and you drag it, the one whose place it takes"
             )
             fields.append(
                 Field("drag_onto", label, "choice", False, tuple(Choice(t, t) for t in targets))
             )
         if surfaces := [one for one in self._buttons.values() if one.size]:
-            names = " or ".join(f'"{one.label}"' for one in surfaces)
+            names = {"names": any_of(one.label for one in surfaces)}
             sizes = [max(one.size[axis] for one in surfaces if one.size) for axis in (0, 1)]
-            for prefix, verb in (("", "press"), ("to_", "drag to, if you drag,")):
-                for axis, edge, size in zip("xy", ("left", "top"), sizes, strict=True):
-                    label = f"where you {verb} on {names}, in pixels from its {edge} edge"
-                    fields.append(
-                        Field(prefix + axis, label, "integer", False, (), Decimal(0), Decimal(size))
-                    )
+            for (name, words), size in zip(_POINTS.items(), sizes * 2, strict=True):
+                label = fill(translated(words), names)
+                fields.append(Field(name, label, "integer", False, (), Decimal(0), Decimal(size)))
         return fields
 
     def _points(self, pressed: str, own: Mapping[str, str]) -> tuple[tuple[int, int], ...]:
@@ -259,7 +294,9 @@ class StepFields(TurnFields):
             return ()
         pairs = [(own.get("x"), own.get("y")), (own.get("to_x"), own.get("to_y"))]
         if None in pairs[0]:
-            raise UnreadableAnswer(f'"{pressed}" needs values for "x" and "y".')
+            raise UnreadableAnswer(
+                gettext('{name} needs values for "x" and "y".', name=f'"{pressed}"')
+            )
         return tuple(
             (min(int(x), size[0] - 1), min(int(y), size[1] - 1)) for x, y in pairs if x and y
         )

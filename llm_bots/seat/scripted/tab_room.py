@@ -10,6 +10,7 @@ from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.journal import calls, images, messages, screens, seats, turns
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.turns import Kind, Turn
+from llm_bots.language import ngettext
 from llm_bots.otree_internals.hooks import messaging, visits
 from llm_bots.otree_internals.hooks.visits import Finished
 from llm_bots.page.view import labels_of
@@ -96,7 +97,10 @@ class TabRoom(Room):
         labels = self._field_labels()
         news = self.sight.take_news()
         if (surplus := len(news.lines) - 2 * MAX_NEW_LINES) > 0:
-            news.lines[MAX_NEW_LINES:-MAX_NEW_LINES] = [f"[{surplus} lines are left out.]"]
+            gap = ngettext(
+                "[{count} lines are left out.]", "[{count} lines are left out.]", surplus
+            )
+            news.lines[MAX_NEW_LINES:-MAX_NEW_LINES] = [gap]
         if seat.kind == "llm":
             seeing.note_unseen(self._shown.app, self._shown.page, [*self.sight.unseen], is_run=True)
         images.add(seat.session_code, news.images)

@@ -14,6 +14,7 @@ from llm_bots.browser.window import Start
 from llm_bots.journal import calls, tabs
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.spoiled import NOT_BOUGHT
+from llm_bots.language import gettext
 from llm_bots.otree_internals import database, participants
 from llm_bots.otree_internals.files import load_static_file
 from llm_bots.otree_internals.hooks import timers, visits
@@ -34,7 +35,6 @@ logger = logging.getLogger("llm_bots")
 # In virtual time a timer runs in the tab, and the server's must not end first.
 _PUT_OFF_SECONDS = 86_400
 _MOST_RELOADS = 200
-_GONE = "[That was no longer there, so nothing was done.]"
 
 
 class Visit:
@@ -204,7 +204,7 @@ class Visit:
     async def carry_out(self, step: BrowserStep) -> None:
         gestures = step.gestures(self.sight.frame.drawn)
         if gestures is None:
-            self.sight.untold.append(_GONE)
+            self.sight.untold.append(gettext("[That was no longer there, so nothing was done.]"))
         elif gestures:
             if self._errors_at_first is None:
                 self._errors_at_first = self.tab.troubles.num_errors

@@ -2,6 +2,8 @@
 
 import math
 
+from llm_bots.language import translated
+from llm_bots.page.view import CLOSE
 from llm_bots.seat.scripted.sight import Frame
 from llm_bots.seat.scripted.step_fields import leads_on
 from llm_bots.seat.scripted.unasked import Timing
@@ -62,7 +64,7 @@ class Watch:
             pass
         if self._rewinds >= _MOST_REWINDS:
             self.moves = visit.tab.state.next_timer is not None
-        elif not (self.moves or self._sight.frame.controls == {"Close"}):
+        elif not (self.moves or self._sight.frame.controls == {translated(CLOSE)}):
             await self._look_ahead()
 
     async def until_after_a_press(self, before: Frame, delay: int | None) -> None:

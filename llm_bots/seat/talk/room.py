@@ -14,10 +14,11 @@ from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.journal.turns import Kind, Turn
 from llm_bots.kit import authors
+from llm_bots.language import ngettext
 from llm_bots.otree_internals import database, groups, randomness
 from llm_bots.otree_internals.hooks import messaging, visits
 from llm_bots.otree_internals.hooks.messaging import Said, Whereabouts
-from llm_bots.page.hooks import hooks_of
+from llm_bots.page import hooks
 from llm_bots.seat.occupant import Occupant
 from llm_bots.seat.reading import Reading
 from llm_bots.seat.talk.turn_fields import MAX_MESSAGE_CHARACTERS, Move, TurnFields
@@ -62,7 +63,7 @@ class Room:
         self._has_form, self._is_scripted = bool(reading.fields), reading.is_scripted
         self.chats = reading.view.chats
         self.channels = [chat.channel for chat in self.chats]
-        self.live = live = hooks_of(reading.shown.app, reading.shown.page).live
+        self.live = live = hooks.hooks_of(reading.shown.app, reading.shown.page).live
         declared = live.can_leave if live else None
         self.can_leave = reading.view.has_button or self._has_form if declared is None else declared
         #: When the talk must end: at the page's timer, or soon enough before it for the form.
@@ -260,9 +261,14 @@ class Room:
         ]
         if self.live and (unread := turns.unread(*self._place)):
             player = self._player()
-            lines += [str(text) for data in unread if (text := self.live.show(player, data))]
+            lines += [hooks.said(text) for data in unread if (text := self.live.show(player, data))]
         if (surplus := len(lines) - MAX_NEW_LINES) > 0:
-            lines = [f"[{surplus} earlier lines are left out.]", *lines[surplus:]]
+            gap = ngettext(
+                "[{count} earlier lines are left out.]",
+                "[{count} earlier lines are left out.]",
+                surplus,
+            )
+            lines = [gap, *lines[surplus:]]
         return lines, said[-1].id if said else rows[-1].last_said if rows else 0
 
     def _said(self, rows: Sequence[Turn]) -> list[Said]:
@@ -276,7 +282,7 @@ class Room:
         if len(body) > _MAX_SHOWN_CHARACTERS:
             body = body[:_MAX_SHOWN_CHARACTERS] + "…"
         # Quoted, so that nobody can type a line in another's name.
-        return f"[{chat.name}] {' '.join(name.split())}: {json.dumps(body, ensure_ascii=False)}"
+        return f"[{chat.words}] {' '.join(name.split())}: {json.dumps(body, ensure_ascii=False)}"
 
     def _player(self) -> Any:
         return visits.player_on(self._place[0], self._shown)

@@ -1,13 +1,15 @@
 """Makes fields for one turn, so that it is asked, read and logged as a form is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from random import Random
 from typing import Any
 
 from llm_bots.answer import AnswerFormat, UnreadableAnswer
 from llm_bots.errors import LabError
-from llm_bots.page.hooks import Action, Input
+from llm_bots.language import gettext, pgettext
+from llm_bots.page.hooks import Action, Input, said
 from llm_bots.page.view import ChatBox, Choice, Field
 
 MAX_MESSAGE_CHARACTERS = 2000
@@ -47,9 +49,7 @@ class TurnFields:
         self._keys = {a.name: {n: self._key(n, i) for n, i in a.inputs.items()} for a in actions}
         self.fields = (*self._message_fields(), *self._action_fields())
         if can_leave:
-            onward = "for its form" if has_form else "for good"
-            label = f"whether you stay to see what happens, or leave this screen {onward}"
-            self.fields += (Field("then", label, "choice", choices=_choices([_STAY, _LEAVE])),)
+            self.fields += (_stay_or_leave(has_form=has_form),)
 
     def read(self, form: Mapping[str, str]) -> Move:
         """Read a move, or raise `UnreadableAnswer` if its action and inputs do not agree."""
@@ -58,13 +58,17 @@ class TurnFields:
         if name := form.get("action"):
             keys = self._keys[name]
             if lacking := [key for key in keys.values() if key not in given]:
-                raise UnreadableAnswer(f'"{name}" needs a value for "{lacking[0]}".')
+                names = {"action": f'"{said(self._actions[name].name)}"', "key": f'"{lacking[0]}"'}
+                raise UnreadableAnswer(gettext("{action} needs a value for {key}.", **names))
             values = {n: self._inputs[key].value_of(form[key]) for n, key in keys.items()}
             sent.append(self._actions[name].message(values))
         elif given:
-            raise UnreadableAnswer(f'"{given[0]}" needs an "action". To do nothing, make it null.')
-        said = {chat: form[key] for key, chat in self._chats.items() if form.get(key)}
-        return Move(said, sent, form.get("then") == _LEAVE)
+            names = {"key": f'"{given[0]}"', "action": '"action"'}
+            # Translators: {key} and {action} are keys of the reply. "It" is {key}. Keep null.
+            problem = gettext("{key} needs an {action}. To do nothing, make it null.", **names)
+            raise UnreadableAnswer(problem)
+        written = {chat: form[key] for key, chat in self._chats.items() if form.get(key)}
+        return Move(written, sent, form.get("then") == _LEAVE)
 
     def at_random(self, rng: Random, *, speaks: bool) -> dict[str, object]:
         """Draw an action, or none, as form values. It also chats only if `speaks` is true."""
@@ -88,7 +92,12 @@ class TurnFields:
         return [
             Field(
                 key,
-                f"what you send in the {chat.name}, as {chat.nickname}; null says nothing",
+                # Translators: {chat} is "chat" or "chat 2", and {name} a nickname. Keep null.
+                gettext(
+                    "what you send in the {chat}, as {name}; null says nothing",
+                    chat=chat.words,
+                    name=chat.nickname,
+                ),
                 "text",
                 required=False,
                 max_length=MAX_MESSAGE_CHARACTERS,
@@ -99,14 +108,30 @@ class TurnFields:
     def _action_fields(self) -> list[Field]:
         if not self._actions:
             return []
-        label = "what you do now; null does nothing"
-        fields = [Field("action", label, "choice", False, _choices(list(self._actions)))]
+        # Translators: What a key of the reply is to hold. Keep null, which is JSON.
+        label = gettext("what you do now; null does nothing")
+        choices = tuple(Choice(said(name), str(name)) for name in self._actions)
+        fields = [Field("action", label, "choice", False, choices)]
         for key, one in self._inputs.items():
-            users = " or ".join(f'"{n}"' for n, keys in self._keys.items() if key in keys.values())
+            users = any_of(said(n) for n, keys in self._keys.items() if key in keys.values())
             field = one.as_field(key, required=False)
-            fields.append(replace(field, label=f"{field.label}; only with {users}"))
+            # Translators: A field that goes only with some actions, whose names are in quotes.
+            label = gettext("{label}; only with {actions}", label=field.label, actions=users)
+            fields.append(replace(field, label=label))
         return fields
 
 
-def _choices(names: Sequence[str]) -> tuple[Choice, ...]:
-    return tuple(Choice(name, name) for name in names)
+def _stay_or_leave(*, has_form: bool) -> Field:
+    if has_form:
+        label = gettext("whether you stay to see what happens, or leave this screen for its form")
+    else:
+        label = gettext("whether you stay to see what happens, or leave this screen for good")
+    stay = Choice(pgettext("option on a live screen", "stay"), _STAY)
+    leave = Choice(pgettext("option on a live screen", "leave"), _LEAVE)
+    return Field("then", label, "choice", choices=(stay, leave))
+
+
+def any_of(names: Iterable[str]) -> str:
+    quoted = (f'"{name}"' for name in names)
+    # Translators: It joins names in quotes.
+    return reduce(lambda one, other: gettext("{one} or {other}", one=one, other=other), quoted)

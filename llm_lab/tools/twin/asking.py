@@ -10,6 +10,7 @@ from llm_bots.calls.file import CallFile
 from llm_bots.calls.record import FORM, messages_of
 from llm_bots.errors import LabError
 from llm_bots.journal.seats import Seat
+from llm_bots.language import Language
 from llm_bots.page.view import Field
 from llm_bots.prompt.memory import Screen
 from llm_bots.prompt.texts import Texts
@@ -32,6 +33,8 @@ class Faced:
     circumstances: Mapping[str, str]
     #: Why it does not count: `demo`, `practice` or `spoiled`. An old export gives `None`.
     left_out: str | None
+    #: That of their session, in which the twin is asked.
+    language: Language
 
 
 async def ask_twin(

@@ -9,6 +9,7 @@ from typing import Any
 
 from llm_bots.errors import LabError
 from llm_bots.journal.seats import Seat
+from llm_bots.language import language_of
 from llm_bots.page.view import Block, Field
 from llm_bots.prompt.memory import Screen
 from llm_bots.providers.base import Image
@@ -77,7 +78,8 @@ def _faced_by(
         if _is_a_decision(row):
             fields = tuple(map(Field.from_json, row["fields"]))
             circumstances = {name: row.get(name) or "unknown" for name in CIRCUMSTANCES}
-            yield Faced(seat, tuple(seen), fields, circumstances, _left_out(row))
+            language = language_of({"llm_language": row.get("llm_language")})
+            yield Faced(seat, tuple(seen), fields, circumstances, _left_out(row), language)
 
 
 def _is_a_decision(row: dict[str, Any]) -> bool:

@@ -19,6 +19,7 @@ from llm_bots.calls.caller import for_each
 from llm_bots.calls.file import CallFile
 from llm_bots.errors import LabError, SettingError
 from llm_bots.export import logs
+from llm_bots.language import Language, speaking
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.texts import Texts, load_wrapper
 from llm_bots.providers import Models
@@ -111,13 +112,17 @@ def _with_explain(row: dict[str, Any], asking: Asking) -> dict[str, Any]:
 async def _ask(
     faced: list[Faced], asking: Asking, log: CallFile, struck: str, *, is_replay: bool
 ) -> list[dict[str, object]]:
-    caller, texts = log.caller(Models(), asking.budget_usd), Texts(load_wrapper(Library("", [])))
+    caller, texts = log.caller(Models(), asking.budget_usd), dict[Language, Texts]()
     if is_replay:
         caller.budget = Budget(None, 0, max_calls=0)
     rows: list[dict[str, object]] = []
 
     async def ask(one: Faced) -> None:
-        rows.extend(_pairs(one, await ask_twin(one, asking, texts, caller, log, struck), struck))
+        with speaking(language := one.language):
+            if language not in texts:
+                texts[language] = Texts(load_wrapper(Library("", [])), language=language.digest)
+            answer = await ask_twin(one, asking, texts[language], caller, log, struck)
+        rows.extend(_pairs(one, answer, struck))
 
     try:
         await for_each(faced, ask, _AT_ONCE)
