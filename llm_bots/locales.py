@@ -11,6 +11,22 @@ _IN_SETTINGS = re.compile(rb"""^LANGUAGE_CODE\s*=\s*["']([\w-]+)["']""", re.MULT
 _TRADITIONAL = {"hant", "tw", "hk", "mo"}
 # As in oTree's settings, so that our numbers and its own agree on a page.
 _WITH_A_DECIMAL_POINT = ("ar", "en", "he", "ja", "ko", "ms", "th", "zh")
+#: What Excel saves CSV in on Windows, by language. For any other language it is cp1252.
+_CODE_PAGES = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq sr_Latn tk",
+    "cp1251": "be bg kk ky mk mn ru sr tg tt uk",
+    "cp1253": "el",
+    "cp1254": "az tr uz",
+    "cp1255": "he",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+    "cp1258": "vi",
+    "cp874": "th",
+    "cp932": "ja",
+    "cp949": "ko",
+    "cp950": "zh_Hant",
+    "gb18030": "zh_Hans",
+}
 
 
 def clean_code(text: object) -> str | None:
@@ -43,3 +59,8 @@ def folder_names(code: str) -> list[str]:
 
 def decimal_mark(code: str) -> str:
     return "." if code[:2] in _WITH_A_DECIMAL_POINT else ","
+
+
+def code_page(code: str) -> str:
+    pages = {name: page for page, names in _CODE_PAGES.items() for name in names.split()}
+    return next((pages[name] for name in folder_names(code) if name in pages), "cp1252")

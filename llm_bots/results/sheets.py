@@ -1,7 +1,6 @@
 """Reads an export as text cells, however a spreadsheet has saved it."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections import Counter
@@ -9,10 +8,10 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from zipfile import BadZipFile
 
 import pandas as pd
 
+from llm_bots._base import workbooks
 from llm_bots._base.csv_files import without_guard
 from llm_bots.errors import LabError
 from llm_bots.userfiles import decode
@@ -38,10 +37,10 @@ def read_sheets(
         data = path.read_bytes()
     except OSError as error:
         raise LabError(f"{path} cannot be read: {error.strerror}. Check its path.") from None
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if data.startswith(workbooks.OLD_OR_PROTECTED):
         raise LabError(f"{path} is an .xls or a protected workbook. Save it as .xlsx or CSV.")
     csv.field_size_limit(2**31 - 1)
-    if data.startswith(b"PK\3\4"):
+    if data.startswith(workbooks.ZIPPED):
         sheets = _workbook(path, data)
     else:
         sheets = [_split(decode(data, path, any_byte=True), is_header)]
@@ -55,16 +54,11 @@ def read_sheets(
 
 
 def _workbook(path: Path, data: bytes) -> list[Rows]:
-    from openpyxl import load_workbook
-
-    try:
-        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    with workbooks.opened(path, data, 4 * MAX_BYTES) as sheets:
         return [
             iter([["" if cell is None else str(cell) for cell in row] for row in sheet.values])
-            for sheet in book.worksheets
+            for sheet in sheets
         ]
-    except (BadZipFile, KeyError, OSError, SyntaxError, ValueError):
-        raise LabError(f"{path} is not a readable workbook. Save it as .xlsx or CSV.") from None
 
 
 def _reader(text: str, separator: str) -> Rows:

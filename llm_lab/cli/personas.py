@@ -1,45 +1,83 @@
-"""`llm-lab personas`: the mix of a study's personas that comes closest to a sample of people."""
+"""`llm-lab personas`: shows how a table of respondents is read, or fits a mix of personas."""
 
 from pathlib import Path
+from random import Random
 
 import pandas as pd
 
 from llm_bots._base.csv_files import copy_rows
 from llm_bots._base.package import how_to_add
+from llm_bots._base.workbooks import ZIPPED
 from llm_bots.errors import LabError
+from llm_bots.locales import project_language
+from llm_bots.prompt.library import Library
+from llm_bots.prompt.personas import load_personas
+from llm_bots.prompt.respondents import read_respondents
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import load
 from llm_bots.results.question import StudyQuestion, question_in_flags
 from llm_bots.results.who import PEOPLE, is_a_machine, subjects_in
+from llm_bots.userfiles import encoding_of, read_bytes
 from llm_lab.cli import options
+from llm_lab.study.progress import counted
 
 
 def run(
     study: Path,
     /,
     *,
-    people: Path,
-    outcome: str,
-    out: Path,
+    people: Path | None = None,
+    outcome: str = "",
+    out: Path | None = None,
     where: options.Where = (),
     seed: int = 1,
 ) -> None:
-    """Fit a mix of personas to a sample of people.
+    """Show how a table of respondents is read, or fit a mix of personas to people.
 
     Args:
-        study: The folder of a study with several personas.
+        study: The table of respondents, or for a fit the folder of a study with several personas.
         people: A CSV file or a workbook with a row for each of people's decisions.
         outcome: The form's field, which is also the file's column.
         out: The persona file to write.
         seed: The seed for the choice of who is held out (default: 1).
     """
+    if study.is_file() and not (people or outcome or out):
+        _show(study)
+    elif people and outcome and out:
+        _fit(study, people, question_in_flags(outcomes=outcome, where=where), out, seed)
+    else:
+        raise LabError(
+            "Name a table of respondents alone, or a study with --people, --outcome and --out."
+        )
+
+
+def _show(path: Path) -> None:
+    table, data = read_respondents(path), read_bytes(path)
+    source = f", from {table.tool}" if table.tool else ""
+    print(f"{path}: {counted(len(table.rows), 'row')}{source}.")
+    if table.columns_left_out:
+        print(f"Left out, unless llm_allow_columns names them: {', '.join(table.columns_left_out)}")
+    encoding = "" if data.startswith(ZIPPED) else encoding_of(data) or ""
+    if encoding and not encoding.startswith("utf"):
+        print(
+            f"It was read as {encoding}, since LANGUAGE_CODE is {project_language()}. If the "
+            "letters below are wrong, save it as CSV UTF-8 or as .xlsx."
+        )
+    [persona] = load_personas(Library("", []), str(path))
+    # Letters beyond ASCII are what a wrong code page spoils.
+    texts = persona.draw(Random(1), max(len(table.rows), 100))
+    shown = next((text for text in texts if not text.isascii()), texts[0])
+    print(f"A model is told, for one of them:\n{shown}")
+
+
+def _fit(study: Path, people: Path, question: StudyQuestion, out: Path, seed: int) -> None:
     try:
         from llm_lab.analysis import mixtures
     except ModuleNotFoundError as error:
         raise LabError(f"This command needs {error.name}. {how_to_add('report')}") from None
     if out.exists():
         raise LabError(f"{out} exists, and was left as it is. Name a new file.")
-    by_persona, sample = _answers(study, people, question_in_flags(outcomes=outcome, where=where))
+    by_persona, sample = _answers(study, people, question)
     count = len(sample.drop_duplicates(KEY[:2]))
     if count < 2 * mixtures.FOLDS:
         raise LabError(f"A fit needs {2 * mixtures.FOLDS} people or more, and there are {count}.")

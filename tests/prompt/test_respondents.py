@@ -105,7 +105,7 @@ def test_ordinary_traits_and_emptied_columns_pass(tmp_path):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ('Q1,Q2\nYour age?,Your job?\n"{""ImportId"":""QID1""}",x\n34,nurse\n', "Qualtrics's two"),
+        ("By a@example.org\nage,job\n34,nurse\n35,cook\n", "above its header"),
         ("age,job,\n34,nurse,a@example.org\n35,cook,\n36,cook,\n", "column without a name"),
     ],
 )

@@ -8,13 +8,17 @@ from typing import TypeGuard
 
 import llm_bots
 import llm_lab
+from llm_bots import checks
 from llm_bots._base.apps import app_folder
+from llm_bots.language import catalogues
+from llm_bots.prompt.library import Library
+from llm_bots.prompt.personas import persona_files
 from llm_lab.study.design.plan import StudyPlan
 
 PROJECT = "project.py"
 #: The parts of a project that come with the lab, and that an upgrade may therefore change.
 _RELEASED = ("ultimatum", "herding_market", "beauty_contest", "_templates", "settings.py")
-_SUFFIXES = (".py", ".html", ".txt", ".csv", ".css", ".js", ".json", ".toml")
+_SUFFIXES = (".py", ".html", ".txt", ".csv", ".css", ".js", ".json", ".toml", ".po")
 # These cannot change what is played.
 _BESIDE_THE_GAME = ("tests", "analysis", "report")
 
@@ -29,13 +33,18 @@ def files_under(folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def inputs(plan: StudyPlan) -> dict[str, Path]:
-    """Gives the user's own files: prompts, and whatever a setting names, such as examples."""
+    """Gives the user's own files: prompts, catalogues, and whatever a setting names."""
     found = {}
     for cell in plan.cells.values():
         prompts = Path(cell.settings["llm_prompts"] or "_prompts")
+        # A workbook that no setting names may be a master list with names, and is not copied.
+        personas = persona_files(Library(cell.settings["llm_prompts"], []))
+        used = list(map(personas.get, checks.names(cell.settings["llm_persona"])))
         for name, path in files_under(prompts):
-            if path.suffix.lower() in (".txt", ".csv"):
+            if path.suffix.lower() in (".txt", ".csv") or path in used:
                 found[f"{prompts.as_posix()}/{name}"] = path
+        own = catalogues.files_of(cell.settings["llm_language"], [catalogues.PROJECT])
+        found |= {path.as_posix(): path for path in own}
         for value in cell.settings.values():
             for text in {value, *value.split(",")} if isinstance(value, str) else ():
                 if _is_file(path := Path(text.strip())):
@@ -87,7 +96,7 @@ def lab_code() -> str:
     """Gives a digest of the lab itself, which tells two states of one version apart."""
     folders = [Path(package.__path__[0]) for package in (llm_bots, llm_lab)]
     paths = [path for folder in folders for _, path in files_under(folder)]
-    code = (path for path in paths if path.suffix in (".py", ".txt", ".html", ".toml"))
+    code = (path for path in paths if path.suffix in (".py", ".txt", ".html", ".toml", ".po"))
     return digest(b"".join(path.read_bytes() for path in code))
 
 

@@ -98,7 +98,7 @@ class Data:
             for inside, file in files_under(folder):
                 if file.resolve() == self.withheld:
                     continue
-                if inside.startswith("inputs/") and file.suffix == ".csv":
+                if inside.startswith("inputs/") and file.suffix in (".csv", ".tsv"):
                     rewrite(file, to := out / name / inside, partial(private.out_of_text, to=to))
                 elif inside.endswith((".csv", ".jsonl")) and _OF_A_STUDY.match(inside):
                     copy_log(file, out / name / inside, private)

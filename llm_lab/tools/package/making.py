@@ -9,6 +9,7 @@ from pathlib import Path
 
 from llm_bots._base.csv_files import as_csv
 from llm_bots.errors import LabError
+from llm_bots.prompt.respondents import TABLES
 from llm_bots.results.loading import Results
 from llm_lab.report.judging import TO_CODE
 from llm_lab.study.design.sources import digest, files_under
@@ -25,7 +26,7 @@ from llm_lab.tools.package import (
 )
 from llm_lab.tools.package.data import FOR_THE_REPORT, Data
 from llm_lab.tools.package.private import Private
-from llm_lab.tools.package.respondents import require_none_identified
+from llm_lab.tools.package.respondents import keep_what_was_read, require_none_identified
 from llm_lab.tools.package.striking import Striker
 
 _CHECKED = ("code", "data", "analysis", "results/tables")
@@ -63,6 +64,7 @@ def make_package(order: Order, out: Path) -> list[str]:
         private = _private(data, code, striker)
         data.copy(folder / "data", private)
         _copy_code(folder, code, private, order.wheel)
+        keep_what_was_read(results.found.manifests, folder, private)
         for source, name in data.twins.items():
             twins.copy(source, results.found, folder / "data" / name, private)
             twins.rebuild(source, folder, name, private)
@@ -83,7 +85,8 @@ def make_package(order: Order, out: Path) -> list[str]:
         folder.rename(out)
     if names := data.left_out():
         notes.append(f"These files hold no decisions, and were left out: {', '.join(names)}.")
-    if tables := sorted(file.name for file in out.glob("data/*/inputs/**/*.csv")):
+    inputs = out.glob("data/*/inputs/**/*")
+    if tables := sorted(file.name for file in inputs if file.suffix.lower() in TABLES):
         notes.append(f"The studies read {', '.join(tables)}. Check that you may publish all of it.")
     if private.columns:
         notes.append(f"These columns were emptied: {', '.join(sorted(private.columns))}.")

@@ -14,6 +14,7 @@ from packaging.utils import canonicalize_name
 
 from llm_bots._base.package import NAME
 from llm_bots.errors import LabError
+from llm_bots.userfiles import encoding_of
 from llm_lab.study.design.sources import files_under
 from llm_lab.tools.package.private import Private
 
@@ -49,11 +50,17 @@ def label_files() -> list[Path]:
 
 
 def text_of(file: Path) -> str | None:
-    """Reads text byte for byte, in UTF-16 or any encoding like ASCII. An image gives `None`."""
+    """Reads text so that it can be written back as it was. An image gives `None`."""
     content = file.read_bytes()
     if encoding := _UTF_16.get(content[:2]):
         return content.decode(encoding, "replace")
-    return None if b"\0" in content else content.decode(errors="surrogateescape")
+    return None if b"\0" in content else content.decode(_encoding(content), "surrogateescape")
+
+
+def _encoding(content: bytes) -> str:
+    # `spelling` knows Windows-1252's bytes among UTF-8, and so also finds a text in a mixed file.
+    found = _UTF_16.get(content[:2]) or encoding_of(content)
+    return found if found and found != "cp1252" else "utf-8"
 
 
 def rewrite(file: Path, to: Path, change: Callable[[str], str]) -> None:
@@ -61,7 +68,7 @@ def rewrite(file: Path, to: Path, change: Callable[[str], str]) -> None:
     to.parent.mkdir(parents=True, exist_ok=True)
     content, text = file.read_bytes(), text_of(file)
     if text and (changed := change(text)) != text:
-        content = changed.encode(_UTF_16.get(content[:2], "utf-8"), "surrogateescape")
+        content = changed.encode(_encoding(content), "surrogateescape")
     to.write_bytes(content)
 
 

@@ -1,14 +1,21 @@
-"""Keeps tables of respondents who could be identified out of a package."""
+"""Keeps whatever may identify a respondent out of a package."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from llm_bots import checks
 from llm_bots.errors import LabError, SettingError
-from llm_bots.prompt.identifiers import identifying_columns
-from llm_bots.prompt.personas import states_distributions
-from llm_bots.userfiles import read_any_table
+from llm_bots.prompt.respondents import (
+    TABLES,
+    UNCHECKED,
+    WORKBOOKS,
+    Respondents,
+    read_respondents,
+)
+from llm_bots.userfiles import column_names
 from llm_lab.study.messages import Json
+from llm_lab.tools.package.private import Private
 
 
 def require_none_identified(
@@ -19,19 +26,12 @@ def require_none_identified(
     A study may be older than the check of its tables, and an unused table was never checked.
     To empty the columns would not do, since the prompts in the call log hold their cells.
     """
-    cells = [cell["settings"] for manifest in manifests.values() for cell in manifest["cells"]]
-    used = {Path(name).name for each in cells for name in checks.names(each["llm_persona"])}
-    vouched = {
-        name.lower().replace(" ", "_")
-        for each in cells
-        for name in checks.names(each.get("llm_allow_columns", ""))
-    }
     named = {path.name for path in included}
     copies = (file for folder in manifests for file in sorted(folder.glob("inputs/**/*")))
-    for file in (*copies, *code):
-        is_a_table = file.suffix.lower() == ".csv" and file.name not in named
-        is_of_personas = file.parent.name == "personas" or file.name in used
-        if is_a_table and is_of_personas and (found := sorted(_columns_of(file) - vouched)):
+    vouched = set(column_names(name for _, names in _uses(manifests) for name in names))
+    for file, table in _tables(manifests, [*copies, *code]):
+        is_exempt = file.name in named or table.states_distributions
+        if not is_exempt and (found := sorted(table.identifying_columns().keys() - vouched)):
             raise LabError(
                 f"{file} may identify people, by the columns {', '.join(found)}. Take the file "
                 "away if no study used it, or else run the study again without those columns. If "
@@ -39,9 +39,32 @@ def require_none_identified(
             )
 
 
-def _columns_of(file: Path) -> set[str]:
-    try:
-        rows = read_any_table(file)
-    except SettingError:
-        return set()  # no table, so no seat was dealt a row of it
-    return set() if states_distributions(rows) else set(identifying_columns(rows))
+def keep_what_was_read(manifests: Mapping[Path, Json], package: Path, private: Private) -> None:
+    """Rewrites the copies without a survey tool's columns or a workbook's other sheets."""
+    copies = [*package.glob("data/*/inputs/**/*"), *package.glob("code/**/*")]
+    for file, table in _tables(manifests, copies):
+        if table.tool or file.suffix.lower() in WORKBOOKS:
+            table.save(file, partial(private.out_of_text, to=file))
+
+
+def _uses(manifests: Mapping[Path, Json]) -> Iterator[tuple[Path, list[str]]]:
+    """Gives each persona that a cell names, with the columns that the cell allows."""
+    for cell in (cell["settings"] for each in manifests.values() for cell in each["cells"]):
+        allowed = checks.names(cell.get("llm_allow_columns", UNCHECKED))
+        yield from ((Path(name), list(allowed)) for name in checks.names(cell["llm_persona"]))
+
+
+def _tables(
+    manifests: Mapping[Path, Json], files: Iterable[Path]
+) -> Iterator[tuple[Path, Respondents]]:
+    """Reads the tables of personas among the files, as the studies did."""
+    uses = list(_uses(manifests))
+    for file in (file for file in files if file.suffix.lower() in TABLES):
+        is_listed = file.parent.name == "personas"
+        names = (file.name, file.stem) if is_listed else (file.name,)
+        own = [allowed for persona, allowed in uses if persona.name in names]
+        try:
+            if own or is_listed:
+                yield file, read_respondents(file, [name for each in own for name in each])
+        except SettingError:
+            continue  # no table, so no seat was dealt a row of it
