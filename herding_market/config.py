@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from herding_market import rounds, rules
-from llm_bots import Declarations, PerSession, SettingError, check_payoffs, checks
+from llm_bots import Declarations, PerSession, SettingError, check_payoffs, checks, translated
 from llm_bots.checks import Config
 
 DECLARED = Declarations(Path(__file__).with_name("declarations.toml"))
@@ -104,8 +104,13 @@ def _check_market(config: Config) -> None:
 def _check_signals(config: Config) -> None:
     for key in ("good_signal", "bad_signal"):
         config[key] = _label(key, config[key])
-    if config["good_signal"].casefold() == config["bad_signal"].casefold():
-        problem = "Allowed: a label that differs from good_signal."
+    check_signals_differ(config)
+
+
+def check_signals_differ(config: Config) -> None:
+    good, bad = (translated(config[key]).casefold() for key in ("good_signal", "bad_signal"))
+    if good == bad:
+        problem = "Allowed: a label that differs from good_signal, also in the session's language."
         raise SettingError.about("bad_signal", config["bad_signal"], problem)
 
 

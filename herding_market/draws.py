@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 
 from herding_market.rules import ACTIONS, BAD, GOOD, HIGH, LOW, MIDDLE, Market
-from llm_bots import rng
+from llm_bots import Phrase, gettext, number_text, rng
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,18 @@ def draw_market(
 
 # The 32 professionals of Cipriani and Guarino (IMF WP/08/141, p. 15), in percent. They report each
 # trait's distribution on its own. The rules that keep a profile plausible are ours.
-GENDERS = {"male": 84, "female": 16}
-DEGREES = {"bachelor's degree": 31, "master's degree": 61, "PhD": 8}
-JOBS = {
-    "trader": 28,
-    "market analyst": 47,
-    "sales or investment management": 9,
-    "investment banker": 9,
-    "manager": 6,
+GENDERS: dict[str, int] = {Phrase("male"): 84, Phrase("female"): 16}
+DEGREES: dict[str, int] = {
+    Phrase("bachelor's degree"): 31,
+    Phrase("master's degree"): 61,
+    Phrase("PhD"): 8,
+}
+JOBS: dict[str, int] = {
+    Phrase("trader"): 28,
+    Phrase("market analyst"): 47,
+    Phrase("sales or investment management"): 9,
+    Phrase("investment banker"): 9,
+    Phrase("manager"): 6,
 }
 
 # In years.
@@ -79,9 +83,10 @@ class TraderProfile:
     tenure: float
 
     def describe(self) -> str:
-        return (
-            f"Gender: {self.gender}\nAge: {self.age}\nEducation: {self.degree}\n"
-            f"Job, at a financial institution: {self.job}\nYears in the job: {self.tenure:g}"
+        return gettext(
+            "Gender: {gender}\nAge: {age}\nEducation: {degree}\n"
+            "Job, at a financial institution: {job}\nYears in the job: {tenure}",
+            **vars(self) | {"tenure": number_text(f"{self.tenure:g}")},
         )
 
 

@@ -14,6 +14,7 @@ import llm_bots
 from herding_market import baselines, config, console, draws, quiz, rounds, rules
 from herding_market.export import custom_export as custom_export
 from herding_market.export import custom_export_probes as custom_export_probes
+from llm_bots import Phrase
 from llm_bots.checks import Config
 
 doc = (
@@ -29,7 +30,11 @@ class C(BaseConstants):
     LOW = rules.LOW
     MIDDLE = rules.MIDDLE
     HIGH = rules.HIGH
-    ACTION_LABELS = {rules.BUY: "Buy", rules.SELL: "Sell", rules.NO_TRADE: "No trade"}
+    ACTION_LABELS = {
+        rules.BUY: Phrase("Buy"),
+        rules.SELL: Phrase("Sell"),
+        rules.NO_TRADE: Phrase("No trade"),
+    }
 
 
 class Subsession(BaseSubsession):
@@ -94,25 +99,42 @@ class Player(BasePlayer):
     quiz_4 = radio_field(quiz.VALUES)
     quiz_passed = models.BooleanField()
 
-    gender = radio_field(["Female", "Male", "Other"], label="What is your gender?", blank=True)
-    age = models.IntegerField(label="How old are you?", min=16, max=110, blank=True)
+    gender = radio_field(
+        [Phrase("Female"), Phrase("Male"), Phrase("Other")],
+        label=Phrase("What is your gender?"),
+        blank=True,
+    )
+    age = models.IntegerField(label=Phrase("How old are you?"), min=16, max=110, blank=True)
     education = radio_field(
-        ["No degree", "Bachelor’s degree", "Master’s degree", "PhD"],
-        label="What is your highest degree?",
+        [
+            Phrase("No degree"),
+            Phrase("Bachelor’s degree"),
+            Phrase("Master’s degree"),
+            Phrase("PhD"),
+        ],
+        label=Phrase("What is your highest degree?"),
         blank=True,
     )
     job = radio_field(
-        [*(job.capitalize() for job in draws.JOBS), "Student", "Other"],
-        label="What is your job?",
+        [
+            Phrase("Trader"),
+            Phrase("Market analyst"),
+            Phrase("Sales or investment management"),
+            Phrase("Investment banker"),
+            Phrase("Manager"),
+            Phrase("Student"),
+            Phrase("Other"),
+        ],
+        label=Phrase("What is your job?"),
         blank=True,
     )
     tenure = models.FloatField(
-        label="For how many years have you had this job?", min=0, max=80, blank=True
+        label=Phrase("For how many years have you had this job?"), min=0, max=80, blank=True
     )
 
     probe = models.StringField()
     probe_topic = models.StringField()
-    answer = models.LongStringField(label="Your answer", doc="The answer to a probe")
+    answer = models.LongStringField(label=Phrase("Your answer"), doc="The answer to a probe")
 
     if TYPE_CHECKING:
 
@@ -134,6 +156,7 @@ class Player(BasePlayer):
 def creating_session(subsession: Subsession) -> None:
     settings = subsession.session.config
     subsession.session.vars["herding_market_rules"] = rules.IN_SHORT
+    config.check_signals_differ(settings)  # again, now that blue may read blau
     players: list[Player] = subsession.get_players()
     if rounds.is_probe(settings):
         probe, topic = rounds.probes(settings)[subsession.round_number - 1]

@@ -10,6 +10,7 @@ import llm_bots
 from herding_market import config, quiz, rounds, rules, wording
 from herding_market.models import C, Player, cents_for, execute_trade
 from herding_market.wording import Vars
+from llm_bots import Phrase, gettext
 from llm_bots.checks import Config
 
 
@@ -29,11 +30,9 @@ def at_the_end(config: Config, round_number: int) -> bool:
     return in_a_market(config, round_number) and round_number == C.NUM_ROUNDS
 
 
-def num_questions(player: Player) -> str:
-    """Says how many questions the survey has, in words. It is empty if there is no survey."""
-    if not (player.session.config["survey"] and Survey in page_sequence):
-        return ""
-    return "five" if len(Survey.form_fields) == 5 else "some"
+def num_questions(player: Player) -> int:
+    has_survey = player.session.config["survey"] and Survey in page_sequence
+    return len(Survey.form_fields) if has_survey else 0
 
 
 class Reading(llm_bots.ReadingPage):
@@ -58,7 +57,7 @@ class Consent(Reading, llm_bots.ConsentPage):
 class WaitForConsent(llm_bots.WaitPage):
     """Waits until all have answered, as the instructions then say who else trades."""
 
-    body_text: Any = "The study starts when everyone has arrived."
+    body_text: Any = Phrase("The study starts when everyone has arrived.")
     comes_after = [Consent]
     is_scheduled = staticmethod(Consent.is_scheduled)
 
@@ -119,10 +118,12 @@ class Trade(llm_bots.TimedPage):
     def vars_for_template(player: Player) -> Vars:
         settings, group, earlier = player.session.config, player.group, player.in_earlier_periods()
         turns_had = sum(each.drawn for each in earlier)
-        return wording.record(player, group.history, earlier) | {
+        shown = wording.record(player, group.history, earlier)
+        good, bad = shown["signals"]
+        return shown | {
             "can_be_drawn": rules.can_be_drawn(turns_had, group.period, settings["traders"]),
-            "label_1": f"If your signal is {wording.signal_html(settings['good_signal'])}",
-            "label_2": f"If your signal is {wording.signal_html(settings['bad_signal'])}",
+            "label_1": gettext("If your signal is {signal}", signal=good),
+            "label_2": gettext("If your signal is {signal}", signal=bad),
         }
 
     @staticmethod
@@ -134,7 +135,7 @@ class Trade(llm_bots.TimedPage):
 
 
 class WaitForTraders(llm_bots.WaitPage):
-    body_text: Any = "The other traders are deciding."
+    body_text: Any = Phrase("The other traders are deciding.")
     comes_after = [Trade]
     is_scheduled = staticmethod(in_a_market)
     after_all_players_arrive = staticmethod(execute_trade)
@@ -195,7 +196,7 @@ class Payment(llm_bots.PaymentPage):
             "lire": wording.amount(total),
             "has_lost": total < 0,
             "is_floored": player.participant.payoff == -config.fee_in_cents(settings),
-            "num_questions": num_questions(player) if llm_bots.is_person(player) else "",
+            "num_questions": num_questions(player) if llm_bots.is_person(player) else 0,
         }
 
 

@@ -13,12 +13,28 @@ from typing import Any
 import llm_bots
 from herding_market import config, rounds, rules
 from herding_market.models import C, Player
+from llm_bots import Phrase, gettext, ngettext, number_text, translated
 
 Vars = dict[str, Any]
 
+# A signal with one of these labels gets a swatch, and is named in the session's language.
 _COLOURS = (
-    *("black", "blue", "brown", "gray", "green", "grey"),
-    *("orange", "pink", "purple", "red", "white", "yellow"),
+    *(
+        Phrase("black"),
+        Phrase("blue"),
+        Phrase("brown"),
+        Phrase("gray"),
+        Phrase("green"),
+        Phrase("grey"),
+    ),
+    *(
+        Phrase("orange"),
+        Phrase("pink"),
+        Phrase("purple"),
+        Phrase("red"),
+        Phrase("white"),
+        Phrase("yellow"),
+    ),
 )
 
 # The price chart's box, and its axes within it.
@@ -65,8 +81,13 @@ def company(player: Player) -> str:
     present = [other for other in others if llm_bots.takes_part(other)]
     told = llm_bots.who_you_face(player, present)
     if empty := len(others) - len(present):
-        places = "place in your market is" if empty == 1 else "places in your market are"
-        told += f" {empty} {places} empty. When an empty place is drawn, there is no trade."
+        told += " " + ngettext(
+            "{count} place in your market is empty. When an empty place is drawn, there is "
+            "no trade.",
+            "{count} places in your market are empty. When an empty place is drawn, there is "
+            "no trade.",
+            empty,
+        )
     return told.strip()
 
 
@@ -74,11 +95,14 @@ def progress(player: Player) -> str:
     """Says where this market stands in the session; empty if it is the only one."""
     group, settings = player.group, player.session.config
     if group.is_practice():
-        return "Practice: this market is not paid"
+        return gettext("Practice: this market is not paid")
     parts, markets = len(rounds.treatments(settings)), settings["markets_per_treatment"]
-    steps = [f"part {group.part} of {parts}"] if parts > 1 else []
-    steps += [f"market {group.repetition} of {markets}"] if markets > 1 else []
-    return ", ".join(steps).capitalize()
+    place = {"part": group.part, "parts": parts, "market": group.repetition, "markets": markets}
+    if parts > 1 and markets > 1:
+        return gettext("Part {part} of {parts}, market {market} of {markets}", **place)
+    if parts > 1:
+        return gettext("Part {part} of {parts}", **place)
+    return gettext("Market {market} of {markets}", **place) if markets > 1 else ""
 
 
 def record(player: Player, history: str, own: Sequence[Player]) -> Vars:
@@ -100,11 +124,12 @@ def record(player: Player, history: str, own: Sequence[Player]) -> Vars:
                 "signal": signal_html(labels[signal]) if signal else "",
                 "missed": None in choices,
                 "stand_in": llm_bots.decided_for(mine, "Trade"),
-                "choices": [C.ACTION_LABELS.get(each or "", "(none)") for each in choices],
+                "choices": [C.ACTION_LABELS.get(each or "", Phrase("(none)")) for each in choices],
             }
         )
     return {
         "rows": rows,
+        "signals": [signal_html(label) for label in labels.values()],
         "has_stand_in": any(row["stand_in"] for row in rows),
         "last": rows[-1] if rows else None,
         "price": amount(prices[-1]),
@@ -119,11 +144,12 @@ def price_chart(prices: Sequence[Fraction], periods: int) -> dict[str, object]:
     The axes span every price and period, so that no move looks larger than it is.
     """
 
-    def x(period: int) -> float:
-        return round(_LEFT + (_RIGHT - _LEFT) * (period - 0.5) / periods, 1)
+    # As text, since a template would print a float with the language's decimal comma.
+    def x(period: int) -> str:
+        return f"{_LEFT + (_RIGHT - _LEFT) * (period - 0.5) / periods:.1f}"
 
-    def y(price: Fraction | float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * float(price) / C.HIGH, 1)
+    def y(price: Fraction | float) -> str:
+        return f"{_BOTTOM - (_BOTTOM - _TOP) * float(price) / C.HIGH:.1f}"
 
     points = [{"x": x(period), "y": y(price)} for period, price in enumerate(prices, start=1)]
     levels = [C.HIGH * quarter / 4 for quarter in range(5)]
@@ -132,33 +158,41 @@ def price_chart(prices: Sequence[Fraction], periods: int) -> dict[str, object]:
         "box": f"0 0 {_WIDTH} {_HEIGHT}",
         "left": _LEFT,
         "right": _RIGHT,
-        "middle": (_LEFT + _RIGHT) / 2,
+        "middle": str((_LEFT + _RIGHT) / 2),
         "bottom": _BOTTOM,
         "points": points,
         "line": " ".join(f"{point['x']},{point['y']}" for point in points),
-        "levels": [{"y": y(price), "text": f"{price:g}"} for price in levels],
+        "levels": [{"y": y(price), "text": number_text(f"{price:g}")} for price in levels],
         "ticks": [{"x": x(period), "text": period} for period in ticks],
     }
 
 
 def amount(lire: Fraction | float) -> str:
     """Writes lire to two decimals, with no sign on what rounds to zero."""
-    return f"{float(lire):z.2f}"
+    return number_text(f"{float(lire):z.2f}")
 
 
 def percent(chance: Fraction) -> str:
-    return f"{Decimal(str(float(chance * 100))).normalize():f}%"
+    return gettext("{number}%", number=Decimal(str(float(chance * 100))).normalize())
 
 
 def exchange_rate(money_per_lira: Fraction, currency: str) -> str:
     money = llm_bots.format_money(money_per_lira.numerator, currency, prose=True)
     lire = money_per_lira.denominator
-    return f"1 lira is worth {money}" if lire == 1 else f"{lire:,} lire are worth {money}"
+    # Where decimals follow a comma, 1,000 would be read as 1.
+    digits = f"{lire:,}" if "." in number_text(0.5) else lire
+    return ngettext(
+        "{count} lira is worth {money}",
+        "{count} lire are worth {money}",
+        lire,
+        count=digits,
+        money=money,
+    )
 
 
 def signal_html(label: str) -> str:
     """Gives the label as text, after a swatch of its colour if it names one."""
-    colour = label.lower()
+    colour = next((c for c in _COLOURS if label.lower() in (c, translated(c).lower())), "")
     swatch = f'<span class="market-swatch" style="background: {colour}" data-llm-ignore></span>'
-    shown = (swatch if colour in _COLOURS else "") + escape(label)
+    shown = (swatch if colour else "") + escape(translated(label))
     return f'<span class="market-signal">{shown}</span>'

@@ -198,6 +198,12 @@ def _reasons(rows: pd.DataFrame, extras: Extras) -> Iterator[Part]:
         )
     else:
         yield Remark("The five-question reading of the reasons needs a judge: add --judge MODEL.")
+    if left_out := int((~texts["in_english"]).sum()):
+        yield Remark(
+            "The topics leave out sessions whose llm_language is not English, with "
+            f"{left_out} of the {len(texts)} passages."
+        )
+        texts = texts[texts["in_english"]]
     fitted = topics(texts, seed=extras.seed)
     if fitted is None:
         yield Remark(f"Topics need {MIN_PASSAGES} passages, with words in common.")

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from herding_market.analysis.reading import decisions
+from llm_bots.locales import ENGLISH, is_english
 from llm_bots.reporting.groups import each
 from llm_bots.reporting.judge import Judge, Question, Rubric
 from llm_bots.reporting.topics import Topics, fit_topics
@@ -34,8 +35,10 @@ def passages(rows: pd.DataFrame) -> pd.DataFrame:
     own = own.assign(
         reasoning=own["reasoning"].where(own["reason_good"] + own["reason_bad"] == "", "")
     )
+    languages = own["settings"].map(lambda settings: dict(settings).get("llm_language", ENGLISH))
+    own = own.assign(in_english=languages.map(is_english).astype(bool))
     reasons = ["reason_good", "reason_bad", "reasoning"]
-    texts = own.melt(["condition", "treatment", "who"], reasons, "reason", "text")
+    texts = own.melt(["condition", "treatment", "who", "in_english"], reasons, "reason", "text")
     return texts[texts["text"] != ""].reset_index(drop=True)
 
 
@@ -68,8 +71,11 @@ def judged_reasons(texts: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
 
 
 def topics(texts: pd.DataFrame, count: int = 3, seed: int = 1) -> Topics | None:
-    """Fits topics to the reasons: three by default, as many as the paper found."""
-    return fit_topics(texts["text"], count, seed)
+    """Fits topics to the reasons: three by default, as many as the paper found.
+
+    Sessions in other languages than English are left out, as the stop words are English.
+    """
+    return fit_topics(texts.loc[texts["in_english"], "text"], count, seed)
 
 
 def topic_words(fitted: Topics) -> pd.DataFrame:
@@ -82,7 +88,7 @@ def topic_words(fitted: Topics) -> pd.DataFrame:
 def topic_shares(texts: pd.DataFrame, fitted: Topics) -> pd.DataFrame:
     """Makes Hansen and Lee's Table 3: each topic's share of the reasons."""
     table = []
-    for keys, own in _deciders(texts):
+    for keys, own in _deciders(texts[texts["in_english"]]):
         given = fitted.of_passage[fitted.of_passage.index.isin(own.index)]
         percents = {f"percent_topic_{n}": 100 * (given == n).mean() for n in fitted.words.index}
         table.append(keys | {"passages": len(own), "with_a_topic": len(given)} | percents)
