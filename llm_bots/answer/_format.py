@@ -245,13 +245,14 @@ class AnswerFormat:
             given = {Decimal(str(v)) for v in answer.values.values() if type(v) in (int, float)}
             return any(Decimal(m[0]) not in given for m in in_prose().finditer(as_prose(prose)))
         prose, own = prose.casefold(), str(answer.values[field.name]).casefold()
-        if not (in_english() or re.match(letter(), own)):  # as 接受 is within 不接受
-            prose = prose.replace(own, " ")
-        return any(
-            re.search(rf"(?<!{letter()}){re.escape(choice.label.casefold())}(?!{letter()})", prose)
-            for choice in field.choices
-            if choice.label != answer.values[field.name] and choice.label.casefold() in prose
-        )
+        for choice in field.choices:
+            label = choice.label.casefold()
+            if choice.label != answer.values[field.name] and label in prose:
+                # No space tells 接受 from the end of 不接受.
+                rest = prose.replace(own, " ") if label in own and not in_english() else prose
+                if re.search(rf"(?<!{letter()}){re.escape(label)}(?!{letter()})", rest):
+                    return True
+        return False
 
 
 def _same(first: dict[str, object], second: dict[str, object]) -> bool:

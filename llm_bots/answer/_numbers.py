@@ -15,7 +15,8 @@ _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xFFE5: 0xA
 
 
 def has_decimal_comma() -> bool:
-    return current().decimal_mark == ","
+    # A study from before `llm_language` is English among German pages, and must replay as it was.
+    return current().decimal_mark == "," and not in_english()
 
 
 def narrow(text: str) -> str:
@@ -27,7 +28,7 @@ def number_in(text: str, unit: str = "") -> Decimal | None:
     """Read a text that is one number, with no thousands separator. A point is always decimal."""
     unit = narrow(unit)
     written = narrow(text).strip().replace("−", "-").removeprefix(unit).removesuffix(unit).strip()
-    pattern = _IN_ENGLISH if in_english() and not has_decimal_comma() else _ELSEWHERE
+    pattern = _IN_ENGLISH if in_english() else _ELSEWHERE
     match = pattern.fullmatch(_with_points(written))
     return Decimal(match[1]) if match else None
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from llm_bots.answer._numbers import has_decimal_comma
 from llm_bots.answer._unreadable import UnreadableAnswer, excerpt
-from llm_bots.language import Phrase, gettext, in_english, translated
+from llm_bots.language import Phrase, gettext, translated
 
 MAX_REPLY_CHARACTERS = 500_000
 MAX_OBJECTS = 100
@@ -111,11 +111,7 @@ def _decode(text: str, start: int) -> tuple[dict[str, object], int]:
         problem = gettext(
             "Your reply is not valid JSON at {near}. Send one valid JSON object.", near=near
         )
-        if (
-            has_decimal_comma()
-            and not in_english()
-            and re.match("[0-9],[0-9]", text[error.pos - 2 :])
-        ):
+        if has_decimal_comma() and re.match("[0-9],[0-9]", text[error.pos - 2 :]):
             problem += " " + gettext("A number in JSON has a decimal point, and never a comma.")
         raise UnreadableAnswer(problem) from None
     except RecursionError:
