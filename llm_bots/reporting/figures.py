@@ -1,6 +1,7 @@
 """Gives every figure one look. It avoids pyplot, so no window or global state is touched."""
 
 import math
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -9,6 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from llm_bots.reporting import fonts
 from llm_bots.reporting.words import condition_in_words
 
 T = TypeVar("T")
@@ -19,8 +21,11 @@ _PANELS_A_FIGURE = 9
 
 def literal(text: str, width: int = 40) -> str:
     """Wraps a label, and keeps matplotlib from reading it as a formula."""
-    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, width)]
-    return "\n".join(lines).replace("$", r"\$")
+    # A wide character takes the room of two, so it is wrapped with a filler after it.
+    filled = "".join(mark + "\0" * fonts.is_wide(mark) for mark in text)
+    lines = [part for line in filled.splitlines() for part in textwrap.wrap(line, width)]
+    wrapped = "\n".join(filter(None, (line.replace("\0", "") for line in lines)))
+    return re.sub(r"\n([、。，！？）」]+)\n?", "\\1\n", wrapped).rstrip().replace("$", r"\$")
 
 
 def panels(
@@ -56,7 +61,7 @@ def panels(
                 axes.set_ylim(min(lows), max(highs))
         if legend:
             names = [literal(name, 70 if columns == 1 else 45) for name in legend]
-            across = columns + (max(map(len, names)) < 25)
+            across = columns + (max(map(fonts.width, names)) < 25)
             lines = math.ceil(len(names) / across) * (1 + max(name.count("\n") for name in names))
             figure.set_figheight(figure.get_figheight() + 0.17 * (lines - 1))
             figure.legend(
@@ -67,5 +72,6 @@ def panels(
                 fontsize=8,
                 frameon=False,
             )
+        fonts.fit(figure)
         figures.append(figure)
     return figures

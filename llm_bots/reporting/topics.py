@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from wordcloud import WordCloud
 
+from llm_bots.reporting import fonts
 from llm_bots.reporting.figures import BLUE, panels
 
 MIN_PASSAGES = 10
@@ -55,7 +56,9 @@ def fit_topics(passages: pd.Series, count: int, seed: int) -> Topics | None:
 
 def word_clouds(weights: list[tuple[str, pd.Series]], seed: int) -> list[Figure]:
     def draw(axes: Axes, words: pd.Series) -> None:
+        needed, _ = fonts.fallbacks("".join(words.nlargest(30).index))
         cloud = WordCloud(
+            font_path=fonts.path_of(needed[0]).path if needed else None,
             width=420,
             height=260,
             background_color="white",

@@ -161,7 +161,7 @@ def _stata_names(columns: Iterable[str]) -> dict[str, str]:
 def _short(meaning: str) -> str:
     text = plain_label(meaning).replace("`", "")
     if len(text) > _LONGEST_LABEL:
-        text = text.partition(". ")[0]
+        text = re.split(r"\. |。", text)[0]
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 3] + "..."
 
 

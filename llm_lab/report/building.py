@@ -98,13 +98,14 @@ def build_report(
         *appendices,
         *_further_appendices(facts, judge, reading, out),
     ]
-    write_report(out, chapters)
-    return [
+    about_fonts = write_report(out, chapters)
+    remarks = [
         part
         for chapter in chapters
         for part in chapter.parts
         if isinstance(part, Remark) and (part.is_warning or chapter in openings)
     ]
+    return [*remarks, *about_fonts]
 
 
 def _of_a_game(

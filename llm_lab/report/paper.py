@@ -3,16 +3,42 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from llm_bots.reporting import fonts
 from llm_bots.reporting.parts import Listing, Part, Picture, Table
 from llm_lab.report.chapters import Chapter
 from llm_lab.report.latex import as_lines, as_text
 from llm_lab.report.tables import tabulars
 
 _LINES_A_PAGE = 46
+#: For Cyrillic, Greek and Vietnamese. Every system has one of them.
+_SERIFS = ("CMU Serif", "Times New Roman", "Liberation Serif", "DejaVu Sans")
 
 
-def document(chapters: Sequence[Chapter]) -> str:
-    blocks = [Path(__file__).with_name("paper.tex").read_text("utf-8")]
+def needs(letters: str) -> str:
+    """Says what it takes to compile a paper with these letters."""
+    wide = "".join(filter(fonts.is_wide, letters))
+    found = fonts.fallbacks(letters)[0]
+    names = found or (["Noto Sans CJK"] if wide else [_SERIFS[1]])
+    return f"lualatex and a font such as {' and '.join(names)}"
+
+
+def preamble(letters: str) -> str:
+    """Adds fonts for any letters that pdfLaTeX lacks, by names that other computers know too."""
+    plain = Path(__file__).with_name("paper.tex").read_text("utf-8")
+    if not letters:
+        return plain
+    # LuaLaTeX loads each font at each size, and one Noto font has the letters of all the others.
+    usual = fonts.usual_fonts(letters) if any(map(fonts.is_wide, letters)) else []
+    spare = [name for name in usual if name.startswith("Noto")][1:]
+    names = dict.fromkeys([*_SERIFS, *usual, *fonts.fallbacks(letters)[0]])
+    scripts = Path(__file__).with_name("scripts.tex").read_text("utf-8")
+    top = f"% !TeX program = lualatex\n% Its letters beyond Latin need {needs(letters)}.\n"
+    scripts = scripts.replace("FONTS", ",".join(name for name in names if name not in spare))
+    return top + plain.partition("\n")[2].replace("\\sloppy", f"{scripts}\\sloppy")
+
+
+def body(chapters: Sequence[Chapter]) -> str:
+    blocks = []
     for before, chapter in zip([None, *chapters], chapters, strict=False):
         if chapter.is_appendix:
             blocks.append(r"\clearpage" + ("" if before and before.is_appendix else "\n\\appendix"))

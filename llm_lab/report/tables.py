@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from llm_bots.reporting import fonts
 from llm_bots.reporting.parts import INDENT, Table
 from llm_bots.reporting.words import condition_in_words, number_in_words
-from llm_lab.report.latex import as_text
+from llm_lab.report.latex import as_text, beyond_latin
 
 _HEADINGS = {
     "who": "Decided by",
@@ -33,6 +34,8 @@ _STUBS = ("outcome", "field", "source", "question", "condition", "treatment", "w
 _LONG_TEXT, _LONG_HEADING, _NOTE_LINE = 45, 12, 110
 #: A table with more columns and fewer rows than these is turned on its side.
 _WIDE, _SHORT = 11, 6
+#: A heading may break after each of these. In Chinese and Japanese it is any character.
+_WORD = re.compile(r"[\u3041-\u9fff][、。，？）ー]*\s*|[^\s/:]*[/:]\s*|[^\s/:\u3041-\u9fff]+\s*")
 
 
 @dataclass(frozen=True)
@@ -121,8 +124,8 @@ def printed(table: Table) -> Printed:
 def _stacked(heading: str, is_number: bool) -> str:
     """Breaks a long heading into several lines, so that its column stays narrow."""
     lines: list[str] = []
-    for word in re.findall(r"[^\s/:]*[/:]\s*|[^\s/:]+\s*", heading):
-        if lines and len((lines[-1] + word).strip()) <= _LONG_HEADING:
+    for word in _WORD.findall(heading):
+        if lines and fonts.width((lines[-1] + word).strip()) <= _LONG_HEADING:
             lines[-1] += word
         else:
             lines.append(word)
@@ -141,7 +144,7 @@ def _latex_cell(cell: str, width: float) -> str:
 
 def _widths(rows: list[list[str]]) -> list[float]:
     """Gives each column of long texts, which wrap, its share of a line, and the others 0."""
-    longest = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    longest = [max(map(fonts.width, cells)) for cells in zip(*rows, strict=True)]
     weights = [math.sqrt(length) if length > _LONG_TEXT else 0 for length in longest]
     return [weight and 0.65 * weight / sum(weights) for weight in weights]
 
@@ -156,7 +159,7 @@ def tabulars(table: Table, most_lines: float = math.inf) -> list[str]:
     for title, rows in shown.panels.items():
         for position, row in enumerate(rows):
             starts_panel = bool(title) and not position
-            wrapped = (len(cell) / (80 * w) for cell, w in zip(row, widths, strict=True) if w)
+            wrapped = (fonts.width(c) / (80 * w) for c, w in zip(row, widths, strict=True) if w)
             lines = 1 + int(max(wrapped, default=0))
             # The notes stand under the last part, and a panel's title takes a line too.
             is_last = starts_panel and title == list(shown.panels)[-1]
@@ -179,4 +182,6 @@ def tabulars(table: Table, most_lines: float = math.inf) -> list[str]:
 
 def as_latex(table: Table) -> str:
     about = f"% {as_text(table.title)}. {as_text(table.note)}\n% Needs \\usepackage{{booktabs}}."
-    return f"{about}\n{tabulars(table)[0]}\n"
+    if beyond_latin(tabular := tabulars(table)[0]):
+        about += "\n% Also needs LuaLaTeX, and the lines on fonts from the top of paper.tex."
+    return f"{about}\n{tabular}\n"

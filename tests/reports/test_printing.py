@@ -22,11 +22,11 @@ from ultimatum import analysis as ultimatum
 RUDE = '[a] *b \\input{x} $5 & 10% #1 a_b ~^ <|> "ü’–€£" ≥ −3 β 中文 😀\n\n\\end{document}'
 
 
-def compiled(folder):
-    """The log of a run of pdfLaTeX that had no error."""
-    if not shutil.which("pdflatex"):
-        lacking("pdfLaTeX", "install texlive-latex-recommended and lmodern")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+def compiled(folder, engine="pdflatex"):
+    """The log of a run of LaTeX that had no error."""
+    if not shutil.which(engine):
+        lacking(engine, "install texlive-latex-recommended, texlive-luatex and lmodern")
+    command = [engine, "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace", timeout=300)
     assert done.returncode == 0, done.stdout[-2000:]
     assert (folder / "paper.pdf").read_bytes().startswith(b"%PDF")

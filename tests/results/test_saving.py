@@ -65,3 +65,18 @@ def test_text_that_looks_like_a_number_is_written_unchanged(tmp_path, dtype):
     as_written = pd.read_csv(csv, dtype=str, keep_default_na=False)
     for saved in (as_written, pd.read_stata(dta), pd.read_parquet(parquet)):
         assert list(saved["code"].fillna("")) == [*texts, ""]
+
+
+def test_chinese_japanese_and_cyrillic_are_kept_to_the_limits(tmp_path):
+    long = "あなたはいくら渡しますか" * 10
+    names = ["年龄", "Возраст (лет)", "２回目", f"{long}1", f"{long}2"]
+    columns = [[1, 0], ["сорок", "四十"], ["一", long * 9], [long * 2, "𠮷"], [0, 1]]
+    frame = pd.DataFrame(dict(zip(names, columns, strict=True)))
+    options = {name: {0: "Нет", 1: long} for name in (names[0], names[4])}
+    csv, dta = write(tmp_path, {"t": Labelled(frame, {"年龄": long}, options)}, ["csv", "dta"])
+    assert csv.read_bytes().startswith("\ufeff年龄,Возраст (лет)".encode())
+    with pd.read_stata(dta, iterator=True) as file:
+        labels, saved = file.variable_labels(), file.read()
+    assert list(saved) == ["年龄", "Возраст__лет_", "_２回目", long[:32], f"{long[:28]}_2"]
+    assert [labels["年龄"], labels["Возраст__лет_"]] == [f"{long[:77]}...", names[1]]
+    assert saved.T.to_numpy().tolist() == [[long, "Нет"], *columns[1:4], ["Нет", long]]
