@@ -9,12 +9,14 @@ from random import Random
 import pytest
 from openpyxl import Workbook
 
-from llm_bots import SettingError
+from llm_bots import LabError, SettingError
 from llm_bots._base import workbooks
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.personas import load_personas
 from llm_bots.prompt.respondents import UNCHECKED, read_respondents
 from llm_lab.cli import personas
+from llm_lab.tools.package.private import Private
+from llm_lab.tools.package.respondents import keep_what_was_read, require_none_identified
 
 ANSWERS = [["34", "медсестра"], ["61", "農家"], ["45", ""]]
 QUESTIONS = ["Your age, in years", "Ваша работа?"]
@@ -261,3 +263,19 @@ def test_the_command_shows_how_the_letters_were_read(
     printed = capsys.readouterr().out
     assert shown in printed
     assert "save it as CSV UTF-8" in printed
+
+
+@pytest.mark.parametrize("name", ["panel.tsv", "panel.xlsx"])
+def test_a_package_holds_only_what_was_read(tmp_path, name):
+    (folder := tmp_path / "code/_prompts/personas").mkdir(parents=True)
+    path = saved(folder / name, EXPORTS["qualtrics"])
+    settings = {"llm_persona": "panel", "llm_allow_columns": ""}
+    manifests, source = {tmp_path: {"cells": [{"settings": settings}]}}, persona(path).source
+    require_none_identified(manifests, [path], [])
+    # Version 0.2.0 sent every column to the model, so its call log has them too.
+    with pytest.raises(LabError, match="may identify people"):
+        old = {tmp_path: {"cells": [{"settings": {"llm_persona": "panel"}}]}}
+        require_none_identified(old, [path], [])
+    keep_what_was_read(manifests, tmp_path, Private())
+    assert persona(path).source == source
+    assert list(read_respondents(path, [UNCHECKED]).rows[0].cells) == ["q1", "status_2"]

@@ -185,3 +185,15 @@ def test_an_id_that_was_typed_as_a_number_leaves_a_screens_answer_readable(tmp_p
     screens.write([row], tmp_path / "screens.jsonl", private)
     answer = json.loads((tmp_path / "screens.jsonl").read_text())["answer"]
     assert json.loads(answer) == {"student_id": "REMOVED", "offer": 4}
+
+
+@pytest.mark.parametrize(
+    ("language", "encoding", "name"), [("ru", "cp1251", "Иван Ёлкин"), ("ja", "cp932", "山田表子")]
+)
+def test_a_name_is_struck_from_a_file_in_the_projects_code_page(
+    tmp_path, monkeypatch, language, encoding, name
+):
+    monkeypatch.setattr("llm_bots.userfiles.project_language", lambda: language)
+    (file := tmp_path / "a.txt").write_text(f"{name[0]}: {name}.", encoding)
+    copy_code(file, tmp_path / "copy.txt", Private(Striker([Sought.of(name)])))
+    assert (tmp_path / "copy.txt").read_text(encoding) == f"{name[0]}: REMOVED."

@@ -21,12 +21,12 @@ from llm_lab.tools.package import (
     papers,
     project,
     replicate,
+    respondents,
     strike_list,
     twins,
 )
 from llm_lab.tools.package.data import FOR_THE_REPORT, Data
 from llm_lab.tools.package.private import Private
-from llm_lab.tools.package.respondents import keep_what_was_read, require_none_identified
 from llm_lab.tools.package.striking import Striker
 
 _CHECKED = ("code", "data", "analysis", "results/tables")
@@ -51,9 +51,9 @@ def make_package(order: Order, out: Path) -> list[str]:
     """Makes the whole package or nothing, and returns what the author must know."""
     listed = strike_list.read_list(order.strike) if order.strike else []
     results, data = _read(order)
-    code = project.project_files(order.included)
+    code = project.project_files([*order.included, *respondents.templates(results.found.manifests)])
     code = {name: file for name, file in code.items() if file.resolve() != data.withheld}
-    require_none_identified(results.found.manifests, code.values(), order.included)
+    respondents.require_none_identified(results.found.manifests, code.values(), order.included)
     notes = [*results.notes, *_edits(results, code)]
     striker = Striker(listed, free_text.all_typed(results))
     strike_list.protect_data(striker, results)
@@ -64,7 +64,7 @@ def make_package(order: Order, out: Path) -> list[str]:
         private = _private(data, code, striker)
         data.copy(folder / "data", private)
         _copy_code(folder, code, private, order.wheel)
-        keep_what_was_read(results.found.manifests, folder, private)
+        respondents.keep_what_was_read(results.found.manifests, folder, private)
         for source, name in data.twins.items():
             twins.copy(source, results.found, folder / "data" / name, private)
             twins.rebuild(source, folder, name, private)

@@ -47,6 +47,12 @@ def keep_what_was_read(manifests: Mapping[Path, Json], package: Path, private: P
             table.save(file, partial(private.out_of_text, to=file))
 
 
+def templates(manifests: Mapping[Path, Json]) -> list[Path]:
+    """Finds the templates beside tables that a setting names by path, which no study copies."""
+    beside = (path.with_suffix(".template.txt") for path, _ in _uses(manifests) if path.suffix)
+    return [path for path in beside if path.is_file() and Path.cwd() in path.resolve().parents]
+
+
 def _uses(manifests: Mapping[Path, Json]) -> Iterator[tuple[Path, list[str]]]:
     """Gives each persona that a cell names, with the columns that the cell allows."""
     for cell in (cell["settings"] for each in manifests.values() for cell in each["cells"]):
