@@ -26,6 +26,7 @@ from beauty_contest import (
 )
 from beauty_contest.export import custom_export as custom_export
 from beauty_contest.rounds import Task
+from llm_bots import Phrase, gettext, ngettext
 
 doc = "Choose the number closest to p times the average, against people, models or both."
 
@@ -64,26 +65,34 @@ def token_field(number: int) -> Any:
 
 
 def optional_choice(label: str, choices: list[str]) -> Any:
-    options = [*choices, "Prefer not to say"]
+    options = [*choices, Phrase("Prefer not to say")]
     return models.StringField(label=label, choices=options, widget=widgets.RadioSelect, blank=True)
+
+
+YES_OR_NO: list[str] = [Phrase("Yes"), Phrase("No")]
 
 
 class Player(BasePlayer):
     task = models.IntegerField()
     scenario = models.StringField()
     consents = models.BooleanField(
-        label="Do you agree to take part?",
-        choices=[[True, "Yes, I agree to take part"], [False, "No, I do not want to take part"]],
+        label=Phrase("Do you agree to take part?"),
+        choices=[
+            [True, Phrase("Yes, I agree to take part")],
+            [False, Phrase("No, I do not want to take part")],
+        ],
         widget=widgets.RadioSelect,
     )
     left_because = models.StringField()
 
     # A task's quiz is in its first round. The answers are those of the last attempt.
     quiz_winner = models.StringField(
-        label="Who wins?", choices=list(quiz.NAMES), widget=widgets.RadioSelect
+        label=Phrase("Who wins?"), choices=list(quiz.NAMES), widget=widgets.RadioSelect
     )
-    quiz_score = models.IntegerField(min=0, label="What is your score?")
-    quiz_wins = models.BooleanField(label="Do you win the bonus?", widget=widgets.RadioSelect)
+    quiz_score = models.IntegerField(min=0, label=Phrase("What is your score?"))
+    quiz_wins = models.BooleanField(
+        label=Phrase("Do you win the bonus?"), widget=widgets.RadioSelect
+    )
     quiz_attempts = models.IntegerField(initial=0)
     quiz_passed = models.BooleanField()
 
@@ -95,7 +104,7 @@ class Player(BasePlayer):
 
     choice = models.FloatField(min=0, max=C.HIGHEST)
     seconds_taken = models.FloatField()
-    motive = models.LongStringField(label="Why did you choose this number?")
+    motive = models.LongStringField(label=Phrase("Why did you choose this number?"))
     opponent_answers = models.LongStringField()
 
     contest_group = models.IntegerField()
@@ -117,33 +126,40 @@ class Player(BasePlayer):
     tokens_6, tokens_7, tokens_8, tokens_9, tokens_10 = map(token_field, range(6, 11))
     tokens_11, tokens_12, tokens_13, tokens_14, tokens_15 = map(token_field, range(11, 16))
     tokens_16, tokens_17, tokens_18, tokens_19, tokens_20 = map(token_field, range(16, 21))
-    predicted_zeros = models.IntegerField(min=0, label="How many of them chose exactly 0?")
+    predicted_zeros = models.IntegerField(min=0, label=Phrase("How many of them chose exactly 0?"))
     actual_counts = models.StringField()
     score = models.IntegerField()
     lottery_number = models.IntegerField()
 
-    answer = models.IntegerField(min=None, label="Your answer")
+    answer = models.IntegerField(min=None, label=Phrase("Your answer"))
     correct = models.BooleanField()
 
     # In pennies. It is added to the round's payoff if the decision is one of those paid.
     winnings = models.IntegerField()
     paid = models.BooleanField()
 
-    age = models.IntegerField(label="How old are you?", min=16, max=120, blank=True)
-    gender = optional_choice("What is your gender?", ["Female", "Male", "Another gender"])
-    degree = optional_choice(
-        "Which degree are you studying for?",
-        ["Undergraduate", "Taught postgraduate", "PhD", "None of these"],
+    age = models.IntegerField(label=Phrase("How old are you?"), min=16, max=120, blank=True)
+    gender = optional_choice(
+        Phrase("What is your gender?"), [Phrase("Female"), Phrase("Male"), Phrase("Another gender")]
     )
-    field_of_study = models.StringField(label="What is your field of study?", blank=True)
+    degree = optional_choice(
+        Phrase("Which degree are you studying for?"),
+        [
+            Phrase("Undergraduate"),
+            Phrase("Taught postgraduate"),
+            Phrase("PhD"),
+            Phrase("None of these"),
+        ],
+    )
+    field_of_study = models.StringField(label=Phrase("What is your field of study?"), blank=True)
     studied_economics = optional_choice(
-        "Have you taken a university course in economics or game theory?", ["Yes", "No"]
+        Phrase("Have you taken a university course in economics or game theory?"), YES_OR_NO
     )
     studied_mathematics = optional_choice(
-        "Have you taken a university course in mathematics?", ["Yes", "No"]
+        Phrase("Have you taken a university course in mathematics?"), YES_OR_NO
     )
     knew_the_game = optional_choice(
-        "Before today, had you come across these contests, or any like them?", ["Yes", "No"]
+        Phrase("Before today, had you come across these contests, or any like them?"), YES_OR_NO
     )
 
     if TYPE_CHECKING:
@@ -205,19 +221,23 @@ def choice_error_message(player: Player, value: float) -> str | None:
     decimals = player.session.config["decimals"]
     if (rules.exact(value) * 10**decimals).denominator == 1:
         return None
-    return f"Use at most {decimals} decimal places." if decimals else "Choose a whole number."
+    if not decimals:
+        return gettext("Choose a whole number.")
+    return ngettext(
+        "Use at most {count} decimal places.", "Use at most {count} decimal places.", decimals
+    )
 
 
 def answer_error_message(player: Player, value: int) -> str | None:
     # The database has a limit, but to print a range beside a question would be a hint.
-    return "Use at most nine digits." if abs(value) >= 10**9 else None
+    return gettext("Use at most nine digits.") if abs(value) >= 10**9 else None
 
 
 quiz_score_error_message = answer_error_message
 
 
 def motive_error_message(player: Player, value: str) -> str | None:
-    return "Write at most 10,000 characters." if len(value) > 10_000 else None
+    return gettext("Write at most 10,000 characters.") if len(value) > 10_000 else None
 
 
 def creating_session(subsession: Subsession) -> None:

@@ -13,15 +13,13 @@ from typing import Any
 import llm_bots
 from beauty_contest import rounds, rules
 from beauty_contest.rounds import SessionStep, Task
-from llm_bots import ExtraSeat, SettingError, baselines, checks, rng
+from llm_bots import ExtraSeat, SettingError, checks, rng
 from llm_bots.checks import Config
 from llm_bots.userfiles import Row, read_table
 
 ONCE, LIVE, PAPER = "once", "live", "paper"
 #: Each kind of seat, with its word in the export.
 KINDS = {"human": "people", "llm": "models", "baseline": "rules", "agent": "agents"}
-A_RULE = "a computer rule"
-A_PROGRAM = "a computer program that may use AI"
 PAPER_FILE = Path(__file__).parent / "data" / "barak_costa_gomes.csv"
 
 
@@ -147,12 +145,3 @@ def to_json(answers: list[OpponentAnswer]) -> str:
 
 def from_json(text: str) -> list[OpponentAnswer]:
     return [OpponentAnswer(**fields) for fields in json.loads(text)]
-
-
-def describe(model: str) -> str:
-    """Names a model without its provider, which is a protocol and not always its maker."""
-    if baselines.is_baseline(model):
-        return A_RULE
-    if baselines.kind_of(model) == "agent":
-        return A_PROGRAM
-    return f"the AI language model {model.partition(':')[2] or model}"

@@ -13,7 +13,7 @@ from beauty_contest.attendance import notes
 from beauty_contest.models import C, Player, set_payoffs
 from beauty_contest.rounds import Task
 from beauty_contest.wording import Vars
-from llm_bots import is_person
+from llm_bots import Phrase, gettext, is_person
 from llm_bots.checks import Config
 
 
@@ -215,12 +215,14 @@ class Contest(ChoosingANumber):
         if player.field_maybe_none("group_size") is None:
             wording.open_contest(player)
         if seconds := seconds_to_wait(player):
-            return f"Please take your time. You can go on in {wording.duration(seconds)}."
+            return gettext(
+                "Please take your time. You can go on in {time}.", time=wording.duration(seconds)
+            )
         return None
 
 
 class WaitForGroup(Waiting):
-    body_text: Any = "The others in your group are choosing their numbers."
+    body_text: Any = Phrase("The others in your group are choosing their numbers.")
     comes_after = [Contest]
     is_scheduled = staticmethod(with_feedback)
     after_all_players_arrive = staticmethod(outcomes.settle_group)
@@ -241,7 +243,9 @@ class Feedback(Reading):
 
 class WaitForChoices(Waiting):
     wait_for_all_groups = True
-    body_text: Any = "The next task begins when the other participants have made their choices."
+    body_text: Any = Phrase(
+        "The next task begins when the other participants have made their choices."
+    )
     after_all_players_arrive: Any = staticmethod(outcomes.deal_tokens)
 
     @staticmethod
@@ -307,7 +311,6 @@ class Prediction(Deciding):
         return {
             **wording.prediction_task_vars(player),
             **wording.contest_vars(player, size),
-            "choosers": wording.counted(player.num_tokens, "other participant"),
             "token_fields": rules.TOKEN_FIELDS,
         }
 
@@ -315,7 +318,11 @@ class Prediction(Deciding):
     def error_message(player: Player, values: Vars) -> str | None:
         placed = sum(values[name] for name in rules.TOKEN_FIELDS)
         if placed != player.num_tokens:
-            return f"The tokens must add up to {player.num_tokens}. Yours add up to {placed}."
+            return gettext(
+                "The tokens must add up to {tokens}. Yours add up to {placed}.",
+                tokens=player.num_tokens,
+                placed=placed,
+            )
         return None
 
 
@@ -329,10 +336,6 @@ class Zeros(Deciding):
     def is_displayed(player: Player) -> bool:
         has_predicted = bool(player.field_maybe_none("tokens_1"))
         return has_predicted and not llm_bots.decided_for(player, "Prediction")
-
-    @staticmethod
-    def vars_for_template(player: Player) -> Vars:
-        return {"lowest": wording.counted(player.tokens_1, "participant")}
 
 
 # Task 3: contests against named models
@@ -382,7 +385,7 @@ class Motive(Deciding):
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
-        return {"choice": rules.plain(player.choice)}
+        return {"choice": wording.shown(player.choice)}
 
 
 # Task 4: contests against known numbers
@@ -397,7 +400,7 @@ class KnownContest(ChoosingANumber):
 
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
-        return {"known": ", ".join(map(str, player.known_numbers()))}
+        return {"known": wording.numbers(player.other_choices)}
 
 
 # Task 5: the reflection questions
@@ -425,7 +428,7 @@ class ReflectionInstructions(Reading):
 class Reflection(Deciding):
     task = Task.REFLECTION
     form_fields = ["answer"]
-    timer_text = "Time left for all the questions:"
+    timer_text = Phrase("Time left for all the questions:")
 
     @staticmethod
     def is_displayed(player: Player) -> bool:
@@ -469,7 +472,7 @@ class Demographics(Deciding):
 
 class WaitForAll(Waiting):
     wait_for_all_groups = True
-    body_text: Any = "Your payment is worked out when the other participants have finished."
+    body_text: Any = Phrase("Your payment is worked out when the other participants have finished.")
     comes_after = [Contest, Feedback, Prediction, ModelContest, KnownContest, Reflection]
     is_for_everyone = True
     is_scheduled = staticmethod(at_the_end)

@@ -8,6 +8,7 @@ from fractions import Fraction
 from random import Random
 
 from beauty_contest import rules
+from llm_bots import Phrase
 
 NAMES = ("X", "Y", "Z")
 P = Fraction(2, 3)
@@ -71,25 +72,31 @@ class ReflectionQuestion:
 #: Those of Barak and Costa-Gomes (appendix D), in our own words.
 REFLECTION = {
     "race": ReflectionQuestion(
-        "In a race, you overtake the runner who is in second place. "
-        "Which place are you in now? Give it as a number.",
+        Phrase(
+            "In a race, you overtake the runner who is in second place. "
+            "Which place are you in now? Give it as a number."
+        ),
         answer=2,
         lure=1,
     ),
     "sheep": ReflectionQuestion(
-        "There are 15 sheep on a farm. All but 8 of them die. How many sheep remain?",
+        Phrase("There are 15 sheep on a farm. All but 8 of them die. How many sheep remain?"),
         answer=8,
         lure=7,
     ),
     "class": ReflectionQuestion(
-        "In a test, one student's mark is the 15th highest in the class, and also the 15th lowest. "
-        "How many students does the class have?",
+        Phrase(
+            "In a test, one student's mark is the 15th highest in the class, and also the "
+            "15th lowest. How many students does the class have?"
+        ),
         answer=29,
         lure=30,
     ),
     "pig": ReflectionQuestion(
-        "A trader pays £60 for a pig and sells it for £70. Later she buys it back for £80, "
-        "and then sells it again for £90. What is her profit in all, in pounds?",
+        Phrase(
+            "A trader pays £60 for a pig and sells it for £70. Later she buys it back for £80, "
+            "and then sells it again for £90. What is her profit in all, in pounds?"
+        ),
         answer=20,
         lure=10,
     ),

@@ -10,19 +10,19 @@ from beauty_contest import attendance, opponents, quiz, rounds, rules
 from beauty_contest.config import num_paid_contests
 from beauty_contest.models import Player
 from beauty_contest.rounds import Task
-from llm_bots import baselines
+from llm_bots import Phrase, baselines, gettext, ngettext, number_text, pgettext, translated
 from llm_bots.checks import Config
 
 Vars = dict[str, Any]
 Facts = list[tuple[str, str]]
 
-NO_DECISION = "No decision was recorded"
+NO_DECISION = Phrase("No decision was recorded")
 _TASK_NAMES = {
-    Task.CONTESTS: "Contests",
-    Task.PREDICTIONS: "Predictions",
-    Task.MODELS: "Contests against named opponents",
-    Task.KNOWN: "Contests against known numbers",
-    Task.REFLECTION: "Questions",
+    Task.CONTESTS: Phrase("Contests"),
+    Task.PREDICTIONS: Phrase("Predictions"),
+    Task.MODELS: Phrase("Contests against named opponents"),
+    Task.KNOWN: Phrase("Contests against known numbers"),
+    Task.REFLECTION: Phrase("Questions"),
 }
 
 
@@ -45,13 +45,24 @@ class Section:
     decisions: list[Item]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def duration(seconds: int) -> str:
-    is_round = seconds > 60 and seconds % 60 == 0
-    return counted(seconds // 60, "minute") if is_round else counted(seconds, "second")
+    if seconds > 60 and seconds % 60 == 0:
+        return ngettext("{count} minute", "{count} minutes", seconds // 60)
+    return ngettext("{count} second", "{count} seconds", seconds)
+
+
+def shown(number: float) -> str:
+    return number_text(rules.plain(number))
+
+
+def numbers(stored: str) -> str:
+    """Lists stored numbers, with semicolons where a comma marks the decimals."""
+    return ("; " if "," in number_text(0.5) else ", ").join(number_text(stored).split())
+
+
+def joined(parts: list[str]) -> str:
+    *first, last = parts
+    return gettext("{first} and {last}", first=", ".join(first), last=last) if first else last
 
 
 def money(pennies: int, config: Config) -> str:
@@ -62,19 +73,16 @@ def shared_vars(player: Player) -> Vars:
     config, step = player.session.config, player.step()
     decimals, tasks = config["decimals"], rounds.tasks(config)
     amounts = ("participation_fee", "prize", "prediction_prize", "reflection_prize")
-    places = counted(decimals, "decimal place")
     return {
         **{k: llm_bots.format_money(config[k], config["currency"], prose=True) for k in amounts},
         "step": step,
-        "num_contests": counted(step.count, "contest"),
         "is_person": llm_bots.is_person(player),
-        "num_tasks": counted(len(tasks), "task"),
+        "num_tasks": len(tasks),
         "contests_task": tasks.index(Task.CONTESTS) + 1 if Task.CONTESTS in tasks else 0,
         "rounds": config["rounds"] if step.task == Task.CONTESTS else 1,
         "feedback": config["feedback"] and Task.CONTESTS in tasks,
         "quiz_excludes": attendance.quiz_excludes(player),
         "decimals": decimals,
-        "a_number": f"a number with at most {places}," if decimals else "a whole number",
         "number_step": rules.plain(10**-decimals),
     }
 
@@ -92,15 +100,27 @@ def contest_task_vars(player: Player) -> Vars:
 
 def contest_vars(player: Player, size: int) -> Vars:
     step = player.step()
-    noun = "participant" if step.task in (Task.CONTESTS, Task.PREDICTIONS) else "player"
-    others = counted(size - 1, f"other {noun}")
-    company = f"You are in a <strong>group of {size}</strong>, with {others}."
     if size == 1:
-        company = "Everyone else in your group has left, so any number that you choose wins."
+        company = gettext(
+            "Everyone else in your group has left, so any number that you choose wins."
+        )
+    elif step.task in (Task.CONTESTS, Task.PREDICTIONS):
+        company = ngettext(
+            "You are in a <strong>group of {size}</strong>, with {count} other participant.",
+            "You are in a <strong>group of {size}</strong>, with {count} other participants.",
+            size - 1,
+            size=size,
+        )
+    else:
+        company = ngettext(
+            "You are in a <strong>group of {size}</strong>, with {count} other player.",
+            "You are in a <strong>group of {size}</strong>, with {count} other players.",
+            size - 1,
+            size=size,
+        )
     return {
-        "p": step.contest.p_text,
+        "p": number_text(step.contest.p_text),
         "size": size,
-        "others": others,
         "company": llm_bots.telling(player, company),
     }
 
@@ -115,7 +135,7 @@ def prediction_task_vars(player: Player) -> Vars:
         "few": few,
         "many": tokens - few,
         "swapped_score": swapped,
-        "swapped_chance": f"{swapped / tokens:.1%}",
+        "swapped_chance": gettext("{number}%", number=round(swapped / tokens * 100, 1)),
         "bins": [rules.bin_label(index) for index in range(rules.NUM_BINS)],
     }
 
@@ -138,36 +158,68 @@ def open_contest(player: Player) -> None:
     player.group_size = step.contest.fixed_size
     if step.task == Task.KNOWN:
         player.opponents = "known"
-        player.told = "The computer plays for the others, with numbers that it drew at random."
+        player.told = gettext(
+            "The computer plays for the others, with numbers that it drew at random."
+        )
     elif player.is_subject():
         models = [answer.model for answer in opponents.from_json(player.opponent_answers)]
         player.opponents = opponents.label(Counter(map(baselines.kind_of, models)))
-        player.told = f"You play against {_listed(models)}."
+        player.told = gettext("You play against {opponents}.", opponents=_listed(models))
     else:
         player.told = _told_to_opponent(player) if config["opponents_told"] == "truth" else ""
     llm_bots.telling(player, player.told)
 
 
+def _opponent(model: str, count: int = 1) -> str:
+    """Names a model without its provider, which is a protocol and not always its maker."""
+    name = model.partition(":")[2] or model
+    if baselines.is_baseline(model):
+        # Translators: an opponent's name fills {opponents} and {opponent} as it is.
+        one = pgettext("opponent", "a computer rule")
+        many = ngettext("{count} computer rules", "{count} computer rules", count)
+    elif baselines.kind_of(model) == "agent":
+        one = pgettext("opponent", "a computer program that may use AI")
+        many = ngettext(
+            "{count} separate copies of a computer program that may use AI",
+            "{count} separate copies of a computer program that may use AI",
+            count,
+        )
+    else:
+        one = pgettext("opponent", "the AI language model {name}", name=name)
+        many = ngettext(
+            "{count} separate copies of the AI language model {name}",
+            "{count} separate copies of the AI language model {name}",
+            count,
+            name=name,
+        )
+    return one if count == 1 else many
+
+
 def _listed(models: list[str]) -> str:
-    parts = []
-    for words, count in Counter(map(opponents.describe, models)).items():
-        if count > 1:
-            is_rule = words == opponents.A_RULE
-            words = f"{count} computer rules" if is_rule else f"{count} separate copies of {words}"
-        parts.append(words)
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    alike: dict[str, list[str]] = {}
+    for model in models:
+        alike.setdefault(_opponent(model), []).append(model)
+    return joined([_opponent(same[0], len(same)) for same in alike.values()])
 
 
 def _told_to_opponent(extra: Any) -> str:
     faced = opponents.subjects_facing(extra)
-    words = {"human": "a person", "llm": "an AI language model", "baseline": opponents.A_RULE}
-    words["agent"] = opponents.A_PROGRAM
     kinds = {llm_bots.seat_of(subject.participant).kind for subject in faced}
-    subject = " or ".join(words[kind] for kind in words if kind in kinds)
+    names = {
+        "human": pgettext("who is", "a person"),
+        "llm": pgettext("who is", "an AI language model"),
+        "baseline": pgettext("who is", "a computer rule"),
+        "agent": pgettext("who is", "a computer program that may use AI"),
+    }
+    who, *others = (name for kind, name in names.items() if kind in kinds)
+    for other in others:
+        who = gettext("{one} or {other}", one=who, other=other)
+    told = gettext("You play against a participant who is {who} and is told what you are.", who=who)
     models = [answer.model for answer in opponents.from_json(faced[0].opponent_answers)]
     del models[opponents.place_in_set(extra)]
-    also = f" You also play against {_listed(models)}." if models else ""
-    return f"You play against a participant who is {subject} and is told what you are.{also}"
+    if models:
+        told += " " + gettext("You also play against {opponents}.", opponents=_listed(models))
+    return told
 
 
 def sections(played: list[Player]) -> list[Section]:
@@ -182,44 +234,52 @@ def sections(played: list[Player]) -> list[Section]:
 def _item(player: Player) -> Item:
     step, config = player.step(), player.session.config
     if step.task == Task.REFLECTION:
-        name, facts = f"question {step.position}", _reflection_facts(player)
+        name, facts = gettext("question {n}", n=step.position), _reflection_facts(player)
     elif step.task == Task.PREDICTIONS:
-        name, facts = f"prediction {step.position}", _prediction_facts(player)
+        name, facts = gettext("prediction {n}", n=step.position), _prediction_facts(player)
+    elif step.task == Task.CONTESTS and config["rounds"] > 1:
+        name = gettext("contest {n}, round {round}", n=step.position, round=step.repetition)
+        facts = contest_facts(player)
     else:
-        name, facts = f"contest {step.position}", contest_facts(player)
-        if step.task == Task.CONTESTS and config["rounds"] > 1:
-            name += f", round {step.repetition}"
+        name, facts = gettext("contest {n}", n=step.position), contest_facts(player)
     return Item(name, facts, player.paid, money(player.paid_winnings(), config))
 
 
-def _decision(player: Player, what: str, value: str | None) -> Facts:
-    """Gives what was decided in this round, and by whom if not by the subject."""
+def _decision(player: Player, own: str, by_another: str, value: str | None) -> Facts:
+    """Gives what was decided in this round, under the label that fits who decided it."""
     author = llm_bots.decided_for(player, player.decision_page())
     if author is None or value is None:
-        return [(f"Your {what}", NO_DECISION if value is None else value)]
-    facts = [(what.capitalize(), value), ("Chosen in your place by", author.who)]
-    return [*facts, ("Its reason", author.reason)] if author.reason else facts
+        return [(own, translated(NO_DECISION) if value is None else value)]
+    facts = [(by_another, value), (gettext("Chosen in your place by"), author.who)]
+    return [*facts, (gettext("Its reason"), author.reason)] if author.reason else facts
 
 
 def contest_facts(player: Player) -> Facts:
     step, choice = player.step(), player.chosen()
-    facts = _decision(player, "number", None if choice is None else rules.plain(choice))
+    number = None if choice is None else shown(choice)
+    facts = _decision(player, gettext("Your number"), gettext("Number"), number)
     if step.task == Task.MODELS:
         facts += _opponent_facts(player)
     elif others := player.field_maybe_none("other_choices"):
-        facts.append(("The other numbers", ", ".join(others.split())))
+        facts.append((gettext("The other numbers"), numbers(others)))
     if choice is None:
         return facts
     prize = money(player.winnings, player.session.config)
     if player.num_choices == 1:
-        return [*facts, ("Result", f"Nobody else chose a number, so the prize is yours: {prize}")]
+        result = gettext("Nobody else chose a number, so the prize is yours: {prize}", prize=prize)
+        return [*facts, (gettext("Result"), result)]
     if not player.won:
-        result = "You did not win"
+        result = gettext("You did not win")
     elif player.num_winners == 1:
-        result = f"You won: {prize}"
+        result = gettext("You won: {prize}", prize=prize)
     else:
-        result = f"You tied with {counted(player.num_winners - 1, 'other')}: {prize}"
-    return [*facts, *_outcome_facts(player), ("Result", result)]
+        result = ngettext(
+            "You tied with {count} other: {prize}",
+            "You tied with {count} others: {prize}",
+            player.num_winners - 1,
+            prize=prize,
+        )
+    return [*facts, *_outcome_facts(player), (gettext("Result"), result)]
 
 
 def feedback_facts(player: Player) -> Facts:
@@ -238,23 +298,24 @@ def feedback_facts(player: Player) -> Facts:
 
 def _outcome_facts(player: Player) -> Facts:
     p, places = player.step().contest.p_text, player.session.config["decimals"] + 2
+    average = ngettext(
+        "Average of the {count} numbers", "Average of the {count} numbers", player.num_choices
+    )
+    target = gettext("Target: {p} × the average", p=number_text(p))
     return [
-        (
-            f"Average of the {player.num_choices} numbers",
-            rules.plain(round(player.average, places)),
-        ),
-        (f"Target: {p} × the average", rules.plain(round(player.target, places))),
-        ("Closest to the target", " and ".join(player.winning_choices.split())),
+        (average, shown(round(player.average, places))),
+        (target, shown(round(player.target, places))),
+        (gettext("Closest to the target"), joined(number_text(player.winning_choices).split())),
     ]
 
 
 def _opponent_facts(player: Player) -> Facts:
     facts = []
     for answer in opponents.from_json(player.opponent_answers):
-        number = NO_DECISION if answer.choice is None else rules.plain(answer.choice)
-        facts.append((f"Number of {opponents.describe(answer.model)}", number))
+        number = translated(NO_DECISION) if answer.choice is None else shown(answer.choice)
+        facts.append((gettext("Number of {opponent}", opponent=_opponent(answer.model)), number))
         if answer.reasoning:
-            facts.append(("Its explanation", answer.reasoning))
+            facts.append((gettext("Its explanation"), answer.reasoning))
     return facts
 
 
@@ -262,30 +323,40 @@ def _prediction_facts(player: Player) -> Facts:
     config, tokens = player.session.config, player.tokens()
     played = {step.contest: step.position for step in rounds.steps_of(config, Task.CONTESTS)}
     task = rounds.tasks(config).index(Task.CONTESTS) + 1
-    facts = [("About", f"Task {task}, contest {played[player.step().contest]}")]
+    about = gettext("Task {task}, contest {n}", task=task, n=played[player.step().contest])
+    placed = None if tokens is None else _in_bins(tokens)
+    facts = [(pgettext("what is predicted", "About"), about)]
+    facts += _decision(player, gettext("Your tokens"), gettext("Tokens"), placed)
     if tokens is None:
-        return facts + _decision(player, "tokens", None)
-    facts += _decision(player, "tokens", _in_bins(tokens))
+        return facts
     if (zeros := player.field_maybe_none("predicted_zeros")) is not None:
-        facts.append(("Zeros that you expected", str(zeros)))
-    bonus = money(player.winnings, config)
+        facts.append((gettext("Zeros that you expected"), str(zeros)))
+    won = gettext("You won the bonus: {bonus}", bonus=money(player.winnings, config))
     return [
         *facts,
-        ("The real choices", _in_bins(list(map(int, player.actual_counts.split())))),
-        ("Your score", f"{player.score} of {player.num_tokens}"),
-        ("The random number", str(player.lottery_number)),
-        ("Result", f"You won the bonus: {bonus}" if player.won else "You did not win the bonus"),
+        (gettext("The real choices"), _in_bins(list(map(int, player.actual_counts.split())))),
+        (
+            gettext("Your score"),
+            gettext("{score} of {most}", score=player.score, most=player.num_tokens),
+        ),
+        (gettext("The random number"), str(player.lottery_number)),
+        (gettext("Result"), won if player.won else gettext("You did not win the bonus")),
     ]
 
 
 def _in_bins(counts: list[int]) -> str:
-    return ", ".join(f"{n} in {rules.bin_label(index)}" for index, n in enumerate(counts) if n)
+    return ", ".join(
+        gettext("{n} in {range}", n=n, range=rules.bin_label(index))
+        for index, n in enumerate(counts)
+        if n
+    )
 
 
 def _reflection_facts(player: Player) -> Facts:
     question, answer = quiz.REFLECTION[player.scenario], player.field_maybe_none("answer")
+    given = None if answer is None else str(answer)
     return [
-        ("Question", question.text),
-        *_decision(player, "answer", None if answer is None else str(answer)),
-        ("The right answer", str(question.answer)),
+        (gettext("Question"), translated(question.text)),
+        *_decision(player, gettext("Your answer"), gettext("Answer"), given),
+        (gettext("The right answer"), str(question.answer)),
     ]

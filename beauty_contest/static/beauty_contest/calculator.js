@@ -1,5 +1,8 @@
 // The on-screen calculator. It is built here, outside oTree's form, so Enter never sends a page.
 (() => {
+  const words = document.currentScript.dataset;
+  const decimalMark = words.half[1];
+
   // sum = product {+|- product};  product = factor {*|/ factor};  factor = number | -factor | (sum)
   function calculate(text) {
     const plain = text.replace(/[×x]/gi, "*").replace(/÷/g, "/").replace(/−/g, "-");
@@ -33,16 +36,17 @@
 
   const calculator = document.createElement("aside");
   calculator.className = "contest-calculator";
-  calculator.setAttribute("aria-label", "Calculator");
+  calculator.setAttribute("aria-label", words.calculator);
   calculator.innerHTML = `
     <details>
-      <summary class="btn btn-primary">Calculator</summary>
-      <input class="form-control" aria-label="Calculation" inputmode="none" maxlength="200"
-             autocomplete="off">
+      <summary class="btn btn-primary"></summary>
+      <input class="form-control" inputmode="none" maxlength="200" autocomplete="off">
       <p role="status"></p>
       <div></div>
     </details>`;
   const [panel, display, status, keypad] = calculator.querySelectorAll("details, input, p, div");
+  panel.querySelector("summary").textContent = words.calculator;
+  display.setAttribute("aria-label", words.calculation);
 
   // A result is shown rounded but used in full, so that 100 × 2/3 × 3 is 200.
   let last = { shown: "", value: 0 };
@@ -53,16 +57,17 @@
     const text = goesOn ? last.value.toFixed(18) + rest : display.value;
     const value = (calculate(text) * numerator) / denominator;
     if (Math.abs(value) < 1e15) {
-      last = { shown: value.toFixed(6).replace(/\.?0+$/, "").replace(/^-0$/, "0"), value };
+      const digits = value.toFixed(6).replace(/\.?0+$/, "").replace(/^-0$/, "0");
+      last = { shown: digits.replace(".", decimalMark), value };
       display.value = last.shown;
       status.textContent = `= ${last.shown}`;
     } else {
-      status.textContent = "That cannot be worked out.";
+      status.textContent = words.failed;
     }
   }
 
   function enter(key) {
-    const startsAgain = status.textContent === `= ${display.value}` && /[\d.(]/.test(key);
+    const startsAgain = status.textContent === `= ${display.value}` && /[\d.,(]/.test(key);
     display.value = (startsAgain ? "" : display.value) + key;
     status.textContent = "";
   }
@@ -74,10 +79,11 @@
     "×1/2": () => finish(1, 2),
     "×2/3": () => finish(2, 3),
   };
-  const names = { C: "Clear", Del: "Delete" };
-  for (const key of "×1/2 ×2/3 C Del ( ) 7 8 9 ÷ 4 5 6 × 1 2 3 − 0 . = +".split(" ")) {
+  const names = { C: words.clear, Del: words.delete };
+  for (const key of `×1/2 ×2/3 C Del ( ) 7 8 9 ÷ 4 5 6 × 1 2 3 − 0 ${decimalMark} = +`.split(" ")) {
     const button = Object.assign(document.createElement("button"), { type: "button" });
-    button.textContent = button.dataset.key = key;
+    button.dataset.key = key;
+    button.textContent = key === "Del" ? words.deleteKey : key;
     if (key in names) button.setAttribute("aria-label", names[key]);
     button.addEventListener("click", actions[key] ?? (() => enter(key)));
     keypad.append(button);

@@ -13,7 +13,7 @@
       setTimeout(tick, 200);
     } else {
       notice.setAttribute("role", "status");
-      notice.textContent = "You can go on when you are ready.";
+      notice.textContent = notice.dataset.over;
     }
   }
   tick();

@@ -2,6 +2,8 @@
 (() => {
   const panel = document.querySelector(".contest-tokens");
   if (!panel) return;
+  const words = document.currentScript.dataset;
+  const fill = (sentence, values) => sentence.replace(/\{(\w+)\}/g, (_, name) => values[name]);
   const tokens = Number(panel.dataset.tokens);
   const boxes = [...panel.querySelectorAll("input")];
   const total = Object.assign(document.createElement("p"), { id: "token-total" });
@@ -11,8 +13,8 @@
   function showTotal() {
     const placed = boxes.reduce((sum, box) => sum + Number(box.value), 0);
     const left = tokens - placed;
-    const advice = left > 0 ? `${left} left.` : left < 0 ? `${-left} too many.` : "None left.";
-    total.textContent = `Placed: ${placed} of ${tokens}. ${advice}`;
+    const sentence = left > 0 ? words.someLeft : left < 0 ? words.tooMany : words.noneLeft;
+    total.textContent = fill(sentence, { placed, tokens, gap: Math.abs(left) });
     total.className = left ? "lab-warning" : "lab-note";
   }
 
@@ -24,7 +26,7 @@
     const slider = document.createElement("input");
     // The box takes the arrow keys too, so a keyboard needs only one stop for each range.
     Object.assign(slider, { type: "range", min: 0, max: tokens, value: box.value, tabIndex: -1 });
-    slider.setAttribute("aria-label", `Slider for ${box.labels[0].textContent}`);
+    slider.setAttribute("aria-label", fill(words.slider, { range: box.labels[0].textContent }));
     box.before(slider);
     slider.addEventListener("input", () => {
       box.value = slider.value;
