@@ -2,12 +2,11 @@
 
 import ipaddress
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from llm_bots.errors import SettingError
-from llm_bots.userfiles import Row, read_text
+from llm_bots.userfiles import Row
 
 ALL = "all"
 
@@ -15,13 +14,18 @@ ALL = "all"
 _HEADERS = {
     "names": r"(first|last|given|family|middle|full|sur|fore|nick|user|maiden|your)name"
     r"|^(participant|respondent|student|subject|recipient|contact)?names?$"
-    r"|^((vor|nach|familien)name|(pr[eé])?nom|(cog)?nome|nombre|apellidos?|(voor|achter)?naam)$",
-    "addresses": r"^(home|postal|street|mailing)?add?ress?e?$|^(street|anschrift)$",
-    "telephone numbers": r"^(tele|mobile|cell)?(phone|fon)(number|no|nummer)?$|^(mobile|tel)$",
-    "dates of birth": r"^(dob|dateofbirth|birthdate|birthday|geburtsdatum)$",
+    r"|^((vor|nach|familien)name|(pr[eé])?nom|(cog)?nome|nombre|apellidos?|(voor|achter)?naam)$"
+    r"|^(имя|фамилия|отчество|фио|imię|nazwisko|imięinazwisko|お?名前|氏名|姓名|名字|이름|성명)$",
+    "addresses": r"^(home|postal|street|mailing)?add?ress?e?$|^(street|anschrift)$"
+    r"|^(адрес|adres|住所|地址|住址|주소)$",
+    "telephone numbers": r"^(tele|mobile|cell)?(phone|fon)(number|no|nummer)?$|^(mobile|tel)$"
+    r"|^(телефон|電話(番号)?|电话(号码)?|手机号码?|전화번호)$",
+    "dates of birth": r"^(dob|dateofbirth|birthdate|birthday|geburtsdatum)$"
+    r"|^(датарождения|dataurodzenia|生年月日|出生日期|생년월일)$",
     "exact locations": r"(lati|longi)tude$",
     "ids": r"(prolific|worker|mturk|assignment|submission|student|sona)(p?id|number)$"
-    r"|^(externalreference|externaldatareference|completioncode|ssn|passport|matrikelnummer)$",
+    r"|^(externalreference|externaldatareference|completioncode|ssn|passport|matrikelnummer)$"
+    r"|^(паспорт|pesel|学籍番号|学号|身份证号?码?)$",
 }
 _CELLS = {
     "e-mail addresses": r"[\w.+-] ?(@|[\[(]at[\])]) ?[\w-]+(\.[\w-]+)*\.[a-zA-Z]{2,}",
@@ -52,36 +56,6 @@ def identifying_columns(rows: Sequence[Row]) -> dict[str, str]:
         if cells and (kind := _kind_of(name, cells)):
             found[name] = kind
     return found
-
-
-def require_anonymous(rows: Sequence[Row], allowed: Collection[str]) -> None:
-    """Refuse a table that may identify people, without showing any cell.
-
-    `allowed` names the columns that the user vouches for.
-    """
-    if ALL in allowed:
-        return
-    path, problems = rows[0].path, []
-    if meta := next((row for row in rows[:2] if '{"ImportId"' in repr(row.cells)), None):
-        problems.append(
-            f"{path}: Qualtrics's two further header rows, which end on line {meta.line}, are no "
-            "respondents. Delete them, and give each column a name that says what it holds."
-        )
-    found = identifying_columns(rows)
-    vouched = {re.sub(r"[\s-]+", "_", name.lower()) for name in allowed}
-    if refused := [f"{name} ({kind})" for name, kind in found.items() if name not in vouched]:
-        problems.append(
-            f"{path} may identify people, by the columns {', '.join(refused)}. Its rows would go "
-            "to the model's provider and into your exports. Delete those columns, or name any "
-            "that identify nobody in llm_allow_columns."
-        )
-    elif not found and (kind := kind_in_text(read_text(path))):
-        problems.append(
-            f"{path} has {kind} above its header or in a column without a name. A study would "
-            "keep a copy of the file. Delete them."
-        )
-    if problems:
-        raise SettingError("\n".join(problems))
 
 
 def kind_in_text(text: str) -> str:

@@ -17,6 +17,7 @@ from llm_bots.prompt.respondents import UNCHECKED, read_respondents
 from llm_lab.cli import personas
 from llm_lab.tools.package.private import Private
 from llm_lab.tools.package.respondents import keep_what_was_read, require_none_identified
+from tests.studies.running import Study
 
 ANSWERS = [["34", "медсестра"], ["61", "農家"], ["45", ""]]
 QUESTIONS = ["Your age, in years", "Ваша работа?"]
@@ -279,3 +280,18 @@ def test_a_package_holds_only_what_was_read(tmp_path, name):
     keep_what_was_read(manifests, tmp_path, Private())
     assert persona(path).source == source
     assert list(read_respondents(path, [UNCHECKED]).rows[0].cells) == ["q1", "status_2"]
+
+
+def test_a_study_keeps_only_what_was_read(lab, loopback):
+    rows = [
+        ["IPAddress", "Q1"],
+        ["IP Address", "Age"],
+        ids("ipAddress", "QID1"),
+        ["192.0.2.7", "34"],
+    ]
+    saved(lab.folder / "panel.csv", rows)
+    study = Study(lab, 'config = "ultimatum_models"\n[settings]\nllm_persona = "panel.csv"')
+    study.run()
+    kept = {path.name: path.read_bytes() for path in study.out.rglob("*") if path.is_file()}
+    assert b"34" in kept["panel.csv"]
+    assert [name for name, content in kept.items() if b"192.0.2.7" in content] == []

@@ -13,6 +13,7 @@ from llm_bots._base.csv_files import copy_rows, inert, write_rows
 from llm_bots.export.logs import CALL_COLUMNS
 from llm_lab.study.design import sources
 from llm_lab.study.design.file import as_text
+from llm_lab.study.design.persona_tables import uses_in, with_more_than_is_read
 from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.ledger import Ledger
 from llm_lab.study.messages import Json, place_of
@@ -42,12 +43,18 @@ def write_design(folder: Folder, plan: StudyPlan) -> None:
     for texts in {c.sample.texts.digest(): c.sample.texts for c in plan.cells.values()}.values():
         with replacing(folder.path / "prompts" / f"{texts.digest()}.json") as file:
             file.write(json.dumps(asdict(texts), indent=1, ensure_ascii=False) + "\n")
-    for path in sources.inputs(plan).values():
+    files, uses = sources.inputs(plan).values(), uses_in(c.settings for c in plan.cells.values())
+    # What is left out of these, such as IP addresses, has not been checked for who it names.
+    tables = with_more_than_is_read(files, uses)
+    for path in files:
         # A file from outside the project must not be copied to outside the folder.
         parts = [part for part in path.parts if part not in ("..", path.anchor)]
         copy = folder.path.joinpath("inputs", *(parts[-2:] if path.anchor else parts))
         copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
+        if path in tables:
+            tables[path].save(copy)
+        else:
+            shutil.copyfile(path, copy)
 
 
 class _JoinedTable:

@@ -18,7 +18,7 @@ from llm_bots.userfiles import encoding_of
 from llm_lab.study.design.sources import files_under
 from llm_lab.tools.package.private import Private
 
-_FOLDERS = ("_static", "_templates", "_prompts")
+_FOLDERS = ("_static", "_templates", "_prompts", "_locale")
 _NO_APPS = ("llm_bots", "llm_lab", "tests", "benchmarks")
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _NEVER = re.compile(r"\.(sqlite3?|db|pem|key|env|pyc|otreezip|log)\b|^llm_(payments|bonuses)")
