@@ -20,6 +20,8 @@ from llm_bots.export.tidy import (
 )
 from llm_bots.journal import decisions, screens, seats
 from llm_bots.journal.decisions import Decision
+from llm_bots.language import language_of
+from llm_bots.language.completeness import english_of
 from llm_bots.otree_internals import design, fields
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.sessions import find as find_session
@@ -99,6 +101,7 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
     shared = SHARED.exported(config) | _own_settings(config)
     shared |= {"config": config["name"], "prompt_hash": prompt_hash, "is_demo": session.is_demo}
     labels = screens.labels_in(session_code)
+    english = {app: english_of(app, language_of(config)) for app in players}
     rows, standings = [], standings_in(session_code)
     spoiled_cells = hidden.cells_in(session_code)
     for form in made:
@@ -117,8 +120,19 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
                 "cluster": f"{session_code}/{clusters[form.app].get(code, code)}",
             }
         on_page = labels.get((form.app, form.page), {})
-        rows += [cells | answer for answer in _answers(form, player, on_page)]
+        own = [cells | answer for answer in _answers(form, player, on_page)]
+        rows += [_untranslated(row, form, english.get(form.app, {})) for row in own]
     return rows
+
+
+def _untranslated(row: Cells, form: Decision, english: dict[str, str]) -> Cells:
+    """Gives labels as the app has them, so that sessions in several languages can be pooled."""
+    for name in ("field_label", "value_label"):
+        row[name] = english.get(str(row.get(name)), row.get(name))
+    if english and form.option_order:
+        orders = {k: [english.get(x, x) for x in each] for k, each in form.option_order.items()}
+        row["option_order"] = json.dumps(orders)
+    return row
 
 
 def _about_page(form: Decision) -> Cells:

@@ -34,6 +34,7 @@ def lines_of(seat: Seat) -> str:
             "question": screen.question,
             "fields": fields[screen.page_index] if screen.question else [],
             "field_labels": screen.field_labels,
+            "llm_language": participant.session.config.get("llm_language", ""),
             "answer": decision.answer if decision else "",
             "decided_by": decision.decided_by if decision else "",
         }

@@ -8,7 +8,7 @@ from llm_bots.results.values import spelled_alike
 
 _DESIGN = ("cell", "llm_seats", "llm_model")
 #: Each with the value that goes unsaid.
-_CIRCUMSTANCES = {"llm_disclosure": "seats", "help_offered": "none"}
+_CIRCUMSTANCES = {"llm_disclosure": "seats", "help_offered": "none", "llm_language": "en"}
 Settings = tuple[tuple[str, str], ...]
 
 
@@ -22,6 +22,8 @@ def settings_of(sheet: pd.DataFrame, layout: Layout) -> list[Settings]:
         # A factor's level is taken from the cell's name, which no spreadsheet rewrites.
         values = levels_in(cells.get("cell", ""))
         values |= {name: cells[name] for name in names if name not in values}
+        if values.get("llm_language", "") in ("", "off"):  # the games were in English then
+            values["llm_language"] = "en"
         seats = cells.get("llm_seats", "all").lower()
         mix = f"{seats} {cells.get('llm_model', '')}".strip()
         values["seats"] = "" if seats in ("all", "none") else mix

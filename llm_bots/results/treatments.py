@@ -29,6 +29,7 @@ ASKING: dict[str, str | None] = {
 }
 #: The name of the condition in which no treatment has a level.
 STANDARD = "standard"
+LANGUAGE = "llm_language"
 _SESSION, _SEAT = KEY[:1], KEY[:2]
 _DECLARED = {
     *("seed", "place", "missing_fields"),
@@ -69,15 +70,20 @@ def with_treatments(
         answers = filled(answers, table := _in_wide(sheet.cells), _SEAT, list(table))
     for table in [_in_cell_names(answers), *map(_in_manifest, found.manifests.values())]:
         answers = filled(answers, table, _SESSION, list(table))
+    if LANGUAGE in answers and not answers[LANGUAGE].isin(["", "en"]).all():
+        # Sessions from before the setting are then kept apart.
+        answers[LANGUAGE] = answers[LANGUAGE].replace("", "off")
     design = Design(traits=[name for name in answers if name.startswith("trait_")])
     design.settings = [
         name
         for name in answers
-        if name not in _DECLARED and (is_treatment_setting(name) or name in own)
+        if name not in _DECLARED and (_changes_pages(name) or name in own)
         if not name.startswith((ASSIGNED, "trait_"))
     ]
     design.factors = {name: [] for name in _in_cell_names(answers).columns[1:]}
-    design.asking = [name for name in design.factors if name.startswith("llm_")]
+    design.asking = [
+        name for name in design.factors if name.startswith("llm_") and name != LANGUAGE
+    ]
     for name in (name for name in [*design.factors, *design.settings, *ASKING] if name in answers):
         cells = answers[name]
         is_number = name in own and own[name].type in ("number", "money")
@@ -91,6 +97,11 @@ def with_treatments(
                 design.factors[factor] = list(dict.fromkeys(known))
                 answers[factor] = _with_named_levels(answers, manifest, factor, design)
     return answers, design
+
+
+def _changes_pages(key: str) -> bool:
+    """Tells a setting that applies to people and models alike."""
+    return is_treatment_setting(key) or key == LANGUAGE
 
 
 def levels_in(cell: str) -> dict[str, str]:
@@ -108,7 +119,7 @@ def _in_wide(cells: pd.DataFrame) -> pd.DataFrame:
     names = {"session.code": "session_code", "participant.code": "participant_code"}
     for column in cells:
         if (key := column.removeprefix("session.config.")) != column:
-            if key in ("name", "llm_seats", *ASKING) or is_treatment_setting(key):
+            if key in ("name", "llm_seats", *ASKING) or _changes_pages(key):
                 names[column] = "config" if key == "name" else _own_name(key)
         elif is_treatment_field(key := re.sub(r"^(participant|session)\.", "", column)):
             names = {c: name for c, name in names.items() if name != key} | {column: key}
@@ -125,7 +136,7 @@ def _in_manifest(manifest: Json) -> pd.DataFrame:
         cell["cell"]: {
             _own_name(key): as_text(value)
             for key, value in cell["settings"].items()
-            if is_treatment_setting(key) and isinstance(value, str | int | float)
+            if _changes_pages(key) and isinstance(value, str | int | float)
         }
         for cell in manifest["cells"]
     }
@@ -156,7 +167,7 @@ def _with_named_levels(
         if all(len(values) == 1 for values in by_level.values())
         and len(set().union(*by_level.values())) > 1
     }
-    keys = [key for key in set_by_it if is_treatment_setting(key) and key in answers]
+    keys = [key for key in set_by_it if _changes_pages(key) and key in answers]
     if set_by_it and not keys and factor not in design.asking:
         design.asking.append(factor)
     if not keys or factor in keys:

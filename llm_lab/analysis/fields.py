@@ -13,6 +13,7 @@ from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.rounds import answers_of, assigned_in
 from llm_bots.results.saving import plain_label
+from llm_bots.results.treatments import LANGUAGE
 from llm_bots.results.values import number_in, spelled_alike
 
 Limits = tuple[float, float]
@@ -72,7 +73,7 @@ def fields_of(results: Results, app: str) -> dict[str, FieldFacts]:
 
 def _asked(answers: pd.DataFrame) -> dict[str, FieldFacts]:
     about = answers[list(_ABOUT)].drop_duplicates().groupby("field", sort=False)
-    chosen = answers.loc[answers["value_label"] != "", ["field", "value", "value_label"]]
+    chosen = _in_one_language(answers[answers["value_label"] != ""])
     labels = {
         name: list(zip(own["value"], own["value_label"], strict=True))
         for name, own in chosen.drop_duplicates().sort_values("value").groupby("field")
@@ -82,6 +83,16 @@ def _asked(answers: pd.DataFrame) -> dict[str, FieldFacts]:
     return {
         plain_name(name): replace(each, is_decision=name in moves) for name, each in fields.items()
     }
+
+
+def _in_one_language(answers: pd.DataFrame) -> pd.DataFrame:
+    """Gives each code's labels in English, or else in the first language that has the code."""
+    names = ["field", "value", "value_label"]
+    chosen = answers.reindex(columns=[*names, LANGUAGE], fill_value="").drop_duplicates()
+    order = chosen[LANGUAGE].replace("en", "")
+    return chosen.loc[
+        order == order.groupby([chosen["field"], chosen["value"]]).transform("min"), names
+    ]
 
 
 def _described(about: pd.DataFrame, chosen: list[tuple[str, str]]) -> FieldFacts:

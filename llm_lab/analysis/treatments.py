@@ -27,7 +27,7 @@ ABOUT_HELP = ("llm_help_model", "llm_help_first_choice", "llm_help_questions")
 #: These two compare the deciders themselves, whom any other treatment keeps apart.
 DECIDERS = {"model": "Models", "who": "All"}
 _MOST_ASSIGNED_LEVELS = 4
-_CONTROL = re.compile(r"control|base(line)?|none|standard|usual|no|off|low", re.IGNORECASE)
+_CONTROL = re.compile(r"control|base(line)?|none|standard|usual|no|off|low|en", re.IGNORECASE)
 _OF_PROMPTS = [name for name, each in SHARED.settings.items() if each.group == "Prompts"]
 
 

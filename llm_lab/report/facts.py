@@ -1,5 +1,6 @@
 """Gathers what the data and the call logs tell of how a study was run."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ from llm_bots.results.who import FOR_PEOPLE
 MAX_PROMPTS = 60
 #: The calls that it prints, with what their titles add.
 _PURPOSES = {"form": "", "turn 1": ", a turn", "help": ", help for a person"}
+#: Its tag is in the session's language.
+_END_OF_A_SCREEN = re.compile(r"^</[^<>]+>$", re.MULTILINE)
 
 
 @dataclass
@@ -77,7 +80,7 @@ class Facts:
                 self._places.add(place)
                 name = f"{place[1]}{_PURPOSES[purpose]}" + (f" ({cell})" if cell else "")
                 self._keep(self.page_prompts, messages[-1]["content"], name)
-        elif len(messages) > 3 and "<screen" not in messages[-1]["content"]:
+        elif len(messages) > 3 and not _END_OF_A_SCREEN.search(messages[-1]["content"]):
             self.retry_prompt = self.retry_prompt or messages[-1]["content"]
 
     def _keep(self, prompts: dict[str, str], text: str, place: str) -> None:

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from types import ModuleType
 
 import pandas as pd
+from babel import Locale
 
 from llm_bots._base.package import NAME
 from llm_bots.reporting.parts import Part, Remark, Table
@@ -108,6 +109,9 @@ def _design(facts: Facts, games: Mapping[str, ModuleType], observed: Mapping[str
         if len(rounds):
             sentences.append(_structure(app, rounds, facts.results.joined.stock_sessions))
     sentences += dict.fromkeys(s for each in observed.values() for s in estimation.assignment(each))
+    if set(codes := values_of(facts.answers, "llm_language")) - {"en", "off", ""}:
+        names = {code: _language_name(code) for code in codes}
+        sentences.append(f"The language was {_in_words(facts.answers, 'llm_language', names)}.")
     if (forms["kind"] == "baseline").any():
         sentences.append("A rule is a program that follows a formula, and no language model.")
     if (forms["kind"] == "agent").any():
@@ -120,6 +124,11 @@ def _design(facts: Facts, games: Mapping[str, ModuleType], observed: Mapping[str
         if told := _in_words(people[people["kind"] == "human"], "llm_disclosure", _DISCLOSURE):
             sentences.append(f"In the sessions with both, people were told {told}.")
     return " ".join(sentences)
+
+
+def _language_name(code: str) -> str:
+    known = Locale("en").languages
+    return "not recorded" if code == "off" else known.get(code.partition("-")[0], code)
 
 
 def _structure(app: str, rounds: pd.DataFrame, stock: set[str]) -> str:

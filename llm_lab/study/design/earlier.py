@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from llm_bots import locales
 from llm_bots.errors import LabError
+from llm_bots.language import OFF
 from llm_bots.otree_internals.hooks import creation
+from llm_bots.prompt.respondents import UNCHECKED
 from llm_lab.study.design.file import Study, as_text, read_study
 from llm_lab.study.design.plan import StudyPlan
 from llm_lab.study.messages import Json
@@ -16,13 +19,14 @@ SETTINGS_THEN: Json = {
     "llm_shuffle_scales": True,
     "llm_field_names": True,
     "llm_dealing": "listed",
-    "llm_allow_columns": "all",
+    "llm_allow_columns": UNCHECKED,
     "llm_virtual_time": "scripts",
     "llm_scripts": "off",
     "llm_max_steps": 60,
     "llm_script_rules": 1,
     "llm_accept_gaps": "all",
     "llm_accept_zeros": True,
+    "llm_language": locales.ENGLISH if locales.project_language() == locales.ENGLISH else OFF,
 }
 #: Their new defaults could refuse the study, before any other default has been compared.
 _CHANGED_WITH_THE_RULES = ("llm_scripts", "llm_max_steps", "llm_max_turns")

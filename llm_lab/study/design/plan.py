@@ -8,6 +8,7 @@ from llm_bots import checks
 from llm_bots._base import environment
 from llm_bots.checks import Config
 from llm_bots.errors import LabError, SettingError, allowed
+from llm_bots.language import completeness, language_of
 from llm_bots.otree_internals.hooks import creation
 from llm_bots.seating.plan import SessionPlan, plan_session
 from llm_bots.settings import baselines
@@ -93,6 +94,7 @@ def plan_study(study: Study, models: list[str]) -> StudyPlan:
     for session in sessions:
         sizes.setdefault(session.cell, {}).setdefault(session.participants, session.seed)
     planned = {cell.name: _plan_cell(study, config, cell, sizes[cell.name]) for cell in cells}
+    _require_whole_languages(study, [each.sample.config for each in planned.values()])
     return StudyPlan(study, list(config["app_sequence"]), models, planned, sessions)
 
 
@@ -136,6 +138,14 @@ def _plan_cell(study: Study, config: Config, cell: StudyCell, seeds: dict[int, i
     except SettingError as error:
         raise LabError(f"{study.path}, in the cell {cell.name}: {error}") from None
     return PlannedCell(cell, changes, sample)
+
+
+def _require_whole_languages(study: Study, configs: list[Config]) -> None:
+    """Refuses to compare languages if one of them would be part English."""
+    languages = {config["llm_language"]: config for config in configs}
+    for config in languages.values() if len(languages) > 1 else ():
+        if lacking := completeness.what_stays_english(language_of(config), config["app_sequence"]):
+            raise LabError(f"{study.path} compares languages, so each must be whole. {lacking}")
 
 
 def _refuse_live_settings(config: Config) -> None:

@@ -103,7 +103,7 @@ def _zipped_project(plan: StudyPlan) -> bytes:
     configs = creation.session_configs().values()
     folders = {
         **{path.parent.name: path.parent for path in Path().glob("*/__init__.py")},
-        **{name: Path(name) for name in ("_static", "_templates")},
+        **{name: Path(name) for name in ("_static", "_templates", "_locale")},
         **sources.app_folders([app for config in configs for app in config["app_sequence"]]),
         **{package.__name__: Path(package.__path__[0]) for package in (llm_bots, llm_lab)},
     }

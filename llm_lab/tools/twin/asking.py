@@ -19,7 +19,7 @@ from llm_bots.seat.reading import Reader
 from llm_bots.settings.shared import Asking
 
 #: Decisions that differ in one of these are never pooled.
-CIRCUMSTANCES = ("partners", "help_offered")
+CIRCUMSTANCES = ("partners", "help_offered", "llm_language")
 
 
 @dataclass(frozen=True)
