@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from llm_bots.language import Phrase, gettext, ngettext, translated
+from llm_bots.language import Phrase, gettext, ngettext, pgettext, translated
 
 #: Each kind's name for one seat and for several.
 KINDS = {
@@ -39,7 +39,7 @@ def describe(counts: Mapping[str, int]) -> str:
         "Of the other {count} participants, {some} and {last}.",
         "Of the other {count} participants, {some} and {last}.",
         sum(counts.values()),
-        some=", ".join(parts),
+        some=pgettext("between the clauses of a list", ", ").join(parts),
         last=last,
     )
 

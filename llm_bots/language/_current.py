@@ -24,6 +24,8 @@ class Language:
     #: The language of oTree's own words, and of numbers and money.
     of_pages: str
     catalogue: Catalogue
+    #: Whether it stands for `OFF`, in which oTree's words stay as oTree has made them.
+    is_off: bool = False
 
     @property
     def digest(self) -> str:
@@ -55,7 +57,7 @@ def language_of(config: Mapping[str, Any], *, afresh: bool = False) -> Language:
 def _load(code: str, apps: tuple[str, ...]) -> Language:
     project = locales.project_language()
     if code == OFF:
-        return Language(locales.ENGLISH, project, Catalogue())
+        return Language(locales.ENGLISH, project, Catalogue(), is_off=True)
     # English is the way out for a language that we lack, and the apps' own pages are still in that.
     stays = locales.is_english(code) and not all(map(catalogues.is_translatable, apps))
     return Language(code, project if stays else code, catalogues.load(code, apps))

@@ -35,7 +35,7 @@ Key = tuple[str | None, str]
 
 
 @dataclass(frozen=True)
-class _Translation:
+class _TranslatedForms:
     forms: tuple[str, ...]
     #: Gives the place in `forms` for a count.
     form_for: Callable[[int], int]
@@ -45,7 +45,7 @@ class _Translation:
 class Catalogue:
     """Holds the translations of one language."""
 
-    translations: dict[Key, _Translation] = field(default_factory=dict)
+    translations: dict[Key, _TranslatedForms] = field(default_factory=dict)
 
     def forms(self, sentence: str, context: str | None = None) -> tuple[str, ...]:
         found = self.translations.get((context, sentence))
@@ -91,7 +91,7 @@ def files_of(code: str, folders: Iterable[Path]) -> list[Path]:
 
 def load(code: str, apps: Sequence[str]) -> Catalogue:
     """Join the project's catalogue, the apps' and ours, in that order of rank."""
-    translations: dict[Key, _Translation] = {}
+    translations: dict[Key, _TranslatedForms] = {}
     for path in reversed(files_of(code, [PROJECT, *map(folder_of, apps), OURS])):
         saved = path.stat()
         translations |= _translations_in(path.absolute(), saved.st_mtime_ns, saved.st_size)
@@ -117,7 +117,8 @@ def entries_for(one: str, many: str) -> list[str | tuple[str, ...]]:
     A singular without its number is an entry of its own, since Russian has the singular for 21
     too, and French for 0.
     """
-    return [(one, many)] if "{count}" in one or one == many else [one, (many, many)]
+    has_its_number = "{count}" in one or "{}" in one  # the second is oTree's way
+    return [(one, many)] if has_its_number or one == many else [one, (many, many)]
 
 
 def key_of(message: "Message") -> Key:
@@ -129,7 +130,7 @@ def forms_of(text: str | Sequence[str] | None) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=64)
-def _translations_in(path: Path, _modified: int, _size: int) -> dict[Key, _Translation]:
+def _translations_in(path: Path, _modified: int, _size: int) -> dict[Key, _TranslatedForms]:
     catalog, translations = read(path), {}
     try:
         form_for = c2py(catalog.plural_expr)
@@ -142,7 +143,7 @@ def _translations_in(path: Path, _modified: int, _size: int) -> dict[Key, _Trans
             continue
         if problem := _problem(forms_of(message.id), forms, num_forms):
             raise SettingError(f"{path}, line {message.lineno}: {problem}")
-        translations[key_of(message)] = _Translation(forms, form_for)
+        translations[key_of(message)] = _TranslatedForms(forms, form_for)
     return translations
 
 
@@ -157,9 +158,16 @@ def _problem(english: Sequence[str], forms: Sequence[str], num_forms: int) -> st
             return f"The English text has no {{{min(unknown)}}}. Leave names in braces as they are."
         if lacking := allowed - names:
             return f"The translation lacks {{{min(lacking)}}}. Put it in."
+        if (places := _places(english[0])) and _places(form) != places:
+            return f"The translation must have {' and '.join(places)}, and no other % or {{}}."
         if _markup(form) not in map(_markup, english):
             return "The translation must have the same tags, such as <strong>, as the English text."
     return None
+
+
+def _places(text: str) -> list[str]:
+    """List the places for values in a sentence of oTree's, which fills them in itself."""
+    return sorted(re.findall(r"%\(\w+\)[sd]|\{\}|%", text)) if re.search(r"%\(|\{\}", text) else []
 
 
 def _markup(text: str) -> tuple[Counter[str], int]:

@@ -1,5 +1,6 @@
-"""Finds the sentences that a language's catalogues lack."""
+"""Sets the sentences that are marked beside those that a language's catalogues have."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -55,6 +56,16 @@ def what_stays_english(language: Language, apps: Sequence[str]) -> str:
         f"With llm_language={language.code}, some sentences stay in English: "
         f"{', '.join(parts)}. {_fix(language)}"
     )
+
+
+def english_of(app: str, language: Language) -> dict[str, str]:
+    """Map the translation of each of an app's sentences back to it, unless two share one."""
+    marked = _marked_in(app_folder(app)) if language.catalogue.translations else ()
+    pairs = {
+        (said, text) for context, text in marked if (said := language.catalogue.find(text, context))
+    }
+    times = Counter(said for said, _ in pairs)
+    return {said: text for said, text in pairs if times[said] == 1}
 
 
 def _fix(language: Language) -> str:

@@ -25,6 +25,7 @@ _NOTE = "# Translators:"
 _PROMPT_FOLDERS = {"prompts", "_prompts", "wording"}
 #: The columns of prompt files that hold words, and not a page's name or a stored value.
 _WORDED_COLUMNS = ("situation", "reason", "trait", "value")
+_NUMBERS = re.compile(r"[\W\d]*|-?\d+ to -?\d+")
 
 #: A sentence, or its two forms; its context; and the notes for its translator.
 _Found = tuple[str | tuple[str, ...], str | None, list[str]]
@@ -55,7 +56,8 @@ def _in_file(path: Path, place: Path) -> Iterator[_Found]:
         for row in csv.DictReader(io.StringIO(read_text(path))):
             if "page" in row or "trait" in row:  # and so no table of real people
                 cells = (row.get(column) or "" for column in _WORDED_COLUMNS)
-                yield from ((cell.strip(), None, []) for cell in cells if re.search("[a-z]", cell))
+                worded = (cell for cell in map(str.strip, cells) if not _NUMBERS.fullmatch(cell))
+                yield from ((cell, None, []) for cell in worded)
 
 
 def _in_code(path: Path) -> Iterator[_Found]:

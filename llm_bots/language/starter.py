@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from babel import UnknownLocaleError
 from babel.messages import Catalog, Message
@@ -19,6 +20,15 @@ _HEADING = """\
 # Write each translation between the quotes after msgstr. An empty one stays in English.
 # Keep {names} in braces, and tags such as <strong>, as they are. Save the file as UTF-8."""
 _DISCLOSES = "Needed before people can play with machines."
+#: The messages of WTForms that an oTree form can show, by which its catalogues look them up.
+_FORM_ERRORS = (
+    *(f"Not a valid {kind} value" for kind in ("integer", "float", "decimal")),
+    "Not a valid choice",
+    *(f"Number must be {limit}." for limit in ("at least %(min)s", "at most %(max)s")),
+    "Number must be between %(min)s and %(max)s.",
+    "Field cannot be longer than %(max)d characters.",
+    "Invalid Choice: could not coerce",
+)
 
 
 def write(code: str, path: Path, sources: Sequence[Path], earlier: Sequence[Path]) -> Catalog:
@@ -75,11 +85,21 @@ def _empty(code: str, others: Sequence[Catalog]) -> Catalog:
 
 
 def _otrees_words(code: str) -> list[Message]:
-    """Return oTree's own sentences, for a language that it does not come in."""
-    spec = find_spec("otree")
+    """Return the sentences of oTree and of its forms, if they do not come in the language."""
+    texts: list[Any] = []
+    if not _comes_in(code, "otree"):
+        texts += [one.id for one in catalogues.read(_locale_of("otree") / "django.pot") if one.id]
+    if not _comes_in(code[:2], "wtforms"):
+        texts += _FORM_ERRORS
+    return [Message(text, locations=[("otree", 0)]) for text in texts]
+
+
+def _comes_in(code: str, package: str) -> bool:
+    names = {code, *locales.folder_names(code)}
+    return locales.is_english(code) or any((_locale_of(package) / n).is_dir() for n in names)
+
+
+def _locale_of(package: str) -> Path:
+    spec = find_spec(package)
     assert spec and spec.origin
-    folder = Path(spec.origin).parent / "locale"
-    if locales.is_english(code) or any((folder / n).is_dir() for n in locales.folder_names(code)):
-        return []
-    messages = catalogues.read(folder / "django.pot")
-    return [Message(one.id, locations=[("otree", 0)]) for one in messages if one.id]
+    return Path(spec.origin).parent / "locale"

@@ -18,9 +18,10 @@ from otree.api import Page
 from otree.forms import forms, widgets
 from otree.templating import filters, nodes
 from otree.views.abstract import GenericWaitPageMixin
+from wtforms.i18n import messages_path
 
 from llm_bots import locales
-from llm_bots.language import Phrase, current, fill, translated
+from llm_bots.language import Phrase, current, fill, number_text, translated
 from llm_bots.language.templates import PLURAL, as_sentence, counted, placeholder
 from llm_bots.otree_internals.patching import Hook, around, label, replace
 
@@ -35,8 +36,8 @@ class _OtreesWords(str):
     english: str
 
     @classmethod
-    def of(cls, english: str) -> "_OtreesWords":
-        words = cls(gettext.dgettext("django", english))
+    def of(cls, english: str, as_made: str = "") -> "_OtreesWords":
+        words = cls(as_made or gettext.dgettext("django", english))
         words.english = english
         return words
 
@@ -71,6 +72,29 @@ def _of_a_template(english: str) -> str:
     return words if words != english else current().catalogue.find(english) or _otrees(english)
 
 
+class _FormError(str):
+    """Holds a message of WTForms', which puts a field's limits in with `%`."""
+
+    def __mod__(self, values: Any) -> str:
+        if isinstance(values, dict) and not locales.is_english(current().code):
+            values = {k: number_text(v) if isinstance(v, float) else v for k, v in values.items()}
+        return super().__mod__(values)
+
+
+@cache
+def _of_wtforms(code: str) -> gettext.NullTranslations:
+    return gettext.translation("wtforms", messages_path(), [code[:2]], fallback=True)
+
+
+def _form_error(english: str) -> str:
+    words = _of_wtforms(current().of_pages).gettext(english)
+    return _FormError(_otrees(english) if words == english else words)
+
+
+def _counted_form_error(one: str, many: str, count: int) -> str:
+    return translated(_of_wtforms(current().of_pages).ngettext(one, many, count))
+
+
 def _follow_with_words() -> None:
     library = SimpleNamespace(dgettext=lambda _domain, english: _otrees(english))
     replace(otree.i18n, "gettext_lib", library, _WORDS)
@@ -84,14 +108,16 @@ def _follow_with_words() -> None:
         (GenericWaitPageMixin, "title_text", "Please wait"),
         (otree.constants, "field_required_msg", "This field is required."),
     ):
-        replace(owner, name, _OtreesWords.of(english), _WORDS)
-    in_turn = property(lambda _: [current().of_pages[:2], locales.ENGLISH])
-    replace(forms.ModelForm.Meta, "locales", in_turn, _WORDS)
+        replace(owner, name, _OtreesWords.of(english, getattr(owner, name)), _WORDS)
+    errors = SimpleNamespace(gettext=_form_error, ngettext=_counted_form_error)
+    label(forms.ModelForm.Meta, "get_translations", _WORDS)
+    forms.ModelForm.Meta.get_translations = lambda _meta, _form: errors  # type: ignore[attr-defined]
 
     @around(widgets.CurrencyWidget, "get_html_fragments", _WORDS)
     def with_unit(original: Callable[[Any], Any], widget: Any) -> Any:
         if settings.USE_POINTS and not getattr(settings, "POINTS_CUSTOM_NAME", None):
-            widget.symbol = _otrees("points")
+            unit = vars(widget).setdefault("unit", _OtreesWords.of("points", widget.symbol))
+            widget.symbol = _said(unit)
         return original(widget)
 
 
@@ -123,7 +149,7 @@ def _follow_with_numbers() -> None:
 
 def _said(value: Any) -> Any:
     if isinstance(value, _OtreesWords):
-        return _otrees(value.english)
+        return value if current().is_off else _otrees(value.english)
     return translated(value) if isinstance(value, Phrase) else value
 
 
