@@ -30,6 +30,7 @@ PLACEHOLDER = re.compile(r"\{([A-Za-z_][^{}\s]*)\}")
 _HTML = re.compile(
     r"</?(?:a|abbr|b|br|code|div|em|i|kbd|li|ol|p|q|small|span|strong|su[bp]|u|ul)\b[^<>]*>"
 )
+_LINE = re.compile(r'|#.*|(?:msg[\w\[\]]+\s+)?"(?:[^"\\]|\\.)*"')
 #: A sentence's context, or `None`, and its English text.
 Key = tuple[str | None, str]
 
@@ -102,13 +103,24 @@ def read(path: Path) -> "Catalog":
     # Babel is not even imported for a session in English.
     from babel.messages.pofile import PoFileError, read_po
 
+    text = read_text(path)
+    # Babel would take any first and last letter for the quotes, and drop them.
+    for number, line in enumerate(text.split("\n"), 1):
+        if not _LINE.fullmatch(line.strip()):
+            raise _wrong_line(path, number, line)
     try:
-        return read_po(io.StringIO(read_text(path)), abort_invalid=True)
+        return read_po(io.StringIO(text), abort_invalid=True)
     except PoFileError as error:
-        problem = f"{path}, line {error.lineno + 1}, is not as in a gettext catalogue: {error.line}"
+        raise _wrong_line(path, error.lineno + 1, error.line) from None
     except (ValueError, LookupError) as error:
-        problem = f"{path} is no gettext catalogue: {error}"
-    raise SettingError(f'{problem}\nEach text stands in straight quotes, with \\" for a quote.')
+        raise SettingError(f"{path} is no gettext catalogue: {error}") from None
+
+
+def _wrong_line(path: Path, number: int, line: object) -> SettingError:
+    return SettingError(
+        f"{path}, line {number}, is not as in a gettext catalogue: {line}\n"
+        'Each text stands in straight quotes, with \\" for a quote.'
+    )
 
 
 def entries_for(one: str, many: str) -> list[str | tuple[str, ...]]:

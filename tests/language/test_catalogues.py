@@ -114,6 +114,8 @@ def test_a_projects_own_sentence_comes_first_and_changes_the_hash(own_catalogue,
             "2 forms",
         ),
         ('msgid "Number must be at most %(max)s."\nmsgstr "Bis %(max)s %"\n', "no other %"),
+        (PAID.replace('"%s"', '"Für dich: {total}.'), "line 5, is not as in"),
+        (PAID.replace('"%s"', '""Für dich: {total}.'), "line 5, is not as in"),
         ("Sie erhalten Geld\n", "line 4, is not as in a gettext catalogue"),
     ],
 )
