@@ -89,6 +89,8 @@ def study(tmp_path_factory):
         done = lab.run("llm-lab", "report", "out", "live", "--out", "report", *judged)
         assert done.returncode == 0, done.stdout
         study.key = loopback.key
+    shutil.rmtree(lab.folder / "_static")
+    (lab.folder / "_static").mkdir()  # as in a project with no styles of its own
     options = ["--out=pack", "--judge=replay:report", "--strike=plain/strike.txt"]
     done = lab.run("llm-lab", "package", "out", "live", "twins", *options)
     assert done.returncode == 0, done.stdout

@@ -131,6 +131,9 @@ def _private(data: Data, code: Mapping[str, Path], striker: Striker) -> Private:
 def _copy_code(folder: Path, code: Mapping[str, Path], private: Private, wheel: Path) -> None:
     for name, file in code.items():
         project.copy_code(file, folder / "code" / name, private)
+    if not (static := folder / "code/_static").exists():
+        static.mkdir(parents=True)
+        (static / "README.txt").write_text("oTree needs this folder.\n", "utf-8")
     for inputs in folder.glob("data/*/inputs"):
         shutil.copytree(inputs, folder / "code", dirs_exist_ok=True)
     for file in project.label_files():
