@@ -5,6 +5,7 @@ import sys
 from functools import partial
 from typing import Any
 
+from llm_bots import language
 from llm_bots._base.deployment import is_heroku, require_safe_production
 from llm_bots.export import hidden, stock
 from llm_bots.journal import decisions, migrations, seats, spoiled, stops, visitors
@@ -16,6 +17,7 @@ from llm_bots.otree_internals import (
     idioms,
     randomness,
     schema,
+    sessions,
     sharing,
     startup,
     watchdog,
@@ -144,7 +146,15 @@ def _prepare_database() -> None:
     schema.stamp_sqlite_version()
 
 
+def _read_catalogues() -> None:
+    """Refuse to start with a broken catalogue, which would otherwise fail in mid-session."""
+    language.current()
+    for config in sessions.configs():
+        language.language_of(config)
+
+
 def _prepare_server() -> None:
+    database.transaction(_read_catalogues)
     supervisor, heartbeat = Supervisor(), stops.Heartbeat(watching.announce)
     _guard_requests()
     database.beat_before_work(heartbeat)

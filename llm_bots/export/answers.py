@@ -20,9 +20,10 @@ from llm_bots.export.tidy import (
 )
 from llm_bots.journal import decisions, screens, seats
 from llm_bots.journal.decisions import Decision
-from llm_bots.language import language_of
+from llm_bots.language import language_of, speaking
 from llm_bots.language.completeness import english_of
 from llm_bots.otree_internals import design, fields
+from llm_bots.otree_internals.hooks.words import otrees_words
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.otree_internals.sessions import find as find_session
 from llm_bots.otree_internals.tracing.hiding import emptied
@@ -101,7 +102,7 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
     shared = SHARED.exported(config) | _own_settings(config)
     shared |= {"config": config["name"], "prompt_hash": prompt_hash, "is_demo": session.is_demo}
     labels = screens.labels_in(session_code)
-    english = {app: english_of(app, language_of(config)) for app in players}
+    english = {app: _english_labels(app, config) for app in players}
     rows, standings = [], standings_in(session_code)
     spoiled_cells = hidden.cells_in(session_code)
     for form in made:
@@ -123,6 +124,13 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
         own = [cells | answer for answer in _answers(form, player, on_page)]
         rows += [_untranslated(row, form, english.get(form.app, {})) for row in own]
     return rows
+
+
+def _english_labels(app: str, config: Config) -> dict[str, str]:
+    language = language_of(config)
+    own = english_of(app, language)
+    with speaking(language):
+        return own and {otrees_words(word): word for word in ("Yes", "No")} | own
 
 
 def _untranslated(row: Cells, form: Decision, english: dict[str, str]) -> Cells:

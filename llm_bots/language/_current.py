@@ -8,8 +8,10 @@ from functools import cache, cached_property
 from typing import Any
 
 from llm_bots import locales
+from llm_bots._base.apps import app_folder
 from llm_bots.language import catalogues
 from llm_bots.language.catalogues import Catalogue
+from llm_bots.language.marked import marked_in
 
 #: The `llm_language` of what was begun before that setting: English among oTree's own words.
 OFF = "off"
@@ -59,8 +61,20 @@ def _load(code: str, apps: tuple[str, ...]) -> Language:
     if code == OFF:
         return Language(locales.ENGLISH, project, Catalogue(), is_off=True)
     # English is the way out for a language that we lack, and the apps' own pages are still in that.
-    stays = locales.is_english(code) and not all(map(catalogues.is_translatable, apps))
+    is_a_way_out = locales.is_english(code) and code != project
+    stays = is_a_way_out and not all(_is_translatable(app, project) for app in apps)
     return Language(code, project if stays else code, catalogues.load(code, apps))
+
+
+def _is_translatable(app: str, code: str) -> bool:
+    """Say whether the app's pages come from catalogues, and so are English without one.
+
+    The catalogues are its own, or the project's for this language.
+    """
+    if any(catalogues.folder_of(app).glob(f"*/{catalogues.FILE.as_posix()}")):
+        return True
+    own = catalogues.translations_in(code, [catalogues.PROJECT])
+    return bool(own and own.keys() & marked_in(app_folder(app)))
 
 
 @cache

@@ -47,6 +47,8 @@ class Catalogue:
     """Holds the translations of one language."""
 
     translations: dict[Key, _TranslatedForms] = field(default_factory=dict)
+    #: The sentences that the project's catalogue has, other than as copies of what is shipped.
+    by_the_project: frozenset[Key] = frozenset()
 
     def forms(self, sentence: str, context: str | None = None) -> tuple[str, ...]:
         found = self.translations.get((context, sentence))
@@ -74,11 +76,6 @@ def folder_of(app: str) -> Path:
     return app_folder(app) / "locale"
 
 
-def is_translatable(app: str) -> bool:
-    """Say whether the app keeps catalogues of ours, and so has English pages without one."""
-    return any(folder_of(app).glob(f"*/{FILE.as_posix()}"))
-
-
 def shipped_languages() -> list[str]:
     folders = (path.parent.parent.name for path in OURS.glob(f"*/{FILE.as_posix()}"))
     return sorted(name.lower().replace("_", "-") for name in folders)
@@ -92,11 +89,18 @@ def files_of(code: str, folders: Iterable[Path]) -> list[Path]:
 
 def load(code: str, apps: Sequence[str]) -> Catalogue:
     """Join the project's catalogue, the apps' and ours, in that order of rank."""
+    shipped = Catalogue(translations_in(code, [*map(folder_of, apps), OURS]))
+    own = translations_in(code, [PROJECT])
+    differing = (key for key, one in own.items() if one.forms != shipped.forms(key[1], key[0]))
+    return Catalogue(shipped.translations | own, frozenset(differing))
+
+
+def translations_in(code: str, folders: Iterable[Path]) -> dict[Key, _TranslatedForms]:
     translations: dict[Key, _TranslatedForms] = {}
-    for path in reversed(files_of(code, [PROJECT, *map(folder_of, apps), OURS])):
+    for path in reversed(files_of(code, folders)):
         saved = path.stat()
-        translations |= _translations_in(path.absolute(), saved.st_mtime_ns, saved.st_size)
-    return Catalogue(translations)
+        translations |= _in_file(path.absolute(), saved.st_mtime_ns, saved.st_size)
+    return translations
 
 
 def read(path: Path) -> "Catalog":
@@ -142,7 +146,7 @@ def forms_of(text: str | Sequence[str] | None) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=64)
-def _translations_in(path: Path, _modified: int, _size: int) -> dict[Key, _TranslatedForms]:
+def _in_file(path: Path, _modified: int, _size: int) -> dict[Key, _TranslatedForms]:
     catalog, translations = read(path), {}
     try:
         form_for = c2py(catalog.plural_expr)

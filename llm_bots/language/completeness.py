@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from llm_bots import locales
@@ -11,12 +10,15 @@ from llm_bots.errors import SettingError
 from llm_bots.language import catalogues
 from llm_bots.language._current import OFF, Language
 from llm_bots.language.catalogues import FILE, OURS, PROJECT, Key
+from llm_bots.language.marked import marked_in
 
-#: The files whose sentences tell a person who is a machine, and who gets its earnings.
+#: The files whose sentences tell a person what a machine does, who gets its earnings, and
+#: what is recorded.
 DISCLOSING = {
     *(f"llm_bots/kit/{name}.py" for name in ("authors", "disclosure", "earnings", "kinds")),
-    *(f"llm_bots/server/{name}.py" for name in ("debriefing", "notice", "told")),
-    "llm_bots/templates/llm_bots/debriefing.html",
+    *(f"llm_bots/server/{name}.py" for name in ("debriefing", "endings", "notice", "told")),
+    "llm_bots/server/patience_notes.py",
+    *(f"llm_bots/templates/llm_bots/{name}.html" for name in ("debriefing", "help", "typing")),
 }
 
 
@@ -24,12 +26,16 @@ def check_code(code: str, language: Language) -> None:
     """Refuse a code that is most likely a slip, such as `jp` for `ja`."""
     if code in (OFF, locales.ENGLISH, locales.project_language()) or language.catalogue.digest:
         return
-    from babel import localedata
-
-    if not localedata.exists(code.partition("-")[0]):
+    if not is_known(code):
         shipped = ", ".join([locales.ENGLISH, *catalogues.shipped_languages()])
         problem = f"No language has this code. The lab's sentences come in {shipped}."
         raise SettingError.about("llm_language", code, problem)
+
+
+def is_known(code: str) -> bool:
+    from babel import localedata
+
+    return localedata.exists(code.partition("-")[0])
 
 
 def require_disclosure(language: Language) -> None:
@@ -39,8 +45,8 @@ def require_disclosure(language: Language) -> None:
         problem = (
             f"People must be told in their language that machines play, and {len(lacking)} of "
             f"those sentences are not translated, such as {lacking[0][1]!r} {_fix(language)} "
-            "The first part of that file is enough. If your participants read English, set "
-            "llm_language=en instead."
+            "The entries that it marks as needed are enough. If your participants read English, "
+            "set llm_language=en instead."
         )
         raise SettingError.about("llm_language", language.code, problem)
 
@@ -60,7 +66,7 @@ def what_stays_english(language: Language, apps: Sequence[str]) -> str:
 
 def english_of(app: str, language: Language) -> dict[str, str]:
     """Map the translation of each of an app's sentences back to it, unless two share one."""
-    marked = _marked_in(app_folder(app)) if language.catalogue.translations else ()
+    marked = marked_in(app_folder(app)) if language.catalogue.translations else ()
     pairs = {
         (said, text) for context, text in marked if (said := language.catalogue.find(text, context))
     }
@@ -83,12 +89,4 @@ def _lacking(language: Language, folder: Path) -> dict[Key, set[str]]:
     if locales.is_english(language.code):
         return {}
     known = language.catalogue.translations
-    return {key: files for key, files in _marked_in(folder).items() if key not in known}
-
-
-@cache
-def _marked_in(folder: Path) -> dict[Key, set[str]]:
-    from llm_bots.language.marked import sentences_of  # imports Babel
-
-    messages = (message for message in sentences_of([folder]) if message.id)
-    return {catalogues.key_of(one): {file for file, _ in one.locations} for one in messages}
+    return {key: files for key, files in marked_in(folder).items() if key not in known}

@@ -5,15 +5,17 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
-from typing import Any
-
-from babel.messages import Catalog
+from typing import TYPE_CHECKING, Any
 
 from llm_bots.errors import SettingError
-from llm_bots.language.catalogues import entries_for
+from llm_bots.language.catalogues import Key, entries_for, key_of
 from llm_bots.language.templates import sentences_in
 from llm_bots.userfiles import read_text
+
+if TYPE_CHECKING:
+    from babel.messages import Catalog
 
 #: The places of the context and of the sentences among each marking function's arguments.
 _MARKS: dict[str, tuple[int | None, slice]] = {
@@ -31,8 +33,17 @@ _NUMBERS = re.compile(r"[\W\d]*|-?\d+ to -?\d+")
 _Found = tuple[str | tuple[str, ...], str | None, list[str]]
 
 
-def sentences_of(folders: Iterable[Path]) -> Catalog:
-    """Collect the marked sentences, each with the files that it stands in."""
+@cache
+def marked_in(folder: Path) -> dict[Key, set[str]]:
+    """Give the sentences that a folder marks, each with the files that it stands in."""
+    messages = (message for message in sentences_of([folder]) if message.id)
+    return {key_of(one): {file for file, _ in one.locations} for one in messages}
+
+
+def sentences_of(folders: Iterable[Path]) -> "Catalog":
+    """Collect the marked sentences in a catalogue with no translations."""
+    from babel.messages import Catalog  # a session in English does without Babel
+
     catalog = Catalog()
     for folder in folders:
         for path in sorted(folder.rglob("*"), key=Path.as_posix):
@@ -49,7 +60,7 @@ def _in_file(path: Path, place: Path) -> Iterator[_Found]:
     if path.suffix == ".py":
         yield from _in_code(path)
     elif path.suffix == ".html":
-        yield from ((sentence, None, []) for sentence in sentences_in(read_text(path), path))
+        yield from ((sentence, None, []) for sentence in sentences_in(read_text(path)))
     elif is_a_prompt and path.suffix == ".txt" and (text := read_text(path).strip()):
         yield text, None, []
     elif is_a_prompt and path.suffix == ".csv":

@@ -4,17 +4,18 @@ import io
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from babel import UnknownLocaleError
 from babel.messages import Catalog, Message
 from babel.messages.pofile import write_po
 
 from llm_bots import locales
+from llm_bots.errors import SettingError
 from llm_bots.language import catalogues
 from llm_bots.language.catalogues import forms_of, key_of
 from llm_bots.language.completeness import DISCLOSING
 from llm_bots.language.marked import sentences_of
+from llm_bots.language.templates import tag_left_in
 
 _HEADING = """\
 # Write each translation between the quotes after msgstr. An empty one stays in English.
@@ -40,8 +41,10 @@ def write(code: str, path: Path, sources: Sequence[Path], earlier: Sequence[Path
     others = [catalogues.read(file) for file in earlier]
     catalog = own if own is not None else _empty(code, others)
     wanted = [message for message in sentences_of(sources) if message.id]
+    for message in wanted:
+        _require_plain(message)
     if catalogues.OURS.parent in sources and path.is_relative_to(catalogues.PROJECT):
-        wanted += _otrees_words(code)
+        wanted += _otrees_words(code, catalog)
     for message in filter(_discloses, wanted):
         message.auto_comments.append(_DISCLOSES)
     template = Catalog()
@@ -66,6 +69,15 @@ def is_translated(message: Message) -> bool:
     return all(forms_of(message.string)) and not message.fuzzy
 
 
+def _require_plain(message: Message) -> None:
+    file, tag = message.locations[0][0], tag_left_in(" ".join(forms_of(message.id)))
+    if tag and file.endswith(".html"):
+        raise SettingError(
+            f"{file}: blocktrans holds only text and values, and not {tag}. "
+            "Put that outside it, with a whole sentence in each branch."
+        )
+
+
 def _discloses(message: Message) -> bool:
     return any(file in DISCLOSING for file, _ in message.locations)
 
@@ -84,13 +96,11 @@ def _empty(code: str, others: Sequence[Catalog]) -> Catalog:
     return catalog
 
 
-def _otrees_words(code: str) -> list[Message]:
-    """Return the sentences of oTree and of its forms, if they do not come in the language."""
-    texts: list[Any] = []
-    if not _comes_in(code, "otree"):
-        texts += [one.id for one in catalogues.read(_locale_of("otree") / "django.pot") if one.id]
-    if not _comes_in(code[:2], "wtforms"):
-        texts += _FORM_ERRORS
+def _otrees_words(code: str, own: Catalog) -> list[Message]:
+    """Return the sentences of oTree and of its forms that the language lacks, or the user has."""
+    of_otree = [one.id for one in catalogues.read(_locale_of("otree") / "django.pot") if one.id]
+    come = ((of_otree, _comes_in(code, "otree")), (_FORM_ERRORS, _comes_in(code[:2], "wtforms")))
+    texts = (text for each, comes in come for text in each if not comes or text in own)
     return [Message(text, locations=[("otree", 0)]) for text in texts]
 
 

@@ -4,8 +4,6 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 
-from llm_bots.errors import SettingError
-
 #: Parts the forms for one and for many, in `{{ blocktrans count n }}`.
 PLURAL = "plural"
 
@@ -19,11 +17,17 @@ def counted(tag: str) -> str | None:
     return found[1] if found else None
 
 
-def placeholder(expression: str, count: str | None) -> str | None:
-    """Name a printed value as a translator sees it, or give `None` if it is no plain value."""
+def placeholder(expression: str, count: str | None, printed: dict[str, str]) -> str | None:
+    """Name a printed value as a translator sees it, or give `None` if it is no plain value.
+
+    `printed` collects the sentence's expressions by name, so that `x|to0` and `x|to2` get two.
+    """
     if not _VALUE.fullmatch(expression) or expression in ("else", "endif", "endfor"):
         return None
-    return "count" if expression == count else re.sub(r"\(\)|\|.*", "", expression)
+    name = "count" if expression == count else re.sub(r"\(\)|\|.*", "", expression)
+    while printed.setdefault(name, expression) != expression:
+        name += "_"
+    return name
 
 
 def as_sentence(parts: Iterable[str]) -> str:
@@ -31,9 +35,15 @@ def as_sentence(parts: Iterable[str]) -> str:
     return re.sub(r"[ \t\r\n]+", " ", "".join(parts)).strip(" ")
 
 
-def sentences_in(template: str, source: object) -> Iterator[str | tuple[str, ...]]:
-    """Yield each marked sentence, or its forms for one and for many."""
+def tag_left_in(sentence: str) -> str | None:
+    """Return a tag that keeps a template's sentence from being translated, such as an `if`."""
+    return tag[0] if (tag := _TAG.search(sentence)) else None
+
+
+def sentences_in(template: str) -> Iterator[str | tuple[str, ...]]:
+    """Yield each marked sentence, or its forms for one and for many. Other tags stay in it."""
     forms: list[list[str]] = []
+    printed: dict[str, str] = {}
     count, end = None, 0
     for tag in _TAG.finditer(template):
         if forms:
@@ -41,7 +51,7 @@ def sentences_in(template: str, source: object) -> Iterator[str | tuple[str, ...
         text, end = tag[1] or "", tag.end()
         keyword = text.partition(" ")[0]
         if keyword == "blocktrans":
-            forms, count = [[]], counted(text)
+            forms, printed, count = [[]], {}, counted(text)
         elif keyword == "endblocktrans" and forms:
             first, last = as_sentence(forms[0]), as_sentence(forms[-1])
             yield (first, last) if count else first
@@ -49,12 +59,7 @@ def sentences_in(template: str, source: object) -> Iterator[str | tuple[str, ...
         elif forms and count and text == PLURAL:
             forms.append([])
         elif forms and text:
-            if (name := placeholder(text, count)) is None:
-                line = template.count("\n", 0, end) + 1
-                raise SettingError(
-                    f"{source}, line {line}: blocktrans holds only text and values, and not "
-                    f"{tag[0]}. Put that outside it, with a whole sentence in each branch."
-                )
-            forms[-1].append(f"{{{name}}}")
+            name = placeholder(text, count, printed)
+            forms[-1].append(f"{{{name}}}" if name else tag[0])
         elif keyword == "trans" and re.fullmatch(r"""trans\s+(".*"|'.*')""", text):
             yield ast.literal_eval(text.removeprefix("trans").strip())

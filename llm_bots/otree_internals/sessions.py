@@ -17,6 +17,10 @@ def session_codes() -> list[str]:
     return [code for (code,) in Session.objects_filter().order_by("id").with_entities(Session.code)]
 
 
+def configs() -> list[Config]:
+    return [config for (config,) in Session.objects_filter().with_entities(Session.config)]
+
+
 def find(session_code: str) -> Any:
     return Session.objects_first(code=session_code)
 

@@ -20,6 +20,7 @@ from llm_bots.calls.retrying import error_kinds, pause_after, reason_to_stop
 from llm_bots.errors import LabError
 from llm_bots.journal import calls, seats
 from llm_bots.journal.decisions import Note
+from llm_bots.language import in_english
 from llm_bots.otree_internals.jobs import URGENT
 from llm_bots.providers.base import CallError
 from llm_bots.providers.seeing import NOT_SENT
@@ -90,6 +91,8 @@ class ModelDecider:
     async def _fail(self, asked: Asked, reason: str) -> Step:
         occupant, last = asked.occupant, asked.calls[-1] if asked.calls else None
         why = f"{asked.model}: {last.error if last and last.error else reason}"
+        if last and last.outcome in ("unreadable", "rejected") and not in_english():
+            why = f"{asked.model}: Its reply was {last.outcome}, and it was told: {last.error}"
         pauses = occupant.asking.on_failure == "pause"
         if self._stops_on_failure and (pauses or (last and is_the_providers(last))):
             raise LabError(why)

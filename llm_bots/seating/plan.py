@@ -125,7 +125,7 @@ def plan_session(
     if has_machines or reads_people:
         check_pages(config, has_machines=has_machines, reads_people=reads_people)
     asking = Asking.from_config(config)
-    _check_language(config, is_mixed=bool(in_use) and config["llm_seats"] != "all")
+    _check_language(config, is_mixed=bool(in_use) and len(rule.participants) < num_participants)
     with speaking(asking.language):
         texts, personas = _load_texts(config, asking)
     called = [model for model in in_use if check_models and is_language_model(model)]
@@ -140,6 +140,9 @@ def plan_session(
 def _check_language(config: Config, *, is_mixed: bool) -> None:
     language = language_of(config)
     completeness.check_code(config["llm_language"], language)
+    if is_mixed and language.is_off:
+        problem = "That is for earlier studies of models alone. Name the participants' language."
+        raise SettingError.about("llm_language", config["llm_language"], problem)
     if is_mixed:
         completeness.require_disclosure(language)
     if warning := completeness.what_stays_english(language, config["app_sequence"]):

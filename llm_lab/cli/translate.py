@@ -19,10 +19,15 @@ def run(language: str, /, *, app: str = "") -> None:
         raise SettingError(f"{language!r} is no language's code. Give one such as pl or pt-br.")
     load_project_in_memory()
     # These need the project loaded, or take long to import.
-    from llm_bots.language import catalogues, starter
+    from llm_bots.language import catalogues, completeness, starter
     from llm_bots.otree_internals.fields import installed_apps
     from llm_bots.prompt.library import PROJECT
 
+    # Babel knows the languages that have two letters, but not all that have three.
+    if len(code) == 2 and code != locales.project_language() and not completeness.is_known(code):
+        raise SettingError(
+            f"No language has the code {code}. Give the language's, not a country's."
+        )
     apps = [*installed_apps(), "llm_bots"]
     if app and app not in apps:
         raise SettingError(f"There is no app {app}. {allowed(apps, app)}")

@@ -6,7 +6,7 @@ import re
 from babel.messages.pofile import read_po, write_po
 from selectolax.lexbor import LexborHTMLParser
 
-CODE = "xx"
+CODE = "qaa"  # ISO 639 keeps it for private use
 _LATIN = "abcdefghijklmnopqrstuvwxyz"
 _GREEK = "αβψδεφγηιξκλμνοπϙρστθωϝχυζ"
 _LETTERS = str.maketrans(_LATIN + _LATIN.upper(), _GREEK + _GREEK.upper())

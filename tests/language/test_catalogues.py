@@ -58,6 +58,7 @@ def test_a_shipped_catalogue_has_every_sentence_with_its_placeholders(app, code)
 
 def test_no_catalogue_is_shipped_unchecked():
     assert len(list(ROOT.glob("[!._]*/locale/*/*/*.po"))) == len(SHIPPED)
+    assert marked_in("_templates") == set()  # no catalogue would have them
 
 
 @pytest.mark.parametrize("app", ["llm_bots", *GAMES])
@@ -67,7 +68,7 @@ def test_no_template_for_participants_has_unmarked_words(app):
         text = re.sub(
             r"(?s)\{\{ blocktrans.*?endblocktrans }}|\{#.*?#}", "", path.read_text("utf-8")
         )
-        text = re.sub(r'(?s)data-words="[^"]*"|\{\{.*?}}', "", text)
+        text = re.sub(r'(?s)data-\w+="(?:\{\{.*?}}|[^"])*"|\{\{.*?}}', "", text)
         assert english_in(words_of(text)) == [], path
 
 

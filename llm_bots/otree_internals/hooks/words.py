@@ -54,22 +54,37 @@ def _compiled(domain: str, code: str) -> gettext.NullTranslations:
     return gettext.translation(domain, folder, locales.folder_names(code), fallback=True)
 
 
-def _otrees(english: str) -> str:
-    """Say words of oTree's. For a language that oTree lacks, a catalogue of ours may have them."""
-    words = _compiled("django", current().of_pages).gettext(english)
-    return translated(english) if words == english else words
+def otrees_words(english: str) -> str:
+    return _as_in(_compiled("django", current().of_pages), english)
+
+
+def _as_in(theirs: gettext.NullTranslations, english: str) -> str:
+    """Say a library's words, unless it lacks them or the project has written its own."""
+    words = theirs.gettext(english)
+    is_ours = words == english or (None, english) in current().catalogue.by_the_project
+    return translated(english) if is_ours else words
 
 
 def _points(_domain: str, one: str, many: str, count: Decimal) -> str:
     compiled = _compiled("django", current().of_pages)
-    own = None if compiled.info() else current().catalogue.find_counted(one, many, count)
+    catalogue = current().catalogue
+    is_ours = not compiled.info() or (None, one) in catalogue.by_the_project
+    own = catalogue.find_counted(one, many, count) if is_ours else None
     return own or compiled.ngettext(one, many, count)  # type: ignore[arg-type]
 
 
 def _of_a_template(english: str) -> str:
     """Say the text of a `trans` tag or a button, first from the project's `messages.mo`."""
     words = _compiled("messages", current().of_pages).gettext(english)
-    return words if words != english else current().catalogue.find(english) or _otrees(english)
+    if words != english:
+        return words
+    found = current().catalogue.find(english)
+    return _for_html(found, english) if found else otrees_words(english)
+
+
+def _for_html(words: str, english: str) -> str:
+    """Keep a translation's quotes from ending an attribute in which the English could stand."""
+    return words if '"' in english else words.replace('"', "&quot;")
 
 
 class _FormError(str):
@@ -87,8 +102,8 @@ def _of_wtforms(code: str) -> gettext.NullTranslations:
 
 
 def _form_error(english: str) -> str:
-    words = _of_wtforms(current().of_pages).gettext(english)
-    return _FormError(_otrees(english) if words == english else words)
+    words = _as_in(_of_wtforms(current().of_pages), english)
+    return _FormError(otrees_words(english) if words == english else words)
 
 
 def _counted_form_error(one: str, many: str, count: int) -> str:
@@ -96,7 +111,7 @@ def _counted_form_error(one: str, many: str, count: int) -> str:
 
 
 def _follow_with_words() -> None:
-    library = SimpleNamespace(dgettext=lambda _domain, english: _otrees(english))
+    library = SimpleNamespace(dgettext=lambda _domain, english: otrees_words(english))
     replace(otree.i18n, "gettext_lib", library, _WORDS)
     replace(otree.currency, "dngettext", _points, _WORDS)
     replace(nodes, "gettext", _of_a_template, _WORDS)
@@ -149,7 +164,7 @@ def _follow_with_numbers() -> None:
 
 def _said(value: Any) -> Any:
     if isinstance(value, _OtreesWords):
-        return value if current().is_off else _otrees(value.english)
+        return value if current().is_off else otrees_words(value.english)
     return translated(value) if isinstance(value, Phrase) else value
 
 
@@ -161,7 +176,8 @@ def _translate_what_is_marked() -> None:
 
     @around(nodes, "localize", _MARKED)
     def printed(original: Callable[[Any], str], value: Any) -> str:
-        return original(_said(value))
+        said = _said(value)
+        return original(_for_html(said, value) if isinstance(value, Phrase) else said)
 
     @around(forms.ModelConverter, "convert", _MARKED)
     def field(original: Callable[..., Any], *args: Any) -> Any:
@@ -192,7 +208,8 @@ class _Sentence(nodes.Node):
             else:
                 self._forms[-1].append(child)
         printing = (child for form in self._forms for child in form if child.token.type != "TEXT")
-        names = {child: placeholder(child.token.text, count) for child in printing}
+        printed: dict[str, str] = {}
+        names = {child: placeholder(child.token.text, count, printed) for child in printing}
         self._values = {name: child for child, name in names.items() if name}
         self._english = [
             as_sentence(f"{{{names[node]}}}" if node in names else node.token.text for node in form)
@@ -203,4 +220,5 @@ class _Sentence(nodes.Node):
         count, (one, many) = self._count.eval(context) if self._count else 1, self._english
         if (found := current().catalogue.find_counted(one, many, count)) is None:
             return "".join(node.render(context) for node in self._forms[0 if count == 1 else -1])
-        return fill(found, {name: node.render(context) for name, node in self._values.items()})
+        values = {name: node.render(context) for name, node in self._values.items()}
+        return fill(_for_html(found, one + many), values)
