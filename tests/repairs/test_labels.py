@@ -28,7 +28,7 @@ def on_commit(session):
 time.time = wrapped(time.time)
 sqlalchemy.orm.Session._flush = wrapped(sqlalchemy.orm.Session._flush)
 starlette.requests.Request.form = wrapped(starlette.requests.Request.form)
-otree.api.Page.timer_text = "Hurry"
+otree.api.Page.timeout_seconds = 60
 sqlalchemy.event.listen(otree.database.DBSession, "after_commit", on_commit)
 """
 
@@ -76,6 +76,6 @@ def test_a_change_without_a_label_is_found(lab):
         "time.time",
         "sqlalchemy.orm.session.Session._flush",
         "starlette.requests.Request.form",
-        "otree.views.abstract.Page.timer_text",
+        "otree.views.abstract.Page.timeout_seconds",
         "listener for after_commit: on_commit",
     } <= set(unlabelled(changed))

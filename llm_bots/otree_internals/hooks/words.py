@@ -25,10 +25,6 @@ from llm_bots.language import Phrase, current, fill, number_text, translated
 from llm_bots.language.templates import PLURAL, as_sentence, counted, placeholder
 from llm_bots.otree_internals.patching import Hook, around, label, replace
 
-_WORDS = Hook("Says oTree's words in the session's language.")
-_NUMBERS = Hook("Writes numbers and money in the session's language.")
-_MARKED = Hook("Translates what an app has marked.")
-
 
 class _OtreesWords(str):
     """Holds words that oTree translates as it starts, with their English for other sessions."""
@@ -112,23 +108,35 @@ def _counted_form_error(one: str, many: str, count: int) -> str:
 
 def _follow_with_words() -> None:
     library = SimpleNamespace(dgettext=lambda _domain, english: otrees_words(english))
-    replace(otree.i18n, "gettext_lib", library, _WORDS)
-    replace(otree.currency, "dngettext", _points, _WORDS)
-    replace(nodes, "gettext", _of_a_template, _WORDS)
+    replace(
+        otree.i18n, "gettext_lib", library, Hook("Says oTree's words in the session's language.")
+    )
+    replace(otree.currency, "dngettext", _points, Hook("Names points in the session's language."))
+    replace(
+        nodes,
+        "gettext",
+        _of_a_template,
+        Hook("Looks for a `trans` tag's text in our catalogues too."),
+    )
     # A filter on a literal is applied once, as the template is read.
-    label(filters, "filtermap", _WORDS)
+    label(filters, "filtermap", Hook("Lets filters translate as a page is shown."))
     filters.filtermap["gettext"] = _OtreesWords.of
-    for owner, name, english in (
-        (Page, "timer_text", "Time left to complete this page:"),
-        (GenericWaitPageMixin, "title_text", "Please wait"),
-        (otree.constants, "field_required_msg", "This field is required."),
-    ):
-        replace(owner, name, _OtreesWords.of(english, getattr(owner, name)), _WORDS)
+    timer = _OtreesWords.of("Time left to complete this page:", Page.timer_text)
+    replace(Page, "timer_text", timer, Hook("Translates the timer's text."))
+    title = _OtreesWords.of("Please wait", GenericWaitPageMixin.title_text)
+    replace(GenericWaitPageMixin, "title_text", title, Hook("Translates a wait page's title."))
+    required = _OtreesWords.of("This field is required.", otree.constants.field_required_msg)
+    replace(
+        otree.constants,
+        "field_required_msg",
+        required,
+        Hook("Translates the error of an empty field."),
+    )
     errors = SimpleNamespace(gettext=_form_error, ngettext=_counted_form_error)
-    label(forms.ModelForm.Meta, "get_translations", _WORDS)
+    label(forms.ModelForm.Meta, "get_translations", Hook("Translates a form's errors."))
     forms.ModelForm.Meta.get_translations = lambda _meta, _form: errors  # type: ignore[attr-defined]
 
-    @around(widgets.CurrencyWidget, "get_html_fragments", _WORDS)
+    @around(widgets.CurrencyWidget, "get_html_fragments", Hook("Translates the unit of a field."))
     def with_unit(original: Callable[[Any], Any], widget: Any) -> Any:
         if settings.USE_POINTS and not getattr(settings, "POINTS_CUSTOM_NAME", None):
             unit = vars(widget).setdefault("unit", _OtreesWords.of("points", widget.symbol))
@@ -155,9 +163,14 @@ def _follow_with_numbers() -> None:
     def with_marks(character: str) -> str:
         return separators()[".,".index(character)] if character in ".," else character
 
-    replace(otree.i18n, "_convert_decimal_separator_char", with_marks, _NUMBERS)
+    replace(
+        otree.i18n,
+        "_convert_decimal_separator_char",
+        with_marks,
+        Hook("Writes numbers with the marks of the session's language."),
+    )
 
-    @around(otree.currency, "format_currency", _NUMBERS)
+    @around(otree.currency, "format_currency", Hook("Writes money as that language does."))
     def money(original: Callable[..., str], number: Any, lc: str, LO: str, **more: Any) -> str:
         return original(number, *money_locale(), **more)
 
@@ -169,17 +182,17 @@ def _said(value: Any) -> Any:
 
 
 def _translate_what_is_marked() -> None:
-    label(nodes, "instruction_keywords", _MARKED)
+    label(nodes, "instruction_keywords", Hook("Adds the tags `blocktrans` and `llm_language`."))
     nodes.instruction_keywords["blocktrans"] = (_Sentence, "endblocktrans")
     nodes.instruction_keywords["llm_language"] = (_LanguageCode, None)
     filters.filtermap["translated"] = translated
 
-    @around(nodes, "localize", _MARKED)
+    @around(nodes, "localize", Hook("Translates a `Phrase` that a page prints."))
     def printed(original: Callable[[Any], str], value: Any) -> str:
         said = _said(value)
         return original(_for_html(said, value) if isinstance(value, Phrase) else said)
 
-    @around(forms.ModelConverter, "convert", _MARKED)
+    @around(forms.ModelConverter, "convert", Hook("Translates a field's label and options."))
     def field(original: Callable[..., Any], *args: Any) -> Any:
         given = args[4]  # made afresh for each form
         given |= {name: _said(given[name]) for name in ("label", "description") if name in given}
