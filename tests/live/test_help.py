@@ -71,7 +71,8 @@ def test_the_page_never_waits_for_advice_and_says_when_none_comes(server, model)
     wait_until(lambda: adviser.calls)
     person.submit(offer=31).wait_for("Results").submit()
     gate.open()
-    assert settled(person) == [{"state": "failed", "asked": "", "answer": {}, "reason": ""}]
+    nothing = {"asked": "", "answer": {}, "lines": [], "reason": ""}
+    assert settled(person) == [{"state": "failed"} | nothing]
     person.submit(offer=32)
     rows = session.tidy("ultimatum")[::2]
     assert columns(rows, "offer", "advice", "advice_shown") == [("31", "", "0"), ("32", "", "0")]

@@ -14,7 +14,7 @@ from llm_lab.tools.twin.reading import decisions_in
 from llm_lab.tools.twin.running import _pairs
 
 ROW = dict(session_code="s", app="game", round_number=1, page="Pick", page_index=1)
-USUAL = dict(partners="people", help_offered="none")
+USUAL = dict(partners="people", help_offered="none", llm_language="en")
 
 
 def pairs_of(answers, kind="choice", **cells):

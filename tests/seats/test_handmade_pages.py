@@ -51,7 +51,8 @@ def calls_on(run, page):
 
 def test_amounts_are_shown_with_commas_and_stored_as_meant(run):
     calls = calls_on(run, "Money")
-    assert "a number from 0.5 to 2000.5 (€), in steps of 0.01" in str(calls[0]["messages"])
+    asked = "un número de 0.5 a 2000.5 (€), en incrementos de 0.01"
+    assert asked in str(calls[0]["messages"])
     assert [call["outcome"] for call in calls] == ["unreadable", "unreadable", "accepted"]
     assert stored(run, "bid", "tip", "share") == ("1234.5", "1234.5", "0.75")
 
@@ -82,7 +83,7 @@ def test_pages_that_a_timer_or_a_script_turns_are_read_and_passed(run):
 
 def test_what_the_author_says_a_script_reveals_is_asked(run):
     prompt = str(calls_on(run, "Remark")[0]["messages"])
-    assert "Edad [field: age]" in prompt
+    assert "Edad [campo: age]" in prompt
     assert "SECRET" not in prompt
     assert "On handmade.Remark" not in run.output
 
