@@ -12,9 +12,9 @@ import io
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
+import zipfile
 
 import psutil
 
@@ -63,9 +63,11 @@ def main():
     options = parser.parse_args()
     times = {"this checkout": [], options.against: []}
     with tempfile.TemporaryDirectory() as earlier:
-        archive = subprocess.check_output(["git", "archive", options.against], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(earlier, filter="data")
+        archive = subprocess.check_output(
+            ["git", "archive", "--format=zip", options.against], cwd=ROOT
+        )
+        with zipfile.ZipFile(io.BytesIO(archive)) as files:
+            files.extractall(earlier)
         for _ in range(options.repeats):
             for name, source in zip(times, (ROOT, earlier), strict=True):
                 seconds, cpu, calls = first_result(source, options.seats, options.quiz)

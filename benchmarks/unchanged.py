@@ -14,8 +14,8 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -140,9 +140,9 @@ def changed_lines(old, new):
 
 def code_at(commit, folder):
     if not folder.exists():
-        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder, filter="data")
+        archive = subprocess.check_output(["git", "archive", "--format=zip", commit], cwd=ROOT)
+        with zipfile.ZipFile(io.BytesIO(archive)) as files:
+            files.extractall(folder)
     return folder
 
 
