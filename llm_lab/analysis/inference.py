@@ -133,7 +133,9 @@ def _permuted(strata: list[tuple[Array, Array]], seed: int) -> float:
         sums = (list(map(sum, combinations(values, treated.sum()))) for values, treated in strata)
         return float((np.abs(reduce(np.add.outer, sums, np.zeros(1))) >= observed).mean())
     draws, drawn = np.random.default_rng(seed), np.zeros(PERMUTATIONS)
-    for values, treated in strata:
+    # In order of size, since clusters are named by codes that differ when a study is replayed.
+    ordered = [(np.sort(values), np.sort(treated)) for values, treated in strata]
+    for values, treated in sorted(ordered, key=lambda one: [*one[0].round(9), one[1].sum()]):
         for batch in np.array_split(drawn, 1 + len(values) // 100):
             batch += draws.permuted(np.tile(treated, (len(batch), 1)), axis=1) @ values
     return float((1 + (np.abs(drawn) >= observed).sum()) / (1 + PERMUTATIONS))

@@ -98,6 +98,14 @@ def test_few_clusters_get_an_exact_permutation_test():
     assert math.isnan(cluster_tests(arms(range(20), range(20)), 1)["p_permutation"])
 
 
+@pytest.mark.parametrize("num_clusters", [14, 28])
+def test_a_drawn_permutation_test_does_not_depend_on_the_clusters_names(num_clusters):
+    draws = np.random.default_rng(1)
+    rows = arms(*draws.normal(size=(2, 14)))
+    names = (np.resize(draws.permutation(num_clusters), 28) for _ in range(3))
+    assert len({cluster_tests(rows.assign(cluster=n), 1)["p_permutation"] for n in names}) == 1
+
+
 def test_intervals_cover_and_the_stated_power_is_met_in_a_short_simulation():
     assert 0.92 <= simulations.coverage(300, unequal=True) <= 0.98
     assert simulations.power_met(300, 0.8)[1] == pytest.approx(0.8, abs=0.07)
