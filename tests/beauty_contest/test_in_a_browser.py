@@ -1,6 +1,8 @@
 import re
 from decimal import Decimal
 
+from playwright.sync_api import expect
+
 from beauty_contest.export import COLUMNS
 from llm_bots.export.tidy import LEADING, TRAILING
 from tests.beauty_contest.stand_in import quiz_score, quiz_winner, quiz_wins, scripted_answer
@@ -85,8 +87,10 @@ class Visit:
 
     def go_on(self):
         self.look(self.page)
-        with self.tab.expect_navigation():
-            self.hands.press(self.tab.get_by_role("button", name="Next"))
+        address = self.tab.url
+        self.hands.press(self.tab.get_by_role("button", name="Next"))
+        # oTree reloads a page whose socket opens after its form was sent, so it may load twice.
+        expect(self.tab).not_to_have_url(address, timeout=30_000)
 
     def read(self, *pages):
         for page in pages:

@@ -39,8 +39,10 @@ def test_a_mixed_online_session(
         seen[page] = tab.inner_text("body")
 
     def go_on():
-        with tab.expect_navigation():
-            tab.locator(".otree-btn-next").tap()
+        address = tab.url
+        tab.locator(".otree-btn-next").tap()
+        expect(tab).not_to_have_url(address, timeout=30_000)
+        tab.wait_for_load_state()
 
     look("lobby", "#countdown")
     look("consent", "[type=radio]")
