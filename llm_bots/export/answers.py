@@ -102,7 +102,7 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
     shared = SHARED.exported(config) | _own_settings(config)
     shared |= {"config": config["name"], "prompt_hash": prompt_hash, "is_demo": session.is_demo}
     labels = screens.labels_in(session_code)
-    english = {app: _english_labels(app, config) for app in players}
+    english = {app: english_labels(app, config) for app in players}
     rows, standings = [], standings_in(session_code)
     spoiled_cells = hidden.cells_in(session_code)
     for form in made:
@@ -126,7 +126,8 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
     return rows
 
 
-def _english_labels(app: str, config: Config) -> dict[str, str]:
+def english_labels(app: str, config: Config) -> dict[str, str]:
+    """Map a translated app's labels, as the session showed them, to their English."""
     language = language_of(config)
     own = english_of(app, language)
     with speaking(language):

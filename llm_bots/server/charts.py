@@ -9,6 +9,7 @@ from functools import cache, lru_cache, partial
 from math import ceil, isfinite
 from typing import Any
 
+from llm_bots.export.answers import english_labels
 from llm_bots.export.columns import is_treatment_field
 from llm_bots.journal import decisions
 from llm_bots.otree_internals import fields
@@ -50,10 +51,11 @@ class _LazyTallies(Sequence[Tally]):
 def _tallies(session: Any, app: str, treatments: dict[tuple[str, int], Any]) -> list[Tally]:
     counts: Counter[tuple[str, int, str, str, Any, str, str]] = Counter()
     rows = decisions.count_answers(session.code, app, by_seat=bool(treatments))
+    english = english_labels(app, session.config)
     for page, number, who, given, code, count in rows:
         treatment = treatments.get((code, number), "")
         for name, value, label in _answers(given):
-            counts[page, number, name, who, value, label, treatment] += count
+            counts[page, number, name, who, value, english.get(label, label), treatment] += count
     return [Tally(*key[:5], count, *key[5:]) for key, count in counts.items()]
 
 

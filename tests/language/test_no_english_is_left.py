@@ -155,4 +155,5 @@ def test_the_admins_pages_stay_in_english(server):
     check(Person(session.link(1)))
     for page in ("SessionStartLinks", "SessionPayments", "llm_bots/console"):
         assert not re.search("[α-ω]", server.http.get(f"/{page}/{session.code}").text)
-    assert not re.search("[α-ω]", json.dumps(session.state(), ensure_ascii=False))
+    state = session.state() | {"charts": []}  # which have the app's own labels
+    assert not re.search("[α-ω]", json.dumps(state, ensure_ascii=False))

@@ -56,6 +56,8 @@ def test_english_is_english_throughout_and_exports_as_german_does(server):
         person.submit(trades="True")
         exported = columns(session.file("llm_answers"), "field_label", "value_label", "role")
         assert exported == [("Do you trade?", "Yes", "Buyer")]
+        [chart] = session.state()["charts"]
+        assert (chart["title"], chart["labels"]) == ("Do you trade? (Trade)", ["Yes"])
     assert all(words in shown["en"] for words in ("Buyer It is 2.25, or about 2.", "Yes", "Next"))
     assert all(words in shown["de"] for words in ("Ja", "Weiter"))
 
