@@ -8,16 +8,15 @@ the page with the first round's result. This checkout and an earlier commit take
 """
 
 import argparse
-import io
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-import zipfile
+from pathlib import Path
 
 import psutil
 
+from benchmarks.unchanged import code_at
 from tests.support.lab import Lab, browser_like
 from tests.support.loopback import Loopback
 from tests.support.needs import ROOT
@@ -62,12 +61,8 @@ def main():
     parser.add_argument("--against", default=BASELINE, metavar="COMMIT")
     options = parser.parse_args()
     times = {"this checkout": [], options.against: []}
-    with tempfile.TemporaryDirectory() as earlier:
-        archive = subprocess.check_output(
-            ["git", "archive", "--format=zip", options.against], cwd=ROOT
-        )
-        with zipfile.ZipFile(io.BytesIO(archive)) as files:
-            files.extractall(earlier)
+    with tempfile.TemporaryDirectory() as scratch:
+        earlier = code_at(options.against, Path(scratch) / "code")
         for _ in range(options.repeats):
             for name, source in zip(times, (ROOT, earlier), strict=True):
                 seconds, cpu, calls = first_result(source, options.seats, options.quiz)
