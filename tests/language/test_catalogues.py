@@ -68,7 +68,8 @@ def test_no_template_for_participants_has_unmarked_words(app):
         text = re.sub(
             r"(?s)\{\{ blocktrans.*?endblocktrans }}|\{#.*?#}", "", path.read_text("utf-8")
         )
-        text = re.sub(r'(?s)data-\w+="(?:\{\{.*?}}|[^"])*"|\{\{.*?}}', "", text)
+        text = re.sub(r'(?s)data-words="[^"]*"|\{\{.*?}}', "", text)
+        text = re.sub(r'data-\w+=""', "", text)  # attributes that a template has outside a tag
         assert english_in(words_of(text)) == [], path
 
 

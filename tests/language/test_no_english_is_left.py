@@ -155,5 +155,8 @@ def test_the_admins_pages_stay_in_english(server):
     check(Person(session.link(1)))
     for page in ("SessionStartLinks", "SessionPayments", "llm_bots/console"):
         assert not re.search("[α-ω]", server.http.get(f"/{page}/{session.code}").text)
-    state = session.state() | {"charts": []}  # which have the app's own labels
-    assert not re.search("[α-ω]", json.dumps(state, ensure_ascii=False))
+    wait_until(lambda: session.state()["charts"])
+    # The charts of an app with no catalogue have its labels and options as the page had them.
+    as_shown = "|".join(["Δίνω", "Ξανά", "Σχόλιο", f'"{said("Yes")}"', f'"{said("No")}"'])
+    state = re.sub(as_shown, "", json.dumps(session.state(), ensure_ascii=False))
+    assert not re.search("[α-ω]", state)
