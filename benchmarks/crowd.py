@@ -34,7 +34,7 @@ def first_result(source, seats, has_quiz):
     with (
         tempfile.TemporaryDirectory() as folder,
         Loopback() as loopback,
-        Lab(folder).server(env=loopback.env | {"PYTHONPATH": str(source)}) as server,
+        Lab(folder, sends_field_names=False, source=source).server(env=loopback.env) as server,
         browser_like(follow_redirects=True) as browser,
     ):
         session = server.create("beauty_contest_repeated", seats, **settings)

@@ -84,16 +84,19 @@ def kill_tree(process):
 
 
 class Lab:
-    def __init__(self, folder, *, sends_field_names=True):
-        """Most tests answer by a field's own name. With False, a model gets the default keys."""
+    def __init__(self, folder, *, sends_field_names=True, source=ROOT):
+        """Most tests answer by a field's own name. With False, a model gets the default keys.
+
+        `source` is the checkout whose packages and project files the lab has.
+        """
         self.folder = Path(folder)
-        self.env = clean_env(PYTHONPATH=str(ROOT))
+        self.env = clean_env(PYTHONPATH=str(source))
         self._runs = 0
         self.folder.mkdir(exist_ok=True)
         for name in ("settings.py", "project.py"):
-            shutil.copy(ROOT / name, self.folder)
+            shutil.copy(source / name, self.folder)
         for name in ("_static", "_templates"):
-            shutil.copytree(ROOT / name, self.folder / name)
+            shutil.copytree(source / name, self.folder / name)
         if sends_field_names:
             with (self.folder / "settings.py").open("a", encoding="utf-8") as settings:
                 settings.write('SESSION_CONFIG_DEFAULTS["llm_field_names"] = True\n')
