@@ -1,9 +1,12 @@
 """Checks one value against its field, and turns it into what the form posts."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from llm_bots.answer._numbers import has_decimal_comma, may_be_thousands, narrow, number_in
 from llm_bots.answer._unreadable import UNSTORABLE, UnreadableAnswer, excerpt, quoted
@@ -244,3 +247,17 @@ def _shown(given: object) -> str:
         # Translators: A kind of JSON value, for {given} in "{key} must be {accepted}, not {given}."
         return gettext("an object") if isinstance(given, dict) else gettext("a list")
     return f"a {type(given).__name__}"
+
+
+def by_posted_value(field: Field, pairs: Sequence[Sequence[Any]]) -> tuple[dict[str, float], float]:
+    """Turn a model's answers, each with its probability, into the values that the form posts.
+
+    Also return the share that the field takes: a schema has no steps, and allows an unticked box.
+    """
+    chances: dict[str, float] = {}
+    for answer, chance in pairs:
+        with suppress(UnreadableAnswer):
+            posted = entry_from_model(field, answer).posted
+            chances[str(answer) if field.kind == "checkbox" else posted or ""] = chance
+    kept = sum(chances.values()) / sum(chance for _, chance in pairs)
+    return {value: float(f"{chance / kept:.6g}") for value, chance in chances.items()}, kept

@@ -113,6 +113,8 @@ class Call:
     reply: str = ""
     thinking: str = ""
     raw: str = ""
+    probabilities: list[list[Any]] | None = None
+    valid_share: float | None = None
     model_version: str = ""
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -152,6 +154,7 @@ class Call:
             self.outcome = "accepted"
         self.error = result.refusal_category
         self.reply, self.thinking = result.text, result.thinking
+        self.probabilities, self.valid_share = result.probabilities, result.valid_share
         self.model_version = result.model_version
         self.changes = [*self.changes, *result.changes]
 
@@ -171,4 +174,4 @@ def messages_of(request: Request) -> list[dict[str, Any]]:
 
 def beside_prompt(request: Request) -> dict[str, Any]:
     """Gives the rest of a request, for `Call.request`."""
-    return {"schema": request.schema, "options": vars(request.options), "seed": request.seed}
+    return {"schema": request.schema, "options": request.options.as_json(), "seed": request.seed}

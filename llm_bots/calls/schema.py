@@ -71,6 +71,8 @@ def call_table(metadata: Any, *constraints: Any) -> Any:
         Column("reply", Json),
         Column("thinking", Json),
         Column("raw", Json),
+        Column("probabilities", Json),
+        Column("valid_share", Float),
         Index("llm_bots_call_log_order", *ORDER),
         *constraints,
     )

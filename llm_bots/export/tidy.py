@@ -116,6 +116,8 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
         "model_version": made.model_version,
         "changes": "; ".join(made.changes),
         "option_order": json.dumps(made.option_order) if made.option_order else "",
+        "probabilities": _probabilities_cell(made.probabilities),
+        "valid_share": made.valid_share,
         **{name: _as_cell(value) for name, value in (made.help or {}).items()},
         **(made.typing or {}),
     }
@@ -142,6 +144,11 @@ def trait_columns(seated: Iterable[Seat]) -> list[str]:
 def as_exported(posted: str | None) -> object:
     """Spells a value that a form posted, with booleans as 1 and 0."""
     return {"True": 1, "False": 0}.get(posted or "", posted)
+
+
+def _probabilities_cell(chances: dict[str, float] | None) -> str:
+    exported = {str(as_exported(value)): chance for value, chance in (chances or {}).items()}
+    return json.dumps(exported, ensure_ascii=False) if exported else ""
 
 
 def _as_cell(value: object) -> object:

@@ -65,6 +65,9 @@ class Decision:
     #: Whom it was made among, and the help on offer. Earlier releases kept neither.
     partners: str | None = None
     help_offered: str | None = None
+    #: Under `llm_probabilities`: each posted value's probability, and the share that was valid.
+    probabilities: dict[str, float] | None = None
+    valid_share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ class Note:
     call: Call | None = None
     #: The answer was to let the time run out, so what oTree stores for that stands.
     waited: bool = False
+    probabilities: dict[str, float] | None = None
+    valid_share: float | None = None
 
 
 _is_this_seat = decisions.c.participant_code == bindparam("code")
@@ -193,6 +198,8 @@ def record(submission: Submission, note: Note | None = None) -> None:
         typing=_typing(submission),
         spoiled=bool(seat.spoiled_by),
         lost=_is_lost(submission, seat, note),
+        probabilities=note.probabilities,
+        valid_share=note.valid_share,
         **_circumstances(seat, submission.app, submission.player),
     )
     execute(_INSERT, vars(decision))

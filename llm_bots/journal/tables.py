@@ -245,6 +245,8 @@ decisions = Table(
     Column("passed", Boolean),
     Column("spoiled", Boolean),
     Column("lost", Boolean),
+    Column("probabilities", Json),
+    Column("valid_share", Float),
     Column("partners", Text),
     Column("help_offered", Text),
 )

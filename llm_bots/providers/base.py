@@ -1,5 +1,6 @@
 """Defines the contract between a seat and a provider."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -37,6 +38,12 @@ class Options:
     temperature: float | None = None
     effort: str | None = None
     thinking_budget: int | None = None
+    #: Whether a closed question's reply is to come with the probability of every answer.
+    probabilities: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        """Gives the options as they are stored, and hashed to find a stored reply."""
+        return {key: value for key, value in vars(self).items() if value is not False}
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,10 @@ class Reply:
     raw: str = ""
     #: Each way in which the call differs from what was asked for, in a few words.
     changes: tuple[str, ...] = ()
+    #: Pairs of a possible answer and its probability, from which `text` was drawn.
+    probabilities: list[list[Any]] | None = None
+    #: How much of the model's probability, at temperature 1, fell on valid answers.
+    valid_share: float | None = None
 
 
 ErrorKind = Literal[
@@ -139,6 +150,8 @@ class Provider(ABC):
     refuses_overflow = False
     #: Whether `complete` sends the messages' images.
     sees_images = False
+    #: Whether `complete` heeds `Options.probabilities`.
+    gives_probabilities = False
     #: The server's address. Models with the same prefix and address share their limits.
     address = ""
     #: The seller's id in genai-prices, such as `openai`.
@@ -159,6 +172,15 @@ class Provider(ABC):
     @abstractmethod
     async def complete(self, request: Request) -> Reply:
         """Send exactly one request, or raise `CallError`."""
+
+    async def complete_within(self, request: Request, seconds: float) -> Reply:
+        """Send one request, or raise `TimeoutError` once it has taken so long."""
+        async with asyncio.timeout(seconds):
+            return await self.complete(request)
+
+    def activity(self) -> str:
+        """Says what work is being done between replies, in words for a progress line."""
+        return ""
 
     async def close(self) -> None:  # noqa: B027
         """Release connections."""

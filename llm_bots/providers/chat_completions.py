@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from llm_bots.providers import probabilities
 from llm_bots.providers.base import Image, Provider, Reply, Request, Usage
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.seeing import content_of
@@ -25,8 +26,10 @@ def body_of(
     ]
     options = request.options
     body: dict[str, Any] = {"model": provider.name, "messages": messages, cap: options.max_tokens}
-    if options.temperature is not None:
-        body["temperature"] = options.temperature
+    temperature, further = probabilities.asked_of_a_server(request)
+    body |= further
+    if temperature is not None:
+        body["temperature"] = temperature
     if options.effort is not None:
         body["reasoning_effort"] = options.effort
     if "schema" in answer:

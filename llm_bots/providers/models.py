@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from llm_bots.errors import LabError, SettingError
-from llm_bots.providers import prices
+from llm_bots.providers import prices, probabilities
 from llm_bots.providers.base import (
     TOKENS_AN_IMAGE,
     CallError,
@@ -67,6 +67,8 @@ class Models:
         # Kept only if it passes, so that a corrected profile is read at the next try.
         model = self._models.get(spec) or self._make(spec)
         provider = model.provider
+        if options.probabilities and not provider.gives_probabilities:
+            raise probabilities.refusal(spec)
         try:
             if isinstance(provider, RemoteProvider):
                 await provider.prepare()  # a slow import is not the server's fault
@@ -108,8 +110,11 @@ class Models:
             yield
 
     def rates(self) -> list[str]:
-        """Describes the rate limits that have been met, in words for a progress line."""
-        found = {spec: model.pace.describe() for spec, model in self._models.items()}
+        """Describes the rate limits met and a local model's work, for a progress line."""
+        found = {
+            spec: model.pace.describe() or model.provider.activity()
+            for spec, model in self._models.items()
+        }
         return [
             rate if len(found) == 1 else f"{spec} {rate}" for spec, rate in found.items() if rate
         ]
@@ -185,11 +190,12 @@ class Models:
         await self._clients.close()
 
     async def _call(self, model: _Model, request: Request, deadline_seconds: float) -> Reply:
+        if request.options.probabilities and not model.provider.gives_probabilities:
+            raise probabilities.refusal(model.provider.name)
         await model.provider.prepare()
         await self._load_prices(model.provider)
         try:
-            async with asyncio.timeout(deadline_seconds):
-                reply = await model.provider.complete(request)
+            reply = await model.provider.complete_within(request, deadline_seconds)
         except TimeoutError:
             raise CallError("transient", f"No reply within {deadline_seconds:g} s.") from None
         if not model.provider.refuses_overflow:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from llm_bots.providers import settings
+from llm_bots.providers import probabilities, settings
 from llm_bots.providers.base import (
     TOKENS_AN_IMAGE,
     CallError,
@@ -35,6 +35,7 @@ class OllamaProvider(RemoteProvider):
     prefix = "ollama"
     default_address = "http://127.0.0.1:11434"
     address_variable = "OLLAMA_HOST"
+    gives_probabilities = True
 
     def configure(self, profile: Profile) -> None:
         super().configure(profile)
@@ -116,7 +117,7 @@ class OllamaProvider(RemoteProvider):
         changes = changes_in(mode) if request.schema else ()
         if body.get("think") is True:
             changes += ("thinking on, in place of an effort level",)
-        return Reply(
+        reply = Reply(
             text=text_at(response.body, "message", "content"),
             stop="truncated" if text_at(response.body, "done_reason") == "length" else "complete",
             model_version=text_at(response.body, "model"),
@@ -126,11 +127,13 @@ class OllamaProvider(RemoteProvider):
             raw=response.text,
             changes=changes,
         )
+        return probabilities.drawn_from(dig(response.body, "logprobs"), reply, request, {})
 
     def _check_options(self, options: Options) -> None:
         settings.check_temperature(options, self.spec, highest=2)
         settings.check_effort(options, self.spec, EFFORTS)
         settings.refuse_thinking_budget(options, self.spec)
+        probabilities.check_for_a_server(options, self.spec)
 
     async def _describe_model(self, must_answer: bool = True) -> Response:
         ask = self.look_up if must_answer else self.send
@@ -186,8 +189,10 @@ class OllamaProvider(RemoteProvider):
                 "seed": request.seed % 2**31,
             },
         }
-        if options.temperature is not None:
-            body["options"]["temperature"] = options.temperature
+        temperature, further = probabilities.asked_of_a_server(request)
+        body |= further
+        if temperature is not None:
+            body["options"]["temperature"] = temperature
         if options.effort is not None:
             has_levels = self._architecture == "gptoss"
             body["think"] = options.effort != "none" and (options.effort if has_levels else True)

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from llm_bots.errors import SettingError, allowed
-from llm_bots.providers import chat_completions, responses_api, settings
+from llm_bots.providers import chat_completions, probabilities, responses_api, settings
 from llm_bots.providers.base import CallError, Options, Reply, Request
 from llm_bots.providers.profiles import SCHEMA_MODES, Profile
 from llm_bots.providers.remote import adapted, without_messages
@@ -50,6 +50,7 @@ class OpenAIProvider(SdkProvider):
     address_variable = "OPENAI_BASE_URL"
     default_key_variable = "OPENAI_API_KEY"
     seller = "openai"
+    gives_probabilities = True
 
     def configure(self, profile: Profile) -> None:
         super().configure(profile)
@@ -120,7 +121,8 @@ class OpenAIProvider(SdkProvider):
                 "adapted", problem, sent=sent, raw=response.text, usage=usage, may_be_billed=True
             )
         text, changes = reply.text, changes_in(way.mode) if request.schema else ()
-        if way.mode.startswith("json_schema") and (spellings := respellings(request.schema)):
+        spellings = respellings(request.schema) if way.mode.startswith("json_schema") else {}
+        if spellings:
             text = _spelled_as_on_the_page(text, spellings)
             changes += ("quotes and line breaks in choices respelled in the schema",)
         if way.by_responses and not way.wants_summary:
@@ -131,7 +133,7 @@ class OpenAIProvider(SdkProvider):
             changes += ("the server went over the token cap",)
             if not self.official:
                 self._cap = "max_tokens"
-        return replace(
+        reply = replace(
             reply,
             text=text,
             model_version=self._version(response),
@@ -140,11 +142,16 @@ class OpenAIProvider(SdkProvider):
             raw=response.text,
             changes=changes,
         )
+        tokens = dig(response.body, "choices", 0, "logprobs", "content")
+        return probabilities.drawn_from(tokens, reply, request, spellings)
 
     def _check_options(self, options: Options) -> None:
         settings.check_temperature(options, self.spec, highest=2)
         settings.check_effort(options, self.spec, EFFORTS)
         settings.refuse_thinking_budget(options, self.spec)
+        probabilities.check_for_a_server(options, self.spec)
+        if options.probabilities and self._by_responses:
+            raise probabilities.refusal(self.spec, "is called by the Responses API")
         switched_off = dig(self.profile.options, "thinking", "type") == "disabled"
         settings.refuse_ignored_temperature(
             options,

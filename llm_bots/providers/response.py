@@ -114,6 +114,7 @@ class Response:
             ("llm_temperature", options.temperature, "temperature"),
             ("llm_effort", options.effort, r"effort|think|reasoning(?!.model)"),
             ("llm_thinking_budget", options.thinking_budget, "think|budget"),
+            ("llm_probabilities", options.probabilities or None, r"log.?prob"),
             (
                 "llm_max_tokens",
                 options.max_tokens,

@@ -9,9 +9,11 @@ import logging
 import math
 import time
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from llm_bots.answer import by_posted_value
 from llm_bots.calls.blame import is_the_providers
 from llm_bots.calls.budget import OverBudget
 from llm_bots.calls.caller import Caller, NotNeeded
@@ -265,6 +267,10 @@ async def _submit(caller: Caller, asked: Asked, call: Call) -> Step | Rejected:
         option_order={one.name: [choice.label for choice in one.choices] for one in shuffled},
         call=call,
     )
+    if len(reading.fields) == 1 and call.probabilities and call.valid_share is not None:
+        chances, kept = by_posted_value(reading.fields[0], call.probabilities)
+        if chances:  # a replayed call may have had other options
+            note = replace(note, probabilities=chances, valid_share=call.valid_share * kept)
     asked.submitted.add(call.attempt)
     step = await asked.form.submit(answer.form, note)
     rivals = [*asked.awaited.values(), *asked.good_replies()]

@@ -76,6 +76,9 @@ def trial_of(models: Models, name: str, asking: Asking) -> Request | None:
         return None
     cap = min((options.thinking_budget or 0) + _TRIAL_TOKENS, options.max_tokens)
     short = replace(options, max_tokens=cap)
+    if options.probabilities:  # only a closed question asks for them
+        question = Message("user", TEST_QUESTION)
+        return Request("This is a test.", (question,), TEST_SCHEMA, short, asking.seed)
     return Request("This is a test.", (Message("user", "Say OK."),), None, short, asking.seed)
 
 
@@ -106,6 +109,7 @@ def _refusable(options: Options) -> str:
         "llm_temperature": options.temperature,
         "llm_effort": options.effort,
         "llm_thinking_budget": options.thinking_budget,
+        "llm_probabilities": options.probabilities or None,
     }
     return ", ".join(f"{key}={value!r}" for key, value in given.items() if value is not None)
 

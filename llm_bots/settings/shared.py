@@ -55,6 +55,9 @@ def clean(config: Config) -> None:
     if kind_of(config["llm_fallback_model"]) == "agent":
         problem = "An agent cannot be a fallback. Name a language model or a rule."
         raise SettingError.about("llm_fallback_model", config["llm_fallback_model"], problem)
+    if config["llm_probabilities"] and config["llm_method"] not in ("direct", "few_shot"):
+        problem = "An answer that follows an explanation depends on it. Set llm_method=direct."
+        raise SettingError.about("llm_probabilities", True, problem)
     _check_what_people_are_told(config)
     if config["seed"] == "":
         config["seed"] = secrets.randbelow(10**9)
@@ -182,6 +185,7 @@ class Asking:
                 temperature=given["llm_temperature"],
                 effort=given["llm_effort"],
                 thinking_budget=given["llm_thinking_budget"],
+                probabilities=given["llm_probabilities"],
             ),
             method=given["llm_method"],
             memory=None if memory == "full" else 0 if memory == "none" else int(memory[5:]),

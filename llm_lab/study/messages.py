@@ -17,6 +17,7 @@ RESULT_FIELDS = (
     *("started_at", "outcome", "error_kind", "error", "sent", "changes", "reply", "thinking"),
     *("raw", "model_version", "input_tokens", "output_tokens", "cache_read_tokens"),
     *("cache_write_tokens", "reasoning_tokens", "cost_usd", "latency_seconds"),
+    *("probabilities", "valid_share"),
 )
 _PLACE = ("session_code", "id_in_session", "page_index", "purpose", "turn", "attempt")
 

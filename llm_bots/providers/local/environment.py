@@ -5,16 +5,28 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from llm_bots.errors import SettingError
+
 DEFAULT_MODEL = "Qwen/Qwen3-1.7B"
 SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TORCH = "torch==2.13.0"
 REQUIREMENTS = [TORCH, "transformers==5.27.1", "llguidance==1.9.1", "psutil==7.2.2"]
-SCRIPTS = Path(__file__).with_name("worker")
+_RUN_MODULE = (
+    "import runpy, sys; sys.path.append(sys.argv.pop(1)); "
+    "runpy.run_module('worker.' + sys.argv.pop(1), run_name='__main__')"
+)
 
 
 def model_named(name: str) -> str:
     name = name.removeprefix("local:")
     return DEFAULT_MODEL if name in ("", "default") else name
+
+
+def bits_wanted() -> int:
+    bits = os.environ.get("LLM_LAB_LOCAL_BITS", "").strip() or "8"
+    if bits not in ("8", "32"):
+        raise SettingError.about("LLM_LAB_LOCAL_BITS", bits, "must be 8 or 32.")
+    return int(bits)
 
 
 @dataclass(frozen=True)
@@ -30,9 +42,11 @@ class Environment:
     def python(self) -> Path:
         return self.folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
-    def command(self, script: str, *arguments: object) -> list[str]:
-        # -E and -s keep the lab's packages, by PYTHONPATH or the user's site, out of it.
-        return [str(self.python), "-E", "-s", str(SCRIPTS / script), *map(str, arguments)]
+    def command(self, module: str, *arguments: object) -> list[str]:
+        """Gives the command that runs a module of `worker/`."""
+        # -I keeps the lab's packages, by PYTHONPATH or the user's site, out of it.
+        words = [self.python, "-I", "-c", _RUN_MODULE, Path(__file__).parent, module, *arguments]
+        return list(map(str, words))
 
     @property
     def installed(self) -> bool:

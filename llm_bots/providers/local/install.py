@@ -14,6 +14,7 @@ from llm_bots.providers.local.environment import (
     SMALLEST_MODEL,
     TORCH,
     Environment,
+    bits_wanted,
     model_named,
 )
 
@@ -62,7 +63,7 @@ def _install_packages(environment: Environment) -> None:
             "LLM_LAB_LOCAL_VENV to a short one, such as C:\\lab-models."
         )
     # This compiles the rest, so that the first session does not wait for it.
-    if not _succeeds(environment.command("decoding.py")):
+    if not _succeeds(environment.command("jobs")):
         raise LabError("PyTorch does not load, for the reason above. Mend that and run again.")
     environment.note_installed()
 
@@ -70,14 +71,11 @@ def _install_packages(environment: Environment) -> None:
 def _download(model: str, environment: Environment) -> None:
     if Path(model).expanduser().is_dir():
         raise LabError(f"{model} has no config.json, so it is not a Hugging Face model's folder.")
-    print(f"Downloading {model} from huggingface.co.", flush=True)
-    # The progress bars go to stderr, which is left on the terminal.
-    download = subprocess.run(environment.command("download.py", model), stdout=subprocess.PIPE)
+    # Its progress and its complaints go to stderr, which is left on the terminal.
+    command = environment.command("download", model, bits_wanted())
+    download = subprocess.run(command, stdout=subprocess.PIPE)
     if download.returncode:
-        raise LabError(
-            f"{model} could not be downloaded. Check the name and the network; a gated model "
-            f"needs HF_TOKEN. For a quick trial, put LLM_MODEL=local:{SMALLEST_MODEL} in .env."
-        )
+        raise LabError(f"For a quick trial, put LLM_MODEL=local:{SMALLEST_MODEL} in .env.")
     environment.note_downloaded(model, Path(download.stdout.splitlines()[-1].decode()))
 
 

@@ -4,6 +4,7 @@ import asyncio
 import atexit
 import itertools
 import json
+import os
 import queue
 import subprocess
 import tempfile
@@ -14,6 +15,16 @@ from typing import Any
 
 from llm_bots.providers.base import CallError
 
+_ENVIRONMENT = {
+    "HF_HUB_OFFLINE": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    # Threads that spin for long are many times slower once the lab needs one of their cores.
+    "GOMP_SPINCOUNT": "10000",
+    "KMP_BLOCKTIME": "1",
+    # Or Linux takes back each layer's working memory, only to hand it out again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**23),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
 _workers: dict[tuple[str, ...], "Worker"] = {}
 _workers_lock = threading.Lock()
 
@@ -49,22 +60,26 @@ class Worker:
     def __init__(self, command: list[str]) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed when the worker ends
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=os.environ | _ENVIRONMENT,
         )
         self.ended = False
-        self._loaded = False
+        #: The tokens that the model has been run on; None until it is loaded.
+        self.tokens_done: int | None = None
         self._lock = threading.Lock()
         self._numbers = itertools.count()
         self._pending: dict[int, Future[dict[str, Any]]] = {}
-        self._idle = _shared_future()
+        self._loaded = _shared_future()
         self._outbox: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._reader = threading.Thread(target=self._read, name="local-reader", daemon=True)
         self._reader.start()
         threading.Thread(target=self._write, name="local-writer", daemon=True).start()
 
-    async def idle(self) -> None:
-        """Wait until the model is loaded and no batch is running."""
-        await asyncio.wrap_future(self._idle)
+    async def loaded(self) -> None:
+        await asyncio.wrap_future(self._loaded)
 
     async def ask(self, request: dict[str, Any]) -> dict[str, Any]:
         reply: Future[dict[str, Any]] = Future()
@@ -107,11 +122,9 @@ class Worker:
         self._fail_everyone()
 
     def _receive(self, message: dict[str, Any]) -> None:
-        if message.get("state") == "busy":
-            self._idle = _shared_future()
-        elif message.get("state") == "idle":
-            self._loaded = True
-            self._idle.set_result(None)
+        if "id" not in message:
+            self.tokens_done = message["tokens_done"]
+            self._loaded.set_result(None)
         elif reply := self._pending.get(message["id"]):
             reply.set_result(message)
 
@@ -122,7 +135,7 @@ class Worker:
             log.seek(0)
             last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2][:500]
         why = f"(exit status {status}): {last_words or 'it may have run out of memory.'}"
-        if self._loaded:
+        if self.tokens_done is not None:
             error = CallError("transient", f"The local model stopped {why}")
         else:
             error = CallError("fatal", f"The local model could not be loaded {why}")
@@ -133,4 +146,4 @@ class Worker:
             with suppress(InvalidStateError):
                 reply.set_exception(error)
         with suppress(InvalidStateError):
-            self._idle.set_exception(error)
+            self._loaded.set_exception(error)

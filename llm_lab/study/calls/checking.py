@@ -31,7 +31,7 @@ async def check_models(
                 )
         caller = ledger.caller(models, cap_usd)
         for (model, options), (name, asking) in ways.items():  # noqa: B007
-            is_known = (model, options) in known or ledger.has_tried(model, vars(options))
+            is_known = (model, options) in known or ledger.has_tried(model, options.as_json())
             if not is_known and (request := preflight.trial_of(models, model, asking)):
                 await preflight.try_out(caller, ledger, model, request, asking)
     except OverBudget:

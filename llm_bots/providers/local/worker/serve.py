@@ -1,4 +1,4 @@
-"""Runs in the local environment: answers JSON lines on stdin, a batch at a time."""
+"""Answers the lab's requests, which come as JSON lines on stdin."""
 
 import json
 import os
@@ -6,15 +6,16 @@ import queue
 import signal
 import sys
 import threading
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO
 
-# Seats that were woken together arrive within this of each other.
-GATHER_SECONDS = 0.1
+import psutil
+
+from . import sizes
 
 
 def private_pipes() -> tuple[BinaryIO, BinaryIO]:
-    """Move the pipes off stdin and stdout.
+    """Moves the pipes off stdin and stdout.
 
     Libraries print, and on Windows loading a DLL can block on a stdin that a thread is reading.
     """
@@ -24,58 +25,57 @@ def private_pipes() -> tuple[BinaryIO, BinaryIO]:
     return requests, replies
 
 
-class Inbox:
-    def __init__(self, pipe: BinaryIO) -> None:
-        self.cancelled: set[int] = set()
-        self._requests: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-        threading.Thread(target=self._listen, args=(pipe,), daemon=True).start()
-
-    def next_batch(self, size: int) -> list[dict[str, Any]]:
-        batch = [self._requests.get()]
-        with suppress(queue.Empty):
-            while len(batch) < size:
-                batch.append(self._requests.get(timeout=GATHER_SECONDS))
-        return [request for request in batch if request["id"] not in self.cancelled]
-
-    def _listen(self, pipe: BinaryIO) -> None:
-        try:
-            for line in pipe:
-                message = json.loads(line)
-                if "cancel" in message:
-                    self.cancelled.add(message["cancel"])
-                else:
-                    self._requests.put(message)
-        finally:
-            # The system closes the pipe when the lab ends, even by a kill.
-            os._exit(0)
+def listen(pipe: BinaryIO, inbox: queue.SimpleQueue[dict[str, Any]]) -> None:
+    try:
+        for line in pipe:
+            inbox.put(json.loads(line))
+    finally:
+        # The system closes the pipe when the lab ends, even by a kill.
+        os._exit(0)
 
 
-def main(folder: str, batch_size: int, threads: int) -> None:
+def give_way() -> None:
+    """Lets the lab go first whenever it has a page to serve. Until then, every core is ours."""
+    process = psutil.Process()
+    process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or max(5, process.nice()))
+
+
+def main(folder: Path, bits: int, threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the lab, which then stops us
+    give_way()
     requests, replies = private_pipes()
-    inbox = Inbox(requests)
+    inbox: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+    threading.Thread(target=listen, args=(requests, inbox), daemon=True).start()
 
     def say(message: dict[str, Any]) -> None:
         replies.write(json.dumps(message).encode() + b"\n")
         replies.flush()
 
-    os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
     try:
-        if TYPE_CHECKING:
-            from llm_bots.providers.local.worker.decoding import Decoder
-        else:
-            from decoding import Decoder
-        decoder = Decoder(folder, threads)
+        config = json.loads((folder / "config.json").read_bytes())
+        sizes.require_memory(config, sizes.stored_bytes(folder), bits)
+        from .jobs import Jobs  # after the check, as PyTorch takes seconds to import
+
+        jobs = Jobs(folder, bits, threads, scratch=Path(sys.prefix))
     except Exception as error:
         print(" ".join(f"{type(error).__name__}: {error}".split()), file=sys.stderr, flush=True)
         os._exit(1)
     while True:
-        say({"state": "idle"})
-        batch = inbox.next_batch(batch_size)
-        say({"state": "busy"})
-        for reply in decoder.answer(batch, inbox.cancelled):
-            say(reply)
+        say({"tokens_done": jobs.tokens_done})
+        while True:
+            for result in jobs.finished():
+                say(result)
+            try:
+                # A seat whose call has just ended is often followed at once by another.
+                message = inbox.get(timeout=0.002 if jobs.open else None)
+            except queue.Empty:
+                break
+            if "cancel" in message:
+                jobs.open.pop(message["cancel"], None)
+            else:
+                jobs.add(message)
+        jobs.step()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

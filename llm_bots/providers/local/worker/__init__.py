@@ -1,0 +1,1 @@
+"""Runs in the local environment, which has PyTorch and nothing of the lab but this package."""
