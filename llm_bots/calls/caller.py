@@ -173,25 +173,27 @@ class Caller:
     async def _send(self, flight: Flight, terms: Terms) -> Reply | CallError | None:
         call, request = flight.call, flight.request
         # With no cap it can wait for the slot, by when the prices have loaded in their thread.
-        reserved = 0 if self.budget.cap_usd is None else most_usd(self.models, call, request)
-        await self.budget.reserve(reserved)
+        listed = partial(most_usd, self.models, call, request)
+        reserved = await self.budget.reserve(call.model, listed)
         counts = False
         try:
             async with self.models.slot(call.model, terms.priority):
                 flight.is_queued = False
                 call.started_at = now()
-                call.charged_usd = reserved or most_usd(self.models, call, request)
+                call.charged_usd = reserved or listed()
                 if not (counts := await terms.log.begin(call)):
                     return None
                 result = await self._complete(flight, terms.seconds)
             counts = call.error_kind != RATE_LIMIT
+            if isinstance(result, Reply) and not call.is_test:
+                self.budget.note_cost(call.model, call.cost_usd or 0)
             return result
         except BaseException:
             if not flight.is_queued:
                 await terms.log.abandon(call)
             raise
         finally:
-            self.budget.settle(reserved, call.charged_usd if counts else None)
+            self.budget.settle(call.model, reserved, call.charged_usd if counts else None)
 
     async def _complete(self, flight: Flight, seconds: float) -> Reply | CallError:
         call, request = flight.call, flight.request
@@ -224,7 +226,8 @@ def note_result(
     call.note(result)
     cost = models.cost_usd(call.model, result.usage, call.model_version)
     if cost is not None:
-        call.cost_usd = call.charged_usd = cost * price_share
+        is_stated = result.usage.cost_usd is not None
+        call.cost_usd = call.charged_usd = cost if is_stated else cost * price_share
     elif isinstance(result, CallError) and not result.may_be_billed:
         call.charged_usd = 0
 

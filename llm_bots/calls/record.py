@@ -143,8 +143,10 @@ class Call:
     def note(self, result: Reply | CallError) -> None:
         """Takes in what the provider gave. A complete reply counts as `answered` until read."""
         self.sent, self.raw = result.sent, result.raw
+        self.model_version = result.model_version
         for name, tokens in vars(result.usage).items():
-            setattr(self, name, tokens)
+            if name.endswith("_tokens"):
+                setattr(self, name, tokens)
         if isinstance(result, CallError):
             self.outcome, self.error = "error", str(result)
             self.error_kind = RATE_LIMIT if result.is_rate_limit else result.kind
@@ -155,7 +157,6 @@ class Call:
         self.error = result.refusal_category
         self.reply, self.thinking = result.text, result.thinking
         self.probabilities, self.valid_share = result.probabilities, result.valid_share
-        self.model_version = result.model_version
         self.changes = [*self.changes, *result.changes]
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import and_, bindparam, func, select, true, tuple_
 from llm_bots._base.pieces import last_message_alone
 from llm_bots.calls.budget import Budget
 from llm_bots.calls.prompts import Execute, PromptStore
-from llm_bots.calls.record import FIELDS, RATE_LIMIT, Call
+from llm_bots.calls.record import FIELDS, PROBE, RATE_LIMIT, TRIAL, Call
 from llm_bots.calls.schema import ORDER
 
 _BATCH_CALLS, _BATCH_BYTES = 200, 2_000_000
@@ -79,7 +79,11 @@ class CallStore:
     def budget(self, cap_usd: float | None, max_calls: int | None = None, **of: object) -> Budget:
         """Gives a budget from which the stored calls have been taken."""
         made = self.count(**of) - self.count(error_kind=RATE_LIMIT, **of)
-        return Budget(cap_usd, self.charged_usd(**of), max_calls, made)
+        columns = self.table.c
+        real = and_(columns.purpose.notin_([TRIAL.purpose, PROBE.purpose]), columns.cost_usd > 0)
+        query = select([columns.model, func.max(columns.cost_usd)]).group_by(columns.model)
+        dearest = self.execute(query.where(and_(real, self._matching(of))), _bound(of)).fetchall()
+        return Budget(cap_usd, self.charged_usd(**of), max_calls, made, dict(dearest))
 
     def _scalar(self, value: Any, of: dict[str, object]) -> Any:
         return self.execute(select([value]).where(self._matching(of)), _bound(of)).scalar()

@@ -86,7 +86,9 @@ def preview_prompts(
         seat, reading, shown = form.occupant.seat, form.reading, form.reading.shown
         kind = (seat.role, seat.is_extra)
         first_of_kind[kind] = min(first_of_kind.get(kind, seat.id_in_session), seat.id_in_session)
-        options = {key: value for key, value in request.options.as_json().items() if value is not None}
+        options = {
+            key: value for key, value in request.options.as_json().items() if value is not None
+        }
         place = (seat.id_in_session, seat.role, shown.app, shown.round_number, shown.page)
         previews.append(
             Preview(*place, messages_of(request), request.schema, options, reading.series.turn)

@@ -9,7 +9,7 @@ from llm_bots.providers import claude, settings
 from llm_bots.providers.base import CallError, Image, Options, Reply, Request, Usage
 from llm_bots.providers.profiles import Profile
 from llm_bots.providers.remote import adapted, without_messages
-from llm_bots.providers.response import Response, count_at, dig, text_at
+from llm_bots.providers.response import Response, count_at, dig, stated_cost, text_at
 from llm_bots.providers.schemas import SchemaModes, changes_in, for_claude, mode_within_limits
 from llm_bots.providers.sdk import SdkProvider
 from llm_bots.providers.seeing import content_of
@@ -176,4 +176,6 @@ def _usage(usage: Any) -> Usage:
         cache_read_tokens=read,
         cache_write_tokens=written,
         reasoning_tokens=count_at(usage, "output_tokens_details", "thinking_tokens"),
+        cost_usd=stated_cost(usage),
+        tier=text_at(usage, "speed"),
     )

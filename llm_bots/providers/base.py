@@ -70,6 +70,10 @@ class Usage:
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
+    #: What the server says that the call has cost. It comes before any list of prices.
+    cost_usd: float | None = None
+    #: The speed of service that it says it gave, such as `priority`, which has prices of its own.
+    tier: str = ""
 
 
 @dataclass(frozen=True)
@@ -121,6 +125,7 @@ class CallError(Exception):
         usage: Usage | None = None,
         status: int | None = None,
         may_be_billed: bool | None = None,
+        model_version: str = "",
     ) -> None:
         super().__init__(message)
         self.kind = kind
@@ -129,8 +134,22 @@ class CallError(Exception):
         self.raw = raw
         self.usage = usage or Usage()
         self.status = status
+        self.model_version = model_version
         was_lost = kind == "transient" and status is None and retry_after is None
         self.may_be_billed = was_lost if may_be_billed is None else may_be_billed
+
+    @classmethod
+    def of_reply(cls, reply: Reply, message: str) -> "CallError":
+        """Makes the error for a reply which shows that none of this model's can be used."""
+        return cls(
+            "fatal",
+            message,
+            sent=reply.sent,
+            raw=reply.raw,
+            usage=reply.usage,
+            may_be_billed=True,
+            model_version=reply.model_version,
+        )
 
     @property
     def is_rate_limit(self) -> bool:

@@ -13,10 +13,13 @@ from urllib.parse import quote
 from llm_bots.errors import LabError
 from llm_bots.providers.anthropic import AnthropicProvider
 from llm_bots.providers.base import CallError, Options, Provider, Reply, Request
+from llm_bots.providers.evidence import as_labelled
 from llm_bots.providers.openai import OpenAIProvider
+from llm_bots.providers.registry import make_provider
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.scrub import LONGEST_MESSAGE, Scrubber
 from llm_bots.providers.seeing import noting_unsent_images
+from llm_bots.providers.vendors import vendor_at
 
 PRICE_SHARE = 0.5
 
@@ -62,7 +65,7 @@ class BatchApi(ABC):
         reader = copy.copy(self.provider)
         reader.configure(reader.profile)
         try:
-            reply = reader.batch_reply(request, response)
+            reply = as_labelled(reader, request, reader.batch_reply(request, response))
             return self._scrubber.reply(noting_unsent_images(self.provider, request, reply))
         except CallError as error:
             return self._scrubber.error(error)
@@ -202,8 +205,17 @@ class _AnthropicBatches(BatchApi):
 
 
 def batch_api(model: str, provider: Provider) -> BatchApi:
-    if isinstance(provider, OpenAIProvider):
-        return _OpenAIBatches(provider)
-    if isinstance(provider, AnthropicProvider):
-        return _AnthropicBatches(provider)
-    raise LabError(f"--batch: {model} has no batch API. Only openai: and anthropic: have one.")
+    if isinstance(provider, OpenAIProvider | AnthropicProvider):
+        is_anothers = provider.profile.api or vendor_at(provider.address)
+        if provider.official or not is_anothers:
+            is_openai = isinstance(provider, OpenAIProvider)
+            return _OpenAIBatches(provider) if is_openai else _AnthropicBatches(provider)
+    raise LabError(
+        f"--batch: the lab knows no batch API for {model}, nor its price. Only openai: and "
+        "anthropic: have one. Leave out --batch."
+    )
+
+
+def require_batch_apis(models: list[str]) -> None:
+    for model in models:
+        batch_api(model, make_provider(model))

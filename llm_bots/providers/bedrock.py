@@ -93,7 +93,7 @@ class BedrockProvider(RemoteProvider):
         cache_refused = self._cache_refused
         body = self._body(request, mode)
         response = await self.post("converse", body)
-        usage = _usage(dig(response.body, "usage"))
+        usage = _usage(dig(response.body, "usage"), text_at(response.body, "serviceTier", "type"))
         blocks = dig(response.body, "output", "message", "content")
         if response.failed or not isinstance(blocks, list):
             error = self.without_images(request, response, body)
@@ -193,7 +193,7 @@ def _image_part(image: Image) -> dict[str, Any]:
     return {"image": {"format": image.format, "source": {"bytes": b64decode(image.base64)}}}
 
 
-def _usage(usage: Any) -> Usage:
+def _usage(usage: Any, tier: str) -> Usage:
     fresh = count_at(usage, "inputTokens")
     read = count_at(usage, "cacheReadInputTokens")
     written = count_at(usage, "cacheWriteInputTokens")
@@ -202,4 +202,5 @@ def _usage(usage: Any) -> Usage:
         output_tokens=count_at(usage, "outputTokens"),
         cache_read_tokens=read,
         cache_write_tokens=written,
+        tier=tier,
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from llm_bots.providers import probabilities
 from llm_bots.providers.base import Image, Provider, Reply, Request, Usage
-from llm_bots.providers.response import Response, count_at, dig, text_at
+from llm_bots.providers.response import Response, count_at, dig, stated_cost, text_at
 from llm_bots.providers.seeing import content_of
 from llm_bots.providers.vendors import fact_about
 
@@ -73,6 +73,8 @@ def usage_in(response: Response) -> Usage:
         cache_read_tokens=count_at(usage, "prompt_tokens_details", "cached_tokens"),
         cache_write_tokens=count_at(usage, "prompt_tokens_details", "cache_write_tokens"),
         reasoning_tokens=reasoning,
+        cost_usd=stated_cost(usage),
+        tier=text_at(response.body, "service_tier"),
     )
 
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from llm_bots.errors import LabError, SettingError
 from llm_bots.providers import prices, probabilities
@@ -17,6 +17,7 @@ from llm_bots.providers.base import (
     Request,
     Usage,
 )
+from llm_bots.providers.evidence import as_labelled
 from llm_bots.providers.limits import Limiter
 from llm_bots.providers.pace import Pace
 from llm_bots.providers.partial_reads import PartialReadGuard
@@ -28,6 +29,8 @@ from llm_bots.providers.seeing import noting_unsent_images
 from llm_bots.providers.vendors import fact_about
 
 CHECK_SECONDS = 10.0
+# What a budget allows for a tier whose price is unknown. No listed one is dearer.
+_UNLISTED_MARKUP = 3.0
 # A call that waits so long for its slot marks its model as congested, and for how long.
 _LONG_WAIT_SECONDS, _CONGESTED_SECONDS = 1.0, 120.0
 
@@ -43,6 +46,17 @@ class _Model:
     congested_until: float = 0.0
     #: The provider's first `prepare`, which every call waits for before it counts as sent.
     set_up: asyncio.Future[None] | None = None
+    #: How many times its listed price a reply has cost at most, by its stated cost or its tier.
+    markup: float = 1.0
+
+    def note_markup(self, reply: Reply) -> None:
+        if reply.usage.cost_usd or reply.usage.tier:
+            plain = replace(reply.usage, cost_usd=None, tier="")
+            if listed := prices.cost_usd(self.provider, self.profile, plain, ""):
+                cost = prices.cost_usd(
+                    self.provider, self.profile, reply.usage, reply.model_version
+                )
+                self.markup = max(self.markup, _UNLISTED_MARKUP if cost is None else cost / listed)
 
     def note_waits(self, now: float) -> None:
         if self.waiting_since and now - self.waiting_since[0] > _LONG_WAIT_SECONDS:
@@ -170,7 +184,8 @@ class Models:
     def most_usd(self, model: str, prompt: object, images: int, max_tokens: int) -> float:
         """Gives what a budget sets aside for a call. No token is shorter than a byte."""
         size = len(repr(prompt).encode(errors="replace")) + TOKENS_AN_IMAGE * images
-        return self.cost_usd(model, Usage(size, max_tokens)) or 0
+        listed = self.cost_usd(model, Usage(size, max_tokens))
+        return listed * self._model(model).markup if listed else 0
 
     def cost_usd(self, spec: str, usage: Usage, model_version: str = "") -> float | None:
         """Gives a call's cost, or None where the price or the usage is unknown."""
@@ -198,6 +213,8 @@ class Models:
             reply = await model.provider.complete_within(request, deadline_seconds)
         except TimeoutError:
             raise CallError("transient", f"No reply within {deadline_seconds:g} s.") from None
+        reply = as_labelled(model.provider, request, reply)
+        model.note_markup(reply)
         if not model.provider.refuses_overflow:
             model.partial_reads.inspect(request, reply)
         return noting_unsent_images(model.provider, request, reply)

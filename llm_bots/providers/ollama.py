@@ -88,6 +88,8 @@ class OllamaProvider(RemoteProvider):
         abilities = dig(self._facts, "capabilities")
         if isinstance(abilities, list) and "thinking" not in abilities:
             settings.check_effort(options, self.spec, ["none"])
+        if self._architecture not in ("", "gptoss"):  # others think or do not, at any level
+            settings.check_effort(options, self.spec, ["none", "high"])
 
     async def complete(self, request: Request) -> Reply:
         self._check_options(request.options)

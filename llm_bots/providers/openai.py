@@ -10,6 +10,7 @@ from urllib.parse import quote
 from llm_bots.errors import SettingError, allowed
 from llm_bots.providers import chat_completions, probabilities, responses_api, settings
 from llm_bots.providers.base import CallError, Options, Reply, Request
+from llm_bots.providers.evidence import same_model
 from llm_bots.providers.profiles import SCHEMA_MODES, Profile
 from llm_bots.providers.remote import adapted, without_messages
 from llm_bots.providers.response import Response, dig, text_at
@@ -56,7 +57,7 @@ class OpenAIProvider(SdkProvider):
         super().configure(profile)
         self.refuses_overflow = self.official
         named = next((vendor for vendor in VENDORS if vendor.name == profile.name), None)
-        self._vendor = named or (vendor_at(self.address) if profile.api else None)
+        self._vendor = named or vendor_at(self.address)
         if self._vendor:
             self.seller = self._vendor.seller
         self._modes = SchemaModes(SCHEMA_MODES, profile.schema_mode)
@@ -66,6 +67,10 @@ class OpenAIProvider(SdkProvider):
             profile.endpoint == "responses" if profile.endpoint else needs_responses
         )
         self._wants_summary = True
+        # Any other server may lead to OpenAI, which stores what it is not told to forget.
+        self._forbids_storing = self._vendor is None
+        #: The model that Mistral's alias stands for, since its replies repeat the alias.
+        self._behind_alias = ""
 
     @property
     def path(self) -> str:
@@ -82,11 +87,16 @@ class OpenAIProvider(SdkProvider):
         shutdown = text_at(response.body, "shutdown_date")[:10]
         if shutdown and shutdown < datetime.now(UTC).date().isoformat():
             raise self.model_error(f"this model was shut down on {shutdown}. Choose another.")
-        if response.status == 404:
+        if response.status == 404 or self.profile.name == "lmstudio":
             await self._check_listed(response)
 
     async def complete(self, request: Request) -> Reply:
         self._check_options(request.options)
+        if self.seller == "mistral" and self.name.endswith("-latest") and not self._behind_alias:
+            card = (await self.send(f"/models/{quote(self.name, safe='')}")).body
+            names = [text_at(card, "name"), *(text_at(card, "aliases", n) for n in range(5))]
+            dated = (name for name in names if name and not name.endswith("-latest"))
+            self._behind_alias = next(dated, self.name)
         way = self._way(request)
         body = self._body(request, way)
         return self._reply(request, await self.post(self.path, body), body, way)
@@ -153,11 +163,10 @@ class OpenAIProvider(SdkProvider):
         if options.probabilities and self._by_responses:
             raise probabilities.refusal(self.spec, "is called by the Responses API")
         switched_off = dig(self.profile.options, "thinking", "type") == "disabled"
-        settings.refuse_ignored_temperature(
-            options,
-            f"{self._vendor.name}:{self.name}" if self._vendor else self.spec,
-            thinks=options.effort != "none" and not switched_off,
-        )
+        spec = f"{self._vendor.name}:{self.name}" if self._vendor else self.spec
+        thinks = options.effort != "none" and not switched_off
+        settings.refuse_ignored_temperature(options, spec, thinks=thinks)
+        settings.refuse_merged_effort(options, spec, EFFORTS)
         # Whether other models take one depends on their default effort: the trial call tells.
         reasons = options.effort not in (None, "none") and (5, 0) <= self._generation < (7, 0)
         if reasons and options.temperature is not None:
@@ -173,6 +182,8 @@ class OpenAIProvider(SdkProvider):
         # vLLM serves just what it lists. Others answer to aliases, or to any name at all.
         if text_at(listed, 0, "owned_by") == "vllm":
             unknown = self.name not in names
+        elif self.profile.name == "lmstudio":  # it would answer with any model that it has loaded
+            unknown |= bool(names) and not any(same_model(self.name, name) for name in names)
         if unknown:
             raise self.model_error(f"{self.address} has no such model. {_offer(names, self.name)}")
 
@@ -192,6 +203,8 @@ class OpenAIProvider(SdkProvider):
         if request.options.effort == "none" and self._vendor and self._vendor.no_thinking:
             del body["reasoning_effort"]
             body |= self._vendor.no_thinking
+        if self._forbids_storing:
+            body["store"] = False
         return self.with_profile_options(body)
 
     def _system(self, text: str) -> object:
@@ -214,6 +227,9 @@ class OpenAIProvider(SdkProvider):
             if way.wants_summary and (unasked or response.says("summar")):
                 self._wants_summary = False
                 return adapted("Now asking for no summary of thinking", response, body)
+        if refused and "messages" in body and "store" in body and response.says(r"\bstore\b"):
+            self._forbids_storing = self.official
+            return adapted("Now leaving out store", response, body)
         cap_unknown = response.says("max_completion_tokens") and response.says(_UNSUPPORTED)
         # OpenRouter does not say which parameter it could not place.
         unroutable = response.status == 404 and response.is_about("unroutable")
@@ -232,6 +248,7 @@ class OpenAIProvider(SdkProvider):
     def _version(self, response: Response) -> str:
         # A router names the host that answered, which can change within a run.
         model, host = text_at(response.body, "model"), text_at(response.body, "provider")
+        model = self._behind_alias if self._behind_alias and model == self.name else model
         return f"{model} via {host}" if model and host else model
 
 

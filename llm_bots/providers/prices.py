@@ -1,11 +1,15 @@
-"""Works out what a call cost, from a profile's prices or from genai-prices' offline table."""
+"""Works out what a call cost: by its reply, a profile's prices or genai-prices' offline table."""
 
 import time
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 from llm_bots._base.long_lived import import_for_good
 from llm_bots.providers.base import Provider, Usage
 from llm_bots.providers.profiles import Prices, Profile
+from llm_bots.providers.response import text_at
+from llm_bots.providers.vendors import fact_about
+
+_DEAR_TIERS = ("priority", "fast", "ultrafast")
 
 
 @cache
@@ -16,6 +20,9 @@ def load_price_table() -> None:
 
 
 def cost_usd(provider: Provider, profile: Profile, usage: Usage, version: str) -> float | None:
+    """Gives the stated cost, or else prices the model that answered, at the tier that it named."""
+    if usage.cost_usd is not None:
+        return usage.cost_usd
     names = [name for name in (version.partition(" via ")[0], provider.name) if name]
     own = next((profile.prices[name] for name in (*names, "*") if name in profile.prices), None)
     if own is None and provider.free:
@@ -25,9 +32,17 @@ def cost_usd(provider: Provider, profile: Profile, usage: Usage, version: str) -
     if own is not None:
         return _own_cost(usage, own)
     seller = _seller_at(provider.address) or provider.seller
-    listed = (name for name in names if _is_listed(name, seller))
-    costs = (_cost_in(int(time.time() // 60), usage, name, seller) for name in listed)
-    return next((cost for cost in costs if cost is not None), None)
+    if version:  # before a reply, such a price still serves as a bound
+        names = [name for name in names if not fact_about("priced_as_its_forerunner", name)]
+    tier = (
+        usage.tier or text_at(profile.options, "service_tier") or text_at(profile.options, "speed")
+    )
+    for name in (name for name in names if _is_listed(name, seller)):
+        price = partial(_cost_in, int(time.time() // 60), usage, name, seller)
+        if tier in _DEAR_TIERS and price(tier) == price(""):
+            return None  # the table lacks this tier
+        return price(tier)
+    return None
 
 
 def _own_cost(usage: Usage, prices: Prices) -> float:
@@ -59,12 +74,12 @@ def _is_listed(model: str, seller: str) -> bool:
 
 
 @lru_cache(maxsize=1000)
-def _cost_in(minute: int, usage: Usage, model: str, seller: str) -> float | None:
+def _cost_in(minute: int, usage: Usage, model: str, seller: str, tier: str) -> float | None:
     """Remembers a cost for a minute: many calls are of one size, but prices can go by the hour."""
-    return _listed_cost(usage, model, seller)
+    return _listed_cost(usage, model, seller, tier)
 
 
-def _listed_cost(usage: Usage, model: str, seller: str) -> float | None:
+def _listed_cost(usage: Usage, model: str, seller: str, tier: str = "") -> float | None:
     import genai_prices
 
     tokens = genai_prices.Usage(
@@ -73,7 +88,9 @@ def _listed_cost(usage: Usage, model: str, seller: str) -> float | None:
         cache_read_tokens=usage.cache_read_tokens,
         cache_write_tokens=usage.cache_write_tokens,
     )
+    context = {"service_tier": tier, "speed": tier} if tier else None
     try:
-        return float(genai_prices.calc_price(tokens, model, provider_id=seller).total_price)
+        price = genai_prices.calc_price(tokens, model, provider_id=seller, price_context=context)
+        return float(price.total_price)
     except (LookupError, ValueError):  # an unlisted model, or counts that contradict each other
         return None

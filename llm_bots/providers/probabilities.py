@@ -85,8 +85,7 @@ def drawn_from(tokens: Any, reply: Reply, request: Request, spellings: Mapping[s
         return reply
 
     def refuse(why: str) -> CallError:
-        message = str(refusal("The server", why))
-        return CallError("fatal", message, sent=reply.sent, raw=reply.raw, usage=reply.usage)
+        return CallError.of_reply(reply, str(refusal("The server", why)))
 
     if not dig(tokens, 0, "top_logprobs"):
         raise refuse("returned no log-probabilities")
@@ -136,11 +135,17 @@ def _weights(tokens: list[Any], spelled: list[str]) -> tuple[list[float], float]
 
 def _chances(listed: list[Any]) -> dict[str, float]:
     logs = {text_at(each, "token"): dig(each, "logprob") for each in listed}
-    return {text: math.exp(log) for text, log in logs.items() if type(log) in (int, float) and log <= 1e-3}
+    return {
+        text: math.exp(log)
+        for text, log in logs.items()
+        if type(log) in (int, float) and log <= 1e-3
+    }
 
 
 def _value_in(text: str) -> str:
-    found = re.search(r'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*(.*)', text.rpartition("</think>")[2], re.DOTALL)
+    found = re.search(
+        r'\{\s*"(?:[^"\\]|\\.)*"\s*:\s*(.*)', text.rpartition("</think>")[2], re.DOTALL
+    )
     return found[1] if found else ""
 
 
@@ -151,7 +156,8 @@ def _meant_by(value: str, spelled: list[str], is_chunked: bool) -> list[int]:
     return [
         number
         for number, answer in enumerate(spelled)
-        if answer.startswith(value) or (value.startswith(answer) and value[len(answer)] in ",} \r\n")
+        if answer.startswith(value)
+        or (value.startswith(answer) and value[len(answer)] in ",} \r\n")
     ]
 
 

@@ -43,6 +43,22 @@ def count_at(value: Any, *path: str | int) -> int | None:
     return found if type(found) is int and 0 <= found < 2**31 else None
 
 
+def stated_cost(usage: Any) -> float | None:
+    """Gives the dollars that a reply's `usage` says were billed, as OpenRouter's and xAI's do."""
+
+    def amount(*path: str) -> float | None:
+        found = dig(usage, *path)
+        return float(found) if type(found) in (int, float) and 0 <= found < 1e18 else None
+
+    if (ticks := amount("cost_in_usd_ticks")) is not None:
+        return ticks / 1e10
+    if (cost := amount("cost")) is None or not dig(usage, "is_byok"):
+        return cost
+    # With the user's own key at the host, `cost` is only the router's fee.
+    upstream = amount("cost_details", "upstream_inference_cost")
+    return None if upstream is None else cost + upstream
+
+
 @dataclass(frozen=True)
 class Response:
     http_status: int
@@ -98,7 +114,9 @@ class Response:
 
     @property
     def overflowed(self) -> bool:
-        return self.status == 413 or (self.status in (400, 422, 500) and self.is_about("overflow"))
+        if self.status == 413:
+            return not self.is_about("over_a_minutes_tokens")
+        return self.status in (400, 422, 500) and self.is_about("overflow")
 
     @property
     def retry_after(self) -> float | None:
@@ -138,8 +156,12 @@ class Response:
             return "fatal", f"{_NO_WORKSPACE} {said}"
         if self.overflowed:
             return "overflow", f"The prompt does not fit the model. Shorten llm_memory. {said}"
-        if self.status == 429 and self.is_about("over_a_minutes_tokens"):
-            return "invalid", f"One prompt is more than the account may send in a minute. {said}"
+        if self.status in (413, 429) and self.is_about("over_a_minutes_tokens"):
+            return "fatal", (
+                f"One prompt and llm_max_tokens={options.max_tokens} together are more than the "
+                "account's limit of tokens a minute. Lower llm_max_tokens, or have the vendor "
+                f"raise the limit. {said}"
+            )
         if self.status in (408, 409, 429) or self.status >= 500:
             return "transient", said
         if 300 <= self.status < 400:

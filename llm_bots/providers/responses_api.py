@@ -3,7 +3,7 @@
 from typing import Any
 
 from llm_bots.providers.base import Image, Message, Provider, Reply, Request, Usage
-from llm_bots.providers.response import Response, count_at, dig, text_at
+from llm_bots.providers.response import Response, count_at, dig, stated_cost, text_at
 from llm_bots.providers.seeing import parts_of
 
 PATH = "/responses"
@@ -65,6 +65,8 @@ def usage_in(response: Response) -> Usage:
         cache_read_tokens=count_at(usage, "input_tokens_details", "cached_tokens"),
         cache_write_tokens=count_at(usage, "input_tokens_details", "cache_write_tokens"),
         reasoning_tokens=count_at(usage, "output_tokens_details", "reasoning_tokens"),
+        cost_usd=stated_cost(usage),
+        tier=text_at(response.body, "service_tier"),
     )
 
 

@@ -54,6 +54,7 @@ class Scrubber:
             usage=error.usage,
             status=error.status,
             may_be_billed=error.may_be_billed,
+            model_version=self.text(error.model_version, 200),
         )
 
     def _nested(self, value: Any) -> Any:

@@ -118,6 +118,10 @@ Topic = Literal[
     "ignores_temperature_while_thinking",
     "most_output_tokens",
     "most_nullable_fields",
+    # Matched in `PREFIX:NAME EFFORT`.
+    "effort_runs_as_another",
+    # Matched in a model's name.
+    "priced_as_its_forerunner",
     # Matched in a choice's label.
     "not_in_strict_enum",
 ]
@@ -157,7 +161,11 @@ FACTS = (
         r"(prompt|input) is too long|too many (input )?tokens|input token count.*exceeds",
         "users' reports of Anthropic, Bedrock and Gemini",
     ),
-    Fact("over_a_minutes_tokens", r"request too large", "users' reports of OpenAI"),
+    Fact(
+        "over_a_minutes_tokens",
+        r"request too large for",
+        "users' reports of OpenAI; for Groq, zeeyado/koassistant.koplugin#106",
+    ),
     Fact("unroutable", r"handle the requested parameters", "OpenRouter, Provider routing"),
     Fact("flagged", r"moderation|flagged", "OpenRouter, Errors"),
     Fact("prompt_refused", r"\bcontent_filter\b", "Azure, Content filtering"),
@@ -198,6 +206,16 @@ FACTS = (
         r"^deepseek:(?!deepseek-chat)",
         "api-docs.deepseek.com/guides/thinking_mode",
     ),
+    Fact(
+        "effort_runs_as_another",
+        r"(^deepseek:|deepseek-v4).* (minimal|medium|xhigh)$",
+        "api-docs.deepseek.com/guides/thinking_mode",
+    ),
+    Fact(
+        "priced_as_its_forerunner",
+        r"^mistral-large-latest$",
+        "genai-prices 0.4.0, which gives it the price of mistral-large-2411",
+    ),
     Fact("most_output_tokens", r"meta\.llama3-(8|70)b-instruct", "users' reports of Bedrock", 2048),
     Fact("most_nullable_fields", r"^anthropic:|claude", "Anthropic, Structured outputs", 16),
     Fact("not_in_strict_enum", r'["\n]', "users' reports of OpenAI"),
@@ -230,5 +248,5 @@ def wait_named_in(body: str) -> float | None:
 
 def vendor_at(address: str) -> Vendor | None:
     """Gives the vendor that a user's own profile points at."""
-    host = urlsplit(address).netloc
+    host = address.partition("//")[2].partition("/")[0]
     return next((v for v in VENDORS if v.seller and urlsplit(v.base_url).netloc == host), None)

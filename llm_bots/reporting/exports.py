@@ -22,6 +22,7 @@ from llm_bots.results.who import ABOUT_WHO, with_who
 _SHARED: dict[str, Kind] = {
     **dict.fromkeys((*ABOUT_WHO, "reasoning", "missing_reason", "model_version"), text),
     **dict.fromkeys(("changes", "llm_seats", "prompt_hash", "partners", "ending"), text),
+    "probabilities": text,
     **dict.fromkeys(("round_number", "replication"), COUNT),
     **dict.fromkeys(("after_missing", "spoiled"), FLAG),
 }

@@ -25,6 +25,7 @@ from llm_lab.report import (
     cautions,
     checklist,
     effects,
+    exact,
     help_given,
     judging,
     methods,
@@ -135,6 +136,8 @@ def _of_an_app(
     found, means = estimated_effects(observed, extras.seed), summary(observed)
     parts = [*effects.report(results, observed, found, means, extras.seed)]
     parts += help_given.report(results, observed)
+    parts += exact.report(results, observed)
+    warnings = [*warnings, *exact.cautions(results, observed)]
     if not of_game:
         forms = any_app.forms_of(results, observed)
         own = cautions.about_data(forms[forms["page_kind"] != "quiz"])

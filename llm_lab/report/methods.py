@@ -249,6 +249,11 @@ def _about_model(facts: Facts, model: str) -> str:
     sentences = [identity(facts, model)]
     if used := parameters(rows):
         sentences.append(f"It ran with {used}.")
+    if "1" in values_of(rows, "llm_probabilities"):
+        sentences.append(
+            "Where it chose one option or one whole number with no explanation, we recorded the "
+            "probability of every answer."
+        )
     sentences.append(usage(facts, model))
     if changes := either(rows, "changes"):
         sentences.append(f"Some calls departed from these settings: {changes}.")

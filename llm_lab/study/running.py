@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from llm_bots.providers import Models
-from llm_lab.study.calls.batching import Batches, require_batch_apis
+from llm_bots.providers.batches import require_batch_apis
+from llm_lab.study.calls.batching import Batches
 from llm_lab.study.calls.buying import Buyer
 from llm_lab.study.calls.checking import check_models
 from llm_lab.study.calls.rehearsal import Rehearsal

@@ -84,4 +84,5 @@ def _workers():
 def local_model(monkeypatch, _workers):
     local_weights()
     monkeypatch.setenv("LLM_LAB_LOCAL_VENV", str(LOCAL_VENV))
+    monkeypatch.setenv("LLM_LAB_LOCAL_THREADS", "1")  # other tests keep every core busy
     return LOCAL_SPEC

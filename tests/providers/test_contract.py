@@ -262,3 +262,15 @@ async def test_simultaneous_calls_each_get_their_own_reply(models, spec, server)
     texts = [f"Seat {number}" for number in range(20)]
     replies = await asyncio.gather(*(ask(models, spec, request(text)) for text in texts))
     assert [reply.text for reply in replies] == texts
+
+
+async def test_a_real_ollama_gives_the_probabilities_that_local_does(
+    models, local_model, ollama_address, monkeypatch
+):
+    monkeypatch.setenv("OLLAMA_HOST", ollama_address)
+    schema = {**SCHEMA, "properties": {"pet": {"enum": ["cat", "dog"]}}, "required": ["pet"]}
+    question = 'Choose a dog or a cat. Reply in JSON, with the key "pet".'
+    asked = request(question, schema=schema, probabilities=True)
+    ours, theirs = [await ask(models, spec, asked) for spec in (local_model, OLLAMA_SPEC)]
+    assert dict(ours.probabilities) == pytest.approx(dict(theirs.probabilities), abs=0.1)
+    assert 0.15 < dict(theirs.probabilities)["cat"] < 0.85

@@ -13,6 +13,7 @@ from llm_bots.errors import LabError
 from llm_bots.providers import Models, make_provider
 from llm_bots.providers.local import install, process
 from llm_bots.providers.local.environment import DEFAULT_MODEL, SMALLEST_MODEL, Environment
+from llm_bots.providers.local.worker import sizes
 from tests.providers.asking import QUESTION, SCHEMA, ask, failure, objection, request
 from tests.support.needs import ROOT
 from tests.support.real_models import LOCAL_VENV, local_weights
@@ -21,6 +22,7 @@ pytestmark = pytest.mark.anyio
 
 OFFER = {**SCHEMA, "properties": {"offer": SCHEMA["properties"]["offer"]}, "required": ["offer"]}
 ENDLESS = {"type": "string", "minLength": 100_000}
+SMALL_COMPUTER = "type('Memory', (), {'total': 10**9})"
 
 
 def running_workers():
@@ -34,17 +36,33 @@ async def test_without_the_install_the_command_is_named(models, monkeypatch, spe
     assert "python3 start.py --local" in await objection(models, spec)
 
 
-async def test_a_batch_gives_each_seat_the_reply_that_it_would_get_alone(models, local_model):
-    # Of different lengths, so that the batch is padded, and with different schemas.
+async def test_seats_share_the_reading_and_each_has_its_own_draw(models, local_model):
     asked = [
-        request(QUESTION + " Think." * (seed % 3), schema=SCHEMA if seed == 1 else OFFER, seed=seed)
+        request(QUESTION + " Think." * (seed % 3), schema=OFFER, seed=seed, temperature=2)
         for seed in range(8)
     ]
-    alone = [await ask(models, local_model, each) for each in asked[:3]]
     together = await asyncio.gather(*(ask(models, local_model, each) for each in asked))
-    assert max(json.loads(reply.raw)["batch_size"] for reply in together) > 1
-    assert [reply.text for reply in together[:3]] == [reply.text for reply in alone]
     assert len({json.loads(reply.text)["offer"] for reply in together}) > 1
+    done = sum(json.loads(reply.raw)["tokens_done"] for reply in together)
+    assert done < sum(reply.usage.input_tokens for reply in together)
+    assert models.rates()[0].endswith("tokens computed")
+    assert together[0].model_version.endswith(" (int8)")
+    again = await ask(models, local_model, asked[0])
+    assert (again.text, json.loads(again.raw)["tokens_done"]) == (together[0].text, 0)
+
+
+async def test_probabilities_change_no_draw_and_follow_the_temperature(models, local_model):
+    async def offer(**options):
+        return await ask(models, local_model, request(schema=OFFER, seed=5, **options))
+
+    plain, exact = await offer(), await offer(probabilities=True)
+    assert (exact.text, plain.probabilities) == (plain.text, None)
+    chances = dict(exact.probabilities)
+    assert sum(chances.values()) == pytest.approx(1, abs=1e-4)
+    assert json.loads(exact.text)["offer"] in chances.keys() <= set(range(101))
+    greedy = await offer(probabilities=True, temperature=0)
+    assert greedy.probabilities == [[json.loads(greedy.text)["offer"], 1]]
+    assert 0 < greedy.valid_share == exact.valid_share < 1
 
 
 async def test_a_call_past_its_deadline_frees_the_worker_for_other_loops(models, local_model):
@@ -77,10 +95,10 @@ async def test_a_folder_that_cannot_be_loaded_is_fatal_with_the_reason(
 
 
 async def test_a_worker_that_dies_fails_its_call_and_is_replaced():
-    dies_on_a_call = 'print(\'{"state": "idle"}\', flush=True); input(); exit("No memory")'
+    dies_on_a_call = 'print(\'{"tokens_done": 0}\', flush=True); input(); exit("No memory")'
     command = [sys.executable, "-c", dies_on_a_call]
     worker = process.worker_for(command)
-    await worker.idle()
+    await worker.loaded()
     with pytest.raises(process.CallError, match="No memory") as raised:
         await worker.ask({})
     assert raised.value.kind == "transient"
@@ -120,6 +138,26 @@ def test_the_worker_ends_when_the_lab_is_killed(local_model):
 def test_the_installer_fetches_the_models_that_will_be_used(monkeypatch, given, named, wanted):
     monkeypatch.setenv("LLM_MODEL", named)
     assert install.wanted_models(given) == wanted
+
+
+@pytest.mark.parametrize(
+    ("kind", "bits", "needed"), [("llama", 8, "4.6"), ("llama", 32, "9.8"), ("mamba", 8, "6.3")]
+)
+def test_too_little_memory_is_named(monkeypatch, kind, bits, needed):
+    config, stored = {"model_type": kind, "dtype": "bfloat16"}, 3_422_777_952
+    monkeypatch.setattr(sizes, "memory_bytes", lambda: 4 * 10**9)
+    with pytest.raises(sizes.TooLittleMemory, match=rf"about {needed} GB .* has 4\.0 GB"):
+        sizes.require_memory(config, stored, bits)
+    sizes.require_memory(config, stored // 12, bits)
+
+
+def test_a_model_that_is_too_large_is_not_downloaded(local_model, project, monkeypatch):
+    monkeypatch.setenv("HF_HOME", str(project / "hub"))
+    command = Environment(LOCAL_VENV).command("download", SMALLEST_MODEL, 8)
+    command[3] = f"import psutil; psutil.virtual_memory = lambda: {SMALL_COMPUTER}; {command[3]}"
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, "was not downloaded. The model needs" in run.stderr) == (1, True)
+    assert not [*project.rglob("*.safetensors")]
 
 
 def test_installing_again_runs_nothing(local_model, monkeypatch, capsys):

@@ -55,7 +55,7 @@ async def test_a_profile_can_fix_the_window_and_the_sampling(models, server, pro
     ("architecture", "effort", "think", "changed"),
     [
         ("gptoss", "low", "low", False),
-        ("qwen3", "low", True, True),
+        ("qwen3", "high", True, True),
         ("qwen3", "none", False, False),
     ],
 )
@@ -65,6 +65,11 @@ async def test_an_effort_that_is_only_a_switch_is_recorded(
     server.look_up = facts(architecture, abilities=["thinking"])
     reply = await ask(models, SPEC, request(effort=effort))
     assert (reply.sent["think"], bool(reply.changes)) == (think, changed)
+
+
+async def test_two_efforts_that_would_both_be_on_are_refused(models, server):
+    server.look_up = facts("qwen3", abilities=["thinking"])
+    assert "llm_effort='low'" in await objection(models, SPEC, effort="low")
 
 
 async def test_a_model_that_cannot_think_takes_no_effort(models, server):

@@ -21,7 +21,11 @@ def mode_of(call):
 async def test_the_request_is_strict_and_holds_nothing_unasked(models, server):
     await ask(models, SPEC)
     [call] = server.calls
-    assert set(call.body) == {"model", "messages", "max_completion_tokens", "response_format"}
+    assert set(call.body) - {"model", "messages"} == {
+        "max_completion_tokens",
+        "response_format",
+        "store",
+    }
     assert call.body["response_format"]["json_schema"]["strict"] is True
     assert call.schema["properties"]["offer"]["maximum"] == 100
     assert call.schema["properties"]["explanation"]["description"] == "(maxLength: 60)"
@@ -97,7 +101,7 @@ async def test_a_cap_that_was_ignored_is_recorded_and_sent_the_old_way(models, s
     [
         (429, {"type": "insufficient_quota", "message": "Quota"}, "fatal", "no credit"),
         (429, {"code": "slow_down", "message": "Slow down"}, "transient", "Slow down"),
-        (429, {"message": "Request too large for gpt-6-luna"}, "invalid", "a minute"),
+        (429, {"message": "Request too large for gpt-6-luna"}, "fatal", "a minute"),
         (400, {"code": "context_length_exceeded", "message": "Long"}, "overflow", "llm_memory"),
         (400, {"param": "reasoning_effort", "message": "Unsupported"}, "fatal", "llm_effort='low'"),
         (400, {"message": "max_completion_tokens is too large"}, "fatal", "llm_max_tokens=200"),

@@ -46,6 +46,10 @@ class OpenAI:
         }
 
     @staticmethod
+    def add_logprobs(body, tokens):
+        body["choices"][0]["logprobs"] = {"content": tokens}
+
+    @staticmethod
     def error(status, message):
         kind = "invalid_request_error" if status < 500 else "server_error"
         return {"error": {"message": message, "type": kind, "param": None, "code": None}}
@@ -236,6 +240,10 @@ class Ollama:
             "prompt_eval_count": said.input_tokens,
             "eval_count": said.output_tokens,
         }
+
+    @staticmethod
+    def add_logprobs(body, tokens):
+        body["logprobs"] = tokens
 
     @staticmethod
     def error(status, message):

@@ -10,6 +10,7 @@ A model whose name starts with `no-such` is unknown, and a key other than `serve
 """
 
 import json
+import math
 import re
 import threading
 import time
@@ -19,6 +20,7 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+from llm_bots.providers.profiles import merged
 from tests.support.dialects import Anthropic, Bedrock, Ollama, OpenAI, dialect_of, text_of
 
 KEY = "sk-loopback-0123456789abcdef"
@@ -65,6 +67,10 @@ class Completion:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     reasoning_tokens: int = 0
+    #: Further fields of the response's body, which are merged into the usual ones.
+    extra: dict = field(default_factory=dict)
+    #: For each token of the text, its alternatives' probabilities. The first is the token itself.
+    tokens: list | None = None
 
 
 @dataclass(frozen=True)
@@ -269,7 +275,10 @@ class _Handler(BaseHTTPRequestHandler):
             if outcome is None or isinstance(outcome, dict | str):
                 outcome = Completion(outcome)
             if isinstance(outcome, Completion):
-                outcome = Status(200, dialect.reply(_filled_in(outcome, call)))
+                reply = dialect.reply(_filled_in(outcome, call))
+                if outcome.tokens and body.get("logprobs"):
+                    dialect.add_logprobs(reply, [*map(_logprobs, outcome.tokens)])
+                outcome = Status(200, merged(reply, outcome.extra))
         else:
             outcome = (loopback.look_up and loopback.look_up(path)) or {}
             if isinstance(outcome, dict):
@@ -310,7 +319,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
 
+def _logprobs(chances):
+    listed = [{"token": token, "logprob": math.log(chance)} for token, chance in chances.items()]
+    return listed[0] | {"top_logprobs": sorted(listed, key=lambda each: -each["logprob"])[:20]}
+
+
 def _filled_in(said, call):
+    if said.tokens:
+        said = replace(said, text="".join(next(iter(chances)) for chances in said.tokens))
     text = valid_answer(call.schema) if said.text is None else said.text
     text = text if isinstance(text, str) else json.dumps(text)
     read, written = said.input_tokens, said.output_tokens

@@ -17,7 +17,15 @@ _SLOW_FIXTURES = {
     *("seen", "run", "observed", "running", "crossed", "study"),
 }
 # These start processes by themselves, or take seconds to import the reports' libraries.
-_SLOW_FILES = {*_LONGEST, "reports", "test_wheel", "test_new", "test_start", "test_local"}
+_SLOW_FILES = {
+    *_LONGEST,
+    "reports",
+    "test_wheel",
+    "test_new",
+    "test_start",
+    "test_local",
+    "test_local_engine",
+}
 
 
 def is_slow_file(path):

@@ -15,15 +15,18 @@ OFFER, ACCEPTED = "how_many_coins_do_you_offer", "do_you_accept_or_reject_this"
 @pytest.fixture(autouse=True)
 def installed(lab):
     local_weights()
-    lab.env["LLM_LAB_LOCAL_VENV"] = str(LOCAL_VENV)
+    lab.env |= {"LLM_LAB_LOCAL_VENV": str(LOCAL_VENV), "LLM_LAB_LOCAL_THREADS": "1"}
 
 
-def test_twenty_independent_agents(lab):
-    run = lab.test("ultimatum_agents", 20, model=MODEL, settings="seed=1")
+def test_independent_agents_with_exact_probabilities(lab):
+    run = lab.test("ultimatum_agents", 12, model=MODEL, settings="seed=1 llm_probabilities=true")
     rows = run.rows("ultimatum_custom")
-    assert columns(rows, "decided_by", "model") == [("llm", MODEL)] * 20
+    assert columns(rows, "decided_by", "model") == [("llm", MODEL)] * 12
     replies = {call["participant_code"]: json.loads(call["reply"]) for call in run.calls()}
     for row in rows:
+        given = row["offer" if row["role"] == "proposer" else "accepted"]
+        assert 0 < json.loads(row["probabilities"])[given] < 1
+        assert 0 < float(row["valid_share"]) < 1
         if row["role"] == "proposer":
             assert replies[row["participant_code"]] == {OFFER: int(row["offer"])}
         else:

@@ -45,6 +45,12 @@ def report(exports: Mapping[str, pd.DataFrame], extras: Extras) -> Iterator[Part
     credit = f"The human sample is that of {people.source}." if people else ""
     if not people:
         yield Remark(not_comparable(rules.IN_SHORT))
+    if exact := (rows["probabilities"] != "").sum():
+        yield Remark(
+            f"{exact:,} decisions came with exact probabilities, which these tables and figures "
+            "use in place of the answer that was drawn. Where all had one prompt, nothing is left "
+            "to chance, and there is no interval."
+        )
     offer, least = rules.equilibrium()
     accepted = f"offers from {least} up" if least else "all"
     clusters = f"A cluster is a lone agent, a pair, or a session of rematched pairs. {NOTE}"

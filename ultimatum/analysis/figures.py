@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from llm_bots.reporting.figures import BLUE, GREY, ORANGE, panels
 from llm_bots.reporting.groups import BY, each, title_of
 from ultimatum.analysis.people import OFFERS, HumanSample, human_sample
-from ultimatum.analysis.reading import decisions_of
+from ultimatum.analysis.reading import decisions_of, offer_chances
 from ultimatum.analysis.tables import HALF, Piecewise, design
 from ultimatum.rules import PIE
 
@@ -25,7 +25,7 @@ def offer_histograms(rows: pd.DataFrame, people: HumanSample | None = None) -> l
     sample, edges = people or human_sample(), np.arange(-_BAR / 2, PIE + _BAR, _BAR)
 
     def draw(axes: Axes, own: pd.DataFrame) -> None:
-        made = np.histogram(own["offer"], edges)[0] / len(own)
+        made = np.histogram(OFFERS, edges, weights=offer_chances(own).mean(axis=0))[0]
         axes.stairs(100 * made, edges, fill=True, color=BLUE, label="These Proposers")
         if sample:
             human = np.histogram(OFFERS, edges, weights=sample.counts / sample.counts.sum())[0]

@@ -11,7 +11,7 @@ from llm_bots.reporting.estimator import Array, Regression, cluster_totals
 from llm_bots.reporting.groups import BY, each
 from llm_bots.reporting.intervals import bootstrap_interval, mean_interval, wasserstein
 from ultimatum.analysis.people import OFFERS, HumanSample, human_sample
-from ultimatum.analysis.reading import decisions_of
+from ultimatum.analysis.reading import decisions_of, offer_chances
 from ultimatum.rules import PIE, equilibrium
 
 HALF = PIE / 2
@@ -25,23 +25,29 @@ _TERMS = (
 
 
 def offers(rows: pd.DataFrame, people: HumanSample | None = None) -> pd.DataFrame:
-    def shape(made: Array) -> dict[str, float]:
-        return {
-            "median": float(np.median(made)),
-            "sd": pd.Series(made).std(),
-            f"percent_at_{HALF:g}": 100 * np.mean(made == HALF),
-            f"percent_above_{HALF:g}": 100 * np.mean(made > HALF),
-        }
-
-    table = [
-        keys
-        | mean_interval(own["offer"], own["cluster"], (0, PIE), crossed=own["respondent"])
-        | shape(own["offer"].values)
-        for keys, own in each(decisions_of(rows, "proposer"), BY)
-    ]
+    table = []
+    for keys, own in each(decisions_of(rows, "proposer"), BY):
+        # Rounded, so that proposals with the same probabilities have the very same mean.
+        means = pd.Series(((chances := offer_chances(own)) @ OFFERS).round(9), own.index)
+        interval = mean_interval(means, own["cluster"], (0, PIE), crossed=own["respondent"])
+        table.append(keys | interval | _shape(chances.sum(axis=0), means))
     if people := people or human_sample():
-        table.append(_human_keys(people) | {"mean": people.offers.mean()} | shape(people.offers))
+        shape = _shape(people.counts, pd.Series(people.offers))
+        table.append(_human_keys(people) | {"mean": people.offers.mean()} | shape)
     return _with_whole_clusters(table)
+
+
+def _shape(counts: Array, means: pd.Series) -> dict[str, float]:
+    """Describes offers by how often each is made, and by each proposal's own mean."""
+    shares = counts / counts.sum()
+    middle = np.searchsorted(shares.cumsum(), [0.5 - 1e-12, 0.5 + 1e-12])
+    within = shares @ (OFFERS - means.mean()) ** 2 - means.var(ddof=0)
+    return {
+        "median": float(middle.mean()),
+        "sd": (round(within, 6) + means.var()) ** 0.5,
+        f"percent_at_{HALF:g}": 100 * shares[OFFERS == HALF].sum(),
+        f"percent_above_{HALF:g}": 100 * shares[OFFERS > HALF].sum(),
+    }
 
 
 def design(offers: Array) -> Array:
@@ -149,10 +155,11 @@ def distances(rows: pd.DataFrame, people: HumanSample | None = None, seed: int =
 
 def _totals(rows: pd.DataFrame, with_accepted: bool) -> Array:
     """Counts, for each cluster, how often each offer occurs, and then how often it was accepted."""
-    count = partial(
-        cluster_totals, rows["cluster"].to_numpy(), rows["offer"].to_numpy(int), PIE + 1
-    )
-    return np.hstack([count(), count(rows["accepted"].to_numpy())]) if with_accepted else count()
+    clusters = rows["cluster"].to_numpy()
+    if not with_accepted:
+        return np.asarray(pd.DataFrame(offer_chances(rows)).groupby(clusters, sort=False).sum())
+    count = partial(cluster_totals, clusters, rows["offer"].to_numpy(int), PIE + 1)
+    return np.hstack([count(), count(rows["accepted"].to_numpy())])
 
 
 def _acceptance_gap(totals: Array, other: Array) -> Array:

@@ -11,7 +11,12 @@ from llm_bots.errors import SettingError
 from llm_bots.providers import settings
 from llm_bots.providers.base import CallError, Options, Provider, Reply, Request, Usage
 from llm_bots.providers.limits import positive_variable
-from llm_bots.providers.local.environment import DEFAULT_MODEL, Environment, bits_wanted, model_named
+from llm_bots.providers.local.environment import (
+    DEFAULT_MODEL,
+    Environment,
+    bits_wanted,
+    model_named,
+)
 from llm_bots.providers.local.process import Worker, worker_for
 from llm_bots.providers.probabilities import ClosedQuestion
 

@@ -27,11 +27,6 @@ _LONGEST_PAUSE_SECONDS = 60
 _MAX_SUBMISSIONS = 3
 
 
-def require_batch_apis(models: list[str]) -> None:
-    for model in models:
-        batch_api(model, make_provider(model))
-
-
 def _problem_with(call: Call, ask: Ask, *, is_working: bool) -> str:
     """Says why the run must stop, if it must. As in `blame`, with the batch as the evidence."""
     if call.error_kind == "adapted":

@@ -22,7 +22,13 @@ from llm_lab.study.output.folder import CALL_LOG, DECISION_LOG, read_manifest
 
 PREFIX = "replay:"
 # The rest of the settings show in the prompts, or do not reach a model.
-_SENT_BESIDE_PROMPTS = ("llm_temperature", "llm_effort", "llm_thinking_budget", "llm_max_tokens", "llm_probabilities")
+_SENT_BESIDE_PROMPTS = (
+    "llm_temperature",
+    "llm_effort",
+    "llm_thinking_budget",
+    "llm_max_tokens",
+    "llm_probabilities",
+)
 
 
 class Recording:
@@ -48,7 +54,9 @@ class Recording:
             if (name := cell["cell"]) not in cells:
                 raise self._lacks(f"no cell {name}. {allowed(cells, name)}")
             for key in ("name", "llm_max_turns", *_SENT_BESIDE_PROMPTS):
-                if (was := (DEFAULTS | SETTINGS_THEN | cells[name])[key]) != (given := cell["settings"][key]):
+                if (was := (DEFAULTS | SETTINGS_THEN | cells[name])[key]) != (
+                    given := cell["settings"][key]
+                ):
                     raise self._lacks(f"{key}={was!r} in the cell {name}, and not {given!r}.")
         if wanted["seed"] != self.manifest["seed"]:
             raise self._lacks(f"seed={self.manifest['seed']}, and not {wanted['seed']}.")

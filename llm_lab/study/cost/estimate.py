@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from llm_bots.errors import SettingError
 from llm_bots.offline.preview import ANY_MODEL
+from llm_bots.providers.batches import PRICE_SHARE, require_batch_apis
 from llm_bots.providers.limits import limits_of
 from llm_bots.providers.registry import resolve
 from llm_bots.settings.shared import Asking
@@ -90,8 +91,10 @@ class _CostEstimate:
 def dry_run(
     plan: StudyPlan, workers: int, pilot: Pilot | None, *, batch: bool, cap_usd: float | None
 ) -> str:
+    if batch:
+        require_batch_apis([model for model in plan.called_models if model != ANY_MODEL])
     estimate = _CostEstimate(plan, pilot)
-    lines, costs = _model_lines(estimate.totals, pilot, 0.5 if batch else 1)
+    lines, costs = _model_lines(estimate.totals, pilot, PRICE_SHARE if batch else 1)
     lines.append(f"Calls: {round(sum(each.tokens.calls for each in estimate.totals.values())):,}")
     if costs:
         lines.append(f"Cost: {_span(costs, dollars)}")

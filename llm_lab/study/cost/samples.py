@@ -13,7 +13,13 @@ from llm_bots.settings.agents import is_language_model
 from llm_lab.study.cost.prompt_sizes import PromptSize, measure
 from llm_lab.study.design.plan import called_models, plain_settings, plan_one
 
-_NOT_IN_PROMPTS = ("llm_temperature", "llm_effort", "llm_thinking_budget", "llm_max_tokens", "llm_probabilities")
+_NOT_IN_PROMPTS = (
+    "llm_temperature",
+    "llm_effort",
+    "llm_thinking_budget",
+    "llm_max_tokens",
+    "llm_probabilities",
+)
 _PERSONAS_TO_DRAW = 20
 
 #: Each setting's name, with its value in one session and in another.

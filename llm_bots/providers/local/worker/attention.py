@@ -66,7 +66,9 @@ class Step:
         width = pool.shape[3]
         halves = self._halves[: rows.numel() * width].view(-1, width)
         torch.index_select(pool[side].view(-1, width), 0, rows.flatten(), out=halves)
-        return self._floats[side, : halves.numel()].view_as(halves).copy_(halves).view(*rows.shape, -1)
+        return (
+            self._floats[side, : halves.numel()].view_as(halves).copy_(halves).view(*rows.shape, -1)
+        )
 
     def _mask(self, piece: Piece, group: int, window: int | None) -> Any:
         if (key := (piece.start, piece.end, window)) not in self._masks:

@@ -64,7 +64,9 @@ class SharingReader(Reader):
     def __init__(self, model: Any, precision: str, scratch: Path, cache_bytes: int) -> None:
         super().__init__(model, precision)
         config = model.config
-        width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        width = (
+            getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+        )
         shape = config.num_hidden_layers, config.num_key_value_heads, width
         token_bytes = 4 * shape[0] * shape[1] * shape[2]
         usual = min(cache_bytes // token_bytes, _MOST_CACHED_TOKENS)

@@ -88,7 +88,9 @@ class Writer:
             result["output_tokens"] = len(draft.written)
         result["output_tokens"] = len(draft.written[:most])
         result["text"] = self._vocabulary.spelling(draft.written[:most]).decode(errors="replace")
-        result["stop"] = "truncated" if draft.written[most:] or not draft.is_complete else "complete"
+        result["stop"] = (
+            "truncated" if draft.written[most:] or not draft.is_complete else "complete"
+        )
 
     def _distribution(self, start: Draft, request: dict[str, Any]) -> Work[dict[str, Any]]:
         key = start.text[-1].key, json.dumps(request["schema"]), request["temperature"]
@@ -132,7 +134,8 @@ class Writer:
             for length in range(len(body)):
                 goes_on.setdefault(tuple(tokens[:length]), set()).add(tokens[length])
             endings.setdefault(tuple(body), set()).add(end)
-        share, ways = 0.0, [((), start.text, 1.0)]
+        share = 0.0
+        ways: list[tuple[tuple[int, ...], Text, float]] = [((), start.text, 1.0)]
         while ways:
             now, ways = ways[:_TEXTS_AT_ONCE], ways[_TEXTS_AT_ONCE:]
             scores = yield [self._require_room(text) for _, text, _ in now]
