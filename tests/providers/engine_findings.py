@@ -18,7 +18,7 @@ from worker import integers, readers, sizes
 from worker.jobs import Jobs
 from worker.pieces import extended
 
-SIZES = dict(vocab_size=300, hidden_size=64, intermediate_size=96, num_hidden_layers=2)
+SIZES = dict(vocab_size=300, hidden_size=64, intermediate_size=448, num_hidden_layers=2)
 SIZES |= dict(num_attention_heads=4, num_key_value_heads=2, initializer_range=0.1)
 SIZES |= dict(max_position_embeddings=512, pad_token_id=0, bos_token_id=1, eos_token_id=2)
 OWN = {
@@ -74,10 +74,12 @@ def of_sharing(scratch):
     rounds = [*conversations()]
     alone = torch.cat([read(reader(), [text])[0] for text in rounds[-1]])
     findings = {"distinct": sum(len(p.tokens) for p in {p for r in rounds for t in r for p in t})}
+    torch.set_num_threads(3)  # which divides no batch evenly
     # The small cache holds 300 tokens, of about 1,100.
     for name, shared in {"in_memory": reader(), "on_disk": reader(cache_bytes=300 * 256)}.items():
         results = [read(shared, texts) for texts in rounds]
         findings[name] = [torch.equal(results[-1][0], alone), sum(n for _, n in results)]
+    torch.set_num_threads(1)
     integers.HAS_KERNELS = False
     findings["same_without_kernels"] = torch.equal(read(reader(), rounds[-1])[0], alone)
     return findings

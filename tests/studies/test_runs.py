@@ -269,6 +269,7 @@ def test_the_shipped_studies_fit_the_project_and_mistakes_are_named(lab):
         "ultimatum": 19,
         "ultimatum_framings": 40,
         "ultimatum_languages": 3,
+        "ultimatum_open_model": 14,
         "beauty_contest": 1,
         "beauty_contest_repeated": 2,
         **{f"herding_market{name}": cells for name, cells in herding.items()},

@@ -25,28 +25,28 @@ TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
 {{{{ end }}}}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
-PARAMETER num_thread 1
+PARAMETER num_thread {threads}
 '''
 
 
-def local_weights():
-    """The smallest model's folder. Skips the test if `local:` is not installed."""
+def local_weights(model=SMALLEST_MODEL):
+    """A model's folder. Skips the test if `local:` is not installed."""
     environment = Environment(LOCAL_VENV)
-    weights = environment.weights(SMALLEST_MODEL)
+    weights = environment.weights(model)
     if not (environment.installed and weights):
-        lacking("The local model", f"python -m llm_bots.providers.local.install {SMALLEST_MODEL}")
+        lacking("The local model", f"python -m llm_bots.providers.local.install {model}")
     return weights
 
 
 @contextmanager
-def real_ollama(folder):
-    """An Ollama of our own, with the smallest model. Yields its address."""
+def real_ollama(folder, weights=None, threads=1, slots=1, quantize=None):
+    """An Ollama of our own, by default with the smallest model. Yields its address."""
     program = shutil.which("ollama", path=OLLAMA_FOLDER / "bin") or shutil.which("ollama")
     if not program:
         lacking("Ollama", "install it from ollama.com")
     # Ollama does not follow the hub's links out of the folder.
-    weights = shutil.copytree(local_weights(), folder / "weights")
-    (folder / "Modelfile").write_text(_MODELFILE.format(weights=weights))
+    weights = shutil.copytree(weights or local_weights(), folder / "weights")
+    (folder / "Modelfile").write_text(_MODELFILE.format(weights=weights, threads=threads))
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = f"http://127.0.0.1:{probe.getsockname()[1]}"
@@ -56,6 +56,7 @@ def real_ollama(folder):
         "OLLAMA_HOST": address,
         "OLLAMA_MODELS": str(folder / "models"),
         "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_NUM_PARALLEL": str(slots),
     }
     with (folder / "log").open("wb") as log:
         process = subprocess.Popen([program, "serve"], env=variables, stdout=log, stderr=log)
@@ -64,6 +65,7 @@ def real_ollama(folder):
             assert process.poll() is None, (folder / "log").read_text()
             time.sleep(0.1)
         create = [program, "create", OLLAMA_SPEC.partition(":")[2]]
+        create += ["--quantize", quantize] if quantize else []
         created = subprocess.run(create, cwd=folder, env=variables, capture_output=True)
         assert created.returncode == 0, created.stderr[-500:]
         yield address

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from .cores import Cores
 from .pieces import Text
 from .readers import reader_for
 from .replies import Work, Writer
@@ -27,7 +28,7 @@ class _Job:
 
 class Jobs:
     def __init__(self, folder: Path, bits: int, threads: int, scratch: Path) -> None:
-        torch.set_num_threads(threads or torch.get_num_threads())
+        self._cores = Cores(threads)
         torch.set_grad_enabled(False)
         self._reader = reader_for(folder, bits, scratch)
         ends = self._reader.model.generation_config.eos_token_id
@@ -63,6 +64,7 @@ class Jobs:
             for text in job.wanted
             if text[-1].key not in (job.logits or ())
         ]
+        self._cores.adjust()
         began = time.monotonic()
         read = self._reader.step([text for _, text in waiting])
         seconds_a_token = (time.monotonic() - began) / sum(read)

@@ -35,7 +35,7 @@ def listen(pipe: BinaryIO, inbox: queue.SimpleQueue[dict[str, Any]]) -> None:
 
 
 def give_way() -> None:
-    """Lets the lab go first whenever it has a page to serve. Until then, every core is ours."""
+    """Lets the lab go first whenever it has a page to serve."""
     process = psutil.Process()
     process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", None) or max(5, process.nice()))
 

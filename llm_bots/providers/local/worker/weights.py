@@ -1,6 +1,7 @@
 """Loads a model's weights."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,9 @@ import torch
 import transformers
 
 from .integers import IntegerLinear
+
+# PyTorch gives no more numbers than this to a second thread.
+_GRAIN = 32_768
 
 
 def load(folder: Path, dtype: Any, attention: str | None = None) -> Any:
@@ -42,6 +46,9 @@ def load_in_8_bits(folder: Path, attention: str) -> Any:
     with ThreadPoolExecutor(min(threads, 4)) as pool:
         list(pool.map(convert, layers, layers.values()))
     torch.set_num_threads(threads)
+    for name, module in model.named_modules():
+        if name.endswith(".act_fn"):
+            module.forward = partial(_on_one_thread, module.forward)
     # Few of the table's rows are ever looked up, so it stays as it is stored.
     table = model.get_input_embeddings()
     stored, table.weight = table.weight, None
@@ -49,3 +56,8 @@ def load_in_8_bits(folder: Path, attention: str) -> Any:
     table.weight = stored
     table.register_forward_hook(lambda module, tokens, rows: rows.float())
     return model
+
+
+def _on_one_thread(function: Any, values: Any) -> Any:
+    """Applies it in parts. Where a thread's share ends, PyTorch would round another way."""
+    return torch.cat([function(part) for part in values.flatten().split(_GRAIN)]).view_as(values)
