@@ -3,6 +3,7 @@
 Asking needs no page. What becomes of the answer is the business of an `OpenForm`, if there is one.
 """
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -90,8 +91,12 @@ class Inquiry:
                 retry = texts.say("retry", problem=with_said_marks(problem))
                 prompt = prompt.asking_again(call.reply, retry)
         prompt = prompt.without(self.private)
-        # By replies, not attempts, so that a failed connection changes no draw.
-        seed = self.draws("call", len(unusable)).randrange(2**31)
+        # By replies, not attempts, so that a failed connection changes no draw. And by what is
+        # asked, as a study's cells share their seeds, and its errors take their seats as unrelated.
+        asked = [seat.model, asking.options.temperature, prompt.system]
+        asked += [message.text for message in prompt.messages]
+        digest = zlib.crc32(repr(asked).encode(errors="replace"))
+        seed = self.draws("call", len(unusable), digest).randrange(2**31)
         schema = AnswerFormat(self.fields, explain).under(self._keys).schema()
         return Request(prompt.system, prompt.messages, schema, asking.options, seed), explain
 

@@ -27,16 +27,21 @@ def forms_of(results: Results, observed: Observed) -> pd.DataFrame:
     )
 
 
-def within(rows: pd.DataFrame, observed: Observed) -> pd.DataFrame:
-    """Keeps the app's forms or answers of the question's rounds, each with its `condition`."""
-    rounds = observed.rounds[KEY].astype(str).astype(object).assign(condition=_conditions(observed))
+def within(rows: pd.DataFrame, observed: Observed, *, by_asking: bool = False) -> pd.DataFrame:
+    """Keeps the app's forms or answers of the question's rounds, each with its `condition`.
+
+    With `by_asking`, each way of asking that the report otherwise pools is a condition too.
+    """
+    rounds = observed.rounds[KEY].astype(str).astype(object)
+    rounds["condition"] = _conditions(observed, by_asking)
     return (
         rows[rows["app"] == observed.app].drop(columns="condition", errors="ignore").merge(rounds)
     )
 
 
-def _conditions(observed: Observed) -> pd.Series:
-    rounds, names = observed.rounds, observed.in_conditions
+def _conditions(observed: Observed, by_asking: bool = False) -> pd.Series:
+    rounds, asking = observed.rounds, observed.varied.asking if by_asking else ()
+    names = list(dict.fromkeys([*observed.in_conditions, *asking]))
     levels = {name: levels_as_text(rounds, name, observed.varied.asking) for name in names}
     return conditions(pd.DataFrame(levels, rounds.index), names)
 

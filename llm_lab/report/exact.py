@@ -23,7 +23,7 @@ def _groups(
 ) -> Iterator[tuple[dict[str, object], pd.DataFrame]]:
     answers = results.joined.answers
     if (answers["probabilities"] != "").any():
-        rows = counted(within(answers[answers["probabilities"] != ""], observed))
+        rows = counted(within(answers[answers["probabilities"] != ""], observed, by_asking=True))
         rows = rows.assign(valid_share=rows["valid_share"].map(number_in).astype(float))
         yield from each(rows, ["field", *BY])
 
