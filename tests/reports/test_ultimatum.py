@@ -86,3 +86,23 @@ def test_a_users_own_sample_takes_the_place_of_ours(tmp_path, load):
     path.write_text(text)
     with pytest.raises(LabError, match="both count and share_accepting"):
         analysis.human_sample(read_benchmarks(path))
+
+
+def test_exact_probabilities_take_the_place_of_the_draws(load):
+    spread = dict(probabilities='{"20": 0.25, "50": 0.5, "80": 0.25}')
+    rows = [proposer(20, **spread), proposer(20, **spread)]
+    rows += [responder(30, 0, probabilities='{"1": 0.4, "0": 0.6}'), responder(30, 1)]
+    rows += [responder(50, 0, strategy_method=1, **spread)]
+    offers = analysis.offers(rows := load(rows)).iloc[0]
+    assert list(offers[["mean", "median", "sd", "percent_at_50"]]) == approx([50, 50, 450**0.5, 50])
+    assert np.isnan(offers["low"])
+    assert sorted(analysis.acceptance_by_offer(rows)["percent_accepted"]) == approx([70, 75])
+    people = analysis.human_sample().counts
+    distance = wasserstein_distance([20, 50, 80], range(101), [1, 2, 1], people)
+    assert analysis.distances(rows).iloc[0]["value"] == approx(distance)
+
+
+@pytest.mark.parametrize("cell", ['{"20": 0.5}', '{"20": 2, "30": -1}', "[1]", '{"20": 0,5}'])
+def test_damaged_probabilities_are_refused(load, cell):
+    with pytest.raises(LabError, match="add up to 1"):
+        analysis.offers(load([proposer(20, probabilities=cell)]))
