@@ -84,7 +84,8 @@ class Note:
     call: Call | None = None
     #: The answer was to let the time run out, so what oTree stores for that stands.
     waited: bool = False
-    probabilities: dict[str, float] | None = None
+    #: By the name of the one field that the model was asked for.
+    probabilities: dict[str, dict[str, float]] = field(default_factory=dict)
     valid_share: float | None = None
 
 
@@ -168,6 +169,9 @@ def record(submission: Submission, note: Note | None = None) -> None:
         affected = {code, *(player.participant.code for player in submission.affected())}
         seats.flag_missing(affected, index)
     rejected: int = execute(_REJECTIONS, code=code, index=index).scalar()
+    stored = submission.stored()
+    # On a page with scripts, what a model is asked for need not be what the form stores.
+    chances = note.probabilities.get(next(iter(stored))) if len(stored) == 1 else None
     decision = Decision(
         participant_code=code,
         session_code=seat.session_code,
@@ -190,7 +194,7 @@ def record(submission: Submission, note: Note | None = None) -> None:
         option_order=note.option_order,
         changes=note.call.changes if note.call else [],
         told_about_others=seat.told,
-        fields=submission.stored(),
+        fields=stored,
         rejections=rejected,
         is_quiz=submission.is_quiz,
         passed=_passed(submission, note, rejected) if submission.is_quiz else None,
@@ -198,8 +202,8 @@ def record(submission: Submission, note: Note | None = None) -> None:
         typing=_typing(submission),
         spoiled=bool(seat.spoiled_by),
         lost=_is_lost(submission, seat, note),
-        probabilities=note.probabilities,
-        valid_share=note.valid_share,
+        probabilities=chances,
+        valid_share=note.valid_share if chances else None,
         **_circumstances(seat, submission.app, submission.player),
     )
     execute(_INSERT, vars(decision))

@@ -268,9 +268,11 @@ async def _submit(caller: Caller, asked: Asked, call: Call) -> Step | Rejected:
         call=call,
     )
     if len(reading.fields) == 1 and call.probabilities and call.valid_share is not None:
-        chances, kept = by_posted_value(reading.fields[0], call.probabilities)
+        [field] = reading.fields
+        chances, kept = by_posted_value(field, call.probabilities)
         if chances:  # a replayed call may have had other options
-            note = replace(note, probabilities=chances, valid_share=call.valid_share * kept)
+            valid = call.valid_share * kept
+            note = replace(note, probabilities={field.name: chances}, valid_share=valid)
     asked.submitted.add(call.attempt)
     step = await asked.form.submit(answer.form, note)
     rivals = [*asked.awaited.values(), *asked.good_replies()]

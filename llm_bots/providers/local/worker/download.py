@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, snapshot_download
+from huggingface_hub.utils import disable_progress_bars
 
 from . import sizes
 
@@ -15,9 +16,10 @@ DUPLICATES = ["*/*", "consolidated*"]
 
 def main(model: str, bits: int) -> None:
     try:
-        files = snapshot_download(
-            model, allow_patterns=WANTED, ignore_patterns=DUPLICATES, dry_run=True
-        )
+        with disable_progress_bars():
+            files = snapshot_download(
+                model, allow_patterns=WANTED, ignore_patterns=DUPLICATES, dry_run=True
+            )
         stored = sum(file.file_size for file in files if file.filename.endswith(".safetensors"))
         if not stored:
             sys.exit(f"{model} has no safetensors weights. For GGUF files, use Ollama.")
