@@ -108,7 +108,9 @@ def main():
         print(f"The market's last call, and the cell's, are the same when asked alone: {is_same}")
         wide = play(folder, local, (CELL[0], 16, CELL[2]), LLM_LAB_LOCAL_BITS="32")
     moved = moved_by_8_bits(ours[2][2], wide[2])
-    print(f"8 bits move {moved[0]:.1%} to {moved[-1]:.1%} of the probability, in {len(moved)} prompts")
+    print(
+        f"8 bits move {moved[0]:.1%} to {moved[-1]:.1%} of the probability, in {len(moved)} prompts"
+    )
     targets = {
         f"a cell in {MOST_MINUTES} minutes": ours[2][0] < 60 * MOST_MINUTES,
         "ahead of Ollama on both": all(a[0] < b[0] for a, b in zip(ours, theirs, strict=False)),
