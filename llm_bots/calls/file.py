@@ -56,6 +56,10 @@ class CallFile(CallStore):
     def prepare(self, tables: list[str]) -> None:
         """Readies a file that has these tables: a new one, an old one, or one after a kill."""
         _metadata.create_all(self._connection)
+        stored = {each["name"] for each in inspect(self._connection).get_columns(self.table.name)}
+        for column in (each for each in self.table.columns if each.name not in stored):
+            kind = column.type.compile(self._connection.dialect)
+            self.execute(f"ALTER TABLE {self.table.name} ADD COLUMN {column.name} {kind}")
         if earlier.OLD_TABLE in tables:
             earlier.move_old_table(self)
         self.mark_interrupted(state="")

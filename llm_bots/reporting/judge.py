@@ -146,7 +146,7 @@ class Judge:
         return file
 
     def _key(self, rubric: Rubric, passage: str) -> str:
-        return digest_of(self.model, asdict(rubric.request(passage, seed=0)))
+        return digest_of_request(self.model, rubric.request(passage, seed=0))
 
     async def _buy(self, wanted: dict[str, list[Call]], rubric: Rubric, file: CallFile) -> None:
         """Asks about these passages, each of which has the calls that were made for it so far."""
@@ -206,6 +206,10 @@ def _run_to_the_end(work: Coroutine[Any, Any, None]) -> None:
 
 def digest_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def digest_of_request(model: str, request: Request) -> str:
+    return digest_of(model, asdict(request) | {"options": request.options.as_json()})
 
 
 def _replies(calls: Iterable[Call]) -> list[Call]:

@@ -26,7 +26,8 @@ def forbidden(path, name):
     if top == "otree":
         is_public = f"{name}.".startswith("otree.api.") and not path.endswith("/rules.py")
         return not (is_public or path.startswith("llm_bots/otree_internals/"))
-    return top in ("", "tests")
+    # The local worker runs where the lab is not installed, and so imports by relative names.
+    return top == "tests" or (top == "" and "/local/worker/" not in path)
 
 
 def test_no_module_imports_against_the_direction():

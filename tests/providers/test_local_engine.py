@@ -1,6 +1,7 @@
 """The engine of `local:` against transformers' own forward pass, and against itself unshared."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from scipy.stats import chisquare
 
 from llm_bots.providers.local.environment import Environment
+from llm_bots.providers.local.process import ENVIRONMENT
 from llm_bots.providers.local.worker.sizes import SHARING
 from tests.support.real_models import LOCAL_VENV, local_weights
 
@@ -16,7 +18,7 @@ from tests.support.real_models import LOCAL_VENV, local_weights
 def found():
     script = Path(__file__).with_name("engine_findings.py")
     command = [Environment(LOCAL_VENV).python, "-I", script, local_weights()]
-    run = subprocess.run(command, capture_output=True, text=True)
+    run = subprocess.run(command, capture_output=True, text=True, env=os.environ | ENVIRONMENT)
     assert run.returncode == 0, run.stderr[-2000:]
     return json.loads(run.stdout.splitlines()[-1])
 

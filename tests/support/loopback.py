@@ -20,7 +20,6 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-from llm_bots.providers.profiles import merged
 from tests.support.dialects import Anthropic, Bedrock, Ollama, OpenAI, dialect_of, text_of
 
 KEY = "sk-loopback-0123456789abcdef"
@@ -278,7 +277,7 @@ class _Handler(BaseHTTPRequestHandler):
                 reply = dialect.reply(_filled_in(outcome, call))
                 if outcome.tokens and body.get("logprobs"):
                     dialect.add_logprobs(reply, [*map(_logprobs, outcome.tokens)])
-                outcome = Status(200, merged(reply, outcome.extra))
+                outcome = Status(200, _merged(reply, outcome.extra))
         else:
             outcome = (loopback.look_up and loopback.look_up(path)) or {}
             if isinstance(outcome, dict):
@@ -317,6 +316,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content)
+
+
+def _merged(body, extra):
+    return body | {k: body[k] | v if isinstance(body.get(k), dict) else v for k, v in extra.items()}
 
 
 def _logprobs(chances):

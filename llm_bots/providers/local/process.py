@@ -15,12 +15,14 @@ from typing import Any
 
 from llm_bots.providers.base import CallError
 
-_ENVIRONMENT = {
+ENVIRONMENT = {
     "HF_HUB_OFFLINE": "1",
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     # Threads that spin for long are many times slower once the lab needs one of their cores.
     "GOMP_SPINCOUNT": "10000",
     "KMP_BLOCKTIME": "1",
+    # Or Intel's library rounds by where a thread's memory lies, and so by the number of threads.
+    "MKL_CBWR": "AUTO",
     # Or Linux takes back each layer's working memory, only to hand it out again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(2**23),
     "MALLOC_TRIM_THRESHOLD_": str(2**27),
@@ -64,7 +66,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | _ENVIRONMENT,
+            env=os.environ | ENVIRONMENT,
         )
         self.ended = False
         #: The tokens that the model has been run on; None until it is loaded.

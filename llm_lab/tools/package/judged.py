@@ -2,11 +2,10 @@
 
 import json
 import re
-from dataclasses import asdict
 from pathlib import Path
 
 from llm_bots.providers import Message, Options, Request
-from llm_bots.reporting.judge import LOG, Judge, digest_of
+from llm_bots.reporting.judge import LOG, Judge, digest_of_request
 from llm_bots.results.loading import Results
 from llm_bots.results.passages import passages
 from llm_lab.tools.package.private import Private
@@ -23,7 +22,7 @@ def copy_calls(report: Path, to: Path, private: Private) -> None:
                 system, passage = (message["content"] for message in call["messages"][:2])
                 schema, options = call["request"]["schema"], Options(**call["request"]["options"])
                 request = Request(system, (Message("user", passage),), schema, options, seed=0)
-                call["digest"] = digest_of(call["model"], asdict(request))
+                call["digest"] = digest_of_request(call["model"], request)
             log.write(json.dumps(call) + "\n")
 
 

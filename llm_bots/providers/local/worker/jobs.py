@@ -11,7 +11,7 @@ import torch
 from .cores import Cores
 from .pieces import Text
 from .readers import reader_for
-from .replies import Work, Writer
+from .replies import ReplyWriter, Work
 from .vocabulary import Failure, Vocabulary
 
 
@@ -32,7 +32,7 @@ class Jobs:
         torch.set_grad_enabled(False)
         self._reader = reader_for(folder, bits, scratch)
         ends = self._reader.model.generation_config.eos_token_id
-        self._writer = Writer(
+        self._writer = ReplyWriter(
             Vocabulary(folder, self._reader.vocabulary, ends), self._reader.window
         )
         self.open: dict[int, _Job] = {}

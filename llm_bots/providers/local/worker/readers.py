@@ -19,7 +19,7 @@ _STEP_TOKENS = 192
 _MOST_CACHED_TOKENS = 32_768
 
 
-class Reader:
+class PlainReader:
     """Reads any model as transformers does, one text at a time."""
 
     def __init__(self, model: Any, precision: str) -> None:
@@ -58,7 +58,7 @@ class Reader:
             self._logits.popitem(last=False)
 
 
-class SharingReader(Reader):
+class SharingReader(PlainReader):
     """Reads each piece once, whichever texts have it, and many texts in one step."""
 
     def __init__(self, model: Any, precision: str, scratch: Path, cache_bytes: int) -> None:
@@ -120,12 +120,14 @@ class SharingReader(Reader):
             self._note(pieces[number], logits)
 
 
-def reader_for(folder: Path, bits: int, scratch: Path, cache_bytes: int = CACHE_BYTES) -> Reader:
+def reader_for(
+    folder: Path, bits: int, scratch: Path, cache_bytes: int = CACHE_BYTES
+) -> PlainReader:
     if not shares_work(transformers.AutoConfig.from_pretrained(folder).to_dict()):
         # Most processors are far faster at 32 bits than at 16, so those are used if they fit.
         fits = 2 * stored_bytes(folder) < 0.6 * memory_bytes()
         model = weights.load(folder, torch.float32 if fits or bits == 32 else "auto")
-        return Reader(model, str(model.dtype).removeprefix("torch."))
+        return PlainReader(model, str(model.dtype).removeprefix("torch."))
     if bits == 32:
         model = weights.load(folder, torch.float32, attention.NAME)
     else:

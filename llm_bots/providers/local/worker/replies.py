@@ -57,7 +57,7 @@ class Draft:
         return torch.softmax(logits / temperature, 0)
 
 
-class Writer:
+class ReplyWriter:
     def __init__(self, vocabulary: Vocabulary, window: int) -> None:
         self._vocabulary, self._window = vocabulary, window
         self._known: OrderedDict[tuple[bytes, str, float], dict[str, Any]] = OrderedDict()
