@@ -1,7 +1,7 @@
 """`local:` beside Ollama, with the same weights in 8 bits and the same cores. Linux only.
 
     python -m llm_bots.providers.local.install HuggingFaceTB/SmolLM2-1.7B-Instruct
-    python -m benchmarks.local_model    # about 25 minutes on two cores
+    python -m benchmarks.local_model    # about 20 minutes on two cores
 
 A time is that of the whole `otree test`, loading included. Memory is the peak of the lab and its
 model together. Ollama gets a slot for each trader, so that it too can keep a seat's history.
