@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Protocol, TypeVar
 
 from llm_bots._base.draws import rng
@@ -173,14 +173,18 @@ class Caller:
     async def _send(self, flight: Flight, terms: Terms) -> Reply | CallError | None:
         call, request = flight.call, flight.request
         # With no cap it can wait for the slot, by when the prices have loaded in their thread.
-        listed = partial(most_usd, self.models, call, request)
-        reserved = await self.budget.reserve(call.model, listed)
+        listed = cache(partial(most_usd, self.models, call, request))
+
+        def marked_up() -> float:  # asked again after every reply, for as long as the call waits
+            return listed() * self.models.markup(call.model)
+
+        reserved = await self.budget.reserve(call.model, marked_up)
         counts = False
         try:
             async with self.models.slot(call.model, terms.priority):
                 flight.is_queued = False
                 call.started_at = now()
-                call.charged_usd = reserved or listed()
+                call.charged_usd = reserved or marked_up()
                 if not (counts := await terms.log.begin(call)):
                     return None
                 result = await self._complete(flight, terms.seconds)
@@ -214,7 +218,7 @@ class Caller:
 
 
 def most_usd(models: Models, call: Call, request: Request) -> float:
-    """Gives what a budget sets aside for the call."""
+    """Gives the most that the call costs by the price list."""
     prompt = (call.messages, request.schema)
     return models.most_usd(call.model, prompt, len(request.images), request.options.max_tokens)
 

@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import StaticPool
 from sqlalchemy.util import LRUCache
 
+from llm_bots._base.stored_columns import add_columns_of
 from llm_bots.calls import earlier
 from llm_bots.calls.blame import is_the_providers
 from llm_bots.calls.caller import Caller, ModelFailure
@@ -56,10 +57,7 @@ class CallFile(CallStore):
     def prepare(self, tables: list[str]) -> None:
         """Readies a file that has these tables: a new one, an old one, or one after a kill."""
         _metadata.create_all(self._connection)
-        stored = {each["name"] for each in inspect(self._connection).get_columns(self.table.name)}
-        for column in (each for each in self.table.columns if each.name not in stored):
-            kind = column.type.compile(self._connection.dialect)
-            self.execute(f"ALTER TABLE {self.table.name} ADD COLUMN {column.name} {kind}")
+        add_columns_of(self.table, self._connection)
         if earlier.OLD_TABLE in tables:
             earlier.move_old_table(self)
         self.mark_interrupted(state="")

@@ -11,6 +11,7 @@ from otree.common import get_models_module
 from otree.database import db, engine
 from otree.models_concrete import CompletedGroupWaitPage
 
+from llm_bots._base.stored_columns import add_columns_of
 from llm_bots.otree_internals.database import metadata
 
 logger = logging.getLogger("llm_bots")
@@ -22,18 +23,9 @@ def has_table(name: str) -> bool:
 
 def add_missing_columns() -> None:
     """Add new columns to stored tables. By itself, oTree says to delete the database."""
-    connection = db._db.connection()
-    inspector = sqlalchemy.inspect(connection)
-    quote = engine.dialect.identifier_preparer.quote
     for table in metadata.tables.values():
-        stored = {column["name"] for column in inspector.get_columns(table.name)}
-        for column in table.columns:
-            if column.name not in stored:
-                kind = column.type.compile(engine.dialect)
-                connection.execute(
-                    f"ALTER TABLE {quote(table.name)} ADD COLUMN {quote(column.name)} {kind}"
-                )
-                logger.info("Added %s.%s, empty in earlier sessions", table.name, column.name)
+        for name in add_columns_of(table, db._db.connection()):
+            logger.info("Added %s.%s, empty in earlier sessions", table.name, name)
 
 
 def add_indexes() -> None:

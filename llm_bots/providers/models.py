@@ -182,10 +182,13 @@ class Models:
         raise self._scrubber(model).error(failure)
 
     def most_usd(self, model: str, prompt: object, images: int, max_tokens: int) -> float:
-        """Gives what a budget sets aside for a call. No token is shorter than a byte."""
+        """Gives the most that a call costs by the price list. No token is shorter than a byte."""
         size = len(repr(prompt).encode(errors="replace")) + TOKENS_AN_IMAGE * images
-        listed = self.cost_usd(model, Usage(size, max_tokens))
-        return listed * self._model(model).markup if listed else 0
+        return self.cost_usd(model, Usage(size, max_tokens)) or 0
+
+    def markup(self, spec: str) -> float:
+        """Gives how many times its listed price a reply of this model has cost at most."""
+        return self._models[spec].markup if spec in self._models else 1.0
 
     def cost_usd(self, spec: str, usage: Usage, model_version: str = "") -> float | None:
         """Gives a call's cost, or None where the price or the usage is unknown."""

@@ -52,9 +52,7 @@ async def _check_all(names: Sequence[str], asking: Asking, always_call: bool) ->
         check_prices(names, asking.budget_usd)
         if always_call:
             # With the session's own cap and a schema, which a model may refuse too.
-            question = Message("user", TEST_QUESTION)
-            full = Request("This is a test.", (question,), TEST_SCHEMA, asking.options, asking.seed)
-            trials = dict.fromkeys(names, full)
+            trials = dict.fromkeys(names, _closed_trial(asking.options, asking.seed))
         else:
             trials = {name: short for name in names if (short := trial_of(models, name, asking))}
         with closing(CallFile(None)) as log:
@@ -77,9 +75,12 @@ def trial_of(models: Models, name: str, asking: Asking) -> Request | None:
     cap = min((options.thinking_budget or 0) + _TRIAL_TOKENS, options.max_tokens)
     short = replace(options, max_tokens=cap)
     if options.probabilities:  # only a closed question asks for them
-        question = Message("user", TEST_QUESTION)
-        return Request("This is a test.", (question,), TEST_SCHEMA, short, asking.seed)
+        return _closed_trial(short, asking.seed)
     return Request("This is a test.", (Message("user", "Say OK."),), None, short, asking.seed)
+
+
+def _closed_trial(options: Options, seed: int) -> Request:
+    return Request("This is a test.", (Message("user", TEST_QUESTION),), TEST_SCHEMA, options, seed)
 
 
 async def try_out(

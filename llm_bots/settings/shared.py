@@ -24,6 +24,15 @@ CHAT_TURNS = 10
 #: A task that is not over after this many turns or steps has no end, and its decision is missing.
 MOST_ASKED = 800
 _GUESSED_STEPS = 60
+#: The settings that make up a call's `Options`. No prompt shows them.
+SENT_BESIDE_PROMPTS = (
+    "llm_temperature",
+    "llm_effort",
+    "llm_thinking_budget",
+    "llm_max_tokens",
+    "llm_probabilities",
+)
+_EXPLAINING_METHODS = ("explain", "chain_of_thought")
 
 
 def add_defaults(config: Config) -> None:
@@ -55,7 +64,7 @@ def clean(config: Config) -> None:
     if kind_of(config["llm_fallback_model"]) == "agent":
         problem = "An agent cannot be a fallback. Name a language model or a rule."
         raise SettingError.about("llm_fallback_model", config["llm_fallback_model"], problem)
-    if config["llm_probabilities"] and config["llm_method"] not in ("direct", "few_shot"):
+    if config["llm_probabilities"] and config["llm_method"] in _EXPLAINING_METHODS:
         problem = "An answer that follows an explanation depends on it. Set llm_method=direct."
         raise SettingError.about("llm_probabilities", True, problem)
     _check_what_people_are_told(config)
@@ -227,7 +236,7 @@ class Asking:
 
     @property
     def explains(self) -> bool:
-        return self.method in ("explain", "chain_of_thought")
+        return self.method in _EXPLAINING_METHODS
 
     @property
     def shows_examples(self) -> bool:

@@ -126,7 +126,8 @@ class Worker:
     def _receive(self, message: dict[str, Any]) -> None:
         if "id" not in message:
             self.tokens_done = message["tokens_done"]
-            self._loaded.set_result(None)
+            if not self._loaded.done():
+                self._loaded.set_result(None)
         elif reply := self._pending.get(message["id"]):
             reply.set_result(message)
 

@@ -98,7 +98,8 @@ class Batches:
         for ask in self._queued(model):
             call, request = ask.call(), ask.request()
             has_probe |= call.is_test
-            body, price = api.body(request), most_usd(self._models, call, request) * PRICE_SHARE
+            listed = most_usd(self._models, call, request)
+            body, price = api.body(request), listed * self._models.markup(model) * PRICE_SHARE
             spent, length = spent + price, length + len(json.dumps(body))
             if len(most) >= size + has_probe or (cap_usd is not None and spent > cap_usd):
                 break

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from llm_bots.calls.earlier import upgraded
 from llm_bots.errors import LabError, allowed
-from llm_bots.settings.shared import DEFAULTS
+from llm_bots.settings.shared import DEFAULTS, SENT_BESIDE_PROMPTS
 from llm_lab.study.calls.recorded import (
     CallIndex,
     Page,
@@ -21,14 +21,6 @@ from llm_lab.study.messages import Ask, Delivery, Json
 from llm_lab.study.output.folder import CALL_LOG, DECISION_LOG, read_manifest
 
 PREFIX = "replay:"
-# The rest of the settings show in the prompts, or do not reach a model.
-_SENT_BESIDE_PROMPTS = (
-    "llm_temperature",
-    "llm_effort",
-    "llm_thinking_budget",
-    "llm_max_tokens",
-    "llm_probabilities",
-)
 
 
 class Recording:
@@ -53,10 +45,10 @@ class Recording:
         for cell in wanted["cells"]:
             if (name := cell["cell"]) not in cells:
                 raise self._lacks(f"no cell {name}. {allowed(cells, name)}")
-            for key in ("name", "llm_max_turns", *_SENT_BESIDE_PROMPTS):
-                if (was := (DEFAULTS | SETTINGS_THEN | cells[name])[key]) != (
-                    given := cell["settings"][key]
-                ):
+            recorded = DEFAULTS | SETTINGS_THEN | cells[name]
+            # The rest of the settings show in the prompts, or do not reach a model.
+            for key in ("name", "llm_max_turns", *SENT_BESIDE_PROMPTS):
+                if (was := recorded[key]) != (given := cell["settings"][key]):
                     raise self._lacks(f"{key}={was!r} in the cell {name}, and not {given!r}.")
         if wanted["seed"] != self.manifest["seed"]:
             raise self._lacks(f"seed={self.manifest['seed']}, and not {wanted['seed']}.")

@@ -10,16 +10,10 @@ from llm_bots.checks import Config
 from llm_bots.otree_internals.hooks import scratch
 from llm_bots.seating.plan import SessionPlan
 from llm_bots.settings.agents import is_language_model
+from llm_bots.settings.shared import SENT_BESIDE_PROMPTS
 from llm_lab.study.cost.prompt_sizes import PromptSize, measure
 from llm_lab.study.design.plan import called_models, plain_settings, plan_one
 
-_NOT_IN_PROMPTS = (
-    "llm_temperature",
-    "llm_effort",
-    "llm_thinking_budget",
-    "llm_max_tokens",
-    "llm_probabilities",
-)
 _PERSONAS_TO_DRAW = 20
 
 #: Each setting's name, with its value in one session and in another.
@@ -98,7 +92,7 @@ def _settings(session: SessionPlan) -> Config:
     """Gives the settings that may show in a prompt. Which model is asked does not."""
     settings = plain_settings(session.config)
     kinds = ["" if is_language_model(m) else m for m in checks.names(settings["llm_model"])]
-    return {key: value for key, value in settings.items() if key not in _NOT_IN_PROMPTS} | {
+    return {key: value for key, value in settings.items() if key not in SENT_BESIDE_PROMPTS} | {
         "llm_model": (*kinds, len(called_models(session))),
         "participants": session.seating.num_participants,
     }
