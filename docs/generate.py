@@ -35,6 +35,8 @@ def _allowed(setting: Setting) -> str:
     words = {"flag": "true or false", "money": "0 or more", "currency": "a code such as EUR"}
     words |= dict.fromkeys(("whole", "number"), f"{low:,} to {high:,}")
     words["seconds"] = f"{low} to {high:,} seconds"
+    if high == 86_400:  # The page of settings says once that a time can be up to a day.
+        words["seconds"] = f"seconds, from {low}" if low else "seconds"
     return _choices(setting) or words.get(setting.type, "text")
 
 
