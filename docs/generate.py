@@ -17,7 +17,15 @@ from llm_lab.cli import COMMANDS, app_with
 ROOT = Path(__file__).resolve().parent.parent
 _PLACE = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 _TYPES = {"flag": "1 or 0", "whole": "whole number", "number": "number", "text": "text"}
-_COMMON = "session_code participant_code id_in_session app round_number page page_index".split()
+_COMMON = (
+    "session_code",
+    "participant_code",
+    "id_in_session",
+    "app",
+    "round_number",
+    "page",
+    "page_index",
+)
 
 
 def settings(file: str) -> Iterator[str]:
