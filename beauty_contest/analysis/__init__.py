@@ -6,7 +6,7 @@ analysis.tests(rows)
 
 from beauty_contest.analysis.chapter import LAYOUTS, REFERENCES, TITLE, describe, report
 from beauty_contest.analysis.figures import difference_plots, histograms, paths, venn_diagrams
-from beauty_contest.analysis.people import human_figures
+from beauty_contest.analysis.people import human_figures, yardsticks
 from beauty_contest.analysis.reading import load
 from beauty_contest.analysis.reasons import motives
 from beauty_contest.analysis.tables import (
@@ -44,5 +44,6 @@ __all__ = [
     "sample",
     "tests",
     "venn_diagrams",
+    "yardsticks",
     "zeros_in_pairs",
 ]

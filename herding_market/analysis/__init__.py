@@ -6,7 +6,7 @@ analysis.behaviour(rows)
 
 from herding_market.analysis.chapter import LAYOUTS, REFERENCES, TITLE, describe, report
 from herding_market.analysis.figures import overview, price_paths
-from herding_market.analysis.people import human_shares
+from herding_market.analysis.people import human_shares, yardsticks
 from herding_market.analysis.reading import load, load_probes
 from herding_market.analysis.reasons import (
     judged_reasons,
@@ -50,4 +50,5 @@ __all__ = [
     "topic_shares",
     "topic_words",
     "topics",
+    "yardsticks",
 ]

@@ -1,13 +1,23 @@
 """Reads the shares of each behaviour among people, which the models' are compared with."""
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from herding_market import rules
-from herding_market.analysis.reading import MEASURES, TREATMENTS
+from herding_market.analysis.reading import CASCADES, MEASURES, TREATMENTS
 from llm_bots.errors import LabError, allowed
-from llm_bots.reporting.benchmarks import read_benchmarks
+from llm_bots.reporting.benchmarks import (
+    HumanFigure,
+    counts_of_share,
+    read_benchmarks,
+    short_source,
+)
+
+#: Cipriani and Guarino give no number of decisions. Each trader counts as one, which errs wide.
+_TRADERS = {"Cipriani and Guarino 2009": 32}
 
 
 def human_shares(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -23,7 +33,22 @@ def human_shares(benchmarks: pd.DataFrame | None = None) -> pd.DataFrame:
                 raise LabError(f"{figure.place}: {given!r} is unknown. {allowed(names, given)}")
         if figure.value > 100:
             raise LabError(f"{figure.place}: value must be a percentage, from 0 to 100.")
-    who = "People: " + figures["source"].str.replace(", as quoted.*", "", regex=True)
+    who = "People: " + figures["source"].map(short_source)
     return figures.assign(who=who, treatment=figures["condition"]).drop_duplicates(
         ["who", "treatment", "measure"], keep="last"
     )
+
+
+def yardsticks(benchmarks: pd.DataFrame) -> Iterator[HumanFigure]:
+    """Gives people's share of each behaviour in each treatment."""
+    for figure in human_shares(benchmarks).itertuples():
+        if figure.measure not in (*CASCADES, "herding_optimal"):
+            yield HumanFigure(
+                f"behaviour={figure.measure}",
+                source := short_source(figure.source),
+                f"treatment={figure.treatment}",
+                {"treatment": [figure.treatment]},
+                _TRADERS.get(source, math.nan),
+                counts_of_share(figure.value / 100),
+                rule=("signal_follower", figure.measure == "rational"),
+            )

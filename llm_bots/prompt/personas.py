@@ -20,6 +20,7 @@ from llm_bots.prompt.respondents import (
     OTHER_FORMATS,
     TABLES,
     UNCHECKED,
+    Respondents,
     read_respondents,
     require_fit,
 )
@@ -135,6 +136,18 @@ def _from_file(path: Path, allowed_columns: Collection[str]) -> Persona:
     rows = table.rows
     if table.states_distributions:
         return _from_distributions(path, rows)
+    weights = [row.number("weight") if "weight" in row.cells else Decimal(1) for row in rows]
+    weighted = list(zip(described_rows(table, allowed_columns), weights, strict=True))
+    if not any(weights):
+        raise SettingError(f"{path}: every weight is 0. Give at least one row more.")
+    source = repr([(text, text.traits, float(weight)) for text, weight in weighted])
+    digest = hashlib.sha256(source.encode()).hexdigest()
+    return Persona(path.stem, lambda draws, count: _quota(weighted, count, draws), digest)
+
+
+def described_rows(table: Respondents, allowed_columns: Collection[str]) -> list[Respondent]:
+    """Check a table, and describe each of its rows, by its template if it has one."""
+    path, rows = table.rows[0].path, table.rows
     names = [name for name in rows[0].cells if name != "weight"]
     if not 0 < len(names) <= MAX_TRAITS:
         raise SettingError(f"{path} has {len(names)} traits. Allowed: 1 to {MAX_TRAITS} columns.")
@@ -146,18 +159,7 @@ def _from_file(path: Path, allowed_columns: Collection[str]) -> Persona:
             raise SettingError(
                 f"{template_path}: {path} has no column {name}. {allowed(names, name)}"
             )
-    weighted = [
-        (
-            _describe(row, template, table.questions),
-            row.number("weight") if "weight" in row.cells else Decimal(1),
-        )
-        for row in rows
-    ]
-    if not any(weight for _, weight in weighted):
-        raise SettingError(f"{path}: every weight is 0. Give at least one row more.")
-    source = repr([(text, text.traits, float(weight)) for text, weight in weighted])
-    digest = hashlib.sha256(source.encode()).hexdigest()
-    return Persona(path.stem, lambda draws, count: _quota(weighted, count, draws), digest)
+    return [_describe(row, template, table.questions) for row in rows]
 
 
 def _describe(row: Row, template: str, questions: Mapping[str, str]) -> Respondent:

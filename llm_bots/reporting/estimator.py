@@ -5,7 +5,7 @@ freedom. statsmodels has neither.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -36,18 +36,27 @@ class Estimate:
     def variance(self) -> float:
         return float((self.scores**2).sum())
 
+    def times(self, factor: float) -> "Estimate":
+        return Estimate(factor * self.value, factor * self.scores, self.df)
+
+    def with_variance(self, variance: float, df: float) -> "Estimate":
+        """Scales the scores to this variance, and keeps the fewer degrees of freedom."""
+        scores = self.scores if self.variance else self.scores + 1
+        scale = math.sqrt(variance / (scores**2).sum())
+        return Estimate(self.value, scale * scores, float(np.minimum(self.df, df)))
+
     def minus(self, other: "Estimate") -> "Estimate":
         """Subtracts another estimate. A cluster may be in both, as where people meet models."""
         spread = self.variance**2 / self.df + other.variance**2 / other.df
         df = (self.variance + other.variance) ** 2 / spread if spread else math.nan
         return Estimate(self.value - other.value, self.scores.sub(other.scores, fill_value=0), df)
 
-    def cells(self) -> dict[str, float]:
-        """Returns a table's cells: the error, the 95% interval and the two-sided p-value."""
+    def cells(self, level: float = 0.95) -> dict[str, float]:
+        """Returns a table's cells: the error, the interval and the two-sided p-value."""
         se = low = high = p = math.nan
         if self.df > 0 and self.variance > 1e-20:
             se = math.sqrt(self.variance)
-            margin = stats.t.ppf(0.975, self.df) * se
+            margin = stats.t.ppf((1 + level) / 2, self.df) * se
             low, high = self.value - margin, self.value + margin
             p = 2 * stats.t.sf(abs(self.value) / se, self.df)
         figures = {"estimate": self.value, "se": se, "low": low, "high": high, "p": p}
@@ -111,8 +120,7 @@ class Regression:
             return first
         second, both = (each.estimate(combination) for each in self._other_ways)
         variance = max(first.variance + max(second.variance - both.variance, 0), second.variance)
-        scores = first.scores * math.sqrt(variance / first.variance)
-        return replace(first, scores=scores, df=float(np.minimum(first.df, second.df)))
+        return first.with_variance(variance, second.df)
 
     def _one_way(self, combination: Array) -> Estimate:
         along_axes = combination @ self._root @ self._axes

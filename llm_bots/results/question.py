@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
-from llm_bots.errors import LabError, SettingError
+from llm_bots.errors import LabError, SettingError, allowed
 from llm_bots.results.expressions import names_used
 from llm_bots.toml_files import Several, Text, TomlTable, checked, read_toml, saying
+
+ANY_OUTCOME = "all"
 
 
 def names_in(texts: Iterable[str]) -> tuple[str, ...]:
@@ -31,6 +33,18 @@ def _as_pairs(given: object) -> object:
     return pairs
 
 
+def _as_margins(given: object) -> object:
+    """Read `MARGIN` or `NAME=MARGIN`, or a list of them, as a table."""
+    if isinstance(given, dict):
+        return given
+    margins: dict[str, str] = {}
+    for text in given if isinstance(given, list | tuple) else [given]:
+        name, _, value = (part.strip() for part in str(text).rpartition("="))
+        if margins.setdefault(name or ANY_OUTCOME, value) != value:
+            raise ValueError(f"{name or 'A margin for all outcomes'} is given twice. Remove one.")
+    return margins
+
+
 def _checked_expression(text: str) -> str:
     names_used(text)
     return text
@@ -50,6 +64,11 @@ _Names = Annotated[
 ]
 _Expression = Annotated[Text, AfterValidator(_checked_expression)]
 _NewName = Annotated[str, AfterValidator(_checked_name)]
+_Margin = Annotated[
+    float,
+    Field(gt=0, allow_inf_nan=False),
+    saying("Give a number above 0 in the outcome's units, with a decimal point, as in offer=2.5."),
+]
 
 
 class StudyQuestion(TomlTable):
@@ -65,6 +84,25 @@ class StudyQuestion(TomlTable):
     control: _Names = ()
     #: New columns, each of which may use those before it.
     define: Annotated[dict[_NewName, _Expression], BeforeValidator(_as_pairs)] = {}
+    #: The largest gap from people that does not matter, by outcome or by `OUTCOME:TREATMENT`.
+    margin: Annotated[dict[str, _Margin], BeforeValidator(_as_margins)] = {}
+
+    def margin_of(self, outcome: str, treatment: str = "") -> float | None:
+        """Finds the margin that fits best. That of a field holds for the share of each option."""
+        names = (outcome, outcome.partition("=")[0])
+        margins = {name.lower(): margin for name, margin in self.margin.items()}
+        keys = (*(f"{name}:{treatment}" for name in names), *names, ANY_OUTCOME)
+        return next((margins[key.lower()] for key in keys if key.lower() in margins), None)
+
+    def require_margins_of(self, outcomes: Iterable[str]) -> None:
+        """Refuses a margin that is for none of these outcomes."""
+        known = [
+            *dict.fromkeys(name for each in outcomes for name in (each.partition("=")[0], each))
+        ]
+        for name in self.margin:
+            own = name.lower()
+            if not any(f"{own}:".startswith(f"{each.lower()}:") for each in (ANY_OUTCOME, *known)):
+                raise LabError(f"--margin {name}: It is no outcome here. {allowed(known, name)}")
 
     @field_validator("cluster", mode="before")
     @classmethod
@@ -84,10 +122,13 @@ def question_in_flags(**flags: str | Sequence[str]) -> StudyQuestion:
     return question
 
 
-def question_of(folders: Iterable[Path], flags: StudyQuestion) -> StudyQuestion:
+def question_of(
+    folders: Iterable[Path], flags: StudyQuestion, registered: StudyQuestion | None = None
+) -> StudyQuestion:
     """Joins the studies' questions. Each flag takes the place of that key in their files.
 
-    A flag's `base` or `define` takes the place only of the one with its name.
+    A flag's `base`, `define` or `margin` takes the place only of the one with its name. What was
+    `registered` holds where nothing else is given.
     """
     asked = []
     for file in filter(Path.is_file, (folder / "study.toml" for folder in folders)):
@@ -101,13 +142,15 @@ def question_of(folders: Iterable[Path], flags: StudyQuestion) -> StudyQuestion:
         joined[key] = getattr(flags, key) or names_in(n for q in asked for n in getattr(q, key))
     for key in ("cluster", "where"):
         joined[key] = getattr(flags, key) or _agreed(key, (getattr(q, key) for q in asked)) or ()
-    for key in ("base", "define"):
+    for key in ("base", "define", "margin"):
         own, theirs = getattr(flags, key), [getattr(each, key) for each in asked]
         joined[key] = {
             name: own.get(name) or _agreed(key, (each.get(name) for each in theirs))
             for table in [*theirs, own]
             for name in table
         }
+    for key, value in registered or ():
+        joined[key] = value | joined[key] if isinstance(value, dict) else joined[key] or value
     joined["where"] = list(joined["where"])
     return StudyQuestion(**joined)
 

@@ -1,31 +1,28 @@
-"""Describes each outcome's distribution, its path over rounds, and its distance from people's."""
+"""Describes each outcome's distribution and its path over rounds."""
 
 import math
 from collections.abc import Iterator
-from functools import partial
-from itertools import product
+from itertools import chain
 
-import numpy as np
 import pandas as pd
-from scipy import stats
 
-from llm_bots.reporting.estimator import cluster_totals
-from llm_bots.reporting.intervals import bootstrap_interval, mean_interval, wasserstein
+from llm_bots.reporting.intervals import mean_interval
 from llm_bots.results.treatments import conditions
-from llm_bots.results.who import is_people, people_first
-from llm_lab.analysis.inference import LEVEL
+from llm_bots.results.who import people_first
+from llm_lab.analysis.inference import LEVEL, mean
 from llm_lab.analysis.observations import Observed
-
-_MAX_STEPS = 200
+from llm_lab.analysis.prompts import SAMPLED, across_prompts, sampled_in
 
 
 def condition_of(rows: pd.DataFrame, names: list[str]) -> pd.Series:
     return conditions(rows[[LEVEL + name for name in names]].set_axis(names, axis=1), names)
 
 
-def by_condition(observed: Observed, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Yields each condition's rows, in the order of the levels."""
-    names = observed.in_conditions
+def by_condition(
+    observed: Observed, rows: pd.DataFrame, names: list[str] | None = None
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yields each condition's rows, in the order of the levels. `names` are its columns."""
+    names = observed.in_conditions if names is None else names
     ranks = {n: {v: rank for rank, v in enumerate(observed.levels.get(n, ()))} for n in names}
     groups = rows.groupby(condition_of(rows, names))
     yield from sorted(
@@ -47,7 +44,8 @@ def _cells(observed: Observed) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
 
 def _needed(observed: Observed, rows: pd.DataFrame) -> pd.DataFrame:
     names = ["y", "who", "cluster", "crossed", "round_number"]
-    return rows.filter([*names, *(LEVEL + name for name in observed.in_conditions)])
+    levels = dict.fromkeys(chain(observed.in_conditions, *SAMPLED.values()))
+    return rows.filter([*names, *(LEVEL + name for name in levels)])
 
 
 def range_of(observed: Observed, outcome: str) -> tuple[float, float]:
@@ -61,11 +59,19 @@ def _mean(observed: Observed, outcome: str, rows: pd.DataFrame) -> dict[str, flo
     return mean_interval(rows["y"], rows["cluster"], limits, crossed=rows.get("crossed"))
 
 
+def _across_prompts(observed: Observed, outcome: str, rows: pd.DataFrame) -> dict[str, float]:
+    if not sampled_in(rows):
+        return {}
+    found, (low, high) = across_prompts(mean, rows).cells(), observed.about[outcome].limits
+    return {"prompts_low": max(found["low"], low), "prompts_high": min(found["high"], high)}
+
+
 def summary(observed: Observed) -> pd.DataFrame:
     return pd.DataFrame(
         keys
         | _mean(observed, keys["outcome"], rows)
         | rows["y"].agg(["std", "min", "median", "max"]).rename({"std": "sd"}).to_dict()
+        | _across_prompts(observed, keys["outcome"], rows)
         for keys, rows in _cells(observed)
     )
 
@@ -78,55 +84,3 @@ def paths(observed: Observed) -> pd.DataFrame:
         if keys["outcome"] in repeated
         for number, own in rows.groupby("round_number")
     )
-
-
-def distances(observed: Observed, seed: int) -> pd.DataFrame:
-    table = []
-    for outcome, rows in observed.outcomes.items():
-        rows = _needed(observed, rows)
-        samples = {who: own for who, own in by_who(rows).items() if is_people(who)}
-        for (condition, some), people in product(by_condition(observed, rows), samples):
-            theirs = _alike(samples[people], some.iloc[0].filter(like=LEVEL))
-            for who, own in by_who(some).items():
-                if len(theirs) and not is_people(who):
-                    keys = {"outcome": outcome, "condition": condition, "who": who}
-                    table.append(keys | {"against": people} | _distance(own, theirs, seed))
-    return pd.DataFrame(table)
-
-
-def _alike(people: pd.DataFrame, levels: pd.Series) -> pd.DataFrame:
-    """Keeps people's rows of a condition. Where they lack a treatment, they stand beside all."""
-    for name, level in levels.items():
-        if (people[name] != "").any():
-            is_alike = people[name] == level
-            # People among people stand beside models among machines too.
-            is_apart = name == f"{LEVEL}partners" and not is_alike.any()
-            people = people[people[name] == "people"] if is_apart else people[is_alike]
-    return people
-
-
-def _distance(own: pd.DataFrame, theirs: pd.DataFrame, seed: int) -> dict[str, float]:
-    values = np.concatenate([own["y"], theirs["y"]])
-    steps = np.unique(values)
-    if len(steps) > _MAX_STEPS:
-        steps = np.unique(np.quantile(values, np.linspace(0, 1, _MAX_STEPS)))
-    samples = [
-        cluster_totals(rows["cluster"].to_numpy(), np.searchsorted(steps, rows["y"]), len(steps))
-        for rows in (own, theirs)
-    ]
-    interval = bootstrap_interval(samples, partial(wasserstein, widths=np.diff(steps)), seed)
-    spread = theirs["y"].std()
-    return {
-        "wasserstein": stats.wasserstein_distance(own["y"], theirs["y"]),
-        "low": interval["low"],
-        "high": interval["high"],
-        "ks": _largest_gap(own["y"], theirs["y"]),
-        "mean_gap": own["y"].mean() - theirs["y"].mean(),
-        "sd_ratio": own["y"].std() / spread if spread > 0 else math.nan,
-    }
-
-
-def _largest_gap(one: pd.Series, other: pd.Series) -> float:
-    steps = np.union1d(one, other)
-    shares = [stats.ecdf(sample).cdf.evaluate(steps) for sample in (one, other)]
-    return float(np.abs(shares[0] - shares[1]).max())

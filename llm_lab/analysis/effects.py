@@ -15,11 +15,13 @@ from llm_lab.analysis import doubts
 from llm_lab.analysis.comparisons import Comparison, comparisons
 from llm_lab.analysis.inference import LEVEL, NotIdentified, cluster_tests, contrast, holm
 from llm_lab.analysis.observations import Observed
+from llm_lab.analysis.prompts import across_prompts, counts_of_prompts, sampled_in
 from llm_lab.analysis.treatments import CIRCUMSTANCES
 
 FIGURES = ("estimate", "se", "low", "high", "p", "clusters")
 COLUMNS = ("outcome", "treatment", "level", "who", *FIGURES)
 MORE = ("p_holm", "p_permutation", "p_rank", "n", "base", "base_mean", "family", *doubts.COLUMNS)
+ACROSS_PROMPTS = ("wordings", "personas", "prompts_low", "prompts_high")
 _MAX_VARIANTS = 12
 
 
@@ -68,8 +70,16 @@ def effects(observed: Observed, seed: int) -> pd.DataFrame:
         about["base_mean"] = rows.loc[rows["arm"] == 0, "y"].mean()
         tests = cluster_tests(rows, seed) if len(each.columns) == 1 else {}
         doubted = doubts.doubts_on(observed, each, effect.estimate)
-        table.append(each.keys | about | cells | tests | doubted)
-    return _with_holm(table, [*COLUMNS, *MORE])
+        table.append(each.keys | about | cells | tests | doubted | _across_prompts(observed, each))
+    return _with_holm(table, [*COLUMNS, *MORE, *ACROSS_PROMPTS])
+
+
+def _across_prompts(observed: Observed, each: Comparison) -> dict[str, float]:
+    if not sampled_in(each.rows):
+        return {}
+    cells = _cells(observed, each, across_prompts(contrast, each.rows))
+    ends = {f"prompts_{end}": cells[end] for end in ("low", "high")}
+    return ends | counts_of_prompts(each.rows)
 
 
 def differences(observed: Observed) -> pd.DataFrame:

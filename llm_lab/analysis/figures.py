@@ -194,3 +194,40 @@ def _forest(
     axes.set_xlabel("Effect, with its 95% interval", fontsize=9)
     axes.tick_params(labelsize=8, left=False)
     axes.spines[["top", "right", "left"]].set_visible(False)
+
+
+def ranking_plots(table: pd.DataFrame) -> list[Figure]:
+    """Draws a panel for each `title`, with the floor as a band behind the models and the rule."""
+    panels_of = [(title, own[:_MAX_LINES]) for title, own in table.groupby("title", sort=False)]
+    figures = []
+    while panels_of:
+        heights = np.cumsum([len(own) + 4 for _, own in panels_of])
+        count = max(int((heights <= _MAX_LINES + 4).sum()), 1)
+        some, panels_of = panels_of[:count], panels_of[count:]
+        figure = Figure((7.5, 0.5 + 0.21 * heights[count - 1]), layout="constrained")
+        grid = figure.subplots(count, squeeze=False, height_ratios=[len(own) for _, own in some])
+        for axes, (title, own) in zip(grid.ravel(), some, strict=True):
+            _ranks(axes, title, own.reset_index(drop=True))
+        figures.append(figure)
+    return figures
+
+
+def _ranks(axes: Axes, title: str, rows: pd.DataFrame) -> None:
+    floor = rows.iloc[0]
+    if pd.notna(floor["distance"]):
+        axes.axvspan(floor["low"], floor["high"], color="#e4e4e4", lw=0)
+    is_rule = rows["who"].str.startswith("Rule: ")
+    colours = np.where(is_rule, ORANGE, np.where(rows["rank"].notna(), BLUE, "#000000"))
+    axes.hlines(rows.index, rows["low"], rows["high"], color=colours, lw=1.2)
+    axes.scatter(rows["distance"], rows.index, 16, colours, zorder=3, clip_on=False)
+    # With one model, its ways of asking are what tells the lines apart.
+    models, ways = rows.loc[rows["rank"].notna(), "who"], rows["way"].map(_label)
+    has_one = models.nunique() == 1 < len(models)
+    axes.set_title(literal(title + (f"\n{models.iloc[0]}" if has_one else ""), 60), fontsize=9)
+    names = ways.where(has_one & (ways != ""), (rows["who"] + ", " + ways).str.removesuffix(", "))
+    axes.set_yticks(rows.index, [literal(name[:140], 70) for name in names])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.set_xlim(left=0)
+    axes.set_xlabel(f"Distance from people ({floor['measure']}), with its 95% interval", fontsize=8)
+    axes.tick_params(labelsize=8, left=False)
+    axes.spines[["top", "right"]].set_visible(False)

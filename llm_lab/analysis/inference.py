@@ -1,4 +1,4 @@
-"""Compares two arms, with errors and tests that take a cluster as the unit.
+"""Estimates a mean or compares two arms, with errors and tests that take a cluster as the unit.
 
 The rows have `y`, `treated`, `stratum` and `cluster`, and may have controls and `crossed` units.
 """
@@ -49,6 +49,13 @@ def contrast(rows: pd.DataFrame) -> Estimate:
         return effect
     spread = sum((scores**2).sum() ** 2 / (len(scores) - 1) for scores in arms)
     return replace(effect, df=min(effect.df, effect.variance**2 / spread))
+
+
+def mean(rows: pd.DataFrame) -> Estimate:
+    """Estimates the mean of `y`."""
+    crossed = rows["crossed"].to_numpy() if "crossed" in rows else None
+    y, clusters = rows["y"].to_numpy(float), rows["cluster"].to_numpy()
+    return Regression(y, clusters, np.zeros(len(y), int), np.eye(1), crossed).estimate(np.ones(1))
 
 
 def _terms(rows: pd.DataFrame) -> tuple[Array, Array, Array, Array]:

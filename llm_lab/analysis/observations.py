@@ -74,6 +74,11 @@ class Observed:
     def label_of(self, column: str) -> str:
         return self.source.played.facts(column).label
 
+    def rounds_of(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Returns the whole round of each of an outcome's rows."""
+        keys = rows[KEY].astype(self.rounds.dtypes[KEY])
+        return keys.merge(self.rounds, "left").set_axis(rows.index)
+
     def without_failures(self) -> "Observed":
         """Leaves out the seats that failed a quiz."""
         kept = {name: rows[rows["quiz_passed"] != 0] for name, rows in self.outcomes.items()}
@@ -117,6 +122,8 @@ def observe_all(
             "quotes, and numbers none. An answer is on the row of whoever gave it, and as "
             "group_NAME on the others' rows."
         )
+    if names := [name for each in observed.values() for name in each.outcomes]:
+        question.require_margins_of(names)
     return observed
 
 

@@ -12,6 +12,7 @@ from llm_lab.analysis.distributions import condition_of
 from llm_lab.analysis.inference import CONTROL, LEVEL, contrast, net_of_controls
 
 MAX_CLUSTERS = 10_000_000
+_FURTHER = np.geomspace(0.1, 100, 200)
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,59 @@ class Spread:
     def cautious_sd(self) -> float:
         """Returns the upper 80% confidence limit, since a small pilot often shows too little."""
         return float(self.sd * math.sqrt(self.df / stats.chi2.ppf(0.2, self.df)))
+
+
+@dataclass(frozen=True)
+class Goal:
+    effect: float
+    power: float
+    alpha: float
+
+    def needs(self, spread: Spread, arms: int) -> tuple[int, int]:
+        """Returns the clusters needed at the spread's estimate, and at its upper limit."""
+        needed, cautious = (
+            clusters_needed(self.effect, sd, self.power, self.alpha, arms)
+            for sd in (spread.sd, spread.cautious_sd)
+        )
+        return needed, cautious
+
+    def power_with(self, sd: float, clusters: int) -> float:
+        """Returns the power of two arms of so many clusters."""
+        power = TTestIndPower().power(self.effect / sd, clusters, self.alpha) if clusters > 1 else 0
+        return float(np.nan_to_num(power, nan=1))
+
+
+@dataclass(frozen=True)
+class Split:
+    """Says how best to add a model's predictions to each cluster of people."""
+
+    correlation: float
+    cautious_correlation: float
+    #: The further clusters of the model, for each of people.
+    further: float
+    #: Both as shares of those with people alone: for as many people, and for as much precision.
+    variance: float
+    cost: float
+
+
+def best_split(rows: pd.DataFrame, held: list[str], price: float) -> Split:
+    """Finds the cheapest mix for rows with a `predicted`, if a seat costs `price` people."""
+    rows = rows.assign(treated=False, stratum=condition_of(rows, held))
+    left = {name: net_of_controls(rows.assign(y=rows[name])) for name in ("y", "predicted")}
+    totals = pd.DataFrame(left, rows.index).groupby(rows["cluster"]).sum()
+    own, theirs = totals.std()
+    if min(own, theirs) < 1e-9:
+        return Split(0, 0, 0, 1, 1 + price)
+    correlation = float(np.clip(totals.corr().iloc[0, 1], -0.999, 0.999))
+    shift = stats.norm.ppf(0.8) / math.sqrt(len(totals) - 3)
+    cautious = math.tanh(math.atanh(correlation) - shift)
+    noise = (theirs / own) ** 2 * (1 + 1 / _FURTHER)
+    weight = np.clip(cautious * theirs / own / noise, 0, 1)
+    variance = 1 - 2 * weight * cautious * theirs / own + weight**2 * noise
+    cost = variance * (1 + price * (1 + _FURTHER))
+    # Free calls would be bought without end, for ever less.
+    best = int(np.argmax(cost <= cost.min() + 0.005))
+    return Split(correlation, cautious, _FURTHER[best], variance[best], cost[best])
 
 
 def spread_between(rows: pd.DataFrame, held: list[str]) -> Spread:

@@ -84,16 +84,16 @@ def varied_in(own: Specified, rounds: pd.DataFrame, question: StudyQuestion) -> 
     circumstances, configs = varying(CIRCUMSTANCES), varying(["config"])
     varied = Varied(asking=asking)
     if question.treatments:
-        varied.treatments = _named(played, question)
+        varied.treatments = named_treatments(played, question)
     else:
         assigned = varying(name for name, each in played.fields.items() if each.is_assigned)
         assigned = [n for n in assigned if rounds[n].nunique() <= _MOST_ASSIGNED_LEVELS]
         assigned = [n for n in assigned if not is_numbering(rounds, n) and not _is_role(rounds, n)]
         # Configs whose names only say who played, or with what help, are no further treatment.
         known = [*circumstances, "company", *settings, *asking]
-        by_name = [name for name in configs if not _follows_from(rounds, name, known)]
+        by_name = [name for name in configs if not follows_from(rounds, name, known)]
         tiers = (named, [*by_name, *settings], varying(design.asking), assigned)
-        found = next(filter(None, (_distinct(rounds, each) for each in tiers)), [])
+        found = next(filter(None, (distinct(rounds, each) for each in tiers)), [])
         found += filter(None, (column_named(name, played) for name in question.base))
         varied.treatments = [(name,) for name in dict.fromkeys(found)]
         varied.remarks += _asking_for_a_treatment(played, rounds, found)
@@ -126,21 +126,21 @@ def _is_role(rounds: pd.DataFrame, name: str) -> bool:
     return bool(is_in_groups and (rounds.groupby("id_in_group")[name].nunique() <= 1).all())
 
 
-def _distinct(rounds: pd.DataFrame, names: list[str]) -> list[str]:
+def distinct(rounds: pd.DataFrame, names: list[str], most: float = MAX_LEVELS) -> list[str]:
     """Leaves out each column with too many levels, or that follows from an earlier one."""
     chosen: list[str] = []
-    for name in (name for name in names if rounds[name].nunique() <= MAX_LEVELS):
-        if not any(_follows_from(rounds, name, [other]) for other in chosen):
+    for name in (name for name in names if rounds[name].nunique() <= most):
+        if not any(follows_from(rounds, name, [other]) for other in chosen):
             chosen.append(name)
     return chosen
 
 
-def _follows_from(rounds: pd.DataFrame, name: str, others: list[str]) -> bool:
+def follows_from(rounds: pd.DataFrame, name: str, others: list[str]) -> bool:
     by = [other for other in dict.fromkeys(others) if other in rounds]
     return bool((rounds.groupby(by, dropna=False)[name].nunique() <= 1).all())
 
 
-def _named(played: AppRounds, question: StudyQuestion) -> list[tuple[str, ...]]:
+def named_treatments(played: AppRounds, question: StudyQuestion) -> list[tuple[str, ...]]:
     treatments: list[tuple[str, ...]] = []
     outcomes = {column_named(name, played) for name in question.outcomes}
     for text in question.treatments:

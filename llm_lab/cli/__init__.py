@@ -14,7 +14,7 @@ from cyclopts import App, Parameter
 from llm_bots import LabError
 
 COMMANDS = (
-    *("new", "serve", "doctor", "prompts", "pretest", "translate", "run"),
+    *("new", "serve", "doctor", "prompts", "pretest", "translate", "register", "run"),
     *("view", "export", "report", "power", "twin", "personas", "package"),
 )
 

@@ -1,6 +1,7 @@
 """Declares the arguments that several commands share, and options that take a bounded number."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,44 +40,47 @@ Changes = Annotated[Sequence[str], Parameter(name="--set", metavar="KEY=VALUE")]
 Folder = Annotated[Path, Parameter(metavar="DIR")]
 Participants = Annotated[int | None, whole_number(1, 10**6), Parameter(help="The session's size.")]
 Sources = Annotated[list[Path], Parameter(help="Study folders, or a session's downloads.")]
-
-# These take the place of the keys under [analysis] in a study file.
-Outcomes = Annotated[
-    Sequence[str],
-    Parameter(
-        name=("--outcome", "--outcomes"), help="A field to explain. Repeat it, or use commas."
-    ),
-]
-Treatments = Annotated[
-    Sequence[str],
-    Parameter(
-        name=("--treatment", "--treatments"),
-        help="A column whose levels are compared. Repeat it, or use commas.",
-    ),
-]
-Cluster = Annotated[str, Parameter(help="A column to cluster by, in place of all who ever meet.")]
 Where = Annotated[
     Sequence[str],
     Parameter(metavar="EXPRESSION", help="Keep the rows where this holds. May be repeated."),
 ]
-Base = Annotated[
-    Sequence[str],
-    Parameter(metavar="NAME=LEVEL", help="The level that a treatment's others are compared with."),
-]
-Controls = Annotated[
-    Sequence[str],
-    Parameter(help="A column to control for, such as round_number. Repeat it, or use commas."),
-]
-Define = Annotated[
-    Sequence[str],
-    Parameter(metavar="NAME=EXPRESSION", help="Add a column to the rounds. May be repeated."),
-]
 
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Analysis:
+    """Holds the flags that take the place of the keys under [analysis] in a study file.
+
+    Args:
+        outcomes: A field to explain. Repeat it, or use commas.
+        treatments: A column whose levels are compared. Repeat it, or use commas.
+        cluster: A column to cluster by, in place of all who ever meet.
+        base: The level that a treatment's others are compared with.
+        control: A column to control for, such as round_number. Repeat it, or use commas.
+        define: Add a column to the rounds. May be repeated.
+        margin: The largest gap from people that does not matter. May be repeated.
+    """
+
+    outcomes: Annotated[Sequence[str], Parameter(name=("--outcome", "--outcomes"))] = ()
+    treatments: Annotated[Sequence[str], Parameter(name=("--treatment", "--treatments"))] = ()
+    cluster: str = ""
+    where: Where = ()
+    base: Annotated[Sequence[str], Parameter(metavar="NAME=LEVEL")] = ()
+    control: Sequence[str] = ()
+    define: Annotated[Sequence[str], Parameter(metavar="NAME=EXPRESSION")] = ()
+    margin: Annotated[Sequence[str], Parameter(metavar="[OUTCOME=]NUMBER")] = ()
+
+
+NO_FLAGS = Analysis()
+Registration = Annotated[
+    Path | None,
+    Parameter(metavar="FILE", help="A file of llm-lab register, if no study's folder has it."),
+]
 Benchmarks = Annotated[Path | None, Parameter(help="A file of human data or figures of your own.")]
 JudgeQuestions = Annotated[Path | None, Parameter(help="A TOML file of questions to the judge.")]
 JudgeCoded = Annotated[Path | None, Parameter(help="Your own codes, to compare the judge with.")]
 Seed = Annotated[
     int,
     whole_number(0, 10**9),
-    Parameter(help="The seed of the bootstrap, the topics and the judge (default: 1)."),
+    Parameter(help="The seed of resampling, the topics and the judge (default: 1)."),
 ]

@@ -20,14 +20,9 @@ def run(
     out: options.Folder,
     include: Sequence[Path] = (),
     strike: Annotated[Path | None, Parameter(metavar="FILE")] = None,
-    outcomes: options.Outcomes = (),
-    treatments: options.Treatments = (),
-    cluster: options.Cluster = "",
-    where: options.Where = (),
-    base: options.Base = (),
-    control: options.Controls = (),
-    define: options.Define = (),
+    analysis: options.Analysis = options.NO_FLAGS,
     benchmarks: options.Benchmarks = None,
+    registration: options.Registration = None,
     judge: Annotated[str | None, Parameter(metavar="replay:REPORT")] = None,
     judge_questions: options.JudgeQuestions = None,
     judge_coded: options.JudgeCoded = None,
@@ -54,12 +49,11 @@ def run(
             f"A package calls no model. Run llm-lab report with --judge {judge} first, and then "
             "name its folder here: --judge replay:REPORT"
         )
-    flags = [f"--seed={seed}", f"--cluster={cluster}"] if cluster else [f"--seed={seed}"]
-    repeated = {"outcome": outcomes, "treatment": treatments, "where": where}
-    repeated |= {"base": base, "control": control, "define": define}
-    flags += [f"--{option}={value}" for option, values in repeated.items() for value in values]
+    repeated = vars(analysis) | {"cluster": filter(None, [analysis.cluster]), "seed": [seed]}
+    flags = [f"--{key.removesuffix('s')}={v}" for key, values in repeated.items() for v in values]
     named = {
         "benchmarks": benchmarks,
+        "registration": registration,
         "judge-questions": judge_questions,
         "judge-coded": judge_coded,
     }

@@ -14,39 +14,33 @@ def run(
     /,
     *,
     effect: Annotated[float, options.number(-1e12, 1e12)],
-    outcomes: options.Outcomes = (),
-    treatments: options.Treatments = (),
-    cluster: options.Cluster = "",
-    where: options.Where = (),
-    base: options.Base = (),
-    control: options.Controls = (),
-    define: options.Define = (),
+    analysis: options.Analysis = options.NO_FLAGS,
     power: Annotated[float, options.number(0.5, 0.999)] = 0.8,
     alpha: Annotated[float, options.number(0.0001, 0.2)] = 0.05,
+    person_cost: options.Budget = None,
+    call_cost: options.Budget = None,
+    budget: options.Budget = None,
 ) -> None:
     """Give the number of groups needed to find an effect.
 
     Args:
-        paths: A pilot's folder, a session's downloads, or a file of human data.
+        paths: A pilot's folder, a session's downloads with any twins, or a file of human data.
         effect: The difference to find, in the outcome's units.
         power: The chance of finding it (default: 0.8).
         alpha: The level of the test (default: 0.05).
+        person_cost: What one person costs. With twins, the money is split between people and calls.
+        call_cost: What one call costs (default: as in the twins' log).
+        budget: The money to split.
     """
     require_extra()
     size = abs(effect)
     if not size:
         raise LabError("--effect is 0. Give the least difference that matters, in outcome units.")
 
-    from llm_lab.report import sizing
+    from llm_lab.analysis.power import Goal
+    from llm_lab.report import budgeting, sizing
 
-    flags = question_in_flags(
-        outcomes=outcomes,
-        treatments=treatments,
-        cluster=cluster,
-        where=where,
-        base=base,
-        control=control,
-        define=define,
-    )
-    for line in sizing.report(paths, flags, sizing.Goal(size, power, alpha)):
+    flags = question_in_flags(**vars(analysis))
+    prices = budgeting.Prices(person_cost, call_cost, budget)
+    for line in sizing.report(paths, flags, Goal(size, power, alpha), prices):
         print(line)

@@ -20,18 +20,13 @@ def require_extra() -> None:
 
 
 def run(
-    paths: options.Sources,
+    paths: Annotated[list[Path], Parameter(help="Study folders, downloads, and folders of twins.")],
     /,
     *,
     out: options.Folder,
-    outcomes: options.Outcomes = (),
-    treatments: options.Treatments = (),
-    cluster: options.Cluster = "",
-    where: options.Where = (),
-    base: options.Base = (),
-    control: options.Controls = (),
-    define: options.Define = (),
+    analysis: options.Analysis = options.NO_FLAGS,
     benchmarks: options.Benchmarks = None,
+    registration: options.Registration = None,
     judge: str | None = None,
     judge_budget: Annotated[float, options.number(0, 1e6), Parameter(metavar="USD")] = 1,
     judge_sample: Annotated[int | None, options.whole_number(1, 10**7)] = None,
@@ -48,15 +43,7 @@ def run(
         judge_sample: Label at most so many passages of each kind.
     """
     require_extra()
-    flags = question_in_flags(
-        outcomes=outcomes,
-        treatments=treatments,
-        cluster=cluster,
-        where=where,
-        base=base,
-        control=control,
-        define=define,
-    )
+    flags = question_in_flags(**vars(analysis))
     if judge and judge.startswith("baseline:"):
         raise LabError(f"--judge {judge}: The judge must be a model, such as openai:NAME.")
     if not judge and (judge_questions or judge_coded):
@@ -78,6 +65,7 @@ def run(
             flags,
             judge_questions,
             judge_coded,
+            registration,
         )
     except OSError as error:
         raise LabError(f"{error}. Close that file if it is open, or give another --out.") from None

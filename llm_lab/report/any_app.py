@@ -1,10 +1,12 @@
 """Reports on an app with no analysis of its own: who decided, means, and people's figures."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
 
 from llm_bots.errors import LabError, allowed
+from llm_bots.reporting.benchmarks import HumanFigure, counts_of_share
 from llm_bots.reporting.groups import BY, decision_counts, each
 from llm_bots.reporting.parts import Part, Remark, Table
 from llm_bots.results.files import IN_A_GROUP, KEY
@@ -86,9 +88,9 @@ def _fields(results: Results, observed: Observed) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def beside_figures(observed: Observed, figures: pd.DataFrame) -> Table:
-    """Sets each published figure beside the same statistic for everyone in the data."""
-    outcomes, table = {name.lower(): rows for name, rows in observed.outcomes.items()}, []
+def _read(observed: Observed, figures: pd.DataFrame) -> pd.DataFrame:
+    """Adds to each published figure its `outcome`, its `statistic` and its condition's `levels`."""
+    outcomes, found = {name.lower(): name for name in observed.outcomes}, []
     for figure in figures.itertuples():
         name, _, statistic = figure.measure.replace(" ", "_").rpartition("_")
         if figure.measure in _STATISTICS and len(outcomes) == 1:
@@ -97,22 +99,46 @@ def beside_figures(observed: Observed, figures: pd.DataFrame) -> Table:
             name, statistic = figure.measure, "mean"
         if name not in outcomes:
             raise LabError(f"{figure.place}: no outcome {name!r}. {allowed(outcomes, name)}")
-        rows = _in_condition(observed, outcomes[name], figure.condition, figure.place)
-        keys: dict[str, object] = {"outcome": name, "statistic": statistic}
-        keys["condition"] = figure.condition
-        table.append(keys | {"who": f"People ({figure.source})", "value": figure.value})
-        for who, value in rows.groupby("who")["y"].agg(_STATISTICS[statistic]).items():
-            table.append(keys | {"who": who, "value": float(value), "gap": value - figure.value})
-    return Table("benchmarks", "Beside your human figures", pd.DataFrame(table))
+        found.append((outcomes[name], statistic, _levels(observed, figure.condition, figure.place)))
+    return figures.join(pd.DataFrame(found, figures.index, ["outcome", "statistic", "levels"]))
 
 
-def _in_condition(
-    observed: Observed, rows: pd.DataFrame, condition: str, place: str
-) -> pd.DataFrame:
+def _levels(observed: Observed, condition: str, place: str) -> dict[str, list[str]]:
+    levels = {}
     for part in () if condition.lower() in ("all", STANDARD) else condition.split(","):
         name, _, level = (text.strip() for text in part.partition("="))
         if name not in (*observed.varied.held, *observed.levels):
             known = [f"{name}={level}" for name, own in observed.levels.items() for level in own]
             raise LabError(f"{place}: no condition {part!r}. {allowed(['all', *known], part)}")
-        rows = rows[rows[LEVEL + name] == spelled_alike(level)]
-    return rows
+        levels[name] = [spelled_alike(level)]
+    return levels
+
+
+def beside_figures(observed: Observed, figures: pd.DataFrame) -> Table:
+    """Sets each published figure beside the same statistic for everyone in the data."""
+    table: list[dict[str, object]] = []
+    for figure in _read(observed, figures).itertuples():
+        rows = observed.outcomes[figure.outcome]
+        for name, values in figure.levels.items():
+            rows = rows[rows[LEVEL + name].isin(values)]
+        keys: dict[str, object] = {"outcome": figure.outcome.lower(), "statistic": figure.statistic}
+        keys["condition"] = figure.condition
+        table.append(keys | {"who": f"People ({figure.source})", "value": figure.value})
+        for who, value in rows.groupby("who")["y"].agg(_STATISTICS[figure.statistic]).items():
+            table.append(keys | {"who": who, "value": float(value), "gap": value - figure.value})
+    return Table("benchmarks", "Beside your human figures", pd.DataFrame(table))
+
+
+def yardsticks(observed: Observed, figures: pd.DataFrame) -> Iterator[HumanFigure]:
+    """Gathers each source's mean, deviation and number of people, by outcome and condition."""
+    by = ["outcome", "source", "condition"]
+    for (outcome, source, condition), own in _read(observed, figures).groupby(by, sort=False):
+        known = own.set_index("statistic")["value"].to_dict()
+        n, mean, sd = (known.get(name, math.nan) for name in ("n", "mean", "sd"))
+        about = observed.about[outcome]
+        is_share = about.limits == (0, 1) and observed.outcomes[outcome]["y"].isin((0, 1)).all()
+        if is_share and mean > 1:
+            raise LabError(f"{own['place'].iloc[0]}: {outcome} is a share. Give it from 0 to 1.")
+        if not math.isnan(mean):
+            counts, levels = counts_of_share(mean) if is_share else None, own["levels"].iloc[0]
+            yield HumanFigure(outcome, source, condition, levels, n, counts, mean, sd)

@@ -1,6 +1,7 @@
 """Reads the data, puts the chapters together, and writes the report's folder."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
@@ -14,9 +15,15 @@ from llm_bots.reporting.parts import Extras, Part, Remark
 from llm_bots.results.loading import Results
 from llm_bots.results.question import StudyQuestion, question_of
 from llm_bots.results.sheets import read_sheets
+from llm_bots.results.twins import Twins, apart_from_twins, read_twins
+from llm_lab.analysis.assisted import assisted
+from llm_lab.analysis.distances import ranking
 from llm_lab.analysis.distributions import summary
+from llm_lab.analysis.effects import differences
 from llm_lab.analysis.effects import effects as estimated_effects
 from llm_lab.analysis.elsewhere import people_beside
+from llm_lab.analysis.equivalence import equivalence
+from llm_lab.analysis.matches import matches
 from llm_lab.analysis.observations import Observed, observe_all
 from llm_lab.analysis.played import AppRounds
 from llm_lab.report import (
@@ -30,11 +37,20 @@ from llm_lab.report import (
     judging,
     methods,
     opening,
+    standing_in,
 )
 from llm_lab.report.chapters import Chapter
 from llm_lab.report.facts import Facts
 from llm_lab.report.games import find_analyses
+from llm_lab.report.registered import Registered, registration_of
 from llm_lab.report.writing import write_report
+
+
+@dataclass(frozen=True)
+class _Sources:
+    results: Results
+    twins: list[Twins]
+    registered: Registered | None
 
 
 def build_report(
@@ -46,9 +62,11 @@ def build_report(
     flags: StudyQuestion | None = None,
     judge_questions: Path | None = None,
     judge_coded: Path | None = None,
+    registration: Path | None = None,
 ) -> list[Remark]:
     """Writes the report, and returns what its opening says, with every warning."""
-    results, analyses = Results(paths), find_analyses()
+    paths, folders = apart_from_twins(paths)
+    results, analyses, twins = Results(paths), find_analyses(), list(map(read_twins, folders))
     exports = {game: own for game in analyses if (own := _exports(results, analyses[game]))}
     other_rules, about_rules = _other_rules(results, analyses)
     if not exports and not results.apps:
@@ -57,11 +75,15 @@ def build_report(
             or "The exports hold no decision yet. Export them again after some play."
         )
     results.require_answers()
-    question = question_of(results.found.manifests, flags or StudyQuestion())
+    frozen = registration_of(results, registration)
+    planned = StudyQuestion(**frozen["analysis"]) if frozen else None
+    question = question_of(results.found.manifests, flags or StudyQuestion(), planned)
     human, people = _own_benchmarks(benchmarks, {*analyses, *results.apps}, results, question)
     observed = observe_all(results, question, people)
     reading = judging.Judging(results, judge, judge_questions, judge_coded) if judge else None
     facts = Facts(results)
+    registered = Registered(frozen, facts, question, bool(benchmarks)) if frozen else None
+    sources = _Sources(results, twins, registered)
     out.mkdir(parents=True, exist_ok=True)
     general = [
         *cautions.about_studies(facts.manifests),
@@ -83,7 +105,7 @@ def build_report(
             doubts += _left_out_of_game(results, app, played | other_rules)
         doubts = [*doubts, *([] if openings else general)]
         first, parts = _of_an_app(
-            results, observed.get(app), parts, doubts, extras, app in analyses
+            sources, observed.get(app), parts, doubts, extras, analyses.get(app)
         )
         if app in leading or not leading:
             openings.append(Chapter(app, title, first))
@@ -93,6 +115,9 @@ def build_report(
         appendices.append(Chapter(app, title, parts, is_appendix=True))
     # A game describes the rules that it has here, and only its export shows that these were played.
     described = {game: analyses[game] for game in exports}
+    openings += (
+        [Chapter("registration", "Registration", [*registered.report()])] if registered else []
+    )
     chapters = [
         *openings,
         Chapter("methods", "Methods", [*methods.report(facts, described, seed, observed)]),
@@ -123,35 +148,62 @@ def _of_a_game(
 
 
 def _of_an_app(
-    results: Results,
+    sources: _Sources,
     observed: Observed | None,
     of_game: list[Part],
     warnings: list[str],
     extras: Extras,
-    is_a_game: bool,
+    game: ModuleType | None,
 ) -> tuple[list[Part], list[Part]]:
     """Returns the parts of the app's opening, and those of its appendix."""
     if observed is None:
         return [Remark(text, is_warning=True) for text in warnings], of_game
-    found, means = estimated_effects(observed, extras.seed), summary(observed)
-    parts = [*effects.report(results, observed, found, means, extras.seed)]
+    results, seed = sources.results, extras.seed
+    # A game's own export alone shows that its rules were those of the published figures.
+    published = [] if game else any_app.yardsticks(observed, extras.benchmarks)
+    if of_game and (of_the_game := getattr(game, "yardsticks", None)):
+        published = of_the_game(extras.benchmarks)
+    beside, has_margin = matches(observed, list(published)), observed.question.margin
+    with_help, refusals = assisted(results, observed, sources.twins)
+    tables = {
+        "effects": estimated_effects(observed, seed),
+        "differences": differences(observed),
+        "means": summary(observed),
+        "equivalence": equivalence(observed, beside if has_margin else []),
+        "ranking": ranking(observed, beside, seed),
+        "assisted": with_help,
+    }
+    if sources.registered:
+        tables = {name: sources.registered.marked(observed, each) for name, each in tables.items()}
+    parts = [
+        *effects.report(results, observed, tables, seed),
+        effects.apart(observed, beside, seed),
+    ]
     parts += help_given.report(results, observed)
     parts += exact.report(results, observed)
-    warnings = [*warnings, *exact.cautions(results, observed)]
+    warnings = [*warnings, *exact.cautions(results, observed), *refusals]
     if not of_game:
         forms = any_app.forms_of(results, observed)
         own = cautions.about_data(forms[forms["page_kind"] != "quiz"])
         place = f"In {observed.app}: " if len(results.apps) > 1 else ""
         warnings = [*(place + text for text in own), *warnings]
-        parts += [] if is_a_game else [any_app.beside_figures(observed, extras.benchmarks)]
+        parts += [] if game else [any_app.beside_figures(observed, extras.benchmarks)]
         parts += any_app.report(results, observed, forms)
     elif observed.question.where:
         text = "The paper's own tables below are of all rows, whatever --where keeps."
         of_game = [Remark(text), *of_game]
     taken = {(type(part), getattr(part, "name", None)) for part in of_game}
     parts = [part for part in parts if (type(part), getattr(part, "name", "")) not in taken]
-    first = opening.report(observed, found, means, [*observed.warnings, *warnings])
-    return [*first], [*of_game, *parts]
+    warnings = [*observed.warnings, *warnings]
+    first = [*opening.report(observed, tables["effects"], tables["means"], warnings)]
+    first += standing_in.assistance(observed, tables["assisted"])
+    ranks = [*standing_in.ranks(observed, tables["ranking"])]
+    if has_margin and observed.outcomes:
+        return [*first, *standing_in.verdicts(observed, tables["equivalence"]), *ranks], [
+            *of_game,
+            *parts,
+        ]
+    return first, [*of_game, *ranks, *parts]
 
 
 def _further_appendices(

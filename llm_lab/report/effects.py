@@ -1,15 +1,16 @@
 """Writes the appendix to an app's question: every effect, its robustness, and the distributions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
-from llm_bots.reporting.intervals import NOTE, RESAMPLES
+from llm_bots.reporting.intervals import NOTE
 from llm_bots.reporting.parts import Part, Picture, Remark, Table
 from llm_bots.results.loading import Results
-from llm_lab.analysis import distributions, effects, figures
+from llm_lab.analysis import distances, distributions, effects, figures
 from llm_lab.analysis.comprehension import comprehension
+from llm_lab.analysis.matches import Match
 from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.treatments import DECIDERS
 from llm_lab.report.printed_effects import printed_effects
@@ -20,13 +21,13 @@ _WITH_TESTS = ("estimate", "low", "high", "p", "p_holm", "p_permutation", "p_ran
 
 
 def report(
-    results: Results, observed: Observed, found: pd.DataFrame, means: pd.DataFrame, seed: int
+    results: Results, observed: Observed, tables: Mapping[str, pd.DataFrame], seed: int
 ) -> Iterator[Part]:
-    """`found` has the effects, and `means` the summary of each condition."""
-    if len(found):
-        yield from _effects(observed, found)
+    """`tables` has the `effects`, their `differences` from people's, and the `means`."""
+    if len(tables["effects"]):
+        yield from _effects(observed, tables["effects"], tables["differences"])
     if observed.outcomes:
-        yield from _distributions(observed, means, seed)
+        yield from _distributions(observed, tables["means"])
     note = "The number of rows that enter no result, by the first reason that applies."
     yield _table(observed, "left_out", "Rows left out", pd.DataFrame(observed.left_out), note)
     note = "The number of seats. An attempt is a form that reached the page."
@@ -56,7 +57,7 @@ def _of_effects(observed: Observed, name: str, title: str, found: pd.DataFrame, 
     return Table(name, title, found, f"{note} {doubts}".strip(), printed, is_long)
 
 
-def _effects(observed: Observed, found: pd.DataFrame) -> Iterator[Part]:
+def _effects(observed: Observed, found: pd.DataFrame, differences: pd.DataFrame) -> Iterator[Part]:
     everyone = {who for rows in observed.outcomes.values() for who in rows["who"].unique()}
     if set(found["who"]) - set(DECIDERS.values()) and (lacking := everyone - set(found["who"])):
         names = ", ".join(sorted(lacking))
@@ -69,10 +70,10 @@ def _effects(observed: Observed, found: pd.DataFrame) -> Iterator[Part]:
     yield _of_effects(observed, "effects", "All effects, with further tests", found, note)
     note = (
         "A group in which both played is one cluster. Holm's adjustment is over each model's "
-        "rows. An interval around 0 shows likeness only if it is narrow."
+        "rows. An interval around 0 does not show likeness: test that with --margin."
     )
     title = "Each model's effect less people's"
-    yield _table(observed, "effect_differences", title, effects.differences(observed), note)
+    yield _table(observed, "effect_differences", title, differences, note)
     robustness = effects.robustness(observed)
     note = (
         "A diamond is the whole effect, and a dotted line marks people's. A dot is the effect "
@@ -90,7 +91,7 @@ def _effects(observed: Observed, found: pd.DataFrame) -> Iterator[Part]:
         yield replace(table, is_for_reference=True)
 
 
-def _distributions(observed: Observed, means: pd.DataFrame, seed: int) -> Iterator[Part]:
+def _distributions(observed: Observed, means: pd.DataFrame) -> Iterator[Part]:
     note = f"{observed.clusters} {NOTE}"
     yield _table(observed, "outcomes", "Outcomes", means, note)
     yield Picture("outcome_distributions", "Distributions", figures.histograms(observed))
@@ -99,11 +100,12 @@ def _distributions(observed: Observed, means: pd.DataFrame, seed: int) -> Iterat
     yield Picture("outcome_paths", "Outcomes over rounds", plots, "With 95% intervals.")
     table = _table(observed, "outcome_paths", "Outcomes by round", paths, note)
     yield replace(table, is_for_reference=True)
+
+
+def apart(observed: Observed, matches: list[Match], seed: int) -> Table:
     note = (
-        "The Wasserstein distance is how far a decision must move, on average, to turn one "
-        "distribution into the other; the interval holds 95% of its values in "
-        f"{RESAMPLES:,} resamples of clusters. KS is the largest gap between the "
-        "distribution functions. Sampling noise adds to both, so compare samples of like size."
+        "The Wasserstein distance is as in the ranking, for each condition. KS is the largest gap "
+        "between the distribution functions. Sampling noise adds to both."
     )
-    distances = distributions.distances(observed, seed)
-    yield _table(observed, "outcome_distances", "Distance from people", distances, note)
+    table = distances.by_condition(matches, seed)
+    return _table(observed, "outcome_distances", "Distance from people", table, note)

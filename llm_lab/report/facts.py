@@ -29,14 +29,17 @@ class Calls:
     """Sums up one model's calls."""
 
     outcomes: Counter[str] = field(default_factory=Counter)
-    days: set[str] = field(default_factory=set)
+    #: When the first and the last call began.
+    first: str = ""
+    last: str = ""
     versions: set[str] = field(default_factory=set)
     sums: dict[str, float] = field(default_factory=dict)
     unpriced: int = 0
 
     def add(self, call: Mapping[str, Any]) -> None:
         self.outcomes[call["outcome"]] += 1
-        self.days.add(str(call["started_at"])[:10])
+        began = str(call["started_at"])
+        self.first, self.last = min(self.first or began, began), max(self.last, began)
         self.versions.add(call.get("model_version") or "")
         for name in ("input_tokens", "output_tokens", "cost_usd"):
             self.sums[name] = self.sums.get(name, 0) + (as_number(str(call.get(name))) or 0)
@@ -44,7 +47,7 @@ class Calls:
 
     @property
     def dates(self) -> str:
-        first, last = min(self.days), max(self.days)
+        first, last = self.first[:10], self.last[:10]
         return f"on {first} (UTC)" if first == last else f"from {first} to {last} (UTC)"
 
 

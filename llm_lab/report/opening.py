@@ -16,8 +16,10 @@ from llm_lab.report.printed_effects import (
     lines_taken,
     marks_of,
     printed_effects,
+    prompts_tried,
     treatment_in_words,
 )
+from llm_lab.report.registered import STATUS
 
 #: What fits on a page with its notes, and in a paragraph.
 _MOST_LINES, _MOST_SAID = 44, 6
@@ -84,7 +86,7 @@ def _among(who: str) -> str:
     return "Among people" if who == PEOPLE else f"For {who}"
 
 
-def _interval(row: pd.Series) -> str:
+def interval_in_words(row: pd.Series) -> str:
     if pd.isna(row["low"]):
         return "no interval"
     return f"95% interval {figure_in_words(row['low'])} to {figure_in_words(row['high'])}"
@@ -114,9 +116,14 @@ def _gap(row: pd.Series, name: str) -> str:
 
 
 def _evidence(row: pd.Series, marks: dict[str, str]) -> str:
-    text = _interval(row)
+    text = interval_in_words(row)
     if pd.notna(row["p"]):
         text += ", p < 0.001" if row["p"] < 0.001 else f", p = {row['p']:.3f}"
+    if prompts_tried(row) and pd.notna(row["prompts_low"]):
+        ends = " to ".join(figure_in_words(row[end]) for end in ("prompts_low", "prompts_high"))
+        text += f"; {ends} across {prompts_tried(row)}"
+    if STATUS in row:
+        text += f"; {row[STATUS]}"
     if has_bounds(row):
         ends = " to ".join(figure_in_words(row[end]) for end in ("bound_low", "bound_high"))
         text += f"; loss differs between the arms, with bounds of {ends}"
@@ -129,7 +136,7 @@ def _level(observed: Observed, means: pd.DataFrame) -> str:
     own = means[means["outcome"] == means["outcome"].iloc[0]]
     sentences = [
         f"{_among(row['who'])}, the mean of {_quoted(observed, row['outcome'])} is "
-        f"{figure_in_words(row['mean'])} ({_interval(row)})."
+        f"{figure_in_words(row['mean'])} ({interval_in_words(row)})."
         for _, row in own[~own["who"].duplicated(keep=False)][:_MOST_SAID].iterrows()
     ]
     why = "no treatment is known. If a field holds one, name it with --treatment"

@@ -6,9 +6,11 @@ from string import ascii_lowercase
 import pandas as pd
 
 from llm_bots.reporting.parts import INDENT
-from llm_bots.reporting.words import name_in_words
+from llm_bots.reporting.words import name_in_words, series
 from llm_lab.analysis.doubts import LOSS_DIFFERS
 from llm_lab.analysis.observations import Observed
+from llm_lab.analysis.prompts import SAMPLED
+from llm_lab.report.registered import STATUS
 
 _FIGURES = ("base_mean", "estimate", "se", "low", "high", "p", "p_holm", "n", "clusters")
 _LETTERS_A_LINE = 110
@@ -16,6 +18,10 @@ _ABOUT_BOUNDS = (
     "Where loss differs between the arms, a line below the estimate has the share of decisions "
     "that do not count at the level and at the base, and the bounds within which the estimate "
     "stays whatever they would have been."
+)
+_ABOUT_PROMPTS = (
+    "An interval across wordings or personas takes those that were tried as a sample of all that "
+    "could have been. The interval above it holds for just these."
 )
 
 
@@ -27,6 +33,11 @@ def treatment_in_words(observed: Observed, treatment: str) -> str:
 
 def has_bounds(effect: pd.Series) -> bool:
     return LOSS_DIFFERS in effect["doubts"]
+
+
+def prompts_tried(effect: pd.Series) -> str:
+    """Counts the wordings and personas, if there were several."""
+    return series(f"{effect[kind]:.0f} {kind}" for kind in SAMPLED if effect[kind] > 1)
 
 
 def marks_of(effects: pd.DataFrame) -> dict[str, str]:
@@ -43,7 +54,7 @@ def letters_of(doubts: str, marks: dict[str, str]) -> str:
 def lines_taken(effects: pd.DataFrame) -> float:
     """Counts the lines of the printed table, with its panels' titles and its notes."""
     keys = ["outcome", "treatment", "level"] if effects["who"].nunique() > 1 else ["outcome"]
-    bounded = sum(has_bounds(row) for _, row in effects.iterrows())
+    bounded = sum(has_bounds(row) + bool(prompts_tried(row)) for _, row in effects.iterrows())
     notes = sum(map(len, marks_of(effects))) / _LETTERS_A_LINE
     return len(effects) + 1.4 * len(effects.drop_duplicates(keys)) + bounded + notes
 
@@ -53,6 +64,8 @@ def printed_effects(
 ) -> tuple[pd.DataFrame, str]:
     """Returns the table as it is printed, and the notes on its doubts."""
     marks, has_several, rows = marks_of(effects), effects["who"].nunique() > 1, []
+    figures = [*figures, *effects.filter([STATUS])]
+    explained: dict[str, None] = {}
     stub = "who" if has_several else "comparison"
     for _, row in effects.iterrows():
         name = treatment_in_words(observed, row["treatment"])
@@ -66,8 +79,13 @@ def printed_effects(
         if has_bounds(row):
             lost = f"{INDENT}lost {row['lost_level']:.1%} and {row['lost_base']:.1%}: bounds"
             rows.append(about | {stub: lost, "low": row["bound_low"], "high": row["bound_high"]})
+            explained[_ABOUT_BOUNDS] = None
+        if tried := prompts_tried(row):
+            ends = {"low": row["prompts_low"], "high": row["prompts_high"]}
+            rows.append(about | {stub: f"{INDENT}across {tried}"} | ends)
+            explained[_ABOUT_PROMPTS] = None
     notes = [f"({letter}) {text}" for text, letter in marks.items()]
-    notes += [_ABOUT_BOUNDS] if len(rows) > len(effects) else []
+    notes += explained
     if len(effects) and not has_several:
         notes.insert(0, f"Decided by: {effects['who'].iloc[0]}.")
     printed = pd.DataFrame(rows, columns=["panel", stub, *figures, "notes"])

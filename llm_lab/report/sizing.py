@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +10,7 @@ from llm_bots.errors import LabError
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.question import StudyQuestion, question_of
+from llm_bots.results.twins import apart_from_twins, read_twins
 from llm_bots.results.who import is_people
 from llm_lab.analysis.comparisons import comparisons
 from llm_lab.analysis.distributions import by_who
@@ -19,12 +19,11 @@ from llm_lab.analysis.inference import NotIdentified
 from llm_lab.analysis.observations import Observed, observe_all
 from llm_lab.analysis.power import (
     MAX_CLUSTERS,
-    Spread,
-    clusters_needed,
+    Goal,
     spread_between,
     spread_within,
 )
-from llm_lab.report import cautions
+from llm_lab.report import budgeting, cautions
 from llm_lab.study.progress import counted
 
 _MODELS_VARY_LESS = (
@@ -33,23 +32,16 @@ _MODELS_VARY_LESS = (
 )
 
 
-@dataclass(frozen=True)
-class Goal:
-    effect: float
-    power: float
-    alpha: float
-
-    def needs(self, spread: Spread, arms: int) -> tuple[int, int]:
-        """Returns the clusters needed at the spread's estimate, and at its upper limit."""
-        needed, cautious = (
-            clusters_needed(self.effect, sd, self.power, self.alpha, arms)
-            for sd in (spread.sd, spread.cautious_sd)
-        )
-        return needed, cautious
-
-
-def report(paths: list[Path], flags: StudyQuestion, goal: Goal) -> Iterator[str]:
+def report(
+    paths: list[Path], flags: StudyQuestion, goal: Goal, prices: budgeting.Prices
+) -> Iterator[str]:
+    paths, folders = apart_from_twins(paths)
     exports = list(filter(is_an_export, paths))
+    if folders and not exports:
+        raise LabError(f"The twins in {folders[0]} need their people's downloads. Name those too.")
+    if not folders and prices != budgeting.Prices(None, None, None):
+        raise LabError("To split a budget, name a folder of the pilot's twins, from llm-lab twin.")
+    twins = list(map(read_twins, folders))
     samples = [observe_table(path, flags) for path in paths if path not in exports]
     warnings: list[str] = []
     if exports:
@@ -71,6 +63,8 @@ def report(paths: list[Path], flags: StudyQuestion, goal: Goal) -> Iterator[str]
                 yield from _between(observed, outcome, who, own, goal)
                 yield from within.get((outcome, who), ())
                 warnings += [] if is_people(who) else [_MODELS_VARY_LESS]
+        if twins and not observed.source.played.source:
+            yield from budgeting.report(results, observed, twins, goal, prices)
         yield f"\nA group is a cluster. {observed.clusters}"
         warnings += observed.warnings
     yield from (f"Warning: {text}" for text in dict.fromkeys(warnings))

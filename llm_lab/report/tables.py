@@ -23,6 +23,12 @@ _HEADINGS = {
     "ks": "KS",
     "sd_ratio": "Ratio of SDs",
     "interval": "95% interval",
+    "ci90_interval": "90% interval",
+    "prompts_interval": "Across prompts",
+    "people_interval": "Their interval",
+    "people_estimate": "People alone",
+    "model_estimate": "Twins alone",
+    "way": "Asked with",
     "left_out_percent": "% left out",
     "by_stand_in": "By a stand-in",
     "with_a_stand_in": "With a stand-in",
@@ -62,7 +68,7 @@ class Printed:
 def _shown(column: str, value: object) -> str:
     if pd.isna(value):
         return ""
-    if column in ("condition", "panel"):
+    if column in ("condition", "panel", "way"):
         return condition_in_words(str(value))
     if isinstance(value, bool):
         return "Yes" if value else "No"
@@ -91,6 +97,7 @@ def _as_texts(frame: pd.DataFrame) -> tuple[dict[str, list[str]], set[str]]:
     """Prints the columns that have something to show, and says which of them hold numbers."""
     if "condition" in frame and set(frame["condition"]) == {"standard"}:
         frame = frame.drop(columns="condition")
+    frame = frame.replace({"way": {"standard": ""}})
     columns: dict[str, list[str]] = {}
     numbers = set()
     for key, values in frame.items():

@@ -43,7 +43,7 @@ def write_report(out: Path, chapters: list[Chapter]) -> list[Remark]:
                     images[name] = _save_figure(out / name, figure)
                     drawn += fonts.text_in(figure)
     title = "Report: " + ", ".join(
-        c.title for c in shown if not c.is_appendix and c.name != "methods"
+        c.title for c in shown if not c.is_appendix and c.name not in ("methods", "registration")
     )
     html = render("report.html", title=title, chapters=shown, images=images)
     page.write_text(html, "utf-8")

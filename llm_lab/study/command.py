@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from llm_bots.offline.preview import ANY_MODEL
 from llm_lab.study.calls.replay import PREFIX, Recording
 from llm_lab.study.cost import estimate
 from llm_lab.study.cost.pilot import Pilot
-from llm_lab.study.design import earlier
+from llm_lab.study.design import earlier, registration
 from llm_lab.study.design.changes import compare, listed, require_room, upgrade_lines
 from llm_lab.study.design.file import Study
 from llm_lab.study.design.plan import StudyPlan, named_models, plan_study
@@ -95,6 +96,7 @@ def run(study: Study, out: Path, choices: Choices) -> None:
     run_id = (recorded or stored or {"run_id": secrets.token_hex(8)})["run_id"]
     manifest = describe(plan, run_id, pilot=pilot, changes=changes, recorded=recorded)
     manifest["kept_defaults"] = kept
+    registered = _registration_beside(study, manifest)
     start = None
     if stored:
         require_room(stored, manifest, out)
@@ -123,8 +125,20 @@ def run(study: Study, out: Path, choices: Choices) -> None:
         else:
             work.check_first()
             folder.write_manifest(manifest)
+        if registered and not (out / registration.IN_A_STUDY).exists():
+            shutil.copyfile(registered, out / registration.IN_A_STUDY)
         _carry_out(work, workers, choices)
     print(f"The data, the call log and the codebook are in {out}")
+
+
+def _registration_beside(study: Study, manifest: Json) -> Path | None:
+    """Finds the study's registration, and says where this run departs from it."""
+    if not (path := registration.beside(study.path)).is_file():
+        return None
+    found = registration.departures(registration.read_registration(path), [manifest])
+    lines = list(dict.fromkeys(each.text for each in found))
+    print(f"It departs from {path}:\n{listed(lines)}" if lines else f"It is as in {path}.")
+    return path
 
 
 def _has_more_to_play(start: Restart, plan: StudyPlan, manifest: Json, choices: Choices) -> bool:

@@ -18,9 +18,10 @@ from llm_bots.reporting.benchmarks import read_benchmarks
 from llm_bots.results.loading import Results
 from llm_bots.results.question import StudyQuestion
 from llm_bots.toml_files import checked
-from llm_lab.analysis import distributions, effects
+from llm_lab.analysis import distances, effects
 from llm_lab.analysis.humans import read_humans
 from llm_lab.analysis.inference import cluster_tests, contrast, holm
+from llm_lab.analysis.matches import matches
 from llm_lab.analysis.observations import observe
 from llm_lab.cli import personas, power, report
 from llm_lab.report.any_app import beside_figures
@@ -129,7 +130,7 @@ def test_each_effect_is_found_for_people_the_model_and_each_way_of_asking(plante
     assert only(effects.differences(observed), who="planted:a")["estimate"] == pytest.approx(-4)
     robustness = effects.robustness(observed).set_index("variant")["estimate"]
     assert list(robustness[["nurse", "banker", "Low first"]]) == pytest.approx([2, 0, 1])
-    apart = only(distributions.distances(observed, 1), condition="punish=1")
+    apart = only(distances.by_condition(matches(observed), 1), condition="punish=1")
     assert (apart["wasserstein"], apart["mean_gap"]) == pytest.approx((4, -4))
     by_seat = observe(Results([planted]), "pg", StudyQuestion(cluster="participant"))
     assert only(effects.effects(by_seat, 1), who="People")["clusters"] == 16

@@ -7,7 +7,7 @@ analysis.offers(rows)
 from llm_bots.reporting.groups import decision_counts
 from ultimatum.analysis.chapter import LAYOUTS, REFERENCES, TITLE, describe, report
 from ultimatum.analysis.figures import acceptance_lines, bubble_plots, offer_histograms
-from ultimatum.analysis.people import human_sample
+from ultimatum.analysis.people import human_sample, yardsticks
 from ultimatum.analysis.reading import load
 from ultimatum.analysis.tables import acceptance, acceptance_by_offer, distances, offers
 
@@ -27,4 +27,5 @@ __all__ = [
     "offer_histograms",
     "offers",
     "report",
+    "yardsticks",
 ]

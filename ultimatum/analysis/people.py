@@ -1,14 +1,17 @@
 """Reads the human sample that offers and acceptance are compared with."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from llm_bots.errors import LabError
+from llm_bots.reporting.benchmarks import HumanFigure, counts_of_share
 from llm_bots.reporting.estimator import Array
-from ultimatum.rules import IN_SHORT, PIE, PUBLISHED
+from ultimatum.rules import IN_SHORT, PIE, PUBLISHED, equilibrium
 
 OFFERS = np.arange(PIE + 1)
 _MOBLAB = (
@@ -39,6 +42,20 @@ def human_sample(benchmarks: pd.DataFrame | None = None) -> HumanSample | None:
     table = pd.read_csv(Path(__file__).parents[1] / "data" / "moblab_mei2024.csv")
     counts, shares = table["count"].to_numpy(), table["share_accepting"].to_numpy()
     return HumanSample("People (Mei et al. 2024)", _MOBLAB, counts, shares)
+
+
+def yardsticks(benchmarks: pd.DataFrame) -> Iterator[HumanFigure]:
+    """Gives people's offers, and their acceptance of each offer that a model may face."""
+    if not (people := human_sample(benchmarks)):
+        return
+    offer, least = equilibrium()
+    source = people.name.removeprefix("People (").removesuffix(")")
+    figure = partial(HumanFigure, source=source, condition="standard", n=people.counts.sum())
+    counts = dict(zip(OFFERS, people.counts, strict=True))
+    yield figure("offer", levels={}, counts=counts, rule=("equilibrium", offer))
+    for faced, share in enumerate(people.share_accepting):
+        rule, counts = ("equilibrium", faced >= least), counts_of_share(share)
+        yield figure("accepted", levels={"group_offer": [faced]}, counts=counts, rule=rule)
 
 
 def _own_sample(figures: pd.DataFrame) -> HumanSample:

@@ -90,7 +90,7 @@ def _costs(config: Config, size: int, asked: Sequence[Seat], run: Run) -> list[d
     if not asked:
         return []
     scratch.use_database(None)
-    plan = _sample(config | {"llm_seats": "all", "llm_model": ANY_MODEL}, size)
+    plan = small_session(config | {"llm_seats": "all", "llm_model": ANY_MODEL}, size)
     prompts = measure(plan, run)
     played = database.transaction(lambda: seats.in_state("done"))
     part_of = {seat.id_in_session: (seat.role, seat.is_extra) for seat in played}
@@ -107,7 +107,8 @@ def _costs(config: Config, size: int, asked: Sequence[Seat], run: Run) -> list[d
     ]
 
 
-def _sample(config: Config, size: int) -> SessionPlan:
+def small_session(config: Config, size: int) -> SessionPlan:
+    """Plans the smallest session that can stand for one of this size."""
     multiple = creation.group_multiple(config)
     for smaller in range(-(-_SAMPLE_SIZE // multiple) * multiple, size, multiple):
         with suppress(SettingError):

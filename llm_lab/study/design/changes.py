@@ -6,10 +6,9 @@ from llm_bots.errors import LabError
 from llm_lab.study.design import sources
 from llm_lab.study.design.earlier import SETTINGS_THEN
 from llm_lab.study.design.plan import StudyPlan
+from llm_lab.study.design.registration import PATIENCE
 from llm_lab.study.messages import Json
 
-#: These say how long to try for a reply. They reach no model and no page.
-_PATIENCE = ("llm_retries", "llm_call_seconds", "llm_hold_seconds", "llm_alert_seconds")
 _RELEASE = ("otree-llm-lab", "otree")
 _MAX_LINES = 10
 
@@ -47,7 +46,7 @@ def compare(stored: Json, wanted: Json, plan: StudyPlan) -> StudyChanges:
         and (name in before or not (project_is_unknown and sources.is_top_module(name)))
     ]
     settings = _changed_settings(stored, wanted, plan)
-    design = [line for line, key in settings.items() if key not in _PATIENCE]
+    design = [line for line, key in settings.items() if key not in PATIENCE]
     design.append(_line("apps", stored["apps"], wanted["apps"]))
     design += [
         _line(f"the options of {model} in llm_profiles.toml", options, wanted["profiles"][model])
@@ -60,7 +59,7 @@ def compare(stored: Json, wanted: Json, plan: StudyPlan) -> StudyChanges:
         design.append(f"the code in {sources.PROJECT} has changed")
     return StudyChanges(
         design=[line for line in design if line],
-        patience=[line for line, key in settings.items() if key in _PATIENCE],
+        patience=[line for line, key in settings.items() if key in PATIENCE],
         upgrade=upgrade_lines(stored["versions"], wanted["versions"]),
         files=files,
         own_rules_are_unknown=project_is_unknown and sources.has_own_rules(),

@@ -122,6 +122,7 @@ class Study:
     exclude: list[dict[str, list[Value]]]
     pilot_sizes: dict[str, int]
     pilot_factors: dict[str, list[Level]]
+    question: StudyQuestion
 
     def as_pilot(self) -> "Study":
         sizes = {"replications": 1} | self.pilot_sizes
@@ -218,6 +219,7 @@ def _study(path: Path, file: _StudyFile) -> Study:
             name: _some_levels("pilot.factors.", name, values, factors)
             for name, values in file.pilot.factors.items()
         },
+        question=file.analysis,
     )
 
 

@@ -22,7 +22,7 @@ from llm_lab.tools.package.private import Private
 from llm_lab.tools.package.project import copy_code, rewrite, text_of
 
 _OF_A_STUDY = re.compile(
-    r"(llm_\w+\.(csv|jsonl)|manifest\.json|study\.toml|codebook\.md)$|(data|prompts|inputs|images)/"
+    r"(llm_\w+\.(csv|jsonl)|manifest\.json|(study|registration)\.toml|codebook\.md)$|(data|prompts|inputs|images)/"
 )
 CHUNK = 2**24
 FOR_THE_REPORT = "for_the_report"

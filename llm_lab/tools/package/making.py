@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from llm_bots._base.csv_files import as_csv
-from llm_bots.errors import LabError
 from llm_bots.prompt.respondents import TABLES
 from llm_bots.results.loading import Results
+from llm_bots.results.twins import apart_from_twins
 from llm_lab.report.judging import TO_CODE
 from llm_lab.study.design.sources import digest, files_under
 from llm_lab.study.progress import counted
@@ -70,7 +70,7 @@ def make_package(order: Order, out: Path) -> list[str]:
             twins.rebuild(source, folder, name, private)
         data.reworded += leftovers.reworded_studies(folder, data.studies.values(), striker)
         cleaned = Results(folder / "data" / name for name in data.names)
-        options = [f"../data/{name}" for name in data.names]
+        options = [f"../data/{name}" for name in (*data.names, *data.twins.values())]
         options += _options(order, folder, private, (results, cleaned))
         project.run_in(folder / "code", "report", *options, "--out=../results")
         (folder / "results" / TO_CODE).unlink(missing_ok=True)
@@ -100,9 +100,7 @@ def make_package(order: Order, out: Path) -> list[str]:
 
 
 def _read(order: Order) -> tuple[Results, Data]:
-    folders = twins.folders_among(order.paths)
-    if not (paths := [path for path in order.paths if path not in folders]):
-        raise LabError(f"{folders[0]} holds twins only. Also name the downloads of their people.")
+    paths, folders = apart_from_twins(order.paths)
     results = Results(paths)
     results.require_answers()
     return results, Data(results.found, folders, order.strike.resolve() if order.strike else None)

@@ -3,11 +3,11 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 
 from llm_bots.errors import LabError
 from llm_bots.results.files import Found
+from llm_bots.results.twins import CALLS, PAIRS, SETTINGS
 from llm_lab.tools.package import screens
 from llm_lab.tools.package.data import copy_log
 from llm_lab.tools.package.private import Private
@@ -15,22 +15,12 @@ from llm_lab.tools.package.project import run_in
 from llm_lab.tools.package.replicate import TWIN_TABLES, rows_of
 from llm_lab.tools.package.striking import REMOVED
 from llm_lab.tools.twin import reading
-from llm_lab.tools.twin.running import SETTINGS, STRUCK
-
-_LOG, _PAIRS = "llm_calls.jsonl", "twins.csv"
-
-
-def folders_among(paths: Iterable[Path]) -> list[Path]:
-    folders = [path for path in paths if (path / SETTINGS).is_file()]
-    for folder in folders:
-        if not ((folder / _PAIRS).is_file() and (folder / _LOG).is_file()):
-            raise LabError(f"The twins in {folder} are not finished. Run llm-lab twin again first.")
-    return folders
+from llm_lab.tools.twin.running import STRUCK
 
 
 def copy(folder: Path, found: Found, to: Path, private: Private) -> None:
     """Copies the calls with just the screens that they were made from, which the folder lacks."""
-    asked = {(r["participant_code"], int(r["page_index"])) for r in rows_of(folder / _PAIRS)}
+    asked = {(r["participant_code"], int(r["page_index"])) for r in rows_of(folder / PAIRS)}
     last = dict(sorted(asked))
     seen = {
         (row["participant_code"], row["page_index"]): row
@@ -47,7 +37,7 @@ def copy(folder: Path, found: Found, to: Path, private: Private) -> None:
     stored = (row for f in screens.files_in(found, "llm_images") for row in reading.rows_of(f))
     if images := {row["name"]: json.dumps(row) + "\n" for row in stored if row["name"] in shown}:
         (to / "llm_images.jsonl").write_text("".join(images.values()), "utf-8")
-    copy_log(folder / _LOG, to / _LOG, private)
+    copy_log(folder / CALLS, to / CALLS, private)
     settings = json.loads(
         private.out_of_code((folder / SETTINGS).read_text("utf-8"), to / SETTINGS)
     )
@@ -68,9 +58,9 @@ def rebuild(folder: Path, package: Path, name: str, private: Private) -> None:
             ) from None
         for table in TWIN_TABLES:
             shutil.copyfile(Path(out, table), copied / table)
-    then, now = (_answers(each / _PAIRS) for each in (folder, copied))
+    then, now = (_answers(each / PAIRS) for each in (folder, copied))
     for (code, page, field), answer in then.items():
-        if now.get((code, page, field)) != private.out_of_text(answer, copied / _PAIRS):
+        if now.get((code, page, field)) != private.out_of_text(answer, copied / PAIRS):
             raise LabError(
                 f"Without what is private, the twin of {code} in {folder} no longer gives its "
                 f"answer to {field}. Take that off the list of --strike, or leave the twins out."

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from llm_bots import checks
 from llm_bots._base.csv_files import as_csv
 from llm_bots._base.environment import named_model
 from llm_bots.answer import Answer
@@ -23,6 +24,7 @@ from llm_bots.language import Language, speaking
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.texts import Texts, load_wrapper
 from llm_bots.providers import Models
+from llm_bots.results.twins import SETTINGS
 from llm_bots.seating import preflight
 from llm_bots.seating.page_check import check_pages_seen
 from llm_bots.settings.agents import is_language_model
@@ -31,19 +33,27 @@ from llm_lab.study.progress import counted
 from llm_lab.tools.twin import agreement, naive
 from llm_lab.tools.twin.asking import Faced, ask_twin
 from llm_lab.tools.twin.reading import decisions_in, rows_in
+from llm_lab.tools.twin.traits import TRAITS, read_traits, with_traits
 
-SETTINGS = "twin.json"
 #: The key under which a package names the word that it put in place of private text.
 STRUCK = "struck"
 _AT_ONCE = 50
+_NOT_FOR_TWINS = ("llm_persona", "llm_wording", "llm_additions", "llm_examples", "llm_prompts")
 _CAPS = {
     "budget": "The budget is used up. Run it again with a larger --budget to go on.",
     "call_cap": "The log to be replayed lacks a reply. Finish that run first.",
 }
 
 
-def run(source: Path, out: Path, model: str, settings: dict[str, object], *, asks: bool) -> None:
+def run(
+    source: Path, out: Path, model: str, settings: dict[str, Any], traits: str, *, asks: bool
+) -> None:
     model, replayed, struck = model or named_model(), [], ""
+    if not (out / SETTINGS).is_file() and (unused := settings.keys() & _NOT_FOR_TWINS):
+        raise LabError(
+            f"--set {min(unused)}: A twin is not asked with it. Describe each person with "
+            "--traits, and put other wording in the project's _prompts folder."
+        )
     if model.startswith("replay:"):
         folder = Path(model.removeprefix("replay:"))
         if not (folder / SETTINGS).is_file():
@@ -60,6 +70,11 @@ def run(source: Path, out: Path, model: str, settings: dict[str, object], *, ask
     config = {"seed": 1, **settings, "app_sequence": []}
     clean(config)
     asking, faced = Asking.from_config(config), decisions_in(source, model)
+    if traits and not replayed:
+        allowed = checks.names(settings.get("llm_allow_columns", ""))
+        settings[TRAITS] = read_traits(traits, source, faced, allowed)
+    if TRAITS in settings:
+        faced = with_traits(faced, settings[TRAITS], forgets=asking.memory == 0)
     if out.exists() and not (out / SETTINGS).exists() and (out.is_file() or any(out.iterdir())):
         raise LabError(f"{out} is in use, and was left as it is. Name a new or empty folder.")
     if not (replayed or (out / SETTINGS).exists()):
@@ -84,7 +99,7 @@ def run(source: Path, out: Path, model: str, settings: dict[str, object], *, ask
     _write_pairs(out, pairs, [*agreement.left_out(pairs), *_unknowns(faced)])
 
 
-def _settings_in(folder: Path) -> dict[str, object]:
+def _settings_in(folder: Path) -> dict[str, Any]:
     """Reads a folder's settings. Version 0.2.0 sent the fields' names, and had no such setting."""
     return {"llm_field_names": True, **json.loads((folder / SETTINGS).read_bytes())}
 
@@ -97,6 +112,8 @@ def _confirm(faced: list[Faced], model: str, *, asks: bool) -> None:
         "that they wrote there. It does not get recruitment ids, or answers to consent forms,\n"
         "quizzes and surveys that are marked as such."
     )
+    if traits := dict.fromkeys(name for one in faced for name in one.seat.traits or ()):
+        print(f"It does get these traits of each person: {', '.join(traits)}.")
     if asks and not sys.stdin.isatty():
         raise LabError("Nothing was sent. If your ethics approval covers this, add --yes.")
     if asks and input("Send them? [y/N] ").strip().lower() not in ("y", "yes"):
@@ -143,11 +160,14 @@ def _pairs(one: Faced, answer: Answer | str, struck: str) -> Iterator[dict[str, 
         why["missing_reason"] = answer
     else:
         twins, why["reasoning"] = json.loads(answer.as_json()), answer.explanation
+    about = {f"trait_{name}": cell for name, cell in (seat.traits or {}).items()}
+    if seat.traits is not None:
+        about["persona_text"] = "; ".join(seat.persona_text.splitlines())
     for field in one.fields:
         pair = {"person": own.get(field.name), "twin": twins.get(field.name)}
         if struck and pair["person"] == struck and field.kind != "text":
             pair["person"] = None  # such as a student's number
-        yield {**place, "field": field.name, "kind": field.kind, **pair, **why}
+        yield {**place, "field": field.name, "kind": field.kind, **pair, **why, **about}
 
 
 def _unknowns(faced: list[Faced]) -> Iterator[str]:

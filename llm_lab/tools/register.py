@@ -1,0 +1,88 @@
+"""Freezes a study's design, prompts, models, analysis and size, for `llm-lab register`."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+from llm_bots.answer import Explain
+from llm_bots.calls.record import messages_of, now
+from llm_bots.errors import LabError, allowed
+from llm_bots.offline.preview import rehearse
+from llm_bots.otree_internals.hooks import creation, scratch
+from llm_bots.otree_internals.hooks.schedules import field_names
+from llm_bots.providers.base import Request
+from llm_bots.results.apps import declared_columns
+from llm_bots.seat.deciding import OpenForm
+from llm_lab.study.cost.one_session import small_session
+from llm_lab.study.design.file import Study
+from llm_lab.study.design.plan import StudyPlan, named_models, plan_study
+from llm_lab.study.design.registration import write_registration
+from llm_lab.study.messages import Json
+from llm_lab.study.output.manifest import describe
+
+
+def register(study: Study, out: Path, given: list[str], people: int, *, twins: bool) -> str:
+    """Writes the registration, and returns its digest. No call is made."""
+    if out.exists():
+        raise LabError(f"{out} exists, and a registration is never replaced. Give another --out.")
+    if not (models := named_models(study, given)) and not people:
+        raise LabError("Say who will play: models with --model, or people with --people.")
+    if twins and not (models and people):
+        raise LabError("--twins needs both --people and a model.")
+    plan = plan_study(study, models)
+    _require_outcomes(study, plan.apps)
+    manifest = describe(plan, "", pilot=False, changes={}, recorded=None)
+    first, *others = (cell["settings"] for cell in manifest["cells"])
+    shared = {k: value for k, value in first.items() if all(o.get(k) == value for o in others)}
+    size = {"sessions": len(plan.sessions), "seats": sum(s.participants for s in plan.sessions)}
+    texts = {cell.sample.texts.digest(): cell.sample.texts for cell in plan.cells.values()}
+    content = {
+        "title": study.title,
+        "registered_at": now(),
+        "models": models,
+        "size": {"people": people, "twins": twins} | (size if models else {}),
+        "analysis": study.question.model_dump(exclude_defaults=True),
+        "design": {key: manifest[key] for key in ("config", "apps", "seed", "factors")},
+        "cells": [
+            cell | {"settings": {k: v for k, v in cell["settings"].items() if k not in shared}}
+            for cell in manifest["cells"]
+        ],
+        "settings": shared,
+        "profiles": manifest["profiles"],
+        "versions": {k: v for k, v in manifest["versions"].items() if k.startswith("otree")},
+        "files": manifest["sources"],
+        "prompts": _prompts(plan),
+        "wording": {digest: asdict(each) for digest, each in texts.items() if plan.called_models},
+    }
+    return write_registration(out, content)
+
+
+def _require_outcomes(study: Study, apps: list[str]) -> None:
+    """Refuses a slip in an outcome's name, which could not be put right afterwards."""
+    path, question = study.path, study.question
+    known = [name for app in apps for name in (*field_names(app), *declared_columns(app))]
+    known += [*question.define, "payoff"]
+    for name in (outcome.partition("=")[0].strip().split(".")[-1] for outcome in question.outcomes):
+        if not {name.lower(), re.sub("^(group|field)_", "", name.lower())} & set(
+            map(str.lower, known)
+        ):
+            raise LabError(f"{path}: No app has the outcome {name}. {allowed(known, name)}")
+    if not question.outcomes:
+        raise LabError(f'{path} names no outcome. Add outcomes = ["NAME"] under [analysis].')
+    question.require_margins_of(question.outcomes)
+
+
+def _prompts(plan: StudyPlan) -> Json:
+    """Gives the first prompt of each page, in the first cell that has a model."""
+    prompts: Json = {}
+
+    def keep(form: OpenForm, request: Request, _: Explain) -> None:
+        shown = form.reading.shown
+        parts = (f"--- {each['role']} ---\n{each['content']}" for each in messages_of(request))
+        prompts.setdefault(f"{shown.app}.{shown.page}", "\n".join(parts))
+
+    if cell := next((each for each in plan.cells.values() if each.called_models), None):
+        scratch.use_database(None)
+        config = creation.config_named(plan.study.config) | cell.changes | {"seed": plan.study.seed}
+        rehearse(small_session(config, cell.sample.seating.num_participants), keep)
+    return prompts
