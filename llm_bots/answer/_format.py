@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
-from llm_bots.answer._as_asked import as_asked
 from llm_bots.answer._entries import (
     CheckedValue,
     Value,
@@ -20,7 +19,7 @@ from llm_bots.answer._numbers import as_prose, in_prose, letter
 from llm_bots.answer._random import random_value
 from llm_bots.answer._reply import FoundObject, split_reply
 from llm_bots.answer._unreadable import UnreadableAnswer, excerpt, quoted, storable
-from llm_bots.answer._wording import accepted, field_schema
+from llm_bots.answer._wording import accepted, as_asked, field_schema
 from llm_bots.language import gettext, in_english
 from llm_bots.page.view import Field
 

@@ -3,17 +3,17 @@
 import base64
 import json
 import mimetypes
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
 
 from playwright.async_api import Browser, CDPSession, Error, Page
 
-from llm_bots.browser.inlining import inline
 from llm_bots.browser.words import words_for_scripts
 from llm_bots.page import HEIGHT, WIDTH
 from llm_bots.userfiles import read_text
@@ -25,6 +25,11 @@ _TYPES = {"script": "text/javascript", "stylesheet": "text/css"}
 # Images and embedded pages are judged as they stand on the screen.
 _NEEDED = (*_TYPES, "fetch", "xhr")
 _MOST_TROUBLES = 20
+# Chromium parses a large file faster by itself.
+_LARGEST_BYTES = 20_000
+_FILE = r"(?P<path>/static/(?:otree|bootstrap5)/[\w./-]+)"
+_SCRIPT = re.compile(rf'<script(?P<before>(?: id="[\w-]+")?) src="{_FILE}"(?P<after>[^>]*)>\s*')
+_SHEET = re.compile(rf'<link(?=[^>]* rel="stylesheet")[^>]* href="{_FILE}"\s*/?>')
 
 
 @dataclass(frozen=True)
@@ -149,7 +154,7 @@ class Window:
         assert self._start
         if url == self._awaited:
             self._awaited = ""
-            html = inline(self._start.html, ORIGIN, self._start.load_file).encode(errors="replace")
+            html = _inlined(self._start).encode(errors="replace")
             return _response(html, "text/html; charset=utf-8")
         link = urlsplit(url)
         is_ours = url.startswith(f"{ORIGIN}/")
@@ -181,3 +186,28 @@ def _response(content: bytes, content_type: str) -> dict[str, Any]:
 def _program() -> str:
     parts = map(read_text, sorted((Path(__file__).parent / "js").glob("*.js")))
     return "((start) => {\n" + "\n".join(parts) + "\n})(START);"
+
+
+def _inlined(start: Start) -> str:
+    """Put oTree's small scripts and styles into a page, as a request costs more than its file."""
+
+    def text_of(tag: re.Match[str]) -> str:
+        return _as_inline_text(start.load_file(tag["path"]) or b"")
+
+    def script(tag: re.Match[str]) -> str:
+        if not (text := text_of(tag)) or re.search(r"\b(defer|async)\b", tag["after"]):
+            return tag[0]
+        # Its name tells its timers and listeners from the app's.
+        return f"<script{tag['before']}{tag['after']}>{text}\n//# sourceURL={ORIGIN}{tag['path']}\n"
+
+    def sheet(tag: re.Match[str]) -> str:
+        return f"<style>{text}</style>" if (text := text_of(tag)) else tag[0]
+
+    return _SHEET.sub(sheet, _SCRIPT.sub(script, start.html))
+
+
+@lru_cache(maxsize=32)
+def _as_inline_text(content: bytes) -> str:
+    """Return a file's text, or "" if it is large, would end its element, or loads others."""
+    text = content.decode(errors="replace") if len(content) < _LARGEST_BYTES else ""
+    return "" if re.search(r"""</s(cript|tyle)|<!--|@import|url\((?!["']?data:)""", text) else text

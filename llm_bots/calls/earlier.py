@@ -8,9 +8,8 @@ from typing import Any
 
 from sqlalchemy import Text, and_, cast, column, func, select, table, text
 
-from llm_bots.calls.prompts import LONGEST_WHOLE
 from llm_bots.calls.record import JUDGE, PRETEST, PROBE, TRIAL, Series
-from llm_bots.calls.store import CallStore
+from llm_bots.calls.store import LONGEST_WHOLE, CallStore
 
 OLD_TABLE = "llm_bots_call"
 _STEP = 1000

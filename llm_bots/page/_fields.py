@@ -1,15 +1,18 @@
 """Turns the controls that a person can use into the fields of oTree's form."""
 
+import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
 
 from llm_bots.language import gettext
 from llm_bots.page._grid import whole_number
 from llm_bots.page._hidden_inputs import POSTS, UNTICKED
 from llm_bots.page._labels import Labels, distinct
 from llm_bots.page._looks import differences
-from llm_bots.page._number_limits import with_number_limits
 from llm_bots.page._text import one_line, text_of
 from llm_bots.page._tiles import rows_of
 from llm_bots.page._tree import CONTROL_TAGS, Element
@@ -18,6 +21,7 @@ from llm_bots.page.view import Choice, Field, FormField
 _BOXES = ("radio", "checkbox")
 _OPTION_TYPES = (*_BOXES, "submit")
 _POST_NO_DECISION = ("hidden", "button", "reset", "image", "file")
+_NUMBER = re.compile(r"[-+]?(\d{1,30}\.?\d{0,40}|\.\d{1,40})([eE][-+]?\d{1,2})?")
 
 
 @dataclass(frozen=True)
@@ -189,7 +193,7 @@ def _unlabelled_field(
     if first.tag == "select":
         return replace(field, kind="choice", choices=_listed(first), is_dropdown=True), [first]
     if first.type in ("number", "range") or stored.stores in ("integer", "decimal"):
-        return with_number_limits(replace(field, unit=labels.unit(first)), first, stored), [first]
+        return _with_number_limits(replace(field, unit=labels.unit(first)), first, stored), [first]
     max_length = max(whole_number(first.get("maxlength"), 0), 0) or None
     return replace(field, max_length=max_length, is_multiline=first.tag == "textarea"), [first]
 
@@ -213,3 +217,34 @@ def _choices(options: list[tuple[str, str]]) -> tuple[Choice, ...]:
     options = list(dict.fromkeys(option for option in options if option[1]))
     labels = distinct(label for label, _ in options)
     return tuple(Choice(label, value) for label, (_, value) in zip(labels, options, strict=True))
+
+
+def _with_number_limits(field: Field, control: Element, stored: FormField) -> Field:
+    """Work out which numbers both the browser and oTree accept in one input."""
+    minimum, maximum, step = (_number(control.get(name)) for name in ("min", "max", "step"))
+    if control.type == "range":
+        minimum = Decimal(0) if minimum is None else minimum
+        maximum = Decimal(100) if maximum is None else maximum
+    if control.type not in ("number", "range") or control.get("step").lower() == "any":
+        step = None  # a browser applies no step to a text input
+    elif step is None or step <= 0:
+        step = Decimal(1)
+
+    places = 0 if stored.stores in ("integer", "boolean") else stored.places
+    if places is not None:
+        finest = Decimal(1).scaleb(-places)
+        step = finest * (Fraction(step) / Fraction(finest)).numerator if step else finest
+        if minimum is not None and Fraction(minimum) % Fraction(finest):
+            minimum = finest * math.ceil(Fraction(minimum) / Fraction(finest))
+    if step and _is_whole(step) and _is_whole(minimum or Decimal(0)):
+        step = None if step == 1 else step
+        return replace(field, kind="integer", minimum=minimum, maximum=maximum, step=step)
+    return replace(field, kind="decimal", minimum=minimum, maximum=maximum, step=step)
+
+
+def _number(text: str) -> Decimal | None:
+    return Decimal(text) if _NUMBER.fullmatch(text.strip()) else None
+
+
+def _is_whole(number: Decimal) -> bool:
+    return number == number.to_integral_value()

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from llm_bots.page._media import WIDTH, pixels
 from llm_bots.page._paint import border_width
 from llm_bots.page._properties import PLACING, Style
-from llm_bots.page._spacing import is_out_of_flow, space_out
 from llm_bots.page._tree import UNPLACED, Box, Element
 
 # The boxes made here give only an order and a share: a row is this wide and this high.
@@ -23,6 +22,10 @@ _SHARE = re.compile(r"([\d.]{1,20})%|calc\(([\d.]{1,20})% *(?:/ *([1-9]\d?))?(?:
 _REPEAT = re.compile(r"repeat\( *([1-9]\d{0,2}) *,([^()]*)\)")
 _TRACK_FUNCTION = re.compile(r"(minmax|fit-content|calc|min|max)\([^()]*\)|\[[^\]]*\]")
 _SPAN = re.compile(r"(?:auto ?/ ?)?span ([1-9]\d{0,2})(?: ?/ ?(?:auto|span \d+))?")
+# Less than this is no wider than the gap between two letters.
+_NARROWEST_GAP = 2
+_SPREADS = ("space-between", "space-around", "space-evenly")
+_SIZES = ("width", "min-width", "flex-basis")
 
 
 class _Need(NamedTuple):
@@ -44,7 +47,7 @@ def lay_out_page(elements: list[Element]) -> None:
         arranges = display.endswith(("flex", "grid"))
         for child in children:
             # As in a browser, it is no block for being among tiles.
-            if child.style.get("display") == "block" and (arranges or is_out_of_flow(child.style)):
+            if child.style.get("display") == "block" and (arranges or _is_out_of_flow(child.style)):
                 child.style = child.style | {"display": ""}
         if not (arranges or any(not _MAY_SPACE.isdisjoint(child.style) for child in children)):
             continue
@@ -251,3 +254,63 @@ def _font_size(element: Element) -> float:
                 return scale * size
             scale *= size / 16
     return scale * 16
+
+
+def space_out(parent: Element) -> None:
+    """Put a space between those of an element's children that CSS sets apart."""
+    display = parent.style.get("display", "")
+    is_flexible = display.endswith("flex")
+    spreads = display.endswith("grid") or (
+        is_flexible
+        and (
+            parent.style.get("justify-content") in _SPREADS
+            or parent.style.get("flex-direction", "").startswith("column")
+            or _width_of(parent.style.get("column-gap", "0")) >= _NARROWEST_GAP
+        )
+    )
+    spaced: list[Element | str] = []
+    for child in parent.children:
+        if isinstance(child, str) or not (child.style or spreads) or child.is_block:
+            spaced.append(child)
+            continue
+        is_apart = spreads or _has_room_of_its_own(child, is_flexible)
+        if is_apart or _has_gap(child.style, "left"):
+            spaced.append(" ")
+        spaced.append(child)
+        if is_apart or _has_gap(child.style, "right"):
+            spaced.append(" ")
+    parent.children = spaced
+
+
+def _is_out_of_flow(style: Style) -> bool:
+    return style.get("float", "none") != "none" or style.get("position") in ("absolute", "fixed")
+
+
+def _has_room_of_its_own(element: Element, is_flexible: bool) -> bool:
+    style = element.style
+    display = style.get("display", "")
+    if (
+        _is_out_of_flow(style)
+        or display == "table-cell"
+        or "translate" in style.get("transform", "")
+    ):
+        return True
+    shifts = (pixels(style.get(side, "0")) for side in ("left", "right"))
+    if style.get("position") == "relative" and any(
+        abs(one or 0) >= _NARROWEST_GAP for one in shifts
+    ):
+        return True
+    is_sized = any(style.get(name, "auto") != "auto" for name in _SIZES)
+    grows = style.get("flex-grow", "0") != "0"
+    return (is_flexible and grows) or (is_sized and (is_flexible or display.startswith("inline-")))
+
+
+def _has_gap(style: Style, side: str) -> bool:
+    room = (_width_of(style.get(f"{name}-{side}", "0")) for name in ("margin", "padding"))
+    return sum(room) + border_width(style, side) >= _NARROWEST_GAP
+
+
+def _width_of(length: str) -> float:
+    """Return a length in pixels. One that is unknown, such as `auto`, counts as a gap."""
+    known = 0 if length in ("normal", "initial", "unset") else pixels(length)
+    return _NARROWEST_GAP if known is None else known

@@ -1,11 +1,13 @@
 """Takes a page's HTML through each step of reading, and makes its `View`."""
 
 import re
+from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser
 
+from llm_bots.language import current
 from llm_bots.page._cascade import Cascade, LoadStylesheet
 from llm_bots.page._chats import find_chats
 from llm_bots.page._errors import find_errors
@@ -16,8 +18,13 @@ from llm_bots.page._layout import lay_out_page
 from llm_bots.page._limits import check_size, too_deep
 from llm_bots.page._openers import open_all, reveal
 from llm_bots.page._pictures import find_pictures, find_unreadable, matters
-from llm_bots.page._scripts import SHOWS_OR_HIDES, find_scripts, only_reports, what_scripts_show
-from llm_bots.page._senders import sends_nothing
+from llm_bots.page._scripts import (
+    SHOWS_OR_HIDES,
+    find_scripts,
+    only_reports,
+    sends_nothing,
+    what_scripts_show,
+)
 from llm_bots.page._standing_out import mark_what_stands_out
 from llm_bots.page._submitting import can_submit, file_may_submit, has_button
 from llm_bots.page._text import Writer, text_of
@@ -25,6 +32,16 @@ from llm_bots.page._tree import CONTROL_TAGS, Element, visible_tree
 from llm_bots.page.view import FormField, View
 
 _DRAWN = {"a canvas", "an SVG drawing", "the colour of a shape", "a background image"}
+_MOST_PAGES, _LARGEST_PAGE = 128, 100_000
+# In oTree's own scripts, which are never read: the participant's code, and the time left.
+_SOCKET = re.compile(r'(<script id="websocket-redirect" src="[^"]*"\s+data-socket-url=")[^"]*')
+_TIME_LEFT = re.compile(
+    r"(<script>\s+\$\(function \(\) \{\s+var currentDate = new Date\(\);"
+    r"\s+var remainingTimeoutSeconds = )[-+.e0-9]+"
+)
+
+#: The views read so far, each with the text of the files that it was read with.
+_known: OrderedDict[object, tuple[View, dict[str, str | None]]] = OrderedDict()
 
 
 def read_page(
@@ -154,3 +171,23 @@ def take_title(root: Element) -> str:
     if not any(inner.get("name") for inner in heading.descendants()):
         heading.children = []
     return title
+
+
+def read_familiar_page(
+    html: str, form: Mapping[str, FormField], load_stylesheet: LoadStylesheet, reveals: str = ""
+) -> View:
+    """Read a page as `read_page` does, but from a cache. Call it from one thread at a time."""
+    if len(html) > _LARGEST_PAGE:
+        return read_page(html, form, load_stylesheet, reveals)
+    shared = _TIME_LEFT.sub(r"\1", _SOCKET.sub(r"\1", html))
+    key = (shared, tuple(form.items()), reveals, current())
+    view, files = _known.pop(key, (None, {}))
+    if view is None or any(load_stylesheet(href) != text for href, text in files.items()):
+        files = {}
+        view = read_page(
+            html, form, lambda href: files.setdefault(href, load_stylesheet(href)), reveals
+        )
+    _known[key] = view, files
+    if len(_known) > _MOST_PAGES:
+        _known.popitem(last=False)
+    return view

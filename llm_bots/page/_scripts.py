@@ -1,14 +1,16 @@
 """Tells from the text of a page's own scripts, without running them, what a seat would miss."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from llm_bots.page._trifles import without_trifles
+from llm_bots.page._cascade import select
+from llm_bots.page._text import is_plain_button
+from llm_bots.page._tree import Element
 from llm_bots.page.gaps import is_dispensable, is_otrees, is_shipped
 
 SHOWS_OR_HIDES = "what a script shows or hides"
@@ -56,6 +58,16 @@ _RECEIVES_OR_ACTS = re.compile(
     r"liveRecv|liveSocket|click|key(up|down|press)|mouse(up|down)|pointer(up|down)|touch|drag|drop"
     r"""|on(input|change|submit)|['".](input|change|submit)\b"""
 )
+_LOOKUP = (
+    r"""(?:document\.)?(?P<how>getElementById|querySelector|\$|jQuery)"""
+    r"""\(\s*['"](?P<what>[^'"\n]{1,200})['"]\s*\)"""
+)
+_TARGET = re.compile(rf"{_LOOKUP}(?P<member>\.\w+(?:\.\w+)?)")
+_NAMED = re.compile(rf"\b(?:var|let|const)\s+(?P<name>[\w$]+)\s*=\s*{_LOOKUP}\s*[;\n]")
+_WRITES = re.compile(r"\.(inner|outer|text|html|append|prepend|insert|replace|before|after|src)")
+_GAUGES = ".otree-timer, .otree-btn-next, .progress, .progress-bar, progress, [role=progressbar]"
+_CONTENT = "img, svg, canvas, video, iframe, select, textarea, input:not([type=submit]), [name]"
+_LIVE = ("liveSend", "liveRecv", "liveSocket")
 
 
 @dataclass(frozen=True)
@@ -94,7 +106,7 @@ def find_scripts(document: LexborHTMLParser, load: Callable[[str], str | None]) 
 
 def what_scripts_show(document: LexborHTMLParser, scripts: Scripts) -> list[str]:
     with_effects = filter(_effects, (*scripts.inline, *scripts.files))
-    effects = [one for code in with_effects for one in _effects(without_trifles(code, document))]
+    effects = [one for code in with_effects for one in _effects(_without_trifles(code, document))]
     return [*effects, *(f"what a script from {host} does" for host in scripts.hosts)]
 
 
@@ -137,3 +149,48 @@ def _polls(code: str) -> bool:
         if not timer[1] or re.search(rf"{re.escape(timer[1])}\s*[=(][^}}]{{0,300}}liveSend", code):
             return True
     return False
+
+
+def _without_trifles(code: str, document: LexborHTMLParser) -> str:
+    """Return the code without its uses of elements on which no decision can rest."""
+    gauges = {node.mem_id for gauge in document.css(_GAUGES) for node in gauge.traverse()}
+
+    def is_trifle(lookup: re.Match[str], member: str) -> bool:
+        by_id = lookup["how"] == "getElementById"
+        nodes = select(document, f'[id="{lookup["what"]}"]' if by_id else lookup["what"])
+        return bool(nodes) and all(
+            node.mem_id in gauges or (not _WRITES.match(member) and _is_a_way_on(node))
+            for node in nodes
+        )
+
+    for named in list(_NAMED.finditer(code)):
+        name = rf"(?<![\w$.]){re.escape(named['name'])}"
+        if len(re.findall(rf"{name}\s*=(?!=)", code)) == 1:
+            parts = re.split(rf"{name}(\.\w+(?:\.\w+)?)", code)
+            parts[1::2] = [f"_{'' if is_trifle(named, use) else use}" for use in parts[1::2]]
+            code = "".join(parts)
+    return _TARGET.sub(lambda use: "_" if is_trifle(use, use["member"]) else use[0], code)
+
+
+def _is_a_way_on(node: LexborNode) -> bool:
+    """Say whether the node holds a button such as Next, and nothing else."""
+    buttons = node.css("button, input[type=submit]")
+    if not buttons or node.css_first(_CONTENT) is not None:
+        return False
+    is_ours = all("otree-btn-next" in (b.attributes.get("class") or "") for b in buttons)
+    words = node.text(strip=True)
+    return is_plain_button(words) or (is_ours and words == buttons[0].text(strip=True))
+
+
+def sends_nothing(
+    document: LexborHTMLParser, elements: Sequence[Element], scripts: Scripts
+) -> bool:
+    """Say whether no live message can be sent, as where a `live_method` is only inherited.
+
+    A control that sends may be there if it is hidden, and no other code could bring it into view.
+    """
+    handlers = {node.attributes["onclick"] for node in document.css("[onclick]")}
+    hidden = handlers - {element.get("onclick") for element in elements}
+    code = set(scripts.inline + scripts.files)
+    is_mentioned = any(name in text for text in code for name in _LIVE)
+    return not scripts.hosts and (not is_mentioned or code <= hidden)

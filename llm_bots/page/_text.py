@@ -7,7 +7,6 @@ from itertools import pairwise
 from llm_bots.language import gettext, is_listed
 from llm_bots.page._grid import lay_out, row_of, whole_number, with_spans
 from llm_bots.page._limits import MAX_TABLE_CHARACTERS, too_large
-from llm_bots.page._list_markers import list_marker
 from llm_bots.page._look_words import said_looks
 from llm_bots.page._marks import marked, marked_blocks, unmarked, written
 from llm_bots.page._tiles import Tiles, in_tiles
@@ -31,6 +30,11 @@ _MARKS = {
 }
 _PICTURE_TAGS = ("img", "svg", "canvas")
 _FORMULAS = {"mfrac": "/", "msup": "^", "msub": "_"}
+_LIST_STYLES = {
+    **{"lower-alpha": "a", "lower-latin": "a", "lower-roman": "i"},
+    **{"upper-alpha": "A", "upper-latin": "A", "upper-roman": "I"},
+}
+_ROMAN_ONES = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
 
 def one_line(text: str) -> str:
@@ -331,7 +335,7 @@ class Writer:
             text = self._lines([child])
             if isinstance(child, Element) and child.tag == "li":
                 number = whole_number(child.get("value"), number)
-                marker = list_marker(element, number)
+                marker = _list_marker(element, number)
                 number += step
             else:
                 marker = " "  # a list placed directly in a list
@@ -418,3 +422,16 @@ def _end_paragraph(blocks: list[Block], line: list[str]) -> None:
         if not text.isspace() and text:
             rows = (one_line(row) for row in text.split("\n"))
             blocks.append(Block("\n".join(row for row in rows if row)))
+
+
+def _list_marker(list_element: Element, number: int) -> str:
+    """Write a list item's bullet, number or letter, by which other text may refer to it."""
+    if list_element.tag != "ol":
+        return "-"
+    kind = _LIST_STYLES.get(list_element.style.get("list-style-type", ""), list_element.get("type"))
+    if kind in ("a", "A") and 1 <= number <= 26:
+        return f"{chr(ord(kind) + number - 1)}."
+    if kind in ("i", "I") and 1 <= number < 40:
+        numeral = "x" * (number // 10) + _ROMAN_ONES[number % 10]
+        return f"{numeral.upper() if kind == 'I' else numeral}."
+    return f"{number}."

@@ -12,11 +12,11 @@ from llm_bots.page._fields import find_fields
 from llm_bots.page._generated import generated_text, icon_in, icon_word
 from llm_bots.page._hidden_inputs import POSTS
 from llm_bots.page._instructions import find_instructions
+from llm_bots.page._layout import space_out
 from llm_bots.page._limits import MAX_DEPTH, MAX_TAGS, too_deep, too_large
 from llm_bots.page._look_words import said_looks
 from llm_bots.page._pictures import find_pictures, find_unreadable
 from llm_bots.page._reader import take_title
-from llm_bots.page._spacing import space_out
 from llm_bots.page._standing_out import mark_what_stands_out
 from llm_bots.page._text import Writer, button_mark, button_text, is_furniture, one_line, text_of
 from llm_bots.page._tree import CONTROL_TAGS, Box, Element

@@ -12,7 +12,6 @@ from llm_bots.language import Phrase, gettext, translated
 from llm_bots.prompt.examples import render_examples
 from llm_bots.prompt.keys import Translation, with_said_marks
 from llm_bots.prompt.memory import Screen, recall
-from llm_bots.prompt.repeats import Repeats
 from llm_bots.prompt.texts import Texts
 from llm_bots.providers.base import Image, Message
 from llm_bots.settings.shared import Asking
@@ -24,6 +23,11 @@ STRUCK_ID = Phrase("[id]")
 _SHORTEST_ID = 8
 # An e-mail address, a long number, a digit among letters, or a code in capitals or hexadecimal.
 _LIKE_AN_ID = re.compile(r".@.+\.|\d{6}|\d[A-Za-z]+\d|^(?=.*\d[A-Z])[A-Z\d]{11,}$|^[a-f\d-]{20,}$")
+# A shorter passage costs little, and may be a result that only happens to be the same.
+MIN_REPEATED_CHARACTERS = 300
+_QUOTED_WORDS = 6
+# Japanese and Chinese have no spaces, so that six "words" could be the whole passage.
+_UNSPACED, _QUOTED_CHARACTERS = re.compile("[\u3040-\u9fff]"), 20
 
 
 def ids_among(labels: Sequence[str], recruited: Sequence[str]) -> tuple[str, ...]:
@@ -178,3 +182,45 @@ def _inert(text: str, texts: Texts) -> str:
     for name in ("screen", "instructions", "talk_news") if texts.language else ():
         tags += map(re.escape, re.findall(r"</\s*([^<>]+?)\s*>", texts.wrapper[name]))
     return re.sub(rf"<(?=\s*/?\s*(?:{'|'.join(tags)}))", "&lt;", text, flags=re.IGNORECASE)
+
+
+class Repeats:
+    """Sends a long passage once, and points back to it where a later screen has it again."""
+
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+        self._sent: dict[str, list[tuple[int, Sequence[str | None], int]]] = {}
+
+    def shorten(self, number: int, blocks: Sequence[str]) -> list[str]:
+        """Replace each long run of blocks that an earlier screen has with a pointer to it."""
+        shortened: list[str] = []
+        in_full: list[str | None] = []
+        while (position := len(in_full)) < len(blocks):
+            earlier, length = self._longest_run(blocks, position)
+            run = blocks[position : position + length]
+            if sum(map(len, run)) < MIN_REPEATED_CHARACTERS:
+                shortened.append(blocks[position])
+                in_full.append(blocks[position])
+                continue
+            words = " ".join(run).split()
+            start, end = " ".join(words[:_QUOTED_WORDS]), " ".join(words[-_QUOTED_WORDS:])
+            if self._texts.language and _UNSPACED.search(start + end):
+                start, end = start[:_QUOTED_CHARACTERS], end[-_QUOTED_CHARACTERS:]
+            shortened.append(self._texts.say("repeated", number=earlier, start=start, end=end))
+            in_full += [None] * length
+        for position, block in enumerate(in_full):
+            if block is not None:
+                self._sent.setdefault(block, []).append((number, in_full, position))
+        return shortened
+
+    def _longest_run(self, blocks: Sequence[str], position: int) -> tuple[int, int]:
+        best = (0, 0)
+        for number, earlier, start in self._sent.get(blocks[position], ()):
+            length = 0
+            for old, new in zip(earlier[start:], blocks[position:], strict=False):
+                if old != new:
+                    break
+                length += 1
+            if length > best[1]:
+                best = (number, length)
+        return best

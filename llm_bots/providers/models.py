@@ -17,10 +17,9 @@ from llm_bots.providers.base import (
     Request,
     Usage,
 )
-from llm_bots.providers.evidence import as_labelled
+from llm_bots.providers.evidence import PartialReadGuard, as_labelled
 from llm_bots.providers.limits import Limiter
 from llm_bots.providers.pace import Pace
-from llm_bots.providers.partial_reads import PartialReadGuard
 from llm_bots.providers.profiles import Profile
 from llm_bots.providers.registry import resolve
 from llm_bots.providers.remote import Clients, RemoteProvider

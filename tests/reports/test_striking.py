@@ -11,8 +11,8 @@ import pytest
 
 from llm_bots._base.csv_files import as_csv
 from llm_bots.errors import LabError
+from llm_bots.prompt.builder import Repeats
 from llm_bots.prompt.library import Library
-from llm_bots.prompt.repeats import Repeats
 from llm_bots.prompt.texts import Texts, load_wrapper
 from llm_lab.tools.package import screens
 from llm_lab.tools.package.data import copy_log
