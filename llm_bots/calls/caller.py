@@ -19,6 +19,7 @@ from llm_bots.calls.record import DOUBTFUL, NO_REPLY, RATE_LIMIT, Call, now
 from llm_bots.calls.retrying import error_kinds, pause_after, reason_to_stop
 from llm_bots.errors import LabError
 from llm_bots.providers import CallError, Models, Reply, Request
+from llm_bots.providers.base import TOKENS_AN_IMAGE, Usage
 
 T = TypeVar("T")
 
@@ -218,9 +219,10 @@ class Caller:
 
 
 def most_usd(models: Models, call: Call, request: Request) -> float:
-    """Gives the most that the call costs by the price list."""
-    prompt = (call.messages, request.schema)
-    return models.most_usd(call.model, prompt, len(request.images), request.options.max_tokens)
+    """Gives the most that the call costs by the price list. No token is shorter than a byte."""
+    size = len(repr((call.messages, request.schema)).encode(errors="replace"))
+    size += TOKENS_AN_IMAGE * len(request.images)
+    return models.cost_usd(call.model, Usage(size, request.options.max_tokens)) or 0
 
 
 def note_result(

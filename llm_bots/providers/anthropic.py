@@ -8,11 +8,10 @@ from llm_bots.errors import SettingError
 from llm_bots.providers import claude, settings
 from llm_bots.providers.base import CallError, Image, Options, Reply, Request, Usage
 from llm_bots.providers.profiles import Profile
-from llm_bots.providers.remote import adapted, without_messages
 from llm_bots.providers.response import Response, count_at, dig, stated_cost, text_at
-from llm_bots.providers.schemas import SchemaModes, changes_in, for_claude, mode_within_limits
+from llm_bots.providers.schemas import SchemaModes, changes_in, for_claude
 from llm_bots.providers.sdk import SdkProvider
-from llm_bots.providers.seeing import content_of
+from llm_bots.providers.seeing import content_of, without_images
 
 _STOPS: dict[str, Literal["truncated", "refused"]] = {
     "max_tokens": "truncated",
@@ -58,37 +57,25 @@ class AnthropicProvider(SdkProvider):
     async def complete(self, request: Request) -> Reply:
         claude.check_options(request.options, self.spec)
         mode, summary_refused = self._mode(request), self._summary_refused
-        body = self._body(request, mode)
-        response = await self.post("/v1/messages", body)
-        return self._reply(request, response, body, mode, summary_refused)
-
-    def batch_body(self, request: Request) -> dict[str, Any]:
-        return self._body(request, self._mode(request))
+        response = await self.post("/v1/messages", self.body_of(request))
+        return self._reply(request, response, mode, summary_refused)
 
     def batch_reply(self, request: Request, response: Response) -> Reply:
-        body = self.batch_body(request)
-        return self._reply(request, response, body, self._mode(request), self._summary_refused)
+        return self._reply(request, response, self._mode(request), self._summary_refused)
 
     def _mode(self, request: Request) -> str:
-        return mode_within_limits(self._modes.of(request.schema), request.schema, self.spec)
+        return self._modes.within_limits(request.schema, self.spec)
 
-    def _reply(
-        self,
-        request: Request,
-        response: Response,
-        body: dict[str, Any],
-        mode: str,
-        summary_refused: bool,
-    ) -> Reply:
+    def _reply(self, request: Request, response: Response, mode: str, no_summary: bool) -> Reply:
         usage = _usage(dig(response.body, "usage"))
         blocks = dig(response.body, "content")
         if response.failed or not isinstance(blocks, list):
             raise (
-                self.without_images(request, response, body)
-                or self._adapt(response, body, mode, request)
-                or self.failure(response, body, request.options, usage)
+                without_images(self, request, response)
+                or self._adapt(request, response, mode)
+                or self.failure(response, request.options, usage)
             )
-        changes = changes_in(mode) if request.schema else ()
+        changes = changes_in(mode, request.schema)
         return Reply(
             text="".join(text_at(block, "text") for block in blocks),
             stop=_STOPS.get(text_at(response.body, "stop_reason"), "complete"),
@@ -96,9 +83,8 @@ class AnthropicProvider(SdkProvider):
             usage=usage,
             thinking="\n\n".join(filter(None, (text_at(block, "thinking") for block in blocks))),
             refusal_category=text_at(response.body, "stop_details", "category"),
-            sent=without_messages(body),
-            raw=response.text,
-            changes=changes + (("no summary of thinking",) if summary_refused else ()),
+            changes=changes + (("no summary of thinking",) if no_summary else ()),
+            **response.for_the_log,
         )
 
     def _check_capabilities(self, options: Options, model: Any) -> None:
@@ -113,7 +99,7 @@ class AnthropicProvider(SdkProvider):
             can_stop = dig(thinking, "disabled", "supported") is not False
             settings.check_effort(options, self.spec, ["none", *efforts] if can_stop else efforts)
 
-    def _body(self, request: Request, mode: str) -> dict[str, Any]:
+    def body_of(self, request: Request) -> dict[str, Any]:
         options = request.options
         # An empty message, such as a reply that was all thinking, would be refused.
         messages: list[dict[str, Any]] = [
@@ -132,24 +118,22 @@ class AnthropicProvider(SdkProvider):
             body["system"] = _cached(request.system)
         if options.temperature is not None:
             body["temperature"] = options.temperature
-        if request.schema and mode == "json_schema":
+        if request.schema and self._mode(request) == "json_schema":
             answer = {"type": "json_schema", "schema": for_claude(request.schema)}
             body["output_config"] = {**(dig(body, "output_config") or {}), "format": answer}
         return self.with_profile_options(body)
 
-    def _adapt(
-        self, response: Response, body: dict[str, Any], mode: str, request: Request
-    ) -> CallError | None:
+    def _adapt(self, request: Request, response: Response, mode: str) -> CallError | None:
         if response.status not in (400, 422) or response.overflowed:
             return None
-        config = body.get("output_config", {})
+        config = response.asked.get("output_config", {})
         whole_config = config.keys() == {"format"} and response.says("output_config")
         if "format" in config and (whole_config or response.says(_ABOUT_SCHEMA)):
             self._modes.refused(request.schema, mode)
-            return adapted("Now asking by prompt", response, body)
-        if _only_for_summary(body, request.options) and response.says("thinking"):
+            return response.adapted("Now asking by prompt")
+        if _only_for_summary(response.asked, request.options) and response.says("thinking"):
             self._summary_refused = True
-            return adapted("Now asking for no summary of thinking", response, body)
+            return response.adapted("Now asking for no summary of thinking")
         return None
 
 

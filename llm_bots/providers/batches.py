@@ -5,7 +5,7 @@ import copy
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote
@@ -57,13 +57,11 @@ class BatchApi(ABC):
         self.provider = provider
         self._scrubber = Scrubber(provider.secrets)
 
-    def body(self, request: Request) -> Body:
-        return self.provider.batch_body(request)
-
     def read(self, request: Request, response: Response) -> Reply | CallError:
         # A live provider learns from a refusal how to ask next. These were all asked alike.
         reader = copy.copy(self.provider)
         reader.configure(reader.profile)
+        response = replace(response, asked=reader.body_of(request))
         try:
             reply = as_labelled(reader, request, reader.batch_reply(request, response))
             return self._scrubber.reply(noting_unsent_images(self.provider, request, reply))

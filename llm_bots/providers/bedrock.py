@@ -9,10 +9,10 @@ from llm_bots.providers import claude, settings
 from llm_bots.providers.base import CallError, Image, Options, Provider, Reply, Request, Usage
 from llm_bots.providers.boto import BotoClient
 from llm_bots.providers.profiles import PROFILES_FILE, Profile
-from llm_bots.providers.remote import RemoteProvider, adapted, without_messages
+from llm_bots.providers.remote import RemoteProvider
 from llm_bots.providers.response import Response, count_at, dig, text_at
-from llm_bots.providers.schemas import SchemaModes, changes_in, for_claude, mode_within_limits
-from llm_bots.providers.seeing import parts_of
+from llm_bots.providers.schemas import SchemaModes, changes_in, for_claude
+from llm_bots.providers.seeing import parts_of, without_images
 
 _STOPS: dict[str, Literal["complete", "truncated", "refused"]] = {
     "max_tokens": "truncated",
@@ -89,16 +89,15 @@ class BedrockProvider(RemoteProvider):
 
     async def complete(self, request: Request) -> Reply:
         self._check_options(request.options)
-        mode = mode_within_limits(self._modes.of(request.schema), request.schema, self.spec)
+        mode = self._modes.within_limits(request.schema, self.spec)
         cache_refused = self._cache_refused
-        body = self._body(request, mode)
-        response = await self.post("converse", body)
+        response = await self.post("converse", self._body(request, mode))
         usage = _usage(dig(response.body, "usage"), text_at(response.body, "serviceTier", "type"))
         blocks = dig(response.body, "output", "message", "content")
         if response.failed or not isinstance(blocks, list):
-            error = self.without_images(request, response, body)
-            error = error or self._adapt(request, response, body, mode, cache_refused)
-            error = error or self.failure(response, body, request.options, usage)
+            error = without_images(self, request, response)
+            error = error or self._adapt(request, response, mode, cache_refused)
+            error = error or self.failure(response, request.options, usage)
             if response.status == 424:  # the model itself failed
                 error.kind = "transient"
             elif response.says("on-demand throughput"):  # it needs an inference profile's id
@@ -107,7 +106,7 @@ class BedrockProvider(RemoteProvider):
         reason = text_at(response.body, "stopReason")
         stop = _STOPS.get(reason, "complete")
         thoughts = (text_at(each, "reasoningContent", "reasoningText", "text") for each in blocks)
-        changes = changes_in(mode) if request.schema else ()
+        changes = changes_in(mode, request.schema)
         return Reply(
             # A guardrail puts its own words where the model's would be.
             text="" if stop == "refused" else "".join(text_at(each, "text") for each in blocks),
@@ -116,9 +115,8 @@ class BedrockProvider(RemoteProvider):
             usage=usage,
             thinking="\n\n".join(filter(None, thoughts)),
             refusal_category=reason if stop == "refused" else "",
-            sent=without_messages(body),
-            raw=response.text,
             changes=changes + (("no prompt caching",) if cache_refused else ()),
+            **response.for_the_log,
         )
 
     def _check_options(self, options: Options) -> None:
@@ -155,22 +153,17 @@ class BedrockProvider(RemoteProvider):
         return self.with_profile_options(body)
 
     def _adapt(
-        self,
-        request: Request,
-        response: Response,
-        body: dict[str, Any],
-        mode: str,
-        cache_refused: bool,
+        self, request: Request, response: Response, mode: str, cache_refused: bool
     ) -> CallError | None:
         if response.status not in (400, 403) or response.overflowed:
             return None
         if self._caches and not cache_refused and response.says(r"caching|cache.?point"):
             self._cache_refused = True
-            return adapted("Now asking without prompt caching", response, body)
+            return response.adapted("Now asking without prompt caching")
         about_schema = response.says(_ABOUT_SCHEMA) and not response.says("effort")
-        if dig(body, "outputConfig", "textFormat") and about_schema:
+        if dig(response.asked, "outputConfig", "textFormat") and about_schema:
             self._modes.refused(request.schema, mode)
-            return adapted("Now asking by prompt", response, body)
+            return response.adapted("Now asking by prompt")
         return None
 
 

@@ -16,7 +16,7 @@ LONGEST_PAUSE_SECONDS = 120.0
 
 
 class Limiter:
-    def __init__(self, max_concurrent: int, requests_per_minute: float | None = None) -> None:
+    def __init__(self, max_concurrent: int, requests_per_minute: float | None) -> None:
         self.free_slots = max_concurrent
         # A large session whose calls hang must not hold up the partners of people.
         self._calls = PrioritySemaphore(max_concurrent, reserved=max_concurrent // 10)
@@ -24,17 +24,11 @@ class Limiter:
         # Evenly spaced, since providers enforce a minute's limit over shorter spans too.
         self._gap = 60 / requests_per_minute if requests_per_minute else 0.0
         self._next_start = 0.0
-        self._unpaced = Pace()
         self._queues: dict[Pace, PrioritySemaphore] = {}
 
-    @classmethod
-    def configured(cls, profile: Profile, default_concurrent: int) -> "Limiter":
-        return cls(*limits_of(profile, default_concurrent))
-
     @asynccontextmanager
-    async def slot(self, priority: int, pace: Pace | None = None) -> AsyncIterator[None]:
+    async def slot(self, priority: int, pace: Pace) -> AsyncIterator[None]:
         """Waits for a slot. `pace` is the model's, since vendors limit each model's rate apart."""
-        pace = pace or self._unpaced
         queue = self._queues.setdefault(pace, PrioritySemaphore(1))
         async with self._calls.slot(priority):
             async with queue.slot(priority):

@@ -8,17 +8,9 @@ from dataclasses import dataclass, field, replace
 
 from llm_bots.errors import LabError, SettingError
 from llm_bots.providers import prices, probabilities
-from llm_bots.providers.base import (
-    TOKENS_AN_IMAGE,
-    CallError,
-    Options,
-    Provider,
-    Reply,
-    Request,
-    Usage,
-)
+from llm_bots.providers.base import CallError, Options, Provider, Reply, Request, Usage
 from llm_bots.providers.evidence import PartialReadGuard, as_labelled
-from llm_bots.providers.limits import Limiter
+from llm_bots.providers.limits import Limiter, limits_of
 from llm_bots.providers.pace import Pace
 from llm_bots.providers.profiles import Profile
 from llm_bots.providers.registry import resolve
@@ -36,6 +28,7 @@ _LONG_WAIT_SECONDS, _CONGESTED_SECONDS = 1.0, 120.0
 
 @dataclass
 class _Model:
+    spec: str
     provider: Provider
     profile: Profile
     partial_reads: PartialReadGuard = field(default_factory=PartialReadGuard)
@@ -47,6 +40,10 @@ class _Model:
     set_up: asyncio.Future[None] | None = None
     #: How many times its listed price a reply has cost at most, by its stated cost or its tier.
     markup: float = 1.0
+
+    def require_able(self, options: Options) -> None:
+        if options.probabilities and not self.provider.gives_probabilities:
+            raise probabilities.refusal(self.spec, "gives no probabilities")
 
     def note_markup(self, reply: Reply) -> None:
         if reply.usage.cost_usd or reply.usage.tier:
@@ -80,8 +77,7 @@ class Models:
         # Kept only if it passes, so that a corrected profile is read at the next try.
         model = self._models.get(spec) or self._make(spec)
         provider = model.provider
-        if options.probabilities and not provider.gives_probabilities:
-            raise probabilities.refusal(spec)
+        model.require_able(options)
         try:
             if isinstance(provider, RemoteProvider):
                 await provider.prepare()  # a slow import is not the server's fault
@@ -180,11 +176,6 @@ class Models:
         # Raised out here, so that no traceback carries the unscrubbed error along.
         raise self._scrubber(model).error(failure)
 
-    def most_usd(self, model: str, prompt: object, images: int, max_tokens: int) -> float:
-        """Gives the most that a call costs by the price list. No token is shorter than a byte."""
-        size = len(repr(prompt).encode(errors="replace")) + TOKENS_AN_IMAGE * images
-        return self.cost_usd(model, Usage(size, max_tokens)) or 0
-
     def markup(self, spec: str) -> float:
         """Gives how many times its listed price a reply of this model has cost at most."""
         return self._models[spec].markup if spec in self._models else 1.0
@@ -207,8 +198,7 @@ class Models:
         await self._clients.close()
 
     async def _call(self, model: _Model, request: Request, deadline_seconds: float) -> Reply:
-        if request.options.probabilities and not model.provider.gives_probabilities:
-            raise probabilities.refusal(model.provider.name)
+        model.require_able(request.options)
         await model.provider.prepare()
         await self._load_prices(model.provider)
         try:
@@ -243,13 +233,13 @@ class Models:
         provider, profile = resolve(spec)
         if isinstance(provider, RemoteProvider):
             provider.share(self._clients)
-        return _Model(provider, profile)
+        return _Model(spec, provider, profile)
 
     def _limiter(self, model: _Model) -> Limiter:
         server = (model.profile.name, model.provider.address)
         if server not in self._limiters:
             default = model.provider.max_concurrent
-            self._limiters[server] = Limiter.configured(model.profile, default)
+            self._limiters[server] = Limiter(*limits_of(model.profile, default))
         return self._limiters[server]
 
     def _scrubber(self, model: _Model) -> Scrubber:

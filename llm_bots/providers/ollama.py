@@ -17,10 +17,8 @@ from llm_bots.providers.profiles import Profile
 from llm_bots.providers.remote import (
     CONNECT_SECONDS,
     RemoteProvider,
-    adapted,
     response_from,
     stop_reading_if_huge,
-    without_messages,
 )
 from llm_bots.providers.response import Response, count_at, dig, text_at
 from llm_bots.providers.schemas import SchemaModes, changes_in
@@ -61,7 +59,7 @@ class OllamaProvider(RemoteProvider):
 
         return httpx.AsyncClient(
             base_url=self.address,
-            headers=({"authorization": f"Bearer {self.key}"} if self.key else {}) | self.headers,
+            headers=(self.key_headers() if self.key else {}) | self.headers,
             event_hooks={"response": [stop_reading_if_huge]},
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
             limits=httpx.Limits(max_connections=None),
@@ -88,8 +86,7 @@ class OllamaProvider(RemoteProvider):
         abilities = dig(self._facts, "capabilities")
         if isinstance(abilities, list) and "thinking" not in abilities:
             settings.check_effort(options, self.spec, ["none"])
-        if self._architecture not in ("", "gptoss"):  # others think or do not, at any level
-            settings.check_effort(options, self.spec, ["none", "high"])
+        settings.refuse_merged_effort(options, self.spec, EFFORTS, f"ollama/{self._architecture}")
 
     async def complete(self, request: Request) -> Reply:
         self._check_options(request.options)
@@ -99,24 +96,20 @@ class OllamaProvider(RemoteProvider):
         body = self._body(request, mode)
         window = body["options"]["num_ctx"]
         response = await self.post("/api/chat", body)
-        read, written = (
-            count_at(response.body, key) for key in ("prompt_eval_count", "eval_count")
-        )
-        usage = Usage(read, written)
+        read = count_at(response.body, "prompt_eval_count")
+        usage = Usage(read, count_at(response.body, "eval_count"))
         if response.failed or dig(response.body, "done") is not True:
-            raise self._adapt(response, body, mode, request) or self.failure(
-                response, body, request.options, usage
-            )
-        if (read or 0) + (written or 0) >= window:
+            adapted = self._adapt(request, response, mode)
+            raise adapted or self.failure(response, request.options, usage)
+        if (read or 0) + (usage.output_tokens or 0) >= window:
             # The reply ran into the window's end, and an older Ollama forgets the start.
             raise CallError(
                 "adapted" if self._widen(window) else "overflow",
                 f"The prompt and the reply filled the window of {window:,} tokens.",
-                sent=without_messages(body),
-                raw=response.text,
                 usage=usage,
+                **response.for_the_log,
             )
-        changes = changes_in(mode) if request.schema else ()
+        changes = changes_in(mode, request.schema)
         if body.get("think") is True:
             changes += ("thinking on, in place of an effort level",)
         reply = Reply(
@@ -125,9 +118,8 @@ class OllamaProvider(RemoteProvider):
             model_version=text_at(response.body, "model"),
             usage=usage,
             thinking=text_at(response.body, "message", "thinking"),
-            sent=without_messages(body),
-            raw=response.text,
             changes=changes,
+            **response.for_the_log,
         )
         return probabilities.drawn_from(dig(response.body, "logprobs"), reply, request, {})
 
@@ -209,14 +201,12 @@ class OllamaProvider(RemoteProvider):
         text = "\n".join([*(image.mark for image in message.images), "", message.text])
         return {"role": message.role, "content": text, "images": [i.base64 for i in message.images]}
 
-    def _adapt(
-        self, response: Response, body: dict[str, Any], mode: str, request: Request
-    ) -> CallError | None:
+    def _adapt(self, request: Request, response: Response, mode: str) -> CallError | None:
         if response.overflowed:
-            widened = self._widen(body["options"]["num_ctx"])
-            return adapted("Now asking for a larger window", response, body) if widened else None
+            widened = self._widen(response.asked["options"]["num_ctx"])
+            return response.adapted("Now asking for a larger window") if widened else None
         about_schema = response.status in (400, 500) and response.says(r"\bformat|schema|grammar")
-        if "format" in body and about_schema:
+        if "format" in response.asked and about_schema:
             lower = self._modes.refused(request.schema, mode)
-            return adapted(f"Now asking by {lower}", response, body)
+            return response.adapted(f"Now asking by {lower}")
         return None

@@ -12,18 +12,17 @@ from llm_bots.providers import chat_completions, probabilities, responses_api, s
 from llm_bots.providers.base import CallError, Options, Reply, Request
 from llm_bots.providers.evidence import same_model
 from llm_bots.providers.profiles import SCHEMA_MODES, Profile
-from llm_bots.providers.remote import adapted, without_messages
 from llm_bots.providers.response import Response, dig, text_at
 from llm_bots.providers.schemas import (
     BOUNDS,
     SchemaModes,
     changes_in,
     describe_instead,
-    mode_within_limits,
     respelled,
     respellings,
 )
 from llm_bots.providers.sdk import SdkProvider
+from llm_bots.providers.seeing import without_images
 from llm_bots.providers.vendors import VENDORS, fact_about, vendor_at
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -58,6 +57,7 @@ class OpenAIProvider(SdkProvider):
         self.refuses_overflow = self.official
         named = next((vendor for vendor in VENDORS if vendor.name == profile.name), None)
         self._vendor = named or vendor_at(self.address)
+        self._takes_any_name = bool(self._vendor and self._vendor.takes_any_name)
         if self._vendor:
             self.seller = self._vendor.seller
         self._modes = SchemaModes(SCHEMA_MODES, profile.schema_mode)
@@ -69,15 +69,12 @@ class OpenAIProvider(SdkProvider):
         self._wants_summary = True
         # Any other server may lead to OpenAI, which stores what it is not told to forget.
         self._forbids_storing = self._vendor is None
-        #: The model that Mistral's alias stands for, since its replies repeat the alias.
+        #: The model that the name stands for, if it is an alias that the replies repeat.
         self._behind_alias = ""
 
     @property
     def path(self) -> str:
         return responses_api.PATH if self._by_responses else chat_completions.PATH
-
-    def key_headers(self) -> dict[str, str]:
-        return {"authorization": f"Bearer {self.key}"}
 
     async def check(self, options: Options) -> None:
         self._check_options(options)
@@ -87,50 +84,44 @@ class OpenAIProvider(SdkProvider):
         shutdown = text_at(response.body, "shutdown_date")[:10]
         if shutdown and shutdown < datetime.now(UTC).date().isoformat():
             raise self.model_error(f"this model was shut down on {shutdown}. Choose another.")
-        if response.status == 404 or self.profile.name == "lmstudio":
+        if response.status == 404 or self._takes_any_name:
             await self._check_listed(response)
 
     async def complete(self, request: Request) -> Reply:
         self._check_options(request.options)
-        if self.seller == "mistral" and self.name.endswith("-latest") and not self._behind_alias:
+        aliases = self._vendor.alias_endings if self._vendor else ()
+        if self.name.endswith(aliases) and not self._behind_alias:
             card = (await self.send(f"/models/{quote(self.name, safe='')}")).body
             names = [text_at(card, "name"), *(text_at(card, "aliases", n) for n in range(5))]
-            dated = (name for name in names if name and not name.endswith("-latest"))
+            dated = (name for name in names if name and not name.endswith(aliases))
             self._behind_alias = next(dated, self.name)
         way = self._way(request)
-        body = self._body(request, way)
-        return self._reply(request, await self.post(self.path, body), body, way)
-
-    def batch_body(self, request: Request) -> dict[str, Any]:
-        return self._body(request, self._way(request))
+        return self._reply(request, await self.post(self.path, self.body_of(request)), way)
 
     def batch_reply(self, request: Request, response: Response) -> Reply:
-        return self._reply(request, response, self.batch_body(request), self._way(request))
+        return self._reply(request, response, self._way(request))
 
     def _way(self, request: Request) -> _Way:
-        mode = mode_within_limits(self._modes.of(request.schema), request.schema, self.spec)
+        mode = self._modes.within_limits(request.schema, self.spec)
         return _Way(mode, self._cap, self._by_responses, self._wants_summary)
 
-    def _reply(
-        self, request: Request, response: Response, body: dict[str, Any], way: _Way
-    ) -> Reply:
+    def _reply(self, request: Request, response: Response, way: _Way) -> Reply:
         api = responses_api if way.by_responses else chat_completions
         usage = api.usage_in(response)
         reply: Reply | None = _reply_in_error(response) or api.reply_in(response)
         if reply is None:
             raise (
-                self.without_images(request, response, body)
-                or self._adapt(request, response, body, way)
-                or self.failure(response, body, request.options, usage)
+                without_images(self, request, response)
+                or self._adapt(request, response, way)
+                or self.failure(response, request.options, usage)
             )
         if _answered_in_its_thinking(reply) and _format(request, way.mode):
             self._modes.give_up()
             problem = "Now asking by prompt. The schema was applied to the model's thinking."
-            sent = without_messages(body)
             raise CallError(
-                "adapted", problem, sent=sent, raw=response.text, usage=usage, may_be_billed=True
+                "adapted", problem, usage=usage, may_be_billed=True, **response.for_the_log
             )
-        text, changes = reply.text, changes_in(way.mode) if request.schema else ()
+        text, changes = reply.text, changes_in(way.mode, request.schema)
         spellings = respellings(request.schema) if way.mode.startswith("json_schema") else {}
         if spellings:
             text = _spelled_as_on_the_page(text, spellings)
@@ -148,9 +139,8 @@ class OpenAIProvider(SdkProvider):
             text=text,
             model_version=self._version(response),
             usage=usage,
-            sent=without_messages(body),
-            raw=response.text,
             changes=changes,
+            **response.for_the_log,
         )
         tokens = dig(response.body, "choices", 0, "logprobs", "content")
         return probabilities.drawn_from(tokens, reply, request, spellings)
@@ -166,7 +156,7 @@ class OpenAIProvider(SdkProvider):
         spec = f"{self._vendor.name}:{self.name}" if self._vendor else self.spec
         thinks = options.effort != "none" and not switched_off
         settings.refuse_ignored_temperature(options, spec, thinks=thinks)
-        settings.refuse_merged_effort(options, spec, EFFORTS)
+        settings.refuse_merged_effort(options, spec, EFFORTS, kind=spec)
         # Whether other models take one depends on their default effort: the trial call tells.
         reasons = options.effort not in (None, "none") and (5, 0) <= self._generation < (7, 0)
         if reasons and options.temperature is not None:
@@ -182,7 +172,7 @@ class OpenAIProvider(SdkProvider):
         # vLLM serves just what it lists. Others answer to aliases, or to any name at all.
         if text_at(listed, 0, "owned_by") == "vllm":
             unknown = self.name not in names
-        elif self.profile.name == "lmstudio":  # it would answer with any model that it has loaded
+        elif self._takes_any_name:
             unknown |= bool(names) and not any(same_model(self.name, name) for name in names)
         if unknown:
             raise self.model_error(f"{self.address} has no such model. {_offer(names, self.name)}")
@@ -192,14 +182,17 @@ class OpenAIProvider(SdkProvider):
         match = re.match(r"gpt-(\d)(?:\.(\d+))?(?!\d)", self.name)
         return (int(match[1]), int(match[2] or 0)) if match else (0, 0)
 
-    def _body(self, request: Request, way: _Way) -> dict[str, Any]:
+    def body_of(self, request: Request) -> dict[str, Any]:
+        way = self._way(request)
         answer = _format(request, way.mode)
         if way.by_responses:
             body = responses_api.body_of(self, request, answer, wants_summary=way.wants_summary)
             return self.with_profile_options(body)
-        body = chat_completions.body_of(
-            self, request, self._system(request.system), way.cap, answer
-        )
+        system: object = request.system
+        if self.official and self._generation >= (5, 6):
+            cached = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+            system = [{"type": "text", "text": request.system, **cached}]
+        body = chat_completions.body_of(self, request, system, way.cap, answer)
         if request.options.effort == "none" and self._vendor and self._vendor.no_thinking:
             del body["reasoning_effort"]
             body |= self._vendor.no_thinking
@@ -207,42 +200,35 @@ class OpenAIProvider(SdkProvider):
             body["store"] = False
         return self.with_profile_options(body)
 
-    def _system(self, text: str) -> object:
-        if self.official and self._generation >= (5, 6):
-            return [{"type": "text", "text": text, "prompt_cache_breakpoint": {"mode": "explicit"}}]
-        return text
-
-    def _adapt(
-        self, request: Request, response: Response, body: dict[str, Any], way: _Way
-    ) -> CallError | None:
+    def _adapt(self, request: Request, response: Response, way: _Way) -> CallError | None:
         """Ask another way next time, if the server refused the way and not the content."""
         if response.overflowed:
             return None
         if response.is_about("needs_responses_api") and not way.by_responses:
             self._by_responses = True
-            return adapted("Now asking by the Responses API", response, body)
-        refused = response.status in (400, 422, 500, 501)
+            return response.adapted("Now asking by the Responses API")
+        body, refused = response.asked, response.status in (400, 422, 500, 501)
         if refused and dig(body, "reasoning", "summary") and way.by_responses:
             unasked = request.options.effort is None and response.says(r"\breasoning\b")
             if way.wants_summary and (unasked or response.says("summar")):
                 self._wants_summary = False
-                return adapted("Now asking for no summary of thinking", response, body)
+                return response.adapted("Now asking for no summary of thinking")
         if refused and "messages" in body and "store" in body and response.says(r"\bstore\b"):
             self._forbids_storing = self.official
-            return adapted("Now leaving out store", response, body)
+            return response.adapted("Now leaving out store")
         cap_unknown = response.says("max_completion_tokens") and response.says(_UNSUPPORTED)
         # OpenRouter does not say which parameter it could not place.
         unroutable = response.status == 404 and response.is_about("unroutable")
         has_new_cap = "max_completion_tokens" in body and not self.official
         if ((refused and cap_unknown) or unroutable) and has_new_cap:
             self._cap = "max_tokens"
-            return adapted("Now sending max_tokens", response, body)
+            return response.adapted("Now sending max_tokens")
         schema_alone = request.options.temperature is None and request.options.effort is None
         about_schema = refused and response.says(_ABOUT_SCHEMA)
         if _format(request, way.mode) and (about_schema or (unroutable and schema_alone)):
             skip = () if response.says("minimum|maximum") else ("json_schema_without_bounds",)
             lower = self._modes.refused(request.schema, way.mode, skip)
-            return adapted(f"Now asking by {lower}", response, body)
+            return response.adapted(f"Now asking by {lower}")
         return None
 
     def _version(self, response: Response) -> str:

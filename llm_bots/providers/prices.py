@@ -38,7 +38,7 @@ def cost_usd(provider: Provider, profile: Profile, usage: Usage, version: str) -
         usage.tier or text_at(profile.options, "service_tier") or text_at(profile.options, "speed")
     )
     for name in (name for name in names if _is_listed(name, seller)):
-        price = partial(_cost_in, int(time.time() // 60), usage, name, seller)
+        price = partial(_listed_cost, usage, name, seller, minute=int(time.time() // 60))
         if tier in _DEAR_TIERS and price(tier) == price(""):
             return None  # the table lacks this tier
         return price(tier)
@@ -74,12 +74,10 @@ def _is_listed(model: str, seller: str) -> bool:
 
 
 @lru_cache(maxsize=1000)
-def _cost_in(minute: int, usage: Usage, model: str, seller: str, tier: str) -> float | None:
+def _listed_cost(
+    usage: Usage, model: str, seller: str, tier: str = "", minute: int = 0
+) -> float | None:
     """Remembers a cost for a minute: many calls are of one size, but prices can go by the hour."""
-    return _listed_cost(usage, model, seller, tier)
-
-
-def _listed_cost(usage: Usage, model: str, seller: str, tier: str = "") -> float | None:
     import genai_prices
 
     tokens = genai_prices.Usage(

@@ -56,7 +56,7 @@ class ClosedQuestion:
         return replace(reply, probabilities=possible, valid_share=float(f"{min(valid, 1):.6g}"))
 
 
-def refusal(model: str, why: str = "gives no probabilities") -> SettingError:
+def refusal(model: str, why: str) -> SettingError:
     return SettingError.about("llm_probabilities", True, f"{model} {why}. {_WAY_OUT}")
 
 

@@ -6,16 +6,16 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Hashable, Iterator
 from contextlib import aclosing, contextmanager
+from dataclasses import replace
 from itertools import count
 from typing import Any
 from urllib.parse import urlsplit
 
 from llm_bots._base.environment import how_to_correct
 from llm_bots.errors import SettingError
-from llm_bots.providers.base import CallError, ErrorKind, Options, Provider, Request, Usage
+from llm_bots.providers.base import CallError, ErrorKind, Options, Provider, Usage
 from llm_bots.providers.profiles import PROFILES_FILE, Profile, address_problem, merged
-from llm_bots.providers.response import Response
-from llm_bots.providers.seeing import learns_it_is_blind
+from llm_bots.providers.response import Response, without_messages
 
 CONNECT_SECONDS = 8.0
 LARGEST_RESPONSE_BYTES = 10_000_000
@@ -111,6 +111,9 @@ class RemoteProvider(Provider):
         """Tells whether the server is on this computer, in which case no proxy must be used."""
         return urlsplit(self.address).hostname in ("localhost", "127.0.0.1", "::1")
 
+    def key_headers(self) -> dict[str, str]:
+        return {"authorization": f"Bearer {self.key}"}
+
     def share(self, clients: Clients) -> None:
         self._clients = clients
 
@@ -135,7 +138,7 @@ class RemoteProvider(Provider):
 
     async def post(self, path: str, body: dict[str, Any]) -> Response:
         try:
-            return await self.send(path, body)
+            return replace(await self.send(path, body), asked=body)
         except CallError as error:
             error.sent = without_messages(body)
             raise
@@ -173,9 +176,7 @@ class RemoteProvider(Provider):
             f"Check the network, that the server is running, and {source}.",
         )
 
-    def failure(
-        self, response: Response, body: dict[str, Any], options: Options, usage: Usage
-    ) -> CallError:
+    def failure(self, response: Response, options: Options, usage: Usage) -> CallError:
         kind: ErrorKind = "transient"
         message = "The server answered 200, but with no reply from a model."
         if response.failed:
@@ -184,21 +185,11 @@ class RemoteProvider(Provider):
             kind,
             message,
             retry_after=response.retry_after,
-            sent=without_messages(body),
-            raw=response.text,
             usage=usage,
             status=response.status,
             # The model may have run behind a 200 that cannot be read, or a gateway that gave up.
             may_be_billed=response.http_status in (200, 504, 524) and response.status != 429,
-        )
-
-    def without_images(
-        self, request: Request, response: Response, body: dict[str, Any]
-    ) -> CallError | None:
-        """Ask again with alt text alone, if the server says that this model cannot see."""
-        is_blind = learns_it_is_blind(self, request, response)
-        return (
-            adapted("Now sending alt text in place of images", response, body) if is_blind else None
+            **response.for_the_log,
         )
 
     def _check_connection_settings(self) -> None:
@@ -251,12 +242,3 @@ def response_from(http: Any) -> Response:
     if len(http.content) > LARGEST_RESPONSE_BYTES and not http.url.path.endswith(_BATCH_FILES):
         raise cut_off(http.content)
     return Response(http.status_code, http.text, dict(http.headers.items()))
-
-
-def without_messages(body: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in body.items() if key not in ("messages", "system", "input")}
-
-
-def adapted(change: str, response: Response, body: dict[str, Any]) -> CallError:
-    message = f"{change}. HTTP {response.status}: {response.message}"
-    return CallError("adapted", message, sent=without_messages(body), raw=response.text)

@@ -11,9 +11,10 @@ from functools import cached_property
 from typing import Any
 
 from llm_bots._base.environment import how_to_correct
-from llm_bots.providers.base import ErrorKind, Options
+from llm_bots.providers.base import CallError, ErrorKind, Options
 from llm_bots.providers.vendors import Topic, pattern_of, wait_named_in
 
+_ABOUT_THE_CAP = r"max(imum)?.?(completion.|output.|new.)?tokens"
 _NO_KEY = "Check its credentials. A profile sends a key only if it has a key_variable."
 _NO_WORKSPACE = (
     "This key needs its workspace named. Put ANTHROPIC_WORKSPACE_ID=wrkspc_... in .env, with the "
@@ -65,6 +66,18 @@ class Response:
     text: str
     #: With lower-case names.
     headers: Mapping[str, str] = field(default_factory=dict)
+    #: The body of the call that it answers.
+    asked: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def for_the_log(self) -> dict[str, Any]:
+        """Gives the `sent` and the `raw` of the `Reply` or `CallError` that is made of it."""
+        return {"sent": without_messages(self.asked), "raw": self.text}
+
+    def adapted(self, change: str) -> CallError:
+        """Makes the error which says that the provider will now ask in another way."""
+        message = f"{change}. HTTP {self.status}: {self.message}"
+        return CallError("adapted", message, **self.for_the_log)
 
     @cached_property
     def body(self) -> Any:
@@ -133,11 +146,7 @@ class Response:
             ("llm_effort", options.effort, r"effort|think|reasoning(?!.model)"),
             ("llm_thinking_budget", options.thinking_budget, "think|budget"),
             ("llm_probabilities", options.probabilities or None, r"log.?prob"),
-            (
-                "llm_max_tokens",
-                options.max_tokens,
-                r"max(imum)?.?(completion.|output.|new.)?tokens",
-            ),
+            ("llm_max_tokens", options.max_tokens, _ABOUT_THE_CAP),
         )
         for key, value, pattern in settings:
             if self.status in (400, 422) and value is not None and self.says(pattern):
@@ -178,6 +187,10 @@ class Response:
         if denied or self.status in (404, 405, 410) or self.is_about("unknown_model"):
             return "fatal", f"Check llm_model, the address and the key's rights. {said}"
         return "invalid", said
+
+
+def without_messages(body: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in body.items() if key not in ("messages", "system", "input")}
 
 
 def _seconds(value: str, unit: float) -> float | None:

@@ -13,16 +13,12 @@ def body_of(
     provider: Provider, request: Request, answer: dict[str, Any], *, wants_summary: bool
 ) -> dict[str, Any]:
     """Builds a request's body. `answer` is the format to ask for, if any."""
-    messages: list[dict[str, Any]] = []
-    if request.system:
-        messages.append({"role": "system", "content": request.system})
-    messages += [
-        {"role": each.role, "content": _content(provider, each)} for each in request.messages
-    ]
+    messages = [{"role": "system", "content": request.system}] if request.system else []
+    turns = [{"role": each.role, "content": _content(provider, each)} for each in request.messages]
     options = request.options
     body: dict[str, Any] = {
         "model": provider.name,
-        "input": messages,
+        "input": [*messages, *turns],
         "max_output_tokens": options.max_tokens,
         # Or OpenAI keeps each conversation, with what participants wrote in it.
         "store": False,

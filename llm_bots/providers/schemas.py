@@ -22,13 +22,22 @@ _CHANGES = {
 class SchemaModes:
     """Keeps the ways to ask for a schema, best first, and each form's best that is not refused."""
 
-    def __init__(self, modes: Sequence[str], start: str = "json_schema") -> None:
+    def __init__(self, modes: Sequence[str], start: str) -> None:
         self._modes = modes
-        self._start = start if start in modes else self._nearest(start)
+        self._start = (
+            start if start in modes else modes[0 if start.startswith("json_schema") else -1]
+        )
         self._by_form: dict[str, str] = {}
 
     def of(self, schema: Schema | None) -> str:
         return self._by_form.get(_form(schema), self._start) if self._by_form else self._start
+
+    def within_limits(self, schema: Schema | None, spec: str) -> str:
+        """As `of`, but asks by prompt if the form has more optional fields than `spec` takes."""
+        fields = (schema or {}).get("properties", {}).values()
+        nullable = sum(isinstance(field.get("type"), list) or "anyOf" in field for field in fields)
+        most = fact_about("most_nullable_fields", spec)
+        return "prompt" if most and nullable > most.limit else self.of(schema)
 
     def refused(self, schema: Schema | None, mode: str, skip: Collection[str] = ()) -> str:
         """Steps below `mode`. Of many calls that fail together, only the first moves anything."""
@@ -41,9 +50,6 @@ class SchemaModes:
         """Ask for every form by the prompt alone."""
         self._start, self._by_form = self._modes[-1], {}
 
-    def _nearest(self, mode: str) -> str:
-        return self._modes[0] if mode.startswith("json_schema") else self._modes[-1]
-
 
 def _form(schema: Schema | None) -> str:
     """Gives a key for a form, which stays the same when its choices are shuffled."""
@@ -53,14 +59,6 @@ def _form(schema: Schema | None) -> str:
         for name, field in fields.items()
     }
     return json.dumps(unordered, sort_keys=True)
-
-
-def mode_within_limits(mode: str, schema: Schema | None, spec: str) -> str:
-    """Has a form with more optional fields than the model's schemas may have asked by prompt."""
-    fields = (schema or {}).get("properties", {}).values()
-    nullable = sum(isinstance(field.get("type"), list) or "anyOf" in field for field in fields)
-    most = fact_about("most_nullable_fields", spec)
-    return "prompt" if most and nullable > most.limit else mode
 
 
 def respellings(schema: Schema | None) -> dict[str, str]:
@@ -97,8 +95,8 @@ def _choices(schema: Schema) -> list[Any]:
     return [*schema.get("enum", ()), *(label for each in inner for label in _choices(each))]
 
 
-def changes_in(mode: str) -> tuple[str, ...]:
-    return _CHANGES[mode]
+def changes_in(mode: str, schema: Schema | None) -> tuple[str, ...]:
+    return _CHANGES[mode] if schema else ()
 
 
 def describe_instead(schema: dict[str, Any], keywords: Collection[str]) -> dict[str, Any]:

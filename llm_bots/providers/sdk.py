@@ -1,7 +1,6 @@
 """Calls through the openai and anthropic SDKs, which are built alike."""
 
 import importlib
-from abc import abstractmethod
 from functools import cached_property
 from ssl import SSLContext
 from typing import Any
@@ -24,9 +23,6 @@ _PLAIN_HEADERS = frozenset(
 class SdkProvider(RemoteProvider):
     #: The name of the SDK's asynchronous client. The SDK's module is named as the prefix.
     client_class: str
-
-    @abstractmethod
-    def key_headers(self) -> dict[str, str]: ...
 
     @cached_property
     def _certificates(self) -> SSLContext:
@@ -80,13 +76,9 @@ class SdkProvider(RemoteProvider):
 
     async def _set_headers(self, request: Any) -> None:
         if self.profile.api:
-            self._send_own_key_only(request)
+            # An SDK takes headers from the environment that are meant for its own service.
+            for header in set(request.headers) - _PLAIN_HEADERS:
+                del request.headers[header]
+            request.headers.update(self.key_headers() if self.key else {})
         if self.headers:
             request.headers.update(self.headers)
-
-    def _send_own_key_only(self, request: Any) -> None:
-        """Removes the headers that an SDK takes from the environment for its own service."""
-        for header in set(request.headers) - _PLAIN_HEADERS:
-            del request.headers[header]
-        if self.key:
-            request.headers.update(self.key_headers())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from llm_bots.providers.base import Image, Message, Provider, Reply, Request
+from llm_bots.providers.base import CallError, Image, Message, Provider, Reply, Request
 from llm_bots.providers.response import Response
 
 NOT_SENT = "alt text in place of images"
@@ -34,14 +34,14 @@ def content_of(provider: Provider, message: Message, image: Callable[[Image], An
     return parts if len(parts) > 1 else message.text
 
 
-def learns_it_is_blind(provider: Provider, request: Request, response: Response) -> bool:
-    """Tells whether the server takes no images for this model. A fault in one image is not that."""
+def without_images(provider: Provider, request: Request, response: Response) -> CallError | None:
+    """Asks again with alt text alone, if the model cannot see. A fault in one image is not that."""
     about_sight = response.says(_ABOUT_IMAGES) or response.says("must be a string")
     refused = response.status in (400, 404, 415, 422, 500, 501) and response.says(_UNSUPPORTED)
     if request.images and about_sight and refused:
         provider.sees_images = False
-        return True
-    return False
+        return response.adapted("Now sending alt text in place of images")
+    return None
 
 
 def noting_unsent_images(provider: Provider, request: Request, reply: Reply) -> Reply:

@@ -39,9 +39,9 @@ def check_effort(options: Options, model: str, efforts: Sequence[str]) -> None:
         raise SettingError.about("llm_effort", options.effort, problem)
 
 
-def refuse_merged_effort(options: Options, model: str, efforts: Sequence[str]) -> None:
-    """Refuses an effort that the vendor runs as another, as two cells would be one condition."""
-    distinct = [e for e in efforts if not fact_about("effort_runs_as_another", f"{model} {e}")]
+def refuse_merged_effort(options: Options, model: str, efforts: Sequence[str], kind: str) -> None:
+    """Refuses an effort that this `kind` of model runs as another: two cells would be one."""
+    distinct = [e for e in efforts if not fact_about("effort_runs_as_another", f"{kind} {e}")]
     if options.effort in set(efforts) - set(distinct):
         problem = f"{model} runs this effort as another one. {allowed(distinct)}"
         raise SettingError.about("llm_effort", options.effort, problem)

@@ -27,6 +27,10 @@ class Vendor:
     profile: dict[str, Any] = field(default_factory=dict)
     #: What is sent for `llm_effort=none`, if not `reasoning_effort`.
     no_thinking: dict[str, Any] = field(default_factory=dict)
+    #: Whether it answers to any name, with whichever model it has loaded.
+    takes_any_name: bool = False
+    #: How the names end that its replies repeat, in place of the model's for which they stand.
+    alias_endings: tuple[str, ...] = ()
 
 
 VENDORS = (
@@ -64,7 +68,12 @@ VENDORS = (
         cap="max_completion_tokens",
     ),
     Vendor(
-        "mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral", "docs.mistral.ai/api"
+        "mistral",
+        "https://api.mistral.ai/v1",
+        "MISTRAL_API_KEY",
+        "mistral",
+        "docs.mistral.ai/api",
+        alias_endings=("-latest",),
     ),
     Vendor(
         "together",
@@ -89,6 +98,7 @@ VENDORS = (
         "lmstudio.ai/docs, OpenAI compatibility",
         # It queues further calls, and their deadlines would run meanwhile.
         profile={"max_concurrent": 4, "prices": {"*": {"input": 0, "output": 0}}},
+        takes_any_name=True,
     ),
 )
 
@@ -118,7 +128,7 @@ Topic = Literal[
     "ignores_temperature_while_thinking",
     "most_output_tokens",
     "most_nullable_fields",
-    # Matched in `PREFIX:NAME EFFORT`.
+    # Matched in `PREFIX:NAME EFFORT`, or in `ollama/ARCHITECTURE EFFORT`.
     "effort_runs_as_another",
     # Matched in a model's name.
     "priced_as_its_forerunner",
@@ -210,6 +220,11 @@ FACTS = (
         "effort_runs_as_another",
         r"(^deepseek:|deepseek-v4).* (minimal|medium|xhigh)$",
         "api-docs.deepseek.com/guides/thinking_mode",
+    ),
+    Fact(
+        "effort_runs_as_another",
+        r"^ollama/(?!gptoss )\S+ (low|medium)$",
+        "Ollama's `think`: other models think or do not, at any level",
     ),
     Fact(
         "priced_as_its_forerunner",

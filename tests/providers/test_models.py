@@ -22,6 +22,7 @@ from llm_bots.providers import (
     register_provider,
 )
 from llm_bots.providers.limits import Limiter
+from llm_bots.providers.pace import Pace
 from tests.providers.asking import ask, everything_in, failure, objection, request
 from tests.support.loopback import Completion, Hang, Loopback, Status
 from tests.support.needs import ROOT
@@ -188,9 +189,9 @@ def clock(monkeypatch):
 
 
 async def test_a_rate_spaces_calls_evenly(clock):
-    limiter, starts = Limiter(10, requests_per_minute=30), []
+    limiter, pace, starts = Limiter(10, requests_per_minute=30), Pace(), []
     for _ in range(3):
-        async with limiter.slot(0):
+        async with limiter.slot(0, pace):
             starts.append(clock.now)
     assert starts == [1000, 1002, 1004]
 

@@ -99,7 +99,10 @@ class Batches:
             call, request = ask.call(), ask.request()
             has_probe |= call.is_test
             listed = most_usd(self._models, call, request)
-            body, price = api.body(request), listed * self._models.markup(model) * PRICE_SHARE
+            body, price = (
+                api.provider.body_of(request),
+                listed * self._models.markup(model) * PRICE_SHARE,
+            )
             spent, length = spent + price, length + len(json.dumps(body))
             if len(most) >= size + has_probe or (cap_usd is not None and spent > cap_usd):
                 break
