@@ -28,7 +28,9 @@ class _Entry:
 def deal_tokens(subsession: Any) -> None:
     """Give each subject a token for every other subject who made a choice in the contest."""
     for step in rounds.steps_of(subsession.session.config, Task.PREDICTIONS):
-        entries = _entries(_subjects(subsession, _predicted_step(subsession.session.config, step)))
+        entries = _entries(
+            _subjects(subsession, rounds.predicted_by(subsession.session.config, step))
+        )
         own_kind = {entry.player.participant_id: [_told_as(entry)] for entry in entries}
         kinds = Counter(kind for [kind] in own_kind.values())
         for player in _subjects(subsession, step):
@@ -62,7 +64,7 @@ def settle_round(subsession: Any, players: list[Any]) -> None:
     if step.task == Task.CONTESTS and not config["feedback"]:
         _settle_contest(config, step, subjects)
     elif step.task == Task.PREDICTIONS:
-        choosers = _subjects(subsession, _predicted_step(config, step))
+        choosers = _subjects(subsession, rounds.predicted_by(config, step))
         _settle_predictions(config, step, subjects, choosers)
     elif step.task == Task.MODELS:
         _settle_against_models(config, step, subjects, players[len(subjects) :])
@@ -104,11 +106,6 @@ def try_answer(group: Any, is_right: bool) -> int:
 def _subjects(subsession: Any, step: SessionStep) -> list[Any]:
     players = subsession.in_round(step.round_number).get_players()
     return [player for player in players if player.is_subject()]
-
-
-def _predicted_step(config: Config, prediction: SessionStep) -> SessionStep:
-    played = rounds.steps_of(config, Task.CONTESTS)
-    return next(step for step in played if step.contest == prediction.contest)
 
 
 def _decided_by(player: Any) -> str:

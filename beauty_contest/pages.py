@@ -303,8 +303,8 @@ class Prediction(Deciding):
     @staticmethod
     def vars_for_template(player: Player) -> Vars:
         contest = player.step().contest
-        played = rounds.steps_of(player.session.config, Task.CONTESTS)
-        earlier = player.in_round(next(s.round_number for s in played if s.contest == contest))
+        played = rounds.predicted_by(player.session.config, player.step())
+        earlier = player.in_round(played.round_number)
         size = earlier.field_maybe_none("group_size") or contest.size_among(player.num_tokens + 1)
         player.group_size = size
         llm_bots.telling(player, player.told)

@@ -108,6 +108,11 @@ def steps_of(config: Config, task: Task) -> list[SessionStep]:
     return [step for step in steps(config) if step.task == task]
 
 
+def predicted_by(config: Config, prediction: SessionStep) -> SessionStep:
+    """Gives the round of Task 1 whose choices are predicted in this round of Task 2."""
+    return next(s for s in steps_of(config, Task.CONTESTS) if s.contest == prediction.contest)
+
+
 @lru_cache(maxsize=256)
 def _steps(values: tuple[object, ...]) -> tuple[SessionStep, ...]:
     config: Config = dict(zip(_KEYS, values, strict=True))

@@ -321,9 +321,8 @@ def _opponent_facts(player: Player) -> Facts:
 
 def _prediction_facts(player: Player) -> Facts:
     config, tokens = player.session.config, player.tokens()
-    played = {step.contest: step.position for step in rounds.steps_of(config, Task.CONTESTS)}
-    task = rounds.tasks(config).index(Task.CONTESTS) + 1
-    about = gettext("Task {task}, contest {n}", task=task, n=played[player.step().contest])
+    played = rounds.predicted_by(config, player.step())
+    about = gettext("Task {task}, contest {n}", task=played.task_position, n=played.position)
     placed = None if tokens is None else _in_bins(tokens)
     facts = [(pgettext("what is predicted", "About"), about)]
     facts += _decision(player, gettext("Your tokens"), gettext("Tokens"), placed)

@@ -19,22 +19,9 @@ Vars = dict[str, Any]
 
 # A signal with one of these labels gets a swatch, and is named in the session's language.
 _COLOURS = (
-    *(
-        Phrase("black"),
-        Phrase("blue"),
-        Phrase("brown"),
-        Phrase("gray"),
-        Phrase("green"),
-        Phrase("grey"),
-    ),
-    *(
-        Phrase("orange"),
-        Phrase("pink"),
-        Phrase("purple"),
-        Phrase("red"),
-        Phrase("white"),
-        Phrase("yellow"),
-    ),
+    *(Phrase("black"), Phrase("blue"), Phrase("brown"), Phrase("gray")),
+    *(Phrase("green"), Phrase("grey"), Phrase("orange"), Phrase("pink")),
+    *(Phrase("purple"), Phrase("red"), Phrase("white"), Phrase("yellow")),
 )
 
 # The price chart's box, and its axes within it.

@@ -48,13 +48,8 @@ def overrides() -> dict[str, str]:
     words.whitespace_split = True
     words.commenters = words.escape = ""  # a backslash belongs to a Windows path
     try:
-        return dict(_pair(word) for word in words)
+        return dict(word.split("=", 1) for word in words)
     except ValueError:
         raise SettingError.about(
             "LLM_LAB_SET", text, "Write key=value pairs with spaces between: rounds=3 seed=1"
         ) from None
-
-
-def _pair(word: str) -> tuple[str, str]:
-    key, value = word.split("=", 1)
-    return key, value

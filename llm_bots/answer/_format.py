@@ -4,6 +4,7 @@ import json
 import random
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
@@ -103,11 +104,11 @@ class AnswerFormat:
 
     def read(self, text: str) -> Answer:
         """Read a model's reply, or raise `UnreadableAnswer` with the reason to send back."""
-        reply = split_reply(text)
-        if not reply.objects:
-            return self._read_bare(reply.preface.strip())
-        candidates = [found for found in reply.objects if self._names & found.members.keys()]
-        first, *others = candidates or reply.objects[:1]
+        preface, objects = split_reply(text)
+        if not objects:
+            return self._read_bare(preface.strip())
+        candidates = [found for found in objects if self._names & found.members.keys()]
+        first, *others = candidates or objects[:1]
         if any(not _same(first.members, other.members) for other in others):
             raise UnreadableAnswer(
                 gettext("Your reply holds different answers. Send one JSON object.")
@@ -118,9 +119,9 @@ class AnswerFormat:
                 gettext("Your JSON object lacks {keys}. Give every key.", keys=keys)
             )
         answer = self._answer(first.members, entry_from_model)
-        for found in reply.objects:
+        for found in objects:
             self._refuse_stray_values(found)
-        afterword = " ".join(found.followed_by for found in reply.objects)
+        afterword = " ".join(found.followed_by for found in objects)
         if any(self._names_another_value(field, answer, afterword) for field in self.fields):
             raise UnreadableAnswer(
                 gettext(
@@ -213,10 +214,8 @@ class AnswerFormat:
         if len(self.fields) == 1 and self.fields[0].kind != "text":
             field = self.fields[0]
             for spelling in _unwrappings(text):
-                try:
+                with suppress(UnreadableAnswer):
                     return self._answer({field.name: spelling}, entry_from_model)
-                except UnreadableAnswer:
-                    continue
             values = {"key": quoted(field.name), "accepted": accepted(field)}
             # Translators: {accepted} is such as "a number from 0 to 10". It is not inflected.
             reason += " " + gettext("{key} must be {accepted}.", **values)
@@ -227,11 +226,8 @@ class AnswerFormat:
         for key, value in found.members.items():
             if key in self._keys or value is None:
                 continue
-            if not isinstance(value, str) or in_prose().fullmatch(as_prose(value).strip()):
-                is_a_value = True
-            else:
-                is_a_value = any(choice_by_label(field, value) for field in self.fields)
-            if is_a_value:
+            is_prose = isinstance(value, str) and not in_prose().fullmatch(as_prose(value).strip())
+            if not is_prose or any(choice_by_label(field, value) for field in self.fields):
                 keys = ", ".join(map(quoted, self._keys))
                 raise UnreadableAnswer(
                     gettext("{key} is not a key. Use only {keys}.", key=excerpt(key), keys=keys)

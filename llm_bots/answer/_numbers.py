@@ -29,7 +29,7 @@ def number_in(text: str, unit: str = "") -> Decimal | None:
     unit = narrow(unit)
     written = narrow(text).strip().replace("−", "-").removeprefix(unit).removesuffix(unit).strip()
     pattern = _IN_ENGLISH if in_english() else _ELSEWHERE
-    match = pattern.fullmatch(_with_points(written))
+    match = pattern.fullmatch(as_prose(written))
     return Decimal(match[1]) if match else None
 
 
@@ -49,8 +49,4 @@ def in_prose() -> re.Pattern[str]:
 
 
 def as_prose(text: str) -> str:
-    return _with_points(narrow(text))
-
-
-def _with_points(text: str) -> str:
-    return _DECIMAL_COMMA.sub(".", text) if has_decimal_comma() else text
+    return _DECIMAL_COMMA.sub(".", narrow(text)) if has_decimal_comma() else narrow(text)

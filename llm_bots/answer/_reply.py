@@ -32,17 +32,8 @@ class FoundObject:
     followed_by: str
 
 
-@dataclass(frozen=True)
-class SplitReply:
-    """A reply without its thinking, split into prose and JSON objects."""
-
-    #: The prose before the first object; all of it, if there is none.
-    preface: str
-    objects: tuple[FoundObject, ...]
-
-
-def split_reply(text: str) -> SplitReply:
-    """Split a reply into prose and objects. Numbers become `Decimal`, so none is rounded."""
+def split_reply(text: str) -> tuple[str, list[FoundObject]]:
+    """Give the prose before the first object, and the objects. No number in them is rounded."""
     if len(text) > MAX_REPLY_CHARACTERS:
         raise UnreadableAnswer(gettext("Your reply is too long. Send one short JSON object."))
     objects: list[dict[str, object]] = []
@@ -77,7 +68,7 @@ def split_reply(text: str) -> SplitReply:
     preface, *rest = (" ".join(parts) for parts in prose)
     if objects and preface.rstrip().endswith("[") and not rest[-1].lstrip().startswith("]"):
         raise UnreadableAnswer(translated(_CUT_SHORT))
-    return SplitReply(preface, tuple(map(FoundObject, objects, rest)))
+    return preface, list(map(FoundObject, objects, rest))
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -108,7 +108,7 @@ class Chromium:
         return needed + self._busy < max_open_pages()
 
     def _take_idle(self, tab: object) -> Window | None:
-        self._idle = [window for window in self._idle if window.is_connected]
+        self._idle = [window for window in self._idle if window.browser.is_connected()]
         wanted = [window for window in self._idle if window.tab is tab]
         wanted = wanted or [window for window in self._idle if window.is_free]
         if not wanted and len(self._idle) + len(self._lent) >= max_open_pages():
@@ -128,7 +128,7 @@ class Chromium:
 
     async def _close(self, window: Window) -> None:
         try:
-            await asyncio.wait_for(window.close(), _CLOSING_SECONDS)
+            await asyncio.wait_for(window.page.context.close(), _CLOSING_SECONDS)
         except Exception:
             if window.browser is self._browser:
                 self._browser = None  # it no longer answers, so the next window starts another

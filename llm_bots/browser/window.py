@@ -99,15 +99,8 @@ class Window:
         return window
 
     @property
-    def is_connected(self) -> bool:
-        return self.browser.is_connected()
-
-    @property
     def is_live(self) -> bool:
         return bool(self._start and self._start.is_live)
-
-    async def close(self) -> None:
-        await self.page.context.close()
 
     async def park_mouse(self) -> None:
         """Move the mouse off the page, lest it rest on what is drawn next, such as a chart."""
@@ -121,7 +114,8 @@ class Window:
         self._start, self._awaited = start, f"{ORIGIN}{_NEXT_PAGE_MARK}{self._loads}"
         given = {"seed": start.seed, "epochMs": start.epoch_ms, "storage": start.storage}
         given |= {"rules": start.rules, "words": start.words}
-        source = _program().replace("START", json.dumps(given | {"nextPageMark": self._next()}), 1)
+        given["nextPageMark"] = f"{_NEXT_PAGE_MARK}{self._loads + 1}"
+        source = _program().replace("START", json.dumps(given), 1)
         send = self.devtools.send
         # The page before may write as it unloads, so the script itself empties what it restores.
         kinds = "cookies,indexeddb,cache_storage,file_systems"
@@ -130,9 +124,6 @@ class Window:
         self.troubles = Troubles()
         await self.page.goto(self._awaited)
         await send("Page.removeScriptToEvaluateOnNewDocument", script)
-
-    def _next(self) -> str:
-        return f"{_NEXT_PAGE_MARK}{self._loads + 1}"
 
     async def call(self, name: str, argument: object = None) -> Any:
         """Call a function of `js/5-lab.js`."""

@@ -22,18 +22,15 @@ def words_for_scripts() -> dict[str, str]:
         "icon": f"[{icon_word()}]",
         "close": translated(CLOSE),
     }
+    if in_english():
+        return words
     # Chromium gives its own reasons in English. These have the names of a `ValidityState`.
-    return (
-        words
-        if in_english()
-        else words
-        | {
-            "valueMissing": gettext("Please fill in this field."),
-            "rangeUnderflow": gettext("The value must be at least {min}."),
-            "rangeOverflow": gettext("The value must be at most {max}."),
-            "tooShort": gettext(
-                "The text is too short. The least number of characters is {minLength}."
-            ),
-            "notValid": gettext("Please enter a valid value."),
-        }
-    )
+    return words | {
+        "valueMissing": gettext("Please fill in this field."),
+        "rangeUnderflow": gettext("The value must be at least {min}."),
+        "rangeOverflow": gettext("The value must be at most {max}."),
+        "tooShort": gettext(
+            "The text is too short. The least number of characters is {minLength}."
+        ),
+        "notValid": gettext("Please enter a valid value."),
+    }

@@ -4,8 +4,8 @@ import asyncio
 import math
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Protocol, TypeVar
@@ -147,7 +147,10 @@ class Caller:
 
         `earlier_errors` has the error kind of each earlier call to this model for the question.
         """
-        with self._flying(call, request) as flight:
+        task = asyncio.current_task()
+        assert task is not None
+        flight = self.flights[call.id] = Flight(call, request, task)
+        try:
             if (result := await self._send(flight, terms)) is None:
                 return None
             if read and call.outcome == "answered":
@@ -160,14 +163,6 @@ class Caller:
                     await self._blame.judge(call, request, earlier_errors, probe)
             await terms.log.end(call)
             return result
-
-    @contextmanager
-    def _flying(self, call: Call, request: Request) -> Iterator[Flight]:
-        task = asyncio.current_task()
-        assert task is not None
-        self.flights[call.id] = Flight(call, request, task)
-        try:
-            yield self.flights[call.id]
         finally:
             del self.flights[call.id]
 

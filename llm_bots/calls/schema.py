@@ -24,6 +24,10 @@ class Json(TypeDecorator):
         return None if value is None else json.loads(value)
 
 
+def _columns(kind: Any, *names: str) -> list[Any]:
+    return [Column(name, kind) for name in names]
+
+
 def call_table(metadata: Any, *constraints: Any) -> Any:
     """Makes the table with a row for each `Call`. Long texts come last, so sums can skip them."""
     return Table(
@@ -32,8 +36,7 @@ def call_table(metadata: Any, *constraints: Any) -> Any:
         Column("id", String(64), primary_key=True),
         Column("session_code", String(16), nullable=False),
         Column("participant_code", String(16), nullable=False),
-        Column("id_in_session", Integer),
-        Column("page_index", Integer),
+        *_columns(Integer, "id_in_session", "page_index"),
         Column("app", Text),
         Column("round_number", Integer),
         Column("page", Text),
@@ -43,35 +46,20 @@ def call_table(metadata: Any, *constraints: Any) -> Any:
         Column("model", Text),
         Column("stint", Integer),
         Column("is_fallback", Boolean),
-        Column("started_at", Text),
-        Column("explain", Text),
+        *_columns(Text, "started_at", "explain"),
         Column("digest", Text, default=""),
         Column("state", Text, default=""),
         Column("batch", Integer),
-        Column("outcome", Text),
-        Column("error_kind", Text),
-        Column("input_tokens", Integer),
-        Column("output_tokens", Integer),
-        Column("cache_read_tokens", Integer),
-        Column("cache_write_tokens", Integer),
-        Column("reasoning_tokens", Integer),
-        Column("cost_usd", Float),
-        Column("charged_usd", Float),
-        Column("latency_seconds", Float),
+        *_columns(Text, "outcome", "error_kind"),
+        *_columns(Integer, "input_tokens", "output_tokens"),
+        *_columns(Integer, "cache_read_tokens", "cache_write_tokens", "reasoning_tokens"),
+        *_columns(Float, "cost_usd", "charged_usd", "latency_seconds"),
         # The name and length of a prompt that is stored in pieces, or else its JSON.
         Column("prompt_name", Text),
         Column("prompt_length", Integer),
         Column("messages", Text),
-        Column("answer_keys", Json),
-        Column("request", Json),
-        Column("model_version", Json),
-        Column("error", Json),
-        Column("sent", Json),
-        Column("changes", Json),
-        Column("reply", Json),
-        Column("thinking", Json),
-        Column("raw", Json),
-        Column("probabilities", Json),
+        *_columns(Json, "answer_keys", "request", "model_version"),
+        *_columns(Json, "error", "sent", "changes", "reply", "thinking", "raw", "probabilities"),
         Column("valid_share", Float),
         Index("llm_bots_call_log_order", *ORDER),
         *constraints,

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from babel import UnknownLocaleError
@@ -12,7 +11,7 @@ from babel.messages.pofile import write_po
 from llm_bots import locales
 from llm_bots.errors import SettingError
 from llm_bots.language import catalogues
-from llm_bots.language.catalogues import forms_of, key_of
+from llm_bots.language.catalogues import folder_of, forms_of, key_of
 from llm_bots.language.completeness import DISCLOSING
 from llm_bots.language.marked import sentences_of
 from llm_bots.language.templates import tag_left_in
@@ -98,7 +97,7 @@ def _empty(code: str, others: Sequence[Catalog]) -> Catalog:
 
 def _otrees_words(code: str, own: Catalog) -> list[Message]:
     """Return the sentences of oTree and of its forms that the language lacks, or the user has."""
-    of_otree = [one.id for one in catalogues.read(_locale_of("otree") / "django.pot") if one.id]
+    of_otree = [one.id for one in catalogues.read(folder_of("otree") / "django.pot") if one.id]
     come = ((of_otree, _comes_in(code, "otree")), (_FORM_ERRORS, _comes_in(code[:2], "wtforms")))
     texts = (text for each, comes in come for text in each if not comes or text in own)
     return [Message(text, locations=[("otree", 0)]) for text in texts]
@@ -106,10 +105,4 @@ def _otrees_words(code: str, own: Catalog) -> list[Message]:
 
 def _comes_in(code: str, package: str) -> bool:
     names = {code, *locales.folder_names(code)}
-    return locales.is_english(code) or any((_locale_of(package) / n).is_dir() for n in names)
-
-
-def _locale_of(package: str) -> Path:
-    spec = find_spec(package)
-    assert spec and spec.origin
-    return Path(spec.origin).parent / "locale"
+    return locales.is_english(code) or any((folder_of(package) / n).is_dir() for n in names)

@@ -9,13 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from llm_bots.page._bootstrap import BOOTSTRAP_CSS, BOOTSTRAP_FILE, BROWSER_CSS, bootstrap_in
 from llm_bots.page._media import media_applies
 from llm_bots.page._properties import Style
-from llm_bots.page._stylesheet import (
-    Declaration,
-    Rule,
-    Stylesheet,
-    parse_inline_style,
-    parse_stylesheet,
-)
+from llm_bots.page._stylesheet import Rule, Stylesheet, parse_inline_style, parse_stylesheet
 
 LoadStylesheet = Callable[[str], str | None]
 #: Each element's style by its `mem_id`. That of ::before or ::after is under a pair with that word.
@@ -73,10 +67,11 @@ class Cascade:
         for important in (False, True):
             if important:  # among important declarations the layers count in reverse
                 matches.sort(key=lambda match: -self._layer_rank[match[0].layer])
-            for rule, elements in matches:
-                _apply(styles, rule.declarations, elements, important)
-            for declarations, elements in inline:
-                _apply(styles, declarations, elements, important)
+            in_order = [(rule.declarations, found) for rule, found in matches if found]
+            for declarations, elements in (*in_order, *inline):
+                if new := {d.name: d.value for d in declarations if d.important == important}:
+                    for element in elements:
+                        styles.setdefault(element, {}).update(new)
         return styles
 
     def shows_more_on_hover(self) -> bool:
@@ -95,17 +90,6 @@ class Cascade:
 def _old_colour(value: str) -> str:
     """Turn the value of an HTML colour attribute, which may lack its #, into CSS."""
     return f"#{value}" if re.fullmatch("[0-9a-fA-F]{6}", value) else value.lower()
-
-
-def _apply(
-    styles: Styles,
-    declarations: tuple[Declaration, ...],
-    elements: Sequence[int | tuple[int, str]],
-    important: bool,
-) -> None:
-    if elements and (new := {d.name: d.value for d in declarations if d.important == important}):
-        for element in elements:
-            styles.setdefault(element, {}).update(new)
 
 
 def _stylesheets(document: LexborHTMLParser, load: LoadStylesheet) -> Iterator[Stylesheet | str]:

@@ -15,8 +15,6 @@ BLACK: Colour = (0, 0, 0)
 WHITE: Colour = (255, 255, 255)
 NEUTRALS = ("black", "grey", "white")
 
-_css: Any = parser  # tinycss2 has no type annotations
-_parse_colour: Any = color4.parse_color
 # Where each ends, in degrees.
 _HUES = {"red": 15, "orange": 42, "yellow": 70, "green": 170, "cyan": 194, "blue": 255}
 _HUES |= {"purple": 315, "pink": 345}
@@ -31,7 +29,7 @@ class UnknownColour(Exception):
 @lru_cache(maxsize=1024)
 def tint_in(value: str) -> Tint | None:
     """Return the first colour in a CSS value, such as a shadow or a gradient."""
-    return _first_tint(_css.parse_component_value_list(value))
+    return _first_tint(parser.parse_component_value_list(value))
 
 
 def _first_tint(tokens: Iterable[Any]) -> Tint | None:
@@ -39,7 +37,7 @@ def _first_tint(tokens: Iterable[Any]) -> Tint | None:
         function = token.lower_name if token.type == "function" else ""
         if function.endswith("gradient"):
             return _first_tint(token.arguments)
-        found = _parse_colour(token) if function or token.type in ("ident", "hash") else None
+        found = color4.parse_color(token) if function or token.type in ("ident", "hash") else None
         if found is not None and getattr(found, "space", "") in ("srgb", "hsl", "hwb"):
             parts = found.to("srgb").coordinates
             red, green, blue = (round(255 * min(max(part or 0, 0), 1)) for part in parts)

@@ -120,7 +120,7 @@ def _options_in_place(field: Field, controls: list[Element], labels: Labels) -> 
     are_buttons = all(control.type == "submit" for control in controls)
     rows = {control.closest("tr") for control in controls}
     are_apart = are_buttons and len({control.parent for control in controls}) > 1
-    head_rows = len(rows) > 1 and None not in rows and all(map(labels.has_own_words, controls))
+    head_rows = len(rows) > 1 and None not in rows and labels.worded >= set(controls)
     # A hidden radio button takes no room, and its label stands for it.
     places = [one if one.look.shown else [*labels.of(one), one][0] for one in controls]
     if _fill_a_grid(places):

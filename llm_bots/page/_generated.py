@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
 from tinycss2 import parser
 
 from llm_bots.language import pgettext
-
-_css: Any = parser  # tinycss2 has no type annotations
 
 _QUOTES = {"open-quote": "“", "close-quote": "”"}
 # An icon font draws characters of these, which mean nothing in any other.
@@ -19,7 +16,7 @@ _ICON = re.compile(r"\b(?:bi|fa|glyphicon|icon)-(?!solid|regular|lg|fw|\d)([a-z-
 def generated_text(content: str, attributes: Mapping[str, str]) -> str | None:
     """Return the text of a CSS `content`, or `None` if it takes a browser, as a counter does."""
     text = ""
-    for token in _css.parse_component_value_list(content):
+    for token in parser.parse_component_value_list(content):
         if token == "/":  # what follows is for screen readers
             break
         if token.type == "string":

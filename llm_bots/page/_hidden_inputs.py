@@ -75,7 +75,7 @@ def _name_buttons(document: LexborHTMLParser, hidden: list[LexborNode]) -> None:
     for name in options.keys() - unclear:
         if len({value for _, value in options[name]}) > 1:
             for node, value in options[name]:
-                _make_option(node, name, value)
+                node.attrs["type"], node.attrs["name"], node.attrs[POSTS] = "submit", name, value
 
 
 def _is_plain_button(node: LexborNode) -> bool:
@@ -136,7 +136,3 @@ def _value(code: str, known: dict[str, str]) -> str | None:
     if re.fullmatch(_LITERAL, code):
         return code[1:-1] if code[0] in "'\"" else code
     return known.get(code)
-
-
-def _make_option(button: LexborNode, name: str, value: str) -> None:
-    button.attrs["type"], button.attrs["name"], button.attrs[POSTS] = "submit", name, value

@@ -27,7 +27,8 @@ class Labels:
         self.taken: set[Element] = set()
         #: The text that was last taken as a label, with marks for any part that stands out.
         self.last_taken = ""
-        self._worded: set[Element] = set()
+        #: The options that have words of their own, and not only those of a table's heads.
+        self.worded: set[Element] = set()
         self._runs: dict[Element, list[Run]] = {}
         self._by_id: dict[str, Element] = {}
         self._labels_for: dict[str, list[Element]] = defaultdict(list)
@@ -124,9 +125,6 @@ class Labels:
                 labels[control] = f"{label or self._spoken_label(control)}{mark}".strip()
         return [labels[control] for control in controls]
 
-    def has_own_words(self, option: Element) -> bool:
-        return option in self._worded
-
     def _labels_of_alike(self, controls: list[Element]) -> list[str]:
         labels = [
             button_text(control)
@@ -136,7 +134,7 @@ class Labels:
         ]
         if not any(labels):
             labels = self._take_beside(controls)
-        self._worded.update(c for c, label in zip(controls, labels, strict=True) if label)
+        self.worded.update(c for c, label in zip(controls, labels, strict=True) if label)
         table, cells = self._table_of(controls)
         if table and table.share_a_row(cells):
             labels = list(map(_under_head, labels, table.own_heads(cells)))
@@ -212,16 +210,12 @@ class Labels:
         index = parent.children.index(control) + direction
         while 0 <= index < len(parent.children):
             node = parent.children[index]
-            if isinstance(node, Element) and (
-                node.tag in BLOCK_TAGS or node.tag == "br" or self._is_barrier(node)
-            ):
+            ends_the_line = isinstance(node, Element) and node.tag in (*BLOCK_TAGS, "br")
+            if ends_the_line or node in self._holds_control or node in self.taken:
                 break
             run.append(index)
             index += direction
         return parent, sorted(run)
-
-    def _is_barrier(self, element: Element) -> bool:
-        return element in self._holds_control or element in self.taken
 
     def _text_between(self, label: Element, control: Element) -> str:
         """Return the text between a label and its control, unless other controls lie there."""
@@ -233,10 +227,7 @@ class Labels:
         while last.parent and last.parent not in above:
             nodes += last.parent.children[last.parent.children.index(last) + 1 :]
             last = last.parent
-        if not (common := last.parent):
-            return ""
-        path = above[: above.index(common)][::-1]
-        if not path:
+        if not (common := last.parent) or not (path := above[: above.index(common)][::-1]):
             return ""
         start, end = common.children.index(last), common.children.index(path[0])
         nodes += common.children[start + 1 : end]
@@ -274,7 +265,8 @@ class Labels:
                             yield _short(text)
                         run = []
                         if text := text_of(sibling):
-                            yield _short(text) if _is_one_paragraph(sibling) else ""
+                            has_parts = any(one.tag in BLOCK_TAGS for one in sibling.descendants())
+                            yield "" if has_parts else _short(text)
                         continue
                 run.insert(0, sibling)
             if text := text_of(*run):
@@ -296,10 +288,6 @@ def _around(controls: list[Element]) -> Element:
     """Return the nearest element that holds all these controls."""
     last = set(controls[-1].ancestors())
     return next((one for one in controls[0].ancestors() if one in last), controls[0])
-
-
-def _is_one_paragraph(element: Element) -> bool:
-    return not any(inner.tag in BLOCK_TAGS for inner in element.descendants())
 
 
 def _is_sign(text: str) -> bool:

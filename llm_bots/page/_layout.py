@@ -289,16 +289,10 @@ def _is_out_of_flow(style: Style) -> bool:
 def _has_room_of_its_own(element: Element, is_flexible: bool) -> bool:
     style = element.style
     display = style.get("display", "")
-    if (
-        _is_out_of_flow(style)
-        or display == "table-cell"
-        or "translate" in style.get("transform", "")
-    ):
-        return True
-    shifts = (pixels(style.get(side, "0")) for side in ("left", "right"))
-    if style.get("position") == "relative" and any(
-        abs(one or 0) >= _NARROWEST_GAP for one in shifts
-    ):
+    shifts = (abs(pixels(style.get(side, "0")) or 0) for side in ("left", "right"))
+    is_moved = style.get("position") == "relative" and max(shifts) >= _NARROWEST_GAP
+    is_moved = is_moved or "translate" in style.get("transform", "")
+    if is_moved or _is_out_of_flow(style) or display == "table-cell":
         return True
     is_sized = any(style.get(name, "auto") != "auto" for name in _SIZES)
     grows = style.get("flex-grow", "0") != "0"

@@ -28,8 +28,8 @@ def open_all(document: LexborHTMLParser, cascade: Cascade) -> Styles:
     waiting = document.css(_OPENERS)
     dialogs = _Dialogs(document)
     for _ in range(_MAX_ROUNDS):
-        clickability = _Clickability(styles)
-        clicked = {node.mem_id: node for node in waiting if clickability.can_click(node)}
+        known: dict[int, Appearance] = {}
+        clicked = {node.mem_id: node for node in waiting if _can_click(node, styles, known)}
         waiting = [node for node in waiting if node.mem_id not in clicked]
         targets = [
             target for node in clicked.values() for target in _targets(document, dialogs, node)
@@ -60,32 +60,27 @@ def reveal(document: LexborHTMLParser, selector: str) -> bool:
     return bool(nodes)
 
 
-class _Clickability:
-    """Tells which elements a person could click, given the page's current styles."""
+def _can_click(node: LexborNode, styles: Styles, known: dict[int, Appearance]) -> bool:
+    """Say whether a person could click the element. `known` keeps what has been worked out."""
 
-    def __init__(self, styles: Styles) -> None:
-        self._styles = styles
-        self._known: dict[int, Appearance] = {}
-
-    def can_click(self, node: LexborNode) -> bool:
-        if node.tag == "details":
-            node = next((child for child in node.iter() if child.tag == "summary"), node)
-        attributes = node.attributes
-        disabled = "disabled" in attributes or "disabled" in (attributes.get("class") or "").split()
-        return not disabled and self._of(node, 0).shown
-
-    def _of(self, node: LexborNode, depth: int) -> Appearance:
+    def look_of(node: LexborNode, depth: int) -> Appearance:
         if depth > MAX_DEPTH:
             raise too_deep()
-        if node.mem_id not in self._known:
+        if node.mem_id not in known:
             parent, inherited = node.parent, Appearance()
             if parent is not None and parent.is_element_node:
-                inherited = self._of(parent, depth + 1)
+                inherited = look_of(parent, depth + 1)
                 if parent.tag == "details" and "open" not in parent.attrs and node.tag != "summary":
                     inherited = Appearance(gone=True)
-            style = self._styles.get(node.mem_id)
-            self._known[node.mem_id] = appearance(node.tag or "", node.attributes, style, inherited)
-        return self._known[node.mem_id]
+            style = styles.get(node.mem_id)
+            known[node.mem_id] = appearance(node.tag or "", node.attributes, style, inherited)
+        return known[node.mem_id]
+
+    if node.tag == "details":
+        node = next((child for child in node.iter() if child.tag == "summary"), node)
+    attributes = node.attributes
+    disabled = "disabled" in attributes or "disabled" in (attributes.get("class") or "").split()
+    return not disabled and look_of(node, 0).shown
 
 
 def _targets(

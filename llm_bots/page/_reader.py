@@ -26,7 +26,7 @@ from llm_bots.page._scripts import (
     what_scripts_show,
 )
 from llm_bots.page._standing_out import mark_what_stands_out
-from llm_bots.page._submitting import can_submit, file_may_submit, has_button
+from llm_bots.page._submitting import can_submit, has_button, submits
 from llm_bots.page._text import Writer, text_of
 from llm_bots.page._tree import CONTROL_TAGS, Element, visible_tree
 from llm_bots.page.view import FormField, View
@@ -102,7 +102,7 @@ def _read(
         unseen_fields=tuple(name for name in form if name not in seen),
         hidden_options=with_hidden_options(elements, found.fields),
         has_button=has_button(elements),
-        file_may_submit=file_may_submit(scripts),
+        file_may_submit=any(map(submits, scripts.files)),
         only_reports=has_button(elements) and only_reports(document, scripts),
         sends_nothing=has_button(elements) and sends_nothing(document, elements, scripts),
         has_scripts=scripts.are_the_apps,
@@ -158,14 +158,9 @@ def needs_a_browser(view: View) -> bool:
 
 def take_title(root: Element) -> str:
     """Remove and return oTree's title or, if there is none, the first top-level heading."""
-    heading = None
-    for element in root.descendants():
-        if element.get("id") == "_otree-title":
-            heading = element
-            break
-        if element.tag == "h1" and not heading:
-            heading = element
-    if heading is None:
+    titles = (one for one in root.descendants() if one.get("id") == "_otree-title")
+    headings = (one for one in root.descendants() if one.tag == "h1")
+    if not (heading := next(titles, None) or next(headings, None)):
         return ""
     title = text_of(heading, tells_looks=True)
     if not any(inner.get("name") for inner in heading.descendants()):

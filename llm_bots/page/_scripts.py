@@ -141,14 +141,10 @@ def _effects(code: str) -> tuple[str, ...]:
     code = _SHOWS_THE_TIMER.sub("", code)
     kinds = ((_DRAWS, DRAWS), (_REVEALS, SHOWS_OR_HIDES), (_CHARTS, "a script's chart"))
     found = tuple(words for pattern, words in kinds if pattern.search(code))
-    return (*found, POLLS) if _polls(code) else found
-
-
-def _polls(code: str) -> bool:
     for timer in _POLLS.finditer(code):
         if not timer[1] or re.search(rf"{re.escape(timer[1])}\s*[=(][^}}]{{0,300}}liveSend", code):
-            return True
-    return False
+            return (*found, POLLS)
+    return found
 
 
 def _without_trifles(code: str, document: LexborHTMLParser) -> str:

@@ -11,17 +11,7 @@ from llm_bots.page._tree import HEADING_TAGS, Element, Looks
 
 _ALL = range(len(Looks._fields))
 # Nothing can be written around these.
-_UNMARKED = {
-    "thead",
-    "tbody",
-    "tfoot",
-    "select",
-    "optgroup",
-    "option",
-    "html",
-    "body",
-    "form",
-}
+_UNMARKED = {"thead", "tbody", "tfoot", "select", "optgroup", "option", "html", "body", "form"}
 # Their weight only says what they are.
 _TITLES = HEADING_TAGS | {"th", "dt", "legend", "summary", "caption", "label"}
 # One of these alone has the look of its kind.
@@ -132,9 +122,8 @@ class _Contrasts:
                 for inner in (one, *one.descendants()):
                     looks = list(inner.looks)
                     for aspect in differing:
-                        looks[aspect] = (
-                            usual[aspect] if looks[aspect] == own[aspect] else looks[aspect]
-                        )
+                        if looks[aspect] == own[aspect]:
+                            looks[aspect] = usual[aspect]
                     inner.looks = Looks(*looks)
 
     def _innermost(self, one: Element) -> Element:

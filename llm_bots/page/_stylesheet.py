@@ -14,7 +14,6 @@ from llm_bots.page._properties import longhands
 
 Specificity = tuple[int, int, int]
 
-_css: Any = parser  # tinycss2 has no type annotations
 
 _OLD_PSEUDO_ELEMENTS = {"before", "after", "first-line", "first-letter"}
 # The pointer and the keyboard are nowhere, and nothing has been typed yet.
@@ -69,7 +68,7 @@ class Stylesheet:
 
 @lru_cache(maxsize=256)
 def parse_stylesheet(css: str) -> Stylesheet:
-    nodes = _css.parse_stylesheet(css.lstrip("\ufeff"), skip_comments=True, skip_whitespace=True)
+    nodes = parser.parse_stylesheet(css.lstrip("\ufeff"), skip_comments=True, skip_whitespace=True)
     imports = [
         _imported(n) for n in nodes if n.type == "at-rule" and n.lower_at_keyword == "import"
     ]
@@ -84,7 +83,7 @@ def parse_inline_style(css: str) -> tuple[Declaration, ...]:
 
 
 def _contents(content: Any) -> Any:
-    return _css.parse_blocks_contents(content, skip_comments=True, skip_whitespace=True)
+    return parser.parse_blocks_contents(content, skip_comments=True, skip_whitespace=True)
 
 
 def _source(tokens: Iterable[Any]) -> str:
@@ -157,7 +156,7 @@ def _selectors(prelude: Any, parents: list[Rule]) -> Iterator[Rule]:
             nested = own.replace("&", outer) if "&" in own else f"{outer} {own}"
             if len(nested) > _MAX_NESTED_SELECTOR:  # each level can multiply the length
                 raise too_large("characters in a nested CSS selector", _MAX_NESTED_SELECTOR)
-            tokens = _css.parse_component_value_list(nested)
+            tokens = parser.parse_component_value_list(nested)
         tokens, generated = _without_generated(tokens)
         pairs = list(zip([None, *tokens], tokens, strict=False))
         if any(
@@ -184,7 +183,7 @@ def _without_generated(tokens: list[Any]) -> tuple[list[Any], str]:
     if not found:
         return tokens, ""
     host = f"{found[1]}*" if found[1][-1:] in " >+~" else found[1]
-    return _css.parse_component_value_list(host), found[2].lower()
+    return parser.parse_component_value_list(host), found[2].lower()
 
 
 def _at_rest(tokens: list[Any]) -> str:

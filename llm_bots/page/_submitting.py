@@ -21,7 +21,7 @@ def can_submit(document: LexborHTMLParser, scripts: Scripts) -> bool:
 
     A hidden or disabled button counts, as a script may bring it to life.
     """
-    return document.css_first(_BUTTONS) is not None or any(map(_submits, scripts.inline))
+    return document.css_first(_BUTTONS) is not None or any(map(submits, scripts.inline))
 
 
 def html_can_submit(html: str, load: LoadStylesheet) -> bool:
@@ -31,16 +31,9 @@ def html_can_submit(html: str, load: LoadStylesheet) -> bool:
     return can_submit(document, find_scripts(document, load))
 
 
-def file_may_submit(scripts: Scripts) -> bool:
-    """Say whether a linked script can send a form.
-
-    That proves little, as every page may load it.
-    """
-    return any(map(_submits, scripts.files))
-
-
 @lru_cache(maxsize=256)
-def _submits(code: str) -> bool:
+def submits(code: str) -> bool:
+    """Say whether a script can send a form. A linked one proves little: any page may load it."""
     return bool(_SUBMITS.search(code))
 
 

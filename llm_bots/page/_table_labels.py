@@ -29,12 +29,12 @@ class TableLabels:
         row = self._grid.rows[rows.pop()]
         shares_row = len({name for cell in row if cell for name in self._names.get(cell, ())}) > 1
         if shares_row and len(columns) > 1:
-            head = self._shared_head(cells)
+            head = self._joined(self._shared_heads(cells))
         return ", ".join(filter(None, [row_label, head])) if shares_row else row_label or head
 
     def option_labels(self, cells: list[Element]) -> list[str]:
         """Return a label for each of the radio buttons that stand in these cells."""
-        if len({self._grid.places[cell][0] for cell in cells}) > 1 or len(cells) == 1:
+        if not self.share_a_row(cells) or len(cells) == 1:
             return [self._row_label(cell, []) for cell in cells]
         if beside := self._option_cells(cells):
             heads = [self._head(cell) for cell in beside]
@@ -92,9 +92,6 @@ class TableLabels:
     def _shared_heads(self, cells: list[Element]) -> list[Element]:
         first, *others = (self._heads.get(cell, []) for cell in cells)
         return [head for head in first if all(head in heads for heads in others)]
-
-    def _shared_head(self, cells: list[Element]) -> str:
-        return self._joined(self._shared_heads(cells))
 
     def _option_cells(self, cells: list[Element]) -> list[Element]:
         """Find the cell beside each radio button that holds its text, as in a price list."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from llm_bots.language import gettext, is_listed
@@ -76,29 +77,22 @@ def is_furniture(element: Element) -> bool:
     )
 
 
+@dataclass(eq=False)
 class Writer:
     """Writes elements as blocks of text."""
 
-    def __init__(
-        self,
-        replaced: Mapping[Element, str],
-        instructions: Container[Element],
-        for_label: bool = False,
-        spoken: bool = False,
-        tells_looks: bool = True,
-    ) -> None:
-        """Make a writer that writes each element in `replaced` as the text given for it."""
-        self._replaced = replaced
-        self._instructions = instructions
-        self._for_label = for_label
-        self._spoken = spoken
-        self._tells_looks = tells_looks
-        #: The elements with a tile somewhere within them.
-        self._holders: set[Element] = set()
-        self._parts: dict[Element, list[Element | str | Tiles]] = {}
-        self._sizes: dict[Element, int] = {}
-        #: Whether it has met tiles whose rows only a browser can work out.
-        self.has_met_unplaced = False
+    #: What to write in place of each of these elements.
+    replaced: Mapping[Element, str]
+    instructions: Container[Element]
+    for_label: bool = False
+    spoken: bool = False
+    tells_looks: bool = True
+    #: Whether it has met tiles whose rows only a browser can work out.
+    has_met_unplaced: bool = False
+    #: The elements with a tile somewhere within them.
+    _holders: set[Element] = field(default_factory=set)
+    _parts: dict[Element, list[Element | str | Tiles]] = field(default_factory=dict)
+    _sizes: dict[Element, int] = field(default_factory=dict)
 
     def page(self, root: Element) -> tuple[Block, ...]:
         """Write a whole page. Unlike `blocks`, this also puts tiles in their rows."""
@@ -116,14 +110,14 @@ class Writer:
     def _write(self, node: Element | str, blocks: list[Block], line: list[str]) -> None:
         if isinstance(node, str):
             line.append(" " if node.isspace() else unmarked(_SPACE.sub(" ", node)))
-        elif node in self._replaced and "otree-chat" in node.classes:
+        elif node in self.replaced and "otree-chat" in node.classes:
             _end_paragraph(blocks, line)
-            blocks.append(Block(self._replaced[node]))
-        elif node in self._replaced:
-            line.append(f" {self._replaced[node]} ")
-        elif node.look.off_screen and not self._spoken:
+            blocks.append(Block(self.replaced[node]))
+        elif node in self.replaced:
+            line.append(f" {self.replaced[node]} ")
+        elif node.look.off_screen and not self.spoken:
             return
-        elif node in self._instructions:
+        elif node in self.instructions:
             _end_paragraph(blocks, line)
             # A summary belongs to the wrapper, and would make the text differ from page to page.
             summaries = [child for child in node.elements() if child.tag == "summary"]
@@ -131,7 +125,7 @@ class Writer:
             inner = self.blocks(child for child in node.children if child not in summaries)
             if inner:
                 blocks.append(Block("\n\n".join(b.text for b in inner), is_instructions=True))
-        elif node.told and self._tells_looks and (self._for_label or node.tag not in HEADING_TAGS):
+        elif node.told and self.tells_looks and (self.for_label or node.tag not in HEADING_TAGS):
             self._write_with_looks(node, blocks, line)
         else:
             self._write_element(node, blocks, line)
@@ -159,7 +153,7 @@ class Writer:
                 _end_paragraph(blocks, line)
             if node.get("role") == "img":
                 line.append(_spaced(picture_mark(node)))
-            if node.aside and not self._for_label:
+            if node.aside and not self.for_label:
                 line.append(_spaced(node.aside))
             for part in self._parts_of(node):
                 if isinstance(part, Tiles):
@@ -223,7 +217,7 @@ class Writer:
 
     def _holds_a_field(self, element: Element) -> bool:
         inner = (element, *element.descendants())
-        return any(one in self._replaced or one.tag in CONTROL_TAGS for one in inner)
+        return any(one in self.replaced or one.tag in CONTROL_TAGS for one in inner)
 
     def _size(self, node: Element | str | Tiles) -> int:
         """Estimate a node's length in characters.
@@ -236,10 +230,10 @@ class Writer:
             is_grid = self._is_grid(node)
             return _MAX_TILE_CHARACTERS + 1 if is_grid else sum(map(self._size, node.nodes))
         if node not in self._sizes:
-            if node.tag in _NO_TILES or node in self._instructions or "otree-chat" in node.classes:
+            if node.tag in _NO_TILES or node in self.instructions or "otree-chat" in node.classes:
                 size = _MAX_TILE_CHARACTERS + 1
-            elif node in self._replaced or node.look.off_screen:
-                size = len(self._replaced.get(node, ""))
+            elif node in self.replaced or node.look.off_screen:
+                size = len(self.replaced.get(node, ""))
             elif node.tag in CONTROL_TAGS or node.tag in _PICTURE_TAGS:
                 size = self._size(self._inline(node) or "")
             else:
@@ -265,7 +259,7 @@ class Writer:
 
     def _whole_block(self, element: Element) -> str | None:
         tag = element.tag
-        if tag in HEADING_TAGS and not self._for_label:
+        if tag in HEADING_TAGS and not self.for_label:
             text = one_line(self._lines(element.children))
             text = written(marked(text, element.told)) if element.told else text
             return text and f"{'#' * int(tag[1])} {text}"
@@ -303,9 +297,8 @@ class Writer:
 
     def _other_control(self, control: Element) -> str:
         """Write a control that is not a field: a button by its words, and any other as nothing."""
-        if self._for_label or not (control.is_button and control.look.shown):
-            return ""
-        if is_furniture(control):
+        is_shown = control.is_button and control.look.shown
+        if self.for_label or not is_shown or is_furniture(control):
             return ""
         text = button_text(control)
         if any(inner.told for inner in control.descendants()):
@@ -318,12 +311,12 @@ class Writer:
         for child in element.children:
             if isinstance(child, str):
                 parts.append(unmarked(child))
-            elif child in self._replaced:
-                parts.append(self._replaced[child])
+            elif child in self.replaced:
+                parts.append(self.replaced[child])
             elif not child.look.off_screen:
                 text = self._inline(child)
                 text = self._preformatted(child) if text is None else text
-                parts.append(marked(text, child.told) if child.told and self._tells_looks else text)
+                parts.append(marked(text, child.told) if child.told and self.tells_looks else text)
         return "".join(parts)
 
     def _list(self, element: Element) -> str:

@@ -70,16 +70,10 @@ def in_tiles(nodes: Sequence[Node]) -> Iterator[Node | Tiles]:
     place = 0
     while place < len(nodes):
         first = nodes[place]
-        if isinstance(first, Element) and (first.box or _row_in(first)):
-            for find in (_run_of_rows, _run_of_tiles):
-                if tiles := find(nodes, place):
-                    yield tiles
-                    place += len(tiles.nodes)
-                    break
-            if tiles:
-                continue
-        yield first
-        place += 1
+        may_begin = isinstance(first, Element) and (first.box or _row_in(first))
+        tiles = (_run_of_rows(nodes, place) or _run_of_tiles(nodes, place)) if may_begin else None
+        yield tiles or first
+        place += len(tiles.nodes) if tiles else 1
 
 
 def _run_of_tiles(nodes: Sequence[Node], start: int) -> Tiles | None:

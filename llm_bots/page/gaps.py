@@ -96,9 +96,7 @@ def tag_gap(page: str, tag: str) -> Gap:
 def file_gap(page: str, address: str) -> Gap:
     place = _place_of(address)[:_LONGEST_NAME]
     fix = f"download it to _static/{COPIES}/{place}"
-    return Gap(
-        re.sub(r"[,\s]", "_", place), f"{address.partition('?')[0][:_LONGEST_NAME]}", fix, page
-    )
+    return Gap(re.sub(r"[,\s]", "_", place), address.partition("?")[0][:_LONGEST_NAME], fix, page)
 
 
 def names_a_file(address: str) -> bool:
@@ -132,9 +130,7 @@ def stand_ins(address: str) -> list[str]:
 def _place_of(address: str) -> str:
     link = urlsplit(address.strip())
     path = link.path or "/"
-    if path.endswith("/"):
-        path += "index"
-    return f"{link.hostname}{path}"
+    return f"{link.hostname}{path}{'index' if path.endswith('/') else ''}"
 
 
 @dataclass(frozen=True)

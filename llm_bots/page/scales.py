@@ -44,10 +44,7 @@ def are_graded(options: Iterable[str]) -> bool:
         labels = [label.replace(current().decimal_mark, ".") for label in labels]
     leading = [float(found[1]) for label in labels if (found := _NUMBER.match(label))]
     # Its ends may have words in place of numbers.
-    if len(leading) >= max(2, len(labels) - 2) and leading in (
-        sorted(set(leading)),
-        sorted(set(leading), reverse=True),
-    ):
+    if len(leading) >= max(2, len(labels) - 2) and sorted(set(leading)) in (leading, leading[::-1]):
         return True
     graded = sum(bool(_GRADE.search(label)) or mentions(label, _GRADES) for label in labels)
     return graded >= max(2, len(labels) / 2)

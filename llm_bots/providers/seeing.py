@@ -17,10 +17,7 @@ _UNSUPPORTED = (
 
 
 def parts_of(
-    provider: Provider,
-    message: Message,
-    text: Callable[[str], Any],
-    image: Callable[[Image], Any],
+    provider: Provider, message: Message, text: Callable[[str], Any], image: Callable[[Image], Any]
 ) -> list[Any]:
     """Gives each image after the mark that stands for it on its screen, then the text."""
     shown = message.images if provider.sees_images else ()

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from llm_bots import checks, locales
@@ -188,46 +188,27 @@ class Asking:
         last_hold = HOLD_SECONDS if hold is None else hold
         if hold is None:
             hold = 0 if given["llm_on_failure"] in ("fallback", "baseline") else HOLD_SECONDS
-        return cls(
-            options=Options(
-                max_tokens=given["llm_max_tokens"],
-                temperature=given["llm_temperature"],
-                effort=given["llm_effort"],
-                thinking_budget=given["llm_thinking_budget"],
-                probabilities=given["llm_probabilities"],
-            ),
-            method=given["llm_method"],
+        if given["llm_on_failure"] == "baseline":
+            given["llm_fallback_model"] = baselines.default_for(given["app_sequence"])
+        options = {key.removeprefix("llm_"): given[key] for key in SENT_BESIDE_PROMPTS}
+        worked_out: Config = dict(
+            options=Options(**options),
             memory=None if memory == "full" else 0 if memory == "none" else int(memory[5:]),
-            shuffle_options=given["llm_shuffle_options"],
-            attempts=given["llm_attempts"],
-            retries=given["llm_retries"],
-            call_seconds=given["llm_call_seconds"],
-            budget_usd=given["llm_budget_usd"],
-            max_calls=given["llm_max_calls"],
-            on_failure=given["llm_on_failure"],
-            fallback_model=(
-                baselines.default_for(given["app_sequence"])
-                if given["llm_on_failure"] == "baseline"
-                else given["llm_fallback_model"]
-            ),
             delay=_delay_range(given["llm_delay_seconds"] or "0"),
             seed=given["seed"],
             sends_images=given["llm_images"],
-            max_turns=given["llm_max_turns"],
-            idle_seconds=given["llm_idle_seconds"],
-            typing_speed=given["llm_typing_speed"],
             hold_seconds=hold,
             last_hold_seconds=last_hold,
-            shuffle_scales=given["llm_shuffle_scales"],
             # A session that lacks the setting was begun by a release that sent them.
             sends_field_names=config.get("llm_field_names", True),
             runs_scripts=given["llm_scripts"] != "off",
             has_virtual_time=has_virtual_time(given),
-            max_steps=given["llm_max_steps"],
-            script_rules=given["llm_script_rules"],
             accepted_gaps=tuple(checks.names(config.get("llm_accept_gaps", "all"))),
             language=language_of(config),
         )
+        # Any other field holds the setting of its name, as `retries` holds `llm_retries`.
+        others = (each.name for each in fields(cls) if each.name not in worked_out)
+        return cls(**worked_out, **{name: given[f"llm_{name}"] for name in others})
 
     def for_guessing(self) -> "Asking":
         """Return these settings with low limits, for a rule whose random presses end no task."""

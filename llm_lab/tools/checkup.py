@@ -48,17 +48,9 @@ def findings(
             yield Finding("PROBLEM", str(error))
     yield from (Finding("WARNING", warning) for warning in seeing.warnings())
     yield from (Finding("note", note) for note in seeing.unread_pages())
-    yield from _browser()
-
-
-def _browser() -> Iterator[Finding]:
-    if not seeing.pages_with_scripts:
-        return
-    yield Finding(
-        "note",
-        f"These pages are played in Chromium: {', '.join(seeing.pages_with_scripts)}. "
-        "It takes up to 1.5 GB of memory, so a 512 MB dyno has no room for it.",
-    )
+    if pages := ", ".join(seeing.pages_with_scripts):
+        memory = "It takes up to 1.5 GB of memory, so a 512 MB dyno has no room for it."
+        yield Finding("note", f"These pages are played in Chromium: {pages}. {memory}")
 
 
 def _database() -> Iterator[Finding]:

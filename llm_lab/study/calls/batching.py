@@ -7,7 +7,7 @@ import asyncio
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from llm_bots.calls import blame
@@ -40,23 +40,21 @@ def _problem_with(call: Call, ask: Ask, *, is_working: bool) -> str:
     return call.error if blame.is_the_providers(call) else ""
 
 
+@dataclass(eq=False)
 class Batches:
-    def __init__(
-        self, models: Models, ledger: Ledger, progress: StudyProgress, run_id: str
-    ) -> None:
-        self._models = models
-        self._ledger = ledger
-        self._progress = progress
-        self._run_id = run_id
-        self._apis: dict[str, BatchApi] = {}
-        self._num_lost = 0
+    models: Models
+    ledger: Ledger
+    progress: StudyProgress
+    run_id: str
+    _apis: dict[str, BatchApi] = field(default_factory=dict)
+    _num_lost: int = 0
 
     async def answer(self, ask: Ask) -> Delivery:
-        if result := self._ledger.result_for(ask):
+        if result := self.ledger.result_for(ask):
             return Delivery(result)
-        if not self._ledger.is_queued(ask):
-            self._ledger.keep_images(ask)
-            self._ledger.queue(ask.call_for_later())
+        if not self.ledger.is_queued(ask):
+            self.ledger.keep_images(ask)
+            self.ledger.queue(ask.call_for_later())
         return Delivery(is_deferred=True)
 
     async def buy(self, size: int, cap_usd: float | None) -> None:
@@ -73,35 +71,35 @@ class Batches:
     async def collect(self) -> None:
         """Wait for every batch that is out."""
         pause = 0.5
-        while batches := self._ledger.open_batches():
+        while batches := self.ledger.open_batches():
             waiting = counted(sum(batch.size for batch in batches), "call")
-            self._progress.waiting_for = f"waiting for {waiting} in batches"
+            self.progress.waiting_for = f"waiting for {waiting} in batches"
             for batch in batches:
                 try:
                     await self._look_at(batch)
                 except CallError as error:
-                    self._progress.waiting_for += f" (last try: {str(error)[:60]})"
-            if self._ledger.open_batches():
+                    self.progress.waiting_for += f" (last try: {str(error)[:60]})"
+            if self.ledger.open_batches():
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-        self._progress.waiting_for = ""
+        self.progress.waiting_for = ""
 
     async def close(self) -> None:
         for api in self._apis.values():
             await api.provider.close()
 
     async def _submit(self, model: str, size: int, cap_usd: float | None) -> bool:
-        api, spent, length = self._api(model), self._ledger.charged_usd(), 0
+        api, spent, length = self._api(model), self.ledger.charged_usd(), 0
         bodies: dict[str, Json] = {}
         most: dict[str, float] = {}
         has_probe = False
         for ask in self._queued(model):
             call, request = ask.call(), ask.request()
             has_probe |= call.is_test
-            listed = most_usd(self._models, call, request)
+            listed = most_usd(self.models, call, request)
             body, price = (
                 api.provider.body_of(request),
-                listed * self._models.markup(model) * PRICE_SHARE,
+                listed * self.models.markup(model) * PRICE_SHARE,
             )
             spent, length = spent + price, length + len(json.dumps(body))
             if len(most) >= size + has_probe or (cap_usd is not None and spent > cap_usd):
@@ -111,18 +109,18 @@ class Batches:
                 break
         if len(most) <= has_probe:  # a probe alone tests nothing
             return False
-        batch = self._ledger.open_batch(model, most)
+        batch = self.ledger.open_batch(model, most)
         try:
             # With no word either way, `_look_at` finds out whether it arrived.
             with suppress(CallError):
                 remote_id = await api.submit(bodies, self._label(batch))
-                self._ledger.confirm_batch(batch, remote_id)
-                self._progress.say(
+                self.ledger.confirm_batch(batch, remote_id)
+                self.progress.say(
                     f"{model}: {counted(batch.size, 'call')} in the batch {remote_id}. "
                     "It may take 24 hours. You can stop this run, and start it again later."
                 )
         except BatchRefused:
-            self._ledger.close_batch(batch)
+            self.ledger.close_batch(batch)
             raise
         return True
 
@@ -130,27 +128,27 @@ class Batches:
         """Leaves out a probe that has expired and is queued again: alone it is worth no batch."""
         return [
             model
-            for model in self._ledger.values("model", state="queued")
-            if self._ledger.values("purpose", state="queued", model=model) != [PROBE.purpose]
+            for model in self.ledger.values("model", state="queued")
+            if self.ledger.values("purpose", state="queued", model=model) != [PROBE.purpose]
         ]
 
     def _queued(self, model: str) -> Iterator[Ask]:
         """Gives a model's queue. A probe leads it if a prompt in it is under suspicion."""
-        queued = partial(self._ledger.asks, state="queued", model=model)
+        queued = partial(self.ledger.asks, state="queued", model=model)
         if suspect := next((a for a in queued() if blame.was_doubted(a.earlier_errors)), None):
             if not any(queued(purpose=PROBE.purpose)):
                 probe, request = blame.probe_for(suspect.call(), suspect.request(), size=0)
                 ask = replace(suspect, fields=vars(probe), schema=request.schema, earlier_errors=[])
-                self._ledger.queue(ask.call_for_later())
+                self.ledger.queue(ask.call_for_later())
             yield from queued(purpose=PROBE.purpose)
         yield from (ask for ask in queued() if not ask.call().is_test)
 
     async def _look_at(self, batch: OpenBatch) -> None:
         api = self._api(batch.model)
         if not batch.remote_id:
-            known = self._ledger.remote_ids()
+            known = self.ledger.remote_ids()
             if found := await api.find(self._label(batch), batch.started_at, batch.size, known):
-                self._ledger.confirm_batch(batch, found)
+                self.ledger.confirm_batch(batch, found)
             else:
                 self._lose(batch, "it did not arrive")
             return
@@ -159,31 +157,31 @@ class Batches:
             return
         problem, num_replies = "", 0
         failed: list[tuple[Ask, Call]] = []
-        for ask in self._ledger.asks(state="batched", model=batch.model):
+        for ask in self.ledger.asks(state="batched", model=batch.model):
             call = ask.call()
             if response := ending.responses.get(self._name(call)):
                 call.started_at, call.changes = batch.started_at, [*call.changes, "sent in a batch"]
-                note_result(self._models, call, api.read(ask.request(), response), PRICE_SHARE)
+                note_result(self.models, call, api.read(ask.request(), response), PRICE_SHARE)
                 if call.outcome == "error":
                     failed.append((ask, call))
                 else:
                     num_replies += 1
-                    self._ledger.settle(call)
+                    self.ledger.settle(call)
         # An account can be good for a tiny prompt and for no real one.
-        is_working = num_replies > 0 and (len(failed) == 1 or self._ledger.has_reply(batch.model))
+        is_working = num_replies > 0 and (len(failed) == 1 or self.ledger.has_reply(batch.model))
         for ask, call in failed:
             trouble = "" if call.is_test else _problem_with(call, ask, is_working=is_working)
-            self._ledger.settle(call, is_for_seat=not trouble)
+            self.ledger.settle(call, is_for_seat=not trouble)
             problem = problem or trouble
         if not (num_replies or failed or ending.problem):
             self._lose(batch, "it ended with no reply")
             return
-        self._ledger.close_batch(batch)
+        self.ledger.close_batch(batch)
         if problem := problem or ending.problem:
             raise LabError(f"{batch.model}, in the batch {batch.remote_id}: {problem}")
 
     def _lose(self, batch: OpenBatch, why: str) -> None:
-        self._ledger.close_batch(batch)
+        self.ledger.close_batch(batch)
         self._num_lost += 1
         if self._num_lost >= _MAX_SUBMISSIONS:
             raise LabError(f"{batch.model}: a batch has failed {self._num_lost} times: {why}.")
@@ -194,7 +192,7 @@ class Batches:
         return self._apis[model]
 
     def _name(self, call: Call) -> str:
-        return f"{self._run_id}-{call.id}"
+        return f"{self.run_id}-{call.id}"
 
     def _label(self, batch: OpenBatch) -> str:
-        return f"{self._run_id}-batch-{batch.id}"
+        return f"{self.run_id}-batch-{batch.id}"

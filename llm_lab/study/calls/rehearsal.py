@@ -7,13 +7,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from llm_lab.study.calls.recorded import (
-    CallIndex,
-    Page,
-    PromptChanges,
-    page_of,
-    result_again,
-)
+from llm_lab.study.calls.recorded import CallIndex, Page, PromptChanges, page_of, result_again
 from llm_lab.study.ledger import Ledger
 from llm_lab.study.messages import Ask, Delivery, Json, place_of
 from llm_lab.study.output.folder import Folder, calls_in, rows_of

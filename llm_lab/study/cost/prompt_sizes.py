@@ -81,17 +81,12 @@ def measure(plan: SessionPlan, run: Run = asyncio.run) -> list[PromptSize]:
     sizes: list[PromptSize] = []
 
     def note(form: OpenForm, request: Request, explain: Explain) -> None:
-        occupant, reading = form.occupant, form.reading
+        seat, reading = form.occupant.seat, form.reading
         answer = AnswerFormat(reading.fields, "none").random(form.draws("size"))
         explanations = {"none": 0, "once": 1, "each": len(reading.fields)}[explain]
         answers = sum(message.role == "assistant" for message in request.messages)
         texts = (json.dumps(request.schema), request.system, *(m.text for m in request.messages))
-        asked = (
-            occupant.seat.id_in_session,
-            occupant.seat.model,
-            sum(map(len, texts)),
-            len(request.images),
-        )
+        asked = (seat.id_in_session, seat.model, sum(map(len, texts)), len(request.images))
         answered = (len(answer.as_json()), explanations, explanations * answers)
         sizes.append(PromptSize(*asked, *answered, f"{reading.shown.app}.{reading.shown.page}"))
 

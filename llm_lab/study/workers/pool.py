@@ -7,7 +7,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from llm_bots.errors import LabError
@@ -69,21 +69,15 @@ class Workers:
     are_local: bool
 
 
+@dataclass(eq=False)
 class Pool:
-    def __init__(
-        self,
-        start_worker: Callable[[], Endpoint],
-        answer: Callable[[Ask], Awaitable[Delivery]],
-        keep: Callable[[str, Json], None],
-        progress: StudyProgress,
-    ) -> None:
-        self._start_worker = start_worker
-        self._answer = answer
-        self._keep = keep
-        self._progress = progress
-        self._deaths: Counter[str] = Counter()
-        self._idle: list[_Line] = []
-        self._has_told_of_a_wait = False
+    start_worker: Callable[[], Endpoint]
+    answer: Callable[[Ask], Awaitable[Delivery]]
+    keep: Callable[[str, Json], None]
+    progress: StudyProgress
+    _deaths: Counter[str] = field(default_factory=Counter)
+    _idle: list[_Line] = field(default_factory=list)
+    _has_told_of_a_wait: bool = False
 
     async def play(self, jobs: Iterable[SessionJob], workers: int) -> None:
         """Play each session to its end, or until it awaits a batch."""
@@ -127,7 +121,7 @@ class Pool:
                     if not (line := self._idle.pop()).has_ended:
                         return line
                     await asyncio.to_thread(line.endpoint.close)  # no session's fault
-                elif (new := new or self._start_worker()).has_started():
+                elif (new := new or self.start_worker()).has_started():
                     line, new = _Line(new), None
                     return line
                 else:
@@ -141,7 +135,7 @@ class Pool:
     def _tell_of_a_long_wait(self, seconds: float) -> None:
         if seconds > _LONG_START_SECONDS and not self._has_told_of_a_wait:
             self._has_told_of_a_wait = True
-            self._progress.say(
+            self.progress.say(
                 "The cluster has no free core for a worker. The study goes on with those that "
                 "it has, and starts more when a node has room."
             )
@@ -154,27 +148,27 @@ class Pool:
                 case "ask":
                     self._tasks.create_task(self._reply(line, message))
                 case "progress":
-                    self._progress.advance(job.session_code, message["share"])
+                    self.progress.advance(job.session_code, message["share"])
                 case "failed":
-                    name = self._progress.name_of(job.session_code)
+                    name = self.progress.name_of(job.session_code)
                     raise LabError(f"The session of {name} failed: {message['problem']}")
                 case "ended":
                     if message["exports"]:
-                        self._keep(job.session_code, message["exports"])
-                        self._progress.finish(job.session_code)
+                        self.keep(job.session_code, message["exports"])
+                        self.progress.finish(job.session_code)
                     return True
         return False
 
     async def _reply(self, line: _Line, message: Json) -> None:
-        answer = await self._answer(Ask(**message["ask"]))
+        answer = await self.answer(Ask(**message["ask"]))
         line.send(number=message["number"], answer=vars(answer))
 
     def _note_death(self, job: SessionJob) -> None:
         self._deaths[job.session_code] += 1
-        name = self._progress.name_of(job.session_code)
+        name = self.progress.name_of(job.session_code)
         if self._deaths[job.session_code] >= MAX_DEATHS:
             raise LabError(
                 f"{MAX_DEATHS} workers died on the session of {name}. If memory ran out, "
                 "give fewer --workers, or a smaller session_size in a new folder."
             )
-        self._progress.say(f"A worker died. Another takes over the session of {name}.")
+        self.progress.say(f"A worker died. Another takes over the session of {name}.")
