@@ -24,6 +24,7 @@ from llm_lab.analysis.inference import cluster_tests, contrast, holm
 from llm_lab.analysis.matches import matches
 from llm_lab.analysis.observations import observe
 from llm_lab.cli import personas, power, report
+from llm_lab.cli.options import Analysis
 from llm_lab.report.any_app import beside_figures
 from tests.reports.planted import only, write
 from tests.support.needs import reference_file
@@ -140,7 +141,7 @@ def test_the_report_has_effects_comprehension_and_human_data(planted, tmp_path):
     theirs = tmp_path / "theirs.csv"
     theirs.write_text("Our lab\nGive;Punish;Count\n3,5;0;2\n4;0;1\n9;1;1\n10;1;2\n")
     out = tmp_path / "out"
-    report.run([planted], out=out, benchmarks=theirs, outcomes=["player.give"])
+    report.run([planted], out=out, benchmarks=theirs, analysis=Analysis(outcomes=["player.give"]))
 
     def table(name):
         return pd.read_csv(out / "tables" / f"pg_{name}.csv")
@@ -154,7 +155,7 @@ def test_the_report_has_effects_comprehension_and_human_data(planted, tmp_path):
     assert (out / "figures/pg_robustness.pdf").exists()
     assert "exploring" not in (out / "report.html").read_text("utf-8")
     with pytest.raises(LabError, match=r"no outcome 'gift'.*give"):
-        report.run([planted], out=out, outcomes=["gift"])
+        report.run([planted], out=out, analysis=Analysis(outcomes=["gift"]))
 
 
 def test_published_figures_stand_beside_the_same_statistic(planted, tmp_path):
@@ -169,7 +170,7 @@ def test_published_figures_stand_beside_the_same_statistic(planted, tmp_path):
 
 def test_power_comes_from_a_pilot_or_from_human_data(planted, tmp_path, capsys):
     (theirs := tmp_path / "theirs.csv").write_text("give,count\n0,500\n2,500\n")
-    power.run([theirs, planted], effect=0.5, outcomes=["give"])
+    power.run([theirs, planted], effect=0.5, analysis=Analysis(outcomes=["give"]))
     printed = capsys.readouterr().out
     # Cohen's tables have 64 an arm for half a standard deviation.
     assert "  64 groups in each treatment, or 64 participants" in printed

@@ -6,6 +6,7 @@ from pytest import approx
 
 import llm_lab
 from llm_lab.cli import power, report
+from llm_lab.cli.options import Analysis
 from tests.reports.planted import observed_in, only
 from tests.support.needs import reference_file
 
@@ -16,12 +17,14 @@ def test_one_command_gives_the_bargaining_papers_result(tmp_path, capsys):
     report.run(
         [folder],
         out=tmp_path,
-        outcomes=["payoff_this_round"],
-        base=["config=treatment_y_10"],
-        define=[
-            "pie=payoff_this_round.groupby([session_code, round_number, group]).transform('sum')"
-        ],
-        where=["id_in_group == 1 and round_number > 1 and pie > 0"],
+        analysis=Analysis(
+            outcomes=["payoff_this_round"],
+            base=["config=treatment_y_10"],
+            define=[
+                "pie=payoff_this_round.groupby([session_code, round_number, group]).transform('sum')"
+            ],
+            where=["id_in_group == 1 and round_number > 1 and pie > 0"],
+        ),
     )
     effects = pd.read_csv(tmp_path / "tables/live_bargaining_effects.csv")
     effect = only(effects, level="treatment_y_90")
@@ -30,7 +33,11 @@ def test_one_command_gives_the_bargaining_papers_result(tmp_path, capsys):
     )
     assert effect["p_rank"] / 2 == approx(0.002499, 1e-3)
     assert only(effects, level="treatment_y_30")["estimate"] == approx(0.7220, 1e-3)
-    power.run([folder / "live_bargaining.csv"], effect=3, outcomes=["payoff_this_round"])
+    power.run(
+        [folder / "live_bargaining.csv"],
+        effect=3,
+        analysis=Analysis(outcomes=["payoff_this_round"]),
+    )
     assert "864 decisions, 24 groups" in capsys.readouterr().out
 
 
