@@ -8,7 +8,7 @@ from typing import Any
 from llm_bots import language
 from llm_bots._base.deployment import is_heroku, require_safe_production
 from llm_bots.export import hidden, stock
-from llm_bots.journal import decisions, migrations, seats, spoiled, stops, visitors
+from llm_bots.journal import migrations, recording, seats, spoiled, stops, visitors
 from llm_bots.kit import authors
 from llm_bots.offline import unattended
 from llm_bots.otree_internals import (
@@ -109,7 +109,7 @@ def before_apps_load() -> None:
     creation.plan_every_session(plan_session)
     left = people.note_leaving if startup.command() in startup.SERVER_COMMANDS else lambda _: None
     submissions.on_submission(
-        decisions.record, decisions.record_rejection, left, seats.is_a_machines
+        recording.record, recording.record_rejection, left, seats.is_a_machines
     )
     exports.amend(
         per_app=stock.amend_per_app,

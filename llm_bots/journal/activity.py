@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import and_, exists, not_, select
+from sqlalchemy import and_, exists, not_
 
-from llm_bots.calls.record import HELP, OVERDUE
-from llm_bots.journal.tables import calls
-from llm_bots.otree_internals.database import execute
+from llm_bots.calls.record import OVERDUE
+from llm_bots.journal.calls import calls
+from llm_bots.journal.tables import (
+    Rows,
+)
 from llm_bots.otree_internals.participants import PageProgress
 
 #: From this age on, the console shows that a call has had no reply, and Retry for all gives it up.
@@ -28,12 +29,11 @@ _FORM_IS_ANSWERED = exists().where(
 )
 
 
-@dataclass(frozen=True)
-class Activity:
+class Activity(NamedTuple):
     page: str
     page_index: int
     model: str
-    is_for_help: bool
+    purpose: str
     outcome: str
     error: str
     #: In seconds since the epoch.
@@ -55,12 +55,7 @@ class Activity:
 
 def awaited_calls(session_code: str, progress: Mapping[str, PageProgress]) -> dict[str, Activity]:
     """Gives each participant's oldest call with no reply that their open form still needs."""
-    is_open = and_(calls.c.outcome == "pending", not_(_FORM_IS_ANSWERED))
-    return {
-        code: call
-        for code, call in reversed(_listed(session_code, is_open))
-        if code in progress and progress[code].page_index == call.page_index
-    }
+    return dict(reversed(_on_open_forms(session_code, progress, "pending")))
 
 
 def failed_calls(session_code: str) -> dict[str, Activity]:
@@ -71,12 +66,7 @@ def failed_calls(session_code: str) -> dict[str, Activity]:
 
 def failing_calls(session_code: str, progress: Mapping[str, PageProgress]) -> dict[str, Activity]:
     """Gives the latest error of each participant whose open form has met errors for a while."""
-    is_open = and_(calls.c.outcome == "error", not_(_FORM_IS_ANSWERED))
-    errors = [
-        (code, call)
-        for code, call in _listed(session_code, is_open)
-        if code in progress and progress[code].page_index == call.page_index
-    ]
+    errors = _on_open_forms(session_code, progress, "error")
     first, last = dict(reversed(errors)), dict(errors)
     return {
         code: call
@@ -87,31 +77,21 @@ def failing_calls(session_code: str, progress: Mapping[str, PageProgress]) -> di
 
 def _listed(session_code: str, condition: Any) -> list[tuple[str, Activity]]:
     names = ("participant_code", "page", "page_index", "model", "purpose", "outcome", "error")
-    query = select(
-        [*(calls.c[name] for name in names), calls.c.started_at, calls.c.latency_seconds]
-    )
-    query = query.where(and_(calls.c.session_code == session_code, condition))
+    rows = Rows[Any](calls, order_by=calls.c.started_at).where(condition)
+    found = rows.select(*names, "started_at", "latency_seconds", session_code=session_code)
     return [
-        (
-            code,
-            Activity(
-                page,
-                index,
-                model,
-                purpose == HELP,
-                outcome,
-                error,
-                datetime.fromisoformat(started_at).timestamp(),
-                latency or 0,
-            ),
-        )
-        for code, page, index, model, purpose, outcome, error, started_at, latency in execute(
-            query.order_by(calls.c.started_at)
-        )
+        (code, Activity._make([*more, datetime.fromisoformat(at).timestamp(), latency or 0]))
+        for code, *more, at, latency in found
     ]
 
 
-def abandon_pending_calls(participant_code: str) -> None:
-    """Has the seat ask again at once. A reply that still comes counts, if it is the first."""
-    is_awaited = and_(calls.c.participant_code == participant_code, calls.c.outcome == "pending")
-    execute(calls.update().where(is_awaited).values(outcome="interrupted"))
+def _on_open_forms(
+    session_code: str, progress: Mapping[str, PageProgress], outcome: str
+) -> list[tuple[str, Activity]]:
+    """Lists the calls with this outcome whose form is still open and unanswered, oldest first."""
+    found = _listed(session_code, and_(calls.c.outcome == outcome, not_(_FORM_IS_ANSWERED)))
+    return [
+        (c, call)
+        for c, call in found
+        if c in progress and progress[c].page_index == call.page_index
+    ]

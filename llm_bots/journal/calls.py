@@ -4,14 +4,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import ForeignKeyConstraint, and_, func, select
 
 from llm_bots.calls.record import DOUBTFUL, FORM, OVERDUE, Call, Series
+from llm_bots.calls.schema import call_table, piece_table
 from llm_bots.calls.store import CallStore
-from llm_bots.journal.tables import calls, prompt_pieces
-from llm_bots.otree_internals.database import execute
+from llm_bots.otree_internals.database import execute, metadata
 
-store = CallStore(calls, prompt_pieces, execute)
+# No foreign key to the participant: a trial of the settings has none.
+calls = call_table(
+    metadata, ForeignKeyConstraint(["session_code"], ["otree_session.code"], ondelete="CASCADE")
+)
+_of_a_seat = ForeignKeyConstraint(
+    ["participant_code"], ["otree_participant.code"], ondelete="CASCADE"
+)
+store = CallStore(calls, piece_table(metadata, _of_a_seat), execute)
 save = store.save
 
 _TOTALS = [

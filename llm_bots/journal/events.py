@@ -3,12 +3,19 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
-from sqlalchemy import and_, bindparam, func, select
+from sqlalchemy import Column, String, and_, func, select
 
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import events
+from llm_bots.journal.tables import (
+    AnyText,
+    Rows,
+    id_column,
+    session_column,
+    table_of,
+)
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.database import execute
 
@@ -36,20 +43,24 @@ class Event:
     at: float
     page_index: int
     event: Kind
-    detail: str
+    detail: AnyText
 
 
-_INSERT = events.insert()
-_ALL = select([column for column in events.c if column.name != "id"]).order_by(events.c.id)
-_OF_SEAT = _ALL.where(events.c.participant_code == bindparam("code")).where(
-    events.c.event.in_(bindparam("kinds", expanding=True))
-)
+# No foreign key to the participant: a seat that is used again gets a new code.
+_whose = Column("participant_code", String(16), index=True)
+_rows = table_of(Event, "event", id_column(), session_column(index=True), _whose)
+_event = _rows.table.c
+
+
+@cache
+def _of_kinds(kinds: tuple[Kind, ...]) -> Rows[Event]:
+    return _rows.where(_event.event.in_(kinds))
 
 
 def add(seat: Seat, kind: Kind, detail: str = "") -> None:
     index = participants.page_index(participants.find(seat.participant_code))
     who = (seat.session_code, seat.participant_code, seat.id_in_session)
-    execute(_INSERT, vars(Event(*who, time.time(), index, kind, detail)))
+    _rows.add(Event(*who, time.time(), index, kind, detail))
 
 
 def add_to_each(some: Sequence[Seat], kind: Kind, detail: str) -> None:
@@ -60,49 +71,35 @@ def add_to_each(some: Sequence[Seat], kind: Kind, detail: str) -> None:
         for s in some
         if (code := s.participant_code)
     )
-    execute(_INSERT, *map(vars, made))
+    _rows.add(*made)
 
 
 def of_seat(seat: Seat, *kinds: Kind) -> list[Event]:
-    return [Event(**row) for row in execute(_OF_SEAT, code=seat.participant_code, kinds=kinds)]
+    return _of_kinds(kinds).all(participant_code=seat.participant_code)
 
 
 def of_kinds(session_code: str, *kinds: Kind) -> list[Event]:
-    return _where(events.c.session_code == session_code, events.c.event.in_(kinds))
+    return _of_kinds(kinds).all(session_code=session_code)
 
 
 def latest_messages(session_code: str, count: int) -> list[tuple[float, str, int, int]]:
     """Gives each message's time and text, how many got it, and the first of their numbers."""
-    sent = and_(events.c.session_code == session_code, events.c.event == "message")
-    alike = (events.c.at, events.c.detail)
-    query = select([*alike, func.count(), func.min(events.c.id_in_session)]).where(sent)
-    rows = execute(query.group_by(*alike).order_by(events.c.at.desc()).limit(count))
+    sent = and_(_event.session_code == session_code, _event.event == "message")
+    alike = (_event.at, _event.detail)
+    query = select([*alike, func.count(), func.min(_event.id_in_session)]).where(sent)
+    rows = execute(query.group_by(*alike).order_by(_event.at.desc()).limit(count))
     return [tuple(row) for row in rows]
 
 
 def of_session(session_code: str) -> list[Event]:
-    return _where(events.c.session_code == session_code)
-
-
-def _where(*conditions: object) -> list[Event]:
-    return [Event(**row) for row in execute(_ALL.where(and_(*conditions)))]
+    return _rows.all(session_code=session_code)
 
 
 def seconds_added(seat: Seat, since: float = 0) -> int:
     """Gives the time that the experimenter has given this seat."""
-    given = and_(
-        events.c.participant_code == seat.participant_code,
-        events.c.event == "time_added",
-        events.c.at >= since,
-    )
-    return sum(int(seconds) for (seconds,) in execute(select([events.c.detail]).where(given)))
+    return sum(int(each.detail) for each in of_seat(seat, "time_added") if each.at >= since)
 
 
 def handed_back_at(seat: Seat) -> float:
     """Gives when the seat last went back to its person, or 0."""
-    is_return = and_(
-        events.c.participant_code == seat.participant_code,
-        events.c.event == "held_by",
-        events.c.detail == "person",
-    )
-    return execute(select([func.max(events.c.at)]).where(is_return)).scalar() or 0
+    return max((each.at for each in of_seat(seat, "held_by") if each.detail == "person"), default=0)

@@ -3,10 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sqlalchemy import and_, bindparam
+from sqlalchemy import Column, Text
 
-from llm_bots.journal.tables import helps
-from llm_bots.otree_internals.database import execute
+from llm_bots.journal.tables import (
+    AnyText,
+    many_a_page,
+    session_column,
+    table_of,
+)
 
 
 @dataclass(frozen=True)
@@ -20,45 +24,38 @@ class Help:
     number: int = 0
     state: Literal["wanted", "given", "failed"] = "wanted"
     #: The person's question or instructions.
-    asked: str = ""
+    asked: AnyText = ""
     model: str = ""
     #: The answer, by field: as a form posts it, and by the page's labels.
     posted: dict[str, str] = field(default_factory=dict)
     answer: dict[str, Any] = field(default_factory=dict)
     #: The model's explanation, or why there is no answer.
-    reasoning: str = ""
+    reasoning: AnyText = ""
     shown_at: str = ""
     id: int | None = None
 
 
-_OF_PAGE = helps.select().where(
-    and_(helps.c.participant_code == bindparam("code"), helps.c.page_index == bindparam("index"))
-)
-_WANTED = helps.select().where(helps.c.state == "wanted").order_by(helps.c.id)
-_UPDATE = helps.update().where(helps.c.id == bindparam("row"))
-
-
-def add(row: Help) -> None:
-    execute(helps.insert(), {name: value for name, value in vars(row).items() if name != "id"})
+_keys = *many_a_page("help"), session_column(index=True), Column("state", Text, index=True)
+rows = table_of(Help, "help", *_keys)
+add = rows.add
 
 
 def update(row: Help, **values: object) -> None:
-    execute(_UPDATE, row=row.id, **values)
+    rows.change(values, id=row.id)
 
 
 def of_page(participant_code: str, page_index: int) -> list[Help]:
-    rows = execute(_OF_PAGE, code=participant_code, index=page_index)
-    return sorted((Help(**row) for row in rows), key=lambda row: row.id or 0)
+    return rows.all(participant_code=participant_code, page_index=page_index)
 
 
 def wanted() -> list[Help]:
-    return [Help(**row) for row in execute(_WANTED)]
+    return rows.all(state="wanted")
 
 
 def is_delegating(participant_code: str, page_index: int) -> bool:
     """Tells whether a helper is deciding this page for its person."""
-    rows = of_page(participant_code, page_index)
-    return any((row.kind, row.state) == ("delegate", "wanted") for row in rows)
+    asked = of_page(participant_code, page_index)
+    return any((row.kind, row.state) == ("delegate", "wanted") for row in asked)
 
 
 def summary(participant_code: str, page_index: int) -> dict[str, Any] | None:

@@ -2,29 +2,27 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import Column, String
 
-from llm_bots.journal.tables import images
-from llm_bots.otree_internals.database import execute
+from llm_bots.journal.tables import (
+    session_column,
+    table,
+)
 from llm_bots.providers.base import Image
 
-_in_session = images.c.session_code == bindparam("session")
-_is_this_one = and_(_in_session, images.c.name == bindparam("wanted"))
-_EXISTS = select([images.c.name]).where(_is_this_one)
-_CONTENT = select([images.c.base64]).where(_is_this_one)
-_NAMES = select([images.c.name]).where(_in_session).order_by(images.c.name)
-_INSERT = images.insert()
+_keys = session_column(primary_key=True), Column("name", String(40), primary_key=True)
+_rows = table("image", *_keys, base64=str)
 
 
 def add(session_code: str, shown: Iterable[Image]) -> None:
     for image in shown:
-        if not execute(_EXISTS, session=session_code, wanted=image.name).first():
-            execute(_INSERT, session_code=session_code, name=image.name, base64=image.base64)
+        if not _rows.exist(session_code=session_code, name=image.name):
+            _rows.insert(session_code=session_code, name=image.name, base64=image.base64)
 
 
 def find(session_code: str, name: str, mark: str = "") -> Image:
-    return Image(name, execute(_CONTENT, session=session_code, wanted=name).scalar(), mark)
+    return Image(name, _rows.value("base64", session_code=session_code, name=name), mark)
 
 
 def names(session_code: str) -> list[str]:
-    return [name for (name,) in execute(_NAMES, session=session_code)]
+    return _rows.sorted_by(_rows.table.c.name).values("name", session_code=session_code)

@@ -5,18 +5,24 @@ import logging
 import time
 from collections.abc import Callable
 
-from sqlalchemy import and_, func, or_, select, text
+from sqlalchemy import Column, Integer, and_, func, or_, select, text
 
 from llm_bots.calls import earlier
 from llm_bots.calls.record import Call
 from llm_bots.errors import LabError
-from llm_bots.journal import calls
-from llm_bots.journal.tables import decisions, formats, seats, visitors
+from llm_bots.journal import calls, decisions, seats, visitors
+from llm_bots.journal.tables import (
+    table,
+)
 from llm_bots.otree_internals import sessions
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.schema import add_missing_columns, has_table
 
 logger = logging.getLogger("llm_bots")
+
+_formats = table(
+    "format", Column("version", Integer, primary_key=True, autoincrement=False), name=str
+)
 
 
 def first_format() -> None:
@@ -25,18 +31,16 @@ def first_format() -> None:
 
 def record_of_each_person() -> None:
     """Notes when each person came and was replaced, which format 1 did not keep."""
-    has_begun = or_(
-        and_(seats.c.kind == "human", seats.c.state != "open"), seats.c.replaces == "dropout"
+    seat, decision = seats.rows.table.c, decisions.rows.table.c
+    has_begun = or_(and_(seat.kind == "human", seat.state != "open"), seat.replaces == "dropout")
+    seats.rows.where(has_begun).change({"came_at": time.time()})
+    last_own = select([func.coalesce(func.max(decision.page_index), 0) + 1]).where(
+        and_(decision.participant_code == seat.participant_code, decision.seat == "human")
     )
-    execute(seats.update().where(has_begun).values(came_at=time.time()))
-    is_this_seats = decisions.c.participant_code == seats.c.participant_code
-    last_own = select([func.coalesce(func.max(decisions.c.page_index), 0) + 1]).where(
-        and_(is_this_seats, decisions.c.seat == "human")
-    )
-    replaced = seats.update().where(seats.c.replaces == "dropout")
+    replaced = seats.rows.table.update().where(seat.replaces == "dropout")
     execute(replaced.values(handed_over_on_page=last_own.as_scalar()))
     for room, session_code in sessions.by_room().items():
-        execute(visitors.update().where(visitors.c.session_code == session_code).values(room=room))
+        visitors.rows.change({"room": room}, session_code=session_code)
 
 
 def long_prompts_in_pieces() -> None:
@@ -81,7 +85,7 @@ def require_readable(stored: int | None) -> None:
 
 
 def migrate() -> None:
-    stored: int | None = execute(select([func.max(formats.c.version)])).scalar()
+    stored: int | None = max(_formats.values("version"), default=None)
     require_readable(stored)
     add_missing_columns()
     for version, step in enumerate(MIGRATIONS, start=1):
@@ -89,4 +93,4 @@ def migrate() -> None:
             # With no version stored, the tables are new and already in today's format.
             if stored is not None:
                 step()
-            execute(formats.insert(), version=version, name=step.__name__)
+            _formats.insert(version=version, name=step.__name__)

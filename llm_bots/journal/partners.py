@@ -6,8 +6,8 @@ from typing import Any
 
 from sqlalchemy import and_, bindparam, case, func, or_, select
 
+from llm_bots.journal import decisions, seats
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import decisions, seats
 from llm_bots.otree_internals import fields
 from llm_bots.otree_internals.database import fetch, metadata
 from llm_bots.settings.games import game
@@ -62,25 +62,24 @@ def _any_other(players: Any) -> Any:
 @cache
 def _others(players: Any) -> Any:
     people = metadata.tables["otree_participant"]
-    has_changed = or_(
-        seats.c.stint > 0, func.coalesce(seats.c.ending, "") != "", seats.c.absence != ""
-    )
+    seat, decision = seats.rows.table.c, decisions.rows.table.c
+    has_changed = or_(seat.stint > 0, func.coalesce(seat.ending, "") != "", seat.absence != "")
     in_this_round = and_(
         has_changed,
-        decisions.c.participant_code == seats.c.participant_code,
-        decisions.c.app == bindparam("own_app"),
-        decisions.c.round_number == players.c.round_number,
-        decisions.c.is_decision,
-        decisions.c.decided_by != "missing",
+        decision.participant_code == seat.participant_code,
+        decision.app == bindparam("own_app"),
+        decision.round_number == players.c.round_number,
+        decision.is_decision,
+        decision.decided_by != "missing",
     )
     joined = (
         players.join(people, people.c.id == players.c.participant_id)
-        .join(seats, seats.c.participant_code == people.c.code)
-        .outerjoin(decisions, in_this_round)
+        .join(seats.rows.table, seat.participant_code == people.c.code)
+        .outerjoin(decisions.rows.table, in_this_round)
     )
     # As `Seat.has_left`.
-    has_missed = and_(seats.c.left_on_page.isnot(None), seats.c.absence != "")
-    has_left = or_(has_missed, seats.c.absence == "silent")
-    ending = case([(has_left, "left")], else_=seats.c.ending)
-    columns = [seats.c.kind, ending, decisions.c.seat]
+    has_missed = and_(seat.left_on_page.isnot(None), seat.absence != "")
+    has_left = or_(has_missed, seat.absence == "silent")
+    ending = case([(has_left, "left")], else_=seat.ending)
+    columns = [seat.kind, ending, decision.seat]
     return select(columns).select_from(joined).where(_is_other(players)).distinct()

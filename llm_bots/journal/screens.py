@@ -4,26 +4,36 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import and_, bindparam, select
-
 from llm_bots.journal import decisions, images, turns
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import screens
-from llm_bots.otree_internals.database import execute
+from llm_bots.journal.tables import (
+    AnyText,
+    one_a_page,
+    table,
+)
 from llm_bots.page.view import Block, Field, labels_of
 from llm_bots.prompt.memory import Screen
 
-_is_this_page = and_(
-    screens.c.participant_code == bindparam("code"), screens.c.page_index == bindparam("index")
+_rows = table(
+    "screen",
+    *one_a_page(),
+    app=str,
+    round_number=int,
+    page=str,
+    title=AnyText,
+    blocks=list,
+    question=AnyText,
+    labels=dict,
+    images=list,
+    has_turns=bool,
+    fields=list,
+    field_labels=dict,
 )
-_INSERT = screens.insert()
-_DELETE = screens.delete().where(_is_this_page)
-_EXISTS = select([screens.c.page_index]).where(_is_this_page)
-_OF_SEAT = (
-    screens.select()
-    .where(screens.c.participant_code == bindparam("code"))
-    .order_by(screens.c.page_index)
-)
+_in_order = _rows.sorted_by(_rows.table.c.page_index)
+
+
+def _at(seat: Seat, page_index: int) -> dict[str, Any]:
+    return {"participant_code": seat.participant_code, "page_index": page_index}
 
 
 def of_seat(seat: Seat) -> tuple[Screen, ...]:
@@ -31,7 +41,7 @@ def of_seat(seat: Seat) -> tuple[Screen, ...]:
 
 
 def _stored(seat: Seat) -> list[Screen]:
-    rows = execute(_OF_SEAT, code=seat.participant_code).fetchall()
+    rows = _in_order.all(participant_code=seat.participant_code)
     has_answers = any(row.question for row in rows)
     answers = decisions.answers_of(seat.participant_code) if has_answers else {}
     return [
@@ -76,14 +86,20 @@ def with_exchanges(seat: Seat, seen: Sequence[Screen]) -> tuple[Screen, ...]:
 
 def fields_by_page(seat: Seat) -> dict[int, list[dict[str, Any]]]:
     """Gives the fields of the pages that a person saw, as `Field.as_json` gives them."""
-    return {row.page_index: row.fields for row in execute(_OF_SEAT, code=seat.participant_code)}
+    return dict(_in_order.select("page_index", "fields", participant_code=seat.participant_code))
+
+
+def option_labels(seat: Seat, page_index: int) -> dict[str, dict[str, str]]:
+    """Gives the words of the options on a person's page, by field and posted value."""
+    return _rows.value("labels", **_at(seat, page_index)) or {}
 
 
 def labels_in(session_code: str) -> dict[tuple[str, str], dict[str, str]]:
     """Gives, by app and page, the fields' labels that were the same for every seat and round."""
     seen: dict[tuple[str, str], dict[str, str]] = {}
-    query = select([screens.c.app, screens.c.page, screens.c.field_labels]).distinct()
-    for app, page, labels in execute(query.where(screens.c.session_code == session_code)):
+    for app, page, labels, _ in _rows.tally(
+        "app", "page", "field_labels", session_code=session_code
+    ):
         own = seen.setdefault((app, page), {})
         for name, label in (labels or {}).items():
             own[name] = label if own.get(name, label) == label else ""
@@ -92,26 +108,23 @@ def labels_in(session_code: str) -> dict[tuple[str, str], dict[str, str]]:
 
 def asks_a_decision(seat: Seat, page_index: int) -> bool:
     """Tells whether a page that a person saw is more than a quiz, a consent form or a survey."""
-    rows = execute(_OF_SEAT, code=seat.participant_code)
-    return any(row.page_index == page_index and row.question for row in rows)
+    return bool(_rows.value("question", **_at(seat, page_index)))
 
 
 def remove(seat: Seat, page_index: int) -> None:
-    execute(_DELETE, code=seat.participant_code, index=page_index)
+    _rows.delete(**_at(seat, page_index))
 
 
 def is_stored(seat: Seat, page_index: int) -> bool:
-    return execute(_EXISTS, code=seat.participant_code, index=page_index).first() is not None
+    return _rows.exist(**_at(seat, page_index))
 
 
 def add(seat: Seat, screen: Screen, fields: Sequence[Field]) -> None:
     """Stores a screen. A person's `fields` give the options' words, and let a twin be asked."""
     labels = {field.name: {c.value: c.label for c in field.choices} for field in fields}
-    execute(
-        _INSERT,
-        participant_code=seat.participant_code,
+    _rows.insert(
+        **_at(seat, screen.page_index),
         session_code=seat.session_code,
-        page_index=screen.page_index,
         app=screen.app,
         round_number=screen.round_number,
         page=screen.page,

@@ -5,11 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import and_, bindparam, func, or_, select
+from sqlalchemy import Index, and_, bindparam, func, or_, select
 
-from llm_bots.journal import calls
-from llm_bots.journal.tables import seats, visitors
-from llm_bots.otree_internals.database import execute, fetch, remembered
+from llm_bots.journal import calls, visitors
+from llm_bots.journal.tables import (
+    AnyText,
+    participant_column,
+    session_column,
+    table_of,
+)
+from llm_bots.otree_internals.database import execute, remembered
 
 #: Ends the error of a seat that holds because its app has no rule for a missing decision.
 NO_RULE = "The app has no rule for that. Press Retry, or give the seat to another model."
@@ -25,7 +30,7 @@ class Seat:
     #: In the first round.
     role: str = ""
     persona: str = ""
-    persona_text: str = ""
+    persona_text: AnyText = ""
     is_extra: bool = False
     partners_a_person: bool = False
     #: A person's seat is `open`, then `present`. A machine's is `held` until the session is
@@ -38,7 +43,7 @@ class Seat:
     #: Goes up when the experimenter steps in, and attempts are then counted afresh.
     stint: int = 0
     #: Why the seat is paused or stuck.
-    error: str = ""
+    error: AnyText = ""
     #: `dropout` or `absent`, if a machine holds a seat that was meant for a person.
     replaces: str = ""
     #: The money that the person had earned when they were replaced.
@@ -101,92 +106,55 @@ class Seat:
         return " ".join(filter(None, (self.told_sentence, self.told_notice)))
 
 
-_is_this_seat = seats.c.participant_code == bindparam("code")
-_FIND = seats.select().where(_is_this_seat)
-_UPDATE = seats.update().where(_is_this_seat)
-_IN_STATE = (
-    seats.select().where(seats.c.state == bindparam("wanted")).order_by(seats.c.id_in_session)
+_indexes = (
+    Index("llm_bots_seat_state", "state"),
+    Index("llm_bots_seat_cohort", "session_code", "cohort"),
 )
-_READY = select([seats.c.participant_code, seats.c.stint, seats.c.session_code]).where(
-    seats.c.state == "ready"
+rows = table_of(Seat, "seat", participant_column(), session_column(index=True), *_indexes)
+_seat = rows.table.c
+_in_order = rows.sorted_by(_seat.id_in_session)
+_replaced = _in_order.where(_seat.kind != _seat.first_kind)
+_ended = rows.where(_seat.ending != "")
+_away = rows.where(_seat.absence != "")
+_recruits = _in_order.where(
+    _seat.came_at.isnot(None),
+    func.coalesce(_seat.absence, "") == "",
+    _seat.participant_code.in_(select([visitors.rows.table.c.participant_code])),
 )
-_OF_SESSION = (
-    seats.select()
-    .where(seats.c.session_code == bindparam("session"))
-    .order_by(seats.c.id_in_session)
+_FLAG = (
+    rows.table.update()
+    .where(_seat.participant_code == bindparam("code"))
+    .where(or_(_seat.saw_missing_at.is_(None), _seat.saw_missing_at > bindparam("index")))
+    .values(saw_missing_at=bindparam("index"))
 )
-_RELEASE = (
-    seats.update()
-    .where(and_(seats.c.session_code == bindparam("session"), seats.c.state == "held"))
-    .values(state="ready")
-)
-_RELEASE_COHORT = _RELEASE.where(or_(seats.c.cohort == bindparam("number"), seats.c.cohort == 0))
-_OF_COHORT = _OF_SESSION.where(seats.c.cohort == bindparam("number"))
-_REPLACEMENTS = _OF_COHORT.where(seats.c.kind != seats.c.first_kind)
-_PEOPLE = _OF_COHORT.where(seats.c.kind == "human")
-_ABSENT = seats.select().where(and_(seats.c.state == "present", seats.c.absence != ""))
-_RECRUITS = _IN_STATE.params(wanted="present").where(
-    and_(
-        seats.c.came_at.isnot(None),
-        func.coalesce(seats.c.absence, "") == "",
-        seats.c.participant_code.in_(select([visitors.c.participant_code])),
-    )
-)
-_TURNED_AWAY = select([seats.c.participant_code]).where(
-    and_(seats.c.session_code == bindparam("session"), seats.c.ending == "turned_away")
-)
-_in_cohort = and_(
-    seats.c.session_code == bindparam("session"), seats.c.cohort == bindparam("number")
-)
-_STALE = seats.update().where(and_(_in_cohort, seats.c.kind == "human")).values(told_is_stale=True)
-_ONE = select([seats.c.id_in_session]).where(_in_cohort).limit(1)
-_ONE_REPLACED = _ONE.where(seats.c.kind != seats.c.first_kind)
-_ONE_ENDED = _ONE.where(seats.c.ending != "")
-_ONE_RETURNABLE = _ONE.where(seats.c.can_hand_back)
-_FIRST_KINDS = (
-    select([seats.c.first_kind, func.count()])
-    .where(seats.c.session_code == bindparam("session"))
-    .group_by(seats.c.first_kind)
-)
-_KINDS = select([seats.c.kind, func.count()]).where(_in_cohort).group_by(seats.c.kind)
-_FLAG = _UPDATE.where(
-    or_(seats.c.saw_missing_at.is_(None), seats.c.saw_missing_at > bindparam("index"))
-).values(saw_missing_at=bindparam("index"))
+
+
+def _cohort(seat: Seat) -> dict[str, object]:
+    return {"session_code": seat.session_code, "cohort": seat.cohort}
 
 
 def add(new_seats: Iterable[Seat]) -> None:
-    execute(seats.insert(), *map(vars, new_seats))
+    rows.add(*new_seats)
 
 
 def find(participant_code: str) -> Seat | None:
-    def read() -> Seat | None:
-        return next(iter(_seats(_FIND, code=participant_code)), None)
-
     # One page asks for its seat a dozen times.
-    return remembered(seats, participant_code, read)
+    return remembered(
+        rows.table, participant_code, lambda: rows.first(participant_code=participant_code)
+    )
 
 
 def of_session(session_code: str) -> list[Seat]:
-    return _seats(_OF_SESSION, session=session_code)
+    return _in_order.all(session_code=session_code)
 
 
 def numbered(session_code: str, number: int) -> Seat | None:
     return next((seat for seat in of_session(session_code) if seat.id_in_session == number), None)
 
 
-def _seats(query: Any, **params: object) -> list[Seat]:
-    # The console reads a thousand at a time, and a frozen class sets each field slowly.
-    names, seated = seats.c.keys(), []
-    for row in fetch(query, **params):
-        seated.append(seat := object.__new__(Seat))
-        vars(seat).update(zip(names, row, strict=True))
-    return seated
-
-
 def count_kinds(seat: Seat) -> Counter[str]:
     """Counts how many seats of each kind this one's cohort has."""
-    rows = execute(_KINDS, session=seat.session_code, number=seat.cohort)
-    return Counter(dict(rows.fetchall()))
+    return Counter(dict(rows.tally("kind", **_cohort(seat))))
 
 
 def is_among_people_alone(seat: Seat) -> bool:
@@ -196,105 +164,97 @@ def is_among_people_alone(seat: Seat) -> bool:
 
 def has_machines(session_code: str) -> bool:
     """Tells whether a machine holds or has held a seat of the session."""
-    is_one = or_(seats.c.kind != "human", seats.c.can_hand_back)
-    query = select([seats.c.id_in_session]).where(seats.c.session_code == session_code)
-    return bool(fetch(query.where(is_one).limit(1)))
+    return rows.where(or_(_seat.kind != "human", _seat.can_hand_back)).exist(
+        session_code=session_code
+    )
 
 
 def count_first_kinds(session_code: str) -> Counter[str]:
-    return Counter(dict(execute(_FIRST_KINDS, session=session_code).fetchall()))
+    return Counter(dict(rows.tally("first_kind", session_code=session_code)))
 
 
 def count_extra(session_code: str) -> int:
-    is_extra = and_(seats.c.session_code == session_code, seats.c.is_extra)
-    return int(execute(select([func.count()]).where(is_extra)).scalar())
+    return rows.count(session_code=session_code, is_extra=True)
 
 
 def in_state(state: str) -> list[Seat]:
-    return _seats(_IN_STATE, wanted=state)
+    return _in_order.all(state=state)
 
 
 def at_dead_ends() -> list[Seat]:
-    return _seats(seats.select().where(and_(seats.c.is_at_dead_end, seats.c.state == "done")))
+    return rows.all(is_at_dead_end=True, state="done")
 
 
 def ready_stints() -> list[tuple[str, int, str]]:
     """Gives the participant's code, the stint and the session's code of each ready seat."""
-    return [tuple(row) for row in fetch(_READY)]
+    return rows.select("participant_code", "stint", "session_code", state="ready")
 
 
 def of_cohort(seat: Seat) -> list[Seat]:
-    rows = execute(_OF_COHORT, session=seat.session_code, number=seat.cohort)
-    return [Seat(**row) for row in rows]
+    return _in_order.all(**_cohort(seat))
 
 
 def codes_in_cohort(seat: Seat) -> Any:
     """Makes a query for the codes in this seat's cohort, to use within another query."""
-    is_in_it = and_(seats.c.session_code == seat.session_code, seats.c.cohort == seat.cohort)
-    return select([seats.c.participant_code]).where(is_in_it)
+    is_in_it = and_(_seat.session_code == seat.session_code, _seat.cohort == seat.cohort)
+    return select([_seat.participant_code]).where(is_in_it)
 
 
 def replacements(seat: Seat) -> list[Seat]:
     """Gives the seats that this one may meet, and that have changed their kind."""
-    found = _seats(_REPLACEMENTS, session=seat.session_code, number=seat.cohort)
+    found = _replaced.all(**_cohort(seat))
     return [other for other in found if other.participant_code != seat.participant_code]
 
 
 def people_in_cohort(seat: Seat) -> list[Seat]:
-    return [Seat(**row) for row in execute(_PEOPLE, session=seat.session_code, number=seat.cohort)]
+    return _in_order.all(**_cohort(seat), kind="human")
 
 
 def turned_away(session_code: str) -> set[str]:
     """Gives the codes of the seats whose person found no group."""
-    return {code for (code,) in fetch(_TURNED_AWAY, session=session_code)}
+    return set(rows.values("participant_code", session_code=session_code, ending="turned_away"))
 
 
 def recruits_at_play() -> list[Seat]:
     """Gives the seats of those who came by a lobby or with an id, and are not known to be away."""
-    return _seats(_RECRUITS)
+    return _recruits.all(state="present")
 
 
 def absent() -> list[Seat]:
-    return [Seat(**row) for row in execute(_ABSENT)]
+    return _away.all(state="present")
 
 
 def any_has_changed(seat: Seat) -> bool:
     """Tells whether a seat of this cohort has changed its kind, or its person's part has ended."""
-    return _exists(_ONE_REPLACED, seat) or _exists(_ONE_ENDED, seat)
+    return bool(seat.cohort) and any(some.exist(**_cohort(seat)) for some in (_replaced, _ended))
 
 
 def any_can_return(seat: Seat) -> bool:
     """Tells whether a person in this cohort has been given their seat back, or could be."""
-    return _exists(_ONE_RETURNABLE, seat)
-
-
-def _exists(query: object, seat: Seat) -> bool:
-    return bool(seat.cohort and fetch(query, session=seat.session_code, number=seat.cohort))
+    return bool(seat.cohort) and rows.exist(**_cohort(seat), can_hand_back=True)
 
 
 def mark_told_stale(seat: Seat) -> None:
-    execute(_STALE, session=seat.session_code, number=seat.cohort)
+    rows.change({"told_is_stale": True}, **_cohort(seat), kind="human")
 
 
 def remove(participant_code: str) -> None:
     """Deletes the seat, and all that the journal holds under its participant's code."""
     logged = calls.store.table
     execute(logged.delete().where(logged.c.participant_code == participant_code))
-    for table in seats.metadata.tables.values():
-        if "participant_code" in table.c and table.c.participant_code.foreign_keys:
-            execute(table.delete().where(table.c.participant_code == participant_code))
+    for each in rows.table.metadata.tables.values():
+        if "participant_code" in each.c and each.c.participant_code.foreign_keys:
+            execute(each.delete().where(each.c.participant_code == participant_code))
 
 
 def release(session_code: str, cohort: int | None) -> None:
     """Start the held seats of a session, or of one cohort and of those with no people in them."""
-    if cohort is None:
-        execute(_RELEASE, session=session_code)
-    else:
-        execute(_RELEASE_COHORT, session=session_code, number=cohort)
+    these = rows if cohort is None else rows.where(_seat.cohort.in_([cohort, 0]))
+    these.change({"state": "ready"}, session_code=session_code, state="held")
 
 
 def update(participant_code: str, **values: object) -> None:
-    execute(_UPDATE, code=participant_code, **values)
+    rows.change(values, participant_code=participant_code)
 
 
 def finish(participant_code: str, **more: object) -> None:
@@ -314,7 +274,7 @@ def flag_missing(participant_codes: Iterable[str], page_index: int) -> None:
 
 
 def trace(session_code: str) -> None:
-    execute(seats.update().where(seats.c.session_code == session_code).values(is_traced=True))
+    rows.change({"is_traced": True}, session_code=session_code)
 
 
 def is_a_machines(participant_code: str) -> bool:

@@ -8,12 +8,16 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from sqlalchemy import and_, bindparam, func, not_, select
+from sqlalchemy import Column, Index, Integer, String, Text
 
-from llm_bots.journal import seats
+from llm_bots.journal import decisions, seats
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import decisions, spoiled_cells
-from llm_bots.otree_internals.database import execute, fetch, remembered
+from llm_bots.journal.tables import (
+    participant_column,
+    session_column,
+    table,
+)
+from llm_bots.otree_internals.database import remembered
 from llm_bots.otree_internals.hooks.submissions import Submission
 from llm_bots.otree_internals.tracing import cells
 from llm_bots.otree_internals.tracing.cells import StoredCell
@@ -25,20 +29,17 @@ NOT_BOUGHT = "spoiled"
 # In a large session, every cell could otherwise come to name every timeout.
 _MOST_CAUSES_KEPT = 20
 
-_columns = spoiled_cells.c
-_of_session = _columns.session_code == bindparam("session")
-_of_row = and_(_columns.holder == bindparam("table"), _columns.row_id == bindparam("id"))
-_OF_FIELD = select([_columns.row_id, _columns.causes]).where(
-    and_(_of_session, _columns.holder == bindparam("table"), _columns.field == bindparam("name"))
-)
-_INSERT = spoiled_cells.insert()
-_CLEAR_ROW = spoiled_cells.delete().where(_of_row)
-_CLEAR = _CLEAR_ROW.where(_columns.field == bindparam("name"))
-_NOTE_LOST = (
-    decisions.update()
-    .where(decisions.c.participant_code == bindparam("code"))
-    .where(decisions.c.page_index == bindparam("index"))
-    .values(lost=True)
+# A cell of an app's own tables, or an entry of `vars`, that rests on a value which nobody chose.
+_rows = table(
+    "spoiled_cell",
+    Column("holder", String(200), primary_key=True),
+    Column("row_id", Integer, primary_key=True, autoincrement=False),
+    Column("field", Text, primary_key=True),
+    session_column(),
+    participant_column(primary_key=False),
+    Index("llm_bots_spoiled_cell_field", "session_code", "holder", "field"),
+    causes=list,
+    is_answer=bool,
 )
 
 
@@ -49,11 +50,13 @@ def accepts_zeros(config: Mapping[str, Any]) -> bool:
 
 def causes_of(session_code: str, cell: StoredCell) -> Causes:
     def read() -> dict[int, Causes]:
-        rows = fetch(_OF_FIELD, session=session_code, table=cell.table, name=cell.field)
-        return {row_id: _as_causes(causes) for row_id, causes in rows}
+        of = {"session_code": session_code, "holder": cell.table, "field": cell.field}
+        return {
+            row_id: _as_causes(causes) for row_id, causes in _rows.select("row_id", "causes", **of)
+        }
 
     key = f"{session_code} {cell.table} {cell.field}"
-    return remembered(spoiled_cells, key, read).get(cell.row_id, NONE)
+    return remembered(_rows.table, key, read).get(cell.row_id, NONE)
 
 
 def seen_by(seat: Seat) -> Causes:
@@ -87,23 +90,16 @@ def note_form(seat: Seat, form: Submission, put_in: Iterable[str], *, is_cause: 
 
 def _store(seat: Seat, cell: StoredCell | None, causes: Causes, *, is_answer: bool = False) -> None:
     assert cell is not None
-    execute(_CLEAR, table=cell.table, id=cell.row_id, name=cell.field)
+    place = {"holder": cell.table, "row_id": cell.row_id, "field": cell.field}
+    _rows.delete(**place)
     if causes:
-        execute(
-            _INSERT,
-            session_code=seat.session_code,
-            participant_code=cells.owner_of(cell),
-            holder=cell.table,
-            row_id=cell.row_id,
-            field=cell.field,
-            causes=_first(causes),
-            is_answer=is_answer,
-        )
+        whose = {"session_code": seat.session_code, "participant_code": cells.owner_of(cell)}
+        _rows.insert(place | whose | {"causes": _first(causes), "is_answer": is_answer})
 
 
 def note_lost(causes: Causes) -> None:
     for code, index in {cause[:2] for cause in causes}:
-        execute(_NOTE_LOST, code=code, index=index)
+        decisions.rows.change({"lost": True}, participant_code=code, page_index=index)
 
 
 class JournalTracer:
@@ -120,8 +116,8 @@ class JournalTracer:
         assert seat is not None
         changed, new_rows = flow.changes.take()
         # SQLite gives the id of a deleted row, such as a group, to the next.
-        for table, row_id in new_rows:
-            execute(_CLEAR_ROW, table=table, id=row_id)
+        for holder, row_id in new_rows:
+            _rows.delete(holder=holder, row_id=row_id)
         changed = {
             cell: causes - forgiven
             for cell, causes in changed.items()
@@ -143,27 +139,24 @@ class JournalTracer:
 
 def computed_cells(session_code: str | None) -> dict[str, set[StoredCell]]:
     """Gives by session the spoiled cells that hold nobody's answer. `None` is every session."""
-    query = select([_columns.session_code, _columns.holder, _columns.row_id, _columns.field])
-    query = query.where(_columns.session_code == session_code) if session_code else query
+    of = {"session_code": session_code} if session_code else {}
     found: dict[str, set[StoredCell]] = {}
-    for code, *cell in execute(query.where(not_(_columns.is_answer))):
+    for code, *cell in _rows.select(
+        "session_code", "holder", "row_id", "field", is_answer=False, **of
+    ):
         found.setdefault(code, set()).add(StoredCell(*cell))
     return found
 
 
 def loss_in(session_code: str) -> str:
     """Says in a sentence how much is spoiled, or nothing if no decision is `lost`."""
-    own = decisions.c.session_code == session_code
-    reason = decisions.c.missing_reason
-    causes = select([reason, func.count()]).where(and_(own, decisions.c.lost)).group_by(reason)
-    reasons = dict(fetch(causes.order_by(reason)))
+    reasons = dict(decisions.rows.tally("missing_reason", session_code=session_code, lost=True))
     if not reasons:
         return ""
-    made = select([func.count()]).where(and_(own, decisions.c.is_decision))
-    total, later = (execute(q).scalar() for q in (made, made.where(decisions.c.spoiled)))
-    stored = select([func.count()]).where(_of_session).where(not_(_columns.is_answer))
+    made = partial(decisions.rows.count, session_code=session_code, is_decision=True)
+    total, later = made(), made(spoiled=True)
     why = ", ".join(f"{count} {reason or 'unseen'}" for reason, count in reasons.items())
-    missing, values = sum(reasons.values()), execute(stored, session=session_code).scalar()
+    missing, values = sum(reasons.values()), _rows.count(session_code=session_code, is_answer=False)
     return (
         f"The app has no rule for {missing} missing "
         f"decision{'' if missing == 1 else 's'} ({why}). That has spoiled {values} stored "

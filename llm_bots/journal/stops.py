@@ -3,10 +3,15 @@
 import time
 from collections.abc import Callable
 
-from sqlalchemy import and_, bindparam, select, union
+from sqlalchemy import select, union
 
 from llm_bots._base.clock import Cause, Clock, Stop
-from llm_bots.journal.tables import heartbeat, seats, stops, visitors
+from llm_bots.journal import seats, visitors
+from llm_bots.journal.tables import (
+    id_column,
+    session_column,
+    table,
+)
 from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.database import execute
 
@@ -14,16 +19,15 @@ from llm_bots.otree_internals.database import execute
 _GAP_SECONDS = 3
 _NOTICEABLE_SECONDS = 1
 
-_OF_SESSION = (
-    select([stops.c.cause, stops.c.started_at, stops.c.ended_at])
-    .where(stops.c.session_code == bindparam("session"))
-    .order_by(stops.c.started_at)
+_rows = table(
+    "stop", id_column(), session_column(index=True), cause=str, started_at=float, ended_at=float
 )
-_LAST_BEAT = select([heartbeat.c.at])
-_BEAT = heartbeat.update()
+_in_order = _rows.sorted_by(_rows.table.c.started_at)
+_heartbeat = table("heartbeat", at=float)
+_seat, _visitor = seats.rows.table.c, visitors.rows.table.c
 _UNDER_WAY = union(
-    select([seats.c.session_code]).where(seats.c.state.in_(["present", "ready", "paused"])),
-    select([visitors.c.session_code]).where(visitors.c.status == "waiting"),
+    select([_seat.session_code]).where(_seat.state.in_(["present", "ready", "paused"])),
+    select([_visitor.session_code]).where(_visitor.status == "waiting"),
 )
 
 # Emptied at each beat, so that another server's pause is soon known here.
@@ -33,20 +37,20 @@ _clocks: dict[str, Clock] = {}
 def clock_of(session_code: str) -> Clock:
     known = {} if snapshots.is_in_use() else _clocks
     if session_code not in known:
-        rows = execute(_OF_SESSION, session=session_code)
+        rows = _in_order.select("cause", "started_at", "ended_at", session_code=session_code)
         known[session_code] = Clock(tuple(Stop(*row) for row in rows))
     return known[session_code]
 
 
 def pause(session_code: str) -> None:
     if not clock_of(session_code).is_paused:
-        execute(stops.insert(), session_code=session_code, cause="pause", started_at=time.time())
+        _rows.insert(session_code=session_code, cause="pause", started_at=time.time())
         _clocks.clear()
 
 
 def resume(session_code: str) -> None:
-    is_open = and_(stops.c.session_code == session_code, stops.c.ended_at.is_(None))
-    execute(stops.update().where(is_open), ended_at=time.time())
+    still_open = _rows.where(_rows.table.c.ended_at.is_(None))
+    still_open.change({"ended_at": time.time()}, session_code=session_code)
     _clocks.clear()
 
 
@@ -59,8 +63,9 @@ class Heartbeat:
 
     def __call__(self, database_was_away: bool) -> None:
         _clocks.clear()
-        last, now = execute(_LAST_BEAT).scalar(), time.time()
-        execute(heartbeat.insert() if last is None else _BEAT, at=now)
+        last, now = _heartbeat.value("at"), time.time()
+        if not _heartbeat.change({"at": now}):
+            _heartbeat.insert(at=now)
         if last is not None and now - last > (0 if database_was_away else _GAP_SECONDS):
             later: Cause = "database" if database_was_away else "busy"
             self._record(Stop(later if self._has_beaten else "server", last, now))
@@ -70,16 +75,12 @@ class Heartbeat:
         """Notes that the other sessions stood still while one was created, however briefly."""
         if (now := time.time()) - begun_at >= _NOTICEABLE_SECONDS:
             self._record(Stop("busy", begun_at, now), but=session_code)
-            execute(_BEAT, at=now)
+            _heartbeat.change({"at": now})
             _clocks.clear()
 
     def _record(self, stop: Stop, but: str = "") -> None:
         for code in {code for (code,) in execute(_UNDER_WAY).fetchall()} - {but}:
-            goes_on = and_(
-                stops.c.session_code == code,
-                stops.c.cause == stop.cause,
-                stops.c.ended_at == stop.started_at,
-            )
-            if not execute(stops.update().where(goes_on), ended_at=stop.ended_at).rowcount:
-                execute(stops.insert(), session_code=code, **vars(stop))
+            goes_on = {"session_code": code, "cause": stop.cause, "ended_at": stop.started_at}
+            if not _rows.change({"ended_at": stop.ended_at}, **goes_on):
+                _rows.insert(session_code=code, **vars(stop))
             self._after_outage(code)

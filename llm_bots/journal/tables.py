@@ -1,326 +1,176 @@
-"""Defines the journal's tables. A change that old rows cannot follow needs a migration."""
+"""Makes each of the journal's tables from its record, and reads and writes its rows.
 
-from typing import Any
+A record's annotations are a stored format: a change that old rows cannot follow needs a migration.
+"""
 
-from sqlalchemy import (
-    Boolean,
-    Column,
-    Float,
-    ForeignKey,
-    ForeignKeyConstraint,
-    Index,
-    Integer,
-    LargeBinary,
-    String,
-    Table,
-    Text,
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from types import UnionType
+from typing import (
+    Annotated,
+    Any,
+    Generic,
+    Literal,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
 )
 
-from llm_bots.calls.schema import Json, call_table, piece_table
-from llm_bots.otree_internals.database import metadata
+import sqlalchemy as sa
+
+from llm_bots.calls.schema import Json
+from llm_bots.otree_internals.database import execute, metadata
+
+Record = TypeVar("Record")
+#: A text that may hold any character, such as a model's or a person's.
+AnyText = Annotated[str, "stored as JSON"]
+_TYPES = {str: sa.Text, int: sa.Integer, float: sa.Float, bool: sa.Boolean, bytes: sa.LargeBinary}
+
+
+@dataclass(frozen=True)
+class Rows(Generic[Record]):
+    """A table, or some of its rows. A method that takes `**of` works on those with these values.
+
+    Each statement is compiled once, so keep the result of `where` if it is used often.
+    """
+
+    table: Any
+    #: The dataclass as which a row is read, or `None` for SQLAlchemy's own rows.
+    record: Any = None
+    order_by: Any = None
+    conditions: tuple[Any, ...] = ()
+    _statements: dict[tuple[object, ...], Any] = field(default_factory=dict, init=False)
+
+    def where(self, *conditions: Any) -> "Rows[Record]":
+        return replace(self, conditions=(*self.conditions, *conditions))
+
+    def sorted_by(self, column: Any) -> "Rows[Record]":
+        return replace(self, order_by=column)
+
+    def all(self, **of: object) -> list[Record]:
+        return self._records(self._run("all", self._select_records, of))
+
+    def first(self, **of: object) -> Record | None:
+        found = self._records(self._run("first", lambda: self._select_records().limit(1), of))
+        return found[0] if found else None
+
+    def select(self, *names: str, **of: object) -> list[Any]:
+        """Gives these columns of each row."""
+        return list(self._run(names, lambda: self._select(*names), of).fetchall())
+
+    def values(self, name: str, /, **of: object) -> list[Any]:
+        return [value for (value,) in self.select(name, **of)]
+
+    def value(self, name: str, /, **of: object) -> Any:
+        """Gives one column of the first row, or `None` if there is no row."""
+        return next(iter(self.values(name, **of)), None)
+
+    def exist(self, **of: object) -> bool:
+        one = self._run("one", lambda: self._from(sa.literal_column("1")).limit(1), of)
+        return one.first() is not None
+
+    def count(self, **of: object) -> int:
+        return int(self._run("count", lambda: self._from(sa.func.count()), of).scalar())
+
+    def tally(self, *names: str, **of: object) -> list[Any]:
+        """Gives each distinct set of these columns' values, in order, and then its count."""
+
+        def query() -> Any:
+            alike = [self.table.c[name] for name in names]
+            return self._from(*alike, sa.func.count()).group_by(*alike).order_by(*alike)
+
+        return list(self._run(("tally", names), query, of).fetchall())
+
+    def add(self, *records: Record) -> None:
+        """Stores new records. The database gives each its `id`, if the table has one."""
+        self.insert(*({k: v for k, v in vars(each).items() if k != "id"} for each in records))
+
+    def insert(self, *rows: dict[str, Any], **values: object) -> None:
+        if ("insert",) not in self._statements:
+            self._statements["insert",] = self.table.insert()
+        execute(self._statements["insert",], *rows, **values)
+
+    def change(self, values: Mapping[str, object], /, **of: object) -> int:
+        """Sets these values, and gives the number of rows that have got them."""
+        return int(self._run("update", self.table.update, of, **values).rowcount)
+
+    def delete(self, **of: object) -> None:
+        self._run("delete", self.table.delete, of)
+
+    def _from(self, *columns: Any) -> Any:
+        return sa.select(columns).select_from(self.table)
+
+    def _select(self, *names: str) -> Any:
+        return self._from(*(self.table.c[name] for name in names)).order_by(self.order_by)
+
+    def _select_records(self) -> Any:
+        named = fields(self.record) if self.record else self.table.c
+        return self._select(*(each.name for each in named))
+
+    def _records(self, result: Any) -> list[Record]:
+        if self.record is None:
+            return list(result.fetchall())
+        # The console reads a thousand seats at a time, and a frozen class sets each field slowly.
+        names, records = result.keys(), []
+        for row in result.fetchall():
+            records.append(record := object.__new__(self.record))
+            vars(record).update(zip(names, row, strict=True))
+        return records
+
+    def _run(
+        self, kind: object, make: Callable[[], Any], of: dict[str, object], /, **values: object
+    ) -> Any:
+        if (key := (kind, *of)) not in self._statements:
+            equal = (self.table.c[name] == sa.bindparam(f"of_{name}") for name in of)
+            self._statements[key] = make().where(sa.and_(sa.true(), *equal, *self.conditions))
+        return execute(self._statements[key], **values, **{f"of_{k}": v for k, v in of.items()})
+
+
+def table(name: str, /, *keys: Any, **hints: Any) -> Rows[Any]:
+    """Makes a table with these keys and indexes, and a column of the right type for each hint."""
+    columns = {key.name: key for key in keys if isinstance(key, sa.Column)}
+    columns |= {n: sa.Column(n, _type_of(hint)) for n, hint in hints.items() if n not in columns}
+    indexes = (key for key in keys if isinstance(key, sa.Index))
+    made = sa.Table(f"llm_bots_{name}", metadata, *columns.values(), *indexes)
+    return Rows(made, order_by=made.c.get("id"))
+
+
+def table_of(record: type[Record], name: str, /, *keys: Any, **more: Any) -> Rows[Record]:
+    """Makes a `table` with a column for each field of a dataclass, as which its rows are read."""
+    hints = get_type_hints(record, include_extras=True)
+    return replace(table(name, *keys, **hints, **more), record=record)
+
+
+def _type_of(hint: Any) -> Any:
+    hint = get_args(hint)[0] if get_origin(hint) in (Union, UnionType) else hint
+    return sa.Text if get_origin(hint) is Literal else _TYPES.get(hint, Json)
 
 
 # Rows refer to codes, not ids: SQLite gives a deleted session's ids to the next one.
-def _session_code(**options: bool) -> Any:
-    target = ForeignKey("otree_session.code", ondelete="CASCADE")
-    return Column("session_code", String(16), target, nullable=False, **options)
+def session_column(**options: bool) -> Any:
+    target = sa.ForeignKey("otree_session.code", ondelete="CASCADE")
+    return sa.Column("session_code", sa.String(16), target, nullable=False, **options)
 
 
-def _participant_code(primary_key: bool = True) -> Any:
-    target = ForeignKey("otree_participant.code", ondelete="CASCADE")
-    return Column("participant_code", String(16), target, primary_key=primary_key)
+def participant_column(*, primary_key: bool = True) -> Any:
+    target = sa.ForeignKey("otree_participant.code", ondelete="CASCADE")
+    return sa.Column("participant_code", sa.String(16), target, primary_key=primary_key)
 
 
-def _page() -> list[Any]:
-    return [
-        _participant_code(),
-        Column("page_index", Integer, primary_key=True),
-        _session_code(index=True),
-        Column("app", Text),
-        Column("round_number", Integer),
-        Column("page", Text),
-    ]
+def id_column() -> Any:
+    return sa.Column("id", sa.Integer, primary_key=True)
 
 
-formats = Table(
-    "llm_bots_format",
-    metadata,
-    Column("version", Integer, primary_key=True, autoincrement=False),
-    Column("name", Text),
-)
-
-sessions = Table(
-    "llm_bots_session",
-    metadata,
-    _session_code(primary_key=True),
-    Column("texts", Json),
-    Column("prompt_hash", Text),
-    Column("later_model", Text),
-    # The room that it was in, and when that closed or got another session.
-    Column("left_room", Text),
-    Column("left_room_at", Float),
-    Column("was_closed", Boolean),
-)
-
-seats = Table(
-    "llm_bots_seat",
-    metadata,
-    _participant_code(),
-    _session_code(index=True),
-    Column("id_in_session", Integer),
-    Column("kind", Text),
-    Column("model", Text),
-    Column("role", Text),
-    Column("persona", Text),
-    Column("persona_text", Json),
-    Column("is_extra", Boolean),
-    Column("partners_a_person", Boolean),
-    Column("state", Text),
-    Column("saw_missing_at", Integer),
-    Column("cohort", Integer),
-    Column("stint", Integer),
-    Column("error", Json),
-    Column("replaces", Text),
-    Column("bonus_at_handover", Text),
-    Column("can_hand_back", Boolean),
-    Column("first_kind", Text),
-    Column("paused_at", Float),
-    Column("holding_since", Float),
-    Column("is_at_dead_end", Boolean),
-    Column("retry_at", Float),
-    Column("came_at", Float),
-    Column("absence", Text),
-    Column("left_on_page", Integer),
-    Column("handed_over_on_page", Integer),
-    Column("waits_until", Float),
-    Column("ending", Text),
-    Column("told_sentence", Text),
-    Column("told_notice", Text),
-    Column("told_version", Integer),
-    Column("told_on_page", Integer),
-    Column("told_is_stale", Boolean),
-    Column("corrected_page", Integer),
-    Column("hurried_on_page", Integer),
-    Column("has_help", Boolean),
-    Column("traits", Json),
-    Column("is_traced", Boolean),
-    Column("spoiled_by", Json),
-    Index("llm_bots_seat_state", "state"),
-    Index("llm_bots_seat_cohort", "session_code", "cohort"),
-)
-
-screens = Table(
-    "llm_bots_screen",
-    metadata,
-    *_page(),
-    Column("title", Json),
-    Column("blocks", Json),
-    Column("question", Json),
-    Column("labels", Json),
-    Column("images", Json),
-    Column("has_turns", Boolean),
-    Column("fields", Json),
-    Column("field_labels", Json),
-)
-
-images = Table(
-    "llm_bots_image",
-    metadata,
-    _session_code(primary_key=True),
-    Column("name", String(40), primary_key=True),
-    Column("base64", Text),
-)
+def one_a_page() -> list[Any]:
+    """Makes the keys of a table with one row for each participant and page."""
+    page = sa.Column("page_index", sa.Integer, primary_key=True)
+    return [participant_column(), page, session_column(index=True)]
 
 
-def _in_order(name: str, *columns: Any) -> Any:
-    """Makes a table with any number of rows for each participant and page."""
-    return Table(
-        name,
-        metadata,
-        Column("id", Integer, primary_key=True),
-        _participant_code(primary_key=False),
-        Column("page_index", Integer),
-        *columns,
-        Index(f"{name}_page", "participant_code", "page_index"),
-    )
-
-
-turns = _in_order(
-    "llm_bots_turn",
-    Column("kind", Text),
-    Column("number", Integer),
-    Column("news", Json),
-    Column("last_said", Integer),
-    Column("request", Json),
-    Column("question", Json),
-    Column("answer", Json),
-    Column("acted", Boolean),
-    Column("leaves", Boolean),
-    Column("stint", Integer),
-    Column("images", Json),
-    Column("only_reads", Boolean),
-    Column("field_labels", Json),
-)
-
-tabs = Table(
-    "llm_bots_tab",
-    metadata,
-    _participant_code(),
-    Column("page_index", Integer),
-    Column("progress", Json),
-    Column("storage", Json),
-    Column("seconds", Integer),
-)
-
-helps = _in_order(
-    "llm_bots_help",
-    _session_code(index=True),
-    Column("kind", Text),
-    Column("number", Integer),
-    Column("state", Text, index=True),
-    Column("asked", Json),
-    Column("model", Text),
-    Column("posted", Json),
-    Column("answer", Json),
-    Column("reasoning", Json),
-    Column("shown_at", Text),
-)
-
-received = _in_order("llm_bots_received", Column("data", Json))
-
-messages = _in_order(
-    "llm_bots_message",
-    _session_code(index=True),
-    Column("app", Text),
-    Column("round_number", Integer),
-    Column("page", Text),
-    Column("group", Integer),
-    Column("kind", Text),
-    Column("channel", Text),
-    Column("content", Json),
-    Column("decided_by", Text),
-    Column("turn", Integer),
-    Column("model", Text),
-    Column("reasoning", Json),
-    Column("missing_reason", Text),
-    Column("fallback", Text),
-    Column("error", Json),
-    Column("sent_at", Text),
-)
-
-# No foreign key to the participant: a trial of the settings has none.
-calls = call_table(
-    metadata, ForeignKeyConstraint(["session_code"], ["otree_session.code"], ondelete="CASCADE")
-)
-
-prompt_pieces = piece_table(
-    metadata,
-    ForeignKeyConstraint(["participant_code"], ["otree_participant.code"], ondelete="CASCADE"),
-)
-
-decisions = Table(
-    "llm_bots_decision",
-    metadata,
-    *_page(),
-    Column("is_decision", Boolean),
-    Column("form_model", Text),
-    Column("decided_by", Text),
-    Column("seat", Text),
-    Column("replaces", Text),
-    Column("fallback", Text),
-    Column("model", Text),
-    Column("model_version", Json),
-    Column("reasoning", Json),
-    Column("answer", Json),
-    Column("missing_reason", Text),
-    Column("missing_fields", Json),
-    Column("option_order", Json),
-    Column("changes", Json),
-    Column("told_about_others", Text),
-    Column("help", Json),
-    Column("typing", Json),
-    Column("fields", Json),
-    Column("rejections", Integer),
-    Column("is_quiz", Boolean),
-    Column("passed", Boolean),
-    Column("spoiled", Boolean),
-    Column("lost", Boolean),
-    Column("probabilities", Json),
-    Column("valid_share", Float),
-    Column("partners", Text),
-    Column("help_offered", Text),
-)
-
-# A cell of an app's own tables, or an entry of `vars`, that rests on a value which nobody chose.
-spoiled_cells = Table(
-    "llm_bots_spoiled_cell",
-    metadata,
-    Column("holder", String(200), primary_key=True),
-    Column("row_id", Integer, primary_key=True, autoincrement=False),
-    Column("field", Text, primary_key=True),
-    _session_code(),
-    _participant_code(primary_key=False),
-    Column("causes", Json),
-    Column("is_answer", Boolean),
-    Index("llm_bots_spoiled_cell_field", "session_code", "holder", "field"),
-)
-
-# One row each time that a page sent a form back with an error.
-rejections = _in_order("llm_bots_rejection")
-
-visitors = Table(
-    "llm_bots_visitor",
-    metadata,
-    _session_code(primary_key=True),
-    Column("visitor_id", String(100), primary_key=True),
-    Column("label", Text),
-    Column("study_id", Text),
-    Column("submission_id", Text),
-    Column("status", Text),
-    Column("participant_code", Text),
-    Column("first_seen", Float),
-    Column("present_since", Float),
-    Column("last_seen", Float),
-    Column("room", Text),
-    Column("seconds_added", Integer),
-    Column("is_at_a_desk", Boolean),
-    Column("ending", Text),
-    # Their participant's rows from before they began, while the seat could go to someone else.
-    Column("snapshot", Text),
-)
-
-# No foreign key to the participant: a seat that is used again gets a new code.
-events = Table(
-    "llm_bots_event",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    _session_code(index=True),
-    Column("participant_code", String(16), index=True),
-    Column("id_in_session", Integer),
-    Column("at", Float),
-    Column("page_index", Integer),
-    Column("event", Text),
-    Column("detail", Json),
-)
-
-sent_pages = Table(
-    "llm_bots_sent_page",
-    metadata,
-    _participant_code(),
-    Column("page_index", Integer),
-    Column("seat_kind", Text),
-    Column("page", LargeBinary),
-    Column("forms_received", Integer),
-)
-
-stops = Table(
-    "llm_bots_stop",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    _session_code(index=True),
-    Column("cause", Text),
-    Column("started_at", Float),
-    Column("ended_at", Float),
-)
-
-heartbeat = Table("llm_bots_heartbeat", metadata, Column("at", Float))
+def many_a_page(name: str) -> list[Any]:
+    """Makes the keys of a table with any number of rows for each participant and page."""
+    page = sa.Column("page_index", sa.Integer)
+    index = sa.Index(f"llm_bots_{name}_page", "participant_code", "page_index")
+    return [id_column(), participant_column(primary_key=False), page, index]

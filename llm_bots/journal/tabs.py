@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import bindparam, select
-
-from llm_bots.journal.tables import tabs
-from llm_bots.otree_internals.database import execute
+from llm_bots.journal.tables import (
+    participant_column,
+    table_of,
+)
 
 
 @dataclass(frozen=True)
@@ -21,30 +21,24 @@ class Kept:
     seconds: int = 0
 
 
-_is_this_seat = tabs.c.participant_code == bindparam("code")
-_INSERT = tabs.insert()
-_UPDATE = tabs.update().where(_is_this_seat)
-_FIND = tabs.select().where(_is_this_seat)
-_SECONDS = select([tabs.c.seconds]).where(_is_this_seat)
-_PAGE = select([tabs.c.page_index]).where(_is_this_seat)
+_rows = table_of(Kept, "tab", participant_column())
 
 
 def of_seat(participant_code: str) -> Kept:
-    row = execute(_FIND, code=participant_code).first()
-    return Kept(**row) if row else Kept(participant_code)
+    return _rows.first(participant_code=participant_code) or Kept(participant_code)
 
 
 def update(participant_code: str, **values: Any) -> None:
-    if not execute(_UPDATE, code=participant_code, **values).rowcount:
-        execute(_INSERT, vars(Kept(participant_code, **values)))
+    if not _rows.change(values, participant_code=participant_code):
+        _rows.add(Kept(participant_code, **values))
 
 
 def is_open(participant_code: str, page_index: int) -> bool:
-    return bool(execute(_PAGE, code=participant_code).scalar() == page_index)
+    return _rows.exist(participant_code=participant_code, page_index=page_index)
 
 
 def seconds(participant_code: str) -> int:
-    return execute(_SECONDS, code=participant_code).scalar() or 0
+    return _rows.value("seconds", participant_code=participant_code) or 0
 
 
 def meet(participant_codes: Sequence[str]) -> int:

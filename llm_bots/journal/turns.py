@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from sqlalchemy import and_, bindparam
-
 from llm_bots.journal import images
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import received, turns
-from llm_bots.otree_internals.database import execute
+from llm_bots.journal.tables import (
+    AnyText,
+    many_a_page,
+    table,
+    table_of,
+)
 from llm_bots.prompt.memory import Exchange
 
 Kind = Literal[
@@ -31,9 +33,9 @@ class Turn:
     news: list[str] = field(default_factory=list)
     last_said: int = 0
     #: The request in full, and as it was put: one that repeats is shortened.
-    request: str = ""
-    question: str = ""
-    answer: str = ""
+    request: AnyText = ""
+    question: AnyText = ""
+    answer: AnyText = ""
     acted: bool = False
     leaves: bool = False
     stint: int = 0
@@ -47,37 +49,23 @@ class Turn:
     id: int = 0
 
 
-def _on_page(table: Any) -> Any:
-    return and_(
-        table.c.participant_code == bindparam("code"), table.c.page_index == bindparam("index")
-    )
-
-
-_INSERT = turns.insert()
-_UPDATE = turns.update().where(turns.c.id == bindparam("row"))
-_OF_PAGE = turns.select().where(_on_page(turns)).order_by(turns.c.id)
-_OF_SEAT = turns.select().where(turns.c.participant_code == bindparam("code")).order_by(turns.c.id)
-_RECEIVE = received.insert()
-_UNREAD = received.select().where(_on_page(received)).order_by(received.c.id)
-_FORGET = received.delete().where(_on_page(received))
-
-
-def add(turn: Turn) -> None:
-    execute(_INSERT, {name: value for name, value in vars(turn).items() if name != "id"})
+_rows = table_of(Turn, "turn", *many_a_page("turn"))
+_received = table("received", *many_a_page("received"), data=Any)
+add = _rows.add
 
 
 def update(turn: Turn, **values: object) -> None:
-    execute(_UPDATE, row=turn.id, **values)
+    _rows.change(values, id=turn.id)
 
 
 def of_page(participant_code: str, page_index: int) -> list[Turn]:
-    return [Turn(**row) for row in execute(_OF_PAGE, code=participant_code, index=page_index)]
+    return _rows.all(participant_code=participant_code, page_index=page_index)
 
 
 def exchanges_of(seat: Seat) -> dict[int, list[Exchange]]:
     """Gives the seat's turns, by page. A turn that is still open has its news and no answer."""
     by_page: dict[int, list[Exchange]] = {}
-    for row in execute(_OF_SEAT, code=seat.participant_code).fetchall():
+    for row in _rows.all(participant_code=seat.participant_code):
         question = row.question if row.kind == "taken" else ""
         shown = tuple(images.find(seat.session_code, *image) for image in row.images or ())
         only_reads, labels = bool(row.only_reads), row.field_labels or {}
@@ -88,12 +76,12 @@ def exchanges_of(seat: Seat) -> dict[int, list[Exchange]]:
 
 def receive(participant_code: str, page_index: int, data: Any) -> None:
     """Keep what a live method sent to a seat, until its next turn."""
-    execute(_RECEIVE, participant_code=participant_code, page_index=page_index, data=data)
+    _received.insert(participant_code=participant_code, page_index=page_index, data=data)
 
 
 def unread(participant_code: str, page_index: int) -> list[Any]:
-    return [row.data for row in execute(_UNREAD, code=participant_code, index=page_index)]
+    return _received.values("data", participant_code=participant_code, page_index=page_index)
 
 
 def mark_read(participant_code: str, page_index: int) -> None:
-    execute(_FORGET, code=participant_code, index=page_index)
+    _received.delete(participant_code=participant_code, page_index=page_index)

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import and_, bindparam, select
+from sqlalchemy import Column, String
 
 from llm_bots._base.clock import Clock
-from llm_bots.journal.tables import visitors
-from llm_bots.otree_internals.database import execute, fetch
+from llm_bots.journal.tables import (
+    session_column,
+    table_of,
+)
 
 #: Someone is in the lobby for this long after their page last asked, which it does every 2 s.
 PRESENT_SECONDS = 10
@@ -56,71 +58,52 @@ class Visitor:
         return int(self.first_seen * 1000)
 
 
-_of_session = visitors.c.session_code == bindparam("session")
-_is_this_one = and_(_of_session, visitors.c.visitor_id == bindparam("visitor"))
-_sits_here = visitors.c.participant_code == bindparam("code")
-_INSERT = visitors.insert()
-_UPDATE = visitors.update().where(_is_this_one)
-_ALL = select([c for c in visitors.c if c.name != "snapshot"]).order_by(visitors.c.first_seen)
-_FIND = _ALL.where(_is_this_one)
-_OF_SESSION = _ALL.where(_of_session)
-_WAITING = _OF_SESSION.where(visitors.c.status == "waiting")
-_STUDIES = select([visitors.c.study_id]).where(_of_session).distinct()
-_BY_PARTICIPANT = _ALL.where(_sits_here)
-_TO_ROOM = _ALL.where(
-    and_(visitors.c.room == bindparam("name"), visitors.c.visitor_id == bindparam("visitor"))
-)
-_WITH_SNAPSHOT = select([visitors.c.participant_code]).where(visitors.c.snapshot.isnot(None))
-_HAS_SNAPSHOT = _WITH_SNAPSHOT.where(and_(_of_session, _sits_here))
-
-
-def add(visitor: Visitor) -> None:
-    execute(_INSERT, vars(visitor))
+_keys = session_column(primary_key=True), Column("visitor_id", String(100), primary_key=True)
+# The snapshot has their participant's rows from before they began, while the seat could go to
+# someone else.
+rows = table_of(Visitor, "visitor", *_keys, snapshot=str)
+_by_arrival = rows.sorted_by(rows.table.c.first_seen)
+_with_snapshots = _by_arrival.where(rows.table.c.snapshot.isnot(None))
+add = rows.add
 
 
 def save(visitor: Visitor) -> None:
-    execute(_UPDATE, session=visitor.session_code, visitor=visitor.visitor_id, **vars(visitor))
+    rows.change(vars(visitor), session_code=visitor.session_code, visitor_id=visitor.visitor_id)
 
 
 def remove(visitor: Visitor) -> None:
-    query = visitors.delete().where(_is_this_one)
-    execute(query, session=visitor.session_code, visitor=visitor.visitor_id)
+    rows.delete(session_code=visitor.session_code, visitor_id=visitor.visitor_id)
 
 
 def find(session_code: str, visitor_id: str) -> Visitor | None:
-    return next(iter(_those(_FIND, session=session_code, visitor=visitor_id)), None)
+    return rows.first(session_code=session_code, visitor_id=visitor_id)
 
 
 def find_by_participant(participant_code: str) -> Visitor | None:
-    return next(iter(_those(_BY_PARTICIPANT, code=participant_code)), None)
+    return _by_arrival.first(participant_code=participant_code)
 
 
 def to_room(room: str, visitor_id: str) -> list[Visitor]:
     """Gives this id's visits to any of the room's sessions."""
-    return _those(_TO_ROOM, name=room, visitor=visitor_id)
+    return _by_arrival.all(room=room, visitor_id=visitor_id)
 
 
 def of_session(session_code: str) -> list[Visitor]:
-    return _those(_OF_SESSION, session=session_code)
+    return _by_arrival.all(session_code=session_code)
 
 
 def waiting(session_code: str) -> list[Visitor]:
-    return _those(_WAITING, session=session_code)
+    return _by_arrival.all(session_code=session_code, status="waiting")
 
 
 def any_among(participant_codes: Any) -> bool:
     """Tells whether a visitor has one of the seats that this query gives."""
-    has_one = visitors.c.participant_code.in_(participant_codes)
-    return execute(select([visitors.c.visitor_id]).where(has_one).limit(1)).first() is not None
+    return rows.where(rows.table.c.participant_code.in_(participant_codes)).exist()
 
 
 def studies(session_code: str) -> set[str]:
     """Gives the ids of the platform's studies from which its visitors came."""
-    return {study for (study,) in fetch(_STUDIES, session=session_code) if study}
-
-
-def _those(query: Any, **values: str) -> list[Visitor]:
-    return [Visitor(**row) for row in execute(query, **values)]
+    return {study for study, _ in rows.tally("study_id", session_code=session_code) if study}
 
 
 def recruitment_ids(session_code: str) -> list[str]:
@@ -130,22 +113,22 @@ def recruitment_ids(session_code: str) -> list[str]:
 
 
 def keep_snapshot(visitor: Visitor, snapshot: str) -> None:
-    execute(_UPDATE, session=visitor.session_code, visitor=visitor.visitor_id, snapshot=snapshot)
+    rows.change(
+        {"snapshot": snapshot}, session_code=visitor.session_code, visitor_id=visitor.visitor_id
+    )
 
 
 def has_snapshot(session_code: str, participant_code: str) -> bool:
-    return bool(fetch(_HAS_SNAPSHOT, session=session_code, code=participant_code))
+    return _with_snapshots.exist(session_code=session_code, participant_code=participant_code)
 
 
 def with_snapshots(session_code: str) -> list[str]:
     """Gives the codes of the participants for whom a snapshot is kept."""
-    query = _WITH_SNAPSHOT.where(_of_session).order_by(visitors.c.first_seen)
-    return [code for (code,) in execute(query, session=session_code).fetchall()]
+    return _with_snapshots.values("participant_code", session_code=session_code)
 
 
 def drop_snapshot(participant_code: str) -> str:
     """Gives what it was."""
-    snapshot = execute(select([visitors.c.snapshot]).where(_sits_here), code=participant_code)
-    stored = snapshot.scalar()
-    execute(visitors.update().where(_sits_here), code=participant_code, snapshot=None)
+    stored = rows.value("snapshot", participant_code=participant_code)
+    rows.change({"snapshot": None}, participant_code=participant_code)
     return str(stored)

@@ -12,7 +12,7 @@ from random import Random
 
 from llm_bots.answer import AnswerFormat, Explain
 from llm_bots.calls.record import Series
-from llm_bots.journal import calls, decisions, helps, screens, seats, sent_pages
+from llm_bots.journal import calls, helps, recording, screens, seats, sent_pages
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.helps import Help
 from llm_bots.journal.seats import Seat
@@ -134,7 +134,7 @@ class HelpForm:
         result: Step | Rejected = Finished()
         outcome, error = "late" if is_late else "accepted", ""
         if row.kind == "delegate" and not is_late and WAITING.value not in values.values():
-            record, unseen = partial(decisions.record, note=note), self.reading.view.unseen_fields
+            record, unseen = partial(recording.record, note=note), self.reading.view.unseen_fields
             with blaming_the_answer(if_any=values):
                 again = visits.submit(row.participant_code, row.page_index, values, record, unseen)
             if again:

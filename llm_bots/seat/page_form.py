@@ -9,7 +9,7 @@ from functools import partial
 from random import Random
 
 from llm_bots.answer import Explain
-from llm_bots.journal import calls, decisions, seats
+from llm_bots.journal import calls, recording, seats
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals import groups, participants
 from llm_bots.otree_internals.hooks import visits
@@ -135,7 +135,7 @@ class PageForm:
         except Exception as error:
             # Among machines alone, the seat ends when the app fails on spoiled values.
             if note and causes_of_error(error) and not self._seat.cohort:
-                keep = partial(decisions.record_unstored, self._seat, self._shown, note)
+                keep = partial(recording.record_unstored, self._seat, self._shown, note)
                 await self.occupant.under_lock(keep)
             raise
 
@@ -168,7 +168,7 @@ def recorder(reading: Reading, note: Note | None) -> Recorder:
     """Gives what records the decision. A live page that only reports what is looked at has none."""
     if not (reading.view.may_decide_live or reading.shown.form or reading.has_turns):
         return lambda _: None
-    return partial(decisions.record, note=note)
+    return partial(recording.record, note=note)
 
 
 def complaint(before: View, after: View) -> str:

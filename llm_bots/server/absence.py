@@ -9,7 +9,7 @@ import time
 from functools import cache, partial
 
 from llm_bots.checks import Config
-from llm_bots.journal import decisions, events, seats, visitors
+from llm_bots.journal import events, recording, seats, visitors
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import participants
@@ -150,7 +150,7 @@ def _turn(seat: Seat, page: visits.Shown, reason: str) -> None:
 def turn_without_a_decision(seat: Seat, page_index: int, reason: str) -> None:
     """Move a seat past this page, and record its decision as missing for that reason."""
     note = Note("missing", seat.model, missing_reason=reason)
-    visits.submit(seat.participant_code, page_index, None, partial(decisions.record, note=note))
+    visits.submit(seat.participant_code, page_index, None, partial(recording.record, note=note))
 
 
 def _waits(page: visits.Shown, seat: Seat) -> bool:

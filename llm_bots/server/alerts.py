@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from llm_bots._base.clock import Clock
+from llm_bots.calls.record import HELP
 from llm_bots.checks import Config
 from llm_bots.journal import losses, spoiled, visitors
 from llm_bots.journal.activity import Activity, failing_calls
@@ -108,7 +109,7 @@ def _help(seated: Sequence[Seat], awaited: Mapping[str, Activity]) -> Iterator[s
     session_code = seated[0].session_code
     errors, failed = losses.help_errors(session_code), losses.failed_help(session_code)
     cause = f" The latest error is from {errors[0][2]}" if errors else ""
-    codes = {code for code, call in awaited.items() if call.is_for_help and call.is_slow}
+    codes = {code for code, call in awaited.items() if call.purpose == HELP and call.is_slow}
     codes |= {code for code, is_wanted, _ in errors if is_wanted}
     if kept := _among(seated, codes):
         yield (

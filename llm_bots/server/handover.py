@@ -3,7 +3,7 @@
 from llm_bots import checks
 from llm_bots.checks import Config
 from llm_bots.errors import LabError
-from llm_bots.journal import activity, events, seats, sessions
+from llm_bots.journal import calls, events, seats, sessions
 from llm_bots.journal.seats import Seat
 from llm_bots.language import language_of
 from llm_bots.language.completeness import require_disclosure
@@ -100,7 +100,8 @@ def retry(seat: Seat) -> None:
     if seat.state not in ("ready", "paused"):
         raise LabError(f"P{seat.id_in_session} is not a machine at play, so has nothing to retry.")
     if seat.error != _BY_HAND:
-        activity.abandon_pending_calls(seat.participant_code)
+        # A reply that still comes counts, if it is the first.
+        calls.store.mark_interrupted(participant_code=seat.participant_code)
     waits_for_its_person = seat.state == "ready" and seat.paused_at
     _change(seat, state="ready", waits_until=None if waits_for_its_person else seat.waits_until)
 

@@ -11,7 +11,7 @@ from llm_bots.calls.record import Call, beside_prompt
 from llm_bots.errors import LabError
 from llm_bots.export import logs
 from llm_bots.journal import calls, migrations, seats
-from llm_bots.journal.replayed import mark_replayed
+from llm_bots.journal.recording import mark_replayed
 from llm_bots.otree_internals.database import transaction
 from llm_bots.otree_internals.hooks import creation, scratch
 from llm_bots.otree_internals.hooks.schedules import pages_of
