@@ -7,7 +7,7 @@ from typing import Any
 
 from llm_bots import language
 from llm_bots._base.deployment import is_heroku, require_safe_production
-from llm_bots.export import hidden, stock
+from llm_bots.export import stock
 from llm_bots.journal import migrations, recording, seats, spoiled, stops, visitors
 from llm_bots.kit import authors
 from llm_bots.offline import unattended
@@ -23,14 +23,14 @@ from llm_bots.otree_internals import (
     watchdog,
 )
 from llm_bots.otree_internals.access import bodies, entrances, gate, requests, senders
-from llm_bots.otree_internals.access.seats import put_codes_in_wait_pages
 from llm_bots.otree_internals.hooks import (
+    app_clock,
     arrivals,
     bots,
-    chat_history,
     creation,
     drawing,
     exports,
+    messaging,
     page_events,
     resets,
     schedules,
@@ -41,14 +41,7 @@ from llm_bots.otree_internals.hooks import (
     watching,
     words,
 )
-from llm_bots.otree_internals.repairs import (
-    caches,
-    outside_calls,
-    releases,
-    sentry,
-    sockets,
-    transactions,
-)
+from llm_bots.otree_internals.repairs import lookups, outside_calls, releases, sockets, transactions
 from llm_bots.otree_internals.tracing import entries
 from llm_bots.seat import virtual_time
 from llm_bots.seat.talk import traffic
@@ -62,7 +55,6 @@ from llm_bots.server import (
     endings,
     handover,
     helping,
-    leavers,
     notice,
     patience_notes,
     people,
@@ -72,7 +64,7 @@ from llm_bots.server import (
 )
 from llm_bots.server.form import checking
 from llm_bots.server.supervisor import Supervisor
-from llm_bots.settings.shared import add_defaults
+from llm_bots.settings.shared import add_defaults, has_virtual_time
 
 
 def before_apps_load() -> None:
@@ -89,18 +81,19 @@ def before_apps_load() -> None:
     creation.amend_configs(add_defaults)
     if _plays_machines_alone():
         startup.leave_debug_mode()
-        caches.collect_garbage_less_often()
-    sentry.report_no_secrets()
+        lookups.collect_garbage_less_often()
+    outside_calls.report_no_secrets()
     transactions.repair()
-    caches.enable()
+    lookups.enable()
     words.enable()
     wait_pages.count_arrivals_in_sql()
     sharing.extend_lock_to_other_servers()
     schedules.enable()
     schedules.keep_extra_seats_to_their_game(lambda participant: seat_of(participant).is_extra)
     releases.enable()
-    traffic.watch_pages()
-    virtual_time.enable()
+    messaging.mark_group_chats()
+    messaging.on_live_delivery(traffic.deliver)
+    app_clock.enable(has_virtual_time, virtual_time.EPOCH)
     entries.follow_with(spoiled.JournalTracer())
     wait_pages.surround_all_arrived(
         virtual_time.of_group, randomness.seeded_group, entries.all_arrived
@@ -112,9 +105,7 @@ def before_apps_load() -> None:
         recording.record, recording.record_rejection, left, seats.is_a_machines
     )
     exports.amend(
-        per_app=stock.amend_per_app,
-        wide=stock.amend_wide,
-        hidden_in=hidden.cells_in,
+        per_app=stock.amend_per_app, wide=stock.amend_wide, hidden_in=spoiled.hidden_cells
     )
     bots.replace_runner(unattended.run)
     startup.after_apps_load(_after_apps_load)
@@ -177,7 +168,7 @@ def _guard_requests() -> None:
     )
     bodies.read_headers_in_linear_time()
     senders.note_origins_at_login()
-    put_codes_in_wait_pages()
+    senders.put_codes_in_wait_pages()
     sockets.survive_closed_tabs_and_outages()
     outside_calls.move_off_the_lock()
     watchdog.enable()
@@ -209,9 +200,9 @@ def _follow_people(supervisor: Supervisor) -> None:
     drawing.before_drawing(resending.instead_of_drawing)
     page_events.around_forms(
         lambda form: people.intercept(form) or helping.take_first_choice(form),
-        resets.watch_shared_rows(visitors.has_snapshot, leavers.note_dependence),
+        resets.watch_shared_rows(visitors.has_snapshot, visitors.drop_snapshot),
     )
     page_events.add_page_route(helping.PATH, "Help", partial(helping.respond, supervisor.wake))
     watching.add_route(browsers.look)
-    traffic.watch_browsers()
-    chat_history.rename_lines(authors.nicknames)
+    messaging.on_browser_message(traffic.admit)
+    messaging.rename_lines(authors.nicknames)

@@ -7,18 +7,10 @@ from decimal import Decimal
 from typing import Any
 
 from llm_bots.checks import Config
-from llm_bots.export import hidden
+from llm_bots.export import tidy
 from llm_bots.export.clusters import clusters_of
 from llm_bots.export.columns import ASSIGNED, TABLES, is_treatment_field, is_treatment_setting
-from llm_bots.export.tidy import (
-    LEADING,
-    TRAILING,
-    as_exported,
-    standings_in,
-    trait_columns,
-    who_decided,
-)
-from llm_bots.journal import decisions, screens, seats
+from llm_bots.journal import decisions, screens, seats, spoiled
 from llm_bots.journal.decisions import Decision
 from llm_bots.language import language_of, speaking
 from llm_bots.language.completeness import english_of
@@ -31,7 +23,7 @@ from llm_bots.page.hooks import hooks_of
 from llm_bots.settings.games import game
 from llm_bots.settings.shared import SHARED
 
-COLUMNS = (*LEADING, *TABLES["answers"], *TRAILING)
+COLUMNS = (*tidy.LEADING, *TABLES["answers"], *tidy.TRAILING)
 Cells = dict[str, object]
 #: An app's players, by participant code and round.
 _Players = dict[tuple[str, int], Any]
@@ -46,7 +38,7 @@ def treatment_names(session_code: str) -> list[str]:
     for app in filter(fields.is_installed, config["app_sequence"]):
         names += [name for _, name in fields.declared_fields(app) if is_treatment_field(name)]
         names += [ASSIGNED + name for name in _assigned(app)]
-    return names + trait_columns(seats.of_session(session_code))
+    return names + tidy.trait_columns(seats.of_session(session_code))
 
 
 def _own_settings(config: Config) -> Cells:
@@ -61,9 +53,8 @@ def _assigned(app: str) -> list[str]:
     """Lists what the app assigns under other names than a treatment's. A game declares its own."""
     declared = game(app).declarations
     names = () if declared and declared.columns else sorted(design.assigned_fields(app))
-    return [n for n in names if is_treatment_setting(n) and not is_treatment_field(n)][
-        :_MOST_ASSIGNED
-    ]
+    others = [n for n in names if is_treatment_setting(n) and not is_treatment_field(n)]
+    return others[:_MOST_ASSIGNED]
 
 
 def _treatments_of(app: str, player: Any) -> Cells:
@@ -103,11 +94,11 @@ def rows_of(session_code: str, prompt_hash: str) -> list[Cells]:
     shared |= {"config": config["name"], "prompt_hash": prompt_hash, "is_demo": session.is_demo}
     labels = screens.labels_in(session_code)
     english = {app: english_labels(app, config) for app in players}
-    rows, standings = [], standings_in(session_code)
-    spoiled_cells = hidden.cells_in(session_code)
+    rows, standings = [], tidy.standings_in(session_code)
+    spoiled_cells = spoiled.hidden_cells(session_code)
     for form in made:
         code = form.participant_code
-        cells = shared | vars(form) | who_decided(seated[code], form) | standings.get(code, {})
+        cells = shared | vars(form) | tidy.who_decided(seated[code], form) | standings.get(code, {})
         cells |= _about_page(form)
         if player := players.get(form.app, {}).get((code, form.round_number)):
             with emptied(spoiled_cells):
@@ -173,7 +164,7 @@ def _answers(form: Decision, player: Any, on_page: dict[str, str]) -> Iterator[C
             "field_choices": {_as_key(option): text for option, text in field.choices},
         }
         for column in ("advice", "first_choice"):
-            cells[column] = as_exported((form.help or {}).get(column, {}).get(name))
+            cells[column] = tidy.as_exported((form.help or {}).get(column, {}).get(name))
         if name in form.missing_fields:
             reason = form.missing_reason or "unseen"
             yield cells | {"decided_by": "missing", "missing_reason": reason, "reasoning": ""}

@@ -1,11 +1,12 @@
 """Streams the call log and the other logs as text, and never holds the lock for long."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from llm_bots._base.csv_files import as_csv
 from llm_bots.export import answers, screens
+from llm_bots.export.answers import Cells
 from llm_bots.export.columns import TABLES
 from llm_bots.export.tidy import LEADING, TRAILING, standings_in, who_decided
 from llm_bots.journal import calls, decisions, images, messages, seats, sessions
@@ -39,11 +40,14 @@ async def calls_csv(session_code: str | None) -> AsyncIterator[str]:
         yield as_csv(row.values() for row in rows)
 
 
-async def decisions_csv(session_code: str | None) -> AsyncIterator[str]:
-    yield as_csv([DECISION_COLUMNS])
+async def _from_a_snapshot(
+    columns: Sequence[str], rows: Callable[[str, str], Iterable[Cells]], session_code: str | None
+) -> AsyncIterator[str]:
+    """Streams a CSV file with the `rows(code, prompt_hash)` of that session, or of each in turn."""
+    yield as_csv([columns])
     async with snapshots.one_for_all():
         for code, prompt_hash in (await _prompt_hashes(session_code)).items():
-            yield await _csv_of(partial(_decision_rows, code, prompt_hash))
+            yield await _csv_of(columns, partial(rows, code, prompt_hash))
 
 
 async def _prompt_hashes(session_code: str | None) -> dict[str, str]:
@@ -52,27 +56,22 @@ async def _prompt_hashes(session_code: str | None) -> dict[str, str]:
     return {code: hashes[code] for code in codes if code in hashes and session_code in (None, code)}
 
 
-async def _csv_of(rows: Callable[[], Iterable[Iterable[object]]]) -> str:
-    return await snapshots.read(lambda: as_csv(rows()))
+async def _csv_of(columns: Iterable[str], rows: Callable[[], Iterable[Cells]]) -> str:
+    return await snapshots.read(lambda: as_csv(map(row.get, columns) for row in rows()))
 
 
-def _decision_rows(session_code: str, prompt_hash: str) -> list[list[object]]:
+def _decision_rows(session_code: str, prompt_hash: str) -> Iterator[Cells]:
     config, is_demo = config_of(session_code), bool(find_session(session_code).is_demo)
     seated = {seat.participant_code: seat for seat in seats.of_session(session_code)}
-    rows, standings = [], standings_in(session_code)
+    standings = standings_in(session_code)
     for made in decisions.of_session(session_code):
         cells = config | vars(made) | who_decided(seated[made.participant_code], made)
         cells |= standings.get(made.participant_code, {})
-        cells |= {"config": config["name"], "prompt_hash": prompt_hash, "is_demo": is_demo}
-        rows.append([cells.get(column) for column in DECISION_COLUMNS])
-    return rows
+        yield cells | {"config": config["name"], "prompt_hash": prompt_hash, "is_demo": is_demo}
 
 
 async def answers_csv(session_code: str | None) -> AsyncIterator[str]:
     columns = dict.fromkeys(answers.COLUMNS)
-
-    def rows(code: str, prompt_hash: str) -> Iterable[Iterable[object]]:
-        return (map(row.get, columns) for row in answers.rows_of(code, prompt_hash))
 
     async with snapshots.one_for_all():
         hashes = await _prompt_hashes(session_code)
@@ -80,27 +79,18 @@ async def answers_csv(session_code: str | None) -> AsyncIterator[str]:
             columns |= dict.fromkeys(await snapshots.read(partial(answers.treatment_names, code)))
         yield as_csv([columns])
         for code, prompt_hash in hashes.items():
-            yield await _csv_of(partial(rows, code, prompt_hash))
+            yield await _csv_of(columns, partial(answers.rows_of, code, prompt_hash))
 
 
-async def messages_csv(session_code: str | None) -> AsyncIterator[str]:
-    yield as_csv([MESSAGE_COLUMNS])
-    async with snapshots.one_for_all():
-        for code in await _prompt_hashes(session_code):
-            yield await _csv_of(partial(_message_rows, code))
-
-
-def _message_rows(session_code: str) -> list[list[object]]:
+def _message_rows(session_code: str, _prompt_hash: str) -> Iterator[Cells]:
     sent = messages.of_session(session_code)
     seated = seats.of_session(session_code) if sent else []
     numbers = {seat.participant_code: seat.id_in_session for seat in seated}
-    rows = []
     for each in sent:
-        cells = vars(each) | {"id_in_session": numbers[each.participant_code]}
-        if each.kind == "live":
-            cells["content"] = json.dumps(each.content, ensure_ascii=False)
-        rows.append([cells[column] for column in MESSAGE_COLUMNS])
-    return rows
+        content = (
+            json.dumps(each.content, ensure_ascii=False) if each.kind == "live" else each.content
+        )
+        yield vars(each) | {"id_in_session": numbers[each.participant_code], "content": content}
 
 
 async def images_jsonl(session_code: str | None) -> AsyncIterator[str]:
@@ -129,18 +119,15 @@ async def by_session(
 
 
 async def _codes(session_code: str | None) -> list[str]:
-    return [
-        code
-        for code in await under_lock(session_codes, FOR_A_PERSON)
-        if session_code in (None, code)
-    ]
+    codes = await under_lock(session_codes, FOR_A_PERSON)
+    return [code for code in codes if session_code in (None, code)]
 
 
 FILES: dict[str, Callable[[str | None], AsyncIterator[str]]] = {
     "llm_answers.csv": answers_csv,
     "llm_calls.csv": calls_csv,
     "llm_calls.jsonl": calls_jsonl,
-    "llm_decisions.csv": decisions_csv,
-    "llm_messages.csv": messages_csv,
+    "llm_decisions.csv": partial(_from_a_snapshot, DECISION_COLUMNS, _decision_rows),
+    "llm_messages.csv": partial(_from_a_snapshot, MESSAGE_COLUMNS, _message_rows),
     "llm_images.jsonl": images_jsonl,
 }

@@ -2,7 +2,7 @@
 
 In an app that was not written for models, oTree stores 0, False or '' for a missing decision
 so that the game can go on. Those values must not pass as data. What follows from them comes here
-empty already: see `hidden`.
+empty already: see `spoiled.hidden_cells`.
 """
 
 import json

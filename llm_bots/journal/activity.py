@@ -9,9 +9,7 @@ from sqlalchemy import and_, exists, not_
 
 from llm_bots.calls.record import OVERDUE
 from llm_bots.journal.calls import calls
-from llm_bots.journal.tables import (
-    Rows,
-)
+from llm_bots.journal.tables import Rows
 from llm_bots.otree_internals.participants import PageProgress
 
 #: From this age on, the console shows that a call has had no reply, and Retry for all gives it up.

@@ -7,13 +7,9 @@ from sqlalchemy import Text, and_, bindparam, func, literal, select
 
 from llm_bots._base.apps import app_of
 from llm_bots.calls.record import Call
-from llm_bots.journal import seats
+from llm_bots.journal import seats, tables
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import (
-    AnyText,
-    one_a_page,
-    table_of,
-)
+from llm_bots.journal.tables import AnyText
 from llm_bots.otree_internals.database import execute, fetch
 
 DecidedBy = Literal["human", "llm", "baseline", "agent", "replay", "missing"]
@@ -89,7 +85,7 @@ class Note:
     valid_share: float | None = None
 
 
-rows = table_of(Decision, "decision", *one_a_page())
+rows = tables.table_of(Decision, "decision", *tables.one_a_page())
 _decision, _seat = rows.table.c, seats.rows.table.c
 _made = rows.where(_decision.is_decision, _decision.decided_by != "missing")
 _EARLIER_HOLDERS = select(

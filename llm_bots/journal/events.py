@@ -8,14 +8,9 @@ from typing import Literal
 
 from sqlalchemy import Column, String, and_, func, select
 
+from llm_bots.journal import tables
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import (
-    AnyText,
-    Rows,
-    id_column,
-    session_column,
-    table_of,
-)
+from llm_bots.journal.tables import AnyText, Rows
 from llm_bots.otree_internals import participants
 from llm_bots.otree_internals.database import execute
 
@@ -48,7 +43,9 @@ class Event:
 
 # No foreign key to the participant: a seat that is used again gets a new code.
 _whose = Column("participant_code", String(16), index=True)
-_rows = table_of(Event, "event", id_column(), session_column(index=True), _whose)
+_rows = tables.table_of(
+    Event, "event", tables.id_column(), tables.session_column(index=True), _whose
+)
 _event = _rows.table.c
 
 

@@ -5,12 +5,8 @@ from typing import Any, Literal
 
 from sqlalchemy import Column, Text
 
-from llm_bots.journal.tables import (
-    AnyText,
-    many_a_page,
-    session_column,
-    table_of,
-)
+from llm_bots.journal import tables
+from llm_bots.journal.tables import AnyText
 
 
 @dataclass(frozen=True)
@@ -35,8 +31,12 @@ class Help:
     id: int | None = None
 
 
-_keys = *many_a_page("help"), session_column(index=True), Column("state", Text, index=True)
-rows = table_of(Help, "help", *_keys)
+_keys = (
+    *tables.many_a_page("help"),
+    tables.session_column(index=True),
+    Column("state", Text, index=True),
+)
+rows = tables.table_of(Help, "help", *_keys)
 add = rows.add
 
 

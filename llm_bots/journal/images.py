@@ -4,14 +4,11 @@ from collections.abc import Iterable
 
 from sqlalchemy import Column, String
 
-from llm_bots.journal.tables import (
-    session_column,
-    table,
-)
+from llm_bots.journal import tables
 from llm_bots.providers.base import Image
 
-_keys = session_column(primary_key=True), Column("name", String(40), primary_key=True)
-_rows = table("image", *_keys, base64=str)
+_keys = tables.session_column(primary_key=True), Column("name", String(40), primary_key=True)
+_rows = tables.table("image", *_keys, base64=str)
 
 
 def add(session_code: str, shown: Iterable[Image]) -> None:

@@ -9,9 +9,7 @@ from sqlalchemy import and_, exists, or_, select
 from llm_bots.calls.record import HELP, RATE_LIMIT
 from llm_bots.journal import decisions, helps, messages
 from llm_bots.journal.calls import calls
-from llm_bots.journal.tables import (
-    Rows,
-)
+from llm_bots.journal.tables import Rows
 from llm_bots.otree_internals.database import fetch
 
 _LATEST_ERRORS = 200

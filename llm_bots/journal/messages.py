@@ -7,13 +7,9 @@ from typing import Any
 from sqlalchemy import and_, func, select
 
 from llm_bots.calls.record import now
+from llm_bots.journal import tables
 from llm_bots.journal.seats import Seat, codes_in_cohort
-from llm_bots.journal.tables import (
-    AnyText,
-    many_a_page,
-    session_column,
-    table_of,
-)
+from llm_bots.journal.tables import AnyText
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.hooks.messaging import Whereabouts, channel_name
 
@@ -35,7 +31,9 @@ class SentMessage(Whereabouts):
     sent_at: str = field(default_factory=now)
 
 
-rows = table_of(SentMessage, "message", *many_a_page("message"), session_column(index=True))
+rows = tables.table_of(
+    SentMessage, "message", *tables.many_a_page("message"), tables.session_column(index=True)
+)
 _sent = rows.table.c
 
 

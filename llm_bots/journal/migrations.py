@@ -10,17 +10,14 @@ from sqlalchemy import Column, Integer, and_, func, or_, select, text
 from llm_bots.calls import earlier
 from llm_bots.calls.record import Call
 from llm_bots.errors import LabError
-from llm_bots.journal import calls, decisions, seats, visitors
-from llm_bots.journal.tables import (
-    table,
-)
+from llm_bots.journal import calls, decisions, seats, tables, visitors
 from llm_bots.otree_internals import sessions
 from llm_bots.otree_internals.database import execute
 from llm_bots.otree_internals.schema import add_missing_columns, has_table
 
 logger = logging.getLogger("llm_bots")
 
-_formats = table(
+_formats = tables.table(
     "format", Column("version", Integer, primary_key=True, autoincrement=False), name=str
 )
 

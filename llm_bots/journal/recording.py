@@ -13,20 +13,17 @@ from llm_bots.journal import (
     screens,
     seats,
     spoiled,
+    tables,
     tabs,
 )
 from llm_bots.journal.decisions import DecidedBy, Decision, Note
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import (
-    many_a_page,
-    table,
-)
 from llm_bots.otree_internals.hooks.submissions import Submission
 from llm_bots.otree_internals.hooks.visits import Shown, player_on
 from llm_bots.page.hooks import hooks_of
 
 # One row each time that a page sent a form back with an error.
-_rejections = table("rejection", *many_a_page("rejection"))
+_rejections = tables.table("rejection", *tables.many_a_page("rejection"))
 _NO_FAILURES = (spoiled.NOT_BOUGHT, "no_turn")
 
 

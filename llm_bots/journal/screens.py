@@ -4,19 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from llm_bots.journal import decisions, images, turns
+from llm_bots.journal import decisions, images, tables, turns
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import (
-    AnyText,
-    one_a_page,
-    table,
-)
+from llm_bots.journal.tables import AnyText
 from llm_bots.page.view import Block, Field, labels_of
 from llm_bots.prompt.memory import Screen
 
-_rows = table(
+_rows = tables.table(
     "screen",
-    *one_a_page(),
+    *tables.one_a_page(),
     app=str,
     round_number=int,
     page=str,

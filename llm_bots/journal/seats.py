@@ -7,13 +7,8 @@ from typing import Any, Literal
 
 from sqlalchemy import Index, and_, bindparam, func, or_, select
 
-from llm_bots.journal import calls, visitors
-from llm_bots.journal.tables import (
-    AnyText,
-    participant_column,
-    session_column,
-    table_of,
-)
+from llm_bots.journal import calls, tables, visitors
+from llm_bots.journal.tables import AnyText
 from llm_bots.otree_internals.database import execute, remembered
 
 #: Ends the error of a seat that holds because its app has no rule for a missing decision.
@@ -110,7 +105,9 @@ _indexes = (
     Index("llm_bots_seat_state", "state"),
     Index("llm_bots_seat_cohort", "session_code", "cohort"),
 )
-rows = table_of(Seat, "seat", participant_column(), session_column(index=True), *_indexes)
+rows = tables.table_of(
+    Seat, "seat", tables.participant_column(), tables.session_column(index=True), *_indexes
+)
 _seat = rows.table.c
 _in_order = rows.sorted_by(_seat.id_in_session)
 _replaced = _in_order.where(_seat.kind != _seat.first_kind)

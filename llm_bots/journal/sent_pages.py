@@ -3,14 +3,16 @@
 import json
 import zlib
 
-from llm_bots.journal.tables import (
-    participant_column,
-    table,
-)
+from llm_bots.journal import tables
 from llm_bots.otree_internals.hooks.drawing import SentPage
 
-_rows = table(
-    "sent_page", participant_column(), page_index=int, seat_kind=str, page=bytes, forms_received=int
+_rows = tables.table(
+    "sent_page",
+    tables.participant_column(),
+    page_index=int,
+    seat_kind=str,
+    page=bytes,
+    forms_received=int,
 )
 
 

@@ -4,17 +4,14 @@ import time
 from dataclasses import asdict
 from typing import Any
 
-from llm_bots.journal.tables import (
-    session_column,
-    table,
-)
+from llm_bots.journal import tables
 from llm_bots.language import language_of, speaking, translated
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.prompt.texts import Texts, built_in_wrapper
 
-_rows = table(
+_rows = tables.table(
     "session",
-    session_column(primary_key=True),
+    tables.session_column(primary_key=True),
     texts=dict,
     prompt_hash=str,
     later_model=str,

@@ -10,13 +10,8 @@ from typing import Any
 
 from sqlalchemy import Column, Index, Integer, String, Text
 
-from llm_bots.journal import decisions, seats
+from llm_bots.journal import decisions, seats, tables
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import (
-    participant_column,
-    session_column,
-    table,
-)
 from llm_bots.otree_internals.database import remembered
 from llm_bots.otree_internals.hooks.submissions import Submission
 from llm_bots.otree_internals.tracing import cells
@@ -30,13 +25,13 @@ NOT_BOUGHT = "spoiled"
 _MOST_CAUSES_KEPT = 20
 
 # A cell of an app's own tables, or an entry of `vars`, that rests on a value which nobody chose.
-_rows = table(
+_rows = tables.table(
     "spoiled_cell",
     Column("holder", String(200), primary_key=True),
     Column("row_id", Integer, primary_key=True, autoincrement=False),
     Column("field", Text, primary_key=True),
-    session_column(),
-    participant_column(primary_key=False),
+    tables.session_column(),
+    tables.participant_column(primary_key=False),
     Index("llm_bots_spoiled_cell_field", "session_code", "holder", "field"),
     causes=list,
     is_answer=bool,
@@ -137,15 +132,15 @@ class JournalTracer:
             note_lost(new)
 
 
-def computed_cells(session_code: str | None) -> dict[str, set[StoredCell]]:
-    """Gives by session the spoiled cells that hold nobody's answer. `None` is every session."""
+def hidden_cells(session_code: str | None) -> set[StoredCell]:
+    """Gives the cells that exports leave empty: spoiled ones that hold nobody's answer.
+
+    `None` is every session. Where people alone have played, all stands, as in oTree.
+    """
     of = {"session_code": session_code} if session_code else {}
-    found: dict[str, set[StoredCell]] = {}
-    for code, *cell in _rows.select(
-        "session_code", "holder", "row_id", "field", is_answer=False, **of
-    ):
-        found.setdefault(code, set()).add(StoredCell(*cell))
-    return found
+    found = _rows.select("session_code", "holder", "row_id", "field", is_answer=False, **of)
+    with_machines = set(filter(seats.has_machines, {row.session_code for row in found}))
+    return {StoredCell(*cell) for code, *cell in found if code in with_machines}
 
 
 def loss_in(session_code: str) -> str:

@@ -6,12 +6,7 @@ from collections.abc import Callable
 from sqlalchemy import select, union
 
 from llm_bots._base.clock import Cause, Clock, Stop
-from llm_bots.journal import seats, visitors
-from llm_bots.journal.tables import (
-    id_column,
-    session_column,
-    table,
-)
+from llm_bots.journal import seats, tables, visitors
 from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.database import execute
 
@@ -19,11 +14,16 @@ from llm_bots.otree_internals.database import execute
 _GAP_SECONDS = 3
 _NOTICEABLE_SECONDS = 1
 
-_rows = table(
-    "stop", id_column(), session_column(index=True), cause=str, started_at=float, ended_at=float
+_rows = tables.table(
+    "stop",
+    tables.id_column(),
+    tables.session_column(index=True),
+    cause=str,
+    started_at=float,
+    ended_at=float,
 )
 _in_order = _rows.sorted_by(_rows.table.c.started_at)
-_heartbeat = table("heartbeat", at=float)
+_heartbeat = tables.table("heartbeat", at=float)
 _seat, _visitor = seats.rows.table.c, visitors.rows.table.c
 _UNDER_WAY = union(
     select([_seat.session_code]).where(_seat.state.in_(["present", "ready", "paused"])),

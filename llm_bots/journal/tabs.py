@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from llm_bots.journal.tables import (
-    participant_column,
-    table_of,
-)
+from llm_bots.journal import tables
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,7 @@ class Kept:
     seconds: int = 0
 
 
-_rows = table_of(Kept, "tab", participant_column())
+_rows = tables.table_of(Kept, "tab", tables.participant_column())
 
 
 def of_seat(participant_code: str) -> Kept:

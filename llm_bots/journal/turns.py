@@ -3,14 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from llm_bots.journal import images
+from llm_bots.journal import images, tables
 from llm_bots.journal.seats import Seat
-from llm_bots.journal.tables import (
-    AnyText,
-    many_a_page,
-    table,
-    table_of,
-)
+from llm_bots.journal.tables import AnyText
 from llm_bots.prompt.memory import Exchange
 
 Kind = Literal[
@@ -49,8 +44,8 @@ class Turn:
     id: int = 0
 
 
-_rows = table_of(Turn, "turn", *many_a_page("turn"))
-_received = table("received", *many_a_page("received"), data=Any)
+_rows = tables.table_of(Turn, "turn", *tables.many_a_page("turn"))
+_received = tables.table("received", *tables.many_a_page("received"), data=Any)
 add = _rows.add
 
 

@@ -6,10 +6,7 @@ from typing import Any, Literal
 from sqlalchemy import Column, String
 
 from llm_bots._base.clock import Clock
-from llm_bots.journal.tables import (
-    session_column,
-    table_of,
-)
+from llm_bots.journal import tables
 
 #: Someone is in the lobby for this long after their page last asked, which it does every 2 s.
 PRESENT_SECONDS = 10
@@ -58,10 +55,10 @@ class Visitor:
         return int(self.first_seen * 1000)
 
 
-_keys = session_column(primary_key=True), Column("visitor_id", String(100), primary_key=True)
+_keys = tables.session_column(primary_key=True), Column("visitor_id", String(100), primary_key=True)
 # The snapshot has their participant's rows from before they began, while the seat could go to
 # someone else.
-rows = table_of(Visitor, "visitor", *_keys, snapshot=str)
+rows = tables.table_of(Visitor, "visitor", *_keys, snapshot=str)
 _by_arrival = rows.sorted_by(rows.table.c.first_seen)
 _with_snapshots = _by_arrival.where(rows.table.c.snapshot.isnot(None))
 add = rows.add

@@ -1,17 +1,18 @@
-"""Reads off an app what its analysis must know: what it assigns, and what is practice."""
+"""Reads an app's design off its code: what it assigns, what is practice, and its own timers."""
 
 import ast
 import inspect
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
 from otree.api import WaitPage
 from otree.common import get_models_module, get_pages_module
 
+from llm_bots._base.apps import app_folder
 from llm_bots.otree_internals.fields import declared_fields, participant_fields
 
 _CREATING = "creating_session"
+_CLOCKS = {"time", "time_ns", "monotonic", "perf_counter", "now", "utcnow", "session_time"}
 
 
 @cache
@@ -28,25 +29,20 @@ def assigned_fields(app: str) -> frozenset[str]:
                 functions.setdefault(node.name, []).append(node)
     at_creation = _called_from({_CREATING}, functions)
     in_play = _called_from(functions.keys() - at_creation, functions)
-    first, later = (
-        {stored for name in names for each in functions.get(name, ()) for stored in _stored(each)}
-        for names in (at_creation, in_play)
-    )
+    first, later = _stored_by(at_creation, functions), _stored_by(in_play, functions)
     known = {*(name for _, name in declared_fields(app)), *participant_fields()}
     return frozenset(known & first - later - _on_forms(app))
 
 
 def _called_from(names: set[str], functions: dict[str, list[ast.AST]]) -> set[str]:
     nodes = (node for name in names for each in functions.get(name, ()) for node in ast.walk(each))
-    calls = (node.func for node in nodes if isinstance(node, ast.Call))
-    more = {getattr(call, "id", getattr(call, "attr", "")) for call in calls} & functions.keys()
+    more = {_name_of(node.func) for node in nodes if isinstance(node, ast.Call)} & functions.keys()
     return names if more <= names else _called_from(names | more, functions)
 
 
-def _stored(function: ast.AST) -> Iterator[str]:
-    for node in ast.walk(function):
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
-            yield node.attr
+def _stored_by(names: set[str], functions: dict[str, list[ast.AST]]) -> set[str]:
+    nodes = (node for name in names for each in functions.get(name, ()) for node in ast.walk(each))
+    return {n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)}
 
 
 def _on_forms(app: str) -> set[str]:
@@ -91,3 +87,32 @@ def _practice_marks(app: str) -> list[tuple[str, str]]:
         for name in ("practice", "is_practice")
         if hasattr(model, name) and name not in _on_forms(app)
     ]
+
+
+@cache
+def keeps_a_timer(app: str) -> bool:
+    """Say whether a `get_timeout_seconds` reads a clock, itself or through other functions.
+
+    That is how oTree's manual makes a timer that spans pages.
+    """
+    leads_to: dict[str, set[str]] = {}
+    for path in app_folder(app).rglob("*.py"):
+        try:
+            tree = ast.parse(path.read_bytes())
+        except (SyntaxError, ValueError):
+            continue  # the app has been imported, so this file is no part of it
+        for node in ast.walk(tree):
+            if isinstance(node, ast.FunctionDef):
+                called = (one.func for one in ast.walk(node) if isinstance(one, ast.Call))
+                leads_to.setdefault(node.name, set()).update(map(_name_of, called))
+            elif isinstance(node, ast.Assign) and (name := _name_of(node.value)):
+                leads_to.setdefault(_name_of(node.targets[0]), set()).add(name)
+    reached, new = {""}, {"get_timeout_seconds"}
+    while new:
+        reached |= new
+        new = {name for each in new for name in leads_to.get(each, ())} - reached
+    return bool(reached & _CLOCKS)
+
+
+def _name_of(node: ast.expr) -> str:
+    return getattr(node, "id", "") or getattr(node, "attr", "")

@@ -1,4 +1,4 @@
-"""Tells a database that is away, or full, from a mistake in the code that uses it."""
+"""Tells errors apart: a database that is away or full, a bad value, or a mistake in the code."""
 
 import logging
 import sqlite3
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from otree.database import engine
+from sqlalchemy.exc import DataError, StatementError
 
 from llm_bots.otree_internals.patching import Repair, listen
 
@@ -69,3 +70,21 @@ def _is_outage(error: BaseException) -> bool:
         return bool(code.startswith(_POSTGRES_TROUBLES))
     driver = engine.dialect.dbapi
     return isinstance(error, driver.OperationalError | driver.InterfaceError)
+
+
+def is_too_large_to_store(error: BaseException) -> bool:
+    """Say whether the database refused a value for its size.
+
+    Postgres raises `DataError` for that, and SQLite's driver `OverflowError`.
+    """
+    return isinstance(error, DataError) or isinstance(_cause(error), OverflowError)
+
+
+def may_come_of_a_value(error: BaseException) -> bool:
+    """Say whether an answer may have caused the error, as a 0 does in a division."""
+    kinds = (ArithmeticError, ValueError, LookupError, TypeError, MemoryError)
+    return is_too_large_to_store(error) or isinstance(_cause(error), kinds)
+
+
+def _cause(error: BaseException) -> BaseException:
+    return (error.orig or error) if isinstance(error, StatementError) else error

@@ -9,7 +9,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Coroutine
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -44,17 +44,11 @@ _CAPS = {
 SILENT = "{model} is not answering. Press Retry, or give the seat to another model."
 
 
+@dataclass(frozen=True)
 class ModelDecider:
-    def __init__(
-        self,
-        caller: Caller,
-        in_background: Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]],
-        *,
-        stops_on_failure: bool,
-    ) -> None:
-        self._caller = caller
-        self._in_background = in_background
-        self._stops_on_failure = stops_on_failure
+    caller: Caller
+    in_background: Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
+    stops_on_failure: bool
 
     async def __call__(self, form: OpenForm) -> Step:
         occupant, reading = form.occupant, form.reading
@@ -65,14 +59,14 @@ class ModelDecider:
             if call.outcome in ("pending", "answered")
             and call.model == (asking.fallback_model if call.is_fallback else seat.model)
         ]
-        flights = self._caller.flights
+        flights = self.caller.flights
         if ended := [c for c in open_calls if c.outcome == "pending" and c.id not in flights]:
             for call in ended:
-                await occupant.under_lock(partial(mark_if_abandoned, self._caller, call))
+                await occupant.under_lock(partial(mark_if_abandoned, self.caller, call))
             return await form.read_again()
         # An extra seat's model is named to the participants, so no other may answer for it.
         has_fallback = asking.fallback_model and not seat.is_extra
-        deadline = None if self._stops_on_failure else reading.shown.deadline
+        deadline = None if self.stops_on_failure else reading.shown.deadline
         cutoff = (time.time() + deadline) / 2 if has_fallback and deadline else None
         asked = Asked(form, list(reading.calls), seat.model, cutoff=cutoff, deadline=deadline)
         result: Step | str
@@ -96,9 +90,9 @@ class ModelDecider:
         if last and last.outcome in ("unreadable", "rejected") and not in_english():
             why = f"{asked.model}: Its reply was {last.outcome}, and it was told: {last.error}"
         pauses = occupant.asking.on_failure == "pause"
-        if self._stops_on_failure and (pauses or (last and is_the_providers(last))):
+        if self.stops_on_failure and (pauses or (last and is_the_providers(last))):
             raise LabError(why)
-        if not self._stops_on_failure:
+        if not self.stops_on_failure:
             outcome = "is paused" if pauses else "made no decision"
             if asked.reading.series.purpose == HELP:
                 outcome = "got no help"
@@ -111,13 +105,13 @@ class ModelDecider:
     async def _ask_or_hold(self, asked: Asked) -> Step | str:
         """Asks, and holds the seat for trouble that the experimenter can still mend."""
         occupant = asked.occupant
-        _take_up_calls_under_way(self._caller, asked)
+        _take_up_calls_under_way(self.caller, asked)
         try:
             result = await self._ask(asked)
         finally:
             # A call that has been sent goes on, to be logged. The others would use up a slot.
             for task, call in asked.awaited.items():
-                if self._caller.is_queued(call):
+                if self.caller.is_queued(call):
                     task.cancel()
         if isinstance(result, str) and occupant.asking.on_failure != "pause":
             if result in _CAPS and occupant.seat.cohort:
@@ -131,7 +125,7 @@ class ModelDecider:
         occupant, resumes_at = asked.occupant, 0.0
         while True:
             for call in asked.good_replies():
-                if not isinstance(step := await _submit(self._caller, asked, call), Rejected):
+                if not isinstance(step := await _submit(self.caller, asked, call), Rejected):
                     return step
             if not (is_waiting := asked.latest in asked.awaited):
                 if reason := asked.reason_to_stop:
@@ -182,25 +176,25 @@ class ModelDecider:
         return [task for task in asked.awaited if task.done()]
 
     def _is_in_a_hurry(self, asked: Asked) -> bool:
-        return not self._stops_on_failure and bool(asked.occupant.seat.cohort or asked.deadline)
+        return not self.stops_on_failure and bool(asked.occupant.seat.cohort or asked.deadline)
 
     async def _mind_lateness(self, asked: Asked) -> None:
         """Make a late call again, and tell the console if that does not help either."""
         if not self._is_in_a_hurry(asked):
             return
         asking, awaited = asked.occupant.asking, list(asked.awaited.values())
-        lateness = self._caller.latencies[asked.model, asking.options]
+        lateness = self.caller.latencies[asked.model, asking.options]
         if (
             asked.may_repeat
             and not asked.reason_to_stop
-            and self._caller.models.can_race(asked.model)
-            and lateness.claim_another(list(map(self._caller.age, awaited)), asked.seconds)
+            and self.caller.models.can_race(asked.model)
+            and lateness.claim_another(list(map(self.caller.age, awaited)), asked.seconds)
         ):
             self._send(asked)
             return
-        oldest = max(awaited, key=self._caller.age)
+        oldest = max(awaited, key=self.caller.age)
         limit = min(2 * lateness.patience(asked.seconds), asked.seconds * 2 / 3)
-        if not asked.is_overdue and self._caller.age(oldest) > limit:
+        if not asked.is_overdue and self.caller.age(oldest) > limit:
             asked.is_overdue = True
             await asked.occupant.under_lock(partial(calls.mark_overdue, oldest), URGENT)
 
@@ -220,9 +214,9 @@ class ModelDecider:
         if failed and failed[-1].error_kind != RATE_LIMIT:
             fix = "Check the account and the service's status, or give the seat to another model."
             return f"{asked.model}: {failed[-1].error} {fix}"
-        if not all(map(self._caller.is_queued, asked.awaited.values())):
+        if not all(map(self.caller.is_queued, asked.awaited.values())):
             return SILENT.format(model=asked.model)
-        if failed or asked.model in self._caller.models.congested():
+        if failed or asked.model in self.caller.models.congested():
             return (
                 f"{asked.model} is waiting for its turn under a rate limit, and will go on by "
                 "itself. To speed it up, raise the limit or give some seats to another model."
@@ -235,9 +229,9 @@ class ModelDecider:
         call, request = asked.next_call()
         earlier = error_kinds(asked.calls)
         asked.page_calls.append(call)
-        terms = terms_for(self._caller, asked.form, rivals=list(asked.awaited.values()))
-        sending = self._caller.call(call, request, terms, asked.read, earlier)
-        asked.latest = self._in_background(sending)
+        terms = terms_for(self.caller, asked.form, rivals=list(asked.awaited.values()))
+        sending = self.caller.call(call, request, terms, asked.read, earlier)
+        asked.latest = self.in_background(sending)
         asked.awaited[asked.latest] = call
 
 

@@ -1,12 +1,13 @@
 """Defines a decider, and all that it is given: one form that awaits an answer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass
 from random import Random
-from typing import Protocol
+from typing import Any, Protocol
 
 from llm_bots.answer import Explain
 from llm_bots.journal.decisions import Note
+from llm_bots.otree_internals.hooks.visits import Finished
 from llm_bots.page.view import View
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.reading import Reading
@@ -39,6 +40,7 @@ class OpenForm(Protocol):
 
     def require_seat(self) -> None:
         """Raise `SeatChanged` if the occupant may no longer answer."""
+        self.occupant.require_seat()
 
     def is_closed(self) -> bool:
         """Tells whether an answer would come too late."""
@@ -53,10 +55,9 @@ class OpenForm(Protocol):
         """Go on with no answer, and store why."""
 
     async def read_again(self) -> Step:
-        """Leave the form open, and see how things stand."""
+        """Leave the form open, and see how things stand. A turn or a help is taken up afresh."""
+        return Finished()
 
 
-class Decider(Protocol):
-    """Answers a form, as a model or a rule. It ends by one of the form's last three methods."""
-
-    async def __call__(self, form: OpenForm, /) -> Step: ...
+#: Answers a form, as a model or a rule. It ends by one of the form's last three methods.
+Decider = Callable[[OpenForm], Coroutine[Any, Any, Step]]

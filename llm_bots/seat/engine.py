@@ -167,10 +167,8 @@ class Engine:
         if seat.kind == "baseline":
             return decide_by_rule
         if seat.kind == "llm":
-            stops = not self._attended
-            return self._model_decider or ModelDecider(
-                caller, self._in_background, stops_on_failure=stops
-            )
+            own = ModelDecider(caller, self._in_background, stops_on_failure=not self._attended)
+            return self._model_decider or own
         # An agent may make paid calls, which a preview must not.
         if self._model_decider:
             return partial(decide_by_rule, rule=RANDOM)
@@ -180,7 +178,7 @@ class Engine:
         session, decide = self._sessions[seat.session_code], self._decider(seat)
         guesses = seat.kind == "baseline" or self._model_decider
         asking = session.asking.for_guessing() if guesses else session.asking
-        occupant = Occupant(seat, asking, session.texts, attended=self._attended)
+        occupant = Occupant(seat, asking, session.texts, is_attended=self._attended)
         if not (guesses or seat.cohort):
             decide = partial(_unless_spoiled, decide)
         loop = SeatLoop(occupant, decide, self._floor)

@@ -25,7 +25,7 @@ from llm_bots.page.view import WAITING, Field, labels_of
 from llm_bots.prompt.memory import Exchange
 from llm_bots.prompt.texts import Texts
 from llm_bots.seat import seeing
-from llm_bots.seat.deciding import Played, Rejected
+from llm_bots.seat.deciding import OpenForm, Played, Rejected
 from llm_bots.seat.not_taken import NotTaken, blaming_the_answer, send_back
 from llm_bots.seat.occupant import Occupant, SeatChanged, Step
 from llm_bots.seat.page_form import PageForm, complaint
@@ -48,7 +48,7 @@ def open_help(row: Help, asking: Asking, texts: Texts, alarm: Alarm) -> "HelpFor
     if (
         seat
         and _is_on_the_page(seat, row)
-        and sent_pages.find(seat.participant_code, row.page_index)
+        and sent_pages.find(row.participant_code, row.page_index)
     ):
         shown = visits.open_page(seat.participant_code)
         if isinstance(shown, Shown) and screens.is_stored(seat, row.page_index):
@@ -71,7 +71,7 @@ def _is_on_the_page(seat: Seat, row: Help) -> bool:
     return seat.kind == "human" and index == row.page_index
 
 
-class HelpForm:
+class HelpForm(OpenForm):
     """Takes a helper's answer, as an `OpenForm`. `Finished` means that help was given or failed."""
 
     def __init__(self, occupant: Occupant, shown: Shown, row: Help) -> None:
@@ -157,6 +157,3 @@ class HelpForm:
         fail = partial(helps.update, self._row, state="failed", reasoning=reason)
         await self.occupant.under_lock(fail)
         return Finished()
-
-    async def read_again(self) -> Step:
-        return Finished()  # it is still wanted, and is taken up afresh

@@ -82,12 +82,8 @@ class SeatLoop:
             return await self._decide(form)
         if unseen := [name for name in view.unseen_fields if shown.form[name].required]:
             # Only a script could fill these, and a prefilled value is no decision.
-            logger.warning(
-                "%s.%s requires %s, which has no visible input: the decision is missing",
-                shown.app,
-                shown.page,
-                ", ".join(unseen),
-            )
+            words = "%s requires %s, which has no visible input: the decision is missing"
+            logger.warning(words, shown.name, ", ".join(unseen))
             return await form.give_up("unseen_field")
         if shown.deadline and not (view.can_submit or view.file_may_submit or shown.form):
             return await form.sit_out()

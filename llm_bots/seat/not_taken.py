@@ -12,7 +12,7 @@ from functools import partial
 from llm_bots.journal import calls
 from llm_bots.journal.decisions import Note
 from llm_bots.language import Phrase, translated
-from llm_bots.otree_internals.value_errors import is_too_large_to_store, may_come_of_a_value
+from llm_bots.otree_internals.outages import is_too_large_to_store, may_come_of_a_value
 from llm_bots.seat.deciding import Rejected
 from llm_bots.seat.occupant import Occupant
 from llm_bots.seat.reading import Reading

@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import NoReturn, TypeVar
 
 from llm_bots._base.clock import Clock
 from llm_bots.errors import LabError
 from llm_bots.journal import seats
-from llm_bots.journal.seats import NO_RULE, Seat
+from llm_bots.journal.seats import NO_RULE
 from llm_bots.journal.spoiled import accepts_zeros
 from llm_bots.otree_internals import database, participants
 from llm_bots.otree_internals.hooks import timers, visits
@@ -18,10 +20,8 @@ from llm_bots.otree_internals.repairs.releases import Alarm
 from llm_bots.otree_internals.sessions import config_of
 from llm_bots.page import gaps
 from llm_bots.page.gaps import Gap
-from llm_bots.prompt.texts import Texts
 from llm_bots.seat import dead_ends, seeing, standing_in, virtual_time
 from llm_bots.seat.reading import Reader, Reading
-from llm_bots.settings.shared import Asking
 
 T = TypeVar("T")
 
@@ -41,22 +41,16 @@ class DeadlineMoved(SeatChanged):
     """The session has stood still or been given time, so the seat must read its timer again."""
 
 
+@dataclass(eq=False)
 class Occupant(Reader):
-    def __init__(
-        self,
-        seat: Seat,
-        asking: Asking,
-        texts: Texts,
-        *,
-        attended: bool = False,
-        alarm: Alarm | None = None,
-    ) -> None:
-        super().__init__(seat, asking, texts)
-        self.alarm = alarm or Alarm()
+    _: KW_ONLY
+    is_attended: bool = False
+    alarm: Alarm = field(default_factory=Alarm)
+
+    def __post_init__(self) -> None:
         self.is_retired = False
-        self.is_attended = attended
         #: Whether the seat has been shown something spoiled, as far as it was last looked up.
-        self.is_spoiled = bool(seat.spoiled_by)
+        self.is_spoiled = bool(self.seat.spoiled_by)
         #: When the form in hand was opened.
         self.asked_at = time.time()
         #: The session's clock, and the page's deadline on it, when a timed page was opened.
@@ -94,6 +88,15 @@ class Occupant(Reader):
         with virtual_time.of_seat(self.seat.participant_code, self.asking):
             return await database.under_lock(work, urgency)
 
+    async def act(self, work: Callable[[], T], priority: int = UNDER_WAY) -> T:
+        """Does `work` under the lock, or raises `SeatChanged` if the seat is no longer its own."""
+
+        def if_still_seated() -> T:
+            self.require_seat()
+            return work()
+
+        return await self.under_lock(if_still_seated, priority)
+
     async def open(self, priority: int = UNDER_WAY) -> Step:
         def work() -> Step:
             self._timed_by = None
@@ -105,24 +108,16 @@ class Occupant(Reader):
     async def wait_until_needed(self, reading: Reading) -> bool:
         """Keeps a person's stand-in waiting. True if it has waited, and must read again."""
 
-        def must_wait() -> bool:
-            self.require_seat()
-            return standing_in.must_wait(self.seat.participant_code, reading.shown.page_index)
-
+        code, index = self.seat.participant_code, reading.shown.page_index
         has_waited = False
-        while await self.under_lock(must_wait):
+        while await self.act(partial(standing_in.must_wait, code, index)):
             has_waited = True
             await asyncio.sleep(_STAND_IN_SECONDS)
         return has_waited
 
     async def pause(self, why: str) -> NoReturn:
         """Leave the page as it is, for the experimenter."""
-
-        def work() -> None:
-            self.require_seat()
-            self._stand_still(why)
-
-        await self.under_lock(work)
+        await self.act(partial(self._stand_still, why))
         raise SeatChanged
 
     async def require_whole(self, lacking: Iterable[Gap]) -> None:
@@ -145,7 +140,6 @@ class Occupant(Reader):
         seconds = self.asking.last_hold_seconds if is_last_resort else self.asking.hold_seconds
 
         def work() -> bool:
-            self.require_seat()
             now, seat = timers.now(self.seat.session_code), seats.find(self.seat.participant_code)
             since = (seat and seat.holding_since) or now
             ends_at = since + seconds
@@ -154,7 +148,7 @@ class Occupant(Reader):
                 self._stand_still(why, holding_since=since, retry_at=retry_at)
             return now < ends_at
 
-        if self.is_attended and await self.under_lock(work, URGENT):
+        if self.is_attended and await self.act(work, URGENT):
             raise SeatChanged
 
     def note_reply(self) -> None:
@@ -170,7 +164,6 @@ class Occupant(Reader):
         """
 
         def work() -> bool:
-            self.require_seat()
             code, session = self.seat.participant_code, self.seat.session_code
             if accepts_zeros(config_of(session)) or visits.has_rule_for_missing(code, shown):
                 return False
@@ -184,7 +177,7 @@ class Occupant(Reader):
             return True
 
         is_among_people = self.is_attended and self.seat.cohort
-        if is_among_people and shown.form and shown.is_decision and await self.under_lock(work):
+        if is_among_people and shown.form and shown.is_decision and await self.act(work):
             raise SeatChanged
 
     def _stand_still(self, why: str, **more: float) -> None:

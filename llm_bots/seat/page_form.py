@@ -19,7 +19,7 @@ from llm_bots.otree_internals.participants import PageProgress
 from llm_bots.otree_internals.tracing.entries import causes_of_error
 from llm_bots.page.view import WAITING, View
 from llm_bots.seat import seeing, virtual_time
-from llm_bots.seat.deciding import Played, Rejected
+from llm_bots.seat.deciding import OpenForm, Played, Rejected
 from llm_bots.seat.not_taken import NotTaken, blaming_the_answer, send_back
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.reading import Reading
@@ -30,8 +30,8 @@ _LOOK_SECONDS = 2
 _sitting_out: set[tuple[str, int]] = set()
 
 
-class PageForm:
-    """Takes a page's answer, as an `OpenForm`. It also turns a page that has no fields."""
+class PageForm(OpenForm):
+    """Takes a page's answer. It also turns a page that has no fields."""
 
     def __init__(self, occupant: Occupant, reading: Reading) -> None:
         self.occupant, self.reading = occupant, reading
@@ -43,9 +43,6 @@ class PageForm:
 
     def question(self, explain: Explain) -> str:
         return self.occupant.question(self.reading.fields, explain)
-
-    def require_seat(self) -> None:
-        self.occupant.require_seat()
 
     def is_closed(self) -> bool:
         return not participants.is_on_page(*self._place)

@@ -55,13 +55,13 @@ class Reading:
     read_at: float = dataclasses.field(default_factory=time.time)
 
 
+@dataclass(eq=False)
 class Reader:
     """Reads pages for one seat. Call `read` under the lock."""
 
-    def __init__(self, seat: Seat, asking: Asking, texts: Texts) -> None:
-        self.seat = seat
-        self.asking = asking
-        self.texts = texts
+    seat: Seat
+    asking: Asking
+    texts: Texts
 
     @property
     def remembers(self) -> bool:

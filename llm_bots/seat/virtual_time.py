@@ -14,10 +14,6 @@ from llm_bots.settings.shared import Asking, has_virtual_time
 EPOCH = 1_893_499_200
 
 
-def enable() -> None:
-    app_clock.enable(has_virtual_time, EPOCH)
-
-
 def of_group(page: Any, those: Any) -> AbstractContextManager[None]:
     """Makes a scope in which `after_all_players_arrive` gets the time of the last to arrive."""
     if not has_virtual_time(page.session.config):

@@ -1,7 +1,6 @@
 """Gives each participant of a new session their seat. A seat then stays with its participant."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +12,7 @@ from llm_bots.otree_internals import groups
 from llm_bots.otree_internals.access.entrances import withhold_from_links
 from llm_bots.otree_internals.hooks import arrivals
 from llm_bots.otree_internals.position import Position
+from llm_bots.otree_internals.scopes import holding
 from llm_bots.prompt.personas import Persona, deal
 from llm_bots.seating import by_arrival
 from llm_bots.seating.balance import balanced
@@ -63,21 +63,27 @@ class Seating:
             )
         seats.add(self._with_personas(new_seats, session))
 
-    def complete(self, session: Any) -> None:
-        """Give the seats their cohorts, once every app has made its groups."""
+    def carry_out(self, create: Callable[[], Any]) -> Any:
+        """Call `create` for the session, and give the seats their cohorts once it has its groups.
+
+        Meanwhile `seat_of` assigns the seats by this plan, if an app asks.
+        """
+        with holding(_in_progress, self):
+            session = create()
         if not seats.of_session(session.code):
             self.assign(session)
         people = {
             seat.participant_code for seat in seats.of_session(session.code) if not seat.model
         }
         if not people:
-            return
+            return session
         memberships = groups.memberships(session)
         partners = {code for group in memberships if people & group for code in group} - people
         order = [participant.code for participant in session.get_participants()]
         together = [set(order)] if groups.waits_for_everyone(session.config) else memberships
         for code, number in cohorts(order, together, people).items():
             seats.update(code, cohort=number, partners_a_person=code in partners)
+        return session
 
     def positions_in(self, session: Any, app: str) -> list[Position]:
         """Return each participant's position in the app's first round.
@@ -127,16 +133,6 @@ class Seating:
 
 
 _in_progress: ContextVar[Seating | None] = ContextVar("seating", default=None)
-
-
-@contextmanager
-def seating_in_progress(seating: Seating) -> Iterator[None]:
-    """Let `seat_of` assign the seats by this plan, if an app asks during the block."""
-    token = _in_progress.set(seating)
-    try:
-        yield
-    finally:
-        _in_progress.reset(token)
 
 
 def seat_of(participant: Any) -> Seat:

@@ -14,16 +14,17 @@ from llm_bots.checks import Config
 from llm_bots.errors import SettingError, allowed
 from llm_bots.journal import calls, seats, sessions
 from llm_bots.language import completeness, current, language_of, speaking
+from llm_bots.otree_internals.design import keeps_a_timer
+from llm_bots.otree_internals.fields import declared_fields
 from llm_bots.otree_internals.game_check import check_game
-from llm_bots.otree_internals.hooks.schedules import field_names, page_classes
-from llm_bots.otree_internals.long_timers import keeps_a_timer
+from llm_bots.otree_internals.hooks.schedules import page_classes
 from llm_bots.page.hooks import REGISTERED
 from llm_bots.prompt.examples import load_examples
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.personas import Persona, load_personas
 from llm_bots.prompt.texts import Texts, load_additions, load_wrapper, reworded
 from llm_bots.seating import preflight
-from llm_bots.seating.assignment import Seating, seating_in_progress
+from llm_bots.seating.assignment import Seating
 from llm_bots.seating.page_check import check_pages
 from llm_bots.seating.rule import SeatRule
 from llm_bots.settings import baselines
@@ -48,9 +49,7 @@ class SessionPlan:
         return self.seating.num_participants + len(self.seating.extra_models)
 
     def carry_out(self, create: Callable[[], Any]) -> Any:
-        with seating_in_progress(self.seating):
-            session = create()
-        self.seating.complete(session)
+        session = self.seating.carry_out(create)
         sessions.save(session.code, self.texts)
         calls.add_trials(session.code, self.trial_calls)
         return session
@@ -213,14 +212,10 @@ def _load_texts(config: Config, asking: Asking) -> tuple[Texts, list[Persona]]:
     examples = {}
     if asking.shows_examples:
         example_checks = [check for app in apps if (check := game(app).check_example)]
-        fields = [name for app in apps for name in field_names(app)]
+        fields = [n for app in apps for of, n in declared_fields(app) if of != "subsession"]
+        named = config["llm_examples"]
         examples = load_examples(
-            library,
-            config["llm_examples"],
-            pages,
-            fields,
-            example_checks,
-            with_reasons=asking.explains,
+            library, named, pages, fields, example_checks, with_reasons=asking.explains
         )
     elif config["llm_examples"]:
         problem = "Only llm_method=few_shot and chain_of_thought show examples. Choose one of them."

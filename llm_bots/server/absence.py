@@ -84,16 +84,13 @@ def note_return(seat: Seat) -> None:
 
 async def skip_those_who_are_away() -> None:
     """Turn the pages of absent people at once, for as long as a person is waiting for them."""
-    for code in await under_lock(_kept_waiting_by, FOR_A_PERSON):
+    awaited = await under_lock(lambda: list(filter(_is_awaited, seats.absent())), FOR_A_PERSON)
+    for code in (seat.participant_code for seat in awaited):
         try:
             while await under_lock(partial(_skip_page, code), FOR_A_PERSON):
                 pass
         except Exception:
             logger.exception("The page of participant %s, who is away, failed", code)
-
-
-def _kept_waiting_by() -> list[str]:
-    return [seat.participant_code for seat in seats.absent() if _is_awaited(seat)]
 
 
 def _is_awaited(seat: Seat) -> bool:

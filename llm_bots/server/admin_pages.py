@@ -5,7 +5,8 @@ from typing import Any
 
 from llm_bots.journal import seats
 from llm_bots.otree_internals import files, outages, watchdog
-from llm_bots.otree_internals.hooks import admin, rooms
+from llm_bots.otree_internals.access import entrances
+from llm_bots.otree_internals.hooks import admin
 from llm_bots.server import (
     archive,
     console,
@@ -24,8 +25,11 @@ from llm_bots.server.supervisor import Supervisor
 def add(supervisor: Supervisor) -> None:
     files.put_our_admin_templates_first()
     admin.amend_pages(stock_pages.amend)
-    _add_form()
-    rooms.note_labels()
+    admin.add_json("/llm_bots/form", "FormFields", fields.describe)
+    admin.add_action("form/check", "FormCheck", checking.check)
+    admin.add_action("form/model", "FormModel", checking.check_models)
+    admin.add_action("form/preview", "FormPreview", preview.start)
+    entrances.note_labels()
     admin.add_json("/llm_bots/desks", "Desks", desks.present)
     admin.add_health_route(_problems)
     admin.extend_page("links", "SessionStartLinks", _links)
@@ -49,13 +53,6 @@ def add(supervisor: Supervisor) -> None:
     admin.add_session_json("/llm_bots/results/{code}/state", "ResultsState", results.state)
     admin.add_file("/llm_bots/results/{code}/report/{name:path}", "ResultsFile", results.file)
     admin.add_action("results/{code}", "ResultsAction", results.start)
-
-
-def _add_form() -> None:
-    admin.add_json("/llm_bots/form", "FormFields", fields.describe)
-    admin.add_action("form/check", "FormCheck", checking.check)
-    admin.add_action("form/model", "FormModel", checking.check_models)
-    admin.add_action("form/preview", "FormPreview", preview.start)
 
 
 def _problems() -> list[str]:

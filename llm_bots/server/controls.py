@@ -29,16 +29,8 @@ _ON_THE_SESSION: dict[str, Callable[[str], None]] = {
     "pause_session": stops.pause,
     "resume_session": stops.resume,
 }
-_ACTIONS = (
-    *_ON_A_SEAT,
-    *_ON_THE_SESSION,
-    "model",
-    "caps",
-    "add_time",
-    "advance",
-    "message",
-    "close_call",
-)
+_OTHERS = ("model", "caps", "add_time", "advance", "message", "close_call")
+_ACTIONS = (*_ON_A_SEAT, *_ON_THE_SESSION, *_OTHERS)
 _NONE_STUCK = f"is paused, holds, or has had no reply for {activity.SLOW_SECONDS} s"
 _NO_SEAT = {
     "pause": "No machine is at play, so none was paused.",

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from llm_bots.otree_internals import sessions
-from llm_bots.otree_internals.hooks import rooms
+from llm_bots.otree_internals.access import entrances
 from llm_bots.otree_internals.repairs import sockets
 
 
@@ -18,7 +18,7 @@ def in_order(label: str) -> list[str | tuple[int, str]]:
 def present(query: Mapping[str, str]) -> dict[str, Any]:
     """List the desks that wait for a session, or have a page of the room's session open."""
     room = query.get("room", "")
-    labels = set(rooms.waiting_labels(room))
+    labels = set(entrances.waiting_labels(room))
     if code := sessions.by_room().get(room):
         labels |= {
             p.label for p in sessions.find(code).get_participants() if sockets.is_connected(p)

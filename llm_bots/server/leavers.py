@@ -10,10 +10,6 @@ from llm_bots.otree_internals.hooks import resets, timers
 from llm_bots.seating import standing
 
 
-def note_dependence(participant: Any) -> None:
-    visitors.drop_snapshot(participant.code)
-
-
 def is_on_the_way(seat: Seat) -> bool:
     """Say whether the seat's person is still in the lobby, and has yet to open a page."""
     visitor = None if seat.came_at else visitors.find_by_participant(seat.participant_code)

@@ -20,56 +20,51 @@ logger = logging.getLogger("llm_bots")
 
 _WARNING_SECONDS = 60
 
+#: The waits that have been logged, each by its participant's code and page.
+_reported: set[tuple[str, int]] = set()
 
-class Patience:
-    """The watch on people's waits, which warns of long ones and ends those past the limit."""
 
-    def __init__(self) -> None:
-        self._reported: set[tuple[str, int]] = set()
+def look() -> None:
+    """Warn of people's long waits, and end those that are past the limit."""
+    absence.note_silent_recruits()
+    waiting = participants.waiting_since(time.time() - GIVE_UP_SECONDS)
+    longest: dict[str, float] = {}
+    for seat in seats.in_state("present") if waiting else ():
+        if since := waiting.get(seat.participant_code):
+            code = seat.session_code
+            longest[code] = max(time.time() - since, longest.get(code, 0))
+    for code, seconds in longest.items():
+        config = DEFAULTS | sessions.config_of(code)
+        if seconds >= min(
+            config["llm_alert_seconds"],
+            _warned_after(persons_limit(config) or inf),
+            machines_limit(config) or inf,
+        ):
+            _look_at(code, config)
 
-    def look(self) -> None:
-        absence.note_silent_recruits()
-        waiting = participants.waiting_since(time.time() - GIVE_UP_SECONDS)
-        longest: dict[str, float] = {}
-        for seat in seats.in_state("present") if waiting else ():
-            if since := waiting.get(seat.participant_code):
-                code = seat.session_code
-                longest[code] = max(time.time() - since, longest.get(code, 0))
-        for code, seconds in longest.items():
-            config = DEFAULTS | sessions.config_of(code)
-            if seconds >= min(
-                config["llm_alert_seconds"],
-                _warned_after(persons_limit(config) or inf),
-                machines_limit(config) or inf,
-            ):
-                self._look_at(code, config)
 
-    def _look_at(self, session_code: str, config: Config) -> None:
-        seated, progress = seats.of_session(session_code), participants.progress(session_code)
-        waiting = list(waiting_people(seated, progress))
-        for seat, seconds in waiting:
-            wait = (seat.participant_code, progress[seat.participant_code].page_index)
-            if seconds >= config["llm_alert_seconds"] and wait not in self._reported:
-                self._reported.add(wait)
-                logger.warning(
-                    "P%s has waited for %.0f s: see /llm_bots/console/%s",
-                    seat.id_in_session,
-                    seconds,
-                    session_code,
-                )
-        if not persons_limit(config) or timers.is_paused(session_code):
-            return
-        recruits = {visitor.participant_code for visitor in visitors.of_session(session_code)}
-        online = [each for each in waiting if each[0].participant_code in recruits]
-        if limit := machines_limit(config):
-            kept = [each for each in online if each[1] >= limit]
-            _move_on_stuck_machines(holding_up(kept, progress, on_arrival=False), progress, limit)
-        if not config["llm_replace_after"]:
-            waiting = online
-            _turn_away_the_ungrouped(waiting, progress, persons_limit(config))
-        waits = holding_up(waiting, progress, on_arrival=bool(config["llm_replace_after"]))
-        if due := _overdue(seated, progress, waits, config):
-            _go_on_without(due, config)
+def _look_at(session_code: str, config: Config) -> None:
+    seated, progress = seats.of_session(session_code), participants.progress(session_code)
+    waiting = list(waiting_people(seated, progress))
+    for seat, seconds in waiting:
+        wait = (seat.participant_code, progress[seat.participant_code].page_index)
+        if seconds >= config["llm_alert_seconds"] and wait not in _reported:
+            _reported.add(wait)
+            words = "P%s has waited for %.0f s: see /llm_bots/console/%s"
+            logger.warning(words, seat.id_in_session, seconds, session_code)
+    if not persons_limit(config) or timers.is_paused(session_code):
+        return
+    recruits = {visitor.participant_code for visitor in visitors.of_session(session_code)}
+    online = [each for each in waiting if each[0].participant_code in recruits]
+    if limit := machines_limit(config):
+        kept = [each for each in online if each[1] >= limit]
+        _move_on_stuck_machines(holding_up(kept, progress, on_arrival=False), progress, limit)
+    if not config["llm_replace_after"]:
+        waiting = online
+        _turn_away_the_ungrouped(waiting, progress, persons_limit(config))
+    waits = holding_up(waiting, progress, on_arrival=bool(config["llm_replace_after"]))
+    if due := _overdue(seated, progress, waits, config):
+        _go_on_without(due, config)
 
 
 def persons_limit(config: Config) -> int:

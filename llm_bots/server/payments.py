@@ -1,7 +1,8 @@
 """Makes the payment list and Prolific's bonus files, and adds up machines' earnings."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from llm_bots.errors import LabError
@@ -75,10 +76,6 @@ def machines_earnings(session: Any) -> dict[int, Decimal]:
     }
 
 
-def payments_csv(session_code: str | None) -> AsyncIterator[str]:
-    return by_session(tuple(TABLES["payments"]), _payment_rows, session_code)
-
-
 def _payment_rows(session_code: str) -> list[list[object]]:
     session = sessions.find(session_code)
     currency = money.currency_of(session.config)
@@ -89,6 +86,9 @@ def _payment_rows(session_code: str) -> list[list[object]]:
         ]
         for p in _by_desk(session)
     ]
+
+
+payments_csv = partial(by_session, tuple(TABLES["payments"]), _payment_rows)
 
 
 def bonus_file(query: Mapping[str, str]) -> tuple[str, str]:

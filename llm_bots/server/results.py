@@ -64,13 +64,9 @@ def state(session: Any) -> dict[str, Any]:
 
 
 def file(code: str, name: str) -> Path | None:
-    report = _reports.get(code)
-    made = (
-        {path.relative_to(report.out).as_posix(): path for path in report.out.rglob("*.*")}
-        if report
-        else {}
-    )
-    return made.get(name)
+    if (report := _reports.get(code)) is None:
+        return None
+    return {p.relative_to(report.out).as_posix(): p for p in report.out.rglob("*.*")}.get(name)
 
 
 async def start(_form: Mapping[str, str], code: str) -> None:

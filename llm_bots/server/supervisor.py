@@ -12,8 +12,7 @@ from llm_bots.otree_internals.jobs import FOR_A_PERSON
 from llm_bots.otree_internals.repairs.releases import Alarm
 from llm_bots.otree_internals.sharing import Lease, Relay, is_postgres
 from llm_bots.seat.engine import Engine
-from llm_bots.server import absence, handover, helping
-from llm_bots.server.patience import Patience
+from llm_bots.server import absence, handover, helping, patience
 
 logger = logging.getLogger("llm_bots")
 
@@ -29,7 +28,6 @@ class Supervisor:
         self._engine = Engine(attended=True)
         self._lease = Lease()
         self._relay = Relay()
-        self._patience = Patience()
         self._holds_lease = False
         self._wanted: list[helps.Help] = []
         self._alarm: Alarm | None = None
@@ -76,7 +74,7 @@ class Supervisor:
             if not self._holds_lease:
                 calls.store.mark_interrupted()
             handover.retry_holding_seats()
-            self._patience.look()
+            patience.look()
             self._wanted = [row for row in helps.wanted() if not timers.is_paused(row.session_code)]
             helping.keep_time_for_delegates(self._wanted)
         return holds_lease

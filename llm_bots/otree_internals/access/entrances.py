@@ -1,6 +1,6 @@
 """Hooks the links by which browsers come in, and can give them our pages for oTree's."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from otree.database import db
 from otree.models import Participant, Session
-from otree.room import ROOM_DICT, BaseRoom
+from otree.room import ROOM_DICT, BaseRoom, NoLabelRoom
 from otree.templating import render
 from otree.views import participant as views
 from otree.views.abstract import FormPageOrInGameWaitPage
@@ -22,6 +22,7 @@ from llm_bots.otree_internals.patching import Hook, Repair, around, replace
 
 _MOST_REMEMBERED = 10_000
 _last_spoken: OrderedDict[str, Language] = OrderedDict()
+_tabs: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
 
 @dataclass(frozen=True)
@@ -258,3 +259,22 @@ def give_rooms_the_games_look() -> None:
         lambda name, context: render(ours.get(name, name), context),
         Hook("Gives rooms the games' look."),
     )
+
+
+def note_labels() -> None:
+    """Note who is waiting in a room. Without a file of labels, oTree only counts them."""
+
+    @around(NoLabelRoom, "presence_add", Hook("Notes which desk waits in a room."))
+    def add(original: Callable[[Any, str], None], room: Any, label: str) -> None:
+        original(room, label)
+        _tabs[room.name] += Counter([label])
+
+    @around(NoLabelRoom, "presence_remove", Hook("Notes which desk has left a room."))
+    def remove(original: Callable[[Any, str], None], room: Any, label: str) -> None:
+        original(room, label)
+        _tabs[room.name] -= Counter([label])
+
+
+def waiting_labels(name: str) -> list[str]:
+    room: Any = ROOM_DICT.get(name)
+    return list(room.present_list if room and room.has_participant_labels else _tabs.get(name, ()))

@@ -14,7 +14,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Match
 
-from llm_bots.otree_internals.access import audiences, bodies, seats, senders
+from llm_bots.otree_internals.access import audiences, bodies, senders
 from llm_bots.otree_internals.database import under_lock
 from llm_bots.otree_internals.jobs import URGENT
 from llm_bots.otree_internals.startup import server_app
@@ -83,7 +83,7 @@ async def _admitted(was_held: Callable[[str], bool], scope: Any, receive: Any) -
         raise _Refused(RedirectResponse("/login", 302), is_for_want_of_a_login=True)
     if is_admin and senders.is_led_by_another_site(scope):
         _require_a_plain_link(scope, name, audience)
-    is_held = partial(under_lock, partial(seats.is_held, scope | matched, was_held), URGENT)
+    is_held = partial(under_lock, partial(senders.is_held, scope | matched, was_held), URGENT)
     if scope["type"] == "websocket":
         if (audience == "seat" and not await is_held()) or _is_unknown_in_room(scope, name):
             raise _Refused(Response(status_code=403), is_for_want_of_a_login=True)

@@ -1,4 +1,7 @@
-"""Tells who sent a request, as far as its headers and its address show that."""
+"""Tells who sent a request, as far as its headers and its address show that.
+
+A seat's holder is whoever has its participant code, as in oTree.
+"""
 
 import sys
 from collections.abc import Callable
@@ -7,14 +10,17 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
+import otree.api
 from itsdangerous import BadData
 from otree import settings
-from otree.common import _SECRET, AUTH_COOKIE_NAME, AUTH_COOKIE_VALUE
+from otree.channels.consumers import parse_querystring
+from otree.common import _SECRET, AUTH_COOKIE_NAME, AUTH_COOKIE_VALUE, signer_unsign
+from otree.models import Participant
 from otree.views.admin import Login
 from starlette.datastructures import Headers
 from starlette.middleware.sessions import SessionMiddleware
 
-from llm_bots.otree_internals.patching import Hook, around
+from llm_bots.otree_internals.patching import Hook, Repair, around
 
 _OF_A_PROXY = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _LOGIN_ORIGIN = "llm_origin"
@@ -91,3 +97,32 @@ async def read_cookie(scope: Any) -> dict[str, Any]:
 
 def is_admin(cookie: dict[str, Any]) -> bool:
     return not settings.AUTH_LEVEL or cookie.get(AUTH_COOKIE_NAME) == AUTH_COOKIE_VALUE
+
+
+def put_codes_in_wait_pages() -> None:
+    @around(
+        otree.api.WaitPage,
+        "socket_url",
+        Repair("Anyone can open a wait page's socket, and mark its person as gone."),
+    )
+    def socket_url(original: Callable[[Any], str], page: Any) -> str:
+        return f"{original(page)}&participant_code={page.participant.code}"
+
+
+def is_held(scope: Any, was_held: Callable[[str], bool]) -> bool:
+    """Say whether the request has the code of the seat that it is about. It needs the lock.
+
+    `was_held(code)` is true of a code that a seat had before it went to someone else.
+    """
+    try:
+        given = parse_querystring(scope["query_string"]) if scope["type"] == "websocket" else {}
+        given |= scope["path_params"]
+        code, number = given.get("participant_code") or given["code"], given.get("participant_id")
+        if scope["path"] == "/chat":
+            _, number = map(signer_unsign, (given["channel"], given["participant_id"]))
+    except (KeyError, ValueError, BadData):
+        return False
+    participant: Any = Participant.objects_first(code=code)
+    if participant is None:
+        return scope["endpoint"].__module__.startswith("llm_bots") and was_held(code)
+    return number in (None, str(participant.id))

@@ -11,13 +11,8 @@ from otree.common import participant_start_url
 from otree.views.admin import SessionPayments, SessionStartLinks
 from otree.views.cbv import AdminSessionPage, AdminView
 from otree.views.export import ExportIndex
-from starlette.responses import (
-    FileResponse,
-    HTMLResponse,
-    JSONResponse,
-    Response,
-    StreamingResponse,
-)
+from starlette import responses
+from starlette.responses import FileResponse, HTMLResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from llm_bots.errors import LabError
@@ -33,12 +28,7 @@ _STOCK_PAGES = {"links": SessionStartLinks, "payments": SessionPayments}
 def extend_page(name: str, template: str, context: Callable[[Any], Context]) -> None:
     """Give one of a session's stock pages our template, and `context(session)` too."""
     view = _STOCK_PAGES[name]
-    replace(
-        view,
-        "get_template_name",
-        lambda _: f"llm_bots/{template}.html",
-        Hook("Our Links and Payments tabs."),
-    )
+    replace(view, "get_template_name", _named(template), Hook("Our Links and Payments tabs."))
 
     @around(view, "vars_for_template", Hook("What those tabs show."))
     def variables(original: Callable[[Any], Context], page: Any) -> Context:
@@ -71,6 +61,10 @@ def participant_path(code: str) -> str:
     return str(participant_start_url(code))
 
 
+def _named(template: str) -> Callable[[Any], str]:
+    return lambda _view: f"llm_bots/{template}.html"
+
+
 def _route(path: str, name: str, base: type, **members: Any) -> None:
     members["__module__"] = __name__
     add_route(Route(path, type(name, (base,), members), name=name))
@@ -83,14 +77,8 @@ def add_session_page(path: str, name: str, context: Callable[..., Context]) -> N
         others = {key: value for key, value in view.request.path_params.items() if key != "code"}
         return context(view.session, **others)
 
-    template = f"llm_bots/{name}.html"
-    _route(
-        path,
-        name,
-        AdminSessionPage,
-        vars_for_template=variables,
-        get_template_name=lambda _: template,
-    )
+    members = {"vars_for_template": variables, "get_template_name": _named(name)}
+    _route(path, name, AdminSessionPage, **members)
 
 
 def add_session_json(path: str, name: str, data: Callable[..., Context]) -> None:
@@ -104,11 +92,7 @@ def add_session_json(path: str, name: str, data: Callable[..., Context]) -> None
 
 def add_json(path: str, name: str, data: Callable[[Mapping[str, str]], Context]) -> None:
     """Serve as JSON what `data(query)` returns under the lock."""
-
-    def get(_view: Any, request: Any) -> Any:
-        return _json(data(request.query_params))
-
-    _route(path, name, AdminView, get=get)
+    _route(path, name, AdminView, get=lambda _view, request: _json(data(request.query_params)))
 
 
 def add_action(path: str, name: str, action: Callable[..., Awaitable[Answer]]) -> None:
@@ -126,10 +110,9 @@ def add_action(path: str, name: str, action: Callable[..., Awaitable[Answer]]) -
             return StreamingResponse(answer, media_type="application/jsonl")
         return _json(answer or {})
 
-    def get(*_: Any, **__: Any) -> Any:
-        return Response(status_code=405)
-
-    _route(UNLOCKED_PATH + path, name, AdminView, post=post, get=get)
+    _route(
+        UNLOCKED_PATH + path, name, AdminView, post=post, get=lambda *_, **__: Response(None, 405)
+    )
 
 
 def _json(data: Context, status: int = 200) -> Any:
@@ -178,7 +161,9 @@ def add_health_route(problems: Callable[[], list[str]]) -> None:
     async def get(_: Any) -> Any:
         found = problems()
         headers = {"Cache-Control": "no-store"}
-        return JSONResponse({"ok": not found, "problems": found}, 503 if found else 200, headers)
+        return responses.JSONResponse(
+            {"ok": not found, "problems": found}, 503 if found else 200, headers
+        )
 
     add_route(Route(HEALTH_PATH, get, name="Health"))
 
@@ -211,9 +196,4 @@ def add_downloads(
 
     for name in downloads:
         _route(f"/llm_bots/{name}", "Download", AdminView, get=get)
-    replace(
-        ExportIndex,
-        "get_template_name",
-        lambda _: "llm_bots/ExportIndex.html",
-        Hook("Lists our downloads."),
-    )
+    replace(ExportIndex, "get_template_name", _named("ExportIndex"), Hook("Lists our downloads."))

@@ -10,10 +10,10 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
@@ -25,6 +25,7 @@ from otree import settings
 from llm_bots.checks import Config
 from llm_bots.otree_internals.files import sources_of
 from llm_bots.otree_internals.patching import Hook, around, label
+from llm_bots.otree_internals.scopes import holding
 
 Now = Callable[[], float]
 
@@ -34,14 +35,9 @@ _OTHER_CLOCKS = re.compile(
 )
 
 
-@contextmanager
-def showing(now: Now) -> Iterator[None]:
+def showing(now: Now) -> AbstractContextManager[None]:
     """Make an app's `time()` return `now()`, in the block and in its threads and tasks."""
-    token = _now.set(now)
-    try:
-        yield
-    finally:
-        _now.reset(token)
+    return holding(_now, now)
 
 
 def shown() -> float | None:
@@ -129,9 +125,7 @@ def _movable_class(real: Any) -> type:
     def moved(name: str, at: Callable[..., Any]) -> Any:
         def read(*zone: Any, **options: Any) -> Any:
             now = shown()
-            return (
-                getattr(real, name)(*zone, **options) if now is None else at(now, *zone, **options)
-            )
+            return (getattr(real, name) if now is None else partial(at, now))(*zone, **options)
 
         return staticmethod(read)
 

@@ -4,8 +4,7 @@ import asyncio
 import html
 import json
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from decimal import Decimal
 from functools import partial
@@ -31,6 +30,7 @@ from llm_bots.errors import SettingError, allowed
 from llm_bots.otree_internals import database, watchdog
 from llm_bots.otree_internals.hooks import schedules
 from llm_bots.otree_internals.patching import Hook, Repair, around, label, replace
+from llm_bots.otree_internals.scopes import holding
 from llm_bots.settings.games import in_session
 
 MAX_PARTICIPANTS = 100_000
@@ -110,19 +110,10 @@ def on_created(*callbacks: Callable[[str, float], None]) -> None:
 def create(plan: CheckedPlan) -> Any:
     name = plan.config["name"]
     try:
-        with _prepared(plan):
+        with holding(_made_ahead, plan):
             return otree.session.create_session(name, num_participants=plan.num_seats)
     except CreateSessionInvalidArgs as error:
         raise SettingError(str(error)) from None
-
-
-@contextmanager
-def _prepared(plan: CheckedPlan) -> Iterator[None]:
-    token = _made_ahead.set(plan)
-    try:
-        yield
-    finally:
-        _made_ahead.reset(token)
 
 
 def _plan(
@@ -207,7 +198,7 @@ def create_in_the_admin(
         Hook("Hands the checked plan to its thread."),
     )
     def in_worker_thread(original: Callable[..., Any], plan: CheckedPlan, **kw: Any) -> Any:
-        with _prepared(plan):
+        with holding(_made_ahead, plan):
             return original(**kw)
 
     @around(
@@ -260,7 +251,7 @@ async def plan_rest_session(
     except (SettingError, ValueError, TypeError, AttributeError) as error:
         await PlainTextResponse(str(error), status_code=400)(scope, receive, send)
         return
-    with _prepared(plan):
+    with holding(_made_ahead, plan):
         await app(scope, receive, send)
 
 

@@ -24,6 +24,7 @@ from llm_bots.otree_internals.database import execute, locked, until_stored
 from llm_bots.otree_internals.patching import Hook, Repair, around, replace
 from llm_bots.otree_internals.repairs import releases
 from llm_bots.otree_internals.repairs.transactions import OUTLASTS_REQUESTS
+from llm_bots.otree_internals.scopes import holding
 
 # Set while a seat runs a live method under the lock, where nothing can be awaited.
 _sockets_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("sockets", default=None)
@@ -90,10 +91,9 @@ def mark_group_chats() -> None:
     )
     def tag(original: Callable[..., Any], context: Any, **given: Any) -> Any:
         made = original(context, **given)
-        made["chat_vars_for_js"]["is_for_group"] = "channel" not in given
-        made["chat_vars_for_js"]["socket_path"] += (
-            f"&participant_code={context['participant'].code}"
-        )
+        for_the_script = made["chat_vars_for_js"]
+        for_the_script["is_for_group"] = "channel" not in given
+        for_the_script["socket_path"] += f"&participant_code={context['participant'].code}"
         return made
 
 
@@ -128,13 +128,11 @@ def is_async(code: str) -> bool:
 
 def call_live_method(where: Whereabouts, data: Any, loop: asyncio.AbstractEventLoop) -> None:
     """Run an ordinary `live_method` under the lock, as `liveSend(data)` would."""
-    token = _sockets_loop.set(loop)
     try:
-        _live_call(where, data).send(None)
+        with holding(_sockets_loop, loop):
+            _live_call(where, data).send(None)
     except StopIteration:
         return
-    finally:
-        _sockets_loop.reset(token)
     raise AssertionError("oTree has come to await something in an ordinary live method")
 
 
@@ -142,11 +140,9 @@ async def call_async_live_method(where: Whereabouts, data: Any) -> None:
     await _in_steps(_live_call(where, data))
 
 
-def _live_call(where: Whereabouts, data: Any) -> Coroutine[Any, Any, None]:
-    call: Coroutine[Any, Any, None] = otree.live.live_payload_function(
-        where.participant_code, where.page, as_a_browser_has_it(data)
-    )
-    return call
+def _live_call(where: Whereabouts, data: Any) -> Any:
+    code = where.participant_code
+    return otree.live.live_payload_function(code, where.page, as_a_browser_has_it(data))
 
 
 def on_live_delivery(deliver: Callable[[str, int, str, str, Callable[[], Any]], None]) -> None:
@@ -250,3 +246,28 @@ def _has_sockets(group: str) -> bool:
 
 def as_a_browser_has_it(data: Any) -> Any:
     return json.loads(json_dumps(data))
+
+
+def rename_lines(nicknames: Callable[[str, Sequence[Said]], dict[int, str]]) -> None:
+    """Show earlier lines under the names that `nicknames(reader's code, lines)` gives by id."""
+    chat = import_module("otree.channels.consumers").WSChat
+
+    @around(chat, "_get_history", Hook("Marks the chat lines of a seat's earlier holder."))
+    def history(original: Callable[..., Any], socket: Any, channel: str) -> Any:
+        reader: Any = Participant.objects_first(id=socket.cleaned_kwargs["participant_id"])
+        said = said_since([channel], 0)
+        names = nicknames(reader.code, said) if reader else {}
+        if not names:
+            return original(socket, channel)
+        # Without an id, oTree's script does not call a line the reader's own.
+        own = {
+            s.id: reader.id for s in said if s.participant_code == reader.code and s.id not in names
+        }
+        return [
+            {
+                "nickname": names.get(s.id, s.nickname),
+                "body": s.body,
+                "participant_id": own.get(s.id),
+            }
+            for s in said
+        ]

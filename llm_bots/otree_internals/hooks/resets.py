@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import otree.api
@@ -81,11 +81,11 @@ def _is_released(participant: Any, lookup: Any, index: int) -> bool:
 
 
 def watch_shared_rows(
-    is_watched: Callable[[str, str], bool], callback: Callable[[Any], None]
+    is_watched: Callable[[str, str], bool], callback: Callable[[str], object]
 ) -> Callable[[Any], AbstractContextManager[None]]:
     """Return a scope that calls back if a watched participant changes a row not their own.
 
-    `is_watched` takes the session's code and the participant's.
+    `is_watched` takes the session's code and the participant's, and `callback` the latter.
     """
 
     def note(session: Any, *_: object) -> None:
@@ -97,6 +97,9 @@ def watch_shared_rows(
 
     @contextmanager
     def watch(participant: Any) -> Iterator[None]:
+        if not is_watched(participant._session_code, participant.code):
+            yield
+            return
         db._db.info.update({_ACTOR: participant.id, _HAS_SHARED: False})
         try:
             yield
@@ -104,13 +107,9 @@ def watch_shared_rows(
         finally:
             del db._db.info[_ACTOR]
         if db._db.info[_HAS_SHARED]:
-            callback(participant)
+            callback(participant.code)
 
-    return lambda participant: (
-        watch(participant)
-        if is_watched(participant._session_code, participant.code)
-        else nullcontext()
-    )
+    return watch
 
 
 def _is_shared(row: Any, actor: int) -> bool:

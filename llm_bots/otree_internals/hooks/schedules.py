@@ -24,13 +24,6 @@ def page_classes(app: str) -> dict[str, Any]:
     return {page.__name__: page for page in get_pages_module(app).page_sequence}
 
 
-def field_names(app: str) -> list[str]:
-    """Gives every field that a form of the app could have."""
-    models = get_models_module(app)
-    columns = [*models.Player.__table__.columns, *models.Group.__table__.columns]
-    return [column.name for column in columns if hasattr(column, "form_props")]
-
-
 def field_meanings(app: str) -> dict[str, str]:
     """Gives the `doc` or label that the app gives each field, by the column of oTree's export."""
     models, meanings = get_models_module(app), {}

@@ -13,46 +13,108 @@ from llm_bots.otree_internals.tracing import own_rules
 from llm_bots.page.hooks import hooks_of
 
 
-@dataclass(frozen=True)
 class Submission:
     """A form that oTree has accepted, with what the journal needs to know of it."""
 
-    player: Any
-    session_code: str
-    app: str
-    round_number: int
-    page: str
-    page_index: int
-    is_decision: bool
-    form_model: str
-    #: The fields that nobody decided. A plain app's hold oTree's 0, False or ''.
-    missing_fields: tuple[str, ...]
-    #: `timeout` or `advanced`, if oTree forced the page on.
-    forced_by: str
-    #: Whether it was sent by a bot that follows an app's own `tests.py`.
-    is_scripted: bool
-    affected: Callable[[], list[Any]]
-    #: For each field, the text that was posted and the value that oTree made of it.
-    values: Callable[[], dict[str, tuple[str, Any]]]
-    #: For each field, the value that is now stored, as JSON can hold it, and its option's label.
-    stored: Callable[[], dict[str, list[Any]]]
-    #: All that was posted, also beside the form's fields.
-    posted: Mapping[str, Any]
-    is_quiz: bool
-    #: Whether a quiz's accepted answers are right.
-    is_right: Callable[[], bool]
-    #: The player or the group whose fields these are.
-    row: Any
-    #: The fields that now hold an answer, or what the page's own rule says.
-    answered: Callable[[], list[str]]
-    #: The fields that hold oTree's value instead. With no form, those that live messages would set.
-    put_in: Callable[[], list[str]]
-    #: Whether the page has its own rule for all of the missing fields.
-    has_rule: Callable[[], bool]
-    #: Whether it has such a rule, or may have one that cannot be read off its source.
-    may_have_rule: Callable[[], bool]
-    #: False for a live page whose decisions went by its messages alone.
-    has_form: bool = True
+    def __init__(self, page: Any, *, has_form: bool) -> None:
+        self._page, self.player = page, page.player
+        #: False for a live page whose decisions went by its messages alone.
+        self.has_form = has_form
+        self.session_code: str = page.participant._session_code
+        self.app: str = page._lookup.app_name
+        self.round_number: int = page.round_number
+        self.page = type(page).__name__
+        self.page_index: int = page._index_in_pages
+        self.is_decision = is_decision(page)
+        #: `timeout` or `advanced`, if oTree forced the page on.
+        self.forced_by = ""
+        missing: list[str] = getattr(page, "_unfilled", [])
+        if page.timeout_happened:
+            self.forced_by = "timeout" if page._is_past_timeout() else "advanced"
+        if page.timeout_happened and has_form:
+            # A plain app may rely on oTree keeping what a person had typed when time ran out.
+            has_typed = any(name in page._form_data for name in page.form.field_names)
+            keeps_typed = has_typed and not isinstance(page, Page)
+            missing = page._timeout_defaults.used if keeps_typed else page.form.field_names
+        #: The fields that nobody decided. A plain app's hold oTree's 0, False or ''.
+        self.missing_fields = tuple(dict.fromkeys(missing))
+        #: The player or the group whose fields these are.
+        self.row = page.get_object() if has_form else page.player
+        self.form_model = "player" if self.row is page.player else "group"
+        #: Whether it was sent by a bot that follows an app's own `tests.py`.
+        self.is_scripted = bool(page.participant._is_bot)
+        #: All that was posted, also beside the form's fields.
+        self.posted: Mapping[str, Any] = page._form_data
+        self._quiz = hooks_of(self.app, self.page).quiz or getattr(page, "has_passed", False)
+        self.is_quiz = bool(self._quiz)
+
+    def is_right(self) -> bool:
+        """Say whether a quiz's accepted answers are right."""
+        return bool(self._quiz(self.player) if callable(self._quiz) else self._quiz)
+
+    def affected(self) -> list[Any]:
+        return list(
+            getattr(self._page, "affected_by_missing", Page.affected_by_missing)(self.player)
+        )
+
+    def values(self) -> dict[str, tuple[str, Any]]:
+        """Return for each field the text that was posted, and the value that oTree made of it."""
+        return {f.name: (self.posted.get(f.name, ""), f.data) for f in self._page.form}
+
+    def stored(self) -> dict[str, list[Any]]:
+        """Return for each field its stored value, as JSON can hold it, and its option's label."""
+        stored = {}
+        for field in self._page.form if self.has_form else ():
+            value = self.row.field_maybe_none(field.name)
+            options = getattr(field, "choices", None) or ()
+            pairs = (option for option in options if isinstance(option, list | tuple))
+            label = next((str(text) for option, text in pairs if _read(field, option) == value), "")
+            stored[field.name] = [float(value) if isinstance(value, Decimal) else value, label]
+        return stored
+
+    def answered(self) -> list[str]:
+        """Return the fields that now hold an answer, or what the page's own rule says."""
+        if not self.has_form:
+            return []
+        others = {*self._left_alone(), *self.put_in()}
+        return [name for name in self._page.form.field_names if name not in others]
+
+    def put_in(self) -> list[str]:
+        """Return the fields that hold a value which oTree put in for a missing answer.
+
+        With no form, they are those that live messages would set. An empty field is not among
+        them: an app that reads one has thought of that case, or fails.
+        """
+        page, row = self._page, self.row
+        if not self.has_form:
+            held = {
+                n: row.field_maybe_none(n) for n in own_rules.set_by_live_method(type(page), row)
+            }
+            return [
+                n for n, value in held.items() if value is not None and _is_unset(row, n, value)
+            ]
+        ruled = self._left_alone()
+        if page.timeout_happened:
+            ruled |= own_rules.named_in_timeout_submission(page.__class__)
+        unruled = (name for name in self.missing_fields if name not in ruled)
+        return [name for name in unruled if row.field_maybe_none(name) is not None]
+
+    def has_rule(self) -> bool:
+        """Say whether the page has its own rule for all of the missing fields."""
+        return self.has_form and own_rules.has_rule(type(self._page), self.missing_fields)
+
+    def may_have_rule(self) -> bool:
+        """Say whether it has such a rule, or may have one that cannot be read off its source."""
+        return own_rules.may_have_rule(type(self._page), self.missing_fields)
+
+    def _left_alone(self) -> set[str]:
+        """Return the fields in which an earlier value stands, such as another member's answer."""
+        row, held, missing = self.row, getattr(self._page, "_held", {}), self.missing_fields
+        kept = (
+            name for name in missing if name in held and held[name] == row.field_maybe_none(name)
+        )
+        unseen = set(getattr(self._page, "_unseen_fields", ())) - set(missing)
+        return unseen | {name for name in kept if not _is_unset(row, name, held[name])}
 
 
 @dataclass(frozen=True)
@@ -94,7 +156,7 @@ def on_submission(
     """
 
     def record(page: Any, *, has_form: bool) -> None:
-        (getattr(page, "_recorder", None) or usual)(_describe(page, has_form))
+        (getattr(page, "_recorder", None) or usual)(Submission(page, has_form=has_form))
 
     @around(
         otree.api.Page, "_get_timeout_submission", Hook("Notes the fields that a timeout fills.")
@@ -194,93 +256,9 @@ def _is_unset(row: Any, name: str, value: Any) -> bool:
     return value is None or (column.default is not None and value == column.default.arg)
 
 
-def _left_alone(page: Any, missing: list[str]) -> set[str]:
-    """Return the fields in which an earlier value stands, such as another member's answer."""
-    row, held = page.get_object(), getattr(page, "_held", {})
-    kept = (name for name in missing if name in held and held[name] == row.field_maybe_none(name))
-    unseen = set(getattr(page, "_unseen_fields", ())) - set(missing)
-    return unseen | {name for name in kept if not _is_unset(row, name, held[name])}
-
-
-def _put_in(page: Any, missing: list[str], has_form: bool) -> list[str]:
-    """Return the fields that hold a value which oTree put in for a missing answer.
-
-    An empty field is not among them: an app that reads one has thought of that case, or fails.
-    """
-    if not has_form:
-        names, row = own_rules.set_by_live_method(type(page), page.player), page.player
-        held = {name: row.field_maybe_none(name) for name in names}
-        return [n for n, value in held.items() if value is not None and _is_unset(row, n, value)]
-    row, ruled = page.get_object(), _left_alone(page, missing)
-    ruled |= (
-        own_rules.named_in_timeout_submission(page.__class__) if page.timeout_happened else set()
-    )
-    return [
-        name for name in missing if name not in ruled and row.field_maybe_none(name) is not None
-    ]
-
-
-def _answered(page: Any, missing: list[str]) -> list[str]:
-    others = {*_left_alone(page, missing), *_put_in(page, missing, has_form=True)}
-    return [name for name in page.form.field_names if name not in others]
-
-
-def _describe(page: Any, has_form: bool) -> Submission:
-    missing: list[str] = getattr(page, "_unfilled", [])
-    forced_by = ""
-    if page.timeout_happened:
-        forced_by = "timeout" if page._is_past_timeout() else "advanced"
-    if page.timeout_happened and has_form:
-        # A plain app may rely on oTree keeping what a person had typed when time ran out.
-        keeps_typed = not isinstance(page, Page) and any(
-            name in page._form_data for name in page.form.field_names
-        )
-        missing = page._timeout_defaults.used if keeps_typed else page.form.field_names
-    missing, row = list(dict.fromkeys(missing)), page.get_object() if has_form else page.player
-    affected = getattr(page, "affected_by_missing", Page.affected_by_missing)
-    hooks = hooks_of(page._lookup.app_name, type(page).__name__)
-    quiz = hooks.quiz or getattr(page, "has_passed", False)
-    return Submission(
-        player=page.player,
-        session_code=page.participant._session_code,
-        app=page._lookup.app_name,
-        round_number=page.round_number,
-        page=type(page).__name__,
-        page_index=page._index_in_pages,
-        is_decision=is_decision(page),
-        form_model="player" if row is page.player else "group",
-        missing_fields=tuple(missing),
-        forced_by=forced_by,
-        is_scripted=bool(page.participant._is_bot),
-        affected=lambda: list(affected(page.player)),
-        values=lambda: {f.name: (page._form_data.get(f.name, ""), f.data) for f in page.form},
-        stored=lambda: _stored(page) if has_form else {},
-        posted=page._form_data,
-        is_quiz=bool(quiz),
-        is_right=lambda: bool(quiz(page.player) if callable(quiz) else quiz),
-        row=row,
-        answered=lambda: _answered(page, missing) if has_form else [],
-        put_in=lambda: _put_in(page, missing, has_form),
-        has_rule=lambda: has_form and own_rules.has_rule(type(page), missing),
-        may_have_rule=lambda: own_rules.may_have_rule(type(page), missing),
-        has_form=has_form,
-    )
-
-
 def is_decision(page: Any) -> bool:
     is_quiz = hooks_of(page._lookup.app_name, type(page).__name__).quiz
     return bool(getattr(page, "is_decision", True) and not is_quiz)
-
-
-def _stored(page: Any) -> dict[str, list[Any]]:
-    instance, stored = page.get_object(), {}
-    for field in page.form:
-        value = instance.field_maybe_none(field.name)
-        options = getattr(field, "choices", None) or ()
-        pairs = (option for option in options if isinstance(option, list | tuple))
-        label = next((str(label) for option, label in pairs if _read(field, option) == value), "")
-        stored[field.name] = [float(value) if isinstance(value, Decimal) else value, label]
-    return stored
 
 
 def _read(field: Any, option: Any) -> Any:

@@ -1,16 +1,18 @@
-"""Makes the look-ups of every request cheap: compiled once, as baked queries, and asked once."""
+"""Makes the look-ups of every request cheap: rows by baked queries, and URLs and templates once."""
 
+import gc
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
 from otree.database import AnyModel, db
 from otree.models import BaseGroup, BasePlayer, BaseSubsession, Participant, Session
+from otree.templating import nodes, template
 from sqlalchemy import bindparam, inspect
 from sqlalchemy.ext import baked
 
-from llm_bots.otree_internals.patching import SpeedUp, around, replace
+from llm_bots.otree_internals.patching import SpeedUp, around, label, replace
 from llm_bots.otree_internals.repairs.transactions import OUTLASTS_REQUESTS
 
 #: Compiling a query takes several times as long as running it.
@@ -21,18 +23,19 @@ _KEPT, _REQUESTER = "kept_rows", "requester"
 
 
 def enable() -> None:
-    replace(AnyModel, "objects_get", _baked(AnyModel.objects_get, "one"), SpeedUp("A baked query."))
-    replace(
-        AnyModel,
-        "objects_first",
-        _baked(AnyModel.objects_first, "first"),
-        SpeedUp("A baked query."),
-    )
+    get, first = _baked(AnyModel.objects_get, "one"), _baked(AnyModel.objects_first, "first")
+    replace(AnyModel, "objects_get", get, SpeedUp("A baked query."))
+    replace(AnyModel, "objects_first", first, SpeedUp("A baked query."))
     replace(AnyModel, "objects_exists", classmethod(_exists), SpeedUp("A baked query."))
     around(db, "get_or_404", SpeedUp("A baked query."))(_get_or_404)
     replace(BaseGroup, "get_players", _players_of, SpeedUp("A baked query."))
     around(BasePlayer, "in_round", SpeedUp("A baked query."))(_in_round)
     around(BasePlayer, "in_rounds", SpeedUp("A baked query."))(_in_rounds)
+    static_url = cache(nodes.url_of_static_file)
+    replace(nodes, "url_of_static_file", static_url, SpeedUp("Remembers static URLs."))
+    # Each form field's HTML comes from a template that is parsed again whenever it is shown.
+    parse = lru_cache(maxsize=32)(template.Template)
+    replace(template, "Template", parse, SpeedUp("Parses a field's template once."))
 
 
 def run(query: Any, method: str = "all", **params: object) -> Any:
@@ -170,3 +173,12 @@ def _fixed_row(model: Any, query: Any, method: str, values: dict[str, Any]) -> A
     if "code" in values:
         session.info[_REQUESTER] = row
     return row
+
+
+def collect_garbage_less_often() -> None:
+    """Collect garbage less often, for a process in which machines alone play.
+
+    It is not for people, since oTree reads a row again only once its object has been collected.
+    """
+    label(gc, "threshold", SpeedUp("Collects garbage less often, where machines alone play."))
+    gc.set_threshold(10_000)

@@ -1,7 +1,8 @@
-"""Moves oTree's own calls to PyPI and to Mechanical Turk out from under the lock."""
+"""Mends oTree's own calls to other hosts: to PyPI, to Mechanical Turk and to Sentry."""
 
 import asyncio
 import io
+import os
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from importlib import import_module
@@ -18,6 +19,7 @@ _loop: ContextVar[asyncio.AbstractEventLoop] = ContextVar("loop")
 
 
 def move_off_the_lock() -> None:
+    """Move the calls to PyPI and to Mechanical Turk out from under the lock."""
     turk_pages = [
         view
         for view in vars(import_module("otree.views.mturk")).values()
@@ -49,3 +51,18 @@ def move_off_the_lock() -> None:
             return io.BytesIO(original(*arguments, **options, timeout=_CALL_SECONDS).read())
         finally:
             asyncio.run_coroutine_threadsafe(lock2.acquire(), loop).result()
+
+
+def report_no_secrets() -> None:
+    """Keep keys and participants' text out of the error reports that oTree sends to Sentry."""
+    if not os.environ.get("SENTRY_DSN"):
+        return
+
+    @around(
+        import_module("sentry_sdk"), "init", Repair("Error reports would hold keys and answers.")
+    )
+    def init(original: Callable[..., Any], **options: Any) -> Any:
+        # Its integrations would also patch the providers' SDKs, and oTree's old SQLAlchemy.
+        collected = {"stack_frame_variables": False, "http_bodies": []}
+        ours = {"data_collection": collected, "auto_enabling_integrations": False}
+        return original(**options | ours)

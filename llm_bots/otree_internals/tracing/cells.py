@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, NamedTuple, Protocol
@@ -14,6 +14,7 @@ from sqlalchemy.orm.attributes import instance_state
 
 from llm_bots.otree_internals.database import execute, metadata
 from llm_bots.otree_internals.patching import Hook, replace_meanwhile
+from llm_bots.otree_internals.scopes import holding
 
 #: Stands before the key of an entry in a participant's or a session's `vars`.
 VARS = "vars."
@@ -72,13 +73,8 @@ def owner_of(cell: StoredCell) -> str | None:
     return code
 
 
-@contextmanager
-def unwatched() -> Iterator[None]:
-    token = _watcher.set(None)
-    try:
-        yield
-    finally:
-        _watcher.reset(token)
+def unwatched() -> AbstractContextManager[None]:
+    return holding(_watcher, None)
 
 
 def is_watched() -> bool:
@@ -95,11 +91,10 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         if not _watchers:
             _patch(_patches.enter_context)
         _watchers.append(watcher)
-    token = _watcher.set(watcher)
     try:
-        yield
+        with holding(_watcher, watcher):
+            yield
     finally:
-        _watcher.reset(token)
         with _lock:
             _watchers.pop()
             if not _watchers:

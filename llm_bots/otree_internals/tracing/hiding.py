@@ -18,6 +18,7 @@ from llm_bots._base.csv_files import copy_rows
 from llm_bots.otree_internals import snapshots
 from llm_bots.otree_internals.patching import Hook, around, replace
 from llm_bots.otree_internals.repairs.transactions import without_a_trace
+from llm_bots.otree_internals.scopes import holding
 from llm_bots.otree_internals.tracing import cells
 from llm_bots.otree_internals.tracing.cells import StoredCell
 from llm_bots.settings.games import in_session
@@ -53,12 +54,9 @@ class _Replacing:
 @contextmanager
 def emptied(hidden: Collection[StoredCell]) -> Iterator[None]:
     """Make the hidden cells read as `None` within the block."""
-    token = _hidden.set(hidden)
-    try:
-        with cells.watched_by(_Replacing(hidden, lambda *_: None)) if hidden else nullcontext():
-            yield
-    finally:
-        _hidden.reset(token)
+    as_none = cells.watched_by(_Replacing(hidden, lambda *_: None)) if hidden else nullcontext()
+    with holding(_hidden, hidden), as_none:
+        yield
 
 
 def hide_in_exports(hidden_in: Hidden) -> None:

@@ -35,7 +35,7 @@ class InRealTime(LivePage):
                 step = await self.carry_out(form)
                 self.room.looks_again = bool(step and step.wait)
                 next_turn_at = time.time() + max(_SECONDS_BETWEEN_TURNS, step.wait if step else 0)
-                pace.note_activity(until=next_turn_at)
+                pace.quiet_since = next_turn_at
             await occupant.alarm.sleep(_TICK_SECONDS)
             await self._tick()
 

@@ -130,11 +130,8 @@ class InVirtualTime(LivePage):
         visit, room, now = self.visit, self.room, self._now
         if not visit.tab.events:
             return [(now, Next.LOAD)]
-        if (
-            room.has_nothing_to_do
-            or not room.where()
-            or visit.tab.state.now > visit.timer_ms + 1000
-        ):
+        is_over = visit.tab.state.now > visit.timer_ms + 1000
+        if room.has_nothing_to_do or not room.where() or is_over:
             return [(now, Next.LEAVE)]
         coming: list[tuple[float, Next]] = []
         if turns.unread(visit.code, visit.index):
@@ -143,13 +140,8 @@ class InVirtualTime(LivePage):
         timer = visit.tab.state.next_timer
         for ms in (visit.timer_ms, math.inf if timer is None else timer):
             if math.isfinite(ms):
-                coming.append(
-                    (
-                        visit.loaded_at
-                        + max(math.ceil((ms - _CONNECTING_MS) / 1000), tab_second + 1),
-                        Next.LOAD,
-                    )
-                )
+                second = max(math.ceil((ms - _CONNECTING_MS) / 1000), tab_second + 1)
+                coming.append((visit.loaded_at + second, Next.LOAD))
         has_turns = room.has_turns_left(rows) and not self.is_stuck
         if has_turns and room.is_due(rows):
             return [*coming, (self._next_turn_at, Next.SPEAK)]

@@ -3,8 +3,9 @@
 import json
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from llm_bots.journal import turns
@@ -83,15 +84,19 @@ class LivePage(ABC):
         if received and not tab.state.has_ended:
             sent += await self._run(ms, received)
 
-        def relay() -> list[Any]:
-            self.occupant.require_seat()
-            self.visit.keep_time()
-            return self.room.relay(sent)
-
         if sent:
-            await send_apart(self.occupant, self.room, await self.occupant.under_lock(relay))
+            await self._send(partial(self.room.relay, sent))
         await self.look()
         return bool(sent)
+
+    async def _send(self, send: Callable[[], list[Any]]) -> None:
+        """Call `send` under the lock at the tab's time, and pass on the messages that it leaves."""
+
+        def work() -> list[Any]:
+            self.visit.keep_time()
+            return send()
+
+        await send_apart(self.occupant, self.room, await self.occupant.act(work))
 
     async def _run(self, ms: int, received: Sequence[Any] = ()) -> list[Any]:
         tab = self.visit.tab
@@ -161,12 +166,7 @@ class LivePage(ABC):
         elif form.failure and visit.missing:
             visit.missing = form.failure
 
-        def settle() -> list[Any]:
-            self.occupant.require_seat()
-            visit.keep_time()
-            return form.settle(sent, is_late=is_late)
-
-        await send_apart(self.occupant, self.room, await self.occupant.under_lock(settle))
+        await self._send(partial(form.settle, sent, is_late=is_late))
         await self.look()
         return step
 

@@ -21,17 +21,11 @@ async def play(occupant: Occupant, page: Reading, decide: Decider, floor: Floor)
     try:
         if not page.has_turns:
             return await Steps(visit, decide).play()
-        return await (InVirtualTime if visit.is_virtual else InRealTime)(
-            visit, decide, floor
-        ).play()
+        live = InVirtualTime if visit.is_virtual else InRealTime
+        return await live(visit, decide, floor).play()
     except ScriptFailure as failure:
-        logger.warning(
-            "The browser failed twice on %s.%s (%s), so P%s goes on with no decision there.",
-            page.shown.app,
-            page.shown.page,
-            failure,
-            occupant.seat.id_in_session,
-        )
+        words = "The browser failed twice on %s (%s), so P%s goes on with no decision there."
+        logger.warning(words, page.shown.name, failure, occupant.seat.id_in_session)
         return await visit.give_up("script_failed")
     finally:
         visit.tab.close()

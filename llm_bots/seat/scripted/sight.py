@@ -11,7 +11,7 @@ from llm_bots.page.gaps import Gap, file_gap, page_gap
 from llm_bots.page.view import View
 from llm_bots.providers.base import Image
 from llm_bots.seat import images, seeing
-from llm_bots.seat.reading import Reading
+from llm_bots.seat.reading import Reader, Reading
 from llm_bots.seat.scripted import changes
 
 if TYPE_CHECKING:
@@ -58,11 +58,10 @@ class News:
 class Sight:
     """The screens of one seat's tab: the present one, the last told, and those between."""
 
-    def __init__(
-        self, page: Reading, *, is_live: bool, takes_pictures: bool, sends_moving: bool
-    ) -> None:
-        self._sends_moving = sends_moving
-        self._page, self._is_live, self._takes_pictures = page, is_live, takes_pictures
+    def __init__(self, page: Reading, reader: Reader) -> None:
+        self._page, self._is_live = page, page.has_turns
+        self._takes_pictures = reader.remembers and reader.asking.sends_images
+        self._sends_moving = reader.asking.script_rules > 1
         self.frame = Frame()
         #: The frames since the seat was last told, with what pop-up boxes said between them.
         self.untold: list[Frame | str] = []
@@ -113,7 +112,7 @@ class Sight:
 
     def _keep_what_has_passed(self, before: Frame) -> None:
         """Note the lines that flashed up between turns, since a person would have seen them."""
-        self._has_strayed |= self.without_clocks(self.frame) != self.without_clocks(self.told)
+        self._has_strayed |= not self._is_as_told
         known = set(map(changes.shape_of, (*self.told.lines, *self.frame.lines)))
         for line in before.lines:
             if not (
@@ -151,11 +150,13 @@ class Sight:
 
     def without_clocks(self, frame: Frame) -> tuple[object, ...]:
         """Return a frame's looks without the lines that only tell the time."""
-        is_clock = (
-            changes.shape_of(t) in self._ticking and changes.tells_time(t) for t in frame.lines
+        ticking = (line for line in frame.lines if changes.shape_of(line) in self._ticking)
+        clocks = set(filter(changes.tells_time, ticking))
+        return (
+            tuple(t for t in frame.lines if t not in clocks),
+            frozenset(frame.controls),
+            frame.images,
         )
-        lines = [line for line, tells in zip(frame.lines, is_clock, strict=True) if not tells]
-        return tuple(lines), frozenset(frame.controls), frame.images
 
     @property
     def has_a_clock(self) -> bool:
@@ -166,10 +167,12 @@ class Sight:
         return bool(self.untold) or self.told.looks != self.frame.looks
 
     @property
+    def _is_as_told(self) -> bool:
+        return self.without_clocks(self.frame) == self.without_clocks(self.told)
+
+    @property
     def has_more_than_the_time(self) -> bool:
-        return bool(self.untold) or self.without_clocks(self.told) != self.without_clocks(
-            self.frame
-        )
+        return bool(self.untold) or not self._is_as_told
 
     def begin_with(self, first: Frame) -> None:
         """Count this frame as told, since the seat gets it as the page's screen."""
@@ -177,7 +180,7 @@ class Sight:
 
     def take_news(self) -> News:
         news = News()
-        if self._has_strayed and self.without_clocks(self.frame) == self.without_clocks(self.told):
+        if self._has_strayed and self._is_as_told:
             self.told = Frame()  # the next trial may look like the last, and is told all the same
         self._has_strayed = False
         items = [*self.untold, self.frame]

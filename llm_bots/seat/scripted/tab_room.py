@@ -1,6 +1,5 @@
 """Keeps a scripted page's turns in the journal. Every method here runs under the lock."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
@@ -11,7 +10,7 @@ from llm_bots.journal import calls, images, messages, screens, seats, turns
 from llm_bots.journal.decisions import Note
 from llm_bots.journal.turns import Kind, Turn
 from llm_bots.language import ngettext
-from llm_bots.otree_internals.hooks import messaging, visits
+from llm_bots.otree_internals.hooks import visits
 from llm_bots.otree_internals.hooks.visits import Finished
 from llm_bots.page.view import labels_of
 from llm_bots.prompt.memory import Screen
@@ -31,7 +30,7 @@ class TabRoom(Room):
     """A room whose news and fields come from a browser's tab."""
 
     def __init__(self, occupant: Occupant, page: Reading, sight: Sight) -> None:
-        super().__init__(occupant, page, asyncio.get_running_loop())
+        super().__init__(occupant, page)
         self.page, self.sight = page, sight
         self.deadline = None if occupant.asking.has_virtual_time else page.shown.deadline
         #: What the next turn asks.
@@ -121,16 +120,6 @@ class TabRoom(Room):
         frames = (one for one in (*self.sight.untold, self.sight.frame) if isinstance(one, Frame))
         fields = (field for frame in frames for field in frame.drawn.view.fields)
         return labels_of(field for field in fields if field.name in self._shown.form)
-
-    def relay(self, sent: Sequence[Any]) -> list[Any]:
-        """Send the script's own messages, or return them if the live method is asynchronous."""
-        where = self.where()
-        if where and sent and messaging.is_async(self._place[0]):
-            return list(sent)
-        for data in sent:
-            if where:
-                self._send(where, data)
-        return []
 
     def _occasion_of_a_message(self) -> int:
         """Count each message as a new occasion, as a script may send the same one repeatedly."""

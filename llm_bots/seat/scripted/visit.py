@@ -48,13 +48,7 @@ class Visit:
         #: False under `llm_script_rules=1`, which plays a stored study as it began.
         self.is_careful = occupant.asking.script_rules > 1
         self.code, self.index = occupant.seat.participant_code, page.shown.page_index
-        takes_pictures = occupant.remembers and occupant.asking.sends_images
-        self.sight = Sight(
-            page,
-            is_live=page.has_turns,
-            takes_pictures=takes_pictures,
-            sends_moving=self.is_careful,
-        )
+        self.sight = Sight(page, occupant)
         self.room = TabRoom(occupant, page, self.sight)
         #: The fields that the seat has been asked for, and has answered.
         self.answered: set[str] = set()
@@ -258,9 +252,8 @@ class Visit:
             note = replace(note, waited=not self.has_acted)
         elif not note and shown.form:
             note = Note(seat.kind, seat.model)
-            self.sight.unseen[f"a say in {', '.join(shown.form)}, as it found nothing to set"] = (
-                None
-            )
+            lacking = f"a say in {', '.join(shown.form)}, as it found nothing to set"
+            self.sight.unseen[lacking] = None
         record = (lambda _: None) if self.room.holds_no_decision() else recorder(self.page, note)
         database.keep_work_so_far()  # the step stands, even if the page fails on its form
         with blaming_the_answer(if_any=shown.form and self.has_acted and not self.missing):
@@ -321,13 +314,7 @@ class Visit:
             await self.occupant.require_whole([gaps.page_gap(shown.name, "stuck")])
         await self.occupant.under_lock(work)
         if leaves_no_trace:
-            logger.warning(
-                "P%s was moved on from %s.%s (%s).",
-                seat.id_in_session,
-                shown.app,
-                shown.page,
-                reason,
-            )
+            logger.warning("P%s was moved on from %s (%s).", seat.id_in_session, shown.name, reason)
         return await PageForm(self.occupant, self.page).give_up(reason, fallback)
 
     async def stop_here(self, last: StepForm | None) -> Step:

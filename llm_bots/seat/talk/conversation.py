@@ -1,6 +1,5 @@
 """Plays a seat's turns on a chat or a live page, from its arrival to its leaving."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
@@ -21,7 +20,7 @@ class Conversation:
 
     def __init__(self, occupant: Occupant, reading: Reading, decide: Decider, floor: Floor) -> None:
         self._occupant, self._page, self._decide, self._floor = occupant, reading, decide, floor
-        self._room = Room(occupant, reading, asyncio.get_running_loop())
+        self._room = Room(occupant, reading)
         self._page_form = PageForm(occupant, reading)
         self._among_people = False
         self._has_timed_out = False
@@ -54,9 +53,12 @@ class Conversation:
             self._floor.stand_apart(occupant.seat.participant_code, self._page.shown.page_index)
         while not self._has_timed_out and (move := await wait()) not in (Next.LEAVE, Next.WAIT):
             if move == Next.LOAD:
-                await send_apart(occupant, room, await occupant.under_lock(self._load))
+                await send_apart(occupant, room, await occupant.act(room.load))
             else:
-                turn = await occupant.under_lock(self._begin_turn)
+                begin = partial(
+                    TurnForm, occupant, self._page, room, among_people=self._among_people
+                )
+                turn = await occupant.act(begin)
                 await self._decide(turn)
                 self._has_timed_out = turn.has_timed_out
         self._has_timed_out |= await occupant.under_lock(room.end)
@@ -74,14 +76,6 @@ class Conversation:
             return TurnTimer(self._occupant, room).wait
         speaker = speaker_in(room, seat)
         return partial(self._floor.wait, speaker) if speaker else None
-
-    def _load(self) -> list[object]:
-        self._occupant.require_seat()
-        return self._room.load()
-
-    def _begin_turn(self) -> TurnForm:
-        self._occupant.require_seat()
-        return TurnForm(self._occupant, self._page, self._room, among_people=self._among_people)
 
     def _with_all_that_was_said(self) -> Reading:
         return replace(

@@ -8,7 +8,6 @@ import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Protocol
 
 from llm_bots.journal.seats import Seat
@@ -129,7 +128,7 @@ class Floor:
 
     async def _choose(self, speakers: list[Speaker]) -> None:
         try:
-            claims = await database.under_lock(partial(_claims, speakers))
+            claims = await database.under_lock(lambda: {s: s.claimant.claim() for s in speakers})
         except Exception as error:  # such as an author's hook that fails
             for speaker in speakers:
                 self._give(speaker, error)
@@ -150,10 +149,6 @@ class Floor:
             speaker.given.set_exception(outcome)
         else:
             speaker.given.set_result(outcome)
-
-
-def _claims(speakers: Iterable[Speaker]) -> dict[Speaker, Claim]:
-    return {speaker: speaker.claimant.claim() for speaker in speakers}
 
 
 def _innermost(rooms: list[list[Speaker]]) -> list[list[Speaker]]:

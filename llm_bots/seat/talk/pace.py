@@ -28,21 +28,18 @@ class TurnTimer:
     def __init__(self, occupant: Occupant, room: Room) -> None:
         self._occupant, self._room = occupant, room
         self._deadline = room.deadline or math.inf
-        self._quiet_since = now = time.time()
+        self.quiet_since = now = time.time()
         # Its own timer runs while it waits for the others to come.
         self._begins_by = now + (self._deadline - now) / 3
         self._has_raised_alarm = False
 
     async def wait(self) -> Next:
-        self._quiet_since = time.time()
+        self.quiet_since = time.time()
         while (move := await self._occupant.under_lock(self.look)) == Next.WAIT:
-            limits = (self._deadline, self._quiet_since + self._occupant.asking.idle_seconds)
+            limits = (self._deadline, self.quiet_since + self._occupant.asking.idle_seconds)
             coming = [limit - time.time() for limit in limits if limit > time.time()]
             await self._occupant.alarm.sleep(min([_LOOK_SECONDS, *coming]))
         return move
-
-    def note_activity(self, until: float) -> None:
-        self._quiet_since = until
 
     def look(self) -> Next:
         """Decide what the seat is to do now. Call it under the lock."""
@@ -55,7 +52,7 @@ class TurnTimer:
         occupant.alarm.listen(messaging.alarm_channels(where, room.channels))
         others = _Others(room, where)
         if others.are_still_to_come:
-            self._quiet_since = max(now, self._quiet_since)
+            self.quiet_since = max(now, self.quiet_since)
         if move == Next.SPEAK:
             has_begun = any(row.kind == "taken" for row in rows) or room.is_spoken_to(rows)
             may_begin = has_begun or others.group_has_come or now >= self._begins_by
@@ -65,7 +62,7 @@ class TurnTimer:
         limit = occupant.asking.idle_seconds
         if others.wait_for_this_seat:
             limit = min(limit, _IDLE_WHEN_AWAITED_SECONDS)
-        return Next.LEAVE if now - self._quiet_since >= limit else Next.WAIT
+        return Next.LEAVE if now - self.quiet_since >= limit else Next.WAIT
 
     def _must_stay(self, others: "_Others") -> bool:
         """Say whether the seat must stay as a person would, unless the page could never end."""
@@ -79,7 +76,7 @@ class TurnTimer:
         seat, room = self._occupant.seat, self._room
         has_failed = rows and rows[-1].kind == "taken" and not rows[-1].answer
         if room.has_turns_left(rows):
-            is_time = time.time() - self._quiet_since >= _SECONDS_AFTER_A_FAILURE
+            is_time = time.time() - self.quiet_since >= _SECONDS_AFTER_A_FAILURE
             return Next.SPEAK if has_failed and is_time and room.fields().fields else Next.WAIT
         if not self._has_raised_alarm and (has_failed or room.is_due(rows)):
             self._has_raised_alarm = True

@@ -55,10 +55,13 @@ class Claim(NamedTuple):
 class Room:
     """A chat or a live page as one seat has it."""
 
-    def __init__(
-        self, occupant: Occupant, reading: Reading, loop: asyncio.AbstractEventLoop
-    ) -> None:
-        self._occupant, self._shown, self._loop = occupant, reading.shown, loop
+    def __init__(self, occupant: Occupant, reading: Reading) -> None:
+        """Make it in the seat's own loop."""
+        self._occupant, self._shown, self._loop = (
+            occupant,
+            reading.shown,
+            asyncio.get_running_loop(),
+        )
         self._place = (occupant.seat.participant_code, reading.shown.page_index)
         self._has_form, self._is_scripted = bool(reading.fields), reading.is_scripted
         self.chats = reading.view.chats
@@ -171,14 +174,18 @@ class Room:
 
     def load(self) -> list[Any]:
         """Send the page's first messages, or return them if its live method is asynchronous."""
-        where = self.where()
-        if not (where and self.live):
+        if not (self.where() and self.live):
             return []
         turns.add(Turn(*self._place, "load"))
-        first = list(self.live.first_messages(self._player()))
+        return self.relay(list(self.live.first_messages(self._player())))
+
+    def relay(self, sent: Sequence[Any]) -> list[Any]:
+        """Send the page's own messages, or return them if the live method is asynchronous."""
+        if not ((where := self.where()) and sent):
+            return []
         if messaging.is_async(self._place[0]):
-            return first
-        for data in first:
+            return list(sent)
+        for data in sent:
             self._send(where, data)
         return []
 

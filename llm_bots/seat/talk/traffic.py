@@ -6,7 +6,6 @@ from typing import Any
 
 from llm_bots.journal import messages, seats, tabs, turns
 from llm_bots.otree_internals import participants
-from llm_bots.otree_internals.hooks import messaging
 from llm_bots.otree_internals.hooks.messaging import Whereabouts
 from llm_bots.page.hooks import hooks_of
 
@@ -14,16 +13,7 @@ from llm_bots.page.hooks import hooks_of
 MAX_LOGGED_CHARACTERS = 10_000
 
 
-def watch_pages() -> None:
-    messaging.mark_group_chats()
-    messaging.on_live_delivery(_deliver)
-
-
-def watch_browsers() -> None:
-    messaging.on_browser_message(_admit)
-
-
-def _admit(where: Whereabouts, kind: str, channel: str, content: Any) -> bool:
+def admit(where: Whereabouts, kind: str, channel: str, content: Any) -> bool:
     """Log a person's message, and refuse one from a browser whose seat a machine now holds."""
     seat = seats.find(where.participant_code)
     if seat and seat.kind == "human":
@@ -36,7 +26,7 @@ def _within_limit(content: Any) -> Any:
     return content if len(text) <= MAX_LOGGED_CHARACTERS else text[:MAX_LOGGED_CHARACTERS] + "…"
 
 
-def _deliver(code: str, page_index: int, app: str, page: str, get_data: Callable[[], Any]) -> None:
+def deliver(code: str, page_index: int, app: str, page: str, get_data: Callable[[], Any]) -> None:
     """Hand a live message to a machine's seat if, as a browser must be, it is on the page."""
     listens = hooks_of(app, page).live or tabs.is_open(code, page_index)
     seat = seats.find(code) if listens else None

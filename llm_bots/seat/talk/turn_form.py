@@ -14,9 +14,9 @@ from llm_bots.journal import calls, screens, seats
 from llm_bots.journal.decisions import Note
 from llm_bots.otree_internals.hooks import messaging
 from llm_bots.otree_internals.hooks.visits import Finished
-from llm_bots.otree_internals.value_errors import is_too_large_to_store
+from llm_bots.otree_internals.outages import is_too_large_to_store
 from llm_bots.seat import virtual_time
-from llm_bots.seat.deciding import Played, Rejected
+from llm_bots.seat.deciding import OpenForm, Played, Rejected
 from llm_bots.seat.not_taken import send_back
 from llm_bots.seat.occupant import Occupant, Step
 from llm_bots.seat.reading import Reading
@@ -26,7 +26,7 @@ from llm_bots.seat.talk.turn_fields import Move
 from llm_bots.settings import baselines
 
 
-class TurnForm:
+class TurnForm(OpenForm):
     """One turn, as an `OpenForm`. `Finished` here means that the turn is over."""
 
     def __init__(
@@ -63,15 +63,9 @@ class TurnForm:
     def _series(self) -> int:
         return self._number
 
-    def require_seat(self) -> None:
-        self.occupant.require_seat()
-
     def is_closed(self) -> bool:
         last = self._room.rows()[-1]
         return (last.id, last.kind) != (self._turn.id, "open") or not self._room.where()
-
-    async def read_again(self) -> Step:
-        return Finished()  # the turn stays open, and is taken up afresh
 
     async def submit(self, values: Mapping[str, str], note: Note) -> Step | Rejected:
         try:

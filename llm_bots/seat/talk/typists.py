@@ -26,8 +26,5 @@ def others_in_group(participant: Any) -> int:
 
 def _others(participant: Any) -> list[str]:
     player = participants.player(participant)
-    return [
-        code
-        for code in (groups.codes_in_group(player) if player else [])
-        if code != participant.code
-    ]
+    group = groups.codes_in_group(player) if player else []
+    return [code for code in group if code != participant.code]
