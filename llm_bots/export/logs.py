@@ -105,7 +105,8 @@ async def images_jsonl(session_code: str | None) -> AsyncIterator[str]:
 
 async def screens_jsonl(session_code: str | None) -> AsyncIterator[str]:
     for code in await _codes(session_code):
-        for seat in await under_lock(partial(screens.people_of, code), FOR_A_PERSON):
+        seated = await under_lock(partial(seats.of_session, code), FOR_A_PERSON)
+        for seat in (seat for seat in seated if seat.came_at):
             yield await under_lock(partial(screens.lines_of, seat), FOR_A_PERSON)
 
 

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from llm_bots.journal import decisions, screens, seats, visitors
+from llm_bots.journal import decisions, screens, visitors
 from llm_bots.journal.decisions import Decision
 from llm_bots.journal.seats import Seat
 from llm_bots.otree_internals import design, participants
@@ -11,27 +11,19 @@ from llm_bots.otree_internals.fields import is_installed
 from llm_bots.prompt.builder import ids_among, struck
 
 
-def people_of(session_code: str) -> list[Seat]:
-    return [seat for seat in seats.of_session(session_code) if seat.came_at]
-
-
 def lines_of(seat: Seat) -> str:
     """Returns a seat's lines, without recruitment ids or answers to consent, quiz and survey."""
     code = seat.session_code
     private = ids_among(participants.labels(code), visitors.recruitment_ids(code))
     fields, lines = screens.fields_by_page(seat), []
-    made = {one.page_index: one for one in decisions.of_seat(seat.participant_code)}
+    made = {
+        one.page_index: one for one in decisions.rows.all(participant_code=seat.participant_code)
+    }
     participant = participants.find(seat.participant_code)
     for screen in screens.of_seat(seat):
         decision = made.get(screen.page_index) if screen.question else None
         row: dict[str, Any] = {"session_code": code, "participant_code": seat.participant_code}
-        row |= {
-            k: getattr(screen, k) for k in ("page_index", "app", "round_number", "page", "title")
-        }
-        row |= {
-            "blocks": [[block.text, block.is_instructions] for block in screen.blocks],
-            "images": [[image.name, image.mark] for image in screen.images],
-            "question": screen.question,
+        row |= screens.as_json(screen) | {
             "fields": fields[screen.page_index] if screen.question else [],
             "field_labels": screen.field_labels,
             "llm_language": participant.session.config.get("llm_language", ""),

@@ -17,6 +17,11 @@ from llm_bots.settings.shared import SHARED
 LEADING = tuple(TABLES["leading"])
 TRAILING = (*TABLES["trailing"], *SHARED.exported({}), *TABLES["of_a_person"], *TABLES["help"])
 
+_AS_RECORDED = (
+    *("decided_by", "model", "model_version", "reasoning", "missing_reason", "fallback"),
+    *("told_about_others", "partners", "valid_share"),
+)
+
 
 class DecisionTable:
     """Builds a tidy export, one row a decision:
@@ -101,23 +106,15 @@ def who_decided(seat: Seat, made: Decision | None) -> dict[str, object]:
             "spoiled": int(bool(seat.spoiled_by)),
         }
     is_after_a_rule = saw_missing and (seat.saw_missing_at or 0) < made.page_index
+    cells |= {name: getattr(made, name) for name in _AS_RECORDED}
     return cells | {
-        "decided_by": made.decided_by,
-        "model": made.model,
-        "reasoning": made.reasoning,
-        "told_about_others": made.told_about_others,
-        "partners": made.partners,
         "help_offered": made.help_offered or _help_of(seat, made),
-        "missing_reason": made.missing_reason,
-        "fallback": made.fallback,
         "after_missing": int(is_after_a_rule or bool(made.spoiled)),
         "spoiled": int(bool(made.spoiled)),
         "lost": int(bool(made.lost)),
-        "model_version": made.model_version,
         "changes": "; ".join(made.changes),
         "option_order": json.dumps(made.option_order) if made.option_order else "",
         "probabilities": _probabilities_cell(made.probabilities),
-        "valid_share": made.valid_share,
         **{name: _as_cell(value) for name, value in (made.help or {}).items()},
         **(made.typing or {}),
     }

@@ -47,11 +47,6 @@ def mark_late(participant_code: str, page_index: int) -> None:
     store.change({"outcome": "late"}, outcome="answered", **place)
 
 
-def mark_left_over(participant_code: str) -> None:
-    """Does the same for every page of a seat that has finished."""
-    store.change({"outcome": "late"}, outcome="answered", participant_code=participant_code)
-
-
 def mark_overdue(call: Call) -> None:
     store.change({"error": OVERDUE}, id=call.id, outcome="pending")
 

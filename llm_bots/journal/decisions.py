@@ -139,10 +139,6 @@ def of_session(session_code: str) -> list[Decision]:
     return rows.sorted_by(_decision.page_index).all(session_code=session_code)
 
 
-def of_seat(participant_code: str) -> list[Decision]:
-    return rows.all(participant_code=participant_code)
-
-
 def latest(participant_code: str) -> Decision | None:
     last_first = rows.sorted_by(_decision.page_index.desc())
     return last_first.first(participant_code=participant_code, is_decision=True)
@@ -151,10 +147,6 @@ def latest(participant_code: str) -> Decision | None:
 def of_earlier_holders(seat: Seat) -> list[Any]:
     """Gives this cohort's decisions whose `seat` is not the `kind` that now holds it."""
     return fetch(_EARLIER_HOLDERS, session=seat.session_code, number=seat.cohort)
-
-
-def count(session_code: str) -> int:
-    return rows.count(session_code=session_code)
 
 
 def count_answers(session_code: str, app: str, *, by_seat: bool) -> list[Any]:

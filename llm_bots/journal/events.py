@@ -43,21 +43,21 @@ class Event:
 
 # No foreign key to the participant: a seat that is used again gets a new code.
 _whose = Column("participant_code", String(16), index=True)
-_rows = tables.table_of(
+rows = tables.table_of(
     Event, "event", tables.id_column(), tables.session_column(index=True), _whose
 )
-_event = _rows.table.c
+_event = rows.table.c
 
 
 @cache
 def _of_kinds(kinds: tuple[Kind, ...]) -> Rows[Event]:
-    return _rows.where(_event.event.in_(kinds))
+    return rows.where(_event.event.in_(kinds))
 
 
 def add(seat: Seat, kind: Kind, detail: str = "") -> None:
     index = participants.page_index(participants.find(seat.participant_code))
     who = (seat.session_code, seat.participant_code, seat.id_in_session)
-    _rows.add(Event(*who, time.time(), index, kind, detail))
+    rows.add(Event(*who, time.time(), index, kind, detail))
 
 
 def add_to_each(some: Sequence[Seat], kind: Kind, detail: str) -> None:
@@ -68,7 +68,7 @@ def add_to_each(some: Sequence[Seat], kind: Kind, detail: str) -> None:
         for s in some
         if (code := s.participant_code)
     )
-    _rows.add(*made)
+    rows.add(*made)
 
 
 def of_seat(seat: Seat, *kinds: Kind) -> list[Event]:
@@ -86,10 +86,6 @@ def latest_messages(session_code: str, count: int) -> list[tuple[float, str, int
     query = select([*alike, func.count(), func.min(_event.id_in_session)]).where(sent)
     rows = execute(query.group_by(*alike).order_by(_event.at.desc()).limit(count))
     return [tuple(row) for row in rows]
-
-
-def of_session(session_code: str) -> list[Event]:
-    return _rows.all(session_code=session_code)
 
 
 def seconds_added(seat: Seat, since: float = 0) -> int:

@@ -48,10 +48,6 @@ def of_page(participant_code: str, page_index: int) -> list[Help]:
     return rows.all(participant_code=participant_code, page_index=page_index)
 
 
-def wanted() -> list[Help]:
-    return rows.all(state="wanted")
-
-
 def is_delegating(participant_code: str, page_index: int) -> bool:
     """Tells whether a helper is deciding this page for its person."""
     asked = of_page(participant_code, page_index)

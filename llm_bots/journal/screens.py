@@ -32,6 +32,16 @@ def _at(seat: Seat, page_index: int) -> dict[str, Any]:
     return {"participant_code": seat.participant_code, "page_index": page_index}
 
 
+def as_json(screen: Screen) -> dict[str, Any]:
+    """Gives what a screen shows, as it is stored and exported."""
+    named = ("page_index", "app", "round_number", "page", "title")
+    return {name: getattr(screen, name) for name in named} | {
+        "blocks": [[block.text, block.is_instructions] for block in screen.blocks],
+        "images": [[image.name, image.mark] for image in screen.images],
+        "question": screen.question,
+    }
+
+
 def of_seat(seat: Seat) -> tuple[Screen, ...]:
     return with_exchanges(seat, _stored(seat))
 
@@ -119,17 +129,11 @@ def add(seat: Seat, screen: Screen, fields: Sequence[Field]) -> None:
     """Stores a screen. A person's `fields` give the options' words, and let a twin be asked."""
     labels = {field.name: {c.value: c.label for c in field.choices} for field in fields}
     _rows.insert(
-        **_at(seat, screen.page_index),
+        **as_json(screen),
+        participant_code=seat.participant_code,
         session_code=seat.session_code,
-        app=screen.app,
-        round_number=screen.round_number,
-        page=screen.page,
-        title=screen.title,
-        blocks=[[block.text, block.is_instructions] for block in screen.blocks],
-        question=screen.question,
         labels=labels,
         fields=[field.as_json() for field in fields],
-        images=[[image.name, image.mark] for image in screen.images],
         has_turns=screen.has_turns,
         field_labels=screen.field_labels or labels_of(fields),
     )

@@ -170,21 +170,12 @@ def count_first_kinds(session_code: str) -> Counter[str]:
     return Counter(dict(rows.tally("first_kind", session_code=session_code)))
 
 
-def count_extra(session_code: str) -> int:
-    return rows.count(session_code=session_code, is_extra=True)
-
-
 def in_state(state: str) -> list[Seat]:
     return _in_order.all(state=state)
 
 
 def at_dead_ends() -> list[Seat]:
     return rows.all(is_at_dead_end=True, state="done")
-
-
-def ready_stints() -> list[tuple[str, int, str]]:
-    """Gives the participant's code, the stint and the session's code of each ready seat."""
-    return rows.select("participant_code", "stint", "session_code", state="ready")
 
 
 def of_cohort(seat: Seat) -> list[Seat]:
@@ -201,15 +192,6 @@ def replacements(seat: Seat) -> list[Seat]:
     """Gives the seats that this one may meet, and that have changed their kind."""
     found = _replaced.all(**_cohort(seat))
     return [other for other in found if other.participant_code != seat.participant_code]
-
-
-def people_in_cohort(seat: Seat) -> list[Seat]:
-    return _in_order.all(**_cohort(seat), kind="human")
-
-
-def turned_away(session_code: str) -> set[str]:
-    """Gives the codes of the seats whose person found no group."""
-    return set(rows.values("participant_code", session_code=session_code, ending="turned_away"))
 
 
 def recruits_at_play() -> list[Seat]:
@@ -255,8 +237,9 @@ def update(participant_code: str, **values: object) -> None:
 
 
 def finish(participant_code: str, **more: object) -> None:
+    """Ends a seat. The replies that it still holds will not be submitted."""
     update(participant_code, state="done", **more)
-    calls.mark_left_over(participant_code)
+    calls.store.change({"outcome": "late"}, outcome="answered", participant_code=participant_code)
 
 
 def end_hold(seat: Seat) -> None:
@@ -268,10 +251,6 @@ def end_hold(seat: Seat) -> None:
 def flag_missing(participant_codes: Iterable[str], page_index: int) -> None:
     for code in participant_codes:
         execute(_FLAG, code=code, index=page_index)
-
-
-def trace(session_code: str) -> None:
-    rows.change({"is_traced": True}, session_code=session_code)
 
 
 def is_a_machines(participant_code: str) -> bool:

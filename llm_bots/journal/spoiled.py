@@ -80,7 +80,7 @@ def note_form(seat: Seat, form: Submission, put_in: Iterable[str], *, is_cause: 
         own = {Cause(code, form.page_index, name)} if is_cause else set()
         _store(seat, cells.cell_of(form.row, name), seen | own)
     if put_in and not seat.is_traced:
-        seats.trace(seat.session_code)
+        seats.rows.change({"is_traced": True}, session_code=seat.session_code)
 
 
 def _store(seat: Seat, cell: StoredCell | None, causes: Causes, *, is_answer: bool = False) -> None:

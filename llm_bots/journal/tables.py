@@ -6,17 +6,7 @@ A record's annotations are a stored format: a change that old rows cannot follow
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from types import UnionType
-from typing import (
-    Annotated,
-    Any,
-    Generic,
-    Literal,
-    TypeVar,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, Generic, Literal, TypeVar, Union, get_args, get_origin
 
 import sqlalchemy as sa
 
@@ -139,7 +129,7 @@ def table(name: str, /, *keys: Any, **hints: Any) -> Rows[Any]:
 
 def table_of(record: type[Record], name: str, /, *keys: Any, **more: Any) -> Rows[Record]:
     """Makes a `table` with a column for each field of a dataclass, as which its rows are read."""
-    hints = get_type_hints(record, include_extras=True)
+    hints = {each.name: each.type for each in fields(record)}  # type: ignore[arg-type]
     return replace(table(name, *keys, **hints, **more), record=record)
 
 

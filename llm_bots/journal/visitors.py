@@ -68,10 +68,6 @@ def save(visitor: Visitor) -> None:
     rows.change(vars(visitor), session_code=visitor.session_code, visitor_id=visitor.visitor_id)
 
 
-def remove(visitor: Visitor) -> None:
-    rows.delete(session_code=visitor.session_code, visitor_id=visitor.visitor_id)
-
-
 def find(session_code: str, visitor_id: str) -> Visitor | None:
     return rows.first(session_code=session_code, visitor_id=visitor_id)
 

@@ -59,15 +59,11 @@ def first_round(session: Any, app: str, *, may_ask_the_app: bool = True) -> list
     model = get_models_module(app).Player
     asks = may_ask_the_app and model.role is not BasePlayer.role
     with without_a_trace() if asks else nullcontext():
-        positions = [
-            Position(
-                numbers[p.participant_id],
-                p.group_id,
-                _role_of(p) if asks else p._role or "",
-                p.id_in_group,
-            )
-            for p in model.objects_filter(session_id=session.id, round_number=1)
-        ]
+        positions = []
+        for p in model.objects_filter(session_id=session.id, round_number=1):
+            number, group = numbers[p.participant_id], p.group_id
+            role = _role_of(p) if asks else p._role or ""
+            positions.append(Position(number, group, role, p.id_in_group))
     return sorted(positions, key=lambda position: position.participant)
 
 

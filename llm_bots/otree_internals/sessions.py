@@ -9,8 +9,7 @@ from llm_bots.checks import Config
 
 
 def config_of(session_code: str) -> Config:
-    session: Any = Session.objects_get(code=session_code)
-    return dict(session.config)
+    return dict(Session.objects_get(code=session_code).config)
 
 
 def session_codes() -> list[str]:

@@ -74,7 +74,8 @@ class Engine:
         known = {(code, loop.occupant.seat.stint) for code, loop in self.playing.items()}
 
         def look() -> tuple[list[tuple[str, int, str]], list[Seat], dict[str, _SessionAtPlay]]:
-            listed = [each for each in seats.ready_stints() if not timers.is_paused(each[2])]
+            ready = seats.rows.select("participant_code", "stint", "session_code", state="ready")
+            listed = [each for each in ready if not timers.is_paused(each[2])]
             # Most sweeps find nobody new, and need not load a thousand seats whole.
             has_new = any((code, stint) not in known for code, stint, _ in listed)
             # All at once: on a busy server, each further piece would queue for the lock again.

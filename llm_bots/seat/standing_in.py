@@ -25,7 +25,7 @@ def must_wait(participant_code: str, page_index: int) -> bool:
 
 def _is_needed(seat: Seat, page_index: int) -> bool:
     """Tells whether a person has reached this page, or has begun with nobody to hand back to."""
-    everyone = seats.people_in_cohort(seat)
+    everyone = seats.rows.all(session_code=seat.session_code, cohort=seat.cohort, kind="human")
     people = [
         other.participant_code
         for other in everyone

@@ -53,7 +53,8 @@ def must_wait(session_code: str, behind: Iterable[str]) -> bool:
 def form_group(app: str, waiting: list[Any], method: Method) -> list[Any] | None:
     """Pick a group from the waiting players with the planned mix of people and machines."""
     session = waiting[0].session
-    turned_away = seats.turned_away(session.code)
+    of = {"session_code": session.code, "ending": "turned_away"}
+    turned_away = set(seats.rows.values("participant_code", **of))
     if not (waiting := [p for p in waiting if p.participant.code not in turned_away]):
         return None
     # By the seats as they were planned, so a replacement fills a person's place.

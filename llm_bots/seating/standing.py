@@ -195,7 +195,7 @@ def of_session(session: Any) -> list[Standing]:
 
 def history_of(session: Any) -> list[Event]:
     """Return the session's events, with one `ended` for each person whose part has ended."""
-    happened = events.of_session(session.code)
+    happened = events.rows.all(session_code=session.code)
     latest = {e.participant_code: e for e in happened if e.event in ("came", "away", "held_by")}
     latest |= {e.participant_code: e for e in happened if e.event == "ended"}
     # An ending that follows from a handover or an absence is dated by it.

@@ -73,11 +73,8 @@ def _answers(given: str) -> list[tuple[str, Any, str]]:
 
 def _treatments(session: Any, app: str) -> dict[tuple[str, int], str]:
     """Return the treatment by participant code and round, from the first field named as one."""
-    places = [
-        *fields.declared_fields(app),
-        *(("participant", n) for n in fields.participant_fields()),
-    ]
-    for model, name in places:
+    of_participants = (("participant", name) for name in fields.participant_fields())
+    for model, name in (*fields.declared_fields(app), *of_participants):
         if is_treatment_field(name):
             values = fields.values_of(app, session, model, name)
             named = {key: f"{name} {value}" for key, value in values.items() if value is not None}

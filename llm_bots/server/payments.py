@@ -23,13 +23,7 @@ def page(session: Any) -> dict[str, Any]:
     earned = machines_earnings(session) if receiver != "nobody" else {}
     recruits = list(filter(prolific.is_payable, owed))
     return {
-        "rows": [
-            [
-                *(p.label, p.participant_code, _ending_in_words(p)),
-                *map(currency.show, (p.fee, p.bonus, p.total)),
-            ]
-            for p in owed
-        ],
+        "rows": [[*_who(p), *map(currency.show, (p.fee, p.bonus, p.total))] for p in owed],
         "has_spoiled": any(person.is_spoiled for person in owed),
         "total": currency.show(sum((person.total for person in owed), Decimal(0))),
         "studies": [
@@ -56,9 +50,10 @@ def _by_desk(session: Any) -> list[Standing]:
     return sorted(owed, key=lambda p: desks.in_order("" if p.recruitment_id else p.label))
 
 
-def _ending_in_words(person: Standing) -> str:
+def _who(person: Standing) -> tuple[str, str, str]:
+    """Return their label, their code and their ending in words."""
     words = ", ".join(dict.fromkeys([person.ending or "playing", person.status]))
-    return f"{words}, spoiled" if person.is_spoiled else words
+    return person.label, person.participant_code, words + (", spoiled" if person.is_spoiled else "")
 
 
 def machines_earnings(session: Any) -> dict[int, Decimal]:

@@ -54,7 +54,7 @@ def admit(arrival: Arrival) -> Notice | str | None:
         # Without a lobby, oTree finds the seat by its label, and adds what REST has sent for it.
         return None if is_first_visit and not has_lobby else visitor.participant_code
     if visitor.status == "surplus" and not visitor.label:
-        visitors.remove(visitor)
+        visitors.rows.delete(session_code=visitor.session_code, visitor_id=visitor.visitor_id)
         return endings.no_place_left()
     return endings.without_a_seat(visitor)
 

@@ -55,7 +55,7 @@ def page(_session: Any) -> dict[str, Any]:
 
 
 def state(session: Any) -> dict[str, Any]:
-    report, forms = _reports.get(session.code), decisions.count(session.code)
+    report, forms = _reports.get(session.code), decisions.rows.count(session_code=session.code)
     if report is None:
         return {"status": "none", "new_forms": forms}
     status = "making" if report.is_under_way else "failed" if report.error else "ready"
@@ -70,7 +70,7 @@ def file(code: str, name: str) -> Path | None:
 
 
 async def start(_form: Mapping[str, str], code: str) -> None:
-    forms = await under_lock(partial(decisions.count, code), FOR_A_PERSON)
+    forms = await under_lock(partial(decisions.rows.count, session_code=code), FOR_A_PERSON)
     if not forms:
         raise LabError("Nobody has made a decision yet.")
     if code in _reports and _reports[code].is_under_way:

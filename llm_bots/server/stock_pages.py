@@ -6,10 +6,10 @@ from html import escape
 
 from llm_bots.journal import seats
 from llm_bots.otree_internals.access.entrances import Notice
-from llm_bots.otree_internals.hooks.admin import AdminPage, participant_path
+from llm_bots.otree_internals.hooks.admin import AdminPage
 
 _TABS = {"SessionData": ("Console", "console"), "SessionDescription": ("Results", "results")}
-_LINK = re.compile(r'<a href="[^"]*?(/InitializeParticipant/\w+)" class="participant-link".*?</a>')
+_LINK = re.compile(r'<a href="[^"]*?/InitializeParticipant/(\w+)" class="participant-link".*?</a>')
 
 
 def amend(page: AdminPage) -> str:
@@ -35,7 +35,7 @@ def amend(page: AdminPage) -> str:
 def _without_machines_links(html: str, session_code: str) -> str:
     # Someone who has been replaced still needs their link, to be paid or to come back.
     words = {
-        participant_path(seat.participant_code): f"A machine plays here: {escape(seat.model)}"
+        seat.participant_code: f"A machine plays here: {escape(seat.model)}"
         for seat in seats.of_session(session_code)
         if seat.first_kind != "human"
     }

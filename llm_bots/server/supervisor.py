@@ -75,6 +75,7 @@ class Supervisor:
                 calls.store.mark_interrupted()
             handover.retry_holding_seats()
             patience.look()
-            self._wanted = [row for row in helps.wanted() if not timers.is_paused(row.session_code)]
+            wanted = helps.rows.all(state="wanted")
+            self._wanted = [row for row in wanted if not timers.is_paused(row.session_code)]
             helping.keep_time_for_delegates(self._wanted)
         return holds_lease

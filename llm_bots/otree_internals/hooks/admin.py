@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from otree.common import participant_start_url
 from otree.views.admin import SessionPayments, SessionStartLinks
 from otree.views.cbv import AdminSessionPage, AdminView
 from otree.views.export import ExportIndex
@@ -55,10 +54,6 @@ def amend_pages(amend: Callable[[AdminPage], str]) -> None:
         session = room.get_session() if room else getattr(view, "session", None)
         page = original(view, context).body.decode()
         return HTMLResponse(amend(AdminPage(type(view).__name__, page, session)))
-
-
-def participant_path(code: str) -> str:
-    return str(participant_start_url(code))
 
 
 def _named(template: str) -> Callable[[Any], str]:

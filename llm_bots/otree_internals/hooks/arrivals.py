@@ -41,13 +41,9 @@ def form_groups_with(form: Callable[[str, list[Any], Method], list[Any] | None])
         return form(app, waiting, own) if waiting else own(waiting)
 
     for app in filter(groups_by_arrival, settings.OTREE_APPS):
-        original = _method_of(app)
-        label(
-            _target(app),
-            "group_by_arrival_time_method",
-            Hook("Keeps the mix of people and machines."),
-        )
-        setattr(_target(app), _METHOD, update_wrapper(partial(in_front, app, original), original))
+        original, target = _method_of(app), _target(app)
+        label(target, "group_by_arrival_time_method", Hook("Keeps the mix of people and machines."))
+        setattr(target, _METHOD, update_wrapper(partial(in_front, app, original), original))
 
 
 def hold_back_while(must_wait: Callable[[str, Iterator[str]], bool]) -> None:
@@ -86,13 +82,11 @@ def waiting_since(player: Any) -> tuple[int, int]:
 
 
 def is_grouped(participant_code: str) -> bool:
-    participant: Any = Participant.objects_get(code=participant_code)
-    return bool(participant._gbat_grouped)
+    return bool(Participant.objects_get(code=participant_code)._gbat_grouped)
 
 
 def current_app(participant_code: str) -> str:
-    participant: Any = Participant.objects_get(code=participant_code)
-    return str(participant._current_app_name)
+    return str(Participant.objects_get(code=participant_code)._current_app_name)
 
 
 def _target(app: str) -> Any:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import otree.api
+from otree.api import Page, WaitPage
 from starlette.responses import HTMLResponse
 
 from llm_bots.otree_internals.hooks import visits
@@ -79,7 +79,7 @@ _additions: list[Additions] = []
 def add_to_pages(additions: Additions) -> None:
     _additions[:] = [additions]
 
-    @around(otree.api.Page, "render_page", Hook("Adds notices to a page, and keeps it."))
+    @around(Page, "render_page", Hook("Adds notices to a page, and keeps it."))
     def page(original: Callable[[Any, Any], Any], page: Any, context: Any) -> Any:
         response = original(page, context)
         if getattr(page, "_is_only_peeked_at", False):
@@ -87,9 +87,7 @@ def add_to_pages(additions: Additions) -> None:
         names = visits.field_names(page)
         return _send(page, SentPage(page._index_in_pages, response.body.decode(), names))
 
-    @around(
-        otree.api.WaitPage, "render_page", Hook("Adds our script to a wait page, and keeps it.")
-    )
+    @around(WaitPage, "render_page", Hook("Adds our script to a wait page, and keeps it."))
     def wait_page(original: Callable[[Any, Any], Any], page: Any, context: Any) -> Any:
         response = original(page, context)
         html = response.body.decode()
@@ -177,7 +175,7 @@ def before_drawing(instead: Callable[[Requested, bool], Any]) -> None:
     It is wanted again if the lab asks for it, and not a person or a script that reloads.
     """
 
-    @around(otree.api.Page, "get", Hook("Sends a page again without running the app's code."))
+    @around(Page, "get", Hook("Sends a page again without running the app's code."))
     def get(original: Callable[[Any], Any], page: Any) -> Any:
         is_wanted_again = (
             "llm_again" in page.request.query_params

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import otree.api
+from otree.api import Page
 
 from llm_bots._base.clock import Clock
 from llm_bots.otree_internals.patching import Hook, around, replace
@@ -18,11 +18,7 @@ def use_clocks(clock_of: Callable[[str], Clock]) -> None:
     """Make each participant's stored deadline a time on `clock_of(session_code)`."""
     _clock_of[:] = [clock_of]
 
-    @around(
-        otree.api.Page,
-        "remaining_timeout_seconds_inner",
-        Hook("Runs timers by the session's clock."),
-    )
+    @around(Page, "remaining_timeout_seconds_inner", Hook("Runs timers by the session's clock."))
     def remaining(original: Callable[[Any], float | None], page: Any) -> float | None:
         participant = page.participant
         if participant._timeout_page_index == participant._index_in_pages:
@@ -35,12 +31,7 @@ def use_clocks(clock_of: Callable[[str], Clock]) -> None:
         left = seconds_left(page.participant)
         return left is not None and left < _SLACK_SECONDS
 
-    replace(
-        otree.api.Page,
-        "_is_past_timeout",
-        is_past_timeout,
-        Hook("Ends timers by the session's clock."),
-    )
+    replace(Page, "_is_past_timeout", is_past_timeout, Hook("Ends timers by the session's clock."))
 
 
 def clock(session_code: str) -> Clock:

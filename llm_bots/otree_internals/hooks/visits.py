@@ -165,15 +165,12 @@ def _is_displayed(code: str, page_index: int) -> bool:
 
 def has_rule_for_missing(code: str, page: Shown) -> bool:
     """Say whether the app has its own rule for when this page's form gets no answer."""
-    participant: Any = Participant.objects_get(code=code)
-    return has_rule(
-        get_page_lookup(participant._session_code, page.page_index).page_class, page.form
-    )
+    session_code = Participant.objects_get(code=code)._session_code
+    return has_rule(get_page_lookup(session_code, page.page_index).page_class, page.form)
 
 
 def player_on(code: str, page: Shown) -> Any:
-    participant: Any = Participant.objects_get(code=code)
-    return participant.get_player(page.app, page.round_number)
+    return Participant.objects_get(code=code).get_player(page.app, page.round_number)
 
 
 def _new_request(code: str, method: str) -> Any:

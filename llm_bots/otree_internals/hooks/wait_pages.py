@@ -6,7 +6,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-import otree.api
+from otree.api import WaitPage
 from otree.common import get_models_module
 from otree.lookup import get_page_lookup
 from otree.models import Participant
@@ -31,7 +31,7 @@ def count_arrivals_in_sql() -> None:
     By itself, oTree loads every member at each arrival, so a round costs the group's size squared.
     """
 
-    @around(otree.api.WaitPage, "_tally_unvisited", SpeedUp("Counts arrivals in SQL."))
+    @around(WaitPage, "_tally_unvisited", SpeedUp("Counts arrivals in SQL."))
     def tally(original: Callable[[Any], tuple[bool, bool]], page: Any) -> tuple[bool, bool]:
         # Whoever arrives is not still to come, whatever their stored row says.
         lookups.flush_all_but(page.participant)
@@ -42,7 +42,7 @@ def count_arrivals_in_sql() -> None:
             return False, False  # who is waiting matters only to the last to arrive
         return original(page)
 
-    @around(otree.api.WaitPage, "_get_default_body_text", SpeedUp("Counts by a compiled query."))
+    @around(WaitPage, "_get_default_body_text", SpeedUp("Counts by a compiled query."))
     def body_text(original: Callable[[Any], str], page: Any) -> str:
         def count() -> int:
             lookups.flush_all_but(page.participant)
@@ -50,18 +50,17 @@ def count_arrivals_in_sql() -> None:
             return int(execute(query, id=getattr(page.player, _column(page))).scalar())
 
         # oTree still chooses the words.
+        members = SimpleNamespace(player_set=SimpleNamespace(count=count))
+        by_arrival = page.group_by_arrival_time
         return original(
-            SimpleNamespace(
-                group_by_arrival_time=page.group_by_arrival_time,
-                _group_or_subsession=SimpleNamespace(player_set=SimpleNamespace(count=count)),
-            )
+            SimpleNamespace(group_by_arrival_time=by_arrival, _group_or_subsession=members)
         )
 
     def participants(page: Any, those: Any) -> Any:
         return lookups.run(_members(page.PlayerClass, _column(page)), id=those.id)
 
     replace(
-        otree.api.WaitPage,
+        WaitPage,
         "_get_participants_for_this_waitpage",
         participants,
         SpeedUp("A baked query, run once where oTree runs it twice."),
@@ -74,11 +73,7 @@ def surround_all_arrived(*surroundings: Surrounding) -> None:
     It runs for a whole group, in the request of whoever came last.
     """
 
-    @around(
-        otree.api.WaitPage,
-        "_run_aapa_and_notify",
-        Hook("Gives a group its own draws and virtual time."),
-    )
+    @around(WaitPage, "_run_aapa_and_notify", Hook("Gives a group its own draws and virtual time."))
     def all_arrived(original: Callable[[Any, Any], None], page: Any, those: Any) -> None:
         with ExitStack() as stack:
             for surrounding in surroundings:
@@ -93,7 +88,7 @@ def gathered_at(session_code: str, page_index: int, *, on_arrival: bool) -> dict
     """
     lookup = get_page_lookup(session_code, page_index)
     page = lookup.page_class
-    if not issubclass(page, otree.api.WaitPage) or (page.group_by_arrival_time and not on_arrival):
+    if not issubclass(page, WaitPage) or (page.group_by_arrival_time and not on_arrival):
         return {}
     model = get_models_module(lookup.app_name).Player
     column = "subsession_id" if page.group_by_arrival_time else _column(page)
@@ -108,7 +103,7 @@ def forms_groups(session_code: str, page_index: int) -> bool:
 
 def has_fixed_groups(config: Config) -> bool:
     """Say whether people wait for others, in groups that do not form on arrival."""
-    waits = [page for page in pages_of(config) if issubclass(page, otree.api.WaitPage)]
+    waits = [page for page in pages_of(config) if issubclass(page, WaitPage)]
     return bool(waits) and not any(page.group_by_arrival_time for page in waits)
 
 

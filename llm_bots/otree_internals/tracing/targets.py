@@ -1,7 +1,7 @@
 """Finds what statements would change, without running them or any other code of the app's."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from types import FunctionType
 from typing import Any
@@ -40,12 +40,10 @@ class Scope:
     nearby: Callable[[], list[Any]]
 
 
-def of_statements(statements: Iterable[Statement], scope: Scope) -> Iterator[Any]:
+def of_statements(
+    some: list[Statement], scope: Scope, callers: tuple[Any, ...] = ()
+) -> Iterator[Any]:
     """Yield each field or object that the statements, or the functions they call, may change."""
-    return _of_statements(list(statements), scope, ())
-
-
-def _of_statements(some: list[Statement], scope: Scope, callers: tuple[Any, ...]) -> Iterator[Any]:
     rebound = {name for statement in some for name in statement.binds}
     scope = replace(scope, known={k: v for k, v in scope.known.items() if k not in rebound})
     for statement in some:
@@ -56,7 +54,7 @@ def _of_statements(some: list[Statement], scope: Scope, callers: tuple[Any, ...]
             function = called and function_of(called.__code__, called.__globals__)
             if called and function and called not in callers:
                 inner = replace(scope, known=arguments, module=called.__globals__)
-                yield from _of_statements(function.statements, inner, (*callers, called))
+                yield from of_statements(function.statements, inner, (*callers, called))
 
 
 def of_expression(node: ast.expr, scope: Scope) -> list[Any]:
@@ -171,7 +169,8 @@ def _called(call: ast.Call, scope: Scope) -> tuple[FunctionType | None, dict[str
 def rows_around(value: Any) -> list[Any]:
     """Return the rows of the group or round that a value stands for, and of its members."""
     if isinstance(value, Page | WaitPage):
-        value = _attribute(value, "subsession" if _waits_for_all(value) else "group")
+        waits_for_all = getattr(value, "wait_for_all_groups", False)
+        value = _attribute(value, "subsession" if waits_for_all else "group")
     value = _attribute(value, "group") if isinstance(value, BasePlayer) else value
     rows: Any = value if isinstance(value, list | tuple) else []
     if isinstance(value, BaseGroup | BaseSubsession):
@@ -180,10 +179,6 @@ def rows_around(value: Any) -> list[Any]:
         rows = [holder, *groups, *holder.player_set]
     rows = [row for row in rows if isinstance(row, BasePlayer | BaseGroup | BaseSubsession)]
     return [*rows, *(_attribute(row, "participant") for row in rows if isinstance(row, BasePlayer))]
-
-
-def _waits_for_all(page: Any) -> bool:
-    return bool(getattr(page, "wait_for_all_groups", False))
 
 
 def is_plain_data(value: Any) -> bool:

@@ -1,7 +1,7 @@
 """Tracks what a seat sees in its tab, and what of that it has not been told yet."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from llm_bots.language import gettext
@@ -45,14 +45,6 @@ class Frame:
     @property
     def looks(self) -> tuple[object, ...]:
         return self.lines, self.controls, self.images
-
-
-@dataclass
-class News:
-    """The lines and images that a seat has yet to be told."""
-
-    lines: list[str] = field(default_factory=list)
-    images: list[Image] = field(default_factory=list)
 
 
 class Sight:
@@ -178,22 +170,23 @@ class Sight:
         """Count this frame as told, since the seat gets it as the page's screen."""
         self.told, self._has_strayed = first, False
 
-    def take_news(self) -> News:
-        news = News()
+    def take_news(self) -> tuple[list[str], list[Image]]:
+        """Return the lines and images that the seat has yet to be told, and count them as told."""
+        lines: list[str] = []
+        shown: list[Image] = []
         if self._has_strayed and self._is_as_told:
             self.told = Frame()  # the next trial may look like the last, and is told all the same
         self._has_strayed = False
         items = [*self.untold, self.frame]
         for before, item, after in zip([self.told, *items], items, [*items[1:], ""], strict=False):
             if isinstance(item, str):
-                news.lines.append(item)
+                lines.append(item)
             elif not _is_passed_through(before, item, after):
-                news.lines += changes.difference(self.told.lines, item.lines, self._ticking)
-                news.images += [image for image in item.images if image not in self.told.images]
+                lines += changes.difference(self.told.lines, item.lines, self._ticking)
+                shown += [image for image in item.images if image not in self.told.images]
                 self.told = item
         self.untold = []
-        news.images = news.images[-seeing.MAX_IMAGES :]
-        return news
+        return lines, shown[-seeing.MAX_IMAGES :]
 
     async def _picture(self, tab: "Tab", drawing: Node, place: int) -> tuple[Image, ...]:
         """Take a drawing's picture, and number the drawing. A new look gets a new number."""

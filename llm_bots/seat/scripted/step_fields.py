@@ -24,18 +24,8 @@ _BACK = re.compile(
 _ONWARD = re.compile(
     r"\W*(next|next page|continue|submit|ok|weiter|suivant|continuer|siguiente|continuar)\W*", re.I
 )
-_KEYS = (
-    "Enter",
-    "Space",
-    "Escape",
-    "Backspace",
-    "Tab",
-    "ArrowLeft",
-    "ArrowRight",
-    "ArrowUp",
-    "ArrowDown",
-)
-_KEY_NAMES = ", ".join(_KEYS)
+_KEY_NAMES = "Enter, Space, Escape, Backspace, Tab, ArrowLeft, ArrowRight, ArrowUp, ArrowDown"
+_KEYS = tuple(_KEY_NAMES.split(", "))
 _RANDOM_KEYS = (*_KEYS, *"abcdefghijklmnopqrstuvwxyz0123456789")
 _POINTS = {
     # Translators: {names} is a drawing's name in quotes, or several with "or" between them.
@@ -104,11 +94,8 @@ class BrowserStep(Move):
 
 def says_next(button: Button) -> bool:
     """Say whether a button is oTree's own Next, or has such words."""
-    return (
-        button.is_otrees_next
-        or bool(_ONWARD.fullmatch(button.words))
-        or is_listed(button.words, ONWARD_WORDS)
-    )
+    words = button.words
+    return bool(button.is_otrees_next or _ONWARD.fullmatch(words) or is_listed(words, ONWARD_WORDS))
 
 
 def _says_back(words: str) -> bool:

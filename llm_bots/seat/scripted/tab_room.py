@@ -94,21 +94,21 @@ class TabRoom(Room):
         self.remember_screen()
         said, last_said = self._news(rows)
         labels = self._field_labels()
-        news = self.sight.take_news()
-        if (surplus := len(news.lines) - 2 * MAX_NEW_LINES) > 0:
+        lines, pictures = self.sight.take_news()
+        if (surplus := len(lines) - 2 * MAX_NEW_LINES) > 0:
             gap = ngettext(
                 "[{count} lines are left out.]", "[{count} lines are left out.]", surplus
             )
-            news.lines[MAX_NEW_LINES:-MAX_NEW_LINES] = [gap]
+            lines[MAX_NEW_LINES:-MAX_NEW_LINES] = [gap]
         if seat.kind == "llm":
             seeing.note_unseen(self._shown.app, self._shown.page, [*self.sight.unseen], is_run=True)
-        images.add(seat.session_code, news.images)
+        images.add(seat.session_code, pictures)
         turn = Turn(
             *self._place,
             kind,
-            news=[*news.lines, *said, *(self.footnotes if kind == "open" else notices)],
+            news=[*lines, *said, *(self.footnotes if kind == "open" else notices)],
             last_said=last_said,
-            images=[[image.name, image.mark] for image in news.images],
+            images=[[image.name, image.mark] for image in pictures],
             only_reads=not (self.page.has_turns or self._shown.form),
             field_labels=labels,
             **values,
@@ -192,10 +192,10 @@ class StepForm(TurnForm):
         if self._tab_room.page.has_turns or not fields or not set(fields) <= shown.form.keys():
             return baselines.RANDOM, chance
         player = visits.player_on(self.occupant.seat.participant_code, shown)
-        occasion = baselines.Occasion(
-            shown.page, player, self._tab_room.sight.frame.drawn.view, rng
+        view = self._tab_room.sight.frame.drawn.view
+        used, values = baselines.play(
+            rule, shown.app, baselines.Occasion(shown.page, player, view, rng)
         )
-        used, values = baselines.play(rule, shown.app, occasion)
         if values is None:
             return used, chance
         own = {name: value for name, value in chance.items() if name not in fields}

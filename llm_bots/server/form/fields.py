@@ -70,22 +70,14 @@ def describe(query: Mapping[str, str]) -> dict[str, Any]:
     like = query.get("like", "")
     if like.isalnum() and (named := sessions.find(like)) and named not in earlier:
         earlier.append(named)
-    return {
-        "configs": {name: _config(config) for name, config in configs.items()},
-        "earlier": [
-            _earlier(session, configs[session.config["name"]])
-            for session in earlier
-            if session.config["name"] in configs
-        ],
-        **_keys(),
-    }
-
-
-def _keys() -> dict[str, Any]:
+    described = {name: _config(config) for name, config in configs.items()}
+    known = [session for session in earlier if session.config["name"] in configs]
+    listed = [_earlier(session, configs[session.config["name"]]) for session in known]
     try:
-        return {"keys": keys_in_place(), "keys_problem": ""}
+        keys, problem = keys_in_place(), ""
     except LabError as error:
-        return {"keys": {}, "keys_problem": str(error)}
+        keys, problem = {}, str(error)
+    return {"configs": described, "earlier": listed, "keys": keys, "keys_problem": problem}
 
 
 def _config(config: Config) -> dict[str, Any]:
@@ -122,6 +114,7 @@ def _earlier(session: Any, config: Config) -> dict[str, Any]:
         "label": session.label or "",
         "created_at": sessions.created_at(session),
         "config": config["name"],
-        "size": session.num_participants - seats.count_extra(session.code),
+        "size": session.num_participants
+        - seats.rows.count(session_code=session.code, is_extra=True),
         "values": values,
     }
