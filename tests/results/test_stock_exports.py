@@ -21,7 +21,8 @@ def test_one_command_gives_the_bargaining_papers_result(tmp_path, capsys):
             outcomes=["payoff_this_round"],
             base=["config=treatment_y_10"],
             define=[
-                "pie=payoff_this_round.groupby([session_code, round_number, group]).transform('sum')"
+                "pie=payoff_this_round.groupby([session_code, round_number, group])"
+                ".transform('sum')"
             ],
             where=["id_in_group == 1 and round_number > 1 and pie > 0"],
         ),
