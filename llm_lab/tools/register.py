@@ -9,7 +9,7 @@ from llm_bots.calls.record import messages_of, now
 from llm_bots.errors import LabError, allowed
 from llm_bots.offline.preview import rehearse
 from llm_bots.otree_internals.hooks import creation, scratch
-from llm_bots.otree_internals.hooks.schedules import field_names
+from llm_bots.otree_internals.hooks.schedules import stored_fields
 from llm_bots.providers.base import Request
 from llm_bots.results.apps import declared_columns
 from llm_bots.seat.deciding import OpenForm
@@ -60,7 +60,7 @@ def register(study: Study, out: Path, given: list[str], people: int, *, twins: b
 def _require_outcomes(study: Study, apps: list[str]) -> None:
     """Refuses a slip in an outcome's name, which could not be put right afterwards."""
     path, question = study.path, study.question
-    known = [name for app in apps for name in (*field_names(app), *declared_columns(app))]
+    known = [name for app in apps for name in (*stored_fields(app), *declared_columns(app))]
     known += [*question.define, "payoff"]
     for name in (outcome.partition("=")[0].strip().split(".")[-1] for outcome in question.outcomes):
         if not {name.lower(), re.sub("^(group|field)_", "", name.lower())} & set(

@@ -24,6 +24,13 @@ def page_classes(app: str) -> dict[str, Any]:
     return {page.__name__: page for page in get_pages_module(app).page_sequence}
 
 
+def stored_fields(app: str) -> list[str]:
+    """Gives the fields of the app's player, group and subsession."""
+    models = get_models_module(app)
+    tables = (model.__table__ for model in (models.Player, models.Group, models.Subsession))
+    return [c.name for table in tables for c in table.columns if hasattr(c, "form_props")]
+
+
 def field_meanings(app: str) -> dict[str, str]:
     """Gives the `doc` or label that the app gives each field, by the column of oTree's export."""
     models, meanings = get_models_module(app), {}
