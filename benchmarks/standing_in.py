@@ -15,7 +15,7 @@ from llm_lab.analysis.assisted import _row
 from llm_lab.analysis.distances import _distance
 from llm_lab.analysis.equivalence import EQUIVALENT, _means, _tested
 from llm_lab.analysis.inference import LEVEL, contrast
-from llm_lab.analysis.matches import Match, MatchedCell
+from llm_lab.analysis.matches import MatchedCell, MatchedModel
 from llm_lab.analysis.prompts import across_prompts
 
 MARGIN = 0.5
@@ -42,7 +42,7 @@ def cell(draws, shift, **prompts):
 
 def is_called_equivalent(draws, **prompts):
     """The true gap is the margin, so this is an error."""
-    match = Match("y", "model", "", "People", [cell(draws, MARGIN, **prompts)])
+    match = MatchedModel("y", "model", "", "People", [cell(draws, MARGIN, **prompts)])
     observed = SimpleNamespace(
         about={"y": SimpleNamespace(limits=(-9, 9))},
         outcomes={"y": match.cells[0].own},

@@ -53,6 +53,12 @@ def provider():
 
 
 @pytest.fixture
+def undrawn(monkeypatch):
+    """Spares a test of a report's tables the seconds that its figures take to save."""
+    monkeypatch.setattr("llm_lab.report.writing._save_figure", lambda *_: "")
+
+
+@pytest.fixture
 def postgres_url():
     with running_postgres() as url:
         yield url

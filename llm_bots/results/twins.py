@@ -15,6 +15,8 @@ from llm_bots.results.kinds import COUNT, checked
 from llm_bots.results.sheets import read_sheets
 
 SETTINGS, PAIRS, CALLS = "twin.json", "twins.csv", "llm_calls.jsonl"
+#: They change a reply, and no prompt shows them.
+UNSEEN_OPTIONS = ("llm_temperature", "llm_effort", "llm_thinking_budget")
 _NEEDED = {*KEY, "app", "page", "field", "twin"}
 
 

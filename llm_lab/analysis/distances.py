@@ -14,7 +14,7 @@ from llm_bots.reporting.intervals import RESAMPLES
 from llm_bots.results.treatments import STANDARD
 from llm_lab.analysis.distributions import range_of
 from llm_lab.analysis.inference import mean
-from llm_lab.analysis.matches import Match, MatchedCell, less_people
+from llm_lab.analysis.matches import MatchedCell, MatchedModel, less_people
 from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.prompts import across_prompts, counts_of_prompts
 
@@ -23,7 +23,7 @@ _MAX_STEPS = 200
 Score = Callable[[Array], Array]
 
 
-def ranking(observed: Observed, matches: Sequence[Match], seed: int) -> pd.DataFrame:
+def ranking(observed: Observed, matches: Sequence[MatchedModel], seed: int) -> pd.DataFrame:
     """Ranks the models for each outcome and sample of people, after the floor and before a rule."""
     table: list[dict[str, object]] = []
     for keys in dict.fromkeys((match.outcome, match.against) for match in matches):
@@ -45,7 +45,7 @@ def ranking(observed: Observed, matches: Sequence[Match], seed: int) -> pd.DataF
     return frame.astype(dict.fromkeys(counts, "Int64"))
 
 
-def by_condition(matches: Sequence[Match], seed: int) -> pd.DataFrame:
+def by_condition(matches: Sequence[MatchedModel], seed: int) -> pd.DataFrame:
     """Compares the distributions in each condition in which there are rows of people."""
     table = []
     for match, cell in ((each, cell) for each in matches for cell in each.cells):
@@ -100,7 +100,7 @@ def _with_interval(
     return {"distance": max(found["estimate"], 0), "low": low, "high": found["high"]}
 
 
-def _of_a_rule(observed: Observed, match: Match) -> dict[str, object]:
+def _of_a_rule(observed: Observed, match: MatchedModel) -> dict[str, object]:
     """Measures the distance of the source's own rule, or else of a blind guess."""
     gaps, people, name = [], [], "every value is equally likely"
     for cell in match.cells:

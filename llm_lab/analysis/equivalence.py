@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 from scipy import stats
 
+from llm_bots.errors import LabError
 from llm_bots.reporting.benchmarks import HumanFigure
 from llm_bots.reporting.estimator import Estimate
 from llm_bots.reporting.words import name_in_words, series
@@ -15,7 +16,7 @@ from llm_bots.results.treatments import STANDARD
 from llm_lab.analysis.comparisons import Comparison, comparisons
 from llm_lab.analysis.distributions import range_of
 from llm_lab.analysis.inference import LEVEL, NotIdentified, contrast, mean
-from llm_lab.analysis.matches import Match, MatchedCell, less_people, rows_of
+from llm_lab.analysis.matches import MatchedCell, MatchedModel, less_people, rows_of
 from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.prompts import across_prompts, counts_of_prompts
 
@@ -31,7 +32,7 @@ COLUMNS = (
 
 
 @dataclass(frozen=True)
-class _Gap:
+class _SideBySide:
     """Holds a model's mean or effect less people's, before the two errors are joined."""
 
     about: dict[str, str]
@@ -41,7 +42,7 @@ class _Gap:
     cells: Sequence[MatchedCell]
 
 
-def equivalence(observed: Observed, matches: Sequence[Match]) -> pd.DataFrame:
+def equivalence(observed: Observed, matches: Sequence[MatchedModel]) -> pd.DataFrame:
     table = []
     compared = list(comparisons(observed)) if matches else []
     for match in matches:
@@ -57,7 +58,7 @@ def equivalence(observed: Observed, matches: Sequence[Match]) -> pd.DataFrame:
     return pd.DataFrame(table, columns=COLUMNS)
 
 
-def _means(match: Match) -> Iterator[_Gap]:
+def _means(match: MatchedModel) -> Iterator[_SideBySide]:
     for condition in dict.fromkeys(cell.condition for cell in match.cells):
         cells = [cell for cell in match.cells if cell.condition == condition]
         theirs = [cell.of_people() for cell in cells]
@@ -68,10 +69,10 @@ def _means(match: Match) -> Iterator[_Gap]:
             for cell, part in zip(cells, theirs, strict=True)
         )
         people = replace(people, df=min(part.df for part in theirs))
-        yield _Gap({"condition": condition}, rows, across_prompts(mean, rows), people, cells)
+        yield _SideBySide({"condition": condition}, rows, across_prompts(mean, rows), people, cells)
 
 
-def _published_effects(means: Sequence[_Gap]) -> Iterator[_Gap]:
+def _published_effects(means: Sequence[_SideBySide]) -> Iterator[_SideBySide]:
     """Compares each of a source's conditions with its first."""
     base, *others = means
     for level in (each for each in others if not each.rows.index.isin(base.rows.index).any()):
@@ -81,10 +82,10 @@ def _published_effects(means: Sequence[_Gap]) -> Iterator[_Gap]:
         people, cells = level.people.minus(base.people), [*base.cells, *level.cells]
         with suppress(NotIdentified):
             model = across_prompts(contrast, rows)
-            yield _Gap(about | {"treatment": "condition"}, rows, model, people, cells)
+            yield _SideBySide(about | {"treatment": "condition"}, rows, model, people, cells)
 
 
-def _effects(match: Match, compared: Sequence[Comparison]) -> Iterator[_Gap]:
+def _effects(match: MatchedModel, compared: Sequence[Comparison]) -> Iterator[_SideBySide]:
     """Estimates each effect for both, in just the conditions that both have played."""
     own = {(c.who, c.columns, c.pairs): c for c in compared if c.outcome == match.outcome}
     people = pd.concat(cell.people for cell in match.cells)
@@ -95,7 +96,7 @@ def _effects(match: Match, compared: Sequence[Comparison]) -> Iterator[_Gap]:
             with suppress(NotIdentified):
                 if len(rows) and len(others):
                     both = across_prompts(contrast, rows), contrast(others)
-                    yield _Gap(about | {"base": each.base}, rows, *both, match.cells)
+                    yield _SideBySide(about | {"base": each.base}, rows, *both, match.cells)
 
 
 def _among(each: Comparison, kept: pd.DataFrame) -> pd.DataFrame:
@@ -103,9 +104,17 @@ def _among(each: Comparison, kept: pd.DataFrame) -> pd.DataFrame:
     return rows[each.has_every_arm(rows)]
 
 
-def _tested(observed: Observed, match: Match, gap: _Gap, margin: float) -> dict[str, object]:
+def _tested(
+    observed: Observed, match: MatchedModel, gap: _SideBySide, margin: float
+) -> dict[str, object]:
     """Makes two one-sided tests (Schuirmann, 1987), and says too if the gap is past the margin."""
     low, high = range_of(observed, match.outcome)
+    least, most = observed.about[match.outcome].limits
+    if margin >= most - least:
+        raise LabError(
+            f"--margin {margin:g} spans all values of {match.outcome}, so any model would pass. "
+            f"Give it one in its own units, as in --margin {match.outcome}={(most - least) / 10:g}."
+        )
     arms = 2 if "treatment" in gap.about else 1
     model = _with_some_error(gap.model, high - low, arms)
     is_published = isinstance(gap.cells[0].people, HumanFigure)
@@ -138,7 +147,7 @@ def _with_some_error(estimate: Estimate, span: float, arms: int) -> Estimate:
     return estimate.with_variance((span * unseen / stats.norm.isf(ALPHA)) ** 2, math.inf)
 
 
-def _doubts(observed: Observed, match: Match, gap: _Gap) -> Iterator[str]:
+def _doubts(observed: Observed, match: MatchedModel, gap: _SideBySide) -> Iterator[str]:
     if counts_of_prompts(gap.rows)["wordings"] == 1 and not match.who.startswith("Rule: "):
         yield "It holds for the one wording that was tried."
     if isinstance(people := gap.cells[0].people, pd.DataFrame):

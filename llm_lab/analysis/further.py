@@ -16,7 +16,7 @@ from llm_bots.reporting.respondents import respondents_in
 from llm_bots.results.calls import distinct_calls, messages_in
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
-from llm_bots.results.twins import CALLS, Twins
+from llm_bots.results.twins import CALLS, UNSEEN_OPTIONS, Twins
 from llm_bots.results.values import as_text, number_in, spelled_alike
 from llm_bots.settings.shared import DEFAULTS
 from llm_lab.analysis.distributions import condition_of
@@ -24,8 +24,8 @@ from llm_lab.analysis.inference import LEVEL
 from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.predictions import NoAssistance, as_keys, pairs_behind
 
-#: No prompt shows the first three, and a message had better name the others than quote them.
-_OPTIONS = ("llm_temperature", "llm_effort", "llm_thinking_budget", "llm_method", "llm_field_names")
+#: The last two show in a prompt, but a message had better name them than quote it.
+_OPTIONS = (*UNSEEN_OPTIONS, "llm_method", "llm_field_names")
 
 
 @dataclass

@@ -60,7 +60,9 @@ class MatchedCell:
 
 
 @dataclass(frozen=True)
-class Match:
+class MatchedModel:
+    """Holds one model's cells of an outcome, beside one sample of people."""
+
     outcome: str
     who: str
     #: The model's levels that people have no counterpart of, such as its temperature.
@@ -87,8 +89,8 @@ def less_people(
     return estimate
 
 
-def matches(observed: Observed, figures: Sequence[HumanFigure] = ()) -> list[Match]:
-    names, rounds, found = _kept_apart(observed), observed.rounds, list[Match]()
+def matches(observed: Observed, figures: Sequence[HumanFigure] = ()) -> list[MatchedModel]:
+    names, rounds, found = _kept_apart(observed), observed.rounds, list[MatchedModel]()
     for outcome, rows in observed.outcomes.items():
         everyone = by_who(rows)
         published = [figure for figure in figures if figure.outcome.lower() == outcome.lower()]
@@ -102,7 +104,7 @@ def matches(observed: Observed, figures: Sequence[HumanFigure] = ()) -> list[Mat
                         for condition, some in by_condition(observed, own, shared)
                         if len(theirs := _alike(people, some.iloc[0], shared))
                     ]
-                    found.append(Match(outcome, who, way, against, cells))
+                    found.append(MatchedModel(outcome, who, way, against, cells))
             for source in dict.fromkeys(figure.source for figure in published):
                 its = [figure for figure in published if figure.source == source]
                 known = list(
@@ -111,7 +113,7 @@ def matches(observed: Observed, figures: Sequence[HumanFigure] = ()) -> list[Mat
                 shared = [name for name in names if known and follows_from(rounds, name, known)]
                 for way, own in _ways(observed, everyone[who], names, shared):
                     cells = list(_beside_figures(observed, own, its))
-                    found.append(Match(outcome, who, way, f"{PEOPLE} ({source})", cells))
+                    found.append(MatchedModel(outcome, who, way, f"{PEOPLE} ({source})", cells))
     return [match for match in found if match.cells]
 
 

@@ -84,7 +84,7 @@ def varied_in(own: Specified, rounds: pd.DataFrame, question: StudyQuestion) -> 
     circumstances, configs = varying(CIRCUMSTANCES), varying(["config"])
     varied = Varied(asking=asking)
     if question.treatments:
-        varied.treatments = named_treatments(played, question)
+        varied.treatments = _named(played, question)
     else:
         assigned = varying(name for name, each in played.fields.items() if each.is_assigned)
         assigned = [n for n in assigned if rounds[n].nunique() <= _MOST_ASSIGNED_LEVELS]
@@ -140,7 +140,7 @@ def follows_from(rounds: pd.DataFrame, name: str, others: list[str]) -> bool:
     return bool((rounds.groupby(by, dropna=False)[name].nunique() <= 1).all())
 
 
-def named_treatments(played: AppRounds, question: StudyQuestion) -> list[tuple[str, ...]]:
+def _named(played: AppRounds, question: StudyQuestion) -> list[tuple[str, ...]]:
     treatments: list[tuple[str, ...]] = []
     outcomes = {column_named(name, played) for name in question.outcomes}
     for text in question.treatments:

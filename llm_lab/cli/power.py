@@ -41,6 +41,6 @@ def run(
     from llm_lab.report import budgeting, sizing
 
     flags = question_in_flags(**vars(analysis))
-    prices = budgeting.Prices(person_cost, call_cost, budget)
-    for line in sizing.report(paths, flags, Goal(size, power, alpha), prices):
+    costs = budgeting.UnitCosts(person_cost, call_cost, budget)
+    for line in sizing.report(paths, flags, Goal(size, power, alpha), costs):
         print(line)

@@ -16,7 +16,7 @@ def run(
     *,
     out: options.Folder,
     model: str = "",
-    traits: Annotated[str, Parameter(metavar="FILE|FIELDS")] = "",
+    traits: Annotated[str, Parameter(metavar="SOURCE")] = "",
     changes: options.Changes = (),
     budget: options.Budget = None,
     yes: bool = False,

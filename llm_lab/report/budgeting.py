@@ -23,7 +23,7 @@ _LEAST_SAVING = 0.01
 
 
 @dataclass(frozen=True)
-class Prices:
+class UnitCosts:
     """Holds dollars: for a person, for one call if the logs are not to say, and in all."""
 
     person: float | None
@@ -32,7 +32,7 @@ class Prices:
 
 
 @dataclass(frozen=True)
-class _Pilot:
+class _Candidate:
     twins: Twins
     #: People's rows whose twin answered.
     rows: pd.DataFrame
@@ -41,19 +41,19 @@ class _Pilot:
 
 
 def report(
-    results: Results, observed: Observed, folders: Sequence[Twins], goal: Goal, prices: Prices
+    results: Results, observed: Observed, folders: Sequence[Twins], goal: Goal, costs: UnitCosts
 ) -> Iterator[str]:
-    if not prices.person:
+    if not costs.person:
         raise LabError("Say what one person costs, in dollars, with --person-cost.")
     for outcome in observed.outcomes:
         yield f"\n{outcome}, from people with the help of a model"
         try:
             pilots = [
-                _Pilot(each, rows.dropna(subset="predicted"), _cost_of_a_seat(each, prices.call))
+                _Candidate(each, rows.dropna(subset="predicted"), _cost_of_a_seat(each, costs.call))
                 for each in folders
                 for rows in [predicted(results, observed, each, outcome)]
             ]
-            yield from (f"  {line}" for line in _advice(observed, pilots, goal, prices))
+            yield from (f"  {line}" for line in _advice(observed, pilots, goal, costs))
         except NoAssistance as why:
             yield f"  A model cannot assist here. {why}"
 
@@ -66,11 +66,13 @@ def _cost_of_a_seat(twins: Twins, of_a_call: float | None) -> float:
     return float(total / twins.pairs["participant_code"].nunique())
 
 
-def _advice(observed: Observed, pilots: list[_Pilot], goal: Goal, prices: Prices) -> Iterator[str]:
-    def split_of(pilot: _Pilot, rows: pd.DataFrame) -> Split:
+def _advice(
+    observed: Observed, pilots: list[_Candidate], goal: Goal, costs: UnitCosts
+) -> Iterator[str]:
+    def split_of(pilot: _Candidate, rows: pd.DataFrame) -> Split:
         if rows["cluster"].nunique() < FEWEST_CLUSTERS:
             raise NoAssistance(f"It takes {FEWEST_CLUSTERS} groups with twins for each step.")
-        return best_split(rows, observed.varied.held, pilot.cost / (prices.person or math.nan))
+        return best_split(rows, observed.varied.held, pilot.cost / (costs.person or math.nan))
 
     pilot, rows = pilots[0], pilots[0].rows
     if len(pilots) > 1:
@@ -87,7 +89,7 @@ def _advice(observed: Observed, pilots: list[_Pilot], goal: Goal, prices: Prices
     if not spread.sd > 1e-9:
         raise NoAssistance("People's decisions do not vary.")
     seats = len(rows.drop_duplicates(KEY[:2])) / spread.clusters
-    person, calls = seats * (prices.person or 0), seats * pilot.cost
+    person, calls = seats * (costs.person or 0), seats * pilot.cost
     alone = goal.needs(spread, arms=2)[0]
     yield (
         f"The predictions of {pilot.twins.model} correlate with people's decisions at "
@@ -105,16 +107,16 @@ def _advice(observed: Observed, pilots: list[_Pilot], goal: Goal, prices: Prices
         )
     else:
         yield "The model saves nothing here. Spend the money on people."
-    if prices.budget is not None:
+    if costs.budget is not None:
         each = person + calls * (1 + split.further) if saves else person
-        groups = int(prices.budget / 2 / each)
+        groups = int(costs.budget / 2 / each)
         power = goal.power_with(spread.sd * np.sqrt(split.variance if saves else 1), groups)
         on_calls = 2 * groups * (each - person)
         of_the_model = (
             f" and {int(groups * split.further):,} of further respondents" if saves else ""
         )
         yield (
-            f"Of ${prices.budget:,.0f}, spend ${2 * groups * person:,.0f} on people and "
+            f"Of ${costs.budget:,.0f}, spend ${2 * groups * person:,.0f} on people and "
             f"${on_calls:,.2f} on calls: {groups:,} groups{of_the_model} in each of two "
             f"treatments, which gives {power:.0%} power."
         )

@@ -115,9 +115,8 @@ def build_report(
         appendices.append(Chapter(app, title, parts, is_appendix=True))
     # A game describes the rules that it has here, and only its export shows that these were played.
     described = {game: analyses[game] for game in exports}
-    openings += (
-        [Chapter("registration", "Registration", [*registered.report()])] if registered else []
-    )
+    if registered:
+        openings.append(Chapter("registration", "Registration", [*registered.report()]))
     chapters = [
         *openings,
         Chapter("methods", "Methods", [*methods.report(facts, described, seed, observed)]),
@@ -199,10 +198,7 @@ def _of_an_app(
     first += standing_in.assistance(observed, tables["assisted"])
     ranks = [*standing_in.ranks(observed, tables["ranking"])]
     if has_margin and observed.outcomes:
-        return [*first, *standing_in.verdicts(observed, tables["equivalence"]), *ranks], [
-            *of_game,
-            *parts,
-        ]
+        first, ranks = [*first, *standing_in.verdicts(observed, tables["equivalence"]), *ranks], []
     return first, [*of_game, *ranks, *parts]
 
 

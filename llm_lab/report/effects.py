@@ -10,7 +10,7 @@ from llm_bots.reporting.parts import Part, Picture, Remark, Table
 from llm_bots.results.loading import Results
 from llm_lab.analysis import distances, distributions, effects, figures
 from llm_lab.analysis.comprehension import comprehension
-from llm_lab.analysis.matches import Match
+from llm_lab.analysis.matches import MatchedModel
 from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.treatments import DECIDERS
 from llm_lab.report.printed_effects import printed_effects
@@ -102,7 +102,7 @@ def _distributions(observed: Observed, means: pd.DataFrame) -> Iterator[Part]:
     yield replace(table, is_for_reference=True)
 
 
-def apart(observed: Observed, matches: list[Match], seed: int) -> Table:
+def apart(observed: Observed, matches: list[MatchedModel], seed: int) -> Table:
     note = (
         "The Wasserstein distance is as in the ranking, for each condition. KS is the largest gap "
         "between the distribution functions. Sampling noise adds to both."

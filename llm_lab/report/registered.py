@@ -14,7 +14,7 @@ from llm_bots.results.values import as_text, spelled_alike
 from llm_bots.results.who import PEOPLE, is_a_machine, name_of
 from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.specification import column_named
-from llm_lab.analysis.treatments import DECIDERS, named_treatments
+from llm_lab.analysis.treatments import DECIDERS, varied_in
 from llm_lab.report.facts import Facts
 from llm_lab.study.design.registration import (
     IN_A_STUDY,
@@ -27,7 +27,7 @@ from llm_lab.study.messages import Json
 
 STATUS = "status"
 #: A change in one of these changes every estimate.
-_SPECIFICATION = ("where", "control", "cluster", "define", "base")
+_SPECIFICATION = ("where", "control", "cluster", "base")
 _MOST_SAID = 3
 _STARTED = "participant.time_started_utc"
 
@@ -62,10 +62,13 @@ class Registered:
 
     def _of_the_analysis(self) -> Iterator[Departure]:
         planned, asked = (each.model_dump(mode="json") for each in (self._planned, self._asked))
+        # A new column changes nothing until another key uses it.
+        is_still_defined = planned["define"].items() <= asked["define"].items()
         for key in planned:
             was, now = (sorted(v) if isinstance(v, list) else v for v in (planned[key], asked[key]))
+            matters = key in _SPECIFICATION or (key == "define" and not is_still_defined)
             for text in changed(f"The analysis's {key}", was or None, now or None):
-                yield Departure(text, tuple(self._deciders) if key in _SPECIFICATION else ())
+                yield Departure(text, tuple(self._deciders) if matters else ())
         if self._has_benchmarks:
             yield Departure("The human data of --benchmarks were not registered.")
 
@@ -83,23 +86,24 @@ class Registered:
         forms = results.joined.forms
         people = forms[(forms["who"] == PEOPLE) & (forms["decided_by"] != "missing")]
         count = len(people.drop_duplicates(KEY[:2]))
-        yield from map(
-            Departure, changed("The number of people", registration["size"]["people"], count)
-        )
-        times = [
-            time
+        planned_count = registration["size"]["people"]
+        for text in changed("The number of people", planned_count, count):
+            yield Departure(text, () if planned_count else (PEOPLE,))
+        started = {
+            code: time
             for cells in (sheet.cells for sheet in results.found.sheets if _STARTED in sheet.cells)
-            for time in cells.loc[cells["participant.code"].isin(people[KEY[1]]), _STARTED]
-        ]
-        first = pd.to_datetime(pd.Series(times), errors="coerce", utc=True, format="ISO8601").min()
-        if count and pd.isna(first):
-            text = "No file says when people played. Add all_apps_wide.csv, as it was exported."
-            yield Departure(text, (PEOPLE,))
-        elif count and first < pd.Timestamp(registration["registered_at"]):
+            for code, time in zip(cells["participant.code"], cells[_STARTED], strict=True)
+        }
+        cells = [started.get(code) for code in people["participant_code"].unique()]
+        times = pd.to_datetime(cells, errors="coerce", utc=True, format="ISO8601")
+        if (times < pd.Timestamp(registration["registered_at"])).any():
             yield Departure("Some people played before the study was registered.", (PEOPLE,))
-        cells = [registration["settings"] | cell["settings"] for cell in registration["cells"]]
-        for name in (name for name in results.joined.design.settings if name in cells[0]):
-            planned = {spelled_alike(as_text(cell[name])) for cell in cells}
+        elif pd.isna(times).any():
+            text = "No file says when some people played. Add all_apps_wide.csv, as exported."
+            yield Departure(text, (PEOPLE,))
+        settings = [registration["settings"] | cell["settings"] for cell in registration["cells"]]
+        for name in (name for name in results.joined.design.settings if name in settings[0]):
+            planned = {spelled_alike(as_text(cell[name])) for cell in settings}
             used = set(answers.loc[answers["who"] == PEOPLE, name].map(spelled_alike))
             for value in sorted(used - planned - {""}):
                 text = f"People played with {name} = {value}, which was not registered."
@@ -115,10 +119,9 @@ class Registered:
             for name in planned.outcomes
         }
         is_as_planned = set(planned.treatments) == set(self._asked.treatments)
-        treatments = (
-            observed.varied.treatments if is_as_planned else named_treatments(played, planned)
-        )
-
+        # A further treatment is held fixed too, which can change the registered one's effect.
+        varied = varied_in(observed.source, observed.rounds, planned)
+        treatments = varied.treatments if set(varied.held) == set(observed.varied.held) else []
         has_twins = self._registration["size"]["twins"]
 
         def is_registered(row: pd.Series) -> bool:

@@ -33,13 +33,13 @@ _MODELS_VARY_LESS = (
 
 
 def report(
-    paths: list[Path], flags: StudyQuestion, goal: Goal, prices: budgeting.Prices
+    paths: list[Path], flags: StudyQuestion, goal: Goal, costs: budgeting.UnitCosts
 ) -> Iterator[str]:
     paths, folders = apart_from_twins(paths)
     exports = list(filter(is_an_export, paths))
     if folders and not exports:
         raise LabError(f"The twins in {folders[0]} need their people's downloads. Name those too.")
-    if not folders and prices != budgeting.Prices(None, None, None):
+    if not folders and costs != budgeting.UnitCosts(None, None, None):
         raise LabError("To split a budget, name a folder of the pilot's twins, from llm-lab twin.")
     twins = list(map(read_twins, folders))
     samples = [observe_table(path, flags) for path in paths if path not in exports]
@@ -64,7 +64,7 @@ def report(
                 yield from within.get((outcome, who), ())
                 warnings += [] if is_people(who) else [_MODELS_VARY_LESS]
         if twins and not observed.source.played.source:
-            yield from budgeting.report(results, observed, twins, goal, prices)
+            yield from budgeting.report(results, observed, twins, goal, costs)
         yield f"\nA group is a cluster. {observed.clusters}"
         warnings += observed.warnings
     yield from (f"Warning: {text}" for text in dict.fromkeys(warnings))

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from llm_bots.answer import Explain
-from llm_bots.calls.record import messages_of, now
+from llm_bots.calls.record import now
 from llm_bots.errors import LabError, allowed
 from llm_bots.offline.preview import rehearse
 from llm_bots.otree_internals.hooks import creation, scratch
@@ -43,11 +43,10 @@ def register(study: Study, out: Path, given: list[str], people: int, *, twins: b
         "size": {"people": people, "twins": twins} | (size if models else {}),
         "analysis": study.question.model_dump(exclude_defaults=True),
         "design": {key: manifest[key] for key in ("config", "apps", "seed", "factors")},
-        "cells": [
-            cell | {"settings": {k: v for k, v in cell["settings"].items() if k not in shared}}
-            for cell in manifest["cells"]
-        ],
-        "settings": shared,
+        "cells": [_in_short(cell, shared, has_models=bool(models)) for cell in manifest["cells"]],
+        "settings": {
+            k: v for k, v in shared.items() if models or k not in ("llm_model", "llm_seats")
+        },
         "profiles": manifest["profiles"],
         "versions": {k: v for k, v in manifest["versions"].items() if k.startswith("otree")},
         "files": manifest["sources"],
@@ -55,6 +54,12 @@ def register(study: Study, out: Path, given: list[str], people: int, *, twins: b
         "wording": {digest: asdict(each) for digest, each in texts.items() if plan.called_models},
     }
     return write_registration(out, content)
+
+
+def _in_short(cell: Json, shared: Json, *, has_models: bool) -> Json:
+    """Leaves out the shared settings. For people alone, a cell is only its settings."""
+    own = {"settings": {key: value for key, value in cell["settings"].items() if key not in shared}}
+    return cell | own if has_models else own
 
 
 def _require_outcomes(study: Study, apps: list[str]) -> None:
@@ -66,20 +71,24 @@ def _require_outcomes(study: Study, apps: list[str]) -> None:
         if not {name.lower(), re.sub("^(group|field)_", "", name.lower())} & set(
             map(str.lower, known)
         ):
-            raise LabError(f"{path}: No app has the outcome {name}. {allowed(known, name)}")
+            raise LabError(
+                f"{path}: No app has the outcome {name}. {allowed(dict.fromkeys(known), name)}"
+            )
     if not question.outcomes:
         raise LabError(f'{path} names no outcome. Add outcomes = ["NAME"] under [analysis].')
     question.require_margins_of(question.outcomes)
 
 
 def _prompts(plan: StudyPlan) -> Json:
-    """Gives the first prompt of each page, in the first cell that has a model."""
+    """Gives the system messages and each page's first question, in the first cell with a model."""
     prompts: Json = {}
 
     def keep(form: OpenForm, request: Request, _: Explain) -> None:
         shown = form.reading.shown
-        parts = (f"--- {each['role']} ---\n{each['content']}" for each in messages_of(request))
-        prompts.setdefault(f"{shown.app}.{shown.page}", "\n".join(parts))
+        if (page := f"{shown.app}.{shown.page}") not in prompts:
+            if request.system not in prompts.values():
+                prompts[f"system message for {page}"] = request.system
+            prompts[page] = request.messages[-1].text
 
     if cell := next((each for each in plan.cells.values() if each.called_models), None):
         scratch.use_database(None)

@@ -21,7 +21,8 @@ def test_a_project_with_only_its_settings_plays_from_the_wheel(lab, loopback, tm
     settings = "llm_method=few_shot llm_persona=drawn maximise=true"
     run = lab.test("ultimatum", model="openai:stand-in", settings=settings)
     assert [row["decided_by"] for row in run.rows("ultimatum_custom")] == ["llm", "llm"]
-    assert " 0 missing" in lab.test().output
+    for game in ("herding_market", "beauty_contest"):
+        assert " 0 missing" in lab.test(game).output
     lab.run("llm-lab", "run", "studies/herding_market_probes.toml", "--out", "study")
     assert "| `decided_by` | Who decided" in (lab.folder / "study/codebook.md").read_text("utf-8")
     with lab.server() as server:

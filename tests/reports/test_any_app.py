@@ -9,6 +9,8 @@ from llm_lab.cli import report
 from tests.support.lab import rows_of
 from tests.support.loopback import Refusal, valid_answer
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 
 def table(out, name):
     return rows_of((out / "tables" / f"plain_{name}.csv").read_text("utf-8-sig"))

@@ -3,6 +3,7 @@
 The "model" is a formula behind the stand-in server, with a third of people's effect.
 """
 
+import json
 import re
 import shutil
 from random import Random
@@ -14,12 +15,15 @@ from llm_bots.errors import LabError
 from llm_bots.results.question import question_in_flags
 from llm_lab.analysis.power import Goal
 from llm_lab.report import building, sizing
-from llm_lab.report.budgeting import Prices
+from llm_lab.report.budgeting import UnitCosts
+from llm_lab.study.design.registration import departures, read_registration
 from tests.reports.planted import only
 from tests.support.answers import asks
 from tests.support.lab import Lab
 from tests.support.loopback import Loopback
 from tests.support.person import Person
+
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 MODEL, KEY, PEOPLE, EFFECT = "openai:stand-in", "how_much_do_you_give", 48, 15
 STUDY = f"""
@@ -142,12 +146,13 @@ def test_the_registration_has_the_prompt_and_is_never_replaced_or_edited(study, 
 
 def test_a_change_of_the_analysis_makes_just_its_results_exploratory(report):
     tables, said = report(outcomes=["gift", "double"], define=["double=2 * gift"])
-    assert set(tables["effects"]["status"]) == {"exploratory"} and "Departures from it: 2" in said
+    statuses = tables["effects"].groupby("outcome")["status"].agg(set).to_dict()
+    assert statuses == {"gift": {"registered"}, "double": {"exploratory"}}
+    assert "Departures from it: 2" in said
     sharpened = tables["assisted"].groupby("outcome")["estimate"].sum()
     assert sharpened["double"] == pytest.approx(2 * sharpened["gift"])
-    tables, _ = report(outcomes=["gift", "age"], margin=["gift=20"])
-    statuses = tables["effects"].groupby("outcome")["status"].agg(set).to_dict()
-    assert statuses == {"gift": {"registered"}, "age": {"exploratory"}}
+    tables, _ = report(margin=["gift=20"], treatments=["treatment", "job"])
+    assert set(tables["effects"]["status"]) == {"exploratory"}
     assert set(tables["equivalence"]["status"]) == {"exploratory"}
 
 
@@ -160,12 +165,16 @@ def test_a_change_of_the_analysis_makes_just_its_results_exploratory(report):
         ('"donating/Give.html": "', '"donating/Give.html": "0', "Give.html is not as it was"),
     ],
 )
-def test_a_changed_study_is_exploratory_and_its_people_are_not(
-    study, report, tmp_path, old, new, words
-):
-    changed = edited_copy(study / "study", tmp_path / "study", "manifest.json", old, new)
-    tables, _ = report(changed, "people.zip")
-    assert words in only(tables["departures"])["departure"]
+def test_each_change_of_a_study_is_a_departure(study, old, new, words):
+    manifest = json.loads((study / "study/manifest.json").read_text("utf-8").replace(old, new))
+    [found] = departures(read_registration(study / "study/registration.toml"), [manifest])
+    assert words in found.text and found.of == (MODEL,)
+
+
+def test_a_changed_study_is_exploratory_and_its_people_are_not(study, report, tmp_path):
+    change = ("manifest.json", '"pilot": false', '"pilot": true')
+    tables, _ = report(edited_copy(study / "study", tmp_path / "study", *change), "people.zip")
+    assert "is a pilot" in only(tables["departures"])["departure"]
     statuses = dict(zip(tables["effects"]["who"], tables["effects"]["status"], strict=True))
     assert statuses == {"People": "registered", MODEL: "exploratory"}
 
@@ -188,13 +197,14 @@ def test_twins_that_were_asked_otherwise_do_not_assist(
 def test_an_analysis_by_what_seats_say_of_themselves_is_not_assisted(report):
     tables, said = report(where=["age > 30"])
     assert "assisted" not in tables and "rests on age" in said
+    assert set(tables["effects"]["status"]) == {"exploratory"}
 
 
 def test_power_splits_a_budget_or_says_that_the_model_saves_nothing(study):
     def advice(call, *twins):
         paths = [study / name for name in ("people.zip", *twins)]
         flags = question_in_flags(outcomes=["gift"])
-        return "\n".join(sizing.report(paths, flags, Goal(5, 0.8, 0.05), Prices(10, call, 1000)))
+        return "\n".join(sizing.report(paths, flags, Goal(5, 0.8, 0.05), UnitCosts(10, call, 1000)))
 
     said = advice(0.01, "twins")
     cost, alone = (

@@ -9,6 +9,8 @@ from llm_lab.cli import personas
 from llm_lab.report.building import build_report
 from tests.reports.planted import write
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 PLACE = dict(app="pg", page="Give", page_index=1, group=1, field="give", field_type="whole")
 
 

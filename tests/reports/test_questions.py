@@ -9,6 +9,8 @@ from tests.reports.planted import write
 from tests.support.lab import rows_of
 from tests.support.loopback import Loopback
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 ASSISTANT = "As an AI assistant, how can I help?"
 REASONS = ["It is fair.", "fair enough", "I keep it.", "This is the public goods game."]
 QUESTIONS = """

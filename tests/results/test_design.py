@@ -13,6 +13,8 @@ from llm_bots import LabError
 from llm_lab.cli import personas, power, report
 from tests.reports.planted import effects_of, game, observed_in, only, trade, write
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 PERSON = dict(decided_by="human", seat="human", model="")
 
 

@@ -2,6 +2,7 @@
 
 import json
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from llm_lab.analysis.matches import matches
 from llm_lab.analysis.observations import observe
 from llm_lab.analysis.power import best_split
 from llm_lab.report import any_app
+from llm_lab.tools.twin.traits import read_traits
 from tests.reports.planted import effects_of, game, observed_in, only, proposer, responder, write
 from tests.support.needs import reference_file
 from ultimatum.analysis import human_sample, yardsticks
@@ -76,10 +78,11 @@ def test_a_few_equal_answers_show_nothing_and_many_do(tmp_path):
         assert only(verdicts(tmp_path, rows, margin=["0.1"]))["verdict"] == verdict
 
 
-@pytest.mark.parametrize("margin", ["0", "-1", "2,5", "gift=2", "give=nan"])
+@pytest.mark.parametrize("margin", ["0", "-1", "2,5", "gift=2", "give=nan", "4"])
 def test_a_margin_that_means_nothing_is_refused(tmp_path, margin):
     with pytest.raises(LabError, match="--margin"):
-        verdicts(tmp_path, lone("m", range(5)), margin=[margin])
+        rows = lone("m", range(5)) + lone("p", range(5), **PERSON)
+        verdicts(tmp_path, [row | dict(field_min=0, field_max=4) for row in rows], margin=[margin])
 
 
 @pytest.mark.parametrize(("column", "kind"), [("llm_wording", "wordings"), ("persona", "personas")])
@@ -254,3 +257,32 @@ def test_only_decisions_whose_inputs_are_a_seats_own_can_be_assisted(
     observed = observe(results, "pg", question_in_flags(where=where))
     table, [refusal] = assisted(results, observed, [read_twins(tmp_path)])
     assert table.empty and words in refusal
+
+
+def traits_in(tmp_path, content):
+    (path := tmp_path / "traits.csv").write_bytes(content.encode("utf-8-sig"))
+    faced = [
+        SimpleNamespace(seat=SimpleNamespace(participant_code=code)) for code in ("ab1", "cd2")
+    ]
+    return {code: own["text"] for code, own in read_traits(str(path), tmp_path, faced, ()).items()}
+
+
+def test_a_table_of_traits_is_read_as_it_was_saved_and_in_its_templates_words(tmp_path):
+    saved = "Our pool\n\nAge;Participant Code\n34;AB1\n\n61;cd2\n20;never_came\n"
+    assert traits_in(tmp_path, saved) == {"ab1": "Age: 34", "cd2": "Age: 61"}
+    (tmp_path / "traits.template.txt").write_text("You are {age}.")
+    assert traits_in(tmp_path, saved)["cd2"] == "You are 61."
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("age\n34\n61\n", "needs the column participant_code"),
+        ("participant_code,age\nab1,34\n", "no row for the participant cd2"),
+        ("participant_code,age\nab1,34\ncd2,61\nab1,35\n", "line 4: ab1 has a row already"),
+        ("participant_code,email\nab1,a@example.org\ncd2,b@example.org\n", "may identify people"),
+    ],
+)
+def test_a_table_of_traits_that_does_not_fit_is_refused(tmp_path, content, words):
+    with pytest.raises(LabError, match=words):
+        traits_in(tmp_path, content)

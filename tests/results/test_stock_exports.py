@@ -10,6 +10,8 @@ from llm_lab.cli.options import Analysis
 from tests.reports.planted import observed_in, only
 from tests.support.needs import reference_file
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 
 def test_one_command_gives_the_bargaining_papers_result(tmp_path, capsys):
     """Lu and Stancsics print 6.5. The other figures are from their data, by statsmodels."""

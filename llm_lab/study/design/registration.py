@@ -67,7 +67,7 @@ def read_registration(path: Path) -> Json:
 
 def departures(registration: Json, manifests: Iterable[Json]) -> list[Departure]:
     """Compares the studies that were played with the one that was registered."""
-    planned = {cell["cell"]: cell for cell in registration["cells"] if registration["models"]}
+    planned = {cell["cell"]: cell for cell in registration["cells"] if "cell" in cell}
     found, played = list[Departure](), Counter[str]()
     for manifest in manifests:
         found += _of_a_study(registration, manifest)

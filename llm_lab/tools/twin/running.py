@@ -24,7 +24,7 @@ from llm_bots.language import Language, speaking
 from llm_bots.prompt.library import Library
 from llm_bots.prompt.texts import Texts, load_wrapper
 from llm_bots.providers import Models
-from llm_bots.results.twins import SETTINGS
+from llm_bots.results.twins import SETTINGS, UNSEEN_OPTIONS
 from llm_bots.seating import preflight
 from llm_bots.seating.page_check import check_pages_seen
 from llm_bots.settings.agents import is_language_model
@@ -73,6 +73,9 @@ def run(
     if traits and not replayed:
         allowed = checks.names(settings.get("llm_allow_columns", ""))
         settings[TRAITS] = read_traits(traits, source, faced, allowed)
+    for key in (*UNSEEN_OPTIONS, TRAITS) if begun else ():
+        if begun.get(key) != settings.get(key):
+            raise LabError(f"The twins in {out} differ from these in {key}. Name a new folder.")
     if TRAITS in settings:
         faced = with_traits(faced, settings[TRAITS], forgets=asking.memory == 0)
     if out.exists() and not (out / SETTINGS).exists() and (out.is_file() or any(out.iterdir())):

@@ -54,7 +54,7 @@ def _in_survey(fields: Sequence[str], source: Path, codes: Sequence[str]) -> Res
     values = given["value_label"].map(plain_label).mask(given["value_label"] == "", given["value"])
     cells = values.set_axis(given.set_index(["participant_code", "field"]).index).to_dict()
     rows = [{_CODES[0]: c} | {f.lower(): cells.get((c, f), "") for f in fields} for c in codes]
-    return Respondents([Row(source / "llm_answers.csv", n, r) for n, r in enumerate(rows, 1)], "")
+    return Respondents([Row(Path("The survey"), n, row) for n, row in enumerate(rows, 1)], "")
 
 
 def with_traits(
