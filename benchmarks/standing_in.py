@@ -45,10 +45,14 @@ def is_called_equivalent(draws, **prompts):
     match = MatchedModel("y", "model", "", "People", [cell(draws, MARGIN, **prompts)])
     observed = SimpleNamespace(
         about={"y": SimpleNamespace(limits=(-9, 9))},
-        outcomes={"y": match.cells[0].own},
         varied=SimpleNamespace(between_deciders=[]),
     )
-    return _tested(observed, match, next(_means(match)), MARGIN)["verdict"] == EQUIVALENT
+    return (
+        _tested(observed, match, next(_means(match, lambda estimate, _: estimate)), MARGIN)[
+            "verdict"
+        ]
+        == EQUIVALENT
+    )
 
 
 def covers(found, truth):

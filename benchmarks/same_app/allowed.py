@@ -14,6 +14,7 @@ _SCRIPT = (
     r'(<link rel="modulepreload" href="/static/llm_bots/[^"]+">\n)*'
     r'<script id="llm-watch" [^>]*></script>\n'
 )
+_NO_MORE_PAGES = "<p>No more pages left</p>"
 _CHAT_MARK = r', "is_for_group": \w+'
 
 
@@ -74,6 +75,13 @@ ALLOWED = [
         "pages",
         "html",
         _without(r'&participant_code=P\d+(?=")'),
+    ),
+    Allowed(
+        "language",
+        "oTree's words after the last page are in English only, so other languages get ours.",
+        "pages",
+        "html",
+        lambda text: re.sub(r"(?s).*<title>Vielen Dank</title>.*", _NO_MORE_PAGES, text),
     ),
     Allowed(
         "formulas",

@@ -94,15 +94,14 @@ class StudyQuestion(TomlTable):
         keys = (*(f"{name}:{treatment}" for name in names), *names, ANY_OUTCOME)
         return next((margins[key.lower()] for key in keys if key.lower() in margins), None)
 
-    def require_margins_of(self, outcomes: Iterable[str]) -> None:
-        """Refuses a margin that is for none of these outcomes."""
-        known = [
-            *dict.fromkeys(name for each in outcomes for name in (each.partition("=")[0], each))
-        ]
+    def require_margins_of(self, outcomes: Iterable[str], treatments: Iterable[str]) -> None:
+        """Refuses a margin that is for none of these outcomes, or for no effect on one."""
+        names = dict.fromkeys(name for each in outcomes for name in (each.partition("=")[0], each))
+        known = [*names, *(f"{name}:{each}" for each in treatments for name in names)]
         for name in self.margin:
-            own = name.lower()
-            if not any(f"{own}:".startswith(f"{each.lower()}:") for each in (ANY_OUTCOME, *known)):
-                raise LabError(f"--margin {name}: It is no outcome here. {allowed(known, name)}")
+            if name.lower() not in (ANY_OUTCOME, *map(str.lower, known)):
+                problem = "It is no outcome here, nor an effect on one."
+                raise LabError(f"--margin {name}: {problem} {allowed(known, name)}")
 
     @field_validator("cluster", mode="before")
     @classmethod
@@ -110,6 +109,14 @@ class StudyQuestion(TomlTable):
         if len(names := checked(_Names, given, "analysis.cluster")) > 1:
             raise ValueError("Name one column.")
         return "".join(names)
+
+
+def require_narrower(margin: float, outcome: str, span: float) -> None:
+    if margin >= span:
+        raise LabError(
+            f"--margin {margin:g} spans all values of {outcome}, so any model would pass. "
+            f"Give it one in its own units, as in --margin {outcome}={span / 10:g}."
+        )
 
 
 def question_in_flags(**flags: str | Sequence[str]) -> StudyQuestion:

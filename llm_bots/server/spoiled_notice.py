@@ -24,8 +24,9 @@ def additions(page: OutgoingPage) -> tuple[str, str]:
     if not (seat and seat.is_traced and seat.cohort):
         return "", ""
     causes, in_pay = spoiled.seen_by(seat), spoiled.in_pay_of(seat, participant)
-    # The limit on a recruit's wait is ours, and so is the value that it has oTree put in.
-    is_ours = wait_limit(participant.session.config)
+    # With our limit on a wait, or our word that a person plays, the page is no longer oTree's own.
+    config = participant.session.config
+    is_ours = wait_limit(config) or config.get("llm_replace_after")
     if not (causes or in_pay) or not (is_ours or seats.has_machines(seat.session_code)):
         return "", ""
     # Any sooner, the notice would tell them of others' play what the app keeps from them.

@@ -21,7 +21,8 @@ from llm_bots.results.who import PEOPLE
 from llm_lab.analysis.comparisons import comparisons
 from llm_lab.analysis.distributions import by_condition, condition_of
 from llm_lab.analysis.equivalence import FIGURE
-from llm_lab.analysis.further import further_rows
+from llm_lab.analysis.fields import NO_LIMITS, Limits
+from llm_lab.analysis.further import further_rows, places_of, shared_levels
 from llm_lab.analysis.inference import CONTROL, NotIdentified, contrast, mean
 from llm_lab.analysis.observations import Observed
 from llm_lab.analysis.predictions import NoAssistance, predicted
@@ -36,7 +37,6 @@ COLUMNS = (
 _MISMATCH = 0.001
 #: With fewer clusters of people, a weight cannot be told from chance.
 FEWEST_CLUSTERS = 10
-_OF_WHO_PLAYS = ("config", "partners", "llm_disclosure")
 
 
 def assisted(
@@ -63,15 +63,12 @@ def assisted(
 def _figures(
     observed: Observed, outcome: str, people: pd.DataFrame, further: pd.DataFrame
 ) -> Iterator[dict[str, object]]:
-    unshared = (*observed.varied.asking, *_OF_WHO_PLAYS)
-    held = [name for name in observed.varied.held if name not in unshared]
-    people, further = (
-        rows.assign(place=condition_of(rows, held) + "/" + rows["round_number"].astype(str))
-        for rows in (people, further)
-    )
+    held, (least, most) = shared_levels(observed), observed.about[outcome].limits
+    people, further = (rows.assign(place=places_of(observed, rows)) for rows in (people, further))
     conditions = [name for name in observed.in_conditions if name not in observed.varied.asking]
     for condition, own in by_condition(observed, people, conditions):
-        yield {"condition": condition} | _row(own, further[further["place"].isin(own["place"])])
+        row = _row(own, further[further["place"].isin(own["place"])], (least, most))
+        yield {"condition": condition} | row
     for each in comparisons(observed):
         if (each.outcome, each.who) == (outcome, PEOPLE):
             others = [name for name in held if name not in each.columns]
@@ -80,11 +77,14 @@ def _figures(
                 for rows in (each.rows.assign(predicted=people["predicted"]), each.in_arms(further))
             )
             about = {"treatment": each.keys["treatment"], "level": each.keys["level"]}
+            widest = (most - least) * len(each.columns)
             with suppress(NotIdentified):
-                yield about | {"base": each.base} | _row(own, theirs)
+                yield about | {"base": each.base} | _row(own, theirs, (-widest, widest))
 
 
-def _row(people: pd.DataFrame, further: pd.DataFrame) -> dict[str, object]:
+def _row(
+    people: pd.DataFrame, further: pd.DataFrame, limits: Limits = NO_LIMITS
+) -> dict[str, object]:
     estimator = contrast if "treated" in people else mean
     alone, doubt = estimator(people), ""
     try:
@@ -95,16 +95,21 @@ def _row(people: pd.DataFrame, further: pd.DataFrame) -> dict[str, object]:
         found, weight = sharpened(alone, correction(people, further))
     except NoAssistance as why:
         found, weight, doubt = alone, 0, f"This is people's estimate alone. {why}"
-    count, cells = len(people.drop_duplicates(KEY[:2])), found.cells()
+    count, cells = len(people.drop_duplicates(KEY[:2])), _within(found, limits)
     gain = alone.variance / found.variance - 1 if weight else 0
     twins = people.assign(y=people["predicted"]).dropna(subset="y")
     return (
         (cells if estimator is contrast else cells | {"p": math.nan})
-        | {f"people_{name}": value for name, value in alone.cells().items()}
+        | {f"people_{name}": value for name, value in _within(alone, limits).items()}
         | {"model_estimate": estimator(twins).value if len(twins) and not doubt else math.nan}
         | {"weight": weight, "people": count, "clusters": len(alone.scores), "worth": count * gain}
         | {"further": further["cluster"].nunique(), "doubts": doubt}
     )
+
+
+def _within(estimate: Estimate, limits: Limits) -> dict[str, float]:
+    cells = estimate.cells()
+    return cells | {name: np.clip(cells[name], *limits) for name in ("estimate", "low", "high")}
 
 
 def correction(people: pd.DataFrame, further: pd.DataFrame) -> Estimate:
@@ -130,7 +135,7 @@ def correction(people: pd.DataFrame, further: pd.DataFrame) -> Estimate:
     except NotIdentified:
         found = None
     if not (found and found.df > 0):
-        raise NoAssistance("The study has too few seats in the same conditions.")
+        raise NoAssistance("The twins or the study have too few seats in its conditions.")
     if found.cells()["p"] < _MISMATCH or (found.variance < 1e-20 and found.value):
         raise NoAssistance(
             "The model answered otherwise for the further respondents than for the twins "
@@ -151,6 +156,6 @@ def sharpened(alone: Estimate, correction: Estimate) -> tuple[Estimate, float]:
     variance = found.variance * (count - 1) / (count - 3)
     return (
         (found.with_variance(variance, found.df), weight)
-        if variance < alone.variance
+        if 1e-20 < variance < alone.variance
         else (alone, 0)
     )

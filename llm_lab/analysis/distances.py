@@ -16,7 +16,7 @@ from llm_lab.analysis.distributions import range_of
 from llm_lab.analysis.inference import mean
 from llm_lab.analysis.matches import MatchedCell, MatchedModel, less_people
 from llm_lab.analysis.observations import Observed
-from llm_lab.analysis.prompts import across_prompts, counts_of_prompts
+from llm_lab.analysis.prompts import across_prompts, as_few_as_prompts, counts_of_prompts
 
 FLOOR = "Two samples of people"
 _MAX_STEPS = 200
@@ -26,23 +26,38 @@ Score = Callable[[Array], Array]
 def ranking(observed: Observed, matches: Sequence[MatchedModel], seed: int) -> pd.DataFrame:
     """Ranks the models for each outcome and sample of people, after the floor and before a rule."""
     table: list[dict[str, object]] = []
-    for keys in dict.fromkeys((match.outcome, match.against) for match in matches):
-        rivals = [match for match in matches if (match.outcome, match.against) == keys]
+    for rivals in _rivals(matches):
         rows = pd.DataFrame(match.keys | _distance(match.cells, seed) for match in rivals)
         rows = rows.assign(rank=rows["distance"].round(9).rank(method="min"))
         largest = rivals[int(rows["n"].argmax())]
         is_whole = all(cell.has_distribution for cell in largest.cells)
         rows["measure"] = measure = "Wasserstein" if is_whole else "gap in means"
+        rows["conditions"] = "; ".join(_conditions(largest))
         about = largest.keys | {"way": STANDARD, "measure": measure}
+        about["conditions"] = rows["conditions"].iloc[0]
         floor = _floor(largest.cells, seed)
         low, high = np.quantile(floor, [0.025, 0.975])
         table.append(about | {"who": FLOOR, "distance": floor.mean(), "low": low, "high": high})
         table += rows.sort_values("rank", kind="stable").to_dict("records")
         table.append(about | _of_a_rule(observed, largest))
-    counts = ["rank", "n", "conditions", "wordings", "personas"]
+    counts = ["rank", "n", "wordings", "personas"]
     columns = ["outcome", "against", "rank", "who", "way", "distance", "low", "high", "floor"]
-    frame = pd.DataFrame(table, columns=[*columns, *counts[1:], "measure"])
+    frame = pd.DataFrame(table, columns=[*columns, *counts[1:], "conditions", "measure"])
     return frame.astype(dict.fromkeys(counts, "Int64"))
+
+
+def _conditions(match: MatchedModel) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(cell.condition for cell in match.cells))
+
+
+def _rivals(matches: Sequence[MatchedModel]) -> Iterator[list[MatchedModel]]:
+    """Groups the models in the conditions that all have played, or else by their conditions."""
+    for keys in dict.fromkeys((match.outcome, match.against) for match in matches):
+        own = [match for match in matches if (match.outcome, match.against) == keys]
+        if shared := set.intersection(*(set(_conditions(match)) for match in own)):
+            own = [replace(m, cells=[c for c in m.cells if c.condition in shared]) for m in own]
+        for conditions in dict.fromkeys(map(_conditions, own)):
+            yield [match for match in own if _conditions(match) == conditions]
 
 
 def by_condition(matches: Sequence[MatchedModel], seed: int) -> pd.DataFrame:
@@ -86,16 +101,24 @@ def _distance(cells: Sequence[MatchedCell], seed: int) -> dict[str, float]:
         people.append(theirs := cell.of_people(score))
         parts.append(cell.own.assign(y=score(cell.own["y"].to_numpy()) - theirs.value))
     rows, floor = pd.concat(parts), _floor(cells, seed).mean()
-    found = _with_interval(across_prompts(mean, rows), cells, people)
+    found = _with_interval(
+        as_few_as_prompts(_with_peoples_error(across_prompts(mean, rows), cells, people), rows),
+        cells,
+    )
     found["low"] = np.maximum(found["low"] - np.nan_to_num(floor), 0)
-    counts = {"n": len(rows), "conditions": len({cell.condition for cell in cells})}
-    return found | {"floor": floor} | counts | counts_of_prompts(rows)
+    return found | {"floor": floor, "n": len(rows)} | counts_of_prompts(rows)
 
 
-def _with_interval(
+def _with_peoples_error(
     distance: Estimate, cells: Sequence[MatchedCell], people: Sequence[Estimate]
-) -> dict[str, float]:
-    found = less_people(distance, cells, [replace(each, value=0) for each in people]).cells()
+) -> Estimate:
+    """Adds people's error to a distance, from which their figures have been subtracted."""
+    return less_people(distance, cells, [replace(each, value=0) for each in people])
+
+
+def _with_interval(distance: Estimate, cells: Sequence[MatchedCell]) -> dict[str, float]:
+    is_known = all(cell.has_error for cell in cells)
+    found = (distance if is_known else replace(distance, df=math.nan)).cells()
     low = np.maximum(found["low"], 0)
     return {"distance": max(found["estimate"], 0), "low": low, "high": found["high"]}
 
@@ -112,7 +135,10 @@ def _of_a_rule(observed: Observed, match: MatchedModel) -> dict[str, object]:
         gaps.append(score(shares.index.to_numpy(float)) @ shares - theirs.value)
     value = np.average(gaps, weights=[len(cell.own) for cell in match.cells])
     exact = Estimate(float(value), pd.Series(dtype=float), math.inf)
-    return {"who": f"Rule: {name}", **_with_interval(exact, match.cells, people)}
+    return {
+        "who": f"Rule: {name}",
+        **_with_interval(_with_peoples_error(exact, match.cells, people), match.cells),
+    }
 
 
 def _at_random(observed: Observed, outcome: str) -> pd.Series:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,8 @@ from llm_lab.analysis.predictions import NoAssistance, as_keys, pairs_behind
 
 #: The last two show in a prompt, but a message had better name them than quote it.
 _OPTIONS = (*UNSEEN_OPTIONS, "llm_method", "llm_field_names")
+#: Fewer prompts of a condition may share a line by chance, such as one with a drawn number.
+_FEWEST_PROMPTS = 5
 
 
 @dataclass
@@ -34,11 +37,25 @@ class _Lines:
 
     always: list[str] = field(default_factory=list)
     ever: set[str] = field(default_factory=set)
+    count: int = 0
 
     def add(self, lines: list[str]) -> None:
         own = set(lines)
         self.always = [line for line in self.always if line in own] if self.ever else lines
         self.ever |= own
+        self.count += 1
+
+
+def shared_levels(observed: Observed) -> list[str]:
+    """Lists the columns in which people and a study's seats can be alike."""
+    unshared = (*observed.varied.asking, "config", "partners", "llm_disclosure")
+    return [name for name in observed.varied.held if name not in unshared]
+
+
+def places_of(observed: Observed, rows: pd.DataFrame) -> pd.Series:
+    """Names each row's condition and round."""
+    rounds = rows["round_number"].astype(int).astype(str)
+    return condition_of(rows, shared_levels(observed)) + "/" + rounds
 
 
 def further_rows(
@@ -49,13 +66,19 @@ def further_rows(
     rows = rows[(rows["who"] == twins.model) & (rows[LEVEL + "company"] == "machines")]
     if rows.empty:
         raise NoAssistance(f"No study of {twins.model} is among the data. Name its folder too.")
-    pairs = pairs_behind(observed, twins, outcome).merge(as_keys(people))
+    pairs = pairs_behind(observed, twins, outcome).merge(
+        as_keys(people).assign(place=places_of(observed, people))
+    )
     options = {name: twins.settings.get(name, DEFAULTS[name]) for name in _OPTIONS}
     calls = distinct_calls([twins.folder / CALLS])
     theirs = _lines_in(calls, pairs.assign(way="", **options))[""]
     seats = as_keys(rows).assign(way=condition_of(rows, observed.varied.asking))
+    seats["place"] = places_of(observed, rows)
     answers = results.joined.answers.merge(pairs[["app", "page", "field"]].drop_duplicates())
-    ways = _lines_in(distinct_calls(results.found.call_logs), answers.merge(seats, on=KEY))
+    ways = _lines_in(
+        distinct_calls(results.found.call_logs),
+        answers.drop(columns="place", errors="ignore").merge(seats, on=KEY),
+    )
     if not ways:
         raise NoAssistance("The study's call log is needed, to compare its prompts. Name it too.")
     differences = {way: next(_differences(theirs, own), "") for way, own in ways.items()}
@@ -68,18 +91,22 @@ def further_rows(
     return rows.assign(cluster=_with_namesakes_apart(results, observed, rows))
 
 
-def _lines_in(calls: Iterable[Mapping[str, Any]], asked: pd.DataFrame) -> dict[str, _Lines]:
-    """Gathers the first prompts for these answers by their `way`, without the traits' values."""
-    about = asked.filter(regex="^(way|persona_text|trait_.*|llm_.*)$").to_dict("records")
+def _lines_in(
+    calls: Iterable[Mapping[str, Any]], asked: pd.DataFrame
+) -> dict[str, dict[str, _Lines]]:
+    """Gathers the prompts for these answers by their `way`, for all and for each `place`."""
+    about = asked.filter(regex="^(way|place|persona_text|trait_.*|llm_.*)$").to_dict("records")
     places = dict(zip(map(tuple, asked[[*KEY, "app", "page"]].to_numpy()), about, strict=True))
-    found: dict[str, _Lines] = {}
+    found: dict[str, dict[str, _Lines]] = {}
     for call in calls:
         seat = places.get(tuple(str(call.get(name)) for name in (*KEY, "app", "page")))
         if seat and call["purpose"] == "form":
             texts = (each["content"] for each in messages_in(call) if each["role"] != "assistant")
             lines = (_blanked(line, seat) for text in texts for line in text.splitlines())
             options = (f"{name} = {spelled_alike(as_text(seat[name]))}" for name in _OPTIONS)
-            found.setdefault(seat["way"], _Lines()).add([*options, *lines])
+            whole, own = [*options, *lines], found.setdefault(seat["way"], {})
+            for place in ("", seat["place"]):
+                own.setdefault(place, _Lines()).add(whole)
     return found
 
 
@@ -92,10 +119,12 @@ def _blanked(line: str, seat: Mapping[str, str]) -> str:
     return line
 
 
-def _differences(twins: _Lines, study: _Lines) -> Iterator[str]:
-    for one, other, whose in ((study, twins, "the study's"), (twins, study, "the twins'")):
-        for line in (line for line in one.always if line not in other.ever):
-            yield f"only {whose} prompts have {json.dumps(line[:120], ensure_ascii=False)}."
+def _differences(twins: Mapping[str, _Lines], study: Mapping[str, _Lines]) -> Iterator[str]:
+    sides = ((study, twins, "the study's"), (twins, study, "the twins'"))
+    for place, (one, other, whose) in product(sorted(twins.keys() & study.keys()), sides):
+        if not place or one[place].count >= _FEWEST_PROMPTS:
+            for line in (line for line in one[place].always if line not in other[place].ever):
+                yield f"only {whose} prompts have {json.dumps(line[:120], ensure_ascii=False)}."
 
 
 def _with_namesakes_apart(results: Results, observed: Observed, rows: pd.DataFrame) -> pd.Series:

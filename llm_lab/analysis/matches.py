@@ -26,6 +26,8 @@ class MatchedCell:
     condition: str
     own: pd.DataFrame
     people: pd.DataFrame | HumanFigure
+    #: Whether one side played longer, and its later rounds are left out.
+    is_cut: bool = False
 
     @property
     def has_distribution(self) -> bool:
@@ -33,9 +35,9 @@ class MatchedCell:
 
     @property
     def has_error(self) -> bool:
-        """Tells whether the source says enough for people's sampling error."""
+        """Tells whether enough is known for people's sampling error."""
         if not isinstance(figure := self.people, HumanFigure):
-            return True
+            return bool(figure["cluster"].nunique() > 1)
         return figure.n > 1 and (figure.counts is not None or figure.sd >= 0)
 
     @cached_property
@@ -69,6 +71,8 @@ class MatchedModel:
     way: str
     against: str
     cells: list[MatchedCell]
+    #: The columns whose levels make the cells.
+    shared: Sequence[str] = ()
 
     @property
     def keys(self) -> dict[str, str]:
@@ -100,11 +104,11 @@ def matches(observed: Observed, figures: Sequence[HumanFigure] = ()) -> list[Mat
                 shared = [name for name in names if (people[LEVEL + name].fillna("") != "").any()]
                 for way, own in _ways(observed, everyone[who], names, shared):
                     cells = [
-                        MatchedCell(condition, some, theirs)
+                        _equally_long(condition, some, theirs)
                         for condition, some in by_condition(observed, own, shared)
                         if len(theirs := _alike(people, some.iloc[0], shared))
                     ]
-                    found.append(MatchedModel(outcome, who, way, against, cells))
+                    found.append(MatchedModel(outcome, who, way, against, cells, shared))
             for source in dict.fromkeys(figure.source for figure in published):
                 its = [figure for figure in published if figure.source == source]
                 known = list(
@@ -148,6 +152,17 @@ def _alike(people: pd.DataFrame, row: pd.Series, names: list[str]) -> pd.DataFra
             is_alike = people[LEVEL + name] == "people"
         people = people[is_alike]
     return people
+
+
+def _equally_long(condition: str, own: pd.DataFrame, people: pd.DataFrame) -> MatchedCell:
+    """Keeps as many of each session's rounds as both sides played, since play changes with time."""
+    ours, theirs = (r.groupby("session_code")["round_number"].rank("dense") for r in (own, people))
+    # A table from elsewhere may pool its rounds without saying so.
+    is_unknown = theirs.max() == 1 and people["who"].iloc[0] != PEOPLE
+    if is_unknown or ours.max() == theirs.max():
+        return MatchedCell(condition, own, people)
+    last = min(ours.max(), theirs.max())
+    return MatchedCell(condition, own[ours <= last], people[theirs <= last], is_cut=True)
 
 
 def _beside_figures(

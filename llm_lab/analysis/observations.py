@@ -123,7 +123,9 @@ def observe_all(
             "group_NAME on the others' rows."
         )
     if names := [name for each in observed.values() for name in each.outcomes]:
-        question.require_margins_of(names)
+        asked_of = (each.varied for each in observed.values())
+        effects = [":".join(n) for v in asked_of for n in (*v.treatments, *zip(v.circumstances))]
+        question.require_margins_of(names, effects)
     return observed
 
 

@@ -1,7 +1,9 @@
 """Takes the wordings and personas that were tried as samples from all that could have been."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from llm_bots.reporting.estimator import Estimate
@@ -38,4 +40,10 @@ def across_prompts(estimator: Callable[[pd.DataFrame], Estimate], rows: pd.DataF
     for units in sampled.values():
         wider = estimator(rows.assign(crossed=units))
         found = found.with_variance(found.variance + wider.variance - plain.variance, wider.df)
-    return found
+    return as_few_as_prompts(found, rows)
+
+
+def as_few_as_prompts(estimate: Estimate, rows: pd.DataFrame) -> Estimate:
+    """Limits the degrees of freedom, since a few prompts may agree by chance."""
+    limits = [units.nunique() - 1 for units in sampled_in(rows).values()]
+    return replace(estimate, df=float(np.min([estimate.df, *limits])))

@@ -47,15 +47,19 @@ def report(
         raise LabError("Say what one person costs, in dollars, with --person-cost.")
     for outcome in observed.outcomes:
         yield f"\n{outcome}, from people with the help of a model"
+        pilots = []
+        for each in folders:
+            try:
+                rows = predicted(results, observed, each, outcome).dropna(subset="predicted")
+                pilots.append(_Candidate(each, rows, _cost_of_a_seat(each, costs.call)))
+            except NoAssistance as why:
+                yield f"  The twins in {each.folder} cannot assist. {why}"
         try:
-            pilots = [
-                _Candidate(each, rows.dropna(subset="predicted"), _cost_of_a_seat(each, costs.call))
-                for each in folders
-                for rows in [predicted(results, observed, each, outcome)]
-            ]
-            yield from (f"  {line}" for line in _advice(observed, pilots, goal, costs))
+            yield from (
+                (f"  {line}" for line in _advice(observed, pilots, goal, costs)) if pilots else ()
+            )
         except NoAssistance as why:
-            yield f"  A model cannot assist here. {why}"
+            yield f"  No split can be given. {why}"
 
 
 def _cost_of_a_seat(twins: Twins, of_a_call: float | None) -> float:
@@ -108,7 +112,9 @@ def _advice(
     else:
         yield "The model saves nothing here. Spend the money on people."
     if costs.budget is not None:
-        each = person + calls * (1 + split.further) if saves else person
+        each = person + calls * (1 + split.further)
+        saves = saves and costs.budget / 2 / each >= FEWEST_CLUSTERS
+        each = each if saves else person
         groups = int(costs.budget / 2 / each)
         power = goal.power_with(spread.sd * np.sqrt(split.variance if saves else 1), groups)
         on_calls = 2 * groups * (each - person)

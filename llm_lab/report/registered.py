@@ -57,7 +57,7 @@ class Registered:
         ]
         spoilt = {name_of(who) for each in self._departures for who in each.of}
         self._deciders -= spoilt
-        if not spoilt:
+        if not (spoilt or has_benchmarks):
             self._deciders |= set(DECIDERS.values())
 
     def _of_the_analysis(self) -> Iterator[Departure]:
@@ -73,6 +73,8 @@ class Registered:
             yield Departure("The human data of --benchmarks were not registered.")
 
     def _of_the_seats(self, facts: Facts) -> Iterator[Departure]:
+        for study in (each for each in facts.manifests if not each["complete"]):
+            yield Departure(f"The study “{study['title']}” is not complete.", (*study["models"],))
         in_studies = {s["session_code"] for each in facts.manifests for s in each["sessions"]}
         others = facts.forms[~facts.forms["session_code"].isin(in_studies)]
         for who in filter(is_a_machine, sorted(set(others["who"]))):
@@ -122,7 +124,10 @@ class Registered:
         # A further treatment is held fixed too, which can change the registered one's effect.
         varied = varied_in(observed.source, observed.rounds, planned)
         treatments = varied.treatments if set(varied.held) == set(observed.varied.held) else []
-        has_twins = self._registration["size"]["twins"]
+        # Of several folders of one model's twins, none is the registered one.
+        folders = table.groupby("model")["twins"].nunique() if "twins" in table else {}
+        assisting = {model for model, count in folders.items() if count == 1} & self._deciders
+        assisting = assisting if self._registration["size"]["twins"] else set()
 
         def is_registered(row: pd.Series) -> bool:
             outcome, treatment, against = row["outcome"], row.get("treatment"), row.get("against")
@@ -137,8 +142,9 @@ class Registered:
                     if treatment and not is_published
                     else is_as_planned
                 )
+                and ("way" not in row or is_as_planned)
                 and ("margin" not in row or row["margin"] == planned.margin_of(outcome, treatment))
-                and ("twins" not in row or (has_twins and row["model"] in self._deciders))
+                and ("twins" not in row or row["model"] in assisting)
             )
 
         marks = ["registered" if is_registered(r) else "exploratory" for _, r in table.iterrows()]

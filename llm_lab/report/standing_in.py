@@ -43,7 +43,8 @@ def verdicts(observed: Observed, tests: pd.DataFrame) -> Iterator[Part]:
     if tests.empty:
         yield Remark(
             f"There is no equivalence test for {observed.app}: it takes a model and people in the "
-            "same condition. Name people's downloads, or give --benchmarks.",
+            "same condition, and a margin for that outcome. Name people's downloads, or give "
+            "--benchmarks.",
             is_warning=True,
         )
         return
@@ -71,14 +72,17 @@ def ranks(observed: Observed, table: pd.DataFrame) -> Iterator[Part]:
         return
     note = (
         "The distance is how far a decision must move, on average, to give people's distribution "
-        "in its condition. Where a source has only a mean, it is the gap in means. Chance alone "
+        "in its condition, over the conditions that all these models played. Where a source has "
+        "only a mean, it is the gap in means. Chance alone "
         f"leaves the floor between {FLOOR.lower()}, one as large as people's and one as large as "
         "the model's. The first line has it for the largest model's size, with 95% of its values. "
         f"{_SAMPLES}"
     )
-    pairs = zip(table["outcome"], table["against"], strict=True)
-    titles = [f"{observed.about[outcome].label} – {against}" for outcome, against in pairs]
-    shown = ["rank", "who", "way", "distance", "low", "high", "floor", "n", "conditions", STATUS]
+    labels = table["outcome"].map(lambda name: observed.about[name].label)
+    titles = labels + " – " + table["against"]
+    is_one_of_several = table.groupby(titles)["conditions"].transform("nunique") > 1
+    titles = titles.mask(is_one_of_several, titles + ", " + table["conditions"].str[:80])
+    shown = ["rank", "who", "way", "distance", "low", "high", "floor", "n", STATUS]
     printed = table.filter(shown).assign(panel=titles)
     title = "Models by their distance from people"
     yield Table("ranking", title, table, note, printed, len(table) > _MOST_PRINTED)

@@ -1,6 +1,6 @@
 """Freezes a study's design, prompts, models, analysis and size, for `llm-lab register`."""
 
-import re
+import math
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,9 +9,10 @@ from llm_bots.calls.record import now
 from llm_bots.errors import LabError, allowed
 from llm_bots.offline.preview import rehearse
 from llm_bots.otree_internals.hooks import creation, scratch
-from llm_bots.otree_internals.hooks.schedules import stored_fields
+from llm_bots.otree_internals.hooks.schedules import field_spans
 from llm_bots.providers.base import Request
 from llm_bots.results.apps import declared_columns
+from llm_bots.results.question import require_narrower
 from llm_bots.seat.deciding import OpenForm
 from llm_lab.study.cost.one_session import small_session
 from llm_lab.study.design.file import Study
@@ -63,20 +64,23 @@ def _in_short(cell: Json, shared: Json, *, has_models: bool) -> Json:
 
 
 def _require_outcomes(study: Study, apps: list[str]) -> None:
-    """Refuses a slip in an outcome's name, which could not be put right afterwards."""
+    """Refuses a slip in an outcome or a margin, which could not be put right afterwards."""
     path, question = study.path, study.question
-    known = [name for app in apps for name in (*stored_fields(app), *declared_columns(app))]
-    known += [*question.define, "payoff"]
-    for name in (outcome.partition("=")[0].strip().split(".")[-1] for outcome in question.outcomes):
-        if not {name.lower(), re.sub("^(group|field)_", "", name.lower())} & set(
-            map(str.lower, known)
-        ):
-            raise LabError(
-                f"{path}: No app has the outcome {name}. {allowed(dict.fromkeys(known), name)}"
-            )
     if not question.outcomes:
         raise LabError(f'{path} names no outcome. Add outcomes = ["NAME"] under [analysis].')
-    question.require_margins_of(question.outcomes)
+    spans = dict.fromkeys([*question.define, "payoff"], math.inf)
+    for app in apps:
+        spans |= {n: 1 if each.choices else math.inf for n, each in declared_columns(app).items()}
+        spans |= field_spans(app)
+    known = {f"{start}{n}".lower(): spans[n] for n in spans for start in ("", "group_", "field_")}
+    for outcome in question.outcomes:
+        name, _, option = (part.strip() for part in outcome.partition("="))
+        if (span := known.get(name.split(".")[-1].lower())) is None:
+            raise LabError(f"{path}: No app has the outcome {name}. {allowed(spans, name)}")
+        require_narrower(question.margin_of(outcome) or 0, outcome, 1 if option else span)
+    effects = (own for each in question.treatments for own in (each, *each.split("*")))
+    named = [each.replace("*", ":") for each in effects] or [*study.factors, *spans]
+    question.require_margins_of(question.outcomes, named)
 
 
 def _prompts(plan: StudyPlan) -> Json:

@@ -62,6 +62,8 @@ def study(tmp_path_factory):
 
     with Loopback(formula) as loopback:
         lab.env |= loopback.env
+        lab.write("wide.toml", STUDY.replace("margin = 5", "margin = 100"))
+        assert "spans all values of gift" in lab.run("llm-lab", "register", "wide.toml").stdout
         run("register", "study.toml", "--people", PEOPLE, "--twins")
         assert not loopback.calls
         with lab.server() as server:
@@ -71,11 +73,11 @@ def study(tmp_path_factory):
                 person = Person(session.link(seat)).submit(age=age, job=draws.randint(1, 2))
                 person.submit(gift=age + draws.randint(-5, 5) + EFFECT * ("doubled" in person.text))
             archive = server.http.get(f"/llm_bots/archive/{session.code}")
-            lab.write("people.zip", archive.content)
-        twin = ("twin", "people.zip", "--model", MODEL, "--yes", "--set", "llm_memory=none")
+            lab.write("people/session_1.zip", archive.content)
+        twin = ("twin", "people", "--model", MODEL, "--yes", "--set", "llm_memory=none")
         assert "traits of each person: age, job" in run(*twin, "--traits=age,job", "--out=twins")
         assert "It is as in study.registration.txt" in run("run", "study.toml", "--out", "study")
-        run("twin", "people.zip", "--model=replay:twins", "--out=again")
+        run("twin", "people", "--model=replay:twins", "--out=again")
     return lab.folder
 
 
@@ -87,7 +89,7 @@ def report(study, monkeypatch):
     def make(*paths, registration=None, **flags):
         chapters = []
         monkeypatch.setattr(building, "write_report", lambda _, own: chapters.extend(own) or [])
-        paths = [study / name for name in paths or ("study", "people.zip", "twins")]
+        paths = [study / name for name in paths or ("study", "people", "twins")]
         said = building.build_report(
             paths,
             study / "out",
@@ -115,7 +117,7 @@ def edited_copy(folder, to, file, old, new):
 
 def test_the_model_narrows_peoples_effect_and_lends_it_none_of_its_own(study):
     building.build_report(
-        [study / n for n in ("study", "people.zip", "twins")], study / "r", None, None, 1
+        [study / n for n in ("study", "people", "twins")], study / "r", None, None, 1
     )
     table = pd.read_csv(study / "r/tables/donating_assisted.csv")
     effect = only(table, treatment="treatment")
@@ -136,7 +138,7 @@ def test_the_registration_has_the_prompt_and_is_never_replaced_or_edited(study, 
     text = (study / "study.registration.txt").read_text("utf-8")
     assert "How much do you give?" in text and "Age: " in text and "people = 48" in text
     (copy := tmp_path / "copy.txt").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    tables, _ = report("people.zip", registration=copy)
+    tables, _ = report("people", registration=copy)
     assert set(tables["effects"]["status"]) == {"registered"}
     assert list(tables["departures"]["departure"]) == [f"The cell model={MODEL} was not played."]
     copy.write_text(text.replace("people = 48", "people = 40"), "utf-8")
@@ -172,9 +174,9 @@ def test_each_change_of_a_study_is_a_departure(study, old, new, words):
 
 
 def test_a_changed_study_is_exploratory_and_its_people_are_not(study, report, tmp_path):
-    change = ("manifest.json", '"pilot": false', '"pilot": true')
-    tables, _ = report(edited_copy(study / "study", tmp_path / "study", *change), "people.zip")
-    assert "is a pilot" in only(tables["departures"])["departure"]
+    change = ("manifest.json", '"complete": true', '"complete": false')
+    tables, _ = report(edited_copy(study / "study", tmp_path / "study", *change), "people")
+    assert "is not complete" in only(tables["departures"])["departure"]
     statuses = dict(zip(tables["effects"]["who"], tables["effects"]["status"], strict=True))
     assert statuses == {"People": "registered", MODEL: "exploratory"}
 
@@ -183,6 +185,7 @@ def test_a_changed_study_is_exploratory_and_its_people_are_not(study, report, tm
     ("file", "old", "new", "words"),
     [
         ("llm_calls.jsonl", "Job: ", "Works as: ", 'prompts have "Job: …"'),
+        ("llm_calls.jsonl", "is doubled", "is tripled", "Your gift is doubled"),
         ("twin.json", '"llm_memory"', '"llm_temperature": 1, "llm_memory"', "llm_temperature"),
     ],
 )
@@ -190,7 +193,7 @@ def test_twins_that_were_asked_otherwise_do_not_assist(
     study, report, tmp_path, file, old, new, words
 ):
     twins = edited_copy(study / "twins", tmp_path / "twins", file, old, new)
-    tables, said = report("study", "people.zip", twins)
+    tables, said = report("study", "people", twins)
     assert "assisted" not in tables and "were not asked alike" in said and words in said
 
 
@@ -202,7 +205,7 @@ def test_an_analysis_by_what_seats_say_of_themselves_is_not_assisted(report):
 
 def test_power_splits_a_budget_or_says_that_the_model_saves_nothing(study):
     def advice(call, *twins):
-        paths = [study / name for name in ("people.zip", *twins)]
+        paths = [study / name for name in ("people", *twins)]
         flags = question_in_flags(outcomes=["gift"])
         return "\n".join(sizing.report(paths, flags, Goal(5, 0.8, 0.05), UnitCosts(10, call, 1000)))
 

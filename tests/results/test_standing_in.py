@@ -1,6 +1,7 @@
 """Equivalence, the ranking and assisted estimates, on planted data and beside other programs."""
 
 import json
+from itertools import product
 from random import Random
 from types import SimpleNamespace
 
@@ -71,6 +72,48 @@ def test_a_model_may_have_peoples_effect_without_their_means(tmp_path):
     ]
 
 
+def test_an_effect_is_compared_in_peoples_mix_of_the_conditions_that_both_played(tmp_path):
+    rows = lone("ma", normal(0, 20, 9), treatment="a", stake=1)
+    sizes = {"p": (180, 20), "m": (100, 100)}
+    for seed, (side, arm, stake) in enumerate(product("pm", "bc", (0, 1))):
+        values = normal(50 + 10 * stake * (arm == "c"), sizes[side][stake], seed)
+        more = PERSON if side == "p" else {}
+        rows += lone(f"{side}{arm}{stake}_", values, treatment=arm, stake=stake + 1, **more)
+    effect = only(verdicts(tmp_path, rows, margin=["2"]), treatment="treatment")
+    assert (effect["base"], effect["verdict"]) == ("b", "equivalent")
+
+
+def test_a_model_that_played_fewer_rounds_is_compared_in_those(tmp_path):
+    def falling(group, seat, number):
+        return 20 - 2 * number + group % 3
+
+    rows = game("p", falling, 30, rounds=8, **PERSON) + game("m", falling, 30, rounds=2)
+    row = only(verdicts(tmp_path, rows, margin=["2"]))
+    assert row["verdict"] == "equivalent" and "played more rounds" in row["doubts"]
+
+
+def test_two_wordings_that_agree_and_a_rare_share_show_little(tmp_path):
+    rows = lone("p", normal(50, 100, 1), **PERSON)
+    rows += [row for n in "ab" for row in lone(n, [50] * 100, llm_wording=n)]
+    assert only(verdicts(tmp_path, rows, margin=["2"]))["verdict"] == "too few data"
+    rows = lone("p", [1] + [0] * 19, **PERSON) + lone("m", [0] * 500)
+    assert only(verdicts(tmp_path, rows, margin=["0.15"]))["verdict"] == "too few data"
+
+
+def test_models_are_ranked_where_all_played_and_one_cluster_of_people_has_no_floor(tmp_path):
+    rows = [
+        r
+        for arm in "ab"
+        for r in game(f"p{arm}", lambda _, n, __: n, 1, 4, 1, treatment=arm, **PERSON)
+    ]
+    for name, arm, shift in (("x", "a", 3), ("y", "a", 0), ("y", "b", 10)):
+        rows += lone(name + arm, np.arange(4) + shift, treatment=arm, model=f"planted:{name}")
+    observed = observed_in(write(tmp_path / "llm_answers.csv", rows))
+    table = ranking(observed, matches(observed), 1)
+    assert list(table["who"][1:3]) == ["planted:y", "planted:x"]
+    assert table["floor"].isna().all() and table["low"].isna().all()
+
+
 def test_a_few_equal_answers_show_nothing_and_many_do(tmp_path):
     for count, verdict in ((4, "too few data"), (100, "equivalent")):
         both = lone("p", [1] * count, **PERSON) + lone("m", [1] * count)
@@ -78,7 +121,7 @@ def test_a_few_equal_answers_show_nothing_and_many_do(tmp_path):
         assert only(verdicts(tmp_path, rows, margin=["0.1"]))["verdict"] == verdict
 
 
-@pytest.mark.parametrize("margin", ["0", "-1", "2,5", "gift=2", "give=nan", "4"])
+@pytest.mark.parametrize("margin", ["0", "-1", "2,5", "gift=2", "give=nan", "4", "give:arm=1"])
 def test_a_margin_that_means_nothing_is_refused(tmp_path, margin):
     with pytest.raises(LabError, match="--margin"):
         rows = lone("m", range(5)) + lone("p", range(5), **PERSON)
@@ -194,6 +237,12 @@ def test_a_model_that_knows_nothing_leaves_peoples_estimate_as_it_is():
         row["people_se"],
         0,
     )
+
+
+def test_twins_that_are_always_right_are_not_worth_endless_people():
+    people = paired(40, 1).drop(columns=["treated", "arm"]).eval("predicted = y")
+    row = _row(people, people.assign(y=people["y"].mean()), (0.3, 0.4))
+    assert row["worth"] == 0 and (row["low"], row["people_high"]) == (0.3, 0.4)
 
 
 def test_further_respondents_from_another_population_are_not_used():

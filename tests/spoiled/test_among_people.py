@@ -112,6 +112,14 @@ def test_a_person_who_is_moved_on_spoils_what_a_model_is_shown(server, provider)
     assert columns(later, "decided_by", "spoiled") == [("llm", "1")] * 2
 
 
+def test_people_whom_a_machine_could_replace_are_told_what_was_put_in(server):
+    session = server.create("spreading", 2, llm_replace_after=600, llm_model=MODEL)
+    people = [Person(session.link(seat)) for seat in (1, 2)]
+    session.act("advance", 1)
+    people[0].reload().submit(guess=1)
+    assert TOLD.format("another player") in play_round(people[1], 4).wait_for("Results").text
+
+
 def test_someone_who_is_only_paid_by_it_is_told_on_their_last_page(server, provider):
     contribute = in_turn("contribution", *["No."] * 3, {"contribution": 1})
     provider.answer = lambda call: by_field(check={"check": 4})(call) or contribute(call)

@@ -1,5 +1,6 @@
 """Lets a session have its own number of rounds and its own pages in each."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -11,6 +12,7 @@ from otree.common import get_constants, get_models_module, get_pages_module
 from otree.lookup import PageLookup
 from otree.models import Session
 from otree.views.abstract import FormPageOrInGameWaitPage
+from sqlalchemy import Boolean
 
 from llm_bots.checks import Config
 from llm_bots.errors import LabError
@@ -24,11 +26,19 @@ def page_classes(app: str) -> dict[str, Any]:
     return {page.__name__: page for page in get_pages_module(app).page_sequence}
 
 
-def stored_fields(app: str) -> list[str]:
-    """Gives the fields of the app's player, group and subsession."""
+def field_spans(app: str) -> dict[str, float]:
+    """Gives each of the app's fields its largest value less its least or else infinity."""
     models = get_models_module(app)
     tables = (model.__table__ for model in (models.Player, models.Group, models.Subsession))
-    return [c.name for table in tables for c in table.columns if hasattr(c, "form_props")]
+    columns = (c for table in tables for c in table.columns if hasattr(c, "form_props"))
+    return {column.name: _span_of(column) for column in columns}
+
+
+def _span_of(column: Any) -> float:
+    low, high = (column.form_props.get(end) for end in ("min", "max"))
+    if low is not None and high is not None:
+        return float(high) - float(low)
+    return 1 if isinstance(column.type, Boolean) else math.inf
 
 
 def field_meanings(app: str) -> dict[str, str]:

@@ -19,10 +19,10 @@ from llm_lab.tools.twin.asking import CIRCUMSTANCES, Faced
 
 
 def rows_in(source: Path, name: str) -> Iterator[dict[str, Any]]:
-    """Reads the lines of NAME.jsonl, in a folder or an archive, or beside the named file."""
-    if source.is_file():
-        source = unpacked([source])[0] if source.suffix.lower() == ".zip" else source.parent
-    for path in sorted(source.iterdir()) if source.exists() else ():
+    """Reads the lines of NAME.jsonl, in a folder or any archives, or beside the named file."""
+    is_beside = source.is_file() and source.suffix.lower() != ".zip"
+    folders = [source.parent] if is_beside else unpacked([source])
+    for path in (path for folder in folders for path in sorted(folder.glob("*"))):
         if is_named(path, name):
             yield from rows_of(path)
 
