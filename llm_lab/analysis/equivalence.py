@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -172,11 +173,13 @@ def _tested(
         doubts.append("The source lacks the number of people or their standard deviation.")
     elif math.isnan(found["se"]):
         doubts.append("There is no test, since one side rests on one cluster or nothing varies.")
+    widest = (most - least) * (gap.rows["arm"].nunique() if "arm" in gap.rows else 1)
+    low, high = np.clip([found["low"], found["high"]], -widest, widest)
     p = stats.t.sf((margin - abs(difference.value)) / found["se"], difference.df)
     return {
         "verdict": EQUIVALENT if p < ALPHA else DIFFERENT if p > 1 - ALPHA else TOO_FEW_DATA,
         **{"model": gap.model.value, "people": gap.people.value, "estimate": difference.value},
-        **{"se": found["se"], "ci90_low": found["low"], "ci90_high": found["high"]},
+        **{"se": found["se"], "ci90_low": low, "ci90_high": high},
         **{"margin": margin, "p_equivalent": p, "n": len(gap.rows), "doubts": "\n".join(doubts)},
         **counts_of_prompts(gap.rows),
     }
