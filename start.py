@@ -54,8 +54,8 @@ def main() -> None:
     if options.local:
         run("The local model's installation", PYTHON, "-m", "llm_bots.providers.local.install")
     if options.command == "test":
-        # More than the cores, since many tests wait for a timer.
-        processes = min((os.cpu_count() or 1) * 2, 4)
+        # One more than the cores, since many tests wait for a timer.
+        processes = min((os.cpu_count() or 1) + 1, 4)
         sharing = [f"--numprocesses={processes}", "--dist=loadfile", "--no-loadscope-reorder"]
         hand_over("-m", "pytest", *sharing, *extra)
     elif options.command == "setup":

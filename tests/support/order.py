@@ -2,7 +2,6 @@
 
 _LONGEST = (
     "test_installs",
-    "test_busy_lab",
     "test_storm",
     "test_under_faults",
     "test_stopping",
