@@ -109,7 +109,8 @@ class Browser:
 
     async def _listen(self, page, path, reload):
         address = f"ws://127.0.0.1:{self._port}{path}"
-        while True:
+        # A cancellation can come out of a socket's own timeout as one of these errors.
+        while not asyncio.current_task().cancelling():
             with suppress(OSError, TimeoutError, WebSocketException):
                 async with connect(address, ping_interval=None, close_timeout=0.1) as connection:
                     async for text in connection:
