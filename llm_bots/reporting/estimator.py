@@ -18,6 +18,8 @@ from llm_bots.errors import LabError
 Array = NDArray[Any]
 #: Anything smaller than this share of its scale is an error of rounding.
 _TINY = 1e-9
+#: A variance below this is 0 but for rounding.
+NO_VARIANCE = 1e-20
 #: The numbers that a fit may hold: the square of its terms, for each cluster unlike the others.
 MAX_NUMBERS = 10**8
 
@@ -54,7 +56,7 @@ class Estimate:
     def cells(self, level: float = 0.95) -> dict[str, float]:
         """Returns a table's cells: the error, the interval and the two-sided p-value."""
         se = low = high = p = math.nan
-        if self.df > 0 and self.variance > 1e-20:
+        if self.df > 0 and self.variance > NO_VARIANCE:
             se = math.sqrt(self.variance)
             margin = stats.t.ppf((1 + level) / 2, self.df) * se
             low, high = self.value - margin, self.value + margin

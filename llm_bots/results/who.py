@@ -8,6 +8,8 @@ import pandas as pd
 from llm_bots.results.frames import stacked
 
 PEOPLE = "People"
+#: Begins the name of a rule.
+RULE = "Rule: "
 #: Follows the name of a machine to which people have handed their decisions.
 FOR_PEOPLE = ", for people"
 #: The columns that `with_who` reads.
@@ -74,7 +76,7 @@ def _company(sessions: pd.Series, is_person: pd.Series) -> pd.Series:
 def name_of(model: str) -> str:
     """Names a model or a rule as the tables do. No model stands for people."""
     if model.startswith("baseline:"):
-        return f"Rule: {model.removeprefix('baseline:')}"
+        return RULE + model.removeprefix("baseline:")
     return model or PEOPLE
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from llm_bots.reporting.estimator import Estimate
+from llm_bots.reporting.estimator import NO_VARIANCE, Estimate
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import Results
 from llm_bots.results.twins import Twins
@@ -136,7 +136,7 @@ def correction(people: pd.DataFrame, further: pd.DataFrame) -> Estimate:
         found = None
     if not (found and found.df > 0):
         raise NoAssistance("The twins or the study have too few seats in its conditions.")
-    if found.cells()["p"] < _MISMATCH or (found.variance < 1e-20 and found.value):
+    if found.cells()["p"] < _MISMATCH or (found.variance < NO_VARIANCE and found.value):
         raise NoAssistance(
             "The model answered otherwise for the further respondents than for the twins "
             f"(p < {_MISMATCH}), so the two are not of one population, or did not see the same."
@@ -148,7 +148,9 @@ def sharpened(alone: Estimate, correction: Estimate) -> tuple[Estimate, float]:
     """Adds the share of the correction, from 0 to 1, that leaves the least variance."""
     shared = alone.scores.mul(correction.scores).sum()
     weight = (
-        float(np.clip(-shared / correction.variance, 0, 1)) if correction.variance > 1e-20 else 0
+        float(np.clip(-shared / correction.variance, 0, 1))
+        if correction.variance > NO_VARIANCE
+        else 0
     )
     found = replace(alone.minus(correction.times(-weight)), df=min(alone.df, correction.df))
     # The weight was fitted to these people, which makes the rest of their error look too small.
@@ -156,6 +158,6 @@ def sharpened(alone: Estimate, correction: Estimate) -> tuple[Estimate, float]:
     variance = found.variance * (count - 1) / (count - 3)
     return (
         (found.with_variance(variance, found.df), weight)
-        if 1e-20 < variance < alone.variance
+        if NO_VARIANCE < variance < alone.variance
         else (alone, 0)
     )

@@ -12,6 +12,7 @@ from llm_bots.reporting.benchmarks import HumanFigure
 from llm_bots.reporting.estimator import Array, Estimate, cluster_totals
 from llm_bots.reporting.intervals import RESAMPLES
 from llm_bots.results.treatments import STANDARD
+from llm_bots.results.who import RULE
 from llm_lab.analysis.distributions import range_of
 from llm_lab.analysis.inference import mean
 from llm_lab.analysis.matches import MatchedCell, MatchedModel, less_people
@@ -32,7 +33,7 @@ def ranking(observed: Observed, matches: Sequence[MatchedModel], seed: int) -> p
         largest = rivals[int(rows["n"].argmax())]
         is_whole = all(cell.has_distribution for cell in largest.cells)
         rows["measure"] = measure = "Wasserstein" if is_whole else "gap in means"
-        rows["conditions"] = "; ".join(_conditions(largest))
+        rows["conditions"] = "; ".join(largest.conditions)
         about = largest.keys | {"way": STANDARD, "measure": measure}
         about["conditions"] = rows["conditions"].iloc[0]
         floor = _floor(largest.cells, seed)
@@ -46,18 +47,14 @@ def ranking(observed: Observed, matches: Sequence[MatchedModel], seed: int) -> p
     return frame.astype(dict.fromkeys(counts, "Int64"))
 
 
-def _conditions(match: MatchedModel) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(cell.condition for cell in match.cells))
-
-
 def _rivals(matches: Sequence[MatchedModel]) -> Iterator[list[MatchedModel]]:
     """Groups the models in the conditions that all have played, or else by their conditions."""
     for keys in dict.fromkeys((match.outcome, match.against) for match in matches):
         own = [match for match in matches if (match.outcome, match.against) == keys]
-        if shared := set.intersection(*(set(_conditions(match)) for match in own)):
+        if shared := set.intersection(*(set(match.conditions) for match in own)):
             own = [replace(m, cells=[c for c in m.cells if c.condition in shared]) for m in own]
-        for conditions in dict.fromkeys(map(_conditions, own)):
-            yield [match for match in own if _conditions(match) == conditions]
+        for conditions in dict.fromkeys(match.conditions for match in own):
+            yield [match for match in own if match.conditions == conditions]
 
 
 def by_condition(matches: Sequence[MatchedModel], seed: int) -> pd.DataFrame:
@@ -136,7 +133,7 @@ def _of_a_rule(observed: Observed, match: MatchedModel) -> dict[str, object]:
     value = np.average(gaps, weights=[len(cell.own) for cell in match.cells])
     exact = Estimate(float(value), pd.Series(dtype=float), math.inf)
     return {
-        "who": f"Rule: {name}",
+        "who": RULE + name,
         **_with_interval(_with_peoples_error(exact, match.cells, people), match.cells),
     }
 

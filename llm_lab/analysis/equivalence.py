@@ -11,10 +11,11 @@ import pandas as pd
 from scipy import stats
 
 from llm_bots.reporting.benchmarks import HumanFigure
-from llm_bots.reporting.estimator import Estimate
+from llm_bots.reporting.estimator import NO_VARIANCE, Estimate
 from llm_bots.reporting.words import name_in_words, series
 from llm_bots.results.question import require_narrower
 from llm_bots.results.treatments import STANDARD
+from llm_bots.results.who import RULE
 from llm_lab.analysis.comparisons import comparisons
 from llm_lab.analysis.distributions import condition_of, range_of
 from llm_lab.analysis.inference import CONTROL, LEVEL, NotIdentified, contrast, mean
@@ -72,7 +73,7 @@ def _never_certain(estimate: Estimate, rows: pd.DataFrame, span: float, is_share
     """Gives a figure the error that its decisions hide where they all, or nearly all, agree."""
     arms = rows.groupby(rows.get("arm", rows["y"] * 0))["y"].agg(["mean", "size"]).to_numpy()
     least = sum(_variance_of_share(*arm) for arm in arms) if is_share else 0
-    if estimate.variance < 1e-20:
+    if estimate.variance < NO_VARIANCE:
         # The interval ends at the largest share of dissenters that so many could have missed.
         unseen = 1 - ALPHA ** (len(arms) / len(estimate.scores))
         least = max(least, (span * unseen / stats.norm.isf(ALPHA)) ** 2)
@@ -86,7 +87,7 @@ def _variance_of_share(share: float, count: float) -> float:
 
 
 def _means(match: MatchedModel, cautious: _Cautious) -> Iterator[_SideBySide]:
-    for condition in dict.fromkeys(cell.condition for cell in match.cells):
+    for condition in match.conditions:
         cells = [cell for cell in match.cells if cell.condition == condition]
         theirs, first = [cell.of_people() for cell in cells], cells[0].people
         people = less_people(Estimate(0, pd.Series(dtype=float), math.inf), cells, theirs).times(-1)
@@ -186,7 +187,7 @@ def _tested(
 
 
 def _doubts(observed: Observed, match: MatchedModel, gap: _SideBySide) -> Iterator[str]:
-    if counts_of_prompts(gap.rows)["wordings"] == 1 and not match.who.startswith("Rule: "):
+    if counts_of_prompts(gap.rows)["wordings"] == 1 and not match.who.startswith(RULE):
         yield "It holds for the one wording that was tried."
     if any(cell.is_cut for cell in gap.cells):
         yield "One side played more rounds, and its later ones are left out."

@@ -16,7 +16,7 @@ from llm_bots.reporting.estimator import Array
 from llm_bots.reporting.figures import BLUE, GREEN, GREY, ORANGE, literal, panels
 from llm_bots.reporting.words import condition_in_words
 from llm_bots.results.treatments import STANDARD
-from llm_bots.results.who import is_people, people_first
+from llm_bots.results.who import RULE, is_people, people_first
 from llm_lab.analysis.distributions import by_condition, by_who, range_of
 from llm_lab.analysis.observations import Observed
 
@@ -216,7 +216,7 @@ def _ranks(axes: Axes, title: str, rows: pd.DataFrame) -> None:
     floor = rows.iloc[0]
     if pd.notna(floor["distance"]):
         axes.axvspan(floor["low"], floor["high"], color="#e4e4e4", lw=0)
-    is_rule = rows["who"].str.startswith("Rule: ")
+    is_rule = rows["who"].str.startswith(RULE)
     colours = np.where(is_rule, ORANGE, np.where(rows["rank"].notna(), BLUE, "#000000"))
     axes.hlines(rows.index, rows["low"], rows["high"], color=colours, lw=1.2)
     axes.scatter(rows["distance"], rows.index, 16, colours, zorder=3, clip_on=False)

@@ -78,6 +78,10 @@ class MatchedModel:
     def keys(self) -> dict[str, str]:
         return {"outcome": self.outcome, "against": self.against, "who": self.who, "way": self.way}
 
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(cell.condition for cell in self.cells))
+
 
 def rows_of(cells: Sequence[MatchedCell]) -> pd.DataFrame:
     return pd.concat(cell.own for cell in cells)

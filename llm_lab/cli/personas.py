@@ -16,7 +16,7 @@ from llm_bots.prompt.respondents import read_respondents
 from llm_bots.results.files import KEY
 from llm_bots.results.loading import load
 from llm_bots.results.question import StudyQuestion, question_in_flags
-from llm_bots.results.who import PEOPLE, is_a_machine, subjects_in
+from llm_bots.results.who import PEOPLE, RULE, is_a_machine, subjects_in
 from llm_bots.userfiles import encoding_of, read_bytes
 from llm_lab.cli import options
 from llm_lab.study.progress import counted
@@ -125,7 +125,7 @@ def _answers(
     chosen = shares.assign(other=0.5).idxmax(axis=1)
     rows = rows.assign(answer=chosen if is_a_choice else rows["y"])
     is_theirs = rows["who"].str.startswith(f"{PEOPLE} (")
-    own = rows[~is_theirs & rows["who"].map(is_a_machine) & ~rows["who"].str.startswith("Rule: ")]
+    own = rows[~is_theirs & rows["who"].map(is_a_machine) & ~rows["who"].str.startswith(RULE)]
     if own["who"].nunique() != 1:
         raise LabError(f"A mix holds for one model, and {study} has {own['who'].nunique()}.")
     for name in observed.in_conditions:
